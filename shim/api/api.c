@@ -1,0 +1,121 @@
+#include "api/api.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct function_text {
+#define FUNCTION(symbol, call, major, since, stack_words, params) \
+    char symbol##_##major##_symbol[sizeof #symbol];               \
+    char symbol##_##major##_call[sizeof #call];                   \
+    char symbol##_##major##_params[sizeof(params)];
+#include "api/functions.def"
+#undef FUNCTION
+} function_text = {
+#define FUNCTION(symbol, call, major, since, stack_words, params) #symbol, #call, params,
+#include "api/functions.def"
+#undef FUNCTION
+};
+
+const struct api_function api_functions[API_COUNT] = {
+#define AT(field) offsetof(struct function_text, field)
+#define FUNCTION(symbol, call, major, since, stack_words, params) \
+    {AT(symbol##_##major##_symbol),                               \
+     AT(symbol##_##major##_call),                                 \
+     AT(symbol##_##major##_params),                               \
+     since,                                                       \
+     major,                                                       \
+     stack_words},
+#include "api/functions.def"
+#undef FUNCTION
+};
+
+static const struct constant {
+    char type[44];
+    int value;
+    char name[96];
+} constants[] = {
+#define ENUM(type, value, constant) {#type, value, #constant},
+#include "api/enums.def"
+#undef ENUM
+};
+
+const char *api_symbol(const struct api_function *function) {
+    return (const char *)&function_text + function->symbol_at;
+}
+
+const char *api_call(const struct api_function *function) { return (const char *)&function_text + function->call_at; }
+
+const char *api_params(const struct api_function *function) {
+    return (const char *)&function_text + function->params_at;
+}
+
+bool api_is_per_thread(const struct api_function *function) { return strstr(api_symbol(function), "_pt") != NULL; }
+
+/* The rows of one call. */
+struct family {
+    const struct api_function *first, *end;
+};
+
+static struct family family_of(const char *symbol) {
+    char call[96];
+    symbol += strspn(symbol, "_");
+    snprintf(call, sizeof call, "%.*s", (int)strcspn(symbol, "_"), symbol);
+
+    size_t low = 0;
+    for (size_t high = API_COUNT; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(api_call(&api_functions[middle]), call) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    size_t end = low;
+    while (end < API_COUNT && strcmp(api_call(&api_functions[end]), call) == 0) end++;
+    return (struct family){api_functions + low, api_functions + end};
+}
+
+bool api_is_call(const char *name) {
+    struct family family = family_of(name);
+    return family.first < family.end && strcmp(api_call(family.first), name) == 0;
+}
+
+const struct api_function *api_find_symbol(const char *symbol, int major) {
+    struct family family = family_of(symbol);
+    for (const struct api_function *row = family.first; row < family.end; row++) {
+        if (row->major == major && strcmp(api_symbol(row), symbol) == 0) return row;
+    }
+    return NULL;
+}
+
+const struct api_function *api_find_entry_point(const char *name, int version, bool per_thread) {
+    const struct api_function *newest[2] = {NULL, NULL}; /* for the legacy stream and for the per-thread one */
+    struct family family = family_of(name);
+    for (const struct api_function *row = family.first; row < family.end; row++) {
+        bool named = strncmp(api_symbol(row), name, strlen(name)) == 0;
+        if (row->major != API_DRIVER || row->since > version || !named) continue;
+        const struct api_function **best = &newest[api_is_per_thread(row)];
+        if (!*best || row->since > (*best)->since) *best = row;
+    }
+    return newest[1] && (per_thread || strstr(name, "_pt")) ? newest[1] : newest[0];
+}
+
+const char *api_constant(const char *type, int value) {
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) {
+        if (constants[i].value == value && strcmp(constants[i].type, type) == 0) return constants[i].name;
+    }
+    return NULL;
+}
+
+const char *api_code_name(const struct api_function *function, int code) {
+    const char *name = api_constant(function->major == API_DRIVER ? "CUresult" : "cudaError", code);
+    return name ? name : "unknown";
+}
+
+bool api_code_is_sticky(int code) {
+    static const int sticky[] = {214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721};
+    for (size_t i = 0; i < sizeof sticky / sizeof *sticky; i++) {
+        if (code == sticky[i]) return true;
+    }
+    return false;
+}
