@@ -1,0 +1,70 @@
+#include "checks/api_error.h"
+
+#include "checks/failure.h"
+#include "checks/notes.h"
+#include "core/hash.h"
+#include "core/lock.h"
+#include "core/scratch.h"
+#include "report/findings.h"
+#include "stack/symbolize.h"
+#include "stack/trim.h"
+#include "track/kernels.h"
+
+/* Each module on a stack has its symbols read, which is too dear for the deep stacks of a framework's notes. */
+enum { NOTE_DEPTH = 6 };
+
+struct api_error {
+    struct failure failure;
+    uint64_t site;
+    const char *note;
+    uintptr_t launched; /* what a launch through the runtime names as its kernel */
+    const char *kernel;
+};
+
+static bool is_runtime_launch(const struct call *call) {
+    return starts_with(call_name(call), "cudaLaunch") && strstr(call_name(call), "Kernel");
+}
+
+/* `<<<>>>` passes the driver's handle. A written-out launch passes a host function, which the driver must not see. */
+static const char *kernel_from_driver(const struct api_error *error) {
+    const struct call *call = error->failure.call;
+    bool passes_handle = starts_with(api_symbol(call->hook->function), "__");
+    void *handle = call->failed_kernel ? call->failed_kernel : passes_handle ? (void *)error->launched : NULL;
+    return handle ? kernel_signature(kernels_get(handle)) : NULL;
+}
+
+static void add_finding(void *data) {
+    const struct api_error *error = data;
+    struct finding finding = failure_finding(&error->failure, "api-error");
+    struct stack stack = stack_symbolize(&error->failure.stack, error->note ? NOTE_DEPTH : RAW_STACK_DEPTH);
+
+    finding.kernel = error->kernel;
+    if (!finding.kernel && error->launched) finding.kernel = stack_function_at(error->launched);
+    if (!finding.kernel) finding.kernel = stack_stub_kernel(stack);
+    finding.stack = stack_trim(stack, finding.kernel);
+    finding.message = scratch_printf("%s failed: %s", finding.call, failure_error_text(&finding));
+
+    const char *note = error->note ? error->note : notes_for_function(finding.call, finding.error.code, stack);
+    if (note) {
+        finding.severity = SEVERITY_NOTE;
+        finding.hint = scratch_printf("nothing to do: %s", note);
+    }
+    findings_add(&finding, error->site);
+}
+
+void api_error_report(const struct call *call, int code) {
+    struct api_error error = {.failure = {.call = call, .code = code}, .note = notes_for_call(call_name(call), code)};
+    if (error.note && !findings_want_notes()) return;
+
+    stack_capture(&error.failure.stack);
+    if (is_runtime_launch(call)) error.launched = args_named(call->hook->function, call->args, "func");
+    error.site = hash_number(hash_number(error.failure.stack.hash, (uintptr_t)call->hook), (uint64_t)code);
+    error.site = hash_number(hash_number(error.site, error.launched), (uintptr_t)call->failed_kernel);
+    if (findings_repeat(error.site)) return;
+
+    if (!error.note) error.note = notes_for_module(call_name(call), code, &error.failure.stack);
+    if (error.note && !findings_want_notes()) return;
+    error.kernel = kernel_from_driver(&error);
+    failure_ask_cuda(&error.failure);
+    lock_run(add_finding, &error);
+}

@@ -1,0 +1,26 @@
+/* A call that failed: what is known of it before the lock is taken, and the part of a finding that this gives. */
+#pragma once
+
+#include "core/call.h"
+#include "report/finding.h"
+#include "stack/capture.h"
+
+struct failure {
+    const struct call *call;
+    int code;
+    struct raw_stack stack;
+
+    /* Set by failure_ask_cuda. */
+    const char *text;
+    const char *driver_log;
+    void *context;
+};
+
+/* Asks CUDA what only a new finding needs. Never call it under the lock. */
+void failure_ask_cuda(struct failure *failure);
+
+/* A finding with the call, its arguments, the error and the GPU. Call it inside lock_run. */
+struct finding failure_finding(const struct failure *failure, const char *kind);
+
+/* "cudaErrorInvalidValue (1), invalid argument" */
+const char *failure_error_text(const struct finding *finding);

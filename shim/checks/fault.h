@@ -1,0 +1,13 @@
+/* The `device-fault` finding. A fault ruins its context, and every later call returns it again. */
+#pragma once
+
+#include "core/call.h"
+
+/* Reports the fault that a sticky code stands for, unless that has been done. */
+void fault_report(const struct call *call, int code);
+
+/* Whether a fault was reported and no kernel has run in a new context since. */
+bool fault_is_standing(void);
+
+/* Call it when a context may have been destroyed. */
+void fault_note_reset(void);

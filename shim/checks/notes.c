@@ -1,0 +1,84 @@
+#include "checks/notes.h"
+
+#include <fnmatch.h>
+
+#include "api/cuda_abi.h"
+#include "core/module.h"
+
+enum caller { ANYONE, MODULE, FUNCTION };
+
+enum { ANY_CODE = 0, FRAMES_SEARCHED = 8 };
+
+#define POOLS "*/@(libc10_cuda*|libtorch_cuda*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|libtensorflow*|librmm*)"
+#define FRAMEWORKS "*/@(libc10_cuda*|libtorch*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|jax_cuda*|libtensorflow*)"
+#define TRANSPORTS "*/@(libnccl*|libmpi*|libopen-pal*|mca_*|libuc[cmpst][._]*|libfabric*|libnvshmem*)"
+#define NVIDIA_LIBRARIES "*/lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|cufile|cupti|nccl|nvshmem)*"
+#define NCCL_FUNCTIONS "nccl*"
+#define HOUSEKEEPING "__cuda@(Register*|Unregister*|GetKernel|P*CallConfiguration|InitModule)"
+
+/* Callers and calls are extended globs. A fault on the device never gets here. */
+static const struct rule {
+    enum caller by;
+    int code;
+    const char *caller;
+    const char *call;
+    const char *reason;
+} rules[] = {
+    {ANYONE, CODE_SHUTTING_DOWN, NULL, "*", "CUDA has already shut down, as it does at every exit"},
+    {ANYONE, CODE_NOT_INITIALIZED, NULL, "cu@(@(Library|Module)Unload|DevicePrimaryCtxRelease)",
+     "a forked child runs its parent's clean-up"},
+    {ANYONE, CODE_NO_CONTEXT, NULL, "cuCtxGetDevice", "this is how to ask whether the thread has a context"},
+    {ANYONE, ANY_CODE, NULL, "cuLibraryGetKernel", "a launch of this kernel would fail too, and be reported"},
+    {ANYONE, CODE_NOT_FOUND, NULL, "cuGetProcAddress", "this is how to ask whether the driver has a function"},
+    {ANYONE, ANY_CODE, NULL, "cudaGetExportTable", "NVIDIA's libraries probe for their private tables"},
+    {ANYONE, CODE_PEER_ALREADY_ENABLED, NULL, "*EnablePeerAccess", "peer access is on, as was asked"},
+    {ANYONE, CODE_PEER_NOT_ENABLED, NULL, "*DisablePeerAccess", "peer access is off, as was asked"},
+    {ANYONE, CODE_GRAPH_UPDATE_REFUSED, NULL, "*GraphExecUpdate", "the caller is meant to instantiate the graph anew"},
+
+    {MODULE, CODE_OUT_OF_MEMORY, POOLS, "*@([Aa]lloc|MemCreate)*", "the pool frees its cache and retries, or raises"},
+    {MODULE, CODE_NO_DRIVER, FRAMEWORKS, "*@(GetDeviceCount|cuInit)", "the framework asks whether there is a GPU"},
+    {MODULE, CODE_STUB_DRIVER, FRAMEWORKS, "*@(GetDeviceCount|cuInit)", "the framework asks whether there is a GPU"},
+    {MODULE, CODE_NO_DEVICE, FRAMEWORKS, "*@(GetDeviceCount|cuInit)", "the framework asks whether there is a GPU"},
+    {MODULE, CODE_NOT_FOUND, FRAMEWORKS, "cu@(Module|Library)GetGlobal", "the framework looks for an optional symbol"},
+    {MODULE, CODE_NOT_FOUND, NVIDIA_LIBRARIES, "cu@(Module|Library)Get*", "the library looks for an optional symbol"},
+    {MODULE, CODE_NO_KERNEL_IMAGE, TRANSPORTS, "*@(Func|Kernel)Get*", "the library asks which of its kernels can run"},
+    {MODULE, CODE_INVALID_VALUE, TRANSPORTS, "cu@(PointerGetAttribute*|MemRetainAllocationHandle|MemGetAddressRange)",
+     "the library asks what kind of memory a buffer is"},
+    {MODULE, CODE_NO_CONTEXT, TRANSPORTS, "cu@(CtxSetFlags|PointerGetAttribute*)", "the library probes for a context"},
+    {MODULE, CODE_NOT_PERMITTED, TRANSPORTS, "cuMemCreate", "the library tries fabric memory and falls back"},
+    {MODULE, CODE_NOT_SUPPORTED, TRANSPORTS, "cuMemCreate", "the library tries fabric memory and falls back"},
+    {MODULE, CODE_NOT_PERMITTED, POOLS, "cuMemCreate", "the pool tries fabric memory and falls back"},
+    {MODULE, CODE_NO_DEVICE, TRANSPORTS, "*@(GetDeviceCount|cuInit)", "the library asks whether there is a GPU"},
+
+    {FUNCTION, CODE_OUT_OF_MEMORY, "cub::*CachingDeviceAllocator::*", "*", "the pool frees its cache and retries"},
+    {FUNCTION, CODE_NO_KERNEL_IMAGE, NCCL_FUNCTIONS, "*@(Func|Kernel)Get*", "NCCL asks which of its kernels can run"},
+    {FUNCTION, ANY_CODE, HOUSEKEEPING, "cu[!d]*", "the runtime keeps this error for the call that it affects"},
+};
+
+static bool matches(const char *glob, const char *text) { return text && fnmatch(glob, text, FNM_EXTMATCH) == 0; }
+
+static const char *reason_for(enum caller by, const char *caller, const char *call, int code) {
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        if (rule->by != by || (rule->code != ANY_CODE && rule->code != code)) continue;
+        if (matches(rule->call, call) && (by == ANYONE || matches(rule->caller, caller))) return rule->reason;
+    }
+    return NULL;
+}
+
+const char *notes_for_call(const char *call, int code) { return reason_for(ANYONE, NULL, call, code); }
+
+const char *notes_for_module(const char *call, int code, const struct raw_stack *stack) {
+    struct module module;
+    for (size_t i = 0; i < stack->depth && module_at(stack->addresses[i], &module); i++) {
+        if (!module_is_runtime(module.name)) return reason_for(MODULE, module.name, call, code);
+    }
+    return NULL;
+}
+
+const char *notes_for_function(const char *call, int code, struct stack stack) {
+    const char *reason = NULL;
+    for (size_t i = 0; !reason && i < stack.count && i < FRAMES_SEARCHED; i++) {
+        reason = reason_for(FUNCTION, stack.frames[i].function, call, code);
+    }
+    return reason;
+}

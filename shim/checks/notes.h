@@ -1,0 +1,15 @@
+/* The failures that healthy programs provoke and handle. Each function gives the reason why a failure is one of
+ * them, or null. They come in the order of their cost. */
+#pragma once
+
+#include "stack/capture.h"
+#include "stack/frames.h"
+
+/* Whoever makes the call. */
+const char *notes_for_call(const char *call, int code);
+
+/* When a certain library makes it. */
+const char *notes_for_module(const char *call, int code, const struct raw_stack *stack);
+
+/* When a certain function makes it. The stack is not trimmed. */
+const char *notes_for_function(const char *call, int code, struct stack stack);

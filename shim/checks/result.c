@@ -1,0 +1,50 @@
+#include "checks/result.h"
+
+#include "api/cuda_abi.h"
+#include "checks/api_error.h"
+#include "checks/fault.h"
+#include "checks/notes.h"
+#include "report/findings.h"
+#include "track/captures.h"
+#include "track/driver_log.h"
+
+/* The codes that this thread's calls have returned. The runtime's last error is per thread too. */
+static THREAD_LOCAL uint64_t seen_codes[CODE_LIMIT / 64];
+
+static bool remember(int code) {
+    uint64_t *word = &seen_codes[(unsigned)code % CODE_LIMIT / 64];
+    uint64_t bit = UINT64_C(1) << (unsigned)code % 64;
+    bool seen = *word & bit;
+    *word |= bit;
+    return seen;
+}
+
+static bool is_echo(const char *name, int code, bool seen) {
+    if (seen && (strcmp(name, "cudaGetLastError") == 0 || strcmp(name, "cudaPeekAtLastError") == 0)) return true;
+    if (code == CODE_CAPTURE_INVALIDATED) return captures_saw_error();
+    return code == CODE_DEVICE_UNAVAILABLE && fault_is_standing(); /* what a reset leaves after a fault */
+}
+
+bool result_check(const struct call *call, int code) {
+    const char *name = call_name(call);
+    bool seen = remember(code);
+    if (code == CODE_NOT_READY && strstr(name, "Query")) return false;
+
+    uint64_t errors = findings_error_events();
+    if (api_code_is_sticky(code) || call->fault) {
+        fault_report(call, api_code_is_sticky(code) ? code : call->fault);
+    } else if (!is_echo(name, code, seen)) {
+        api_error_report(call, code);
+    }
+    return findings_error_events() > errors;
+}
+
+void result_check_nested(const struct call *call, int code, size_t log_length) {
+    if (code == CODE_NOT_READY) return;
+    if (api_code_is_sticky(code)) {
+        call->outermost->fault = code;
+    } else if (driver_log_length() > log_length && code != CODE_NO_KERNEL_IMAGE &&
+               notes_for_call(call_name(call), code)) {
+        driver_log_rewind(log_length); /* a probe's message explains nothing about a later failure */
+    }
+}

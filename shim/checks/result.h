@@ -1,0 +1,10 @@
+/* Judges what a call returned: nothing, an echo of something reported, or a finding. */
+#pragma once
+
+#include "core/call.h"
+
+/* For a call that the program made, if it or a call underneath failed. Returns whether it was an error. */
+bool result_check(const struct call *call, int code);
+
+/* For a call that failed underneath another. `log_length` is what the driver's log held before it. */
+void result_check_nested(const struct call *call, int code, size_t log_length);

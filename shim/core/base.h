@@ -1,0 +1,33 @@
+/* Small things that every part uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
+
+#define CUDACHECK_VERSION "0.1.0"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define EXPORTED __attribute__((visibility("default")))
+#define ON_LOAD __attribute__((constructor))
+
+/* A preloaded library's variables are in the static TLS block: reaching them takes no call and no allocation. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+static inline bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline const char *file_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static inline double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}

@@ -1,0 +1,24 @@
+/* What is being checked in this process, and what is not. */
+#pragma once
+
+#include "core/base.h"
+
+enum layer { LAYER_STATIC_RUNTIME, LAYER_SHARED_RUNTIME, LAYER_DRIVER, LAYER_COUNT };
+
+struct gap {
+    char what[160];
+    const char *reason;
+};
+
+void coverage_add_layer(enum layer layer);
+bool coverage_has_layer(enum layer layer);
+const char *coverage_layer_name(enum layer layer);
+
+/* Records, once, that something goes unchecked. `reason` must last. */
+void coverage_add_gap(const char *reason, const char *what_format, ...) PRINTF_LIKE(2, 3);
+
+/* Withdraws the gaps that were recorded with this `reason`. */
+void coverage_close_gap(const char *reason);
+
+/* Call it under the lock. */
+const struct gap *coverage_gaps(size_t *count);

@@ -1,0 +1,21 @@
+#include "core/driver.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+#include "core/loader.h"
+
+struct driver driver;
+
+void driver_find(void) {
+    static atomic_bool found;
+    struct module module;
+    if (found || !module_named(module_is_driver, 0, &module)) return;
+    void *handle = loader_open(&module);
+    if (!handle) return;
+#define X(name, params) driver.name = loader_lookup(handle, #name);
+    DRIVER_FUNCTIONS(X)
+#undef X
+    dlerror();
+    found = true;
+}

@@ -1,0 +1,41 @@
+/* The real driver, for our own calls. They bypass every wrapper and never touch the runtime's last error. */
+#pragma once
+
+#include "api/cuda_abi.h"
+#include "core/base.h"
+
+typedef void driver_log_callback(void *data, int level, char *message, size_t length);
+
+#define DRIVER_FUNCTIONS(X)                                                                                        \
+    X(cuCtxGetCurrent, (void **context))                                                                           \
+    X(cuDeviceGetUuid_v2, (uint8_t uuid[16], int device))                                                          \
+    X(cuFuncGetName, (const char **name, void *function))                                                          \
+    X(cuGetErrorString, (int code, const char **text))                                                             \
+    X(cuGraphChildGraphNodeGetGraph, (void *node, void **graph))                                                   \
+    X(cuGraphGetNodes, (void *graph, void **nodes, size_t *count))                                                 \
+    X(cuGraphKernelNodeGetParams_v2, (void *node, struct kernel_node *params))                                     \
+    X(cuGraphNodeGetType, (void *node, int *type))                                                                 \
+    X(cuKernelGetName, (const char **name, void *kernel))                                                          \
+    X(cuLogsRegisterCallback, (driver_log_callback * callback, void *data, void **handle))                         \
+    X(cuStreamGetCaptureInfo_v3, (void *stream, int *status, uint64_t *id, void **graph, void *const **last_nodes, \
+                                  const void **edges, size_t *last_node_count))                                    \
+    X(cuStreamGetCtx, (void *stream, void **context))                                                              \
+    X(cuStreamGetId, (void *stream, uint64_t *id))                                                                 \
+    X(cuStreamIsCapturing, (void *stream, int *status))                                                            \
+    X(cuStreamQuery, (void *stream))                                                                               \
+    X(cuStreamSynchronize, (void *stream))                                                                         \
+    X(cuThreadExchangeStreamCaptureMode, (int *mode))
+
+struct driver {
+#define X(name, params) int(*_Atomic name) params; /* NOLINT(bugprone-macro-parentheses) */
+    DRIVER_FUNCTIONS(X)
+#undef X
+};
+
+extern struct driver driver;
+
+/* Calls a driver function. One that this driver lacks fails as "not supported". */
+#define DRIVER(name, ...) (driver.name ? driver.name(__VA_ARGS__) : CODE_NOT_SUPPORTED)
+
+/* Finds the functions if the program has loaded the driver, and keeps it loaded. Never call it under the lock. */
+void driver_find(void);

@@ -1,0 +1,21 @@
+/* The dynamic loader's own functions, behind our dlsym. Never call these under the lock. */
+#pragma once
+
+#include "core/module.h"
+
+typedef void *loader_dlsym_function(void *handle, const char *name);
+
+/* The dlsym that the program would have called without us: another preload's, or the C library's. It allocates
+ * nothing and calls no function that another preload could wrap, since allocators and sanitizers call dlsym while
+ * they start. */
+loader_dlsym_function *loader_next_dlsym(void);
+
+/* The C library's dlsym, called from cudacheck: RTLD_NEXT means "after cudacheck". */
+void *loader_lookup(void *handle, const char *name);
+
+/* A handle for a module that is loaded, or null. */
+void *loader_open(const struct module *module);
+void loader_close(void *handle);
+
+/* The dlclose that the program would have called without us. */
+int loader_next_dlclose(void *handle);

@@ -1,0 +1,59 @@
+#include "core/lock.h"
+
+#include <pthread.h>
+
+#include "core/base.h"
+#include "core/scratch.h"
+
+void call_on_stack(void (*work)(void *), void *data, void *stack_top); /* invoke.S */
+
+static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static unsigned depth;
+static int saved_cancel_state;
+static bool running;
+static _Alignas(16) char work_stack[1 << 20];
+
+static void entered(void) {
+    if (depth++ == 0) pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved_cancel_state);
+}
+
+void lock_acquire(void) {
+    pthread_mutex_lock(&mutex);
+    entered();
+}
+
+bool lock_acquire_within(int seconds) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += seconds;
+    if (pthread_mutex_timedlock(&mutex, &deadline) != 0) return false;
+    entered();
+    return true;
+}
+
+void lock_release(void) {
+    if (--depth == 0) pthread_setcancelstate(saved_cancel_state, NULL);
+    pthread_mutex_unlock(&mutex);
+}
+
+void lock_run(void (*work)(void *), void *data) {
+    lock_acquire();
+    if (running) {
+        work(data);
+    } else {
+        running = true;
+        call_on_stack(work, data, work_stack + sizeof work_stack);
+        scratch_reset();
+        running = false;
+    }
+    lock_release();
+}
+
+/* The child's thread has another id than the owner's, so it cannot unlock. */
+static void renew_in_child(void) {
+    mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    for (unsigned i = 0; i < depth; i++) pthread_mutex_lock(&mutex);
+    lock_release();
+}
+
+ON_LOAD static void survive_fork(void) { pthread_atfork(lock_acquire, lock_release, renew_in_child); }

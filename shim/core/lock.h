@@ -1,0 +1,17 @@
+/* The one lock over cudacheck's shared state. A successful call that is not tracked never takes it.
+ *
+ * It is recursive, holds off thread cancellation and survives fork. Its holder must call neither CUDA nor the dynamic
+ * loader (dlopen, dlsym, dladdr): their locks are held by threads that come here. */
+#pragma once
+
+#include <stdbool.h>
+
+void lock_acquire(void);
+void lock_release(void);
+
+/* For code that may run in a signal handler, where the holder might never come back. */
+bool lock_acquire_within(int seconds);
+
+/* Runs `work` under the lock, on a large stack of our own, and then frees the scratch memory that it took.
+ * Reading debug information and demangling need more stack than a program's thread may have. */
+void lock_run(void (*work)(void *), void *data);

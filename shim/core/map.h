@@ -1,0 +1,21 @@
+/* A map from 64-bit keys to pointers. Zeroed, it is empty. The caller does the locking. */
+#pragma once
+
+#include "core/base.h"
+
+struct map {
+    void *root;
+    size_t count;
+};
+
+/* Null if the key is absent. */
+void *map_get(const struct map *map, uint64_t key);
+
+/* Adds or replaces. False if memory ran out. */
+bool map_put(struct map *map, uint64_t key, void *value);
+
+/* Removes the key and returns its value, or null. */
+void *map_take(struct map *map, uint64_t key);
+
+/* Removes every key. The values stay the caller's. */
+void map_clear(struct map *map);

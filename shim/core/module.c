@@ -1,0 +1,55 @@
+#include "core/module.h"
+
+#include <errno.h>
+#include <link.h>
+#include <stdatomic.h>
+
+/* Set by the linker. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char __etext[] __attribute__((visibility("hidden")));
+
+struct search {
+    uintptr_t address;
+    bool (*wanted)(const char *name);
+    size_t skip;
+    struct module *found;
+};
+
+static _Atomic uint64_t generation;
+
+static int visit(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct search *search = data;
+    struct module module = {info->dlpi_name, info->dlpi_addr, UINTPTR_MAX};
+    bool found = search->wanted && search->wanted(module.name) && search->skip-- == 0;
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
+        if (segment->p_type != PT_LOAD) continue;
+        uintptr_t start = module.bias + segment->p_vaddr;
+        if (start < module.start) module.start = start;
+        if (!search->wanted && search->address - start < segment->p_memsz) found = true;
+    }
+    if (found) *search->found = module;
+    return found;
+}
+
+bool module_at(uintptr_t address, struct module *module) {
+    return dl_iterate_phdr(visit, &(struct search){.address = address, .found = module});
+}
+
+bool module_named(bool (*wanted)(const char *name), size_t skip, struct module *module) {
+    return dl_iterate_phdr(visit, &(struct search){.wanted = wanted, .skip = skip, .found = module});
+}
+
+bool module_is_ours(uintptr_t address) { return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext; }
+
+const char *module_title(const struct module *module) {
+    return module->name[0] ? file_name_of(module->name) : program_invocation_short_name;
+}
+
+bool module_is_runtime(const char *name) { return starts_with(file_name_of(name), "libcudart"); }
+
+bool module_is_driver(const char *name) { return starts_with(file_name_of(name), "libcuda.so"); }
+
+uint64_t module_generation(void) { return generation; }
+
+void module_next_generation(void) { generation++; }

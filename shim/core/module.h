@@ -1,0 +1,30 @@
+/* The program and the shared libraries that are loaded with it. Safe under the lock. */
+#pragma once
+
+#include "core/base.h"
+
+struct module {
+    const char *name; /* as the loader has it, empty for the program; valid while the module is loaded */
+    uintptr_t bias;   /* an address less this is an offset as the file's symbols have it */
+    uintptr_t start;
+};
+
+/* False if no module holds the address. */
+bool module_at(uintptr_t address, struct module *module);
+
+/* Finds a module for whose name `wanted` is true, after skipping that many of them in load order. */
+bool module_named(bool (*wanted)(const char *name), size_t skip, struct module *module);
+
+/* Whether the address lies in cudacheck itself. */
+bool module_is_ours(uintptr_t address);
+
+/* The name to show for a module. */
+const char *module_title(const struct module *module);
+
+/* Whether a module of this name is the shared runtime, or the driver. Python wheels add a hash to the names. */
+bool module_is_runtime(const char *name);
+bool module_is_driver(const char *name);
+
+/* Grows whenever a module may have been unloaded: addresses mean the same code only within one generation. */
+uint64_t module_generation(void);
+void module_next_generation(void);

@@ -1,0 +1,153 @@
+#include "core/options.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "core/path.h"
+
+#define SPACES " \t\r\n"
+
+const struct option_info option_table[OPTION_COUNT] = {
+#define OPTION(name, field, type, fallback, help) {#name, TYPE_##type, offsetof(struct options, field), help},
+#include "core/options.def"
+#undef OPTION
+};
+
+const struct options option_defaults = {
+#define OPTION(name, field, type, fallback, help) .field = (fallback),
+#include "core/options.def"
+#undef OPTION
+};
+
+static size_t length_without_spaces(const char *text, size_t length) {
+    while (length > 0 && strchr(SPACES, text[length - 1])) length--;
+    return length;
+}
+
+static bool parse_switch(const char *word, void *out) {
+    static const char words[][2][6] = {{"0", "1"}, {"false", "true"}, {"no", "yes"}, {"off", "on"}};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        for (int on = 0; on < 2; on++) {
+            if (strcasecmp(word, words[i][on]) != 0) continue;
+            *(bool *)out = on;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_halt(const char *word, void *out) {
+    bool on;
+    if (strcasecmp(word, "abort") == 0) {
+        *(enum halt *)out = HALT_ABORT;
+        return true;
+    }
+    if (!parse_switch(word, &on)) return false;
+    *(enum halt *)out = on ? HALT_EXIT : HALT_NEVER;
+    return true;
+}
+
+static bool parse_seconds(const char *word, void *out) {
+    char *end;
+    double seconds = strtod(word, &end);
+    if (*end || !isfinite(seconds) || seconds < 0) return false;
+    *(double *)out = seconds;
+    return true;
+}
+
+static bool parse_status(const char *word, void *out) {
+    char *end;
+    long status = strtol(word, &end, 10);
+    if (*end || status < 0 || status > 255) return false;
+    *(int *)out = (int)status;
+    return true;
+}
+
+static bool keep_text(const char *text, void *out) {
+    if (text) *(const char **)out = text;
+    return text != NULL;
+}
+
+static bool parse_globs(const char *word, void *out) {
+    return word[strspn(word, "," SPACES)] && keep_text(strdup(word), out);
+}
+
+static bool parse_file_or_folder(const char *word, void *out) {
+    return path_is_pattern(word) && keep_text(path_anchor(word), out);
+}
+
+static bool parse_file(const char *word, void *out) { return !path_is_folder(word) && parse_file_or_folder(word, out); }
+
+#define PERCENT_RULE ", in which % starts %p, %h, %q{VARIABLE} or %%"
+
+static const struct {
+    bool (*parse)(const char *word, void *out);
+    size_t size;
+    const char *accepts;
+} types[] = {
+    [TYPE_SWITCH] = {parse_switch, sizeof(option_SWITCH), "1 or 0, true or false, yes or no, on or off"},
+    [TYPE_GLOBS] = {parse_globs, sizeof(option_GLOBS), "globs with commas between, such as scatter*,reduce"},
+    [TYPE_SECONDS] = {parse_seconds, sizeof(option_SECONDS), "a number of seconds, such as 10 or 0.5, or 0 for none"},
+    [TYPE_HALT] = {parse_halt, sizeof(option_HALT), "0, 1 or abort"},
+    [TYPE_STATUS] = {parse_status, sizeof(option_STATUS), "a whole number from 0 to 255"},
+    [TYPE_FILE] = {parse_file, sizeof(option_FILE), "the path of a file" PERCENT_RULE},
+    [TYPE_FILE_OR_FOLDER] = {parse_file_or_folder, sizeof(option_FILE_OR_FOLDER),
+                             "the path of a file, or of a folder ending in /" PERCENT_RULE},
+};
+
+const char *option_accepts(const struct option_info *option) { return types[option->type].accepts; }
+
+const void *option_value(const struct options *options, const struct option_info *option) {
+    return (const char *)options + option->offset;
+}
+
+bool option_set(struct options *options, const struct option_info *option, const char *value) {
+    void *field = (char *)options + option->offset;
+    value += strspn(value, SPACES);
+    if (!*value) {
+        memcpy(field, option_value(&option_defaults, option), types[option->type].size);
+        return true;
+    }
+    char *word = strndup(value, length_without_spaces(value, strlen(value)));
+    bool accepted = word && types[option->type].parse(word, field);
+    free(word);
+    return accepted;
+}
+
+static const struct option_info *option_named(const char *name, size_t length) {
+    for (const struct option_info *option = option_table; option < option_table + OPTION_COUNT; option++) {
+        if (strlen(option->name) == length && strncmp(option->name, name, length) == 0) return option;
+    }
+    return NULL;
+}
+
+void options_read(struct options *options, option_complaint *complain, void *data) {
+    *options = option_defaults;
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (!starts_with(*entry, OPTION_PREFIX) || starts_with(*entry, COLLECT_VARIABLE "=")) continue;
+        const char *name = *entry + strlen(OPTION_PREFIX);
+        const char *equals = strchr(name, '=');
+        if (!equals || !equals[1]) continue;
+        const struct option_info *option = option_named(name, (size_t)(equals - name));
+        if (!option || !option_set(options, option, equals + 1)) complain(*entry, option, data);
+    }
+}
+
+bool options_globs_match(const char *globs, const char *name) {
+    char *copy = strdup(globs);
+    bool matched = false;
+    for (char *glob = copy; glob && !matched;) {
+        glob += strspn(glob, SPACES);
+        char *end = glob;
+        while (*end && *end != ',') end += end[0] == '\\' && end[1] ? 2 : 1; /* fnmatch reads \, as a comma */
+        char *next = *end ? end + 1 : NULL;
+        glob[length_without_spaces(glob, (size_t)(end - glob))] = '\0';
+        matched = *glob && fnmatch(glob, name, 0) == 0;
+        glob = next;
+    }
+    free(copy);
+    return matched;
+}

@@ -1,0 +1,69 @@
+/* The options, as the library and the wrapper both read them. options.def is the table. */
+#pragma once
+
+#include "core/base.h"
+
+#define OPTION_PREFIX "CUDACHECK_"
+
+/* Not an option: the files, with colons between, through which wrappers collect their processes' records. */
+#define COLLECT_VARIABLE OPTION_PREFIX "COLLECT"
+
+enum { STATUS_UNSET = -1, STATUS_ERRORS = 66 };
+
+enum halt { HALT_NEVER, HALT_EXIT, HALT_ABORT };
+
+enum option_type { TYPE_SWITCH, TYPE_GLOBS, TYPE_SECONDS, TYPE_HALT, TYPE_STATUS, TYPE_FILE, TYPE_FILE_OR_FOLDER };
+
+typedef bool option_SWITCH;
+typedef const char *option_GLOBS;
+typedef double option_SECONDS;
+typedef enum halt option_HALT;
+typedef int option_STATUS;
+typedef const char *option_FILE; /* an absolute pattern, see path.h */
+typedef const char *option_FILE_OR_FOLDER;
+
+struct options {
+#define OPTION(name, field, type, ...) option_##type field;
+#include "core/options.def"
+#undef OPTION
+};
+
+enum {
+#define OPTION(name, ...) OPTION_##name,
+#include "core/options.def"
+#undef OPTION
+    OPTION_COUNT
+};
+
+struct option_info {
+    const char *name;
+    enum option_type type;
+    size_t offset;
+    const char *help;
+};
+
+extern const struct option_info option_table[OPTION_COUNT];
+extern const struct options option_defaults;
+
+/* Sets one option; an empty value sets its default. False, with nothing changed, if the value is not accepted. */
+bool option_set(struct options *options, const struct option_info *option, const char *value);
+
+/* What the option accepts, to end the sentence "it takes ...". */
+const char *option_accepts(const struct option_info *option);
+
+const void *option_value(const struct options *options, const struct option_info *option);
+
+/* Hears of a variable that cannot be used, as "NAME=value". `option` is null if the name is unknown. */
+typedef void option_complaint(const char *assignment, const struct option_info *option, void *data);
+
+/* Fills `options` from the environment. */
+void options_read(struct options *options, option_complaint *complain, void *data);
+
+static inline bool options_strict(const struct options *options) { return options->sync || options->kernels; }
+
+static inline int options_error_status(const struct options *options) {
+    return options->exit_code == STATUS_UNSET ? STATUS_ERRORS : options->exit_code;
+}
+
+/* Whether any of the globs, which have commas between them, matches. */
+bool options_globs_match(const char *globs, const char *name);

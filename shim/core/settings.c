@@ -1,0 +1,46 @@
+#include "core/settings.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static struct options options;
+static struct settings_problem *problems;
+static const char *collect_paths;
+
+static void remember(const char *assignment, const struct option_info *option, void *data) {
+    struct settings_problem ***end = data;
+    struct settings_problem *problem = calloc(1, sizeof *problem + strlen(assignment) + 1);
+    if (!problem) return;
+    problem->option = option;
+    memcpy(problem->assignment, assignment, strlen(assignment) + 1);
+    **end = problem;
+    *end = &problem->next;
+}
+
+static void read_environment(void) {
+    int saved_errno = errno;
+    struct settings_problem **end = &problems;
+    options_read(&options, remember, &end);
+    const char *paths = getenv(COLLECT_VARIABLE);
+    if (paths && *paths) collect_paths = strdup(paths);
+    errno = saved_errno;
+}
+
+const struct options *settings(void) {
+    pthread_once(&once, read_environment);
+    return &options;
+}
+
+const struct settings_problem *settings_problems(void) {
+    settings();
+    return problems;
+}
+
+const char *settings_collect_paths(void) {
+    settings();
+    return collect_paths;
+}
+
+ON_LOAD static void read_at_start(void) { settings(); }

@@ -1,0 +1,19 @@
+/* The options of this process: read from the environment once, when it starts. */
+#pragma once
+
+#include "core/options.h"
+
+struct settings_problem {
+    struct settings_problem *next;
+    const struct option_info *option; /* null for an unknown name */
+    char assignment[];
+};
+
+/* Valid before our constructor has run, too. */
+const struct options *settings(void);
+
+/* The variables that could not be used. They are kept until the first CUDA call: other processes stay silent. */
+const struct settings_problem *settings_problems(void);
+
+/* The value of COLLECT_VARIABLE, or null if no wrapper runs this process. */
+const char *settings_collect_paths(void);

@@ -1,0 +1,69 @@
+/* The way in through dlsym. */
+#include <dlfcn.h>
+
+#include "core/coverage.h"
+#include "core/loader.h"
+#include "core/settings.h"
+#include "intercept/gate.h"
+#include "intercept/hooks.h"
+#include "intercept/resolve.h"
+
+/* No library call here: a sanitizer that wraps the string functions looks them up through us. */
+static bool may_be_cuda(const char *name) {
+    if (!name) return false;
+    if (name[0] == '_' && name[1] == '_') name += 2;
+    if (name[0] != 'c' || name[1] != 'u') return false;
+    return (name[2] >= 'A' && name[2] <= 'Z') || (name[2] == 'd' && name[3] == 'a');
+}
+
+static bool is_wrapped(const char *name) {
+    for (int major = API_NEWEST_MAJOR; major >= API_OLDEST_MAJOR; major--) {
+        if (api_find_symbol(name, major)) return true;
+    }
+    return api_find_symbol(name, API_DRIVER) != NULL;
+}
+
+/* Every runtime gets the driver's functions this way, which gives away those that we could not hook. */
+static void note_own_runtime(uintptr_t caller) {
+    struct module module;
+    if (!module_at(caller, &module)) return;
+    if (!module.name[0] && coverage_has_layer(LAYER_STATIC_RUNTIME)) return;
+    if (module_is_runtime(module.name) && resolve_is_known_runtime(&module)) return;
+    coverage_add_gap(
+        "only its driver calls are seen (its runtime, if it has one, is stripped, inside a library, or of "
+        "an unknown version)",
+        "runtime calls of %s", module_title(&module));
+}
+
+static void *wrap(void *found, const char *name, uintptr_t caller) {
+    struct resolved resolved = resolve_address(found, name);
+    if (!resolved.function || settings()->disable) return found;
+    if (resolved.function->major != API_DRIVER) coverage_add_layer(LAYER_SHARED_RUNTIME);
+    if (starts_with(name, "cuGetProcAddress")) note_own_runtime(caller);
+    return hooks_wrap(resolved.function, found, resolved.error_text);
+}
+
+/* For a lookup that would find our export of a function that nothing else has. It sets dlerror too. */
+static struct gate_verdict not_found(const char *name) {
+    return (struct gate_verdict){(uintptr_t)loader_lookup(RTLD_NEXT, name), NULL};
+}
+
+struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t caller) {
+    const struct gate_verdict pass_on = {0, loader_next_dlsym()};
+    if (!may_be_cuda(name) || !is_wrapped(name)) return pass_on;
+
+    if (handle == RTLD_NEXT) { /* only the real dlsym knows what comes after the caller */
+        bool would_find_only_ours = api_find_symbol(name, API_DRIVER) && !resolve_default(name, caller);
+        return would_find_only_ours ? not_found(name) : pass_on;
+    }
+    int saved_errno = errno;
+    void *found = handle == RTLD_DEFAULT ? resolve_default(name, caller) : loader_next_dlsym()(handle, name);
+    if (!found && handle != RTLD_DEFAULT) return (struct gate_verdict){0, NULL};
+    if (module_is_ours((uintptr_t)found) && (const char *)found < gate_pool) found = loader_lookup(RTLD_NEXT, name);
+    if (!found) return not_found(name);
+
+    found = wrap(found, name, caller);
+    dlerror();
+    errno = saved_errno;
+    return (struct gate_verdict){(uintptr_t)found, NULL};
+}

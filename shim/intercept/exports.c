@@ -1,0 +1,77 @@
+#include "intercept/exports.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+#include "core/coverage.h"
+#include "core/loader.h"
+#include "intercept/gate.h"
+#include "intercept/hooks.h"
+#include "intercept/resolve.h"
+
+/* Where CUDA came in under RTLD_LOCAL, two modules can reach two copies of it. Those bindings are kept for each page
+ * of calling code, in one word each, so that reading them takes no lock: the page, the export, the hook. */
+enum { PAGE_BITS = 12, THUNK_BITS = 12, HOOK_BITS = 13, LOCAL_BITS = 12, PROBES = 8 };
+
+_Static_assert(API_COUNT <= 1 << THUNK_BITS && GATE_POOL_SIZE < 1 << HOOK_BITS, "a binding must fit in a word");
+
+static const struct hook *_Atomic global_bindings[API_COUNT];
+static _Atomic uint64_t local_bindings[(1 << LOCAL_BITS) + PROBES];
+static atomic_bool any_bound;
+
+static _Atomic uint64_t *slots_for(uint64_t key) {
+    return &local_bindings[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - LOCAL_BITS)];
+}
+
+static const struct hook *find_local(uint64_t key) {
+    _Atomic uint64_t *slots = slots_for(key);
+    for (int i = 0; i < PROBES; i++) {
+        uint64_t binding = slots[i];
+        if (binding >> HOOK_BITS == key) return hooks_at(binding & ((1 << HOOK_BITS) - 1));
+    }
+    return NULL;
+}
+
+static void keep_local(uint64_t key, const struct hook *hook) {
+    _Atomic uint64_t *slots = slots_for(key);
+    int free_slot = 0;
+    while (free_slot < PROBES - 1 && slots[free_slot]) free_slot++;
+    slots[free_slot] = key << HOOK_BITS | hooks_index(hook);
+}
+
+const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real) {
+    const uint64_t key = caller >> PAGE_BITS << THUNK_BITS | thunk;
+    const struct hook *hook = global_bindings[thunk];
+    if (hook || (hook = find_local(key))) return hook;
+
+    struct resolved resolved = resolve_import(&api_functions[thunk], caller);
+    *real = resolved.real;
+    hook = resolved.real ? hooks_get(resolved.function, resolved.real, resolved.error_text) : NULL;
+    if (!hook) return NULL;
+    if (!hook->transparent && hook->function->major != API_DRIVER) coverage_add_layer(LAYER_SHARED_RUNTIME);
+    any_bound = true;
+    if (resolved.is_global) {
+        global_bindings[thunk] = hook;
+    } else {
+        keep_local(key, hook);
+    }
+    return hook;
+}
+
+static void forget_addresses(void) {
+    module_next_generation();
+    if (!any_bound) return;
+    for (size_t i = 0; i < COUNT_OF(global_bindings); i++) {
+        if (global_bindings[i]) global_bindings[i] = NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(local_bindings); i++) {
+        if (local_bindings[i]) local_bindings[i] = 0;
+    }
+}
+
+/* A plug-in can take its runtime with it, and come back with one at another address. */
+EXPORTED int dlclose(void *handle) {
+    int result = loader_next_dlclose(handle);
+    forget_addresses();
+    return result;
+}

@@ -1,0 +1,8 @@
+/* The way in through linking: binds each export, when it is first called, to the function that it hides. */
+#pragma once
+
+#include "core/call.h"
+
+/* The hook for a call of export `thunk` from `caller`. If there is none, `real` is set to the function to jump to,
+ * or to null where nothing that is loaded has it. */
+const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real);

@@ -1,0 +1,23 @@
+/* Every wrapper is a thunk that puts its number in r11 and jumps to one gate. Also included by gate.S. */
+#pragma once
+
+/* Thunks 0 to API_COUNT - 1 are the exports, in the order of functions.def. A pool follows, for addresses that are
+ * handed out while the program runs. */
+#define GATE_POOL_SIZE 8191
+#define GATE_THUNK_SIZE 16
+
+#ifndef __ASSEMBLER__
+#include "api/args.h"
+
+extern const char gate_pool[];
+
+/* Comes back in rax and rdx. If `jump` is set, the assembly jumps there with the caller's arguments and return
+ * address, as if we had never been called. */
+struct gate_verdict {
+    uintptr_t result;
+    void *jump;
+};
+
+struct gate_verdict gate_on_call(uint32_t thunk, const struct api_args *args);
+struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t caller);
+#endif

@@ -1,0 +1,45 @@
+#include "intercept/hooks.h"
+
+#include "core/coverage.h"
+#include "core/driver.h"
+#include "core/hash.h"
+#include "core/lock.h"
+#include "core/map.h"
+#include "core/module.h"
+#include "core/settings.h"
+#include "intercept/gate.h"
+#include "intercept/handlers.h"
+
+static struct hook hooks[GATE_POOL_SIZE];
+static size_t hook_count;
+static struct map by_target;
+
+const struct hook *hooks_get(const struct api_function *function, void *real, error_text_function *error_text) {
+    bool transparent = !function || settings()->disable;
+    if (!transparent && function->major == API_DRIVER) {
+        driver_find();
+        coverage_add_layer(LAYER_DRIVER);
+    }
+    uint64_t key = hash_number(hash_number(HASH_START, (uintptr_t)real), (uintptr_t)function);
+    key = hash_number(key, (uintptr_t)error_text);
+
+    lock_acquire();
+    struct hook *hook = map_get(&by_target, key);
+    if (!hook && hook_count < GATE_POOL_SIZE) {
+        hook = &hooks[hook_count++];
+        *hook = (struct hook){function, real, transparent, transparent ? NULL : handlers_find(function), error_text};
+        map_put(&by_target, key, hook);
+    }
+    lock_release();
+    if (!hook) coverage_add_gap("CUDA was loaded at too many addresses", "functions that were looked up late");
+    return hook;
+}
+
+void *hooks_wrap(const struct api_function *function, void *real, error_text_function *error_text) {
+    const struct hook *hook = module_is_ours((uintptr_t)real) ? NULL : hooks_get(function, real, error_text);
+    return hook ? (void *)(gate_pool + hooks_index(hook) * GATE_THUNK_SIZE) : real;
+}
+
+const struct hook *hooks_at(size_t index) { return &hooks[index]; }
+
+size_t hooks_index(const struct hook *hook) { return (size_t)(hook - hooks); }

@@ -1,0 +1,13 @@
+/* Makes functions of the program jump to their hooks. Only for start-up, before any of its code runs. */
+#pragma once
+
+#include "core/call.h"
+
+struct redirect {
+    const struct api_function *function;
+    uint8_t *entry;
+    size_t moved; /* from prologue_movable */
+};
+
+/* Returns 0, or the errno with which the system refused. Then no code was changed. */
+int redirect_all(const struct redirect *redirects, size_t count, error_text_function *error_text);

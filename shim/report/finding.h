@@ -1,0 +1,60 @@
+/* A finding. Every output renders this struct. What does not apply is null, or has a count of 0. */
+#pragma once
+
+#include "api/args.h"
+#include "api/cuda_abi.h"
+#include "stack/frames.h"
+
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT };
+
+enum { FINDING_ID_SIZE = 17, GPU_UUID_SIZE = 41 };
+
+struct gpu {
+    int index;
+    char uuid[GPU_UUID_SIZE]; /* empty if the driver would not say */
+};
+
+struct blamed_launch {
+    const char *kernel;        /* its signature */
+    struct launch_shape shape; /* a grid or block of 0 is not known */
+    uintptr_t stream;
+    struct stack stack;       /* where it was launched, or captured into a graph or added to one */
+    struct stack graph_stack; /* where its graph was launched */
+    bool in_graph;
+};
+
+struct finding {
+    char id[FINDING_ID_SIZE]; /* set by findings_add */
+    const char *kind;
+    enum severity severity;
+    const char *message;
+    const char *hint;
+
+    const char *call;
+    const struct arg *args;
+    size_t arg_count;
+    const char *kernel; /* the one that this call failed to launch */
+    struct {
+        int code;
+        const char *name;
+        const char *text;
+    } error;
+    const char *driver_log; /* each line ends in a line break */
+    struct stack stack;
+
+    const struct blamed_launch *launches; /* likeliest first */
+    size_t launch_count;
+    uint64_t launches_omitted; /* suspects that are not listed */
+    bool certain;
+
+    const struct gpu *gpu;
+};
+
+static inline const char *severity_name(enum severity severity) {
+    return severity == SEVERITY_ERROR ? "error" : severity == SEVERITY_WARNING ? "warning" : "note";
+}
+
+/* The stack at which the user should look first. */
+static inline const struct stack *finding_place(const struct finding *finding) {
+    return finding->launch_count ? &finding->launches[0].stack : &finding->stack;
+}

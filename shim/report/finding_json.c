@@ -1,0 +1,112 @@
+#include "report/finding_json.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/scratch.h"
+#include "report/record.h"
+
+static json_t *hex(uintptr_t value) { return json_string(scratch_printf("0x%" PRIxPTR, value)); }
+
+static json_t *triple(const uint32_t values[3]) {
+    json_t *array = json_array();
+    for (int i = 0; i < 3; i++) json_array_append_new(array, json_integer(values[i]));
+    return array;
+}
+
+static json_t *arg_json(const struct arg *arg) {
+    if (arg->type == ARG_SIGNED) return json_integer((int64_t)arg->number);
+    if (arg->type == ARG_UNSIGNED) return record_unsigned(arg->number);
+    if (arg->type == ARG_DIM3) return triple(arg->dim3);
+    if (arg->type == ARG_FLOAT && isfinite(arg->real)) return json_real(arg->real);
+    return json_string(args_format(arg).chars);
+}
+
+static json_t *args_json(const struct finding *finding) {
+    json_t *args = json_object();
+    for (size_t i = 0; i < finding->arg_count; i++)
+        record_set(args, finding->args[i].name, arg_json(&finding->args[i]));
+    return args;
+}
+
+static json_t *stack_json(const struct stack *stack) {
+    json_t *frames = stack->count ? json_array() : NULL;
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i];
+        json_t *object = json_object();
+        record_set_text(object, "module", frame->module);
+        record_set(object, "offset", hex(frame->offset));
+        record_set_text(object, "function", frame->function);
+        record_set_text(object, "file", frame->file);
+        if (frame->file) record_set(object, "line", json_integer(frame->line));
+        json_array_append_new(frames, object);
+    }
+    return frames;
+}
+
+static json_t *launches_json(const struct finding *finding) {
+    json_t *launches = json_array();
+    for (size_t i = 0; i < finding->launch_count; i++) {
+        const struct blamed_launch *launch = &finding->launches[i];
+        json_t *object = json_object();
+        record_set_text(object, "kernel", launch->kernel);
+        if (launch->shape.grid[0]) record_set(object, "grid", triple(launch->shape.grid));
+        if (launch->shape.block[0]) record_set(object, "block", triple(launch->shape.block));
+        if (launch->shape.shared_bytes) record_set(object, "shared_bytes", json_integer(launch->shape.shared_bytes));
+        record_set(object, "stream", hex(launch->stream));
+        record_set(object, "stack", stack_json(&launch->stack));
+        record_set_text(object, "library", launch->stack.library);
+        if (launch->in_graph) record_set(object, "in_graph", json_true());
+        record_set(object, "graph_stack", stack_json(&launch->graph_stack));
+        json_array_append_new(launches, object);
+    }
+    return launches;
+}
+
+static json_t *error_json(const struct finding *finding) {
+    json_t *error = json_object();
+    record_set(error, "code", json_integer(finding->error.code));
+    record_set_text(error, "name", finding->error.name);
+    record_set_text(error, "text", finding->error.text);
+    return error;
+}
+
+static json_t *lines_json(const char *lines) {
+    json_t *array = json_array();
+    for (; *lines; lines = strchr(lines, '\n') + 1) {
+        json_array_append_new(array, record_text(scratch_printf("%.*s", (int)strcspn(lines, "\n"), lines)));
+    }
+    return array;
+}
+
+static json_t *gpu_json(const struct gpu *gpu) {
+    json_t *object = json_object();
+    record_set(object, "index", json_integer(gpu->index));
+    if (gpu->uuid[0]) record_set_text(object, "uuid", gpu->uuid);
+    return object;
+}
+
+json_t *finding_json(const struct finding *finding) {
+    json_t *record = record_new("finding");
+    record_set_text(record, "id", finding->id);
+    record_set_text(record, "kind", finding->kind);
+    record_set_text(record, "severity", severity_name(finding->severity));
+    record_set_text(record, "message", finding->message);
+    record_set_text(record, "hint", finding->hint);
+    record_set_text(record, "call", finding->call);
+    if (finding->call) record_set(record, "args", args_json(finding));
+    record_set_text(record, "kernel", finding->kernel);
+    if (finding->error.name) record_set(record, "error", error_json(finding));
+    if (finding->driver_log) record_set(record, "driver_log", lines_json(finding->driver_log));
+    record_set(record, "stack", stack_json(&finding->stack));
+    record_set_text(record, "library", finding->stack.library);
+    if (finding->launch_count) record_set(record, "launches", launches_json(finding));
+    if (finding->launches_omitted) record_set(record, "launches_omitted", record_unsigned(finding->launches_omitted));
+    if (finding->launch_count) record_set(record, "certain", json_boolean(finding->certain));
+    if (finding->gpu) record_set(record, "gpu", gpu_json(finding->gpu));
+    record_set(record, "tid", json_integer(syscall(SYS_gettid)));
+    record_set(record, "time", record_time());
+    return record;
+}

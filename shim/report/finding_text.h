@@ -1,0 +1,15 @@
+/* A finding as text. Call these inside lock_run. */
+#pragma once
+
+#include "core/text.h"
+#include "report/finding.h"
+
+struct text_style {
+    bool color;
+    bool advise_on_lines; /* say how to get line numbers */
+};
+
+const char *finding_text(const struct finding *finding, struct text_style style);
+
+/* Adds "name(first=1, second=2)". */
+void finding_text_call(struct text *text, const char *name, const struct arg *args, size_t count);

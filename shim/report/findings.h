@@ -1,0 +1,32 @@
+/* The findings of this process: each is written once, when it happens, and counted from then on.
+ *
+ * A `site` is a hash of all that a check knows before it symbolizes, such as the raw stack and the code. Several
+ * sites can turn out to be one place in the source. */
+#pragma once
+
+#include "report/finding.h"
+
+/* Counts a repeat and returns true, if a finding came from this site before. */
+bool findings_repeat(uint64_t site);
+
+/* Writes the finding if its place is new, else counts it. Call it inside lock_run. */
+void findings_add(struct finding *finding, uint64_t site);
+
+/* Whether any output would show a note. If not, a check need not build one. */
+bool findings_want_notes(void);
+
+/* How many distinct findings there are. */
+uint64_t findings_distinct(enum severity severity);
+
+/* How often errors have happened, repeats included. */
+uint64_t findings_error_events(void);
+
+struct finding_tally {
+    const struct finding_tally *next;
+    char id[FINDING_ID_SIZE];
+    enum severity severity;
+    uint64_t count;
+};
+
+/* One for each distinct finding. Call it under the lock. */
+const struct finding_tally *findings_tallies(void);

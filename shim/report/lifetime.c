@@ -1,0 +1,71 @@
+#include "report/lifetime.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/lock.h"
+#include "core/settings.h"
+#include "report/findings.h"
+#include "report/process_records.h"
+
+enum { LAST_WAIT_SECONDS = 5 };
+
+static struct {
+    _Atomic pid_t pid; /* 0 before the first CUDA call */
+    bool ended;
+    atomic_bool halting;
+} state;
+
+static void begin(void *unused) {
+    (void)unused;
+    if (state.pid) return;
+    process_write_start();
+    state.pid = getpid();
+}
+
+void lifetime_begin(void) {
+    if (!state.pid) lock_run(begin, NULL);
+}
+
+static void end(void *unused) {
+    (void)unused;
+    if (state.ended) return;
+    state.ended = true;
+    process_write_summary();
+}
+
+int lifetime_end(int status) {
+    if (!state.pid || state.pid != getpid()) return status; /* a child of vfork shares its parent's state */
+    if (lock_acquire_within(LAST_WAIT_SECONDS)) {
+        lock_run(end, NULL);
+        lock_release();
+    }
+    if ((status & 0xff) != 0 || findings_distinct(SEVERITY_ERROR) == 0) return status;
+    bool exit_code_is_ours = settings()->exit_code != STATUS_UNSET && !settings_collect_paths();
+    return state.halting || exit_code_is_ours ? options_error_status(settings()) : status;
+}
+
+void lifetime_halt(void) {
+    if (atomic_exchange(&state.halting, true)) return;
+    if (settings()->halt == HALT_EXIT) exit(options_error_status(settings()));
+    lifetime_end(0);
+    abort();
+}
+
+/* glibc lets a handler call exit again: the remaining handlers run, streams are flushed, and the last status counts. */
+static void end_at_exit(int status, void *unused) {
+    (void)unused;
+    int changed = lifetime_end(status);
+    if (changed != status) exit(changed);
+}
+
+static void start_afresh(void) { memset(&state, 0, sizeof state); }
+
+/* Handlers run last to first, and the one that runs all destructors is registered after every library's constructor.
+ * So ours comes after them, and sees the CUDA calls that they make. */
+ON_LOAD static void watch_for_the_end(void) {
+    on_exit(end_at_exit, NULL);
+    pthread_atfork(NULL, NULL, start_afresh);
+}

@@ -1,0 +1,20 @@
+/* Where text and records go. Each is one write, so processes can share a file. Call these inside lock_run.
+ * A file that fails gets one warning, and from then on the text goes to stderr. */
+#pragma once
+
+#include "core/base.h"
+
+/* To LOG, or stderr. */
+void output_text(const char *text);
+
+/* One line, "cudacheck: ...", to the same place. */
+void output_message(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* One line, "cudacheck: warning: ...", to stderr. For problems of cudacheck itself. */
+void output_warning(const char *format, ...) PRINTF_LIKE(1, 2);
+
+void output_report(const char *line);
+void output_collect(const char *line);
+
+bool output_wants_records(void);
+bool output_wants_color(void);

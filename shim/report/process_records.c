@@ -1,0 +1,149 @@
+#include "report/process_records.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/counters.h"
+#include "core/coverage.h"
+#include "core/settings.h"
+#include "core/text.h"
+#include "report/findings.h"
+#include "report/output.h"
+#include "report/rank.h"
+#include "report/record.h"
+
+static json_t *command_json(void) {
+    FILE *file = fopen("/proc/self/cmdline", "re");
+    if (!file) return NULL;
+    json_t *command = json_array();
+    char *word = NULL;
+    size_t size = 0;
+    while (getdelim(&word, &size, '\0', file) > 0) json_array_append_new(command, record_text(word));
+    free(word);
+    fclose(file);
+    return command;
+}
+
+static json_t *option_json(const struct option_info *option) {
+    const void *value = option_value(settings(), option);
+    switch (option->type) {
+    case TYPE_SWITCH:
+        return json_boolean(*(const bool *)value);
+    case TYPE_SECONDS:
+        return json_real(*(const double *)value);
+    case TYPE_HALT:
+        return *(const enum halt *)value == HALT_ABORT ? json_string("abort") : json_boolean(*(const enum halt *)value);
+    case TYPE_STATUS:
+        return *(const int *)value == STATUS_UNSET ? NULL : json_integer(*(const int *)value);
+    default:
+        return *(const char *const *)value ? record_text(*(const char *const *)value) : NULL;
+    }
+}
+
+static void warn_of_bad_settings(void) {
+    static bool warned; /* a forked child inherits it */
+    for (const struct settings_problem *bad = settings_problems(); bad && !warned; bad = bad->next) {
+        if (bad->option) {
+            output_warning("ignoring %s: it takes %s", bad->assignment, option_accepts(bad->option));
+        } else {
+            output_warning("ignoring %s: there is no such option (see cudacheck --help)", bad->assignment);
+        }
+    }
+    warned = true;
+}
+
+void process_write_start(void) {
+    warn_of_bad_settings();
+    if (!output_wants_records()) return;
+    char folder[PATH_MAX];
+    json_t *record = record_new("start");
+    json_t *options = json_object();
+    for (size_t i = 0; i < OPTION_COUNT; i++) record_set(options, option_table[i].name, option_json(&option_table[i]));
+    record_set_text(record, "version", CUDACHECK_VERSION);
+    record_set(record, "command", command_json());
+    record_set_text(record, "cwd", getcwd(folder, sizeof folder));
+    record_set(record, "options", options);
+    if (rank_world_size() >= 0) record_set(record, "world_size", json_integer(rank_world_size()));
+    record_set(record, "time", record_time());
+    record_report(record);
+    record_collect(record);
+}
+
+static json_t *counts_json(void) {
+    json_t *counts = json_object();
+    for (const struct finding_tally *tally = findings_tallies(); tally; tally = tally->next) {
+        json_int_t others = json_integer_value(json_object_get(counts, tally->id));
+        record_set(counts, tally->id, json_integer(others + (json_int_t)tally->count));
+    }
+    return counts;
+}
+
+static json_t *coverage_json(void) {
+    json_t *layers = json_array();
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
+        if (coverage_has_layer(layer)) json_array_append_new(layers, json_string(coverage_layer_name(layer)));
+    }
+    size_t count;
+    const struct gap *gaps = coverage_gaps(&count);
+    json_t *unchecked = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *gap = json_object();
+        record_set_text(gap, "what", gaps[i].what);
+        record_set_text(gap, "reason", gaps[i].reason);
+        json_array_append_new(unchecked, gap);
+    }
+    json_t *coverage = json_object();
+    record_set(coverage, "layers", layers);
+    record_set(coverage, "unchecked", unchecked);
+    return coverage;
+}
+
+static void write_summary_record(void) {
+    json_t *record = record_new("summary");
+    record_set(record, "calls", record_unsigned(counter_total(COUNTER_CALLS)));
+    record_set(record, "launch_count", record_unsigned(counter_total(COUNTER_LAUNCHES)));
+    record_set(record, "contexts", record_unsigned(counter_total(COUNTER_CONTEXTS)));
+    record_set(record, "errors", record_unsigned(findings_distinct(SEVERITY_ERROR)));
+    record_set(record, "warnings", record_unsigned(findings_distinct(SEVERITY_WARNING)));
+    record_set(record, "notes", record_unsigned(findings_distinct(SEVERITY_NOTE)));
+    record_set(record, "suppressed", json_integer(0));
+    record_set(record, "counts", counts_json());
+    record_set(record, "coverage", coverage_json());
+    record_report(record);
+    record_collect(record);
+}
+
+static void write_summary_text(void) {
+    struct text text = {0};
+    uint64_t errors = findings_distinct(SEVERITY_ERROR);
+    text_add(&text, "cudacheck: process %d (%s): ", getpid(), program_invocation_short_name);
+    text_add_count(&text, errors, "error", "errors");
+    if (findings_error_events() > errors) text_add(&text, " (%" PRIu64 " with repeats)", findings_error_events());
+    if (settings()->verbose) {
+        text_add(&text, " and ");
+        text_add_count(&text, findings_distinct(SEVERITY_NOTE), "note", "notes");
+    }
+    text_add(&text, " in ");
+    text_add_count(&text, counter_total(COUNTER_CALLS), "call", "calls");
+    text_add(&text, " and ");
+    text_add_count(&text, counter_total(COUNTER_LAUNCHES), "launch", "launches");
+    text_end_line(&text);
+
+    size_t count;
+    const struct gap *gaps = coverage_gaps(&count);
+    for (size_t i = 0; i < count && settings()->verbose; i++) {
+        text_add(&text, "  not checked: %s: %s", gaps[i].what, gaps[i].reason);
+        text_end_line(&text);
+    }
+    output_text(text_chars(&text));
+}
+
+void process_write_summary(void) {
+    if (output_wants_records()) write_summary_record();
+    bool wrapper_sums_up = settings_collect_paths() && !settings()->log;
+    if (settings()->verbose || (findings_distinct(SEVERITY_ERROR) && !wrapper_sums_up)) write_summary_text();
+}

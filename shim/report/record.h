@@ -1,0 +1,23 @@
+/* Records of the JSON Lines report. Call these inside lock_run: every value is in scratch memory. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/base.h"
+
+enum { RECORD_SCHEMA = 1 };
+
+/* A record with the fields that all have. */
+json_t *record_new(const char *type);
+
+/* A null value or text leaves the field out. */
+void record_set(json_t *object, const char *field, json_t *value);
+void record_set_text(json_t *object, const char *field, const char *text);
+
+json_t *record_text(const char *text);
+json_t *record_unsigned(uint64_t number);
+json_t *record_time(void);
+
+/* Write the record to the report, and to the wrappers that run this process. What these get is private to them. */
+void record_report(json_t *record);
+void record_collect(json_t *record);

@@ -1,0 +1,77 @@
+#include "report/sink.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HIGH_DESCRIPTOR = 700, STALLED_READER_MS = 2000 };
+
+bool sink_is_open(struct sink *sink) {
+    struct stat status;
+    sink->is_open =
+        sink->is_open && fstat(sink->fd, &status) == 0 && status.st_dev == sink->device && status.st_ino == sink->inode;
+    return sink->is_open;
+}
+
+int sink_open(struct sink *sink, const char *path, bool create) {
+    /* Without O_NONBLOCK, opening a named pipe that nobody reads would hang the program. */
+    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | (create ? O_CREAT : 0), 0666);
+    if (fd < 0) return errno;
+    fcntl(fd, F_SETFL, O_APPEND);
+
+    /* Leave the program the numbers that it would have got, above all a closed stdout's. */
+    int high = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    if (high < 0 && fd <= STDERR_FILENO) high = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (high >= 0) {
+        close(fd);
+        fd = high;
+    }
+    struct stat status = {0};
+    fstat(fd, &status);
+    *sink = (struct sink){true, fd, status.st_dev, status.st_ino};
+    return 0;
+}
+
+static int write_all(int fd, const char *text) {
+    for (size_t left = strlen(text); left > 0;) {
+        ssize_t written = write(fd, text, left);
+        if (written >= 0) {
+            text += written;
+            left -= (size_t)written;
+        } else if (errno == EAGAIN) { /* the program made its stderr non-blocking */
+            if (poll(&(struct pollfd){fd, POLLOUT, 0}, 1, STALLED_READER_MS) == 0) return EAGAIN;
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+/* A closed pipe and a file size limit raise signals that would kill the program. */
+int sink_write(int fd, const char *text) {
+    sigset_t fatal;
+    sigset_t before;
+    sigset_t pending;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    sigpending(&pending);
+
+    int error = write_all(fd, text);
+    int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
+    if ((error == EPIPE || error == EFBIG) && !sigismember(&pending, raised)) {
+        sigdelset(&fatal, raised == SIGPIPE ? SIGXFSZ : SIGPIPE);
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+void sink_close(struct sink *sink) {
+    if (sink_is_open(sink)) close(sink->fd);
+    sink->is_open = false;
+}

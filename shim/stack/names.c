@@ -1,0 +1,77 @@
+#include "stack/names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "core/scratch.h"
+#include "core/text.h"
+
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
+
+/* With separate compilation, nvcc names a static kernel __nv_static_N__<N characters>_<symbol>. */
+static const char *skip_static_prefix(const char *symbol) {
+    if (!starts_with(symbol, "__nv_static_")) return symbol;
+    char *end;
+    size_t length = strtoul(symbol + strlen("__nv_static_"), &end, 10) + strlen("___");
+    return length < strlen(end) ? end + length : symbol;
+}
+
+/* nvcc puts a file's static functions in a namespace _INTERNAL_<hash of the file>. */
+static const char *without_internal_scopes(const char *name) {
+    struct text kept = {0};
+    for (const char *scope; (scope = strstr(name, "_INTERNAL_"));) {
+        const char *end = scope;
+        while (isalnum((unsigned char)*end) || *end == '_') end++;
+        bool is_scope = starts_with(end, "::") && (scope == name || !isalnum((unsigned char)scope[-1]));
+        text_append(&kept, name, (size_t)((is_scope ? scope : end) - name));
+        name = is_scope ? end + strlen("::") : end;
+    }
+    text_append(&kept, name, strlen(name));
+    return text_chars(&kept);
+}
+
+const char *names_signature(const char *symbol) {
+    symbol = skip_static_prefix(symbol);
+    symbol = scratch_printf("%.*s", (int)strcspn(symbol, ".@"), symbol); /* .constprop.0, .cold, @VERSION */
+    int status;
+    char *demangled = starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+    const char *signature = demangled ? without_internal_scopes(demangled) : symbol;
+    free(demangled);
+    return signature;
+}
+
+/* The index of the bracket that opens the one that closes at `at`, or 0. */
+static size_t opening_bracket(const char *text, size_t at, char open, char close) {
+    for (int depth = 0; at > 0; at--) {
+        depth += (text[at] == close) - (text[at] == open);
+        if (depth == 0) break;
+    }
+    return at;
+}
+
+/* Where the last part starts, among the parts that `separator` divides outside all brackets. */
+static size_t last_part(const char *text, size_t length, char separator) {
+    size_t start = 0;
+    int depth = 0;
+    for (size_t at = 0; at < length; at++) {
+        if (depth == 0 && at == start && starts_with(text + at, "operator")) break;
+        if (depth == 0 && starts_with(text + at, "::operator")) return separator == ':' ? at + strlen("::") : start;
+        depth += (strchr("<({[", text[at]) != NULL) - (strchr(">)}]", text[at]) != NULL);
+        if (depth == 0 && text[at] == separator && !starts_with(text + at, " const::")) start = at + 1;
+    }
+    return start;
+}
+
+const char *names_function(const char *signature) {
+    const char *close = strrchr(signature, ')');
+    bool ends_with_parameters = close && !strpbrk(close, ":>");
+    size_t end = ends_with_parameters ? opening_bracket(signature, (size_t)(close - signature), '(', ')') : 0;
+    if (end == 0) return signature;
+    size_t start = last_part(signature, end, ' ');
+    return scratch_printf("%.*s", (int)(end - start), signature + start);
+}
+
+const char *names_identifier(const char *function) {
+    function += last_part(function, strlen(function), ':');
+    return scratch_printf("%.*s", (int)strcspn(function, "<"), function);
+}

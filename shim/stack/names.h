@@ -1,0 +1,11 @@
+/* C++ names. Call these inside lock_run: the results are in scratch memory. */
+#pragma once
+
+/* The demangled symbol, without the parts that nvcc and the optimizer add and that change from build to build. */
+const char *names_signature(const char *symbol);
+
+/* A signature without its return type, parameters and qualifiers: "ns::sort<int>". */
+const char *names_function(const char *signature);
+
+/* A function without its scopes and template arguments: "sort". */
+const char *names_identifier(const char *function);

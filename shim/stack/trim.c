@@ -1,0 +1,96 @@
+#include "stack/trim.h"
+
+#include <fnmatch.h>
+
+#include "api/api.h"
+#include "core/module.h"
+#include "stack/names.h"
+
+#define STUB_PREFIX "__device_stub_"
+
+/* Each list is one extended glob. */
+#define RUNTIME_FUNCTIONS                                                                                   \
+    "@(__cuda*|libcudart_static_*|*__device_stub_*|cudaLaunchKernelEx|cudaOccupancyMaxPotentialBlockSize*|" \
+    "cudaGetError@(Name|String))"
+#define RUNTIME_FILES "@(cuda_runtime.h|cuda_runtime_api.h|device_functions.h|host_runtime.h|*.cudafe1.stub.c)"
+#define LIBRARY_MODULES "lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|cufile|nccl|npp|nvjpeg|cupti)*"
+#define LIBRARY_FUNCTIONS "@(thrust|cub|cuda::std)::*"
+#define LIBRARY_FILES "*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*"
+#define STANDARD_FUNCTIONS "@(std|__gnu_cxx)::*"
+#define STANDARD_FILES "*/include/c++/*"
+#define START_FUNCTIONS "@(_start|__libc_start_*|start_thread|?(__)clone?(3)|execute_native_thread_routine)"
+#define START_MODULES "@(libc.so*|libc-*|libpthread*|libstdc++*|ld-linux*)"
+
+static bool matches(const char *glob, const char *text) { return text && fnmatch(glob, text, FNM_EXTMATCH) == 0; }
+
+static bool name_matches(const char *glob, const char *path) { return path && matches(glob, file_name_of(path)); }
+
+static bool is_runtime(const struct frame *frame) {
+    if (frame->module && (module_is_runtime(frame->module) || module_is_driver(frame->module))) return true;
+    if (name_matches(RUNTIME_FILES, frame->file)) return true;
+    if (!frame->function) return false;
+    const char *identifier = names_identifier(frame->function);
+    bool is_overload = !frame->file && starts_with(frame->function, identifier) && api_is_call(identifier);
+    return is_overload || matches(RUNTIME_FUNCTIONS, identifier);
+}
+
+static bool is_standard(const struct frame *frame) {
+    return matches(STANDARD_FUNCTIONS, frame->function) || matches(STANDARD_FILES, frame->file);
+}
+
+static bool is_library(const struct frame *frame) {
+    return name_matches(LIBRARY_MODULES, frame->module) || matches(LIBRARY_FUNCTIONS, frame->function) ||
+           matches(LIBRARY_FILES, frame->file);
+}
+
+static bool is_start(const struct frame *frame) {
+    return matches(START_FUNCTIONS, frame->function) || name_matches(START_MODULES, frame->module) ||
+           is_standard(frame);
+}
+
+/* nvcc gives each kernel a host function of the same name, which calls the stub. */
+static bool is_host_side_of(const struct frame *frame, const char *kernel) {
+    if (!kernel || !frame->signature) return false;
+    if (strcmp(frame->signature, kernel) == 0) return true;
+    bool only_a_name = !strchr(frame->signature, '(') && strcmp(frame->signature, "main") != 0;
+    return only_a_name && strcmp(names_identifier(frame->function), names_identifier(names_function(kernel))) == 0;
+}
+
+const char *stack_stub_kernel(struct stack stack) {
+    for (size_t i = 0; i < stack.count && is_runtime(&stack.frames[i]); i++) {
+        const char *function = stack.frames[i].function;
+        if (function && starts_with(function, STUB_PREFIX "_Z")) return names_signature(function + strlen(STUB_PREFIX));
+    }
+    return NULL;
+}
+
+static size_t user_frames_end(struct stack stack, size_t first) {
+    for (size_t i = first; i < stack.count; i++) {
+        if (stack.frames[i].function && strcmp(stack.frames[i].function, "main") == 0) return i + 1;
+    }
+    size_t end = stack.count;
+    while (end > first + 1 && is_start(&stack.frames[end - 1])) end--;
+    return end;
+}
+
+struct stack stack_trim(struct stack stack, const char *kernel) {
+    const struct frame *frames = stack.frames;
+    size_t first = 0;
+    while (first < stack.count && is_runtime(&frames[first])) first++;
+    if (first < stack.count &&
+        (is_host_side_of(&frames[first], kernel) || is_host_side_of(&frames[first], stack_stub_kernel(stack)))) {
+        first++;
+    }
+    if (first == stack.count) return stack;
+
+    const char *library = NULL;
+    size_t user = first;
+    for (; user < stack.count && (is_library(&frames[user]) || is_standard(&frames[user])); user++) {
+        if (is_library(&frames[user]) && frames[user].function) library = frames[user].function;
+    }
+    if (user == stack.count || is_start(&frames[user])) { /* the library's own thread */
+        user = first;
+        library = NULL;
+    }
+    return (struct stack){stack.frames + user, user_frames_end(stack, user) - user, library};
+}

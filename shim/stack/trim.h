@@ -1,0 +1,11 @@
+/* Cuts a stack down to the user's code. Call these inside lock_run. */
+#pragma once
+
+#include "stack/frames.h"
+
+/* Drops the frames inside the user's line (the runtime, its headers, nvcc's launch stubs, NVIDIA's libraries) and
+ * those outside main. `kernel` is the signature of the kernel being launched, or null. */
+struct stack stack_trim(struct stack stack, const char *kernel);
+
+/* The signature of the kernel that nvcc's stub on this stack launches, or null. */
+const char *stack_stub_kernel(struct stack stack);
