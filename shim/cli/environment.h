@@ -1,0 +1,12 @@
+/* Prepares the environment and the files for the processes to be checked. Each function exits if it cannot. */
+#pragma once
+
+#include "cli/flags.h"
+
+/* The library beside the wrapper. */
+const char *environment_library(void);
+
+/* Returns the path of the file to which the processes will append their records. It is removed at exit. */
+const char *environment_prepare(const struct request *request);
+
+void environment_set(const char *name, const char *value);

@@ -1,0 +1,105 @@
+#include "cli/summary.h"
+
+#include <stdio.h>
+
+#include "cli/fail.h"
+#include "core/scratch.h"
+#include "core/text.h"
+
+enum { NAMES_SHOWN = 6 };
+
+static const char *counted(uint64_t count, const char *one, const char *many) {
+    struct text text = {0};
+    text_add_count(&text, count, one, many);
+    return text_chars(&text);
+}
+
+static void add_to_list(struct text *list, size_t index, size_t total, const char *name) {
+    if (index < NAMES_SHOWN) text_add(list, "%s%s", index ? ", " : "", name);
+    if (index == NAMES_SHOWN) text_add(list, " and %zu more", total - NAMES_SHOWN);
+}
+
+static const char *keys_of(json_t *object) {
+    struct text list = {0};
+    size_t index = 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) add_to_list(&list, index++, json_object_size(object), key);
+    return text_chars(&list);
+}
+
+static void print_findings(const struct tally *tally) {
+    const char *place;
+    json_t *finding;
+    json_object_foreach(tally->findings, place, finding) {
+        const char *id = json_string_value(json_object_get(finding, "id"));
+        double processes = json_number_value(json_object_get(finding, "processes"));
+        double times = json_number_value(json_object_get(tally->counts, id));
+        fputs(json_string_value(json_object_get(finding, "text")), stderr);
+        if (processes > 1)
+            fprintf(stderr, "  also in %s\n", counted((uint64_t)processes - 1, "other process", "other processes"));
+        if (times > processes) fprintf(stderr, "  this id was seen %.0f times\n", times);
+    }
+}
+
+static void print_checked(const struct tally *tally) {
+    const char *layers = json_object_size(tally->layers) ? scratch_printf(" (%s)", keys_of(tally->layers)) : "";
+    const char *strict = !tally->any_strict ? "" : tally->all_strict ? ", in strict mode" : ", some in strict mode";
+    say("checked: the results of %s%s and %s%s, in %s", counted(tally->calls, "call", "calls"), layers,
+        counted(tally->launches, "launch", "launches"), strict, counted(tally->processes, "process", "processes"));
+}
+
+static void print_unchecked(const struct tally *tally) {
+    size_t index;
+    json_t *item;
+    struct text names = {0};
+    json_array_foreach(tally->unfinished, index, item) {
+        add_to_list(&names, index, json_array_size(tally->unfinished), json_string_value(item));
+    }
+    if (names.length) {
+        say("not counted: process %s left no summary (killed, crashed, replaced by exec or still running)",
+            text_chars(&names));
+    }
+    const char *reason;
+    json_object_foreach(tally->gaps, reason, item) say("not checked: %s: %s", keys_of(item), reason);
+    if (tally->launches && !tally->any_strict) say("not checked: faults that no later call reports; --sync finds them");
+}
+
+static const char *why_unchecked(const struct tally *tally, const struct request *request) {
+    if (request->options.disable) return "checking is disabled";
+    return tally->processes ? "no process got a CUDA context" : "no CUDA call was seen";
+}
+
+static int give_verdict(const struct tally *tally, const struct request *request, struct outcome outcome) {
+    const char *errors = tally->errors ? counted(tally->errors, "error", "errors") : "no errors";
+    if (tally->damaged_lines) {
+        say("failed: %s could not be read, so errors may be missing (is TMPDIR full?)",
+            counted(tally->damaged_lines, "record", "records"));
+        return STATUS_WRAPPER_FAILED;
+    }
+    if (outcome.signal) {
+        say("failed: %s; the program was ended by signal %d (%s)", errors, outcome.signal, strsignal(outcome.signal));
+    } else if (outcome.status) {
+        say("failed: %s; the program exited with status %d", errors, outcome.status);
+    } else if (tally->errors) {
+        say("failed: %s", errors);
+        return options_error_status(&request->options);
+    } else if (tally->has_context) {
+        say("passed: no errors");
+    } else if (request->allow_no_cuda) {
+        say("passed, as --allow-no-cuda asks: %s", why_unchecked(tally, request));
+    } else {
+        say("failed: too little was checked: %s; if that is expected, add --allow-no-cuda",
+            why_unchecked(tally, request));
+        return STATUS_UNCHECKED;
+    }
+    return outcome.status;
+}
+
+int summary_print(const struct tally *tally, const struct request *request, struct outcome outcome) {
+    if (json_object_size(tally->findings)) say("summary of %s", request->command[0]);
+    print_findings(tally);
+    print_checked(tally);
+    print_unchecked(tally);
+    return give_verdict(tally, request, outcome);
+}
