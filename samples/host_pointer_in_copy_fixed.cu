@@ -1,0 +1,15 @@
+// host_pointer_in_copy.cu, with the device's buffer as the source.
+#include <cstdio>
+
+int main() {
+    float values[4] = {1, 2, 3, 4}, *device_values, *backup;
+    cudaMalloc(&device_values, sizeof values);
+    cudaMalloc(&backup, sizeof values);
+    cudaMemcpy(device_values, values, sizeof values, cudaMemcpyHostToDevice);
+    cudaMemset(backup, 0, sizeof values);
+    cudaMemcpy(backup, device_values, sizeof values, cudaMemcpyDeviceToDevice);
+    cudaMemcpy(values, backup, sizeof values, cudaMemcpyDeviceToHost);
+    printf("%g\n", values[3]);
+    cudaFree(backup);
+    cudaFree(device_values);
+}

@@ -1,0 +1,2 @@
+NVCC ?= nvcc
+include tests/gpu/gpu.mk
