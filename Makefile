@@ -7,7 +7,7 @@
 
 CFLAGS   ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim
+DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -idirafter $(shell gcc -print-file-name=include 2>/dev/null)/
 COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 objects_of = $(patsubst %,build/obj/%.o,$(1))
@@ -15,22 +15,23 @@ LIBRARY_OBJECTS := $(call objects_of,$(filter-out shim/cli/%,$(wildcard shim/*/*
 WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(addprefix shim/core/,options.c path.c scratch.c text.c))
 STATIC_LIBS     := build/obj/libbacktrace.a -l:libjansson.a -l:libsupc++.a
 
-.PHONY: all needs lint api clean
+.PHONY: all lint api clean
 .DELETE_ON_ERROR:
 
 all: build/libcudacheck.so build/cudacheck
 
-needs:
-	@CC='$(CC)' scripts/deps.sh check build
+build/obj/checked:
+	@scripts/deps.sh check build
+	@mkdir -p $(@D) && touch $@
 
-build/obj/shim/%.o: shim/% | needs
+build/obj/shim/%.o: shim/% | build/obj/checked
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -c $< -o $@
 
 # shim/stack/symbolize.c says why.
-build/obj/libbacktrace.a: | needs
+build/obj/libbacktrace.a: | build/obj/checked
 	@mkdir -p $(@D)
-	objcopy --redefine-sym dl_iterate_phdr=symbolize_only_module "$$($(CC) -print-file-name=libbacktrace.a)" $@
+	objcopy --redefine-sym dl_iterate_phdr=symbolize_only_module "$$(gcc -print-file-name=libbacktrace.a)" $@
 
 # It is loaded into every process of a job, so it needs glibc alone and shows nothing but its wrappers.
 build/libcudacheck.so: $(LIBRARY_OBJECTS) build/obj/libbacktrace.a shim/intercept/exports.map
@@ -41,15 +42,15 @@ build/cudacheck: $(WRAPPER_OBJECTS)
 	$(CC) $(LDFLAGS) $^ -l:libjansson.a -o $@
 
 lint:
-	scripts/deps.sh install build test lint cuda
-	scripts/lint.sh
+	@scripts/deps.sh install build test lint
+	scripts/lint.sh $(DIALECT) $(WARNINGS)
 
 api:
-	scripts/deps.sh install api
-	.deps/api/bin/python scripts/generate_api.py shim/api .deps/headers-12 .deps/headers-13
+	@scripts/deps.sh install api
+	.deps/python/bin/python scripts/generate_api.py shim/api .deps/headers-12 .deps/headers-13
 
 clean:
 	rm -rf build
 
--include tests/tests.mk
+include tests/tests.mk tests/gpu/gpu.mk
 -include $(LIBRARY_OBJECTS:.o=.d) $(WRAPPER_OBJECTS:.o=.d)

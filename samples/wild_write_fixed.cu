@@ -1,13 +1,13 @@
-// wild_write.cu, with a stride that stays inside the buffer.
+// wild_write.cu, with an offset that stays inside the buffer.
 #include <cstdio>
 
-__global__ void scatter(float *data, size_t stride) { data[threadIdx.x * stride] = 1; }
+__global__ void scatter(float *data, size_t offset) { data[offset + threadIdx.x] = 1; }
 __global__ void twice(float *data) { data[threadIdx.x] *= 2; }
 
 int main() {
     float *data, last = 0;
     cudaMalloc(&data, 128 * sizeof *data);
-    scatter<<<1, 128>>>(data, 1);
+    scatter<<<1, 128>>>(data, 0);
     for (int i = 0; i < 2; i++) twice<<<1, 128>>>(data);
     cudaMemcpy(&last, data + 127, sizeof last, cudaMemcpyDeviceToHost);
     printf("%g\n", last);

@@ -1,1 +1,103 @@
-#!/bin/sh
+#!/usr/bin/env bash
+# deps.sh check|install GROUP...: names what is missing, or installs it. Debian's packages go into the system, and
+# everything else into .deps/.
+#   build  the library and the wrapper    test  Criterion    cuda  a toolkit, for samples and tests
+#   lint   the linters                    api   the headers and the parser that `make api` reads
+set -euo pipefail
+cd "$(dirname "$0")/.."
+action=$1
+shift
+packages=()
+
+say() { echo "deps: $*" >&2; }
+wanted() { [[ " ${groups[*]} " == *" $1 "* ]]; }
+has_command() { command -v "$1" >/dev/null; }
+has_header() { has_command gcc && echo "#include <$1>" | gcc -E -x c - >/dev/null 2>&1; }
+has_archive() { has_command gcc && [[ -f $(gcc -print-file-name="$1") ]]; }
+has_venv() { python3 -c 'import ensurepip, venv' 2>/dev/null; }
+has_toolkit() { scripts/toolkit.sh nvcc >/dev/null; }
+conda_command() { command -v micromamba || command -v mamba || command -v conda; }
+
+# need PACKAGE TEST...: the package is missing unless the test passes.
+need() {
+    local package=$1
+    shift
+    "$@" || [[ " ${packages[*]} " == *" $package "* ]] || packages+=("$package")
+}
+
+find_missing_packages() {
+    if wanted build; then
+        need gcc has_archive libbacktrace.a
+        need g++ has_archive libsupc++.a
+        need libc6-dev has_header stdio.h
+        need binutils has_command objcopy
+        need libjansson-dev has_archive libjansson.a
+    fi
+    if wanted test; then need libcriterion-dev has_header criterion/criterion.h; fi
+    if wanted cuda; then
+        need g++ has_command g++
+        has_toolkit || conda_command >/dev/null || need python3-venv has_venv
+    fi
+    if wanted lint; then
+        for tool in clang-format clang-tidy shellcheck; do need "$tool" has_command "$tool"; done
+        need python3-venv has_venv
+    fi
+    if wanted api; then
+        need python3-venv has_venv
+        need libgl-dev has_header GL/gl.h
+        need libegl-dev has_header EGL/egl.h
+        need libvdpau-dev has_header vdpau/vdpau.h
+    fi
+}
+
+install_packages() {
+    local as_root=()
+    has_command apt-get || { say "no apt-get here; install the equivalents of: ${packages[*]}" && exit 1; }
+    [[ $EUID == 0 ]] || as_root=(sudo)
+    say "installing Debian packages: ${packages[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${packages[@]}" >/dev/null
+}
+
+pip_install() {
+    [[ -x .deps/python/bin/pip ]] || python3 -m venv .deps/python
+    say "installing into .deps/ with pip: $*"
+    .deps/python/bin/pip install --quiet --disable-pip-version-check "$@"
+}
+
+install_toolkit() {
+    local conda
+    if conda=$(conda_command); then
+        say "no CUDA toolkit found; installing conda-forge's into .deps/conda"
+        "$conda" create --quiet --yes --prefix "$PWD/.deps/conda" --override-channels --channel conda-forge \
+            cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev >/dev/null
+    else
+        say "no CUDA toolkit found; installing NVIDIA's wheels"
+        pip_install --upgrade --no-deps --target .deps/wheels nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 \
+            nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+        ln -sf libcudart.so.13 .deps/wheels/nvidia/cu13/lib/libcudart.so
+    fi
+    has_toolkit || { say "the toolkit in .deps/ does not work; remove that folder and try again" && exit 1; }
+}
+
+install_headers() {
+    pip_install libclang==18.1.1
+    pip_install --upgrade --no-deps --target .deps/headers-12 \
+        nvidia-cuda-runtime-cu12==12.9.79 nvidia-cuda-nvcc-cu12==12.9.86 nvidia-cuda-profiler-api-cu12==12.9.79
+    pip_install --upgrade --no-deps --target .deps/headers-13 \
+        nvidia-cuda-runtime==13.5.76 nvidia-cuda-crt==13.5.79 nvidia-cuda-profiler-api==13.5.76
+}
+
+groups=("$@")
+find_missing_packages
+if [[ $action == check ]]; then
+    [[ ${#packages[@]} == 0 ]] || say "missing: ${packages[*]}. Install these packages, or let 'make test' do it."
+    if wanted cuda && ! has_toolkit; then say "missing: nvcc 12 or later. 'make test' installs it." && exit 1; fi
+    exit $((${#packages[@]} > 0))
+fi
+
+[[ ${#packages[@]} == 0 ]] || install_packages
+if wanted cuda && ! has_toolkit; then install_toolkit; fi
+if wanted lint && [[ ! -x .deps/python/bin/mypy ]]; then pip_install ruff==0.17.8 mypy==2.5.0; fi
+if wanted api; then install_headers; fi

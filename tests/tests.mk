@@ -1,2 +1,104 @@
-NVCC ?= nvcc
-include tests/gpu/gpu.mk
+# Found when a recipe needs them, which is after `make test` has installed what was missing.
+CUDA_LIB = $(shell scripts/toolkit.sh lib)
+NVCC     = "$(or $(shell scripts/toolkit.sh nvcc),$(error no nvcc 12 or later; 'make test' installs one))" -L"$(CUDA_LIB)"
+
+T        := build/tests
+FAKE     := $(T)/fake
+PROGRAMS := tests/e2e/programs
+TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/fake_cuda
+FAKE_RUNTIME := tests/fake_cuda/runtime.c tests/fake_cuda/nvcc_support.c
+SCENARIOS    := $(wildcard $(PROGRAMS)/scenario_*.c)
+TEST_HEADERS := tests/fake_cuda/fake_cuda.h $(PROGRAMS)/scenario.h
+sources       = $(filter-out %.h,$^)
+
+.PHONY: demo test run-tests
+
+demo:
+	@scripts/deps.sh install build cuda
+	@MAKE='$(MAKE)' scripts/demo.sh
+
+test:
+	@scripts/deps.sh install build test cuda
+	@$(MAKE) --no-print-directory run-tests
+
+# The fake CUDA.
+
+$(FAKE)/libcuda.so.1: tests/fake_cuda/driver.c tests/fake_cuda/driver_streams.c $(TEST_HEADERS)
+	$(TEST_CC) -O2 -shared -Wl,-Bsymbolic,-soname,$(@F) $(sources) -ldl -o $@
+
+$(FAKE)/libcudart.so.%: $(FAKE_RUNTIME) $(TEST_HEADERS) | $(FAKE)/libcuda.so.1
+	$(TEST_CC) -O2 -DFAKE_MAJOR=$* -shared -Wl,-Bsymbolic,--default-symver,-soname,$(@F) $(sources) -ldl -o $@
+
+$(FAKE)/static-%.o: $(FAKE_RUNTIME) $(TEST_HEADERS)
+	$(TEST_CC) -O2 -DFAKE_MAJOR=$* -fpatchable-function-entry=5 -fno-toplevel-reorder -r $(sources) -o $@
+
+# Hides a real driver from the real runtime.
+$(T)/no-driver/libcuda.so.1:
+	mkdir -p $(@D) && touch $@
+
+# Programs against the fake, linked in each way that people link CUDA.
+
+$(T)/static-%: $(SCENARIOS) $(FAKE)/static-%.o $(TEST_HEADERS)
+	$(TEST_CC) -DFAKE_MAJOR=$* $(sources) -ldl -o $@
+
+$(T)/shared-%: $(SCENARIOS) $(FAKE)/libcudart.so.% $(TEST_HEADERS)
+	$(TEST_CC) -DFAKE_MAJOR=$* $(sources) -ldl -o $@
+
+$(T)/plugin-%.so: $(SCENARIOS) $(FAKE)/libcudart.so.% $(TEST_HEADERS)
+	$(TEST_CC) -DFAKE_MAJOR=$* -shared $(sources) -ldl -o $@
+
+$(T)/not-pie: $(SCENARIOS) $(FAKE)/static-13.o $(TEST_HEADERS)
+	$(TEST_CC) -no-pie $(sources) -ldl -o $@
+
+$(T)/libc10_cuda.so: $(T)/plugin-13.so
+	cp $< $@
+
+$(T)/stripped: $(T)/static-13
+	strip $< -o $@
+
+$(T)/no-lines: $(T)/static-13
+	strip --strip-debug $< -o $@
+
+$(T)/linked_driver: $(FAKE)/libcuda.so.1
+$(T)/linked_driver $(T)/plugin_host $(T)/looks_for_cuda: $(T)/%: $(PROGRAMS)/%.c $(TEST_HEADERS)
+	$(TEST_CC) $(sources) -ldl -o $@
+
+$(T)/other_preload.so: $(PROGRAMS)/other_preload.c $(TEST_HEADERS)
+	$(TEST_CC) -shared $(sources) -ldl -o $@
+
+# Programs from nvcc.
+
+$(T)/samples/%: samples/%.cu $(FAKE)/libcudart.so.13
+	mkdir -p $(@D) && $(NVCC) -g -c $< -o $@.o && $(CXX) $@.o $(FAKE)/libcudart.so.13 -o $@
+
+LAUNCHES_debug     := -g
+LAUNCHES_optimized := -g -O2 --default-stream per-thread
+LAUNCHES_shared     = -g -O2 -cudart shared -Xlinker -rpath="$(CUDA_LIB)",--disable-new-dtags
+$(T)/launches-%: $(PROGRAMS)/launches.cu
+	mkdir -p $(@D) && $(NVCC) $(LAUNCHES_$*) $< -o $@
+
+# The tests. Unit tests link the library's parts, but none of its ways in.
+
+UNIT_OBJECTS := $(filter-out build/obj/shim/intercept/% build/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS)) \
+                $(call objects_of,shim/intercept/prologue.c shim/intercept/elf_file.c)
+TEST_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c tests/e2e/*.c))
+
+build/obj/tests/%.o: tests/%
+	@mkdir -p $(@D)
+	$(CC) $(DIALECT) -Wall -g -MMD -MP -c $< -o $@
+
+$(T)/tests: $(TEST_OBJECTS) $(UNIT_OBJECTS) build/obj/libbacktrace.a
+	mkdir -p $(@D) && $(CC) $(TEST_OBJECTS) $(UNIT_OBJECTS) $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
+
+TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
+                 static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \
+                 libc10_cuda.so stripped no-lines linked_driver plugin_host looks_for_cuda other_preload.so \
+                 launches-plain launches-debug launches-optimized launches-shared \
+                 samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large
+
+.SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
+
+run-tests: all $(addprefix $(T)/,$(TEST_PROGRAMS))
+	ROOT="$(CURDIR)" CUDA_LIB="$(CUDA_LIB)" $(T)/tests --timeout 120 $(TEST_FLAGS)
+
+-include $(TEST_OBJECTS:.o=.d)

@@ -28,7 +28,7 @@ static const struct rule {
     {ANYONE, CODE_NOT_INITIALIZED, NULL, "cu@(@(Library|Module)Unload|DevicePrimaryCtxRelease)",
      "a forked child runs its parent's clean-up"},
     {ANYONE, CODE_NO_CONTEXT, NULL, "cuCtxGetDevice", "this is how to ask whether the thread has a context"},
-    {ANYONE, ANY_CODE, NULL, "cuLibraryGetKernel", "a launch of this kernel would fail too, and be reported"},
+    {ANYONE, ANY_CODE, NULL, "cuLibraryGetKernel", "runtimes ask about kernels that may never be launched"},
     {ANYONE, CODE_NOT_FOUND, NULL, "cuGetProcAddress", "this is how to ask whether the driver has a function"},
     {ANYONE, ANY_CODE, NULL, "cudaGetExportTable", "NVIDIA's libraries probe for their private tables"},
     {ANYONE, CODE_PEER_ALREADY_ENABLED, NULL, "*EnablePeerAccess", "peer access is on, as was asked"},

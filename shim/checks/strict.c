@@ -17,7 +17,7 @@
 #include "track/turn.h"
 
 static const char GAVE_UP[] = "a wait ran into SYNC_LIMIT";
-static const char COMMUNICATES[] = "such a kernel ends only when its peers run too";
+static const char COMMUNICATES[] = "such a kernel waits for its peers or for the host";
 static const char BEHIND[] = "their stream was held by a kernel that is not waited for";
 
 struct watch {
@@ -138,10 +138,12 @@ int strict_launch(struct call *call, int *fault) {
     driver_log_rewind(log_length);
 
     int launch_code = call_real(call);
+    log_length = driver_log_length();
     for (size_t i = 0; i < count; i++) {
         int code = follow(&watches[i], launch_code);
         if (code != CODE_SUCCESS) *fault = code;
     }
+    driver_log_rewind(log_length);
     if (has_turn) turn_give_back();
     pthread_setcancelstate(cancel_state, NULL);
     return launch_code;

@@ -7,6 +7,7 @@ static const struct instruction {
     uint8_t mask[4];
 } movable[] = {
     {1, 1, {0x50}, {0xf0}},                                     /* push or pop */
+    {1, 1, {0x90}, {0xff}},                                     /* nop */
     {2, 2, {0x89, 0xc0}, {0xfd, 0xc0}},                         /* mov between registers */
     {2, 2, {0x31, 0xc0}, {0xfd, 0xc0}},                         /* xor between registers */
     {3, 2, {0x83, 0xec}, {0xff, 0xff}},                         /* sub $imm8, %rsp */

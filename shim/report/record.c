@@ -1,5 +1,6 @@
 #include "report/record.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -54,7 +55,7 @@ json_t *record_time(void) {
 }
 
 static const char *line_of(const json_t *record) {
-    const char *rest = json_dumps(record, JSON_COMPACT);
+    const char *rest = json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG));
     if (!rest) return "";
     struct text line = {0};
     for (const char *mark; (mark = strstr(rest, BIG_NUMBER_MARK));) {

@@ -68,7 +68,8 @@ static size_t user_frames_end(struct stack stack, size_t first) {
     for (size_t i = first; i < stack.count; i++) {
         if (stack.frames[i].function && strcmp(stack.frames[i].function, "main") == 0) return i + 1;
     }
-    size_t end = stack.count;
+    size_t end = first + 1;
+    while (end < stack.count && !matches("__libc_start_*", stack.frames[end].function)) end++;
     while (end > first + 1 && is_start(&stack.frames[end - 1])) end--;
     return end;
 }

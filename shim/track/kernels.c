@@ -12,7 +12,8 @@
 #include "stack/names.h"
 #include "track/driver_log.h"
 
-#define COMMUNICATION_KERNELS "nccl*,msccl*,*nvshmem*,*deep_ep::*,*cross_device_reduce*"
+/* Those of NCCL, MSCCL, NVSHMEM, DeepEP and vLLM, and the one with which XLA holds a stream while it times others. */
+#define COMMUNICATION_KERNELS "nccl*,msccl*,*nvshmem*,*deep_ep::*,*cross_device_reduce*,*::DelayKernel"
 
 static const char NOTHING_SELECTED[] = "no kernel that was launched matches KERNELS";
 

@@ -7,7 +7,7 @@
 
 struct kernel {
     bool selected;       /* by KERNELS, or by its absence */
-    bool communicates;   /* it ends only when its peers have been launched too */
+    bool communicates;   /* it waits for its peers, or for the host */
     atomic_bool gave_up; /* a wait for it ran into SYNC_LIMIT */
     char signature[];    /* empty if the driver gives no name */
 };

@@ -56,6 +56,7 @@ static cudaGraph_t capture_harmless(cudaStream_t stream) {
 
 static void templated() {
     deep::typed_store<float, 3><<<dim3(2, 3), 32, 16>>>(data, FAR);  // here: templated
+    show(cudaGetLastError());
 }
 
 static void cooperative() {
@@ -198,11 +199,12 @@ int main(int, char **argv) {
 #define CASE(name) \
     { #name, name }
     const std::map<std::string, void (*)()> cases = {
-        CASE(templated),     CASE(cooperative),       CASE(extended),     CASE(driver_module),
-        CASE(graph_by_hand), CASE(graph_updated),     CASE(graph_of_two), CASE(among_threads),
-        CASE(after_many),    CASE(reset_after_fault), CASE(host_flag),    CASE(captures_beside_launches),
-        CASE(printing),      CASE(late_clean_up),     CASE(child_exits),  CASE(bad_launch),
-        CASE(has_pageable_access),
+        CASE(templated),         CASE(cooperative),         CASE(extended),
+        CASE(driver_module),     CASE(graph_by_hand),       CASE(graph_updated),
+        CASE(graph_of_two),      CASE(among_threads),       CASE(after_many),
+        CASE(reset_after_fault), CASE(host_flag),           CASE(captures_beside_launches),
+        CASE(printing),          CASE(late_clean_up),       CASE(child_exits),
+        CASE(bad_launch),        CASE(has_pageable_access),
     };
     cudaMalloc(&data, 1024);
     cases.at(argv[1])();

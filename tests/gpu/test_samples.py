@@ -46,7 +46,6 @@ class Samples(unittest.TestCase):
                 self.assertEqual((finding["kind"], finding["call"]), ("api-error", call))
                 self.assertIn(finding["error"]["code"], codes)
                 self.assertEqual(first_place(finding), mistake(name))
-                self.assertRegex(finding["gpu"]["uuid"], r"^GPU-[0-9a-f-]{36}$")
 
     def test_faults(self):
         for name, (kernel, code) in FAULTS.items():
@@ -56,6 +55,7 @@ class Samples(unittest.TestCase):
                 noticed = self.only_error(name)
                 self.assertEqual((noticed["kind"], noticed["error"]["code"]), ("device-fault", code))
                 self.assertFalse(noticed.get("certain"))
+                self.assertIn(noticed["gpu"]["uuid"], native("nvidia-smi", "-L").stdout)
 
                 blamed = self.only_error(name, SYNC="1")
                 self.assertEqual((blamed["error"]["code"], blamed["certain"]), (code, True))

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# lint.sh COMPILER_FLAGS...: formatting and static analysis of everything, and strict types for the product.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+PATH=$PWD/.deps/python/bin:$PATH
+
+files() {
+    local pattern=$1
+    shift
+    find "$@" -regextype posix-extended -regex ".*\.($pattern)" -print0
+}
+
+files 'c|h|cu' shim tests samples | xargs -0 clang-format --dry-run --Werror
+files c shim | xargs -0 gcc "$@" -Werror -fsyntax-only
+files c shim tests | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -w -Itests/fake_cuda -DFAKE_MAJOR=13 \
+    2> >(grep -v ' generated\.$' >&2)
+shellcheck scripts/*.sh .ci/run
+ruff check --quiet .
+ruff format --quiet --check .
+mypy

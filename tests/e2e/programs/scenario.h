@@ -1,0 +1,20 @@
+/* Small programs against the fake CUDA, all in one binary: `scenarios NAME` runs one.
+ * A trailing "// here: NAME" marks a line that a finding must point at. */
+#pragma once
+
+#include <stdio.h>
+
+#include "fake_cuda.h"
+
+void scenario_add(const char *name, void (*run)(void));
+int scenario_run(const char *name);
+
+#define SCENARIO(name)                                                                       \
+    static void name(void);                                                                  \
+    __attribute__((constructor)) static void add_##name(void) { scenario_add(#name, name); } \
+    static void name(void)
+
+/* Prints what the program sees, which must not depend on cudacheck. */
+#define SEE(value) (printf("%d\n", (int)(value)), fflush(stdout))
+
+#define WILD ((void *)0x1234)

@@ -1,0 +1,114 @@
+/* Launches, faults and captures. */
+#include <pthread.h>
+
+#include "scenario.h"
+
+static _Atomic int flag;
+static const struct fake_kernel harmless = {.symbol = "_Z8harmlessv"};
+static const struct fake_kernel scatter = {.symbol = "_Z7scatterIfLi2EEvPT_m", .fault = 700};
+static const struct fake_kernel polls_flag = {.symbol = "polls_flag", .waits_for = &flag};
+static const struct fake_kernel collective = {.symbol = "ncclDevKernel_AllReduce", .waits_for = &flag};
+
+#define LAUNCH(kernel, stream) \
+    cudaLaunchKernel(&(kernel), (struct dim3){2, 3, 1}, (struct dim3){128, 1, 1}, NULL, 64, stream)
+
+static void *new_stream(void) {
+    void *stream;
+    cudaStreamCreate(&stream);
+    return stream;
+}
+
+SCENARIO(fault) {
+    for (int i = 0; i < 500; i++) LAUNCH(harmless, NULL);
+    SEE(LAUNCH(scatter, NULL));  // here: fault
+    SEE(LAUNCH(harmless, NULL));
+    SEE(cudaDeviceSynchronize());  // here: fault_noticed
+    SEE(cudaGetLastError());
+    SEE(cudaFree(WILD));
+}
+
+SCENARIO(two_faults) {
+    LAUNCH(scatter, NULL);
+    cudaDeviceSynchronize();
+    cudaDeviceReset();
+    LAUNCH(scatter, NULL);
+    cudaDeviceSynchronize();
+}
+
+SCENARIO(beside_another_stream) {
+    LAUNCH(harmless, new_stream());
+    LAUNCH(scatter, NULL);  // here: beside_another_stream
+}
+
+SCENARIO(after_another_stream) {
+    void *stream = new_stream();
+    LAUNCH(harmless, stream);
+    cudaStreamSynchronize(stream);
+    LAUNCH(scatter, NULL);  // here: after_another_stream
+}
+
+static void *keep_launching(void *stream) {
+    while (LAUNCH(harmless, stream) == 0) flag = 1;
+    return NULL;
+}
+
+SCENARIO(among_threads) {
+    pthread_t other;
+    pthread_create(&other, NULL, keep_launching, new_stream());
+    while (!flag) continue;
+    LAUNCH(scatter, NULL);  // here: among_threads
+    pthread_join(other, NULL);
+}
+
+SCENARIO(too_large) {
+    SEE(cudaLaunchKernel(&harmless, (struct dim3){1, 1, 1}, (struct dim3){1280, 1, 1}, NULL, 0, NULL));
+}
+
+static void release_by_host(const struct fake_kernel *kernel) {
+    for (int round = 0; round < 3; round++) {
+        flag = 0;
+        SEE(LAUNCH(*kernel, NULL));  // here: release_by_host
+        SEE(LAUNCH(harmless, NULL));
+        SEE(cudaStreamQuery(NULL));
+        flag = 1;
+        SEE(cudaDeviceSynchronize());
+    }
+}
+
+SCENARIO(needs_the_host) { release_by_host(&polls_flag); }
+
+SCENARIO(needs_its_peers) { release_by_host(&collective); }
+
+SCENARIO(capture) {
+    void *stream = new_stream();
+    void *graph;
+    SEE(cudaStreamBeginCapture(stream, 0));
+    SEE(LAUNCH(harmless, stream));
+    SEE(LAUNCH(harmless, new_stream()));
+    SEE(cudaStreamEndCapture(stream, &graph));
+}
+
+SCENARIO(broken_capture) {
+    void *stream = new_stream();
+    void *graph;
+    cudaStreamBeginCapture(stream, 0);
+    SEE(cudaStreamSynchronize(stream));  // here: broken_capture
+    SEE(LAUNCH(harmless, stream));
+    SEE(cudaStreamEndCapture(stream, &graph));
+}
+
+static void run_graph(int harmless_nodes) {
+    void *stream = new_stream();
+    void *graph;
+    void *executable;
+    cudaStreamBeginCapture(stream, 0);
+    LAUNCH(scatter, stream);  // here: captured
+    for (int i = 0; i < harmless_nodes; i++) LAUNCH(harmless, stream);
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&executable, graph, 0);
+    SEE(cudaGraphLaunch(executable, stream));  // here: graph_launched
+}
+
+SCENARIO(graph_of_one) { run_graph(0); }
+
+SCENARIO(graph_of_three) { run_graph(2); }

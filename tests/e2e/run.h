@@ -1,0 +1,42 @@
+/* Runs a shell command in a folder of its own, with the fake CUDA on the library path, and reads what it left.
+ * The command can use:
+ *   $T         the folder of the test programs
+ *   $LIBRARY   the library
+ *   cudacheck  the wrapper
+ *   checked    a prefix that preloads the library and reports to report.jsonl */
+#pragma once
+
+#include <criterion/criterion.h>
+#include <jansson.h>
+#include <string.h>
+
+struct run {
+    int status;
+    char *out, *err;
+    json_t *records; /* of report.jsonl */
+    json_t *errors;  /* the findings among them that are errors */
+    json_t *summary; /* the last */
+};
+
+struct run run(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The value at a path such as "stack.0.line", as compact JSON but for a string's quotes. "none" if there is none. */
+const char *at(json_t *value, const char *path);
+
+size_t occurrences(const char *text, const char *part);
+
+/* The run's one error. */
+json_t *only_error(struct run run);
+
+/* Asserts that the first frame of `stack` is the line marked "// here: MARK". */
+void assert_points_at(json_t *holder, const char *stack, const char *mark);
+
+#define ASSERT_AT(value, path, expected) \
+    cr_assert_str_eq(at(value, path), expected, "%s is not %s in %s", path, expected, json_dumps(value, 0))
+#define ASSERT_HAS(text, part) cr_assert(strstr(text, part), "no \"%s\" in:\n%s", part, text)
+#define ASSERT_TIMES(text, part, count) \
+    cr_assert_eq(occurrences(text, part), count, "\"%s\" is not %d times in:\n%s", part, count, text)
+#define ASSERT_STATUS(run, expected) \
+    cr_assert_eq((run).status, expected, "status %d, not %d:\n%s", (run).status, expected, (run).err)
+#define ASSERT_SILENT(run) cr_assert_str_empty((run).err, "it printed:\n%s", (run).err)
+#define EACH(item, ...) for (const char *const *item = (const char *const[]){__VA_ARGS__, NULL}; *(item); (item)++)

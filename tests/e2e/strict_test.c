@@ -1,0 +1,79 @@
+/* Strict mode, on the fake driver. tests/gpu has the same on a real one. */
+#include "run.h"
+
+#define SYNC "CUDACHECK_SYNC=1 checked $T/static-13 "
+#define SCATTER "void scatter<float, 2>(float*, unsigned long)"
+
+static void assert_blames(struct run r, const char *mark) {
+    ASSERT_AT(only_error(r), "certain", "true");
+    ASSERT_AT(only_error(r), "launches.0.kernel", SCATTER);
+    ASSERT_AT(only_error(r), "launches.1", "none");
+    assert_points_at(only_error(r), "launches.0.stack", mark);
+}
+
+Test(strict, the_launch_returns_the_fault_and_is_blamed) {
+    struct run r = run(SYNC "fault");
+    assert_blames(r, "fault");
+    cr_assert_str_eq(r.out, "700\n700\n700\n700\n700\n");
+    ASSERT_AT(only_error(r), "launches.0.grid", "[2,3,1]");
+    ASSERT_HAS(r.err, "kernel " SCATTER " faulted: cudaErrorIllegalAddress (700)");
+    ASSERT_HAS(r.err, "launched <<<(2, 3, 1), 128, 64>>> on stream 0 at fault (");
+}
+
+Test(strict, threads_take_turns) { assert_blames(run(SYNC "among_threads"), "among_threads"); }
+
+Test(strict, kernels_chooses_by_name_without_parameters) {
+    EACH(globs, "scatter*", "other, scatter<float\\, 2>") {
+        assert_blames(run("CUDACHECK_KERNELS='%s' checked $T/static-13 fault", *globs), "fault");
+    }
+}
+
+Test(strict, kernels_that_match_nothing_are_named_as_unchecked) {
+    struct run r = run("CUDACHECK_KERNELS=typo checked $T/shared-13 fault");
+    ASSERT_AT(only_error(r), "certain", "false");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "matches KERNELS");
+}
+
+Test(strict, a_kernel_that_was_not_waited_for_stays_a_suspect_until_its_stream_is) {
+    json_t *error = only_error(run("CUDACHECK_KERNELS=scatter* checked $T/static-13 beside_another_stream"));
+    ASSERT_AT(error, "certain", "false");
+    ASSERT_AT(error, "launches.0.kernel", SCATTER);
+    ASSERT_AT(error, "launches.1.kernel", "harmless()");
+    assert_blames(run("CUDACHECK_KERNELS=scatter* checked $T/static-13 after_another_stream"), "after_another_stream");
+}
+
+Test(strict, gives_up_once_on_a_kernel_that_needs_the_host) {
+    struct run r = run("CUDACHECK_SYNC_LIMIT=0.1 " SYNC "needs_the_host");
+    cr_assert_str_eq(r.out, run("$T/static-13 needs_the_host").out);
+    ASSERT_SILENT(r);
+    ASSERT_AT(r.summary, "notes", "1");
+    ASSERT_AT(json_object_get(r.summary, "counts"), at(r.records, "1.id"), "1");
+    assert_points_at(r.records, "1.launches.0.stack", "release_by_host");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "strict mode for kernel polls_flag");
+}
+
+Test(strict, never_waits_for_a_communication_kernel_or_behind_one) {
+    struct run r = run("CUDACHECK_SYNC_LIMIT=0 " SYNC "needs_its_peers");
+    cr_assert_str_eq(r.out, run("$T/static-13 needs_its_peers").out);
+    ASSERT_AT(r.summary, "notes", "0");
+}
+
+Test(strict, breaks_no_capture) {
+    struct run r = run(SYNC "capture");
+    cr_assert_str_eq(r.out, "0\n0\n0\n0\n");
+    ASSERT_SILENT(r);
+}
+
+Test(strict, a_graph_of_one_kernel_has_one_suspect) {
+    struct run r = run(SYNC "graph_of_one");
+    assert_blames(r, "captured");
+    assert_points_at(only_error(r), "launches.0.graph_stack", "graph_launched");
+    cr_assert_str_eq(r.out, "700\n");
+}
+
+Test(strict, the_kernels_of_a_larger_graph_are_suspects_together) {
+    struct run r = run(SYNC "graph_of_three");
+    ASSERT_AT(only_error(r), "certain", "false");
+    ASSERT_AT(only_error(r), "launches_omitted", "1");
+    ASSERT_TIMES(r.err, "suspect: ", 2);
+}

@@ -1,0 +1,79 @@
+/* A stand-in for CUDA that needs no GPU. Device memory is host memory, and kernels run no code. Where it fails, it
+ * gives the code that the real one gave on an H100 with CUDA 13.0. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What a launch takes in place of a kernel. */
+struct fake_kernel {
+    const char *symbol;
+    int fault;                    /* the sticky code that the next wait on its stream returns, or 0 */
+    const _Atomic int *waits_for; /* it runs until this is set */
+};
+
+struct dim3 {
+    unsigned x, y, z;
+};
+
+struct location {
+    int type, id;
+};
+
+enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, DEVICE_TO_DEVICE = 3 };
+
+int cudaDeviceReset(void);
+int cudaDeviceSynchronize(void);
+int cudaFree(void *pointer);
+int cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version, uint64_t flags, int *status);
+const char *cudaGetErrorString(int code);
+int cudaGetLastError(void);
+int cudaGraphInstantiate(void **executable, void *graph, uint64_t flags);
+int cudaGraphLaunch(void *executable, void *stream);
+int cudaLaunchKernel(const void *kernel, struct dim3 grid, struct dim3 block, void **args, size_t shared, void *stream);
+int cudaMalloc(void **pointer, size_t size);
+int cudaMemcpy(void *to, const void *from, size_t size, int kind);
+int cudaMemset(void *pointer, int value, size_t size);
+int cudaPeekAtLastError(void);
+int cudaRuntimeGetVersion(int *version);
+int cudaStreamBeginCapture(void *stream, int mode);
+int cudaStreamCreate(void **stream);
+int cudaStreamEndCapture(void *stream, void **graph);
+int cudaStreamQuery(void *stream);
+int cudaStreamSynchronize(void *stream);
+#if FAKE_MAJOR == 12
+int cudaMemPrefetchAsync(const void *pointer, size_t size, int device, void *stream);
+#else
+int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, unsigned flags, void *stream);
+#endif
+
+int cuCtxGetDevice(int *device);
+int cuCtxSynchronize(void);
+int cuDevicePrimaryCtxReset_v2(int device);
+int cuDevicePrimaryCtxRetain(void **context, int device);
+int cuGetErrorString(int code, const char **text);
+int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status);
+int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags);
+int cuGraphLaunch(void *executable, void *stream);
+int cuInit(unsigned flags);
+int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                   unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **args, void **extra);
+int cuMemAlloc_v2(void **pointer, size_t size);
+int cuMemFree_v2(void *pointer);
+int cuMemcpyDtoD_v2(void *to, const void *from, size_t size);
+int cuMemcpyDtoH_v2(void *to, const void *from, size_t size);
+int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
+int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size);
+int cuStreamBeginCapture_v2(void *stream, int mode);
+int cuStreamCreate(void **stream, unsigned flags);
+int cuStreamEndCapture(void *stream, void **graph);
+int cuStreamQuery(void *stream);
+int cuStreamSynchronize(void *stream);
+
+/* Within the fake driver. */
+int fake_state(void);
+int fake_fault(int code);
+int fake_refuse(int code, const char *reason);
+
+/* Within the fake runtime: the kernel that nvcc registered for a host function, else the argument itself. */
+const void *fake_kernel_for(const void *host_function);

@@ -1,0 +1,124 @@
+/* The fake runtime, of major FAKE_MAJOR. Like the real one, it loads the driver itself and gets every function
+ * through cuGetProcAddress. */
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include "fake_cuda.h"
+
+#define FUNCTIONS(X)                                            \
+    X(cuCtxGetDevice, cuCtxGetDevice)                           \
+    X(cuCtxSynchronize, cuCtxSynchronize)                       \
+    X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)      \
+    X(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain)       \
+    X(cuGetErrorString, cuGetErrorString)                       \
+    X(cuGetProcAddress, cuGetProcAddress_v2)                    \
+    X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags) \
+    X(cuGraphLaunch, cuGraphLaunch)                             \
+    X(cuInit, cuInit)                                           \
+    X(cuLaunchKernel, cuLaunchKernel)                           \
+    X(cuMemAlloc, cuMemAlloc_v2)                                \
+    X(cuMemFree, cuMemFree_v2)                                  \
+    X(cuMemcpyDtoD, cuMemcpyDtoD_v2)                            \
+    X(cuMemcpyDtoH, cuMemcpyDtoH_v2)                            \
+    X(cuMemcpyHtoD, cuMemcpyHtoD_v2)                            \
+    X(cuMemsetD8, cuMemsetD8_v2)                                \
+    X(cuStreamBeginCapture, cuStreamBeginCapture_v2)            \
+    X(cuStreamCreate, cuStreamCreate)                           \
+    X(cuStreamEndCapture, cuStreamEndCapture)                   \
+    X(cuStreamQuery, cuStreamQuery)                             \
+    X(cuStreamSynchronize, cuStreamSynchronize)
+
+static struct {
+#define X(name, symbol) typeof(symbol) *name;  // NOLINT(bugprone-macro-parentheses)
+    FUNCTIONS(X)
+#undef X
+} driver;
+
+static _Thread_local int last_error;
+
+static void load_driver(void) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    typeof(cuGetProcAddress_v2) *get = library ? dlsym(library, "cuGetProcAddress_v2") : NULL;
+    if (!get) return;
+#define X(name, symbol) get(#name, (void **)&driver.name, FAKE_MAJOR * 1000, 0, NULL);
+    FUNCTIONS(X)
+#undef X
+    driver.cuInit(0);
+}
+
+static int prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_driver);
+    if (!driver.cuInit) return 35;
+    int device;
+    void *context;
+    return driver.cuCtxGetDevice(&device) ? driver.cuDevicePrimaryCtxRetain(&context, 0) : 0;
+}
+
+static int keep(int code) {
+    if (code && code != 600) last_error = code;
+    return code;
+}
+
+#define CALL(name, ...) keep(prepare() ?: driver.name(__VA_ARGS__))
+
+int cudaGetLastError(void) {
+    int code = last_error;
+    last_error = 0;
+    return code;
+}
+
+/* The others open with room for a jump. This one stands for a function whose prologue cannot be moved. */
+__attribute__((patchable_function_entry(0))) int cudaPeekAtLastError(void) { return last_error; }
+
+const char *cudaGetErrorString(int code) {
+    const char *text = "no driver";
+    if (driver.cuGetErrorString) driver.cuGetErrorString(code, &text);
+    return text;
+}
+
+int cudaMalloc(void **pointer, size_t size) { return pointer ? CALL(cuMemAlloc, pointer, size) : keep(1); }
+int cudaFree(void *pointer) { return pointer ? CALL(cuMemFree, pointer) : keep(prepare()); }
+int cudaMemset(void *pointer, int value, size_t size) { return CALL(cuMemsetD8, pointer, value, size); }
+int cudaDeviceSynchronize(void) { return CALL(cuCtxSynchronize); }
+int cudaDeviceReset(void) { return CALL(cuDevicePrimaryCtxReset, 0); }
+int cudaStreamCreate(void **stream) { return CALL(cuStreamCreate, stream, 0); }
+int cudaStreamQuery(void *stream) { return CALL(cuStreamQuery, stream); }
+int cudaStreamSynchronize(void *stream) { return CALL(cuStreamSynchronize, stream); }
+int cudaStreamBeginCapture(void *stream, int mode) { return CALL(cuStreamBeginCapture, stream, mode); }
+int cudaStreamEndCapture(void *stream, void **graph) { return CALL(cuStreamEndCapture, stream, graph); }
+int cudaGraphLaunch(void *executable, void *stream) { return CALL(cuGraphLaunch, executable, stream); }
+
+int cudaGraphInstantiate(void **executable, void *graph, uint64_t flags) {
+    return CALL(cuGraphInstantiateWithFlags, executable, graph, flags);
+}
+
+int cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version, uint64_t flags, int *status) {
+    return CALL(cuGetProcAddress, name, function, (int)version, flags, status);
+}
+
+int cudaMemcpy(void *to, const void *from, size_t size, int kind) {
+    if (kind == HOST_TO_DEVICE) return CALL(cuMemcpyHtoD, to, from, size);
+    if (kind == DEVICE_TO_HOST) return CALL(cuMemcpyDtoH, to, from, size);
+    return kind == DEVICE_TO_DEVICE ? CALL(cuMemcpyDtoD, to, from, size) : keep(21);
+}
+
+int cudaLaunchKernel(const void *kernel, struct dim3 grid, struct dim3 block, void **args, size_t shared,
+                     void *stream) {
+    kernel = fake_kernel_for(kernel);
+    return CALL(cuLaunchKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, args, NULL);
+}
+
+/* No memory is managed, so both fail. Their parameters differ as the real ones do. */
+#if FAKE_MAJOR == 12
+int cudaMemPrefetchAsync(const void *pointer, size_t size, int device, void *stream) { return keep(1); }
+#else
+int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, unsigned flags, void *stream) {
+    return keep(1);
+}
+#endif
+
+int cudaRuntimeGetVersion(int *version) {
+    *version = FAKE_MAJOR * 1000;
+    return 0;
+}

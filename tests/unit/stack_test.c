@@ -1,0 +1,60 @@
+#include <criterion/criterion.h>
+
+#include "stack/names.h"
+#include "stack/trim.h"
+
+Test(names, lose_what_changes_between_builds) {
+    cr_assert_str_eq(names_signature("_Z4stepPf.constprop.0"), "step(float*)");
+    cr_assert_str_eq(names_signature("_ZN20_INTERNAL_ab12_4_a_c4stepEv"), "step()");
+    cr_assert_str_eq(names_signature("__nv_static_6__abc_cu__Z4stepv"), "step()");
+    cr_assert_str_eq(names_signature("f"), "f");
+    cr_assert_str_eq(names_signature("_Znonsense"), "_Znonsense");
+}
+
+Test(names, functions_and_identifiers) {
+    static const char *const cases[][3] = {
+        {"main", "main", "main"},
+        {"Pool::grow(unsigned long) const", "Pool::grow", "grow"},
+        {"unsigned int ns::f<a::b, void (*)(int)>(void (*)(int))", "ns::f<a::b, void (*)(int)>", "f"},
+        {"(anonymous namespace)::run(int)", "(anonymous namespace)::run", "run"},
+        {"main::{lambda()#1}::operator()() const", "main::{lambda()#1}::operator()", "operator()"},
+        {"Buffer::operator bool() const", "Buffer::operator bool", "operator bool"},
+        {"operator new(unsigned long)", "operator new", "operator new"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cr_assert_str_eq(names_function(cases[i][0]), cases[i][1]);
+        cr_assert_str_eq(names_identifier(cases[i][1]), cases[i][2]);
+    }
+}
+
+static struct frame frame(const char *module, const char *signature, const char *file) {
+    return (struct frame){module, 0, signature, signature ? names_function(signature) : NULL, file, 1};
+}
+
+#define TRIM(kernel, ...) \
+    stack_trim((struct stack){(struct frame[]){__VA_ARGS__}, COUNT_OF(((struct frame[]){__VA_ARGS__}))}, kernel)
+
+Test(trim, a_users_function_stays_though_it_looks_like_cudas) {
+    struct frame helper = frame("/app", "cudaCheckedCopy(void*)", "/project/include/cuda/copy.h");
+    cr_assert_eq(TRIM(NULL, helper, frame("/app", "main", NULL)).count, 2);
+}
+
+Test(trim, an_overload_of_the_kernels_name_stays) {
+    struct frame stub = frame("/app", "__device_stub__Z3addPf(float*)", NULL);
+    struct stack stack = TRIM(NULL, stub, frame("/app", "add(float*, int)", NULL), frame("/app", "main", NULL));
+    cr_assert_str_eq(stack.frames[0].signature, "add(float*, int)");
+}
+
+Test(trim, a_library_is_folded_into_its_outermost_function) {
+    struct stack stack =
+        TRIM(NULL, frame("/lib/libcublasLt.so.13", NULL, NULL), frame("/lib/libcublas.so.13", "cublasSgemm_v2", NULL),
+             frame("/app", "solve()", "a.cu"), frame("/lib/libc.so.6", NULL, NULL));
+    cr_assert_eq(stack.count, 1);
+    cr_assert_str_eq(stack.frames[0].function, "solve");
+    cr_assert_str_eq(stack.library, "cublasSgemm_v2");
+}
+
+Test(trim, a_librarys_own_thread_keeps_its_frames) {
+    struct stack stack = TRIM(NULL, frame("/lib/libnccl.so.2", "proxy", NULL), frame("/lib/libc.so.6", NULL, NULL));
+    cr_assert_str_eq(stack.frames[0].function, "proxy");
+}
