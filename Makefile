@@ -7,7 +7,7 @@
 
 CFLAGS   ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -idirafter $(shell gcc -print-file-name=include 2>/dev/null)/
+DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -isystem build/obj/include
 COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 objects_of = $(patsubst %,build/obj/%.o,$(1))
@@ -20,16 +20,17 @@ STATIC_LIBS     := build/obj/libbacktrace.a -l:libjansson.a -l:libsupc++.a
 
 all: build/libcudacheck.so build/cudacheck
 
-build/obj/checked:
+# Only gcc finds libbacktrace's header by itself.
+build/obj/include/backtrace.h:
 	@scripts/deps.sh check build
-	@mkdir -p $(@D) && touch $@
+	@mkdir -p $(@D) && cp "$$(gcc -print-file-name=include/backtrace.h)" $@
 
-build/obj/shim/%.o: shim/% | build/obj/checked
+build/obj/shim/%.o: shim/% | build/obj/include/backtrace.h
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -c $< -o $@
 
 # shim/stack/symbolize.c says why.
-build/obj/libbacktrace.a: | build/obj/checked
+build/obj/libbacktrace.a: | build/obj/include/backtrace.h
 	@mkdir -p $(@D)
 	objcopy --redefine-sym dl_iterate_phdr=symbolize_only_module "$$(gcc -print-file-name=libbacktrace.a)" $@
 
@@ -43,6 +44,7 @@ build/cudacheck: $(WRAPPER_OBJECTS)
 
 lint:
 	@scripts/deps.sh install build test lint
+	@$(MAKE) --silent build/obj/include/backtrace.h
 	scripts/lint.sh $(DIALECT) $(WARNINGS)
 
 api:

@@ -6,7 +6,7 @@
 #include "core/scratch.h"
 
 void text_append(struct text *text, const char *chars, size_t length) {
-    if (text->length + length >= text->capacity) {
+    if (!text->chars || text->length + length >= text->capacity) {
         size_t capacity = 2 * (text->length + length) + 256;
         char *grown = scratch_alloc(capacity);
         if (!grown) return;

@@ -32,24 +32,26 @@ static void *map_near(uintptr_t lowest, uintptr_t highest, size_t size) {
     uintptr_t wanted = module_at(lowest, &program) ? (program.start - size) & -(uintptr_t)STEP : 0;
     for (int i = 0; i < TRIES && wanted > STEP && highest - wanted < INT32_MAX; i++, wanted -= STEP) {
         void *got = mmap((void *)wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (got == (void *)wanted || got == MAP_FAILED) return got;
+        if (got == (void *)wanted) return got;
+        if (got == MAP_FAILED) break;
         munmap(got, size);
     }
-    errno = ENOMEM;
-    return MAP_FAILED;
+    return NULL;
 }
 
-int redirect_all(const struct redirect *redirects, size_t count, error_text_function *error_text) {
-    uintptr_t low = UINTPTR_MAX;
-    uintptr_t high = 0;
+bool redirect_all(const struct redirect *redirects, size_t count, error_text_function *error_text) {
+    uintptr_t low = (uintptr_t)redirects[0].entry;
+    uintptr_t high = low;
     for (size_t i = 0; i < count; i++) {
         uintptr_t entry = (uintptr_t)redirects[i].entry;
-        if (entry < low) low = entry & -(uintptr_t)PAGE;
-        if (entry + PROLOGUE_JUMP_SIZE > high) high = entry + PROLOGUE_JUMP_SIZE;
+        if (entry < low) low = entry;
+        if (entry > high) high = entry;
     }
+    low &= -(uintptr_t)PAGE;
+    high += PROLOGUE_JUMP_SIZE;
     const size_t size = count * sizeof(struct trampoline);
     struct trampoline *trampolines = map_near(low, high, size);
-    if (trampolines == MAP_FAILED) return errno;
+    if (!trampolines) return false;
     for (size_t i = 0; i < count; i++) {
         const struct redirect *redirect = &redirects[i];
         struct trampoline *trampoline = &trampolines[i];
@@ -60,11 +62,10 @@ int redirect_all(const struct redirect *redirects, size_t count, error_text_func
     /* The code stays executable throughout: a system that forbids changed code then refuses before any change. */
     if (mprotect(trampolines, size, PROT_READ | PROT_EXEC) != 0 ||
         mprotect((void *)low, high - low, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
-        int error = errno;
         munmap(trampolines, size);
-        return error;
+        return false;
     }
     for (size_t i = 0; i < count; i++) write_near_jump(redirects[i].entry, trampolines[i].to_thunk);
     mprotect((void *)low, high - low, PROT_READ | PROT_EXEC);
-    return 0;
+    return true;
 }

@@ -9,5 +9,5 @@ struct redirect {
     size_t moved; /* from prologue_movable */
 };
 
-/* Returns 0, or the errno with which the system refused. Then no code was changed. */
-int redirect_all(const struct redirect *redirects, size_t count, error_text_function *error_text);
+/* Takes at least one. False, with no code changed, if the system refused. */
+bool redirect_all(const struct redirect *redirects, size_t count, error_text_function *error_text);

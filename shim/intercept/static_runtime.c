@@ -88,7 +88,7 @@ static void hook_runtime(const struct runtime *runtime) {
     struct redirect *redirects = calloc(API_COUNT, sizeof *redirects);
     size_t count = redirects ? plan(runtime, major, redirects) : 0;
     void *error_text = runtime->get_error_string ? (void *)(runtime->bias + runtime->get_error_string->st_value) : NULL;
-    if (count > 0 && redirect_all(redirects, count, error_text) == 0) {
+    if (count > 0 && redirect_all(redirects, count, error_text)) {
         coverage_add_layer(LAYER_STATIC_RUNTIME);
     } else {
         coverage_add_gap("its code could not be changed", "the static runtime");

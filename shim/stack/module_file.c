@@ -48,7 +48,7 @@ static struct module_file *open_file(const struct module *module, const char *pa
     size_t length = deleted ? (size_t)(deleted - path) : strlen(path);
     struct module_file *file = calloc(1, sizeof *file + length + 1);
     if (!file) return NULL;
-    memcpy(file->path, path, length);
+    snprintf(file->path, length + 1, "%s", path);
 
     /* Given a file that it cannot open, libbacktrace reads the program's in its place. */
     const char *source = !deleted ? file->path : module->name[0] ? NULL : "/proc/self/exe";

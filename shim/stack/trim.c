@@ -30,8 +30,8 @@ static bool is_runtime(const struct frame *frame) {
     if (name_matches(RUNTIME_FILES, frame->file)) return true;
     if (!frame->function) return false;
     const char *identifier = names_identifier(frame->function);
-    bool is_overload = !frame->file && starts_with(frame->function, identifier) && api_is_call(identifier);
-    return is_overload || matches(RUNTIME_FUNCTIONS, identifier);
+    bool is_call = starts_with(frame->function, identifier) && api_is_call(identifier);
+    return is_call || matches(RUNTIME_FUNCTIONS, identifier);
 }
 
 static bool is_standard(const struct frame *frame) {

@@ -20,7 +20,10 @@ static _Atomic bool starts_block[sizeof memory / 256];
 
 int fake_state(void) { return owner == getpid() ? sticky : 3; }
 
-int fake_fault(int code) { return sticky = code; }
+int fake_fault(int code) {
+    sticky = code;
+    return code;
+}
 
 int fake_refuse(int code, const char *reason) {
     if (listener) listener(NULL, 0, (char *)reason, strlen(reason));
@@ -51,7 +54,7 @@ int cuDevicePrimaryCtxRetain(void **context, int device) {
     return cuInit(0);
 }
 
-int cuDevicePrimaryCtxReset_v2(int device) { return sticky = 0; }
+int cuDevicePrimaryCtxReset_v2(int device) { return fake_fault(0); }
 
 int cuCtxGetCurrent(void **context) {
     *context = has_context ? &primary_context : NULL;
