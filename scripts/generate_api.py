@@ -80,9 +80,8 @@ def describe(name: str, type_: Type, at: int, enums: Enums) -> Iterator[str]:
     """Yields `name=type@offset` for a parameter, or for each field of a struct passed by value."""
     plain = type_.get_canonical()
     bits = plain.get_size() * 8
-    if plain.kind in (TypeKind.POINTER, TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY):
-        kind = "pointer"
-    elif "CUdeviceptr" in type_.spelling and bits == 64:
+    is_device_pointer = "CUdeviceptr" in type_.spelling and bits == 64
+    if is_device_pointer or plain.kind in (TypeKind.POINTER, TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY):
         kind = "pointer"
     elif plain.kind == TypeKind.ENUM:
         kind = record_enum(plain, enums)
