@@ -67,15 +67,16 @@ pip_install() {
 }
 
 install_toolkit() {
-    local conda
+    # 13.0 runs on every driver of its major, but its headers clash with the rsqrt of glibc 2.42 and later.
+    local conda version=13.0
+    [[ $(getconf GNU_LIBC_VERSION) < "glibc 2.42" ]] || version=13.2
     if conda=$(conda_command); then
         say "no CUDA toolkit found; installing conda-forge's into .deps/conda"
         "$conda" create --quiet --yes --prefix "$PWD/.deps/conda" --override-channels --channel conda-forge \
-            cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev >/dev/null
+            "cuda-version=$version" cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev >/dev/null
     else
         say "no CUDA toolkit found; installing NVIDIA's wheels"
-        pip_install --upgrade --no-deps --target .deps/wheels nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 \
-            nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+        pip_install --upgrade --no-deps --target .deps/wheels nvidia-{cuda-{nvcc,crt,runtime,cccl},nvvm}"==$version.*"
         ln -sf libcudart.so.13 .deps/wheels/nvidia/cu13/lib/libcudart.so
     fi
     has_toolkit || { say "the toolkit in .deps/ does not work; remove that folder and try again" && exit 1; }
