@@ -1,13 +1,14 @@
 #include "cli/run.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/fail.h"
+#include "cli/witness.h"
 
 /* How long processes that the program left behind get to finish. A daemon must not hold up the job for good. */
 static const double GRACE_SECONDS = 3;
@@ -19,41 +20,55 @@ struct signal_state {
     struct sigaction on_child;
 };
 
-static _Noreturn void become_program(char **command, const struct signal_state *inherited, int error_pipe) {
+static _Noreturn void become_program(char **command, const struct signal_state *inherited, int parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
+    if (recv(parent, &(char){0}, 1, 0) != 1) _exit(STATUS_WRAPPER_FAILED);
     sigaction(SIGCHLD, &inherited->on_child, NULL);
     sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
     execvp(command[0], command);
-    int error = errno;
-    _exit(write(error_pipe, &error, sizeof error) < 0 ? STATUS_WRAPPER_FAILED : STATUS_CANNOT_RUN);
+    send(parent, &(int){errno}, sizeof(int), MSG_NOSIGNAL);
+    _exit(STATUS_CANNOT_RUN);
 }
 
-/* Returns the child, and in `error` why its exec failed. */
-static pid_t start(char **command, const struct signal_state *inherited, int *error) {
-    int error_pipe[2];
-    pid_t child = pipe2(error_pipe, O_CLOEXEC) == 0 ? fork() : -1;
-    if (child < 0) fail("cannot start a process: %s", strerror(errno));
-    if (child == 0) become_program(command, inherited, error_pipe[1]);
-    close(error_pipe[1]);
-    if (read(error_pipe[0], error, sizeof *error) <= 0) *error = 0;
-    close(error_pipe[0]);
-    return child;
+struct job {
+    pid_t child;
+    int exec_error;
+    struct witness witness;
+};
+
+/* The witness starts after the child and before the program: a signal to the group reaches both, or the child alone. */
+static struct job start(char **command, const struct signal_state *inherited) {
+    int sockets[2];
+    struct job job = {.child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 ? fork() : -1};
+    if (job.child < 0) fail("cannot start a process: %s", strerror(errno));
+    close(sockets[job.child == 0 ? 0 : 1]);
+    if (job.child == 0) become_program(command, inherited, sockets[1]);
+    job.witness = witness_start();
+    send(sockets[0], "", 1, MSG_NOSIGNAL);
+    recv(sockets[0], &job.exec_error, sizeof job.exec_error, 0);
+    close(sockets[0]);
+    return job;
 }
 
-/* The terminal sends Ctrl-C to the whole group, so the program has it already. */
-static bool came_from_keyboard(const siginfo_t *info) {
-    return info->si_code == SI_KERNEL && (info->si_signo == SIGINT || info->si_signo == SIGQUIT);
+static void pass_on(int signal, pid_t child, struct witness witness) {
+    if (witness_also_got(witness, signal)) {
+        sigset_t same; /* one sender can address both us and our group */
+        sigemptyset(&same);
+        sigaddset(&same, signal);
+        sigtimedwait(&same, NULL, &(struct timespec){0});
+        if (getpgid(child) == getpgrp()) return;
+    }
+    kill(child, signal);
 }
 
-static int wait_for(pid_t child, const sigset_t *watched) {
+static int wait_for(pid_t child, const sigset_t *watched, struct witness witness) {
     for (;;) {
         int status;
         for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
             if (ended == child) return status;
         }
-        siginfo_t info;
-        int signal = sigwaitinfo(watched, &info);
-        if (signal > 0 && signal != SIGCHLD && !came_from_keyboard(&info)) kill(child, signal);
+        int signal = sigwaitinfo(watched, NULL);
+        if (signal > 0 && signal != SIGCHLD) pass_on(signal, child, witness);
     }
 }
 
@@ -76,13 +91,13 @@ struct outcome run_program(char **command) {
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    int error;
-    pid_t child = start(command, &inherited, &error);
+    struct job job = start(command, &inherited);
     signal(SIGPIPE, SIG_IGN); /* a closed stderr must not change the status */
-    int status = wait_for(child, &watched);
-    if (error) {
-        say("error: cannot run %s: %s", command[0], strerror(error));
-        return (struct outcome){.status = error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN};
+    int status = wait_for(job.child, &watched, job.witness);
+    witness_stop(job.witness);
+    if (job.exec_error) {
+        say("error: cannot run %s: %s", command[0], strerror(job.exec_error));
+        return (struct outcome){.status = job.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN};
     }
     wait_for_orphans(&watched);
     if (WIFSIGNALED(status)) return (struct outcome){true, STATUS_SIGNALED + WTERMSIG(status), WTERMSIG(status)};
