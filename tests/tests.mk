@@ -50,6 +50,9 @@ $(T)/plugin-%.so: $(SCENARIOS) $(FAKE)/libcudart.so.% $(TEST_HEADERS)
 $(T)/not-pie: $(SCENARIOS) $(FAKE)/static-13.o $(TEST_HEADERS)
 	$(TEST_CC) -no-pie $(sources) -ldl -o $@
 
+$(T)/with-asan: $(SCENARIOS) $(FAKE)/static-13.o $(TEST_HEADERS)
+	$(TEST_CC) -fsanitize=address $(sources) -ldl -o $@
+
 $(T)/libc10_cuda.so: $(T)/plugin-13.so
 	cp $< $@
 
@@ -63,7 +66,7 @@ $(T)/linked_driver: $(FAKE)/libcuda.so.1
 $(T)/linked_driver $(T)/plugin_host $(T)/looks_for_cuda: $(T)/%: $(PROGRAMS)/%.c $(TEST_HEADERS)
 	$(TEST_CC) $(sources) -ldl -o $@
 
-$(T)/other_preload.so: $(PROGRAMS)/other_preload.c $(TEST_HEADERS)
+$(T)/other_preload.so $(T)/keeps_pointers.so: $(T)/%.so: $(PROGRAMS)/%.c $(TEST_HEADERS)
 	$(TEST_CC) -shared $(sources) -ldl -o $@
 
 # Programs from nvcc.
@@ -93,7 +96,7 @@ $(T)/tests: $(TEST_OBJECTS) $(UNIT_OBJECTS) build/obj/libbacktrace.a
 TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
                  static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \
                  libc10_cuda.so stripped no-lines linked_driver plugin_host looks_for_cuda other_preload.so \
-                 launches-plain launches-debug launches-optimized launches-shared \
+                 keeps_pointers.so with-asan launches-plain launches-debug launches-optimized launches-shared \
                  samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o

@@ -47,7 +47,7 @@ static void add_finding(void *data) {
     const char *note = error->note ? error->note : notes_for_function(finding.call, finding.error.code, stack);
     if (note) {
         finding.severity = SEVERITY_NOTE;
-        finding.hint = scratch_printf("nothing to do: %s", note);
+        finding.hint = scratch_printf("not counted as an error: %s", note);
     }
     findings_add(&finding, error->site);
 }

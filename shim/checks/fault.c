@@ -8,6 +8,7 @@
 #include "core/scratch.h"
 #include "core/settings.h"
 #include "report/findings.h"
+#include "stack/names.h"
 #include "stack/symbolize.h"
 #include "stack/trim.h"
 
@@ -34,12 +35,13 @@ void fault_note_reset(void) {
     lock_release();
 }
 
-static const char *hint_for(const struct finding *finding) {
+static const char *hint_for(const struct finding *finding, bool other_work) {
     if (finding->certain) return "for the line inside the kernel, build with -lineinfo and run compute-sanitizer";
     if (!options_strict(settings())) {
         return "the call above only noticed it; to name the kernel, run again with CUDACHECK_SYNC=1 (or --sync)";
     }
     if (finding->launch_count == 0) return "every launch had finished, so look at copies and other work on streams";
+    if (other_work) return "a copy, a set or other such work was running too, and could be the cause";
     if (finding->launches[0].in_graph)
         return "a graph runs as a whole; to name the kernel, launch its kernels directly";
     if (settings()->kernels) return "to name the kernel, wait for all: use CUDACHECK_SYNC=1 without CUDACHECK_KERNELS";
@@ -53,12 +55,13 @@ static void add_finding(void *data) {
     state.reset = false;
 
     struct finding finding = failure_finding(failure, "device-fault");
-    suspects_blame_pending(&finding);
+    bool other_work = suspects_blame_pending(&finding);
     const char *kernel = finding.launch_count ? finding.launches[0].kernel : NULL;
-    const char *culprit = finding.certain && kernel ? scratch_printf("kernel %s", kernel) : "a kernel";
+    const char *culprit = other_work ? "work on the GPU" : "a kernel";
+    if (finding.certain && kernel) culprit = scratch_printf("kernel %s", names_shortened(kernel));
     finding.stack = stack_trim(stack_symbolize(&failure->stack, RAW_STACK_DEPTH), kernel);
     finding.message = scratch_printf("%s faulted: %s", culprit, failure_error_text(&finding));
-    finding.hint = hint_for(&finding);
+    finding.hint = hint_for(&finding, other_work);
     findings_add(&finding, hash_number(HASH_START, state.faults));
 }
 

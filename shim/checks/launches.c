@@ -5,7 +5,7 @@
 #include "core/counters.h"
 #include "core/settings.h"
 #include "track/launch.h"
-#include "track/pending.h"
+#include "track/stream_work.h"
 
 enum { CODE_INVALID_HANDLE = 400 };
 
@@ -22,8 +22,7 @@ int launches_on_launch(struct call *call) {
 }
 
 int launches_on_context_end(struct call *call) {
-    bool surely_ends = strcmp(call_name(call), "cuDevicePrimaryCtxRelease") != 0;
-    int code = surely_ends && options_strict(settings()) ? pending_on_context_end(call) : call_real(call);
+    int code = options_strict(settings()) ? stream_work_on_context_end(call) : call_real(call);
     if (code == CODE_SUCCESS) fault_note_reset();
     return code;
 }

@@ -7,12 +7,13 @@
 
 enum caller { ANYONE, MODULE, FUNCTION };
 
-enum { ANY_CODE = 0, FRAMES_SEARCHED = 8 };
+enum { ANY_CODE = 0, FRAMES_SEARCHED = 12 };
 
 #define POOLS "*/@(libc10_cuda*|libtorch_cuda*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|libtensorflow*|librmm*)"
 #define FRAMEWORKS "*/@(libc10_cuda*|libtorch*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|jax_cuda*|libtensorflow*)"
 #define TRANSPORTS "*/@(libnccl*|libmpi*|libopen-pal*|mca_*|libuc[cmpst][._]*|libfabric*|libnvshmem*)"
 #define NVIDIA_LIBRARIES "*/lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|cufile|cupti|nccl|nvshmem)*"
+#define KNOWN_LIBRARIES "@(" FRAMEWORKS "|" TRANSPORTS "|" NVIDIA_LIBRARIES ")"
 #define NCCL_FUNCTIONS "nccl*"
 #define HOUSEKEEPING "__cuda@(Register*|Unregister*|GetKernel|P*CallConfiguration|InitModule)"
 
@@ -27,9 +28,11 @@ static const struct rule {
     {ANYONE, CODE_SHUTTING_DOWN, NULL, "*", "CUDA has already shut down, as it does at every exit"},
     {ANYONE, CODE_NOT_INITIALIZED, NULL, "cu@(@(Library|Module)Unload|DevicePrimaryCtxRelease)",
      "a forked child runs its parent's clean-up"},
-    {ANYONE, CODE_NO_CONTEXT, NULL, "cuCtxGetDevice", "this is how to ask whether the thread has a context"},
-    {ANYONE, ANY_CODE, NULL, "cuLibraryGetKernel", "runtimes ask about kernels that may never be launched"},
+    {ANYONE, CODE_NO_CONTEXT, NULL, "cuCtxGet@(Device|ApiVersion)",
+     "this is how to ask whether the thread has a context"},
+    {ANYONE, CODE_NO_KERNEL_IMAGE, NULL, "cuLibraryGetKernel", "runtimes ask about kernels that may never be launched"},
     {ANYONE, CODE_NOT_FOUND, NULL, "cuGetProcAddress", "this is how to ask whether the driver has a function"},
+    {ANYONE, CODE_INVALID_VALUE, NULL, "cuGetProcAddress", "bindings ask for versions that are newer than the driver"},
     {ANYONE, ANY_CODE, NULL, "cudaGetExportTable", "NVIDIA's libraries probe for their private tables"},
     {ANYONE, CODE_PEER_ALREADY_ENABLED, NULL, "*EnablePeerAccess", "peer access is on, as was asked"},
     {ANYONE, CODE_PEER_NOT_ENABLED, NULL, "*DisablePeerAccess", "peer access is off, as was asked"},
@@ -41,6 +44,9 @@ static const struct rule {
     {MODULE, CODE_NO_DEVICE, FRAMEWORKS, "*@(GetDeviceCount|cuInit)", "the framework asks whether there is a GPU"},
     {MODULE, CODE_NOT_FOUND, FRAMEWORKS, "cu@(Module|Library)GetGlobal", "the framework looks for an optional symbol"},
     {MODULE, CODE_NOT_FOUND, NVIDIA_LIBRARIES, "cu@(Module|Library)Get*", "the library looks for an optional symbol"},
+    {MODULE, ANY_CODE, KNOWN_LIBRARIES, "cuLibraryGetKernel", "the library asks which of its kernels can run"},
+    {MODULE, CODE_INVALID_VALUE, KNOWN_LIBRARIES, "*DeviceGetAttribute",
+     "the library asks for an attribute that is newer than the driver"},
     {MODULE, CODE_NO_KERNEL_IMAGE, TRANSPORTS, "*@(Func|Kernel)Get*", "the library asks which of its kernels can run"},
     {MODULE, CODE_INVALID_VALUE, TRANSPORTS, "cu@(PointerGetAttribute*|MemRetainAllocationHandle|MemGetAddressRange)",
      "the library asks what kind of memory a buffer is"},

@@ -1,24 +1,20 @@
 #include "checks/strict.h"
 
-#include <math.h>
 #include <pthread.h>
 
-#include "checks/suspects.h"
+#include "checks/patience.h"
 #include "core/coverage.h"
-#include "core/hash.h"
 #include "core/lock.h"
-#include "core/scratch.h"
 #include "core/settings.h"
-#include "report/findings.h"
 #include "track/driver_log.h"
 #include "track/graph_sites.h"
 #include "track/graphs.h"
 #include "track/pending.h"
+#include "track/stream_work.h"
 #include "track/turn.h"
 
-static const char GAVE_UP[] = "a wait ran into SYNC_LIMIT";
 static const char COMMUNICATES[] = "such a kernel waits for its peers or for the host";
-static const char BEHIND[] = "their stream was held by a kernel that is not waited for";
+static const char BEHIND[] = "their stream was held by work that is not waited for";
 
 struct watch {
     struct launch launch;
@@ -47,39 +43,17 @@ static enum pending_state plan_for_graph(void *handle) {
     return plan;
 }
 
-static void note_giving_up(void *data) {
-    const struct launch *launch = data;
-    struct graph *graph = launch->is_graph ? graphs_get(launch->handle) : NULL;
-    if (graph) graph->gave_up = true;
-    if (launch->kernel) launch->kernel->gave_up = true;
-
-    const char *signature = kernel_signature(launch->kernel);
-    const char *what = signature ? scratch_printf("kernel %s", signature) : launch->is_graph ? "a graph" : "a kernel";
-    coverage_add_gap(GAVE_UP, "strict mode for %s", what);
-    if (!findings_want_notes()) return;
-    struct finding finding = {
-        .kind = "hang",
-        .severity = SEVERITY_NOTE,
-        .message = scratch_printf("gave up waiting for %s after %g s, and will not wait for it again", what,
-                                  settings()->sync_limit),
-        .hint = "if it only takes long, raise CUDACHECK_SYNC_LIMIT",
-    };
-    suspects_blame_launch(&finding, launch);
-    findings_add(&finding, hash_number(HASH_START, pending_now()));
-}
-
 /* Waits for all that is on the launch's stream. Where that fails, the launch is no longer watched. */
-static int drain(struct watch *watch) {
-    bool held = pending_blocks(watch->stream);
-    double limit = held ? 0 : settings()->sync_limit > 0 ? settings()->sync_limit : INFINITY;
+static int drain(struct watch *watch, enum wait_kind kind) {
+    double limit = pending_blocks(watch->stream) ? 0 : patience_limit(&watch->launch, kind);
     uint64_t began = pending_now();
     int code = streams_wait(watch->launch.stream, seconds_now() + limit);
     if (code == CODE_SUCCESS) {
         pending_settle_stream(watch->stream, began);
     } else if (code == CODE_NOT_READY) {
         watch->state = PENDING_BLOCKING;
-        if (held) coverage_add_gap(BEHIND, "strict mode for some launches");
-        if (!held) lock_run(note_giving_up, &watch->launch);
+        if (limit == 0) coverage_add_gap(BEHIND, "strict mode for some launches");
+        if (limit > 0) patience_give_up(&watch->launch, kind);
     } else if (!api_code_is_sticky(code)) {
         watch->state = PENDING_UNWATCHED;
     }
@@ -98,7 +72,8 @@ static int prepare(struct watch *watch, bool *has_turn) {
     watch->state = launch->is_graph ? plan_for_graph(launch->handle) : plan_for_kernel(launch->kernel);
     if (watch->state == PENDING_WATCHED) {
         if (!*has_turn) *has_turn = turn_take();
-        code = drain(watch);
+        code = drain(watch, WAIT_FOR_STREAM);
+        if (code == CODE_SUCCESS) code = stream_work_poll_others(watch->stream);
         if (api_code_is_sticky(code)) return code;
     }
     watch->ticket = pending_add(launch, watch->stream, watch->state);
@@ -118,7 +93,7 @@ static int follow(struct watch *watch, int launch_code) {
     pending_submit(watch->ticket, watch->state);
     if (watch->state != PENDING_WATCHED || launch_code != CODE_SUCCESS) return CODE_SUCCESS;
 
-    int code = drain(watch);
+    int code = drain(watch, WAIT_FOR_KERNEL);
     if (watch->state != PENDING_WATCHED) pending_submit(watch->ticket, watch->state);
     return api_code_is_sticky(code) ? code : CODE_SUCCESS;
 }

@@ -48,7 +48,9 @@ static void add_kernel(struct suspects *suspects, const struct graph_kernel *ite
 
 static void add_launch(struct suspects *suspects, const struct launch *launch) {
     const struct graph *graph = launch->is_graph ? graphs_get(launch->handle) : NULL;
-    if (graph && graph->count > 0) {
+    if (launch->is_copy) {
+        suspects->incomplete = true;
+    } else if (graph && graph->count > 0) {
         for (size_t i = 0; i < graph->count; i++) add_kernel(suspects, &graph->kernels[i], launch);
         suspects->incomplete |= graph->has_other_work;
     } else {
@@ -67,7 +69,7 @@ static void hand_over(const struct suspects *suspects, struct finding *finding) 
     finding->launches_omitted = suspects->omitted;
 }
 
-void suspects_blame_pending(struct finding *finding) {
+bool suspects_blame_pending(struct finding *finding) {
     struct suspects suspects = no_suspects();
     size_t count;
     const struct pending *pending = pending_all(&count, &suspects.omitted);
@@ -81,6 +83,7 @@ void suspects_blame_pending(struct finding *finding) {
     hand_over(&suspects, finding);
     bool alone = suspects.count == 1 && suspects.omitted == 0 && !suspects.incomplete;
     finding->certain = alone && pending[0].state == PENDING_WATCHED;
+    return suspects.incomplete;
 }
 
 void suspects_blame_launch(struct finding *finding, const struct launch *launch) {

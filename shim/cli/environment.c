@@ -46,7 +46,7 @@ static void make_temporary(void) {
     if (!temporary.folder) fail("cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
     temporary.records = scratch_printf("%s/records", temporary.folder);
     atexit(remove_temporary);
-    int fd = open(temporary.records, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    int fd = open(temporary.records, O_WRONLY | O_CREAT | O_EXCL, COLLECT_MODE);
     if (fd < 0) fail("cannot create %s: %s; set TMPDIR", temporary.records, strerror(errno));
     close(fd);
 }

@@ -99,9 +99,9 @@ struct request flags_read(int argc, char **argv) {
         int found = getopt_long(argc, argv, "+:h", flags, NULL);
         int flag = found - FIRST_FLAG;
         if (found == -1) break;
+        bool took_a_flag = optarg && optarg == argv[optind - 1] && starts_with(optarg, "--");
         if (found == 'h') answer(HELP);
-        if (found == ':' || (optarg && strcmp(optarg, "--") == 0))
-            fail("%s needs a value (see cudacheck --help)", word);
+        if (found == ':' || took_a_flag) fail("%s needs a value (see cudacheck --help)", word);
         if (flag < 0 || !is_written_out(word, flags[flag].name)) fail("unknown flag %s (see cudacheck --help)", word);
         if (flag > ALLOW_NO_CUDA) answer(flag);
         if (flag == ALLOW_NO_CUDA) request.allow_no_cuda = true;

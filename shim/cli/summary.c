@@ -45,8 +45,13 @@ static void print_findings(const struct tally *tally) {
 static void print_checked(const struct tally *tally) {
     const char *layers = json_object_size(tally->layers) ? scratch_printf(" (%s)", keys_of(tally->layers)) : "";
     const char *strict = !tally->any_strict ? "" : tally->all_strict ? ", in strict mode" : ", some in strict mode";
+    const char *processes = counted(tally->processes, "process", "processes");
+    if (tally->processes > 0 && json_array_size(tally->unfinished) == tally->processes) {
+        say("checked: an unknown number of calls%s, in %s", strict, processes);
+        return;
+    }
     say("checked: the results of %s%s and %s%s, in %s", counted(tally->calls, "call", "calls"), layers,
-        counted(tally->launches, "launch", "launches"), strict, counted(tally->processes, "process", "processes"));
+        counted(tally->launches, "launch", "launches"), strict, processes);
 }
 
 static void print_unchecked(const struct tally *tally) {
@@ -72,15 +77,15 @@ static const char *why_unchecked(const struct tally *tally, const struct request
 
 static int give_verdict(const struct tally *tally, const struct request *request, struct outcome outcome) {
     const char *errors = tally->errors ? counted(tally->errors, "error", "errors") : "no errors";
-    if (tally->damaged_lines) {
-        say("failed: %s could not be read, so errors may be missing (is TMPDIR full?)",
-            counted(tally->damaged_lines, "record", "records"));
+    if (tally->is_incomplete) {
+        say("failed: a process could not report, so errors may be missing (a full TMPDIR, or a limit on files?)");
         return STATUS_WRAPPER_FAILED;
     }
     if (outcome.signal) {
-        say("failed: %s; the program was ended by signal %d (%s)", errors, outcome.signal, strsignal(outcome.signal));
+        say("failed: the program was ended by signal %d (%s); found %s", outcome.signal, strsignal(outcome.signal),
+            errors);
     } else if (outcome.status) {
-        say("failed: %s; the program exited with status %d", errors, outcome.status);
+        say("failed: the program exited with status %d; found %s", outcome.status, errors);
     } else if (tally->errors) {
         say("failed: %s", errors);
         return options_error_status(&request->options);

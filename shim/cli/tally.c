@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "cli/fail.h"
+#include "core/options.h"
 
 static const char *text_of(const json_t *object, const char *field) {
     const char *text = json_string_value(json_object_get(object, field));
@@ -87,9 +89,11 @@ struct tally tally_read(const char *path) {
     while (getline(&line, &size, file) > 0) {
         json_t *record = json_loads(line, JSON_DECODE_INT_AS_REAL, NULL); /* sizes can exceed jansson's integers */
         if (record) add_record(&tally, record);
-        tally.damaged_lines += !record;
+        tally.is_incomplete |= !record;
         json_decref(record);
     }
+    struct stat status;
+    tally.is_incomplete |= fstat(fileno(file), &status) == 0 && (status.st_mode & ALLPERMS) == COLLECT_MODE_INCOMPLETE;
     free(line);
     fclose(file);
 

@@ -20,7 +20,7 @@ static _Atomic uint64_t generation;
 static int visit(struct dl_phdr_info *info, size_t size, void *data) {
     (void)size;
     struct search *search = data;
-    struct module module = {info->dlpi_name, info->dlpi_addr, UINTPTR_MAX};
+    struct module module = {info->dlpi_name, info->dlpi_addr, UINTPTR_MAX, info->dlpi_phdr, info->dlpi_phnum};
     bool found = search->wanted && search->wanted(module.name) && search->skip-- == 0;
     for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
         if (segment->p_type != PT_LOAD) continue;

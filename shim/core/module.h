@@ -1,12 +1,16 @@
 /* The program and the shared libraries that are loaded with it. Safe under the lock. */
 #pragma once
 
+#include <elf.h>
+
 #include "core/base.h"
 
 struct module {
     const char *name; /* as the loader has it, empty for the program; valid while the module is loaded */
     uintptr_t bias;   /* an address less this is an offset as the file's symbols have it */
     uintptr_t start;
+    const Elf64_Phdr *segments;
+    size_t segment_count;
 };
 
 /* False if no module holds the address. */

@@ -8,6 +8,9 @@
 /* Not an option: the files, with colons between, through which wrappers collect their processes' records. */
 #define COLLECT_VARIABLE OPTION_PREFIX "COLLECT"
 
+/* A process that cannot write to such a file gives it this mode, which takes neither a descriptor nor disk space. */
+enum { COLLECT_MODE = 0600, COLLECT_MODE_INCOMPLETE = 0700 };
+
 enum { STATUS_UNSET = -1, STATUS_ERRORS = 66 };
 
 enum halt { HALT_NEVER, HALT_EXIT, HALT_ABORT };

@@ -7,6 +7,7 @@
 #include "intercept/gate.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
+#include "intercept/variables.h"
 
 /* No library call here: a sanitizer that wraps the string functions looks them up through us. */
 static bool may_be_cuda(const char *name) {
@@ -30,9 +31,9 @@ static void note_own_runtime(uintptr_t caller) {
     if (!module.name[0] && coverage_has_layer(LAYER_STATIC_RUNTIME)) return;
     if (module_is_runtime(module.name) && resolve_is_known_runtime(&module)) return;
     coverage_add_gap(
-        "only its driver calls are seen (its runtime, if it has one, is stripped, inside a library, or of "
-        "an unknown version)",
-        "runtime calls of %s", module_title(&module));
+        "runtime calls, if any: only the driver calls underneath are seen, since the runtime is stripped, "
+        "inside a library or of an unknown version",
+        "%s", module_title(&module));
 }
 
 static void *wrap(void *found, const char *name, uintptr_t caller) {
@@ -51,6 +52,7 @@ static struct gate_verdict not_found(const char *name) {
 struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t caller) {
     const struct gate_verdict pass_on = {0, loader_next_dlsym()};
     if (!may_be_cuda(name) || !is_wrapped(name)) return pass_on;
+    variables_restore(caller);
 
     if (handle == RTLD_NEXT) { /* only the real dlsym knows what comes after the caller */
         bool would_find_only_ours = api_find_symbol(name, API_DRIVER) && !resolve_default(name, caller);

@@ -1,5 +1,7 @@
 #include "intercept/handlers.h"
 
+#include <fnmatch.h>
+
 #include "checks/launches.h"
 #include "core/settings.h"
 #include "intercept/proc_address.h"
@@ -8,11 +10,11 @@
 #include "track/driver_log.h"
 #include "track/graph_sites.h"
 #include "track/graphs.h"
-#include "track/pending.h"
+#include "track/stream_work.h"
 
 enum when { ALWAYS, IF_STRICT };
 
-/* All are the driver's, where every path ends. A row covers each version of its call. */
+/* All are the driver's, where every path ends. A row is a glob, and covers each version of a call. */
 static const struct {
     char call[40];
     enum when when;
@@ -42,9 +44,16 @@ static const struct {
     {"cuStreamBeginRecaptureToGraph", ALWAYS, captures_on_begin},
     {"cuStreamEndCapture", ALWAYS, captures_on_end},
 
-    {"cuCtxSynchronize", IF_STRICT, pending_on_context_wait},
-    {"cuStreamQuery", IF_STRICT, pending_on_stream_wait},
-    {"cuStreamSynchronize", IF_STRICT, pending_on_stream_wait},
+    {"cuCtxSynchronize", IF_STRICT, stream_work_on_context_wait},
+    {"cuStreamDestroy", IF_STRICT, stream_work_on_stream_end},
+    {"cuStreamQuery", IF_STRICT, stream_work_on_stream_wait},
+    {"cuStreamSynchronize", IF_STRICT, stream_work_on_stream_wait},
+
+    {"cuMemcpy*", IF_STRICT, stream_work_on_copy},
+    {"cuMemset*", IF_STRICT, stream_work_on_copy},
+    {"cuMemBatchDecompressAsync", IF_STRICT, stream_work_on_copy},
+    {"cuStreamBatchMemOp", IF_STRICT, stream_work_on_copy},
+    {"cuStreamW*Value*", IF_STRICT, stream_work_on_copy},
 
     {"cuGraphAddKernelNode", IF_STRICT, graph_sites_on_add_node},
     {"cuGraphAddNode", IF_STRICT, graph_sites_on_add_node},
@@ -61,7 +70,7 @@ static const struct {
 
 call_handler *handlers_find(const struct api_function *function) {
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        if (strcmp(handlers[i].call, api_call(function)) != 0) continue;
+        if (fnmatch(handlers[i].call, api_call(function), 0) != 0) continue;
         return handlers[i].when == ALWAYS || options_strict(settings()) ? handlers[i].handler : NULL;
     }
     return NULL;

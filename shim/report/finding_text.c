@@ -7,12 +7,9 @@
 
 #include "core/scratch.h"
 #include "report/rank.h"
+#include "stack/names.h"
 
-enum { FRAMES_SHOWN = 12, SUSPECT_FRAMES_SHOWN = 2, NAME_SHOWN = 200 };
-
-static const char *shortened(const char *name) {
-    return strlen(name) > NAME_SHOWN ? scratch_printf("%.*s...", NAME_SHOWN, name) : name;
-}
+enum { FRAMES_SHOWN = 12, SUSPECT_FRAMES_SHOWN = 2 };
 
 static const char *relative_to_current_folder(const char *path) {
     char folder[PATH_MAX];
@@ -24,7 +21,7 @@ static const char *frame_text(const struct frame *frame) {
     const char *where = frame->file     ? scratch_printf("%s:%d", relative_to_current_folder(frame->file), frame->line)
                         : frame->module ? scratch_printf("%s+0x%" PRIxPTR, file_name_of(frame->module), frame->offset)
                                         : scratch_printf("0x%" PRIxPTR, frame->offset);
-    return frame->function ? scratch_printf("%s (%s)", shortened(frame->function), where) : where;
+    return frame->function ? scratch_printf("%s (%s)", names_shortened(frame->function), where) : where;
 }
 
 PRINTF_LIKE(2, 3) static void add_line(struct text *text, const char *format, ...) {
@@ -43,7 +40,7 @@ static void add_stack(struct text *text, const char *lead, const struct stack *s
     for (size_t i = 0; i < stack->count && i < most; i++) {
         bool through = i == 0 && stack->library;
         add_line(text, "%*s%s%s%s", width, i == 0 ? lead : "", frame_text(&stack->frames[i]),
-                 through ? ", through " : "", through ? shortened(stack->library) : "");
+                 through ? ", through " : "", through ? names_shortened(stack->library) : "");
     }
     if (stack->count > most && most == FRAMES_SHOWN) add_line(text, "%*sand %zu more", width, "", stack->count - most);
 }
@@ -90,7 +87,7 @@ static void add_launches(struct text *text, const struct finding *finding) {
     }
     for (size_t i = 0; i < finding->launch_count; i++) {
         const char *kernel = finding->launches[i].kernel;
-        add_line(text, "suspect: %s", kernel ? shortened(kernel) : "a kernel whose name is not known");
+        add_line(text, "suspect: %s", kernel ? names_shortened(kernel) : "a kernel whose name is not known");
         add_launch(text, &finding->launches[i], "  ", SUSPECT_FRAMES_SHOWN);
     }
     if (finding->launches_omitted) add_line(text, "and %" PRIu64 " more", finding->launches_omitted);
@@ -103,7 +100,7 @@ static void add_call(struct text *text, const struct finding *finding) {
         finding_text_call(text, finding->call, finding->args, finding->arg_count);
         text_end_line(text);
     }
-    if (finding->kernel) add_line(text, "kernel %s", shortened(finding->kernel));
+    if (finding->kernel) add_line(text, "kernel %s", names_shortened(finding->kernel));
     const char *lead = is_cause ? "at " : scratch_printf("first seen by %s at ", finding->call);
     add_stack(text, lead, &finding->stack, finding->launch_count ? 1 : FRAMES_SHOWN);
 }

@@ -29,6 +29,12 @@ void lifetime_begin(void) {
     if (!state.pid) lock_run(begin, NULL);
 }
 
+/* A wrapper's --exitcode=0 must not make a process that was cut short look as if it had passed. */
+static int error_status(void) {
+    int status = options_error_status(settings());
+    return status == 0 && settings_collect_paths() ? STATUS_ERRORS : status;
+}
+
 static void end(void *unused) {
     (void)unused;
     if (state.ended) return;
@@ -44,12 +50,12 @@ int lifetime_end(int status) {
     }
     if ((status & 0xff) != 0 || findings_distinct(SEVERITY_ERROR) == 0) return status;
     bool exit_code_is_ours = settings()->exit_code != STATUS_UNSET && !settings_collect_paths();
-    return state.halting || exit_code_is_ours ? options_error_status(settings()) : status;
+    return state.halting || exit_code_is_ours ? error_status() : status;
 }
 
 void lifetime_halt(void) {
     if (atomic_exchange(&state.halting, true)) return;
-    if (settings()->halt == HALT_EXIT) exit(options_error_status(settings()));
+    if (settings()->halt == HALT_EXIT) exit(error_status());
     lifetime_end(0);
     abort();
 }

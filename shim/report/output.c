@@ -85,6 +85,7 @@ void output_collect(const char *line) {
         const char *end = strchrnul(paths, ':');
         const char *path = scratch_printf("%.*s", (int)(end - paths), paths);
         if (!collect_files[i].failed) deliver(&collect_files[i], "wrapper's file", path, false, line);
+        if (collect_files[i].failed) chmod(path, COLLECT_MODE_INCOMPLETE);
         paths = *end ? end + 1 : end;
     }
 }

@@ -16,11 +16,28 @@ bool sink_is_open(struct sink *sink) {
     return sink->is_open;
 }
 
-int sink_open(struct sink *sink, const char *path, bool create) {
+/* Opened anew, a file that stdout or stderr is redirected to would be written at two offsets. */
+static int share_standard_stream(const char *path) {
+    struct stat file;
+    struct stat stream;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && stat(path, &file) == 0; fd++) {
+        bool same = fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino;
+        if (same) return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    }
+    return -1;
+}
+
+static int open_for_appending(const char *path, bool create) {
     /* Without O_NONBLOCK, opening a named pipe that nobody reads would hang the program. */
     int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | (create ? O_CREAT : 0), 0666);
+    if (fd >= 0) fcntl(fd, F_SETFL, O_APPEND);
+    return fd;
+}
+
+int sink_open(struct sink *sink, const char *path, bool create) {
+    int fd = share_standard_stream(path);
+    if (fd < 0) fd = open_for_appending(path, create);
     if (fd < 0) return errno;
-    fcntl(fd, F_SETFL, O_APPEND);
 
     /* Leave the program the numbers that it would have got, above all a closed stdout's. */
     int high = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);

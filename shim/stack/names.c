@@ -75,3 +75,8 @@ const char *names_identifier(const char *function) {
     function += last_part(function, strlen(function), ':');
     return scratch_printf("%.*s", (int)strcspn(function, "<"), function);
 }
+
+const char *names_shortened(const char *name) {
+    enum { LONGEST = 160 };
+    return strlen(name) > LONGEST ? scratch_printf("%.*s...", LONGEST, name) : name;
+}

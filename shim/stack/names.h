@@ -9,3 +9,6 @@ const char *names_function(const char *signature);
 
 /* A function without its scopes and template arguments: "sort". */
 const char *names_identifier(const char *function);
+
+/* The name, cut off where templates make it too long to read. */
+const char *names_shortened(const char *name);

@@ -11,6 +11,7 @@ enum { LAUNCHES_PER_CALL_MAX = 16 };
 struct launch {
     void *handle; /* of the kernel, or of the executable graph */
     bool is_graph;
+    bool is_copy; /* no launch, but other work on a stream: only `stream` is set */
     struct launch_shape shape;
     void *stream;
 

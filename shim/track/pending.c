@@ -1,7 +1,6 @@
 #include "track/pending.h"
 
 #include "core/lock.h"
-#include "track/contexts.h"
 
 static struct pending launches[PENDING_MAX];
 static _Atomic size_t launch_count;
@@ -28,7 +27,7 @@ static void make_room(void) {
         for (size_t later = old + 1; later < launch_count && launches[old].submitted; later++) {
             if (!streams_same(launches[old].stream, launches[later].stream)) continue;
             if (launches[later].submitted < launches[old].submitted) continue;
-            launches[later].earlier += 1 + launches[old].earlier;
+            launches[later].earlier += !launches[old].launch.is_copy + launches[old].earlier;
             if (launches[old].state == PENDING_BLOCKING) launches[later].state = PENDING_BLOCKING;
             remove_at(old);
             return;
@@ -64,28 +63,43 @@ void pending_remove(uint64_t ticket) {
     lock_release();
 }
 
-typedef bool stream_test(struct stream_key stream, const void *wanted);
+bool pending_any(void) { return launch_count > 0; }
 
-static bool is_stream(struct stream_key stream, const void *key) {
-    return streams_same(stream, *(const struct stream_key *)key);
-}
-
-static bool is_in_context(struct stream_key stream, const void *context) { return stream.context == context; }
-
-static bool is_on_gpu(struct stream_key stream, const void *index) {
-    const struct gpu *gpu = contexts_gpu(stream.context);
-    return gpu && gpu->index == *(const int *)index;
-}
-
-static void settle(stream_test *test, const void *wanted, uint64_t began) {
+void pending_settle(pending_test *test, const void *wanted, uint64_t began) {
     lock_acquire();
     for (size_t i = launch_count; i-- > 0;) {
-        if (launches[i].submitted && launches[i].submitted < began && test(launches[i].stream, wanted)) remove_at(i);
+        if (launches[i].submitted && launches[i].submitted < began && test(&launches[i], wanted)) remove_at(i);
     }
     lock_release();
 }
 
-void pending_settle_stream(struct stream_key stream, uint64_t began) { settle(is_stream, &stream, began); }
+static bool is_on_stream(const struct pending *pending, const void *key) {
+    return streams_same(pending->stream, *(const struct stream_key *)key);
+}
+
+void pending_settle_stream(struct stream_key stream, uint64_t began) { pending_settle(is_on_stream, &stream, began); }
+
+size_t pending_streams(struct pending_stream streams[PENDING_MAX]) {
+    size_t count = 0;
+    lock_acquire();
+    for (const struct pending *pending = launches; pending < launches + launch_count; pending++) {
+        bool is_new = !pending->handle_is_gone;
+        for (size_t i = 0; is_new && i < count; i++) is_new = !streams_same(streams[i].key, pending->stream);
+        if (is_new) streams[count++] = (struct pending_stream){pending->launch.stream, pending->stream};
+    }
+    lock_release();
+    return count;
+}
+
+bool pending_drop_handles(pending_test *test, const void *wanted) {
+    bool any = false;
+    lock_acquire();
+    for (struct pending *pending = launches; pending < launches + launch_count; pending++) {
+        if (!pending->handle_is_gone && test(pending, wanted)) any = pending->handle_is_gone = true;
+    }
+    lock_release();
+    return any;
+}
 
 bool pending_blocks(struct stream_key stream) {
     bool blocks = false;
@@ -101,34 +115,4 @@ const struct pending *pending_all(size_t *count, uint64_t *lost) {
     *count = launch_count;
     *lost = lost_count;
     return launches;
-}
-
-int pending_on_stream_wait(struct call *call) {
-    struct stream_key stream;
-    bool known =
-        launch_count && streams_identify(streams_resolve(call, call_pointer(call, 0)), &stream) == CODE_SUCCESS;
-    uint64_t began = pending_now();
-    int code = call_real(call);
-    if (code == CODE_SUCCESS && known) pending_settle_stream(stream, began);
-    return code;
-}
-
-int pending_on_context_wait(struct call *call) {
-    uint64_t began = pending_now();
-    int code = call_real(call);
-    if (code != CODE_SUCCESS || !launch_count) return code;
-    void *context = (void *)args_named(call->hook->function, call->args, "ctx");
-    settle(is_in_context, context ? context : contexts_current(), began);
-    return code;
-}
-
-int pending_on_context_end(struct call *call) {
-    int code = call_real(call);
-    if (code != CODE_SUCCESS) return code;
-    if (strcmp(call_name(call), "cuCtxDestroy") == 0) {
-        settle(is_in_context, call_pointer(call, 0), pending_now());
-    } else {
-        settle(is_on_gpu, &(int){(int)call_word(call, 0)}, pending_now());
-    }
-    return code;
 }

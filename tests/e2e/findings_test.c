@@ -102,7 +102,7 @@ Test(findings, a_probe_is_a_note_that_only_verbose_shows) {
     struct run quiet = run("CUDACHECK_HALT=1 checked $T/static-13 probes");
     ASSERT_SILENT(quiet);
     ASSERT_STATUS(quiet, 0);
-    ASSERT_AT(quiet.summary, "notes", "1");
+    ASSERT_AT(quiet.summary, "notes", "2");
     ASSERT_HAS(run("CUDACHECK_VERBOSE=1 checked $T/static-13 probes").err, "cudacheck: note: cuGetProcAddress failed");
 }
 

@@ -59,6 +59,12 @@ Test(outputs, a_closed_pipe_or_a_size_limit_does_not_kill_the_program) {
     ASSERT_HAS(run("(ulimit -f 0; checked $T/static-13 bad_copy; echo status $?) 2>&1 | cat").out, "status 0");
 }
 
+Test(outputs, a_log_can_share_the_programs_redirected_output) {
+    struct run r = run("CUDACHECK_LOG=/dev/stdout checked $T/static-13 bad_free");
+    ASSERT_HAS(r.out, "cudacheck: error: cudaFree failed");
+    ASSERT_HAS(r.out, "\n1\n1\n1\n0\ncudacheck: process");
+}
+
 Test(outputs, the_programs_descriptors_stay_its_own) {
     struct run r = run("checked $T/static-13 reuses_descriptors; wc -c <own");
     cr_assert_str_eq(r.out, run("$T/static-13 reuses_descriptors; echo 0").out);

@@ -34,12 +34,26 @@ Test(strict, kernels_that_match_nothing_are_named_as_unchecked) {
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "matches KERNELS");
 }
 
-Test(strict, a_kernel_that_was_not_waited_for_stays_a_suspect_until_its_stream_is) {
+Test(strict, a_kernel_that_was_not_waited_for_is_a_suspect_while_it_runs) {
     json_t *error = only_error(run("CUDACHECK_KERNELS=scatter* checked $T/static-13 beside_another_stream"));
     ASSERT_AT(error, "certain", "false");
     ASSERT_AT(error, "launches.0.kernel", SCATTER);
-    ASSERT_AT(error, "launches.1.kernel", "harmless()");
+    ASSERT_AT(error, "launches.1.kernel", "polls_flag");
     assert_blames(run("CUDACHECK_KERNELS=scatter* checked $T/static-13 after_another_stream"), "after_another_stream");
+}
+
+Test(strict, a_set_that_still_runs_makes_the_blame_uncertain) {
+    json_t *error = only_error(run(SYNC "beside_a_running_set"));
+    ASSERT_AT(error, "certain", "false");
+    ASSERT_HAS(at(error, "hint"), "a copy, a set");
+    assert_blames(run(SYNC "beside_a_finished_set"), "beside_a_set");
+}
+
+Test(strict, gives_up_once_on_a_held_stream_and_still_watches_launches_from_there) {
+    struct run r = run("CUDACHECK_SYNC_LIMIT=0.1 " SYNC "behind_a_host_function");
+    ASSERT_HAS(at(r.records, "1.message"), "the work that was queued before kernel harmless()");
+    ASSERT_AT(json_object_get(r.summary, "counts"), at(r.records, "1.id"), "1");
+    assert_blames(r, "behind_a_host_function");
 }
 
 Test(strict, gives_up_once_on_a_kernel_that_needs_the_host) {

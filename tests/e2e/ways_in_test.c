@@ -48,7 +48,7 @@ Test(ways_in, a_runtime_that_cannot_be_hooked_is_named_and_its_driver_calls_are_
         struct run r = run("checked $T/%s bad_free", *program);
         ASSERT_AT(only_error(r), "call", "cuMemFree");
         ASSERT_AT(r.summary, "coverage.layers", "[\"driver\"]");
-        ASSERT_HAS(at(r.summary, "coverage.unchecked"), "runtime calls of ");
+        ASSERT_HAS(at(r.summary, "coverage.unchecked"), "only the driver calls underneath");
     }
 }
 
@@ -68,6 +68,17 @@ Test(ways_in, another_preload_still_works_before_or_after_ours) {
     ASSERT_TIMES(before.err, "cudacheck: error:", 1);
 }
 
+Test(ways_in, a_library_keeps_its_variables_that_are_named_as_our_exports) {
+    assert_points_at(only_error(run("checked $T/plugin_host any $T/keeps_pointers.so")), "stack", "kept_pointer");
+    cr_assert_str_eq(run("CUDACHECK_DISABLE=1 checked $T/plugin_host any $T/keeps_pointers.so").out, "1\n");
+}
+
+Test(ways_in, a_program_with_address_sanitizer_runs) {
+    const char *command = "ASAN_OPTIONS=detect_leaks=0 %s setarch -R $T/with-asan bad_free";
+    if (run(command, "").status != 0) cr_skip_test("AddressSanitizer does not run here");
+    assert_points_at(only_error(run(command, "checked")), "stack", "bad_free");
+}
+
 Test(ways_in, a_process_without_cuda_sees_none_and_leaves_nothing) {
     struct run r = run("CUDACHECK_VERBOSE=1 CUDACHECK_LOG=log CUDACHECK_SYNC=bad checked $T/looks_for_cuda; ls");
     cr_assert_str_eq(r.out, run("$T/looks_for_cuda").out);
@@ -78,10 +89,10 @@ Test(ways_in, checking_goes_on_after_a_jump_out_of_a_call) {
     assert_points_at(only_error(run("checked $T/static-13 jumps_out_of_a_call")), "stack", "jumps_out_of_a_call");
 }
 
-Test(ways_in, exports_are_exactly_the_table_and_five_of_the_c_library) {
+Test(ways_in, exports_are_exactly_the_table_and_a_few_others) {
     struct run r =
         run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
-            "<({ printf '%%s\\n' dlsym dlclose _exit _Exit quick_exit; awk -F'[(,] *' "
+            "<({ printf '%%s\\n' dlsym dlclose _exit _Exit quick_exit __asan_default_options; awk -F'[(,] *' "
             "'/^FUNCTION/ { print $2 ($4 ? \"@libcudart.so.\" $4 : \"\") }' $ROOT/shim/api/functions.def; } | sort)");
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
 }

@@ -26,6 +26,9 @@ Test(wrapper, exit_statuses) {
         {"/dev/null", 126, "cannot run /dev/null"},
         {"", 125, "no program to run"},
         {"--verb true", 125, "unknown flag --verb"},
+        {"--log --sync true", 125, "--log needs a value"},
+        {"--halt --exitcode=0 $T/static-13 bad_free", 66, "exited with status 66"},
+        {"sh -c \"(ulimit -f 0; $T/static-13 bad_copy) 2>&1 | cat\"", 125, "a process could not report"},
         {"--log", 125, "--log needs a value"},
         {"--sync=maybe true", 125, "--sync=maybe: it takes 1 or 0"},
         {"--report=%x true", 125, "%p, %h"},
@@ -57,7 +60,7 @@ Test(wrapper, the_summary_repeats_each_finding_once_and_says_what_was_checked) {
     ASSERT_HAS(r.err, "also in 2 other processes");
     ASSERT_HAS(r.err, "seen 3000 times");
     ASSERT_HAS(r.err, "0 launches, in 3 processes");
-    ASSERT_HAS(r.err, "not checked: runtime calls of stripped");
+    ASSERT_HAS(r.err, "not checked: stripped: runtime calls");
 }
 
 Test(wrapper, a_flags_file_starts_afresh_and_an_inherited_one_does_not) {
@@ -76,6 +79,10 @@ Test(wrapper, passes_on_input_and_other_preloads) {
 Test(wrapper, passes_on_signals) {
     struct run r = run("cudacheck sh -c 'trap \"exit 42\" TERM; kill $PPID; while :; do sleep 0.05; done'");
     ASSERT_STATUS(r, 42);
+}
+
+Test(wrapper, a_signal_to_the_whole_group_arrives_once) {
+    cr_assert_str_eq(run("setsid --wait cudacheck $T/static-13 signals_its_group").out, "1\n");
 }
 
 Test(wrapper, inside_another_it_preloads_once_and_both_hear) {

@@ -1,6 +1,7 @@
 /* The fake driver: streams, launches, captures and graphs. */
 #include <sched.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "api/cuda_abi.h"
 #include "fake_cuda.h"
@@ -18,6 +19,7 @@ static struct stream {
     _Atomic int fault;
     const _Atomic int *_Atomic held_by;
     _Atomic int capture;
+    bool destroyed;
     struct graph *graph;
 } streams[STREAMS_MAX];
 static _Atomic size_t stream_count = 1;
@@ -25,7 +27,16 @@ static struct graph graphs[GRAPHS_MAX];
 static _Atomic size_t graph_count;
 static _Thread_local int capture_mode;
 
-static struct stream *stream_of(void *handle) { return handle > STREAM_PER_THREAD ? handle : &streams[0]; }
+static struct stream *stream_of(void *handle) {
+    struct stream *stream = handle > STREAM_PER_THREAD ? handle : &streams[0];
+    if (stream->destroyed) abort(); /* the real one crashes too */
+    return stream;
+}
+
+int cuStreamDestroy_v2(void *stream) {
+    stream_of(stream)->destroyed = true;
+    return 0;
+}
 
 int cuStreamCreate(void **stream, unsigned flags) {
     *stream = &streams[stream_count++];
@@ -106,6 +117,16 @@ int cuLaunchKernelEx(const struct launch_config *config, const void *kernel, voi
     const struct launch_shape *shape = &config->shape;
     return cuLaunchKernel(kernel, shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0], shape->block[1],
                           shape->block[2], shape->shared_bytes, config->stream, args, extra);
+}
+
+/* The function is taken to run until the flag is set. */
+int cuLaunchHostFunc(void *stream, void (*function)(void *), void *flag) {
+    stream_of(stream)->held_by = flag;
+    return fake_state();
+}
+
+int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream) {
+    return cuMemsetD8_v2(pointer, value, size);
 }
 
 int cuKernelGetName(const char **name, const struct fake_kernel *kernel) {

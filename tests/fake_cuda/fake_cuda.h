@@ -20,6 +20,7 @@ struct location {
     int type, id;
 };
 
+enum { FAKE_DRIVER_VERSION = 99000 }; /* newer than any that cudacheck knows */
 enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, DEVICE_TO_DEVICE = 3 };
 
 int cudaDeviceReset(void);
@@ -58,14 +59,17 @@ int cuGraphLaunch(void *executable, void *stream);
 int cuInit(unsigned flags);
 int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **args, void **extra);
+int cuLaunchHostFunc(void *stream, void (*function)(void *), void *flag);
 int cuMemAlloc_v2(void **pointer, size_t size);
 int cuMemFree_v2(void *pointer);
 int cuMemcpyDtoD_v2(void *to, const void *from, size_t size);
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t size);
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
+int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream);
 int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size);
 int cuStreamBeginCapture_v2(void *stream, int mode);
 int cuStreamCreate(void **stream, unsigned flags);
+int cuStreamDestroy_v2(void *stream);
 int cuStreamEndCapture(void *stream, void **graph);
 int cuStreamQuery(void *stream);
 int cuStreamSynchronize(void *stream);

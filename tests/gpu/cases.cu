@@ -135,6 +135,40 @@ static void reset_after_fault() {
     show(cudaMalloc(&data, 4));
 }
 
+// Leaves a set queued on another stream, and returns that stream.
+static cudaStream_t queue_slow_set() {
+    cudaStream_t stream = new_stream();
+    cudaLaunchHostFunc(
+        stream, [](void *) { usleep(500000); }, nullptr);
+    cudaMemsetAsync(data + 1, 0, 4, stream);
+    return stream;
+}
+
+static void beside_a_set() {
+    store<<<1, 32>>>(data, 0);  // loading a kernel waits for the device
+    queue_slow_set();
+    store<<<1, 32>>>(data, FAR);
+}
+
+static void after_a_set() {
+    cudaEvent_t done;
+    cudaEventCreate(&done);
+    cudaEventRecord(done, queue_slow_set());
+    cudaEventSynchronize(done);
+    store<<<1, 32>>>(data, FAR);  // here: after_a_set
+}
+
+static void streams_that_end() {
+    harmless<<<1, 1>>>(data);
+    cudaStreamDestroy(queue_slow_set());
+    harmless<<<1, 1>>>(data);
+    queue_slow_set();
+    show(cudaDeviceReset());
+    show(cudaDeviceReset());
+    cudaMalloc(&data, 1024);
+    harmless<<<1, 1>>>(data);
+}
+
 // Waiting for this kernel would hold back the very store that ends it.
 static void host_flag() {
     int *flag;
@@ -199,7 +233,8 @@ int main(int, char **argv) {
 #define CASE(name) \
     { #name, name }
     const std::map<std::string, void (*)()> cases = {
-        CASE(templated),         CASE(cooperative),         CASE(extended),
+        CASE(templated),         CASE(beside_a_set),        CASE(after_a_set),
+        CASE(streams_that_end),  CASE(cooperative),         CASE(extended),
         CASE(driver_module),     CASE(graph_by_hand),       CASE(graph_updated),
         CASE(graph_of_two),      CASE(among_threads),       CASE(after_many),
         CASE(reset_after_fault), CASE(host_flag),           CASE(captures_beside_launches),

@@ -46,6 +46,10 @@ class Cases(unittest.TestCase):
         self.assert_blames(self.only_error("after_many", KERNELS="other,sto*"), "after_many")
         self.assertFalse(self.only_error("after_many", KERNELS="harmless")["certain"])
 
+    def test_a_set_is_a_suspect_while_it_runs(self):
+        self.assertFalse(self.only_error("beside_a_set", SYNC="1")["certain"])
+        self.assert_blames(self.only_error("after_a_set", SYNC="1"), "after_a_set")
+
     def test_reset_after_a_fault_adds_nothing(self):
         self.assertEqual(self.only_error("reset_after_fault")["kind"], "device-fault")
 
@@ -55,7 +59,7 @@ class Cases(unittest.TestCase):
         self.assertEqual([note["kind"] for note in run.findings("note")].count("hang"), 1)
 
     def test_healthy_programs(self):
-        for case in ("captures_beside_launches", "printing", "late_clean_up", "child_exits"):
+        for case in ("captures_beside_launches", "printing", "late_clean_up", "child_exits", "streams_that_end"):
             for program, sync in ((CASES, "0"), (CASES, "1"), (STRIPPED, "1")):
                 with self.subTest(case, program=program.name, sync=sync):
                     run = checked(program, case, SYNC=sync)
@@ -76,4 +80,4 @@ class Cases(unittest.TestCase):
     def test_stripped_program_says_what_is_unchecked(self):
         coverage = checked(STRIPPED, "printing").summary["coverage"]
         self.assertEqual(coverage["layers"], ["driver"])
-        self.assertEqual([gap["what"] for gap in coverage["unchecked"]], ["runtime calls of cases-stripped"])
+        self.assertEqual([gap["what"] for gap in coverage["unchecked"]], ["cases-stripped"])

@@ -17,4 +17,7 @@ int scenario_run(const char *name);
 /* Prints what the program sees, which must not depend on cudacheck. */
 #define SEE(value) (printf("%d\n", (int)(value)), fflush(stdout))
 
+/* Initializes CUDA and looks the symbol up in the driver. */
+void *from_driver(const char *symbol);
+
 #define WILD ((void *)0x1234)

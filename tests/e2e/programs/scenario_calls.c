@@ -63,11 +63,6 @@ SCENARIO(prefetch) {
 #endif
 }
 
-static void *from_driver(const char *symbol) {
-    cudaFree(NULL);
-    return dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol);
-}
-
 SCENARIO(by_dlsym) {
     typeof(cuMemFree_v2) *mem_free = from_driver("cuMemFree_v2");
     SEE(mem_free(WILD));  // here: by_dlsym
@@ -82,7 +77,7 @@ SCENARIO(by_proc_address) {
 
 SCENARIO(by_entry_point) {
     typeof(cuMemFree_v2) *mem_free;
-    cudaGetDriverEntryPointByVersion("cuMemFree", (void **)&mem_free, 99000, 0, NULL);
+    cudaGetDriverEntryPointByVersion("cuMemFree", (void **)&mem_free, FAKE_DRIVER_VERSION, 0, NULL);
     SEE(mem_free(WILD));  // here: by_entry_point
 }
 
@@ -101,6 +96,7 @@ SCENARIO(probes) {
     void *function;
     typeof(cuGetProcAddress_v2) *get = from_driver("cuGetProcAddress_v2");
     SEE(get("cuNoSuchThing", &function, 12000, 0, NULL));
+    SEE(get("cuInit", &function, FAKE_DRIVER_VERSION + 10, 0, NULL));
 }
 
 SCENARIO(wild_launch) {

@@ -3,6 +3,8 @@
 
 #include "scenario.h"
 
+#define DRIVER(symbol) ((typeof(symbol) *)from_driver(#symbol))  // NOLINT(bugprone-macro-parentheses)
+
 static _Atomic int flag;
 static const struct fake_kernel harmless = {.symbol = "_Z8harmlessv"};
 static const struct fake_kernel scatter = {.symbol = "_Z7scatterIfLi2EEvPT_m", .fault = 700};
@@ -36,15 +38,40 @@ SCENARIO(two_faults) {
 }
 
 SCENARIO(beside_another_stream) {
-    LAUNCH(harmless, new_stream());
+    LAUNCH(polls_flag, new_stream());
     LAUNCH(scatter, NULL);  // here: beside_another_stream
 }
 
 SCENARIO(after_another_stream) {
-    void *stream = new_stream();
-    LAUNCH(harmless, stream);
-    cudaStreamSynchronize(stream);
+    void *destroyed = new_stream();
+    LAUNCH(harmless, destroyed);
+    DRIVER(cuStreamDestroy_v2)(destroyed);
+    LAUNCH(harmless, new_stream());
     LAUNCH(scatter, NULL);  // here: after_another_stream
+}
+
+static void fault_beside_a_set(int set_has_finished) {
+    void *block;
+    void *stream = new_stream();
+    cudaMalloc(&block, 8);
+    DRIVER(cuLaunchHostFunc)(stream, NULL, &flag);
+    DRIVER(cuMemsetD8Async)(block, 0, 8, stream);
+    flag = set_has_finished;
+    LAUNCH(scatter, NULL);  // here: beside_a_set
+}
+
+SCENARIO(beside_a_running_set) { fault_beside_a_set(0); }
+
+SCENARIO(beside_a_finished_set) { fault_beside_a_set(1); }
+
+SCENARIO(behind_a_host_function) {
+    for (int round = 0; round < 4; round++) {
+        flag = round == 3;
+        DRIVER(cuLaunchHostFunc)(NULL, NULL, &flag);
+        LAUNCH(*(round == 3 ? &scatter : &harmless), NULL);  // here: behind_a_host_function
+        flag = 1;
+        cudaDeviceSynchronize();
+    }
 }
 
 static void *keep_launching(void *stream) {

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <string.h>
 
 #include "scenario.h"
@@ -11,6 +12,11 @@ static size_t count;
 void scenario_add(const char *name, void (*run)(void)) {
     scenarios[count].name = name;
     scenarios[count++].run = run;
+}
+
+void *from_driver(const char *symbol) {
+    cudaFree(NULL);
+    return dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol);
 }
 
 int scenario_run(const char *name) {

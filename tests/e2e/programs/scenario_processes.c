@@ -75,3 +75,14 @@ SCENARIO(reuses_descriptors) {
     for (int fd = own + 1; fd < 1000; fd++) dup2(own, fd);
     cudaFree(WILD);
 }
+
+static volatile sig_atomic_t signals;
+
+static void count_signal(int signal) { signals++; }
+
+SCENARIO(signals_its_group) {
+    signal(SIGTERM, count_signal);
+    kill(0, SIGTERM);
+    usleep(300000);
+    SEE(signals);
+}
