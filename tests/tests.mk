@@ -14,7 +14,8 @@ sources       = $(filter-out %.h,$^)
 .PHONY: demo test run-tests
 
 demo:
-	@scripts/deps.sh install build cuda
+	@$(MAKE) --question --no-print-directory all || scripts/deps.sh install build
+	@scripts/deps.sh install cuda
 	@MAKE='$(MAKE)' scripts/demo.sh
 
 test:

@@ -57,7 +57,7 @@ static void add_finding(void *data) {
     struct finding finding = failure_finding(failure, "device-fault");
     bool other_work = suspects_blame_pending(&finding);
     const char *kernel = finding.launch_count ? finding.launches[0].kernel : NULL;
-    const char *culprit = other_work ? "work on the GPU" : "a kernel";
+    const char *culprit = finding.launch_count && !other_work ? "a kernel" : "earlier work on the GPU";
     if (finding.certain && kernel) culprit = scratch_printf("kernel %s", names_shortened(kernel));
     finding.stack = stack_trim(stack_symbolize(&failure->stack, RAW_STACK_DEPTH), kernel);
     finding.message = scratch_printf("%s faulted: %s", culprit, failure_error_text(&finding));
