@@ -10,14 +10,14 @@
 
 void failure_ask_cuda(struct failure *failure) {
     const struct hook *hook = failure->call->hook;
-    size_t log_length = driver_log_length();
     if (hook->error_text) {
+        size_t log_length = driver_log_length(); /* the runtime may call the driver */
         failure->text = hook->error_text(failure->code);
+        driver_log_rewind(log_length);
     } else if (DRIVER(cuGetErrorString, failure->code, &failure->text) != CODE_SUCCESS) {
         failure->text = NULL;
     }
     failure->context = contexts_current();
-    driver_log_rewind(log_length);
     failure->driver_log = driver_log_lines();
 }
 

@@ -6,7 +6,6 @@
 #include "core/coverage.h"
 #include "core/lock.h"
 #include "core/settings.h"
-#include "track/driver_log.h"
 #include "track/graph_sites.h"
 #include "track/graphs.h"
 #include "track/pending.h"
@@ -101,7 +100,6 @@ static int follow(struct watch *watch, int launch_code) {
 int strict_launch(struct call *call, int *fault) {
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    size_t log_length = driver_log_length();
     struct watch watches[LAUNCHES_PER_CALL_MAX];
     size_t count = 0;
     bool has_turn = false;
@@ -110,15 +108,12 @@ int strict_launch(struct call *call, int *fault) {
         int code = prepare(&watches[count], &has_turn);
         if (code != CODE_SUCCESS) *fault = code;
     }
-    driver_log_rewind(log_length);
 
     int launch_code = call_real(call);
-    log_length = driver_log_length();
     for (size_t i = 0; i < count; i++) {
         int code = follow(&watches[i], launch_code);
         if (code != CODE_SUCCESS) *fault = code;
     }
-    driver_log_rewind(log_length);
     if (has_turn) turn_give_back();
     pthread_setcancelstate(cancel_state, NULL);
     return launch_code;

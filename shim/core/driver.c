@@ -6,6 +6,7 @@
 #include "core/loader.h"
 
 struct driver driver;
+THREAD_LOCAL bool driver_call_is_ours;
 
 void driver_find(void) {
     static atomic_bool found;

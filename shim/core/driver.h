@@ -34,8 +34,17 @@ struct driver {
 
 extern struct driver driver;
 
+/* True during a DRIVER call. What the driver logs then explains nothing that the program did. */
+extern THREAD_LOCAL bool driver_call_is_ours;
+
 /* Calls a driver function. One that this driver lacks fails as "not supported". */
-#define DRIVER(name, ...) (driver.name ? driver.name(__VA_ARGS__) : CODE_NOT_SUPPORTED)
+#define DRIVER(name, ...)                                                              \
+    ({                                                                                 \
+        driver_call_is_ours = true;                                                    \
+        int driver_code = driver.name ? driver.name(__VA_ARGS__) : CODE_NOT_SUPPORTED; \
+        driver_call_is_ours = false;                                                   \
+        driver_code;                                                                   \
+    })
 
 /* Finds the functions if the program has loaded the driver, and keeps it loaded. Never call it under the lock. */
 void driver_find(void);

@@ -11,6 +11,7 @@ static THREAD_LOCAL size_t used;
  * on another thread is dropped, since every call starts by rewinding. */
 static void hear(void *data, int level, char *message, size_t length) {
     (void)data, (void)level;
+    if (driver_call_is_ours) return;
     const size_t around = sizeof "\n";
     length = strnlen(message, length);
     while (length > 0 && message[length - 1] == '\n') length--;

@@ -5,7 +5,6 @@
 #include "core/driver.h"
 #include "core/lock.h"
 #include "core/map.h"
-#include "track/driver_log.h"
 #include "track/graph_sites.h"
 
 static struct map by_handle;
@@ -61,10 +60,8 @@ static void release(struct graph *graph) {
 }
 
 static void read_graph(void *handle, void *source) {
-    size_t log_length = driver_log_length();
     struct graph *graph = calloc(1, sizeof *graph);
     if (graph) graph->has_other_work = !add_nodes(graph, source);
-    driver_log_rewind(log_length);
 
     lock_acquire();
     struct graph *old = map_take(&by_handle, (uintptr_t)handle);

@@ -10,7 +10,6 @@
 #include "core/readable.h"
 #include "core/settings.h"
 #include "stack/names.h"
-#include "track/driver_log.h"
 
 /* Those of NCCL, MSCCL, NVSHMEM, DeepEP and vLLM, and the one with which XLA holds a stream while it times others. */
 #define COMMUNICATION_KERNELS "nccl*,msccl*,*nvshmem*,*deep_ep::*,*cross_device_reduce*,*::DelayKernel"
@@ -27,10 +26,8 @@ struct lookup {
 
 /* The runtime passes a CUkernel where a CUfunction is declared, and each has its own function. */
 static const char *symbol_of(void *handle) {
-    size_t log_length = driver_log_length();
     const char *symbol = NULL;
     if (DRIVER(cuKernelGetName, &symbol, handle) != CODE_SUCCESS) DRIVER(cuFuncGetName, &symbol, handle);
-    driver_log_rewind(log_length);
     return symbol;
 }
 

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "track/contexts.h"
-#include "track/driver_log.h"
 #include "track/pending.h"
 
 /* Held while another thread's stream handle is in use, so that it is not destroyed meanwhile. */
@@ -49,21 +48,17 @@ static void *stream_argument(const struct call *call) {
 int stream_work_on_copy(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    size_t log_length = driver_log_length();
     struct launch copy = {.is_copy = true, .stream = stream_argument(call)};
     struct stream_key key;
     if (streams_identify(copy.stream, &key) != STREAM_CAPTURING && look_at(copy.stream, key) != CODE_SUCCESS) {
         pending_submit(pending_add(&copy, key, PENDING_UNWATCHED), PENDING_UNWATCHED);
     }
-    driver_log_rewind(log_length);
     return code;
 }
 
 int stream_work_on_stream_wait(struct call *call) {
-    size_t log_length = driver_log_length();
     struct stream_key key;
     bool known = pending_any() && streams_identify(streams_resolve(call, call_pointer(call, 0)), &key) == CODE_SUCCESS;
-    driver_log_rewind(log_length);
     uint64_t began = pending_now();
     int code = call_real(call);
     if (code == CODE_SUCCESS && known) pending_settle_stream(key, began);
