@@ -29,7 +29,7 @@ build/obj/shim/%.o: shim/% | build/obj/include/backtrace.h
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -c $< -o $@
 
-# shim/stack/symbolize.c says why.
+# shim/stack/module_file.c says why.
 build/obj/libbacktrace.a: | build/obj/include/backtrace.h
 	@mkdir -p $(@D)
 	objcopy --redefine-sym dl_iterate_phdr=symbolize_only_module "$$(gcc -print-file-name=libbacktrace.a)" $@

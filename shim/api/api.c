@@ -88,6 +88,13 @@ const struct api_function *api_find_symbol(const char *symbol, int major) {
     return NULL;
 }
 
+bool api_is_runtime_symbol(const char *symbol) {
+    for (int major = API_OLDEST_MAJOR; major <= API_NEWEST_MAJOR; major++) {
+        if (api_find_symbol(symbol, major)) return true;
+    }
+    return false;
+}
+
 const struct api_function *api_find_entry_point(const char *name, int version, bool per_thread) {
     const struct api_function *newest[2] = {NULL, NULL}; /* for the legacy stream and for the per-thread one */
     struct family family = family_of(name);

@@ -53,6 +53,9 @@ bool api_is_call(const char *name);
 /* The function that is exported as `symbol` by the runtime of this major, or by the driver. Null if there is none. */
 const struct api_function *api_find_symbol(const char *symbol, int major);
 
+/* Whether the runtime of any major that we know exports `symbol`. */
+bool api_is_runtime_symbol(const char *symbol);
+
 /* The driver function that cuGetProcAddress gives for these arguments. Null if there is none. */
 const struct api_function *api_find_entry_point(const char *name, int version, bool per_thread);
 

@@ -7,8 +7,6 @@
 #include "track/launch.h"
 #include "track/stream_work.h"
 
-enum { CODE_INVALID_HANDLE = 400 };
-
 int launches_on_launch(struct call *call) {
     int fault = CODE_SUCCESS;
     int code = options_strict(settings()) ? strict_launch(call, &fault) : call_real(call);

@@ -1,7 +1,5 @@
 #include "checks/notes.h"
 
-#include <fnmatch.h>
-
 #include "api/cuda_abi.h"
 #include "core/module.h"
 
@@ -61,12 +59,10 @@ static const struct rule {
     {FUNCTION, ANY_CODE, HOUSEKEEPING, "cu[!d]*", "the runtime keeps this error for the call that it affects"},
 };
 
-static bool matches(const char *glob, const char *text) { return text && fnmatch(glob, text, FNM_EXTMATCH) == 0; }
-
 static const char *reason_for(enum caller by, const char *caller, const char *call, int code) {
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         if (rule->by != by || (rule->code != ANY_CODE && rule->code != code)) continue;
-        if (matches(rule->call, call) && (by == ANYONE || matches(rule->caller, caller))) return rule->reason;
+        if (glob_matches(rule->call, call) && (by == ANYONE || glob_matches(rule->caller, caller))) return rule->reason;
     }
     return NULL;
 }

@@ -45,15 +45,12 @@ static enum pending_state plan_for_graph(void *handle) {
 /* Waits for all that is on the launch's stream. Where that fails, the launch is no longer watched. */
 static int drain(struct watch *watch, enum wait_kind kind) {
     double limit = pending_blocks(watch->stream) ? 0 : patience_limit(&watch->launch, kind);
-    uint64_t began = pending_now();
-    int code = streams_wait(watch->launch.stream, seconds_now() + limit);
-    if (code == CODE_SUCCESS) {
-        pending_settle_stream(watch->stream, began);
-    } else if (code == CODE_NOT_READY) {
+    int code = stream_work_wait(watch->launch.stream, watch->stream, limit);
+    if (code == CODE_NOT_READY) {
         watch->state = PENDING_BLOCKING;
         if (limit == 0) coverage_add_gap(BEHIND, "strict mode for some launches");
         if (limit > 0) patience_give_up(&watch->launch, kind);
-    } else if (!api_code_is_sticky(code)) {
+    } else if (code != CODE_SUCCESS && !api_code_is_sticky(code)) {
         watch->state = PENDING_UNWATCHED;
     }
     return code;

@@ -1,6 +1,7 @@
 /* Small things that every part uses. */
 #pragma once
 
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,6 +20,11 @@
 
 static inline bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Takes extended globs, such as @(a|b). A null text matches none. */
+static inline bool glob_matches(const char *glob, const char *text) {
+    return text && fnmatch(glob, text, FNM_EXTMATCH) == 0;
 }
 
 static inline const char *file_name_of(const char *path) {

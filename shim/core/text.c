@@ -69,3 +69,11 @@ const char *text_as_utf8(const char *chars) {
     append_escaped(&text, chars, true);
     return text_chars(&text);
 }
+
+const char *text_message(const char *prefix, const char *format, va_list args) {
+    struct text text = {0};
+    text_add(&text, "cudacheck: %s", prefix);
+    text_vadd(&text, format, args);
+    text_end_line(&text);
+    return text_chars(&text);
+}

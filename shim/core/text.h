@@ -23,6 +23,9 @@ void text_add_count(struct text *text, uint64_t count, const char *one, const ch
 
 void text_end_line(struct text *text);
 
+/* One whole line: "cudacheck: ", the prefix, and the formatted text. */
+const char *text_message(const char *prefix, const char *format, va_list args) PRINTF_LIKE(2, 0);
+
 /* `chars` with the bytes that are not UTF-8 written as \xNN. */
 const char *text_as_utf8(const char *chars);
 

@@ -17,12 +17,7 @@ static bool may_be_cuda(const char *name) {
     return (name[2] >= 'A' && name[2] <= 'Z') || (name[2] == 'd' && name[3] == 'a');
 }
 
-static bool is_wrapped(const char *name) {
-    for (int major = API_NEWEST_MAJOR; major >= API_OLDEST_MAJOR; major--) {
-        if (api_find_symbol(name, major)) return true;
-    }
-    return api_find_symbol(name, API_DRIVER) != NULL;
-}
+static bool is_wrapped(const char *name) { return api_is_runtime_symbol(name) || api_find_symbol(name, API_DRIVER); }
 
 /* Every runtime gets the driver's functions this way, which gives away those that we could not hook. */
 static void note_own_runtime(uintptr_t caller) {

@@ -1,7 +1,5 @@
 #include "intercept/handlers.h"
 
-#include <fnmatch.h>
-
 #include "checks/launches.h"
 #include "core/settings.h"
 #include "intercept/proc_address.h"
@@ -70,7 +68,7 @@ static const struct {
 
 call_handler *handlers_find(const struct api_function *function) {
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        if (fnmatch(handlers[i].call, api_call(function), 0) != 0) continue;
+        if (!glob_matches(handlers[i].call, api_call(function))) continue;
         return handlers[i].when == ALWAYS || options_strict(settings()) ? handlers[i].handler : NULL;
     }
     return NULL;

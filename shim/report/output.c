@@ -23,25 +23,17 @@ static struct destination log_file;
 static struct destination report_file;
 static struct destination collect_files[NESTED_WRAPPERS_MAX];
 
-PRINTF_LIKE(2, 0) static const char *message_line(const char *prefix, const char *format, va_list args) {
-    struct text text = {0};
-    text_add(&text, "cudacheck: %s", prefix);
-    text_vadd(&text, format, args);
-    text_end_line(&text);
-    return text_chars(&text);
-}
-
 void output_warning(const char *format, ...) {
     va_list args;
     va_start(args, format);
-    sink_write(STDERR_FILENO, message_line("warning: ", format, args));
+    sink_write(STDERR_FILENO, text_message("warning: ", format, args));
     va_end(args);
 }
 
 void output_message(const char *format, ...) {
     va_list args;
     va_start(args, format);
-    output_text(message_line("", format, args));
+    output_text(text_message("", format, args));
     va_end(args);
 }
 

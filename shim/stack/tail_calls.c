@@ -56,8 +56,7 @@ static void follow(struct search *search, uintptr_t target) {
     bool is_ours = module_is_ours(target);
     struct symbol function = is_ours ? (struct symbol){0} : module_file_symbol_at(target);
     bool is_function = function.name && function.start == target;
-    bool is_cuda = is_ours || (is_function && api_find_symbol(function.name, API_NEWEST_MAJOR)) ||
-                   (is_function && api_find_symbol(function.name, API_OLDEST_MAJOR));
+    bool is_cuda = is_ours || (is_function && api_is_runtime_symbol(function.name));
     if (search->goal ? target == search->goal : is_cuda) {
         search->found = search->path;
         search->ways++;

@@ -1,7 +1,5 @@
 #include "stack/trim.h"
 
-#include <fnmatch.h>
-
 #include "api/api.h"
 #include "core/module.h"
 #include "stack/names.h"
@@ -21,9 +19,7 @@
 #define START_FUNCTIONS "@(_start|__libc_start_*|start_thread|?(__)clone?(3)|execute_native_thread_routine)"
 #define START_MODULES "@(libc.so*|libc-*|libpthread*|libstdc++*|ld-linux*)"
 
-static bool matches(const char *glob, const char *text) { return text && fnmatch(glob, text, FNM_EXTMATCH) == 0; }
-
-static bool name_matches(const char *glob, const char *path) { return path && matches(glob, file_name_of(path)); }
+static bool name_matches(const char *glob, const char *path) { return path && glob_matches(glob, file_name_of(path)); }
 
 static bool is_runtime(const struct frame *frame) {
     if (frame->module && (module_is_runtime(frame->module) || module_is_driver(frame->module))) return true;
@@ -31,20 +27,20 @@ static bool is_runtime(const struct frame *frame) {
     if (!frame->function) return false;
     const char *identifier = names_identifier(frame->function);
     bool is_call = starts_with(frame->function, identifier) && api_is_call(identifier);
-    return is_call || matches(RUNTIME_FUNCTIONS, identifier);
+    return is_call || glob_matches(RUNTIME_FUNCTIONS, identifier);
 }
 
 static bool is_standard(const struct frame *frame) {
-    return matches(STANDARD_FUNCTIONS, frame->function) || matches(STANDARD_FILES, frame->file);
+    return glob_matches(STANDARD_FUNCTIONS, frame->function) || glob_matches(STANDARD_FILES, frame->file);
 }
 
 static bool is_library(const struct frame *frame) {
-    return name_matches(LIBRARY_MODULES, frame->module) || matches(LIBRARY_FUNCTIONS, frame->function) ||
-           matches(LIBRARY_FILES, frame->file);
+    return name_matches(LIBRARY_MODULES, frame->module) || glob_matches(LIBRARY_FUNCTIONS, frame->function) ||
+           glob_matches(LIBRARY_FILES, frame->file);
 }
 
 static bool is_start(const struct frame *frame) {
-    return matches(START_FUNCTIONS, frame->function) || name_matches(START_MODULES, frame->module) ||
+    return glob_matches(START_FUNCTIONS, frame->function) || name_matches(START_MODULES, frame->module) ||
            is_standard(frame);
 }
 
@@ -69,7 +65,7 @@ static size_t user_frames_end(struct stack stack, size_t first) {
         if (stack.frames[i].function && strcmp(stack.frames[i].function, "main") == 0) return i + 1;
     }
     size_t end = first + 1;
-    while (end < stack.count && !matches("__libc_start_*", stack.frames[end].function)) end++;
+    while (end < stack.count && !glob_matches("__libc_start_*", stack.frames[end].function)) end++;
     while (end > first + 1 && is_start(&stack.frames[end - 1])) end--;
     return end;
 }

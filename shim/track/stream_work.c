@@ -19,9 +19,9 @@ static bool is_on_gpu(const struct pending *pending, const void *index) {
 
 static bool has_handle(const struct pending *pending, const void *stream) { return pending->launch.stream == stream; }
 
-static int look_at(void *stream, struct stream_key key) {
+int stream_work_wait(void *stream, struct stream_key key, double seconds) {
     uint64_t began = pending_now();
-    int code = streams_wait(stream, 0);
+    int code = streams_wait(stream, seconds_now() + seconds);
     if (code == CODE_SUCCESS) pending_settle_stream(key, began);
     return code;
 }
@@ -34,7 +34,8 @@ int stream_work_poll_others(struct stream_key own) {
         struct stream_key here; /* a default stream's handle means another stream in another thread or context */
         if (streams_same(streams[i].key, own)) continue;
         code = streams_identify(streams[i].handle, &here);
-        if (code == CODE_SUCCESS && streams_same(here, streams[i].key)) code = look_at(streams[i].handle, here);
+        if (code == CODE_SUCCESS && streams_same(here, streams[i].key))
+            code = stream_work_wait(streams[i].handle, here, 0);
     }
     pthread_mutex_unlock(&handles_in_use);
     return api_code_is_sticky(code) ? code : CODE_SUCCESS;
@@ -50,7 +51,8 @@ int stream_work_on_copy(struct call *call) {
     if (code != CODE_SUCCESS) return code;
     struct launch copy = {.is_copy = true, .stream = stream_argument(call)};
     struct stream_key key;
-    if (streams_identify(copy.stream, &key) != STREAM_CAPTURING && look_at(copy.stream, key) != CODE_SUCCESS) {
+    if (streams_identify(copy.stream, &key) != STREAM_CAPTURING &&
+        stream_work_wait(copy.stream, key, 0) != CODE_SUCCESS) {
         pending_submit(pending_add(&copy, key, PENDING_UNWATCHED), PENDING_UNWATCHED);
     }
     return code;
@@ -85,7 +87,8 @@ static bool stop_polling(pending_test *test, const void *wanted) {
 int stream_work_on_stream_end(struct call *call) {
     void *stream = call_pointer(call, 0);
     struct stream_key key;
-    if (stop_polling(has_handle, stream) && streams_identify(stream, &key) == CODE_SUCCESS) look_at(stream, key);
+    if (stop_polling(has_handle, stream) && streams_identify(stream, &key) == CODE_SUCCESS)
+        stream_work_wait(stream, key, 0);
     return call_real(call);
 }
 

@@ -4,6 +4,9 @@
 
 #include "track/streams.h"
 
+/* As streams_wait, for at most `seconds`. If the stream is idle, what was pending on it leaves the list. */
+int stream_work_wait(void *stream, struct stream_key key, double seconds);
+
 /* Looks, without waiting, at each stream but `own` that has something pending. Returns a sticky code, or success. */
 int stream_work_poll_others(struct stream_key own);
 

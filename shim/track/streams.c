@@ -5,8 +5,6 @@
 #include "core/driver.h"
 #include "track/captures.h"
 
-enum { CODE_LEGACY_STREAM_IN_CAPTURE = 906 };
-
 static const double SPIN_SECONDS = 0.002;
 static const double LONGEST_NAP_SECONDS = 0.005;
 
