@@ -67,6 +67,7 @@ static const struct {
 };
 
 call_handler *handlers_find(const struct api_function *function) {
+    if (function->major != API_DRIVER) return NULL;
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
         if (!glob_matches(handlers[i].call, api_call(function))) continue;
         return handlers[i].when == ALWAYS || options_strict(settings()) ? handlers[i].handler : NULL;
