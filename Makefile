@@ -27,7 +27,7 @@ build/obj/include/backtrace.h:
 
 build/obj/shim/%.o: shim/% | build/obj/include/backtrace.h
 	@mkdir -p $(@D)
-	$(COMPILE) -fPIC -fvisibility=hidden -c $< -o $@
+	$(COMPILE) -fPIC -fno-plt -fvisibility=hidden -c $< -o $@
 
 # shim/stack/module_file.c says why.
 build/obj/libbacktrace.a: | build/obj/include/backtrace.h

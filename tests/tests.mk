@@ -2,13 +2,16 @@
 CUDA_LIB = $(shell scripts/toolkit.sh lib)
 NVCC     = "$(or $(shell scripts/toolkit.sh nvcc),$(error no nvcc 12 or later; 'make test' installs one))" -L"$(CUDA_LIB)"
 
+# The interpreters whose frames are tested.
+PYTHONS ?= python3 $(wildcard $(CURDIR)/.deps/pythons/*/bin/python3)
+
 T        := build/tests
 FAKE     := $(T)/fake
 PROGRAMS := tests/e2e/programs
 TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/fake_cuda
 FAKE_RUNTIME := tests/fake_cuda/runtime.c tests/fake_cuda/nvcc_support.c
 SCENARIOS    := $(wildcard $(PROGRAMS)/scenario_*.c)
-TEST_HEADERS := tests/fake_cuda/fake_cuda.h $(PROGRAMS)/scenario.h
+TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) shim/api/cuda_abi.h
 sources       = $(filter-out %.h,$^)
 
 .PHONY: demo test run-tests
@@ -24,7 +27,7 @@ test:
 
 # The fake CUDA.
 
-$(FAKE)/libcuda.so.1: tests/fake_cuda/driver.c tests/fake_cuda/driver_streams.c $(TEST_HEADERS)
+$(FAKE)/libcuda.so.1: $(wildcard tests/fake_cuda/driver*.c) $(TEST_HEADERS)
 	$(TEST_CC) -O2 -shared -Wl,-Bsymbolic,-soname,$(@F) $(sources) -ldl -o $@
 
 $(FAKE)/libcudart.so.%: $(FAKE_RUNTIME) $(TEST_HEADERS) | $(FAKE)/libcuda.so.1
@@ -91,8 +94,11 @@ build/obj/tests/%.o: tests/%
 	@mkdir -p $(@D)
 	$(CC) $(DIALECT) -Wall -g -MMD -MP -c $< -o $@
 
-$(T)/tests: $(TEST_OBJECTS) $(UNIT_OBJECTS) build/obj/libbacktrace.a
-	mkdir -p $(@D) && $(CC) $(TEST_OBJECTS) $(UNIT_OBJECTS) $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
+build/obj/parts.a: $(UNIT_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(T)/tests: $(TEST_OBJECTS) build/obj/parts.a build/obj/libbacktrace.a
+	mkdir -p $(@D) && $(CC) $(TEST_OBJECTS) build/obj/parts.a $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
 
 TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
                  static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \
@@ -103,6 +109,6 @@ TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.s
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 
 run-tests: all $(addprefix $(T)/,$(TEST_PROGRAMS))
-	ROOT="$(CURDIR)" CUDA_LIB="$(CUDA_LIB)" $(T)/tests --timeout 120 $(TEST_FLAGS)
+	ROOT="$(CURDIR)" PYTHONS="$(strip $(PYTHONS))" CUDA_LIB="$(CUDA_LIB)" $(T)/tests --timeout 120 $(TEST_FLAGS)
 
 -include $(TEST_OBJECTS:.o=.d)

@@ -126,3 +126,7 @@ bool api_code_is_sticky(int code) {
     }
     return false;
 }
+
+bool api_code_is_from_kernel(int code) { return code == 710 || (code >= 714 && code <= 718) || code == 721; }
+
+bool api_code_is_from_hardware(int code) { return code == 214 || code == 220 || code == 226; }

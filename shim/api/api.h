@@ -67,3 +67,7 @@ const char *api_code_name(const struct api_function *function, int code);
 
 /* Whether the code reports a fault on the device, after which the context fails every call. */
 bool api_code_is_sticky(int code);
+
+/* Of those, the faults that only a kernel's code can cause, and the faults of memory and links. */
+bool api_code_is_from_kernel(int code);
+bool api_code_is_from_hardware(int code);

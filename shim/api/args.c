@@ -24,7 +24,7 @@ static void decode(struct arg *arg, const char *type, const void *from) {
         arg->number = read_integer(from, 64, false);
     } else if (strcmp(type, "float") == 0) {
         arg->type = ARG_FLOAT;
-        memcpy(&arg->real, from, sizeof arg->real);
+        arg->real = *(const float *)from;
     } else if (strcmp(type, "dim3") == 0) {
         arg->type = ARG_DIM3;
         memcpy(arg->dim3, from, sizeof arg->dim3);
@@ -64,6 +64,17 @@ uint64_t args_named(const struct api_function *function, const struct api_args *
         if (strcmp(decoded[i].name, name) == 0) return decoded[i].number;
     }
     return 0;
+}
+
+int args_index(const struct api_function *function, const char *name) {
+    const char *params = api_params(function);
+    for (const char *at = params; (at = strstr(at, name)); at++) {
+        if ((at > params && at[-1] != ' ') || at[strlen(name)] != '=') continue;
+        size_t offset = strtoul(strchr(at, '@') + 1, NULL, 10);
+        size_t floats = offset < offsetof(struct api_args, stack) ? 0 : sizeof((struct api_args *)0)->floats;
+        return (int)((offset - floats) / sizeof(uint64_t));
+    }
+    return -1;
 }
 
 struct arg_text args_format(const struct arg *arg) {

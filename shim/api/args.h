@@ -20,7 +20,7 @@ struct arg {
     enum arg_type type;
     union {
         uint64_t number; /* also a pointer; sign-extended for ARG_SIGNED */
-        float real;
+        double real;
         const char *constant;
         uint32_t dim3[3];
     };
@@ -38,6 +38,9 @@ size_t args_decode(const struct api_function *function, const struct api_args *a
 
 /* The integer or pointer argument of this name, or 0. Slower than args_word. */
 uint64_t args_named(const struct api_function *function, const struct api_args *args, const char *name);
+
+/* The index that args_word takes for the parameter of this name, or -1. */
+int args_index(const struct api_function *function, const char *name);
 
 struct arg_text {
     char chars[96];

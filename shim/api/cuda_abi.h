@@ -22,8 +22,10 @@ enum {
     CODE_NOT_READY = 600,
     CODE_PEER_ALREADY_ENABLED = 704,
     CODE_PEER_NOT_ENABLED = 705,
+    CODE_CONTEXT_DESTROYED = 709,
     CODE_NOT_PERMITTED = 800,
     CODE_NOT_SUPPORTED = 801,
+    CODE_CAPTURE_UNSUPPORTED = 900,
     CODE_CAPTURE_INVALIDATED = 901,
     CODE_CAPTURE_UNJOINED = 904,
     CODE_LEGACY_STREAM_IN_CAPTURE = 906,
@@ -33,14 +35,24 @@ enum {
 
 enum { CAPTURE_MODE_RELAXED = 2 };
 enum { PROC_ADDRESS_PER_THREAD = 2 };
+enum { STREAM_NON_BLOCKING = 1 };
+enum { REGISTER_PORTABLE = 1, REGISTER_MAPPED = 2 };
+enum { INSTANTIATE_FOR_DEVICE_LAUNCH = 4 };
+enum { MEMORY_OPERATION_WRITE_32 = 2 };
+
+/* The keys of a launch's `extra`. */
+enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_SIZE };
 
 enum graph_node_type {
     NODE_KERNEL = 0,
-    NODE_HOST = 3,
+    NODE_COPY = 1,
+    NODE_SET = 2,
     NODE_CHILD_GRAPH = 4,
-    NODE_EMPTY = 5,
-    NODE_EVENT_WAIT = 6,
     NODE_EVENT_RECORD = 7,
+    NODE_ALLOCATE = 10,
+    NODE_FREE = 11,
+    NODE_MEMORY_OPERATION = 12,
+    NODE_CONDITIONAL = 13,
 };
 
 #define STREAM_LEGACY ((void *)1)
@@ -52,10 +64,20 @@ struct launch_shape {
     uint32_t shared_bytes;
 };
 
-/* The start of CUlaunchConfig. */
+enum { ATTRIBUTE_OVERLAP = 6, ATTRIBUTE_PROGRAMMATIC_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
+
+/* CUlaunchAttribute */
+struct launch_attribute {
+    int id;
+    _Alignas(8) int value[16];
+};
+
+/* CUlaunchConfig */
 struct launch_config {
     struct launch_shape shape;
     void *stream;
+    const struct launch_attribute *attributes;
+    unsigned attribute_count;
 };
 
 /* CUDA_LAUNCH_PARAMS */
@@ -80,5 +102,24 @@ struct kernel_node {
 struct graph_node {
     int type;
     int reserved[3];
-    struct kernel_node kernel;
+    union {
+        struct kernel_node kernel;
+        void *child;
+    };
+};
+
+/* CUstreamBatchMemOpParams, for a write. */
+struct memory_operation {
+    int type;
+    uint64_t address;
+    uint64_t value;
+    uint64_t rest[3];
+};
+
+/* CUDA_BATCH_MEM_OP_NODE_PARAMS */
+struct memory_operation_node {
+    void *context;
+    unsigned count;
+    struct memory_operation *operations;
+    unsigned flags;
 };

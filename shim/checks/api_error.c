@@ -41,7 +41,7 @@ static void add_finding(void *data) {
     finding.kernel = error->kernel;
     if (!finding.kernel && error->launched) finding.kernel = stack_function_at(error->launched);
     if (!finding.kernel) finding.kernel = stack_stub_kernel(stack);
-    finding.stack = stack_trim(stack, finding.kernel);
+    finding.stack = failure_stack(&error->failure, stack, finding.kernel);
     finding.message = scratch_printf("%s failed: %s", finding.call, failure_error_text(&finding));
 
     const char *note = error->note ? error->note : notes_for_function(finding.call, finding.error.code, stack);
@@ -56,10 +56,11 @@ void api_error_report(const struct call *call, int code) {
     struct api_error error = {.failure = {.call = call, .code = code}, .note = notes_for_call(call_name(call), code)};
     if (error.note && !findings_want_notes()) return;
 
-    stack_capture(&error.failure.stack);
+    failure_capture(&error.failure);
     if (is_runtime_launch(call)) error.launched = args_named(call->hook->function, call->args, "func");
     error.site = hash_number(hash_number(error.failure.stack.hash, (uintptr_t)call->hook), (uint64_t)code);
     error.site = hash_number(hash_number(error.site, error.launched), (uintptr_t)call->failed_kernel);
+    error.site = hash_number(error.site, (uintptr_t)error.failure.python);
     if (findings_repeat(error.site)) return;
 
     if (!error.note) error.note = notes_for_module(call_name(call), code, &error.failure.stack);

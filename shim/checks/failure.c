@@ -2,15 +2,22 @@
 
 #include <ctype.h>
 
+#include "core/coverage.h"
 #include "core/driver.h"
 #include "core/scratch.h"
 #include "core/text.h"
+#include "stack/trim.h"
 #include "track/contexts.h"
 #include "track/driver_log.h"
 
+void failure_capture(struct failure *failure) {
+    stack_capture(&failure->stack);
+    failure->python = python_capture();
+}
+
 void failure_ask_cuda(struct failure *failure) {
-    const struct hook *hook = failure->call->hook;
-    if (hook->error_text) {
+    const struct hook *hook = failure->call ? failure->call->hook : NULL;
+    if (hook && hook->error_text) {
         size_t log_length = driver_log_length(); /* the runtime may call the driver */
         failure->text = hook->error_text(failure->code);
         driver_log_rewind(log_length);
@@ -18,7 +25,7 @@ void failure_ask_cuda(struct failure *failure) {
         failure->text = NULL;
     }
     failure->context = contexts_current();
-    failure->driver_log = driver_log_lines();
+    failure->driver_log = hook ? driver_log_lines() : NULL;
 }
 
 /* For a driver that cannot even describe its error, as the toolkit's stub. */
@@ -30,20 +37,34 @@ static const char *words_of(const char *name) {
     return text_chars(&words);
 }
 
+/* Without a call, the code is named as the program would know it. */
+static const char *code_name(const struct failure *failure) {
+    if (failure->call) return api_code_name(failure->call->hook->function, failure->code);
+    bool has_runtime = coverage_has_layer(LAYER_STATIC_RUNTIME) || coverage_has_layer(LAYER_SHARED_RUNTIME);
+    return api_code_name(&api_functions[has_runtime ? API_cudaFree_13 : API_cuInit_0], failure->code);
+}
+
 struct finding failure_finding(const struct failure *failure, const char *kind) {
-    const struct api_function *function = failure->call->hook->function;
-    const char *name = api_code_name(function, failure->code);
-    struct arg *args = scratch_alloc(ARGS_MAX * sizeof *args);
-    return (struct finding){
+    const char *name = code_name(failure);
+    struct finding finding = {
         .kind = kind,
         .severity = SEVERITY_ERROR,
-        .call = api_call(function),
-        .args = args,
-        .arg_count = args ? args_decode(function, failure->call->args, args) : 0,
         .error = {failure->code, name, failure->text ? failure->text : words_of(name)},
         .driver_log = failure->driver_log,
         .gpu = contexts_gpu(failure->context),
     };
+    if (!failure->call) return finding;
+    struct arg *args = scratch_alloc(ARGS_MAX * sizeof *args);
+    finding.call = call_name(failure->call);
+    finding.args = args;
+    finding.arg_count = args ? args_decode(failure->call->hook->function, failure->call->args, args) : 0;
+    return finding;
+}
+
+struct stack failure_stack(const struct failure *failure, struct stack frames, const char *kernel) {
+    struct stack stack = stack_trim(frames, kernel);
+    stack_set_python(&stack, failure->python);
+    return stack;
 }
 
 const char *failure_error_text(const struct finding *finding) {

@@ -6,9 +6,12 @@
 #include "stack/capture.h"
 
 struct failure {
-    const struct call *call;
+    const struct call *call; /* null for a fault that we met ourselves */
     int code;
+
+    /* Set by failure_capture. */
     struct raw_stack stack;
+    const struct python_stack *python;
 
     /* Set by failure_ask_cuda. */
     const char *text;
@@ -16,11 +19,17 @@ struct failure {
     void *context;
 };
 
+/* Never call it under the lock. */
+void failure_capture(struct failure *failure);
+
 /* Asks CUDA what only a new finding needs. Never call it under the lock. */
 void failure_ask_cuda(struct failure *failure);
 
 /* A finding with the call, its arguments, the error and the GPU. Call it inside lock_run. */
 struct finding failure_finding(const struct failure *failure, const char *kind);
+
+/* The failure's stack for its finding, from its symbolized frames. See stack_trim for `kernel`. */
+struct stack failure_stack(const struct failure *failure, struct stack frames, const char *kernel);
 
 /* "cudaErrorInvalidValue (1), invalid argument" */
 const char *failure_error_text(const struct finding *finding);

@@ -1,26 +1,79 @@
 #include "checks/launches.h"
 
-#include "checks/fault.h"
+#include <stdlib.h>
+
+#include "checks/hang.h"
+#include "checks/last_look.h"
 #include "checks/strict.h"
 #include "core/counters.h"
 #include "core/settings.h"
-#include "track/launch.h"
-#include "track/stream_work.h"
+#include "track/captures.h"
+#include "track/events.h"
+#include "track/graph_sites.h"
+#include "track/graphs.h"
+#include "track/tails.h"
 
-int launches_on_launch(struct call *call) {
-    int fault = CODE_SUCCESS;
-    int code = options_strict(settings()) ? strict_launch(call, &fault) : call_real(call);
-    struct launch launch;
-    if (code == CODE_SUCCESS) {
-        counter_add(COUNTER_LAUNCHES);
-    } else if (code != CODE_INVALID_HANDLE && launch_read(call, 0, &launch) && !launch.is_graph) {
-        call->outermost->failed_kernel = launch.handle;
-    }
-    return code == CODE_SUCCESS ? fault : code;
+/* Then the driver's launch returns its own kernel's fault. Otherwise a launch that returns one never ran. */
+static bool driver_blocks(void) {
+    const char *value = getenv("CUDA_LAUNCH_BLOCKING");
+    return value && strtol(value, NULL, 10) != 0;
 }
 
-int launches_on_context_end(struct call *call) {
-    int code = options_strict(settings()) ? stream_work_on_context_end(call) : call_real(call);
-    if (code == CODE_SUCCESS) fault_note_reset();
+static void identify(struct launch *launch, const struct call *call) {
+    launch->is_captured = captures_include(launch->stream_handle);
+    if (!launch->is_captured) launch->stream = streams_get(launch->stream_handle);
+    if (!launch->stream && !launch->is_captured) return;
+    if (launch->work.kind == WORK_GRAPH) {
+        graphs_identify(launch);
+    } else {
+        launch->work.kernel = kernels_get(launch->handle);
+    }
+    launch->work.site = site_of(call, launch->handle);
+}
+
+static void begin(struct launch *launch) {
+    if (launch->records_event) events_forget_all();
+    if (launch->stream) tails_before_launch(launch->stream);
+    launch->submission = submit_begin(launch->stream, &launch->work, launch->overlaps);
+    if (launch->work.kind == WORK_GRAPH) graphs_before_launch(launch);
+}
+
+static void end(const struct launch *launch, int code) {
+    if (code != CODE_SUCCESS && !(api_code_is_sticky(code) && driver_blocks())) {
+        submit_refuse(&launch->submission);
+    } else if (launch->is_captured) {
+        graph_sites_add_captured(launch->stream_handle, launch->work.site);
+    } else {
+        char arguments[ARGUMENT_BYTES_MAX];
+        const struct kernel *kernel = launch->work.kind == WORK_KERNEL && !code ? launch->work.kernel : NULL;
+        submit_accept(&launch->submission, arguments,
+                      kernel_copy_arguments(kernel, launch->arguments, launch->extra, arguments));
+    }
+}
+
+static int launch_all(struct call *call, struct launch *launches, size_t count) {
+    for (size_t i = 0; i < count; i++) begin(&launches[i]);
+    int code = call_real(call);
+    for (size_t i = 0; i < count; i++) end(&launches[i], code);
+
+    if (code == CODE_SUCCESS) {
+        counter_add(COUNTER_LAUNCHES);
+        last_look_arm();
+        if (settings()->kernel_timeout > 0) hang_watch();
+    } else if (code != CODE_INVALID_HANDLE && count > 0 && launches[0].work.kind == WORK_KERNEL) {
+        call->outermost->failed_kernel = launches[0].handle;
+    }
     return code;
+}
+
+int launches_on_launch(struct call *call) {
+    struct launch launches[LAUNCHES_PER_CALL_MAX];
+    size_t count = 0;
+    while (count < LAUNCHES_PER_CALL_MAX && launch_read(call, count, &launches[count]))
+        identify(&launches[count++], call);
+    if (!options_strict(settings())) return launch_all(call, launches, count);
+
+    struct strict_call strict = strict_before(launches, count);
+    int code = launch_all(call, launches, count);
+    return strict_after(&strict, code);
 }

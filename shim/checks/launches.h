@@ -1,7 +1,6 @@
-/* The handlers of launches, and of the calls that end a context. */
+/* The handler of launches. Its variant is an enum launch_form. */
 #pragma once
 
 #include "core/call.h"
 
 int launches_on_launch(struct call *call);
-int launches_on_context_end(struct call *call);

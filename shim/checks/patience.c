@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "checks/suspects.h"
+#include "checks/blame.h"
 #include "core/coverage.h"
 #include "core/hash.h"
 #include "core/lock.h"
@@ -11,7 +11,6 @@
 #include "core/settings.h"
 #include "report/findings.h"
 #include "track/graphs.h"
-#include "track/pending.h"
 
 static struct map held_sites; /* a set */
 
@@ -20,25 +19,37 @@ struct wait {
     enum wait_kind kind;
 };
 
-double patience_limit(const struct launch *launch, enum wait_kind kind) {
+static uint64_t site_key(const struct launch *launch) {
+    return hash_mix((uintptr_t)launch->work.site.native, (uintptr_t)launch->work.site.python << 16);
+}
+
+static bool was_held(const struct launch *launch) {
     lock_acquire();
-    bool was_held = kind == WAIT_FOR_STREAM && map_get(&held_sites, (uintptr_t)launch->site);
+    bool held = map_get(&held_sites, site_key(launch));
     lock_release();
-    return was_held ? 0 : settings()->sync_limit > 0 ? settings()->sync_limit : INFINITY;
+    return held;
+}
+
+double patience_limit(const struct launch *launch, enum wait_kind kind) {
+    return kind == WAIT_FOR_STREAM && was_held(launch) ? 0
+           : settings()->sync_limit > 0                ? settings()->sync_limit
+                                                       : INFINITY;
 }
 
 static void give_up(void *data) {
     const struct wait *wait = data;
     const struct launch *launch = wait->launch;
-    const char *signature = kernel_signature(launch->kernel);
-    const char *what = signature ? scratch_printf("kernel %s", signature) : launch->is_graph ? "a graph" : "a kernel";
+    bool is_graph = launch->work.kind == WORK_GRAPH;
+    struct kernel *kernel = is_graph ? NULL : launch->work.kernel;
+    const char *signature = kernel_signature(kernel);
+    const char *what = signature ? scratch_printf("kernel %s", signature) : is_graph ? "a graph" : "a kernel";
     if (wait->kind == WAIT_FOR_STREAM) {
-        map_put(&held_sites, (uintptr_t)launch->site, &held_sites);
+        map_put(&held_sites, site_key(launch), &held_sites);
         what = scratch_printf("the work that was queued before %s", what);
-    } else if (launch->is_graph && graphs_get(launch->handle)) {
+    } else if (is_graph && graphs_get(launch->handle)) {
         graphs_get(launch->handle)->gave_up = true;
-    } else if (launch->kernel) {
-        launch->kernel->gave_up = true;
+    } else if (kernel) {
+        kernel->gave_up = true;
     }
 
     coverage_add_gap("a wait ran into SYNC_LIMIT", "strict mode for %s", what);
@@ -50,8 +61,10 @@ static void give_up(void *data) {
                                   settings()->sync_limit),
         .hint = "if it only takes long, raise CUDACHECK_SYNC_LIMIT",
     };
-    suspects_blame_launch(&finding, launch);
-    findings_add(&finding, hash_number(HASH_START, pending_now()));
+    struct suspects suspects = {0};
+    suspects_add_work(&suspects, launch->stream, launch->submission.position, &launch->work);
+    blame_suspects(&finding, &suspects);
+    findings_add(&finding, hash_number(HASH_START, history_clock()));
 }
 
 void patience_give_up(const struct launch *launch, enum wait_kind kind) {

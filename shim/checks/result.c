@@ -32,7 +32,7 @@ bool result_check(const struct call *call, int code) {
 
     uint64_t errors = findings_error_events();
     if (api_code_is_sticky(code) || call->fault) {
-        fault_report(call, api_code_is_sticky(code) ? code : call->fault);
+        fault_report(call, NULL, api_code_is_sticky(code) ? code : call->fault);
     } else if (!is_echo(name, code, seen)) {
         api_error_report(call, code);
     }

@@ -1,117 +1,90 @@
 #include "checks/strict.h"
 
-#include <pthread.h>
-
 #include "checks/patience.h"
 #include "core/coverage.h"
+#include "core/driver.h"
 #include "core/lock.h"
 #include "core/settings.h"
-#include "track/graph_sites.h"
 #include "track/graphs.h"
-#include "track/pending.h"
-#include "track/stream_work.h"
+#include "track/legacy.h"
+#include "track/looks.h"
+#include "track/own_calls.h"
 #include "track/turn.h"
 
 static const char COMMUNICATES[] = "such a kernel waits for its peers or for the host";
 static const char BEHIND[] = "their stream was held by work that is not waited for";
 
-struct watch {
-    struct launch launch;
-    struct stream_key stream;
-    enum pending_state state;
-    uint64_t ticket; /* 0 if the launch is not tracked */
-    bool captured;
-};
-
-static enum pending_state plan_for_kernel(const struct kernel *kernel) {
+static enum launch_plan plan_for_kernel(const struct kernel *kernel) {
     if (kernel && kernel->communicates) coverage_add_gap(COMMUNICATES, "strict mode for communication kernels");
-    if (kernel && (kernel->communicates || kernel->gave_up)) return PENDING_BLOCKING;
-    return (kernel ? kernel->selected : !settings()->kernels) ? PENDING_WATCHED : PENDING_UNWATCHED;
+    if (kernel && (kernel->communicates || kernel->gave_up)) return PLAN_KEEP_CLEAR;
+    return (kernel ? kernel->selected : !settings()->kernels) ? PLAN_WAIT : PLAN_LET_RUN;
 }
 
-static enum pending_state plan_for_graph(void *handle) {
-    enum pending_state plan = plan_for_kernel(NULL);
+static enum launch_plan plan_for_graph(void *handle) {
+    enum launch_plan plan = plan_for_kernel(NULL);
     lock_acquire();
     const struct graph *graph = graphs_get(handle);
-    if (graph && graph->gave_up) plan = PENDING_BLOCKING;
-    for (size_t i = 0; graph && i < graph->count && plan != PENDING_BLOCKING; i++) {
-        enum pending_state own = plan_for_kernel(graph->kernels[i].kernel);
-        if (own != PENDING_UNWATCHED) plan = own;
+    if (graph && graph->gave_up) plan = PLAN_KEEP_CLEAR;
+    for (size_t i = 0; graph && i < graph->count && plan != PLAN_KEEP_CLEAR; i++) {
+        enum launch_plan own = plan_for_kernel(graph->items[i].work.kernel);
+        if (own != PLAN_LET_RUN) plan = own;
     }
     lock_release();
     return plan;
 }
 
-/* Waits for all that is on the launch's stream. Where that fails, the launch is no longer watched. */
-static int drain(struct watch *watch, enum wait_kind kind) {
-    double limit = pending_blocks(watch->stream) ? 0 : patience_limit(&watch->launch, kind);
-    int code = stream_work_wait(watch->launch.stream, watch->stream, limit);
+/* The driver prints a failed assert's text, and what the kernel printed, when the program waits. */
+static void note_fault(struct strict_call *strict, const struct launch *launch, int code) {
+    if (!api_code_is_sticky(code)) return;
+    strict->fault = code;
+    struct own_calls calls;
+    own_calls_enter(&calls, NULL);
+    if (api_code_is_sticky(captures_check(launch->stream_handle))) DRIVER(cuStreamSynchronize, launch->stream_handle);
+    own_calls_leave(&calls);
+}
+
+/* Waits for all that is on the launch's stream. Where that fails, the launch is no longer waited for. */
+static int drain(struct launch *launch, enum wait_kind kind) {
+    struct stream *stream = launch->stream;
+    double limit = stream->held_until > stream->history.finished ? 0 : patience_limit(launch, kind);
+    int code = looks_until_idle(stream, limit);
     if (code == CODE_NOT_READY) {
-        watch->state = PENDING_BLOCKING;
+        launch->plan = PLAN_KEEP_CLEAR;
         if (limit == 0) coverage_add_gap(BEHIND, "strict mode for some launches");
-        if (limit > 0) patience_give_up(&watch->launch, kind);
-    } else if (code != CODE_SUCCESS && !api_code_is_sticky(code)) {
-        watch->state = PENDING_UNWATCHED;
+        if (limit > 0) patience_give_up(launch, kind);
+    } else if (code != CODE_SUCCESS) {
+        launch->plan = PLAN_LET_RUN;
     }
     return code;
 }
 
-/* Returns the sticky code of a fault that came before this launch, or success. */
-static int prepare(struct watch *watch, bool *has_turn) {
-    struct launch *launch = &watch->launch;
-    int code = streams_identify(launch->stream, &watch->stream);
-    watch->captured = code == STREAM_CAPTURING;
-    if (code != CODE_SUCCESS) return api_code_is_sticky(code) ? code : CODE_SUCCESS;
-
-    launch->kernel = launch->is_graph ? NULL : kernels_get(launch->handle);
-    launch->site = stack_capture_lasting();
-    watch->state = launch->is_graph ? plan_for_graph(launch->handle) : plan_for_kernel(launch->kernel);
-    if (watch->state == PENDING_WATCHED) {
-        if (!*has_turn) *has_turn = turn_take();
-        code = drain(watch, WAIT_FOR_STREAM);
-        if (code == CODE_SUCCESS) code = stream_work_poll_others(watch->stream);
-        if (api_code_is_sticky(code)) return code;
-    }
-    watch->ticket = pending_add(launch, watch->stream, watch->state);
-    return CODE_SUCCESS;
+static void prepare(struct strict_call *strict, struct launch *launch) {
+    struct stream *stream = launch->stream;
+    launch->plan =
+        launch->work.kind == WORK_GRAPH ? plan_for_graph(launch->handle) : plan_for_kernel(launch->work.kernel);
+    if (launch->plan != PLAN_WAIT) return;
+    if (!strict->has_turn) strict->has_turn = turn_take();
+    bool is_clear = history_is_idle(&stream->history) && !legacy_would_join(stream);
+    int code = is_clear ? CODE_SUCCESS : drain(launch, WAIT_FOR_STREAM);
+    note_fault(strict, launch, code == CODE_SUCCESS ? looks_at_others(stream) : code);
 }
 
-/* Returns the sticky code that the wait ran into, or success. */
-static int follow(struct watch *watch, int launch_code) {
-    if (watch->captured && launch_code == CODE_SUCCESS) graph_sites_add_captured(watch->launch.stream);
-    if (!watch->ticket) return CODE_SUCCESS;
-    /* Under CUDA_LAUNCH_BLOCKING the driver's launch returns its own kernel's fault. */
-    bool may_have_run = watch->state == PENDING_WATCHED && api_code_is_sticky(launch_code);
-    if (launch_code != CODE_SUCCESS && !may_have_run) {
-        pending_remove(watch->ticket);
-        return CODE_SUCCESS;
-    }
-    pending_submit(watch->ticket, watch->state);
-    if (watch->state != PENDING_WATCHED || launch_code != CODE_SUCCESS) return CODE_SUCCESS;
-
-    int code = drain(watch, WAIT_FOR_KERNEL);
-    if (watch->state != PENDING_WATCHED) pending_submit(watch->ticket, watch->state);
-    return api_code_is_sticky(code) ? code : CODE_SUCCESS;
-}
-
-int strict_launch(struct call *call, int *fault) {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    struct watch watches[LAUNCHES_PER_CALL_MAX];
-    size_t count = 0;
-    bool has_turn = false;
-    for (struct launch launch; count < LAUNCHES_PER_CALL_MAX && launch_read(call, count, &launch); count++) {
-        watches[count] = (struct watch){.launch = launch};
-        int code = prepare(&watches[count], &has_turn);
-        if (code != CODE_SUCCESS) *fault = code;
-    }
-
-    int launch_code = call_real(call);
+struct strict_call strict_before(struct launch *launches, size_t count) {
+    struct strict_call strict = {.launches = launches, .count = count};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &strict.cancel_state);
     for (size_t i = 0; i < count; i++) {
-        int code = follow(&watches[i], launch_code);
-        if (code != CODE_SUCCESS) *fault = code;
+        if (launches[i].stream) prepare(&strict, &launches[i]);
     }
-    if (has_turn) turn_give_back();
-    pthread_setcancelstate(cancel_state, NULL);
-    return launch_code;
+    return strict;
+}
+
+int strict_after(struct strict_call *strict, int code) {
+    for (struct launch *launch = strict->launches; launch < strict->launches + strict->count; launch++) {
+        if (code != CODE_SUCCESS || !launch->stream) continue;
+        if (launch->plan == PLAN_WAIT) note_fault(strict, launch, drain(launch, WAIT_FOR_KERNEL));
+        if (launch->plan == PLAN_KEEP_CLEAR) launch->stream->held_until = launch->stream->history.submitted;
+    }
+    if (strict->has_turn) turn_give_back();
+    pthread_setcancelstate(strict->cancel_state, NULL);
+    return code == CODE_SUCCESS ? strict->fault : code;
 }

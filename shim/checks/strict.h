@@ -1,7 +1,16 @@
 /* Strict mode: a launch waits for its kernel, so that a fault has one suspect. */
 #pragma once
 
-#include "core/call.h"
+#include "track/launch.h"
 
-/* Makes a driver call that launches, and returns its code. `fault` gets the sticky code that the wait ran into. */
-int strict_launch(struct call *call, int *fault);
+struct strict_call {
+    struct launch *launches;
+    size_t count;
+    int fault; /* the sticky code that a wait ran into */
+    bool has_turn;
+    int cancel_state;
+};
+
+/* Call these around a driver call that launches. The second takes its code, and returns the one to give the program. */
+struct strict_call strict_before(struct launch *launches, size_t count);
+int strict_after(struct strict_call *strict, int code);

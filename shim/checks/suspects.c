@@ -1,93 +1,137 @@
 #include "checks/suspects.h"
 
+#include <stdlib.h>
+
+#include "core/hash.h"
 #include "core/scratch.h"
-#include "stack/symbolize.h"
-#include "stack/trim.h"
+#include "track/graph_marks.h"
 #include "track/graphs.h"
-#include "track/pending.h"
 
-enum { LISTED_MAX = 16 };
+enum { SUSPECTS_MAX = 2048, SLOTS = 2 * SUSPECTS_MAX };
 
-struct suspects {
-    struct blamed_launch *listed;
-    struct {
-        const struct kernel *kernel;
-        const struct raw_stack *site;
-    } origins[LISTED_MAX];
-    size_t count;
-    uint64_t omitted;
-    bool incomplete; /* something that is no kernel, or is not known, could have faulted too */
-};
-
-static struct stack user_stack(const struct raw_stack *site, const char *kernel) {
-    return stack_trim(stack_symbolize(site, RAW_STACK_DEPTH), kernel);
+static bool is_same(const struct suspect *a, const struct suspect *b) {
+    return a->work.kind == b->work.kind && a->work.kernel == b->work.kernel && a->stream == b->stream &&
+           site_equal(a->work.site, b->work.site) && memcmp(&a->work.shape, &b->work.shape, sizeof a->work.shape) == 0;
 }
 
-static void add_kernel(struct suspects *suspects, const struct graph_kernel *item, const struct launch *launch) {
-    const struct raw_stack *site = item->site ? item->site : launch->site;
-    bool is_new = suspects->listed && suspects->count < LISTED_MAX;
-    for (size_t i = 0; is_new && i < suspects->count; i++) {
-        is_new = suspects->origins[i].kernel != item->kernel || suspects->origins[i].site != site;
+static uint16_t *slot_for(struct suspects *suspects, const struct suspect *suspect) {
+    const struct work *work = &suspect->work;
+    uint64_t hash =
+        hash_mix(hash_mix((uintptr_t)work->kernel, (uintptr_t)work->site.native), (uintptr_t)work->site.python);
+    hash = hash_mix(hash, (uintptr_t)suspect->stream + work->shape.grid[0]);
+    for (;; hash++) {
+        uint16_t *slot = &suspects->by_hash[hash % SLOTS];
+        if (!*slot || is_same(&suspects->items[*slot - 1], suspect)) return slot;
     }
-    if (!is_new) {
-        suspects->omitted++;
-        return;
-    }
-    const char *kernel = kernel_signature(item->kernel);
-    suspects->origins[suspects->count].kernel = item->kernel;
-    suspects->origins[suspects->count].site = site;
-    suspects->listed[suspects->count++] = (struct blamed_launch){
-        .kernel = kernel,
-        .shape = item->shape,
-        .stream = (uintptr_t)launch->stream,
-        .stack = user_stack(site, kernel),
-        .graph_stack = user_stack(item->site ? launch->site : NULL, NULL),
-        .in_graph = launch->is_graph,
-    };
 }
 
-static void add_launch(struct suspects *suspects, const struct launch *launch) {
-    const struct graph *graph = launch->is_graph ? graphs_get(launch->handle) : NULL;
-    if (launch->is_copy) {
-        suspects->incomplete = true;
-    } else if (graph && graph->count > 0) {
-        for (size_t i = 0; i < graph->count; i++) add_kernel(suspects, &graph->kernels[i], launch);
-        suspects->incomplete |= graph->has_other_work;
+static const char *copy_of(const char *arguments, size_t size) {
+    char *copy = arguments ? scratch_alloc(size) : NULL;
+    return copy ? memcpy(copy, arguments, size) : NULL;
+}
+
+static void add(struct suspects *suspects, struct suspect added) {
+    if (!suspects->items) suspects->items = scratch_alloc(SUSPECTS_MAX * sizeof *suspects->items);
+    if (!suspects->by_hash) suspects->by_hash = scratch_alloc(SLOTS * sizeof *suspects->by_hash);
+    uint16_t *slot = suspects->items && suspects->by_hash ? slot_for(suspects, &added) : NULL;
+    if (slot && *slot) {
+        struct suspect *known = &suspects->items[*slot - 1];
+        bool agree = known->arguments && added.arguments &&
+                     memcmp(known->arguments, added.arguments, added.work.argument_size) == 0;
+        added.arguments = agree ? known->arguments : NULL;
+        added.launches = known->launches + 1;
+        *known = added;
+    } else if (slot && suspects->count < SUSPECTS_MAX) {
+        added.arguments = copy_of(added.arguments, added.work.argument_size);
+        added.launches = 1;
+        suspects->items[suspects->count++] = added;
+        *slot = (uint16_t)suspects->count;
     } else {
-        add_kernel(suspects, &(struct graph_kernel){.kernel = launch->kernel, .shape = launch->shape}, launch);
-        suspects->incomplete |= launch->is_graph;
+        suspects->omitted++;
     }
 }
 
-static struct suspects no_suspects(void) {
-    return (struct suspects){.listed = scratch_alloc(LISTED_MAX * sizeof(struct blamed_launch))};
-}
-
-static void hand_over(const struct suspects *suspects, struct finding *finding) {
-    finding->launches = suspects->listed;
-    finding->launch_count = suspects->count;
-    finding->launches_omitted = suspects->omitted;
-}
-
-bool suspects_blame_pending(struct finding *finding) {
-    struct suspects suspects = no_suspects();
-    size_t count;
-    const struct pending *pending = pending_all(&count, &suspects.omitted);
-    for (size_t i = count; i-- > 0;) {
-        if (pending[i].state == PENDING_WATCHED) add_launch(&suspects, &pending[i].launch);
+static void add_graph(struct suspects *suspects, struct suspect launch) {
+    const struct graph *graph = graphs_version(launch.work.graph);
+    bool has_unknown = !graph || graph->is_incomplete;
+    launch.in_graph = true;
+    launch.work.kernel = NULL;
+    for (size_t i = 0; graph && i < graph->count; i++) {
+        const struct graph_item *item = &graph->items[i];
+        if (!graph_marks_may_run(graph, item, launch.stream, launch.position)) continue;
+        suspects->has_copies |= item->work.kind == WORK_COPY;
+        has_unknown |= item->work.kind == WORK_GRAPH;
+        if (item->work.kind != WORK_KERNEL) continue;
+        struct suspect kernel = launch;
+        kernel.work = item->work;
+        kernel.work.order = launch.work.order;
+        kernel.arguments = item->arguments;
+        *(item->work.site.native ? &kernel.graph_site : &kernel.work.site) = launch.work.site;
+        add(suspects, kernel);
     }
-    for (size_t i = count; i-- > 0;) {
-        if (pending[i].state != PENDING_WATCHED) add_launch(&suspects, &pending[i].launch);
-        suspects.omitted += pending[i].earlier;
-    }
-    hand_over(&suspects, finding);
-    bool alone = suspects.count == 1 && suspects.omitted == 0 && !suspects.incomplete;
-    finding->certain = alone && pending[0].state == PENDING_WATCHED;
-    return suspects.incomplete;
+    if (has_unknown) add(suspects, launch);
+    suspects->has_unknown |= has_unknown;
 }
 
-void suspects_blame_launch(struct finding *finding, const struct launch *launch) {
-    struct suspects suspects = no_suspects();
-    add_launch(&suspects, launch);
-    hand_over(&suspects, finding);
+void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work) {
+    struct suspect suspect = {.work = *work, .stream = stream, .position = position};
+    char arguments[ARGUMENT_BYTES_MAX];
+    if (history_get_arguments(&stream->history, work, arguments)) suspect.arguments = arguments;
+    if (work->kind == WORK_KERNEL) add(suspects, suspect);
+    if (work->kind == WORK_GRAPH) add_graph(suspects, suspect);
+    suspects->has_copies |= work->kind == WORK_COPY;
+}
+
+/* A mark that has been written says that all before it has finished; one that has not, that nothing after it began. */
+void suspects_add_stream(struct suspects *suspects, struct stream *stream) {
+    struct history *history = &stream->history;
+    uint64_t first = history->finished;
+    uint64_t end = history_end(history);
+    suspects->overflowed |= first < history->work.oldest;
+    for (uint64_t position = larger(first, history->work.oldest); position < end; position++) {
+        struct work work;
+        if (!history_get(history, position, &work)) {
+            suspects->overflowed = true;
+        } else if (work.marked && position > first) {
+            return;
+        } else {
+            suspects_add_work(suspects, stream, position, &work);
+        }
+    }
+}
+
+static int compare_numbers(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
+
+static bool communicates(const struct suspect *suspect) {
+    return suspect->work.kernel && suspect->work.kernel->communicates;
+}
+
+/* A kernel that waits for its peers is often merely there. What ran many times is less likely than what ran once, and
+ * a fault is soon noticed, so newer is likelier than older. */
+static int by_likelihood(const void *left, const void *right) {
+    const struct suspect *a = left;
+    const struct suspect *b = right;
+    if (communicates(a) != communicates(b)) return communicates(a) - communicates(b);
+    return a->launches != b->launches ? compare_numbers(a->launches, b->launches)
+                                      : compare_numbers(b->work.order, a->work.order);
+}
+
+struct suspects suspects_of_fault(void) {
+    struct suspects suspects = {0};
+    FOR_EACH_STREAM(stream) history_read_mark(&stream->history);
+    FOR_EACH_STREAM(stream) {
+        const struct context *context = stream->context;
+        if (context && !context->is_healthy) suspects_add_stream(&suspects, stream);
+    }
+    FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && !context->is_healthy;
+    if (suspects.items) qsort(suspects.items, suspects.count, sizeof *suspects.items, by_likelihood);
+    suspects.by_hash = NULL;
+    return suspects;
+}
+
+bool suspects_are_one(const struct suspects *suspects) {
+    if (suspects->count != 1 || suspects->omitted || suspects->has_unknown || suspects->overflowed) return false;
+    const struct suspect *only = &suspects->items[0];
+    bool place_is_known = only->work.site.native && (!only->in_graph || only->graph_site.native);
+    return only->launches == 1 || (place_is_known && only->work.kernel);
 }

@@ -1,12 +1,38 @@
-/* Turns launches into the `launches` of a finding. Call these inside lock_run. */
+/* The launches that may have been running when something went wrong. This reads the histories and calls no CUDA
+ * function, so it works while the driver aborts, too. Call these inside lock_run. */
 #pragma once
 
-#include "report/finding.h"
-#include "track/launch.h"
+#include "track/streams.h"
 
-/* Blames every launch that is not known to have finished, and says whether that leaves one that is surely guilty.
- * Returns whether work that is no kernel, such as a copy, could have faulted too. */
-bool suspects_blame_pending(struct finding *finding);
+/* One or more launches of the same kernel from the same place, with the same configuration and stream. */
+struct suspect {
+    struct work work; /* of the newest. A kernel, or a graph whose kernels are not known */
+    const struct stream *stream;
+    uint64_t position;
+    uint64_t launches;
+    const char *arguments; /* null if they are not known, or differ */
+    bool in_graph;
+    struct site graph_site; /* where its graph was launched, if `work` has the place that put it there */
+};
 
-/* Blames one launch; for a graph, its kernels. */
-void suspects_blame_launch(struct finding *finding, const struct launch *launch);
+struct suspects {
+    struct suspect *items;
+    size_t count;
+    uint64_t omitted;  /* launches that found no room here */
+    bool has_copies;   /* a copy, a set or the like may have been running too */
+    bool has_unknown;  /* so may kernels that are not listed */
+    bool overflowed;   /* a history had dropped unfinished work */
+    uint16_t *by_hash; /* one more than an item's index */
+};
+
+/* Adds what may be running on the stream: all from the first unfinished work up to the next mark. */
+void suspects_add_stream(struct suspects *suspects, struct stream *stream);
+
+/* Adds one piece of work, of this position; for a graph, its kernels. */
+void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work);
+
+/* Those of every context that is not `is_healthy`, likeliest first. */
+struct suspects suspects_of_fault(void);
+
+/* Whether they are one launch, or launches that nothing tells apart. */
+bool suspects_are_one(const struct suspects *suspects);

@@ -22,8 +22,8 @@ static const struct {
 };
 
 static const char *const value_names[] = {
-    [TYPE_SWITCH] = "",   [TYPE_GLOBS] = "=GLOBS", [TYPE_SECONDS] = "=SECONDS",     [TYPE_HALT] = "[=abort]",
-    [TYPE_STATUS] = "=N", [TYPE_FILE] = "=FILE",   [TYPE_FILE_OR_FOLDER] = "=PATH",
+    [TYPE_SWITCH] = "",     [TYPE_GLOBS] = "=GLOBS", [TYPE_SECONDS] = "=SECONDS", [TYPE_HALT] = "[=abort]",
+    [TYPE_BLAME] = "=MODE", [TYPE_STATUS] = "=N",    [TYPE_FILE] = "=FILE",       [TYPE_FILE_OR_FOLDER] = "=PATH",
 };
 
 static const char *flag_name(const struct option_info *option) {
@@ -38,10 +38,10 @@ static void print_help(void) {
         "Runs the program and checks every CUDA call that it and its descendants make.\n\n"
         "Each of these is also a variable: --sync-limit=5 is CUDACHECK_SYNC_LIMIT=5. A flag beats a variable.");
     for (const struct option_info *option = option_table; option < option_table + OPTION_COUNT; option++) {
-        printf("  --%-20s %s\n", scratch_printf("%s%s", flag_name(option), value_names[option->type]), option->help);
+        printf("  --%-23s %s\n", scratch_printf("%s%s", flag_name(option), value_names[option->type]), option->help);
     }
     puts("\nOf the wrapper alone:");
-    for (size_t i = 0; i < COUNT_OF(own_flags); i++) printf("  --%-20s %s\n", own_flags[i].name, own_flags[i].help);
+    for (size_t i = 0; i < COUNT_OF(own_flags); i++) printf("  --%-23s %s\n", own_flags[i].name, own_flags[i].help);
     puts(
         "\nExit status, the first that applies:\n"
         "  125, 126, 127   cudacheck failed; the program cannot be run; it was not found\n"

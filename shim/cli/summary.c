@@ -67,7 +67,6 @@ static void print_unchecked(const struct tally *tally) {
     }
     const char *reason;
     json_object_foreach(tally->gaps, reason, item) say("not checked: %s: %s", keys_of(item), reason);
-    if (tally->launches && !tally->any_strict) say("not checked: faults that no later call reports; --sync finds them");
 }
 
 static const char *why_unchecked(const struct tally *tally, const struct request *request) {

@@ -18,6 +18,9 @@ struct hook {
     const struct api_function *function;
     void *real;
     bool transparent;                /* jump to `real` and check nothing */
+    bool per_thread;                 /* stream 0 means the calling thread's own stream */
+    int8_t stream_index;             /* of the argument that is a stream, or -1 */
+    uint8_t variant;                 /* tells apart the functions that share a handler */
     call_handler *handler;           /* or null */
     error_text_function *error_text; /* that runtime's cudaGetErrorString, or null */
 };
@@ -26,10 +29,11 @@ struct call {
     const struct hook *hook;
     const struct api_args *args;
     struct call *outermost; /* the call that the program made; this one, unless the runtime made it underneath */
-    int saved_errno;
+    int saved_errno;        /* while a handler runs */
 
     /* What the calls underneath tell the outermost one. */
     int fault;           /* a sticky code that one of them returned */
+    bool found_error;    /* its handler reported one, though the call may have succeeded */
     void *failed_kernel; /* the handle of the kernel that could not be launched */
 };
 

@@ -1,9 +1,24 @@
 /* Counts that every thread adds to, with no lock and no cache line that they all share. A forked child starts at 0. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "core/base.h"
 
 enum counter { COUNTER_CALLS, COUNTER_LAUNCHES, COUNTER_CONTEXTS, COUNTER_KINDS };
 
-void counter_add(enum counter counter);
+/* The counts that this thread alone writes, or null. */
+extern THREAD_LOCAL _Atomic uint64_t *counters_of_thread;
+
+void counter_add_slowly(enum counter counter);
+
+static inline void counter_add(enum counter counter) {
+    _Atomic uint64_t *own = counters_of_thread;
+    if (own) {
+        atomic_store_explicit(&own[counter], own[counter] + 1, memory_order_relaxed);
+    } else {
+        counter_add_slowly(counter);
+    }
+}
+
 uint64_t counter_total(enum counter counter);

@@ -16,3 +16,9 @@ static inline uint64_t hash_number(uint64_t hash, uint64_t number) { return hash
 static inline uint64_t hash_text(uint64_t hash, const char *text) {
     return text ? hash_bytes(hash, text, strlen(text) + 1) : hash_bytes(hash, "", 1);
 }
+
+/* Not FNV, and free to change: a step of a fast hash, for keys that never leave the process. */
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}

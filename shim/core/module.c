@@ -17,19 +17,27 @@ struct search {
 
 static _Atomic uint64_t generation;
 
+bool module_holds(const struct module *module, uintptr_t address) {
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const Elf64_Phdr *segment = &module->segments[i];
+        if (segment->p_type == PT_LOAD && address - (module->bias + segment->p_vaddr) < segment->p_memsz) return true;
+    }
+    return false;
+}
+
 static int visit(struct dl_phdr_info *info, size_t size, void *data) {
     (void)size;
     struct search *search = data;
     struct module module = {info->dlpi_name, info->dlpi_addr, UINTPTR_MAX, info->dlpi_phdr, info->dlpi_phnum};
-    bool found = search->wanted && search->wanted(module.name) && search->skip-- == 0;
-    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
-        if (segment->p_type != PT_LOAD) continue;
-        uintptr_t start = module.bias + segment->p_vaddr;
-        if (start < module.start) module.start = start;
-        if (!search->wanted && search->address - start < segment->p_memsz) found = true;
+    if (search->wanted ? !search->wanted(module.name) || search->skip-- > 0 : !module_holds(&module, search->address)) {
+        return false;
     }
-    if (found) *search->found = module;
-    return found;
+    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
+        uintptr_t start = module.bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && start < module.start) module.start = start;
+    }
+    *search->found = module;
+    return true;
 }
 
 bool module_at(uintptr_t address, struct module *module) {
@@ -52,4 +60,14 @@ bool module_is_driver(const char *name) { return starts_with(file_name_of(name),
 
 uint64_t module_generation(void) { return generation; }
 
-void module_next_generation(void) { generation++; }
+static int note_unloaded(struct dl_phdr_info *info, size_t size, void *changed) {
+    (void)size;
+    *(bool *)changed = atomic_exchange(&generation, info->dlpi_subs) != info->dlpi_subs;
+    return true;
+}
+
+bool module_note_unloading(void) {
+    bool changed = false;
+    dl_iterate_phdr(note_unloaded, &changed);
+    return changed;
+}

@@ -13,6 +13,8 @@ struct module {
     size_t segment_count;
 };
 
+bool module_holds(const struct module *module, uintptr_t address);
+
 /* False if no module holds the address. */
 bool module_at(uintptr_t address, struct module *module);
 
@@ -29,6 +31,8 @@ const char *module_title(const struct module *module);
 bool module_is_runtime(const char *name);
 bool module_is_driver(const char *name);
 
-/* Grows whenever a module may have been unloaded: addresses mean the same code only within one generation. */
+/* Grows whenever a module is unloaded: addresses mean the same code only within one generation. */
 uint64_t module_generation(void);
-void module_next_generation(void);
+
+/* Call it after a dlclose. Returns whether a module went. */
+bool module_note_unloading(void);

@@ -22,6 +22,8 @@ const struct options option_defaults = {
 #undef OPTION
 };
 
+const char blame_names[BLAME_COUNT][8] = {"marks", "history"};
+
 static size_t length_without_spaces(const char *text, size_t length) {
     while (length > 0 && strchr(SPACES, text[length - 1])) length--;
     return length;
@@ -48,6 +50,15 @@ static bool parse_halt(const char *word, void *out) {
     if (!parse_switch(word, &on)) return false;
     *(enum halt *)out = on ? HALT_EXIT : HALT_NEVER;
     return true;
+}
+
+static bool parse_blame(const char *word, void *out) {
+    for (enum blame blame = 0; blame < BLAME_COUNT; blame++) {
+        if (strcasecmp(word, blame_names[blame]) != 0) continue;
+        *(enum blame *)out = blame;
+        return true;
+    }
+    return false;
 }
 
 static bool parse_seconds(const char *word, void *out) {
@@ -91,6 +102,7 @@ static const struct {
     [TYPE_SWITCH] = {parse_switch, sizeof(option_SWITCH), "1 or 0, true or false, yes or no, on or off"},
     [TYPE_GLOBS] = {parse_globs, sizeof(option_GLOBS), "globs with commas between, such as scatter*,reduce"},
     [TYPE_SECONDS] = {parse_seconds, sizeof(option_SECONDS), "a number of seconds, such as 10 or 0.5, or 0 for none"},
+    [TYPE_BLAME] = {parse_blame, sizeof(option_BLAME), "marks or history"},
     [TYPE_HALT] = {parse_halt, sizeof(option_HALT), "0, 1 or abort"},
     [TYPE_STATUS] = {parse_status, sizeof(option_STATUS), "a whole number from 0 to 255"},
     [TYPE_FILE] = {parse_file, sizeof(option_FILE), "the path of a file" PERCENT_RULE},

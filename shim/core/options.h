@@ -15,11 +15,25 @@ enum { STATUS_UNSET = -1, STATUS_ERRORS = 66 };
 
 enum halt { HALT_NEVER, HALT_EXIT, HALT_ABORT };
 
-enum option_type { TYPE_SWITCH, TYPE_GLOBS, TYPE_SECONDS, TYPE_HALT, TYPE_STATUS, TYPE_FILE, TYPE_FILE_OR_FOLDER };
+enum blame { BLAME_MARKS, BLAME_HISTORY, BLAME_COUNT };
+
+extern const char blame_names[BLAME_COUNT][8];
+
+enum option_type {
+    TYPE_SWITCH,
+    TYPE_GLOBS,
+    TYPE_SECONDS,
+    TYPE_BLAME,
+    TYPE_HALT,
+    TYPE_STATUS,
+    TYPE_FILE,
+    TYPE_FILE_OR_FOLDER
+};
 
 typedef bool option_SWITCH;
 typedef const char *option_GLOBS;
 typedef double option_SECONDS;
+typedef enum blame option_BLAME;
 typedef enum halt option_HALT;
 typedef int option_STATUS;
 typedef const char *option_FILE; /* an absolute pattern, see path.h */

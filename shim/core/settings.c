@@ -8,6 +8,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct options options;
 static struct settings_problem *problems;
 static const char *collect_paths;
+const struct options *_Atomic settings_once_read;
 
 static void remember(const char *assignment, const struct option_info *option, void *data) {
     struct settings_problem ***end = data;
@@ -28,9 +29,9 @@ static void read_environment(void) {
     errno = saved_errno;
 }
 
-const struct options *settings(void) {
+const struct options *settings_read(void) {
     pthread_once(&once, read_environment);
-    return &options;
+    return settings_once_read = &options;
 }
 
 const struct settings_problem *settings_problems(void) {

@@ -9,8 +9,14 @@ struct settings_problem {
     char assignment[];
 };
 
+extern const struct options *_Atomic settings_once_read;
+const struct options *settings_read(void);
+
 /* Valid before our constructor has run, too. */
-const struct options *settings(void);
+static inline const struct options *settings(void) {
+    const struct options *options = settings_once_read;
+    return options ? options : settings_read();
+}
 
 /* The variables that could not be used. They are kept until the first CUDA call: other processes stay silent. */
 const struct settings_problem *settings_problems(void);

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "checks/last_look.h"
 #include "core/loader.h"
 #include "report/lifetime.h"
 
@@ -15,6 +16,7 @@ static exit_function *next_exit;
 ON_LOAD static void find_next_exit(void) { next_exit = loader_lookup(RTLD_NEXT, "_exit"); }
 
 static _Noreturn void leave(exit_function *next, int status) {
+    last_look_before_quick_exit();
     status = lifetime_end(status);
     if (next) next(status);
     for (;;) syscall(SYS_exit_group, status);

@@ -15,7 +15,7 @@ enum { PAGE_BITS = 12, THUNK_BITS = 12, HOOK_BITS = 13, LOCAL_BITS = 12, PROBES 
 
 _Static_assert(API_COUNT <= 1 << THUNK_BITS && GATE_POOL_SIZE < 1 << HOOK_BITS, "a binding must fit in a word");
 
-static const struct hook *_Atomic global_bindings[API_COUNT];
+const struct hook *_Atomic exports_global_bindings[API_COUNT];
 static _Atomic uint64_t local_bindings[(1 << LOCAL_BITS) + PROBES];
 static atomic_bool any_bound;
 
@@ -39,30 +39,35 @@ static void keep_local(uint64_t key, const struct hook *hook) {
     slots[free_slot] = key << HOOK_BITS | hooks_index(hook);
 }
 
-const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real) {
-    const uint64_t key = caller >> PAGE_BITS << THUNK_BITS | thunk;
-    const struct hook *hook = global_bindings[thunk];
-    if (hook || (hook = find_local(key))) return hook;
-
+static const struct hook *bind_anew(uint32_t thunk, uintptr_t caller, uint64_t key, void **real) {
     struct resolved resolved = resolve_import(&api_functions[thunk], caller);
     *real = resolved.real;
-    hook = resolved.real ? hooks_get(resolved.function, resolved.real, resolved.error_text) : NULL;
+    const struct hook *hook = resolved.real ? hooks_get(resolved.function, resolved.real, resolved.error_text) : NULL;
     if (!hook) return NULL;
     if (!hook->transparent && hook->function->major != API_DRIVER) coverage_add_layer(LAYER_SHARED_RUNTIME);
     any_bound = true;
     if (resolved.is_global) {
-        global_bindings[thunk] = hook;
+        exports_global_bindings[thunk] = hook;
     } else {
         keep_local(key, hook);
     }
     return hook;
 }
 
+const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real) {
+    const uint64_t key = caller >> PAGE_BITS << THUNK_BITS | thunk;
+    const struct hook *hook = find_local(key);
+    if (hook) return hook;
+    int saved_errno = errno;
+    hook = bind_anew(thunk, caller, key, real);
+    errno = saved_errno;
+    return hook;
+}
+
 static void forget_addresses(void) {
-    module_next_generation();
-    if (!any_bound) return;
-    for (size_t i = 0; i < COUNT_OF(global_bindings); i++) {
-        if (global_bindings[i]) global_bindings[i] = NULL;
+    if (!module_note_unloading() || !any_bound) return;
+    for (size_t i = 0; i < COUNT_OF(exports_global_bindings); i++) {
+        if (exports_global_bindings[i]) exports_global_bindings[i] = NULL;
     }
     for (size_t i = 0; i < COUNT_OF(local_bindings); i++) {
         if (local_bindings[i]) local_bindings[i] = 0;

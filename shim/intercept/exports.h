@@ -6,3 +6,8 @@
 /* The hook for a call of export `thunk` from `caller`. If there is none, `real` is set to the function to jump to,
  * or to null where nothing that is loaded has it. */
 const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real);
+
+extern const struct hook *_Atomic exports_global_bindings[API_COUNT];
+
+/* The hook of an export that is the same for every caller, once it is bound. Else null. */
+static inline const struct hook *exports_bound(uint32_t thunk) { return exports_global_bindings[thunk]; }

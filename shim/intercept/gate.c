@@ -22,9 +22,15 @@ static struct call *enclosing_call(const struct api_args *args) {
 }
 
 /* Another interposer between us and the driver brings one call here twice. */
-static int dispatch(struct call *call, const struct call *enclosing) {
-    call_handler *handler = call->hook->handler;
-    return handler && !(enclosing && enclosing->hook->handler == handler) ? handler(call) : call_real(call);
+static inline int dispatch(struct call *call, const struct call *enclosing) {
+    const struct hook *hook = call->hook;
+    if (!hook->handler || (enclosing && enclosing->hook->handler == hook->handler)) {
+        return call_with_args(hook->real, call->args, hook->function->stack_words);
+    }
+    call->saved_errno = errno;
+    int code = hook->handler(call);
+    errno = call->saved_errno;
+    return code;
 }
 
 static int run_nested(struct call *call, struct call *enclosing) {
@@ -37,7 +43,16 @@ static int run_nested(struct call *call, struct call *enclosing) {
     return code;
 }
 
-static int run_outermost(struct call *call, const struct options *options) {
+__attribute__((noinline)) static void look_closer(struct call *call, int code) {
+    int saved_errno = errno;
+    if (settings()->trace) trace_call(call, code);
+    bool is_error = ((code != CODE_SUCCESS || call->fault) && result_check(call, code)) || call->found_error;
+    innermost = (struct position){0};
+    if (is_error && settings()->halt != HALT_NEVER) lifetime_halt();
+    errno = saved_errno;
+}
+
+static int run_outermost(struct call *call) {
     call->outermost = call;
     innermost = (struct position){call, call->args};
     lifetime_begin();
@@ -45,26 +60,22 @@ static int run_outermost(struct call *call, const struct options *options) {
     driver_log_rewind(0);
 
     int code = dispatch(call, NULL);
-    if (options->trace) trace_call(call, code);
-    bool is_error = (code != CODE_SUCCESS || call->fault) && result_check(call, code);
+    if (code != CODE_SUCCESS || call->fault || call->found_error || settings()->trace) look_closer(call, code);
     innermost = (struct position){0};
-    if (is_error && options->halt != HALT_NEVER) lifetime_halt();
     return code;
 }
 
+/* A successful call without a handler does not touch errno, so it need not save it. */
 struct gate_verdict gate_on_call(uint32_t thunk, const struct api_args *args) {
-    struct call call = {.args = args, .saved_errno = errno};
-    void *real = NULL;
-    call.hook = thunk < API_COUNT ? exports_bind(thunk, args->caller, &real) : hooks_at(thunk - API_COUNT);
-
-    struct gate_verdict verdict = {CODE_SYMBOL_MISSING, real};
-    if (call.hook && call.hook->transparent) {
-        verdict.jump = call.hook->real;
-    } else if (call.hook) {
-        struct call *enclosing = enclosing_call(args);
-        int code = enclosing ? run_nested(&call, enclosing) : run_outermost(&call, settings());
-        verdict = (struct gate_verdict){(uint32_t)code, NULL};
+    const struct hook *hook = thunk < API_COUNT ? exports_bound(thunk) : hooks_at(thunk - API_COUNT);
+    if (!hook) {
+        void *real = NULL;
+        hook = exports_bind(thunk, args->caller, &real);
+        if (!hook) return (struct gate_verdict){CODE_SYMBOL_MISSING, real};
     }
-    errno = call.saved_errno;
-    return verdict;
+    if (hook->transparent) return (struct gate_verdict){.jump = hook->real};
+
+    struct call call = {.hook = hook, .args = args};
+    struct call *enclosing = enclosing_call(args);
+    return (struct gate_verdict){(uint32_t)(enclosing ? run_nested(&call, enclosing) : run_outermost(&call)), NULL};
 }

@@ -1,76 +1,87 @@
 #include "intercept/handlers.h"
 
+#include "checks/last_look.h"
 #include "checks/launches.h"
-#include "core/settings.h"
 #include "intercept/proc_address.h"
 #include "track/captures.h"
 #include "track/contexts.h"
 #include "track/driver_log.h"
+#include "track/events.h"
 #include "track/graph_sites.h"
 #include "track/graphs.h"
 #include "track/stream_work.h"
+#include "track/tails.h"
 
-enum when { ALWAYS, IF_STRICT };
-
-/* All are the driver's, where every path ends. A row is a glob, and covers each version of a call. */
-static const struct {
-    char call[40];
-    enum when when;
+/* All are the driver's, where every path ends. A row is a glob, and covers each version of a call. The first counts. */
+static const struct row {
+    char call[48];
     call_handler *handler;
-} handlers[] = {
-    {"cuGetProcAddress", ALWAYS, proc_address_on_get},
-    {"cuInit", ALWAYS, driver_log_on_init},
+    uint8_t variant;
+} rows[] = {
+    {"cuGetProcAddress", proc_address_on_get, 0},
+    {"cuInit", driver_log_on_init, 0},
+    {"cu@(Library|Module)Unload", kernels_on_unload, 0},
 
-    {"cuCtxCreate", ALWAYS, contexts_on_create},
-    {"cuDevicePrimaryCtxRetain", ALWAYS, contexts_on_create},
-    {"cuGreenCtxCreate", ALWAYS, contexts_on_create},
-    {"cuCtxDestroy", ALWAYS, launches_on_context_end},
-    {"cuDevicePrimaryCtxRelease", ALWAYS, launches_on_context_end},
-    {"cuDevicePrimaryCtxReset", ALWAYS, launches_on_context_end},
+    {"cuCtxCreate", contexts_on_create, CONTEXT_PLAIN},
+    {"cuDevicePrimaryCtxRetain", contexts_on_create, CONTEXT_PRIMARY},
+    {"cuGreenCtxCreate", contexts_on_create, CONTEXT_GREEN},
+    {"cuCtx@(Destroy|Detach)", last_look_on_context_end, ENDS_BY_HANDLE},
+    {"cuDevicePrimaryCtxRelease", last_look_on_context_end, ENDS_BY_RELEASE},
+    {"cuDevicePrimaryCtxReset", last_look_on_context_end, ENDS_BY_RESET},
+    {"cuGreenCtxDestroy", last_look_on_context_end, ENDS_GREEN},
 
-    {"cuGraphLaunch", ALWAYS, launches_on_launch},
-    {"cuLaunch", ALWAYS, launches_on_launch},
-    {"cuLaunchCooperativeKernel", ALWAYS, launches_on_launch},
-    {"cuLaunchCooperativeKernelMultiDevice", ALWAYS, launches_on_launch},
-    {"cuLaunchGrid", ALWAYS, launches_on_launch},
-    {"cuLaunchGridAsync", ALWAYS, launches_on_launch},
-    {"cuLaunchKernel", ALWAYS, launches_on_launch},
-    {"cuLaunchKernelEx", ALWAYS, launches_on_launch},
+    {"cuGraphLaunch", launches_on_launch, FORM_GRAPH},
+    {"cuLaunch", launches_on_launch, FORM_BARE},
+    {"cuLaunchCooperativeKernel", launches_on_launch, FORM_COOPERATIVE},
+    {"cuLaunchCooperativeKernelMultiDevice", launches_on_launch, FORM_LIST},
+    {"cuLaunchGrid?(Async)", launches_on_launch, FORM_GRID},
+    {"cuLaunchKernel", launches_on_launch, FORM_PLAIN},
+    {"cuLaunchKernelEx", launches_on_launch, FORM_CONFIG},
 
-    {"cuStreamBeginCapture", ALWAYS, captures_on_begin},
-    {"cuStreamBeginCaptureToGraph", ALWAYS, captures_on_begin},
-    {"cuStreamBeginRecaptureToGraph", ALWAYS, captures_on_begin},
-    {"cuStreamEndCapture", ALWAYS, captures_on_end},
+    {"cuStreamBegin@(Capture|Recapture)*", captures_on_begin, 0},
+    {"cuStreamEndCapture*", captures_on_end, 0},
 
-    {"cuCtxSynchronize", IF_STRICT, stream_work_on_context_wait},
-    {"cuStreamDestroy", IF_STRICT, stream_work_on_stream_end},
-    {"cuStreamQuery", IF_STRICT, stream_work_on_stream_wait},
-    {"cuStreamSynchronize", IF_STRICT, stream_work_on_stream_wait},
+    {"cuCtxSynchronize", stream_work_on_context_wait, 0},
+    {"cuStream@(Query|Synchronize)", stream_work_on_stream_wait, 0},
+    {"cuStreamDestroy", tails_on_stream_end, 0},
 
-    {"cuMemcpy*", IF_STRICT, stream_work_on_copy},
-    {"cuMemset*", IF_STRICT, stream_work_on_copy},
-    {"cuMemBatchDecompressAsync", IF_STRICT, stream_work_on_copy},
-    {"cuStreamBatchMemOp", IF_STRICT, stream_work_on_copy},
-    {"cuStreamW*Value*", IF_STRICT, stream_work_on_copy},
+    {"cuMemcpyDtoH", stream_work_on_copy_to_host, 0},
+    {"cuMem@(cpy|set)*", stream_work_on_copy, 0},
+    {"cu@(MemBatchDecompress|FabricCpyBatch)Async", stream_work_on_copy, 0},
+    {"cuStream@(BatchMemOp|W*Value*)", stream_work_on_copy, 0},
+    {"cu@(LaunchHostFunc|StreamAddCallback)", stream_work_on_pause, 0},
+    {"cuWaitExternalSemaphoresAsync", stream_work_on_pause, 0},
 
-    {"cuGraphAddKernelNode", IF_STRICT, graph_sites_on_add_node},
-    {"cuGraphAddNode", IF_STRICT, graph_sites_on_add_node},
-    {"cuGraphDestroy", IF_STRICT, graph_sites_on_destroy},
-    {"cuGraphInstantiate", IF_STRICT, graphs_on_instantiate},
-    {"cuGraphInstantiateWithFlags", IF_STRICT, graphs_on_instantiate},
-    {"cuGraphInstantiateWithParams", IF_STRICT, graphs_on_instantiate},
-    {"cuGraphExecUpdate", IF_STRICT, graphs_on_update},
-    {"cuGraphExecChildGraphNodeSetParams", IF_STRICT, graphs_on_set_node},
-    {"cuGraphExecKernelNodeSetParams", IF_STRICT, graphs_on_set_node},
-    {"cuGraphExecNodeSetParams", IF_STRICT, graphs_on_set_node},
-    {"cuGraphExecDestroy", IF_STRICT, graphs_on_destroy},
+    {"cuEventRecord*", events_on_record, 0},
+    {"cu?(Green)CtxRecordEvent", events_on_record_elsewhere, 0},
+    {"cuEvent@(Query|Synchronize)", events_on_wait, 0},
+    {"cuEventElapsedTime", events_on_wait, 2},
+    {"cuEventDestroy", events_on_destroy, 0},
+    {"cuStreamWaitEvent", events_on_stream_wait, 0},
+
+    {"cuGraphAdd?(Kernel)Node", graph_sites_on_add_node, 0},
+    {"cuGraphAddChildGraphNode", graph_sites_on_add_child, 0},
+    {"cuGraphClone", graph_sites_on_clone, 0},
+    {"cuGraphDestroy", graph_sites_on_destroy, 0},
+    {"cuGraphInstantiate", graphs_on_instantiate, FLAGS_NONE},
+    {"cuGraphInstantiateWithFlags", graphs_on_instantiate, FLAGS_BY_VALUE},
+    {"cuGraphInstantiateWithParams", graphs_on_instantiate, FLAGS_IN_PARAMS},
+    {"cuGraphExecUpdate", graphs_on_update, 0},
+    {"cuGraphExecChildGraphNodeSetParams", graphs_on_set_node, SETS_CHILD},
+    {"cuGraphExecKernelNodeSetParams", graphs_on_set_node, SETS_KERNEL},
+    {"cuGraphExecNodeSetParams", graphs_on_set_node, SETS_ANY},
+    {"cuGraphExecDestroy", graphs_on_destroy, 0},
 };
 
-call_handler *handlers_find(const struct api_function *function) {
-    if (function->major != API_DRIVER) return NULL;
-    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        if (!glob_matches(handlers[i].call, api_call(function))) continue;
-        return handlers[i].when == ALWAYS || options_strict(settings()) ? handlers[i].handler : NULL;
+void handlers_attach(struct hook *hook) {
+    const struct api_function *function = hook->function;
+    for (const struct row *row = rows; function->major == API_DRIVER && row < rows + COUNT_OF(rows); row++) {
+        if (!glob_matches(row->call, api_call(function))) continue;
+        int stream_index = args_index(function, "hStream");
+        hook->handler = row->handler;
+        hook->variant = row->variant;
+        hook->per_thread = api_is_per_thread(function);
+        hook->stream_index = (int8_t)(stream_index >= 0 ? stream_index : args_index(function, "stream"));
+        return;
     }
-    return NULL;
 }

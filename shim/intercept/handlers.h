@@ -3,5 +3,5 @@
 
 #include "core/call.h"
 
-/* Null for most. */
-call_handler *handlers_find(const struct api_function *function);
+/* Gives the hook its handler, if it has one, and what the handler needs to know of the function. */
+void handlers_attach(struct hook *hook);

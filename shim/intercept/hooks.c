@@ -10,7 +10,7 @@
 #include "intercept/gate.h"
 #include "intercept/handlers.h"
 
-static struct hook hooks[GATE_POOL_SIZE];
+struct hook hooks[GATE_POOL_SIZE];
 static size_t hook_count;
 static struct map by_target;
 
@@ -27,7 +27,8 @@ const struct hook *hooks_get(const struct api_function *function, void *real, er
     struct hook *hook = map_get(&by_target, key);
     if (!hook && hook_count < GATE_POOL_SIZE) {
         hook = &hooks[hook_count++];
-        *hook = (struct hook){function, real, transparent, transparent ? NULL : handlers_find(function), error_text};
+        *hook = (struct hook){.function = function, .real = real, .transparent = transparent, .error_text = error_text};
+        if (!transparent) handlers_attach(hook);
         map_put(&by_target, key, hook);
     }
     lock_release();
@@ -39,7 +40,3 @@ void *hooks_wrap(const struct api_function *function, void *real, error_text_fun
     const struct hook *hook = module_is_ours((uintptr_t)real) ? NULL : hooks_get(function, real, error_text);
     return hook ? (void *)(gate_pool + hooks_index(hook) * GATE_THUNK_SIZE) : real;
 }
-
-const struct hook *hooks_at(size_t index) { return &hooks[index]; }
-
-size_t hooks_index(const struct hook *hook) { return (size_t)(hook - hooks); }

@@ -10,5 +10,7 @@ const struct hook *hooks_get(const struct api_function *function, void *real, er
 /* What to hand to the program in place of `real`: its thunk, or `real` itself where it cannot or need not have one. */
 void *hooks_wrap(const struct api_function *function, void *real, error_text_function *error_text);
 
-const struct hook *hooks_at(size_t index);
-size_t hooks_index(const struct hook *hook);
+extern struct hook hooks[];
+
+static inline const struct hook *hooks_at(size_t index) { return &hooks[index]; }
+static inline size_t hooks_index(const struct hook *hook) { return (size_t)(hook - hooks); }

@@ -21,6 +21,9 @@ struct blamed_launch {
     struct stack stack;       /* where it was launched, or captured into a graph or added to one */
     struct stack graph_stack; /* where its graph was launched */
     bool in_graph;
+    uint64_t times;         /* how many launches that nothing tells apart it stands for */
+    const struct arg *args; /* without names */
+    size_t arg_count;
 };
 
 struct finding {
@@ -30,6 +33,7 @@ struct finding {
     const char *message;
     const char *hint;
 
+    const char *occasion; /* when a fault that no call met was found */
     const char *call;
     const struct arg *args;
     size_t arg_count;
@@ -45,7 +49,9 @@ struct finding {
     const struct blamed_launch *launches; /* likeliest first */
     size_t launch_count;
     uint64_t launches_omitted; /* suspects that are not listed */
+    uint64_t launches_later;   /* on the guilty one's stream, before the fault was seen */
     bool certain;
+    bool history_overflowed;
 
     const struct gpu *gpu;
 };

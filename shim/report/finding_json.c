@@ -46,6 +46,33 @@ static json_t *stack_json(const struct stack *stack) {
     return frames;
 }
 
+static json_t *python_json(const struct python_stack *stack) {
+    json_t *frames = python_has_frames(stack) ? json_array() : NULL;
+    for (size_t i = 0; frames && i < stack->count; i++) {
+        const struct python_frame *frame = stack->frames[i];
+        json_t *object = json_object();
+        record_set_text(object, "function", frame->function);
+        record_set_text(object, "file", frame->file);
+        if (frame->line) record_set(object, "line", json_integer(frame->line));
+        if (frame->origin == PYTHON_FRAMEWORK) record_set(object, "framework", json_true());
+        json_array_append_new(frames, object);
+    }
+    return frames;
+}
+
+static void set_stack(json_t *object, const struct stack *stack) {
+    record_set(object, "stack", stack_json(stack));
+    record_set_text(object, "library", stack->library);
+    record_set(object, "python", python_json(stack->python));
+    record_set_text(object, "python_missing", stack->why_no_python);
+}
+
+static json_t *values_json(const struct blamed_launch *launch) {
+    json_t *values = launch->arg_count ? json_array() : NULL;
+    for (size_t i = 0; i < launch->arg_count; i++) json_array_append_new(values, arg_json(&launch->args[i]));
+    return values;
+}
+
 static json_t *launches_json(const struct finding *finding) {
     json_t *launches = json_array();
     for (size_t i = 0; i < finding->launch_count; i++) {
@@ -56,10 +83,12 @@ static json_t *launches_json(const struct finding *finding) {
         if (launch->shape.block[0]) record_set(object, "block", triple(launch->shape.block));
         if (launch->shape.shared_bytes) record_set(object, "shared_bytes", json_integer(launch->shape.shared_bytes));
         record_set(object, "stream", hex(launch->stream));
-        record_set(object, "stack", stack_json(&launch->stack));
-        record_set_text(object, "library", launch->stack.library);
+        record_set(object, "args", values_json(launch));
+        if (launch->times > 1) record_set(object, "times", record_unsigned(launch->times));
+        set_stack(object, &launch->stack);
         if (launch->in_graph) record_set(object, "in_graph", json_true());
         record_set(object, "graph_stack", stack_json(&launch->graph_stack));
+        record_set(object, "graph_python", python_json(launch->graph_stack.python));
         json_array_append_new(launches, object);
     }
     return launches;
@@ -100,11 +129,11 @@ json_t *finding_json(const struct finding *finding) {
     record_set_text(record, "kernel", finding->kernel);
     if (finding->error.name) record_set(record, "error", error_json(finding));
     if (finding->driver_log) record_set(record, "driver_log", lines_json(finding->driver_log));
-    record_set(record, "stack", stack_json(&finding->stack));
-    record_set_text(record, "library", finding->stack.library);
+    set_stack(record, &finding->stack);
     if (finding->launch_count) record_set(record, "launches", launches_json(finding));
     if (finding->launches_omitted) record_set(record, "launches_omitted", record_unsigned(finding->launches_omitted));
     if (finding->launch_count) record_set(record, "certain", json_boolean(finding->certain));
+    if (finding->history_overflowed) record_set(record, "history_overflowed", json_true());
     if (finding->gpu) record_set(record, "gpu", gpu_json(finding->gpu));
     record_set(record, "tid", json_integer(syscall(SYS_gettid)));
     record_set(record, "time", record_time());

@@ -2,27 +2,14 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <unistd.h>
 
 #include "core/scratch.h"
 #include "report/rank.h"
+#include "report/stack_text.h"
 #include "stack/names.h"
 
-enum { FRAMES_SHOWN = 12, SUSPECT_FRAMES_SHOWN = 2 };
-
-static const char *relative_to_current_folder(const char *path) {
-    char folder[PATH_MAX];
-    bool inside = getcwd(folder, sizeof folder) && starts_with(path, folder) && path[strlen(folder)] == '/';
-    return inside ? path + strlen(folder) + 1 : path;
-}
-
-static const char *frame_text(const struct frame *frame) {
-    const char *where = frame->file     ? scratch_printf("%s:%d", relative_to_current_folder(frame->file), frame->line)
-                        : frame->module ? scratch_printf("%s+0x%" PRIxPTR, file_name_of(frame->module), frame->offset)
-                                        : scratch_printf("0x%" PRIxPTR, frame->offset);
-    return frame->function ? scratch_printf("%s (%s)", names_shortened(frame->function), where) : where;
-}
+enum { SUSPECTS_SHOWN = 8, SUSPECT_FRAMES_SHOWN = 2, ARGUMENTS_SHOWN = 12 };
 
 PRINTF_LIKE(2, 3) static void add_line(struct text *text, const char *format, ...) {
     va_list args;
@@ -31,18 +18,6 @@ PRINTF_LIKE(2, 3) static void add_line(struct text *text, const char *format, ..
     text_vadd(text, format, args);
     text_end_line(text);
     va_end(args);
-}
-
-/* The first frame follows `lead`, and its callers line up below it. */
-static void add_stack(struct text *text, const char *lead, const struct stack *stack, size_t most) {
-    const int width = (int)strlen(lead);
-    if (stack->count == 0) add_line(text, "%san unknown place", lead);
-    for (size_t i = 0; i < stack->count && i < most; i++) {
-        bool through = i == 0 && stack->library;
-        add_line(text, "%*s%s%s%s", width, i == 0 ? lead : "", frame_text(&stack->frames[i]),
-                 through ? ", through " : "", through ? names_shortened(stack->library) : "");
-    }
-    if (stack->count > most && most == FRAMES_SHOWN) add_line(text, "%*sand %zu more", width, "", stack->count - most);
 }
 
 void finding_text_call(struct text *text, const char *name, const struct arg *args, size_t count) {
@@ -70,27 +45,52 @@ static void add_launch(struct text *text, const struct blamed_launch *launch, co
     const char *config = scratch_printf("<<<%s, %s%s>>>", extent_text(shape->grid), extent_text(shape->block), shared);
     const char *stream = stream_text(launch->stream);
     if (!launch->in_graph) {
-        add_stack(text, scratch_printf("%slaunched %s on %s at ", indent, config, stream), &launch->stack, frames);
+        stack_text(text, scratch_printf("%slaunched %s on %s at ", indent, config, stream), &launch->stack, frames);
     } else if (launch->graph_stack.count == 0) {
         const char *lead = scratch_printf("%s%s in a graph launched on %s at ", indent, config, stream);
-        add_stack(text, lead, &launch->stack, frames);
+        stack_text(text, lead, &launch->stack, frames);
     } else {
-        add_stack(text, scratch_printf("%s%s put into a graph at ", indent, config), &launch->stack, frames);
-        add_stack(text, scratch_printf("%sgraph launched on %s at ", indent, stream), &launch->graph_stack, 1);
+        stack_text(text, scratch_printf("%s%s put into a graph at ", indent, config), &launch->stack, frames);
+        stack_text(text, scratch_printf("%sgraph launched on %s at ", indent, stream), &launch->graph_stack, 1);
     }
 }
 
+static void add_arguments(struct text *text, const struct blamed_launch *launch) {
+    if (launch->times > 1) add_line(text, "it is one of %" PRIu64 " launches in a row from there", launch->times);
+    if (launch->arg_count == 0) return;
+    text_add(text, "  with arguments (");
+    for (size_t i = 0; i < launch->arg_count && i < ARGUMENTS_SHOWN; i++) {
+        text_add(text, "%s%s", i ? ", " : "", args_format(&launch->args[i]).chars);
+    }
+    text_add(text, "%s)", launch->arg_count > ARGUMENTS_SHOWN ? ", ..." : "");
+    text_end_line(text);
+}
+
 static void add_launches(struct text *text, const struct finding *finding) {
-    if (finding->certain || !finding->error.name) {
-        add_launch(text, &finding->launches[0], "", FRAMES_SHOWN);
+    if (finding->certain || finding->severity == SEVERITY_NOTE) {
+        add_launch(text, &finding->launches[0], "", STACK_TEXT_ALL);
+        if (finding->certain) add_arguments(text, &finding->launches[0]);
         return;
     }
-    for (size_t i = 0; i < finding->launch_count; i++) {
-        const char *kernel = finding->launches[i].kernel;
-        add_line(text, "suspect: %s", kernel ? names_shortened(kernel) : "a kernel whose name is not known");
-        add_launch(text, &finding->launches[i], "  ", SUSPECT_FRAMES_SHOWN);
+    uint64_t unshown = finding->launches_omitted + finding->launch_count;
+    for (size_t i = 0; i < finding->launch_count && i < SUSPECTS_SHOWN; i++) {
+        const struct blamed_launch *launch = &finding->launches[i];
+        const char *unnamed = launch->in_graph ? "kernels that cannot be listed" : "a kernel whose name is not known";
+        add_line(text, "suspect: %s%s", launch->kernel ? names_shortened(launch->kernel) : unnamed,
+                 launch->times > 1 ? scratch_printf(", %" PRIu64 " times", launch->times) : "");
+        add_launch(text, launch, "  ", SUSPECT_FRAMES_SHOWN);
+        unshown -= launch->times;
     }
-    if (finding->launches_omitted) add_line(text, "and %" PRIu64 " more", finding->launches_omitted);
+    if (unshown) add_line(text, "and %" PRIu64 " more", unshown);
+}
+
+/* In strict mode the launch itself sees its fault. */
+static bool is_seen_by_its_launch(const struct finding *finding) {
+    if (!finding->certain || !strstr(finding->call, "Launch") || finding->launches_later) return false;
+    const struct blamed_launch *launch = &finding->launches[0];
+    const struct stack *own = launch->graph_stack.count ? &launch->graph_stack : &launch->stack;
+    const struct stack *seen = &finding->stack;
+    return own->count && seen->count && own->frames[0].offset == seen->frames[0].offset && own->python == seen->python;
 }
 
 static void add_call(struct text *text, const struct finding *finding) {
@@ -101,8 +101,10 @@ static void add_call(struct text *text, const struct finding *finding) {
         text_end_line(text);
     }
     if (finding->kernel) add_line(text, "kernel %s", names_shortened(finding->kernel));
-    const char *lead = is_cause ? "at " : scratch_printf("first seen by %s at ", finding->call);
-    add_stack(text, lead, &finding->stack, finding->launch_count ? 1 : FRAMES_SHOWN);
+    struct text later = {0};
+    if (finding->launches_later) text_add_count(&later, finding->launches_later, "launch later, ", "launches later, ");
+    const char *lead = is_cause ? "at " : scratch_printf("first seen %sby %s at ", text_chars(&later), finding->call);
+    stack_text(text, lead, &finding->stack, finding->launch_count ? 1 : STACK_TEXT_ALL);
 }
 
 static void add_headline(struct text *text, const struct finding *finding, bool color) {
@@ -127,7 +129,10 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     struct text text = {0};
     add_headline(&text, finding, style.color);
     if (finding->launch_count) add_launches(&text, finding);
-    if (finding->call && !finding->certain) add_call(&text, finding);
+    if (finding->history_overflowed)
+        add_line(&text, "the history overflowed: older launches, which are lost, are suspects too");
+    if (finding->call && !is_seen_by_its_launch(finding)) add_call(&text, finding);
+    if (finding->occasion) add_line(&text, "found %s", finding->occasion);
     for (const char *line = finding->driver_log; line && *line; line = strchr(line, '\n') + 1) {
         add_line(&text, "driver: %.*s", (int)strcspn(line, "\n"), line);
     }

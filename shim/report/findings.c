@@ -45,7 +45,41 @@ static uint64_t hash_position(uint64_t hash, const struct frame *frame) {
     return hash_number(hash_text(hash, frame->module), frame->offset);
 }
 
-/* Sets the id, which holds names alone. Returns the place, which tells apart the lines within those functions. */
+/* The id holds names alone. `lines` tells apart the lines within those functions. */
+struct identity {
+    uint64_t id, lines;
+    const char *previous;
+    size_t functions;
+};
+
+static void add_frame(struct identity *identity, const struct frame *frame) {
+    if (identity->functions == ID_FUNCTIONS) return;
+    if (frame->function && strcmp(frame->function, identity->previous) == 0) return; /* recursion */
+    identity->lines = hash_position(identity->lines, frame);
+    if (!frame->function) return;
+    identity->previous = frame->function;
+    identity->id = hash_text(identity->id, frame->function);
+    identity->functions++;
+}
+
+/* Under Python the user's functions are Python's: the native ones are the same for every caller. */
+static void add_stack(struct identity *identity, const struct stack *stack) {
+    const struct python_stack *python = stack->python;
+    if (!python_has_frames(python)) {
+        for (size_t i = 0; i < stack->count; i++) add_frame(identity, &stack->frames[i]);
+        return;
+    }
+    if (stack->count) identity->lines = hash_position(identity->lines, &stack->frames[0]);
+    size_t user = python_user_frame(python);
+    for (size_t i = user; i < python->count; i++) {
+        const struct python_frame *frame = python->frames[i];
+        if (frame->origin > python->frames[user]->origin) continue;
+        if (i > user && frame != python->frames[i - 1]) identity->previous = ""; /* many functions are `forward` */
+        add_frame(identity, &(struct frame){.function = frame->function, .file = frame->file, .line = frame->line});
+    }
+}
+
+/* Sets the id, and returns the place. */
 static uint64_t identify(struct finding *finding) {
     bool blames = finding->launch_count > 0;
     uint64_t id = hash_text(HASH_START, finding->kind);
@@ -53,20 +87,10 @@ static uint64_t identify(struct finding *finding) {
     id = hash_number(id, (uint64_t)finding->error.code);
     id = hash_text(id, blames ? finding->launches[0].kernel : finding->kernel);
 
-    uint64_t lines = hash_number(HASH_START, finding->severity);
-    const struct stack *stack = finding_place(finding);
-    const char *previous = "";
-    for (size_t i = 0, functions = 0; i < stack->count && functions < ID_FUNCTIONS; i++) {
-        const struct frame *frame = &stack->frames[i];
-        if (frame->function && strcmp(frame->function, previous) == 0) continue; /* recursion */
-        lines = hash_position(lines, frame);
-        if (!frame->function) continue;
-        previous = frame->function;
-        id = hash_text(id, previous);
-        functions++;
-    }
-    snprintf(finding->id, sizeof finding->id, "%016" PRIx64, id);
-    return hash_number(lines, id);
+    struct identity identity = {.id = id, .lines = hash_number(HASH_START, finding->severity), .previous = ""};
+    add_stack(&identity, finding_place(finding));
+    snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
+    return hash_number(identity.lines, identity.id);
 }
 
 /* A wrapper repeats the text in its summary, once for each place. */
@@ -81,7 +105,8 @@ static void write_records(const struct finding *finding, uint64_t place, const c
 static void write_finding(const struct finding *finding, uint64_t place) {
     bool shown = finding->severity != SEVERITY_NOTE || settings()->verbose;
     const struct stack *stack = finding_place(finding);
-    struct text_style style = {.advise_on_lines = !state.advised_on_lines && stack->count && !stack->frames[0].file};
+    bool lacks_lines = !stack->python && stack->count && !stack->frames[0].file;
+    struct text_style style = {.advise_on_lines = !state.advised_on_lines && lacks_lines};
     const char *plain = shown ? finding_text(finding, style) : NULL;
     if (output_wants_records()) write_records(finding, place, plain);
     if (!shown) return;

@@ -1,7 +1,9 @@
 #include "report/lifetime.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,22 +14,30 @@
 
 enum { LAST_WAIT_SECONDS = 5 };
 
+_Atomic pid_t lifetime_process;
+
 static struct {
-    _Atomic pid_t pid; /* 0 before the first CUDA call */
-    bool ended;
+    atomic_bool ended;
     atomic_bool halting;
 } state;
 
 static void begin(void *unused) {
     (void)unused;
-    if (state.pid) return;
+    if (lifetime_process) return;
     process_write_start();
-    state.pid = getpid();
+    lifetime_process = getpid();
 }
 
-void lifetime_begin(void) {
-    if (!state.pid) lock_run(begin, NULL);
+void lifetime_begin_now(void) {
+    int saved_errno = errno;
+    lock_run(begin, NULL);
+    errno = saved_errno;
 }
+
+/* A child of vfork shares its parent's state. */
+static bool has_begun(void) { return lifetime_process && lifetime_process == getpid(); }
+
+bool lifetime_is_running(void) { return has_begun() && !state.ended && !state.halting; }
 
 /* A wrapper's --exitcode=0 must not make a process that was cut short look as if it had passed. */
 static int error_status(void) {
@@ -43,7 +53,7 @@ static void end(void *unused) {
 }
 
 int lifetime_end(int status) {
-    if (!state.pid || state.pid != getpid()) return status; /* a child of vfork shares its parent's state */
+    if (!has_begun()) return status;
     if (lock_acquire_within(LAST_WAIT_SECONDS)) {
         lock_run(end, NULL);
         lock_release();
@@ -60,6 +70,15 @@ void lifetime_halt(void) {
     abort();
 }
 
+/* The thread that is stuck may hold the lock of a stream. */
+void lifetime_halt_at_once(void) {
+    if (atomic_exchange(&state.halting, true)) return;
+    lifetime_end(0);
+    if (settings()->halt == HALT_ABORT) abort();
+    if (ftrylockfile(stdout) == 0) fflush(stdout);
+    _exit(error_status());
+}
+
 /* glibc lets a handler call exit again: the remaining handlers run, streams are flushed, and the last status counts. */
 static void end_at_exit(int status, void *unused) {
     (void)unused;
@@ -67,7 +86,10 @@ static void end_at_exit(int status, void *unused) {
     if (changed != status) exit(changed);
 }
 
-static void start_afresh(void) { memset(&state, 0, sizeof state); }
+static void start_afresh(void) {
+    lifetime_process = 0;
+    memset(&state, 0, sizeof state);
+}
 
 /* Handlers run last to first, and the one that runs all destructors is registered after every library's constructor.
  * So ours comes after them, and sees the CUDA calls that they make. */

@@ -1,11 +1,25 @@
 /* A process's life as a user of CUDA. One that makes no CUDA call never begins, and so says nothing. */
 #pragma once
 
+#include <stdbool.h>
+#include <sys/types.h>
+
+extern _Atomic pid_t lifetime_process; /* 0 before the first CUDA call */
+void lifetime_begin_now(void);
+
 /* Call it at each CUDA call. The first in each process writes the start record. */
-void lifetime_begin(void);
+static inline void lifetime_begin(void) {
+    if (!lifetime_process) lifetime_begin_now();
+}
+
+/* Whether this process has begun, and neither has ended nor is being ended by HALT. */
+bool lifetime_is_running(void);
 
 /* Writes the summary, once, and returns the status that the process should exit with in place of `status`. */
 int lifetime_end(int status);
 
 /* Ends the process as HALT asks. Returns if another thread, or an earlier error, is doing that already. */
 void lifetime_halt(void);
+
+/* The same without the exit handlers, which would wait for a GPU that hangs. */
+void lifetime_halt_at_once(void);

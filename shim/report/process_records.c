@@ -35,6 +35,8 @@ static json_t *option_json(const struct option_info *option) {
         return json_boolean(*(const bool *)value);
     case TYPE_SECONDS:
         return json_real(*(const double *)value);
+    case TYPE_BLAME:
+        return json_string(blame_names[*(const enum blame *)value]);
     case TYPE_HALT:
         return *(const enum halt *)value == HALT_ABORT ? json_string("abort") : json_boolean(*(const enum halt *)value);
     case TYPE_STATUS:

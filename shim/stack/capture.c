@@ -1,42 +1,78 @@
 #include "stack/capture.h"
 
-#include <stdlib.h>
 #include <unwind.h>
 
 #include "core/hash.h"
 #include "core/lock.h"
-#include "core/map.h"
 #include "core/module.h"
+#include "stack/lasting.h"
 
-enum { LASTING_STACKS_MAX = 100000 };
+struct walk {
+    struct raw_stack *stack;
+    const uintptr_t **slots; /* or null */
+};
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data) {
-    struct raw_stack *stack = data;
+    const struct walk *walk = data;
+    struct raw_stack *stack = walk->stack;
     int interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-    if (address && !module_is_ours(address)) stack->addresses[stack->depth++] = address - !interrupted;
+    if (!address || module_is_ours(address)) return _URC_NO_REASON;
+    if (walk->slots) walk->slots[stack->depth] = interrupted ? NULL : (const uintptr_t *)_Unwind_GetCFA(context) - 1;
+    stack->addresses[stack->depth++] = address - !interrupted;
     return stack->depth < RAW_STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-/* backtrace() would load libgcc_s on its first call, which takes the loader's lock. */
-void stack_capture(struct raw_stack *stack) {
-    stack->depth = 0;
-    _Unwind_Backtrace(add_frame, stack);
-    uint64_t generation = hash_number(HASH_START, module_generation());
-    stack->hash = hash_bytes(generation, stack->addresses, stack->depth * sizeof *stack->addresses);
+static uint64_t hash_addresses(uint64_t hash, const struct raw_stack *stack) {
+    for (size_t i = 0; i < stack->depth; i++) hash = hash_mix(hash, stack->addresses[i]);
+    return hash;
 }
 
-const struct raw_stack *stack_capture_lasting(void) {
-    static struct map stacks;
-    struct raw_stack stack;
-    stack_capture(&stack);
+/* backtrace() would load libgcc_s on its first call, which takes the loader's lock. */
+void stack_capture_slots(struct raw_stack *stack, const uintptr_t *slots[RAW_STACK_DEPTH]) {
+    stack->depth = stack->modules = 0;
+    _Unwind_Backtrace(add_frame, &(struct walk){stack, slots});
+    stack->hash = hash_addresses(hash_mix(HASH_START, module_generation()), stack);
+}
+
+void stack_capture(struct raw_stack *stack) { stack_capture_slots(stack, NULL); }
+
+static _Unwind_Reason_Code find_signal(struct _Unwind_Context *context, void *interrupted) {
+    _Unwind_GetIPInfo(context, interrupted);
+    return *(int *)interrupted ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+bool stack_is_in_signal_handler(void) {
+    int interrupted = 0;
+    _Unwind_Backtrace(find_signal, &interrupted);
+    return interrupted;
+}
+
+static uint64_t hash_modules(const struct raw_stack *stack) {
+    uint64_t hash = HASH_START;
+    struct module module = {0};
+    for (size_t i = 0; i < stack->depth; i++) {
+        if (module_holds(&module, stack->addresses[i]) || !module_at(stack->addresses[i], &module)) continue;
+        hash = hash_text(hash_mix(hash, module.start), module.name);
+    }
+    return hash;
+}
+
+const struct raw_stack *stack_keep(const struct raw_stack *stack) {
+    uint64_t modules = hash_modules(stack);
+    uint64_t hash = hash_addresses(modules, stack);
+    size_t size = offsetof(struct raw_stack, addresses) + stack->depth * sizeof *stack->addresses;
 
     lock_acquire();
-    struct raw_stack *lasting = map_get(&stacks, stack.hash);
-    if (!lasting && stacks.count < LASTING_STACKS_MAX && (lasting = malloc(sizeof *lasting))) {
-        *lasting = stack;
-        map_put(&stacks, stack.hash, lasting);
+    const struct raw_stack *kept = lasting_find(hash);
+    struct raw_stack *copy = kept ? NULL : lasting_add(hash, size);
+    if (copy) {
+        kept = memcpy(copy, stack, size);
+        copy->hash = hash;
+        copy->modules = modules;
     }
     lock_release();
-    return lasting;
+    return kept;
 }
+
+bool stack_is_stale(const struct raw_stack *stack) { return stack->modules && stack->modules != hash_modules(stack); }

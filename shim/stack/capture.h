@@ -6,7 +6,8 @@
 enum { RAW_STACK_DEPTH = 64 };
 
 struct raw_stack {
-    uint64_t hash; /* equal only for the same addresses in the same modules */
+    uint64_t hash;    /* equal only for the same addresses in the same modules */
+    uint64_t modules; /* of a stack that is kept: a hash of the modules that held its addresses; else 0 */
     size_t depth;
     uintptr_t addresses[RAW_STACK_DEPTH]; /* inside each call instruction, innermost first */
 };
@@ -14,5 +15,13 @@ struct raw_stack {
 /* The calling thread's stack, without cudacheck's own frames. */
 void stack_capture(struct raw_stack *stack);
 
-/* The same, in memory that lasts and is shared between equal stacks. Null if memory ran out. */
-const struct raw_stack *stack_capture_lasting(void);
+/* The same, and where on the thread's stack each frame's return address lies: null where a signal made the frame. */
+void stack_capture_slots(struct raw_stack *stack, const uintptr_t *slots[RAW_STACK_DEPTH]);
+
+bool stack_is_in_signal_handler(void);
+
+/* A copy that lasts, is shared between equal stacks and ends after `depth` addresses. Null if there is no room. */
+const struct raw_stack *stack_keep(const struct raw_stack *stack);
+
+/* Whether one of the stack's modules was unloaded since it was kept, so that its addresses mean nothing. */
+bool stack_is_stale(const struct raw_stack *stack);

@@ -1,7 +1,7 @@
 /* A stack as people read it. It lives in scratch memory. */
 #pragma once
 
-#include "core/base.h"
+#include "stack/python.h"
 
 /* Texts that are not known are null. */
 struct frame {
@@ -17,4 +17,6 @@ struct stack {
     struct frame *frames; /* innermost first */
     size_t count;
     const char *library; /* the library function through which the first frame reached CUDA, or null */
+    const struct python_stack *python;
+    const char *why_no_python; /* in a process that has Python, for a thread that runs none */
 };

@@ -62,10 +62,29 @@ static size_t last_part(const char *text, size_t length, char separator) {
     return start;
 }
 
-const char *names_function(const char *signature) {
+/* The index of the bracket that opens the parameters, or 0. */
+static size_t parameters_start(const char *signature) {
     const char *close = strrchr(signature, ')');
     bool ends_with_parameters = close && !strpbrk(close, ":>");
-    size_t end = ends_with_parameters ? opening_bracket(signature, (size_t)(close - signature), '(', ')') : 0;
+    return ends_with_parameters ? opening_bracket(signature, (size_t)(close - signature), '(', ')') : 0;
+}
+
+size_t names_parameters(const char *signature, const char **types, size_t most) {
+    size_t count = 0;
+    int depth = 0;
+    if (parameters_start(signature) == 0) return 0;
+    const char *type = signature + parameters_start(signature) + 1;
+    for (const char *at = type; *at && depth >= 0 && count < most; at++) {
+        depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
+        if (depth > 0 || (depth == 0 && *at != ',') || at == type) continue;
+        types[count++] = scratch_printf("%.*s", (int)(at - type), type);
+        type = at + strlen(", ");
+    }
+    return count;
+}
+
+const char *names_function(const char *signature) {
+    size_t end = parameters_start(signature);
     if (end == 0) return signature;
     size_t start = last_part(signature, end, ' ');
     return scratch_printf("%.*s", (int)(end - start), signature + start);

@@ -48,7 +48,8 @@ static void add_frames(struct stack *stack, uintptr_t address) {
 }
 
 struct stack stack_symbolize(const struct raw_stack *raw, size_t depth) {
-    struct stack stack = {.frames = raw ? scratch_alloc(FRAMES_MAX * sizeof *stack.frames) : NULL};
+    struct stack stack = {.frames =
+                              raw && !stack_is_stale(raw) ? scratch_alloc(FRAMES_MAX * sizeof *stack.frames) : NULL};
     for (size_t i = 0; stack.frames && i < raw->depth && i < depth; i++) {
         struct tail_calls lost = {0};
         if (i < DEPTH_SEARCHED_FOR_TAIL_CALLS) lost = tail_calls_find(raw->addresses[i], i ? raw->addresses[i - 1] : 0);

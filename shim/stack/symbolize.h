@@ -4,7 +4,7 @@
 #include "stack/capture.h"
 #include "stack/frames.h"
 
-/* Every frame, inlined ones too, for the innermost `depth` addresses. A null `raw` gives no frames. */
+/* Every frame, inlined ones too, for the innermost `depth` addresses. A null or stale `raw` gives no frames. */
 struct stack stack_symbolize(const struct raw_stack *raw, size_t depth);
 
 /* The signature of the function that starts at this address, or null. */

@@ -2,9 +2,11 @@
 
 #include "api/api.h"
 #include "core/module.h"
+#include "core/scratch.h"
 #include "stack/names.h"
 
 #define STUB_PREFIX "__device_stub_"
+#define AUTOGRAD_STEPS "torch::autograd::generated::"
 
 /* Each list is one extended glob. */
 #define RUNTIME_FUNCTIONS                                                                                   \
@@ -89,5 +91,24 @@ struct stack stack_trim(struct stack stack, const char *kernel) {
         user = first;
         library = NULL;
     }
-    return (struct stack){stack.frames + user, user_frames_end(stack, user) - user, library};
+    return (struct stack){
+        .frames = stack.frames + user, .count = user_frames_end(stack, user) - user, .library = library};
+}
+
+static const char *why_no_python(const struct stack *stack) {
+    const char *why = "no Python frames: this thread runs no Python code";
+    for (size_t i = 0; i < stack->count; i++) {
+        const char *function = stack->frames[i].function;
+        if (!glob_matches("torch::autograd::*", function)) continue;
+        why = "no Python frames: this is autograd's thread, in backward()";
+        if (!glob_matches(AUTOGRAD_STEPS "*Backward*::apply", function)) continue;
+        function += strlen(AUTOGRAD_STEPS);
+        return scratch_printf("%s, at %.*s", why, (int)strcspn(function, ":"), function);
+    }
+    return why;
+}
+
+void stack_set_python(struct stack *stack, const struct python_stack *python) {
+    stack->python = python;
+    if (python && !python_has_frames(python)) stack->why_no_python = why_no_python(stack);
 }

@@ -4,21 +4,17 @@
 #include <stdatomic.h>
 
 #include "core/driver.h"
-#include "core/settings.h"
 #include "report/findings.h"
+#include "track/own_calls.h"
 
-enum { MODE_UNCHANGED = -1 };
-
-static pthread_mutex_t beginning = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int open_captures;
 static _Atomic uint64_t errors_before;
 
 int captures_on_begin(struct call *call) {
-    bool strict = options_strict(settings());
-    if (strict) pthread_mutex_lock(&beginning);
+    own_calls_hold_off();
     int code = call_real(call);
-    if (strict) pthread_mutex_unlock(&beginning);
     if (code == CODE_SUCCESS && open_captures++ == 0) errors_before = findings_error_events();
+    own_calls_allow();
     return code;
 }
 
@@ -29,21 +25,17 @@ int captures_on_end(struct call *call) {
     return code;
 }
 
+bool captures_are_open(void) { return open_captures > 0; }
+
+int captures_check(void *stream) {
+    int status = 0;
+    int code = DRIVER(cuStreamIsCapturing, stream, &status);
+    return code == CODE_LEGACY_STREAM_IN_CAPTURE || (code == CODE_SUCCESS && status != 0) ? STREAM_CAPTURING : code;
+}
+
 bool captures_saw_error(void) { return findings_error_events() > errors_before; }
 
-int captures_enter(void) {
-    pthread_mutex_lock(&beginning);
-    int mode = CAPTURE_MODE_RELAXED;
-    return DRIVER(cuThreadExchangeStreamCaptureMode, &mode) == CODE_SUCCESS ? mode : MODE_UNCHANGED;
-}
-
-void captures_leave(int mode) {
-    if (mode != MODE_UNCHANGED) DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
-    pthread_mutex_unlock(&beginning);
-}
-
 static void forget(void) {
-    beginning = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     open_captures = 0;
     errors_before = 0;
 }

@@ -1,24 +1,78 @@
 #include "track/contexts.h"
 
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "core/counters.h"
 #include "core/driver.h"
 #include "core/lock.h"
-#include "core/map.h"
 #include "core/settings.h"
 #include "report/record.h"
 
 enum { GPUS_MAX = 128, UUID_BYTES = 16 };
 
 static struct gpu gpus[GPUS_MAX];
-static struct map gpu_of_context;
+static struct context *_Atomic first;
 
 struct created {
-    void *context;
+    void *handle;
     struct gpu gpu;
-    bool is_primary;
+    enum context_kind kind;
 };
+
+struct context *contexts_first(void) {
+    return first;
+}
+
+struct context *contexts_find(void *handle) {
+    FOR_EACH_CONTEXT(context) {
+        if (handle && context->handle == handle) return context;
+    }
+    return NULL;
+}
+
+struct context *contexts_primary(int gpu_index) {
+    FOR_EACH_CONTEXT(context) {
+        if (context->kind == CONTEXT_PRIMARY && context->gpu && context->gpu->index == gpu_index) return context;
+    }
+    return NULL;
+}
+
+const struct gpu *contexts_gpu(void *handle) {
+    const struct context *context = contexts_find(handle);
+    return context ? context->gpu : NULL;
+}
+
+static struct context *unused_record(void) {
+    FOR_EACH_CONTEXT(context) {
+        if (!context->handle) return context;
+    }
+    struct context *context = calloc(1, sizeof *context);
+    if (!context) return NULL;
+    context->next = first;
+    return first = context;
+}
+
+struct context *contexts_get(void *handle) {
+    lock_acquire();
+    struct context *context = contexts_find(handle);
+    if (!context && (context = unused_record())) context->handle = handle;
+    lock_release();
+    return context;
+}
+
+void contexts_forget(struct context *context) {
+    lock_acquire();
+    context->marks = MARKS_UNTRIED;
+    context->lost_work_order = 0;
+    if (context->kind != CONTEXT_PRIMARY) {
+        context->handle = NULL;
+        context->kind = CONTEXT_UNSEEN;
+        context->gpu = NULL;
+    }
+    lock_release();
+}
 
 /* As nvidia-smi writes it. Asked for now, because a faulted driver may not answer later. */
 static void read_uuid(struct gpu *gpu) {
@@ -31,12 +85,23 @@ static void read_uuid(struct gpu *gpu) {
     }
 }
 
+/* Returns false if the context is new. */
+static bool retain_again(void *handle) {
+    struct context *context = contexts_find(handle);
+    bool is_known = context && context->kind == CONTEXT_PRIMARY;
+    if (is_known) context->retains++;
+    return is_known;
+}
+
 static void add(void *data) {
     const struct created *created = data;
-    if (created->is_primary && map_get(&gpu_of_context, (uintptr_t)created->context)) return;
-    if (created->gpu.index >= 0 && created->gpu.index < GPUS_MAX) {
+    if (retain_again(created->handle)) return;
+    struct context *context = contexts_get(created->handle);
+    if (context && created->gpu.index >= 0 && created->gpu.index < GPUS_MAX) {
         gpus[created->gpu.index] = created->gpu;
-        map_put(&gpu_of_context, (uintptr_t)created->context, &gpus[created->gpu.index]);
+        context->gpu = &gpus[created->gpu.index];
+        context->retains = 1;
+        context->kind = created->kind;
     }
     /* The wrapper must know that there was one, even if the process leaves no summary. */
     if (counter_total(COUNTER_CONTEXTS) == 0 && settings_collect_paths()) record_collect(record_new("context"));
@@ -46,9 +111,9 @@ static void add(void *data) {
 int contexts_on_create(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    struct created created = {.context = *(void **)call_pointer(call, 0),
-                              .is_primary = call->hook->function == &api_functions[API_cuDevicePrimaryCtxRetain_0]};
-    if (created.is_primary && contexts_gpu(created.context)) return code;
+    struct created created = {.handle = *(void **)call_pointer(call, 0), .kind = call->hook->variant};
+    if (retain_again(created.handle)) return code;
+    if (created.kind == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &created.handle, created.handle);
     created.gpu.index = (int)args_named(call->hook->function, call->args, "dev");
     read_uuid(&created.gpu);
     lock_run(add, &created);
@@ -60,9 +125,6 @@ void *contexts_current(void) {
     return DRIVER(cuCtxGetCurrent, &context) == CODE_SUCCESS ? context : NULL;
 }
 
-const struct gpu *contexts_gpu(void *context) {
-    lock_acquire();
-    const struct gpu *gpu = map_get(&gpu_of_context, (uintptr_t)context);
-    lock_release();
-    return gpu;
-}
+static void forget_all(void) { first = NULL; }
+
+ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget_all); }

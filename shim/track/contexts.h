@@ -1,14 +1,59 @@
-/* The contexts that the program got, and the GPU of each. */
+/* The contexts that the program got. A record is never freed, and is used again once its context has ended. */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "core/call.h"
 #include "report/finding.h"
 
-/* The handler of the calls that write a context to their first argument. */
+enum context_kind {
+    CONTEXT_UNSEEN, /* we did not see it begin, so we may not see it end */
+    CONTEXT_PLAIN,
+    CONTEXT_PRIMARY,
+    CONTEXT_GREEN, /* a share of its GPU's primary context */
+};
+
+enum marks_state { MARKS_UNTRIED, MARKS_READY, MARKS_REFUSED };
+
+struct context {
+    struct context *next;
+    void *_Atomic handle; /* null once it has ended, but for a primary one, which can start again */
+    enum context_kind kind;
+    const struct gpu *gpu; /* or null */
+    atomic_int retains;
+    atomic_bool is_ending; /* we may no longer call on it; it changes inside own_calls_enter */
+
+    bool is_healthy; /* under the lock, while another's fault is being traced */
+
+    /* See streams.h. */
+    struct stream *_Atomic legacy;
+    atomic_bool has_new_blocking_work; /* since its legacy stream last waited for the blocking ones */
+    _Atomic uint64_t lost_work_order;  /* by history_clock, of the last unfinished work that no history holds; or 0 */
+
+    /* See marks.h. */
+    _Atomic enum marks_state marks;
+    struct mark_page *page;
+    uint64_t page_address; /* on the GPU */
+};
+
+#define FOR_EACH_CONTEXT(each) \
+    for (struct context *each = contexts_first(); each; each = each->next) /* NOLINT(bugprone-macro-parentheses) */
+
+struct context *contexts_first(void);
+
+/* The handler of the calls that write a context to their first argument. The variant is its kind. */
 int contexts_on_create(struct call *call);
 
 /* The calling thread's context, or null. Never call it under the lock. */
 void *contexts_current(void);
 
-/* Null for a context that is not known. The result lasts. */
-const struct gpu *contexts_gpu(void *context);
+/* Null for a context that is not known. */
+struct context *contexts_find(void *handle);
+struct context *contexts_primary(int gpu_index);
+const struct gpu *contexts_gpu(void *handle);
+
+/* Makes the record if there is none. Null if memory ran out. */
+struct context *contexts_get(void *handle);
+
+/* Call it once the context has ended and its streams are forgotten. */
+void contexts_forget(struct context *context);

@@ -5,7 +5,7 @@
 #include "core/driver.h"
 
 static THREAD_LOCAL char lines[768];
-static THREAD_LOCAL size_t used;
+THREAD_LOCAL size_t driver_log_used;
 
 /* The driver calls it on the failing thread before the call returns. It does not promise to: a message that comes
  * on another thread is dropped, since every call starts by rewinding. */
@@ -15,11 +15,11 @@ static void hear(void *data, int level, char *message, size_t length) {
     const size_t around = sizeof "\n";
     length = strnlen(message, length);
     while (length > 0 && message[length - 1] == '\n') length--;
-    if (length == 0 || used + around >= sizeof lines) return;
-    if (length > sizeof lines - used - around) length = sizeof lines - used - around;
-    memcpy(lines + used, message, length);
-    used += length;
-    lines[used++] = '\n';
+    if (length == 0 || driver_log_used + around >= sizeof lines) return;
+    if (length > sizeof lines - driver_log_used - around) length = sizeof lines - driver_log_used - around;
+    memcpy(lines + driver_log_used, message, length);
+    driver_log_used += length;
+    lines[driver_log_used++] = '\n';
 }
 
 int driver_log_on_init(struct call *call) {
@@ -30,11 +30,7 @@ int driver_log_on_init(struct call *call) {
     return code;
 }
 
-size_t driver_log_length(void) { return used; }
-
-void driver_log_rewind(size_t length) { used = length; }
-
 const char *driver_log_lines(void) {
-    lines[used] = '\0';
-    return used ? lines : NULL;
+    lines[driver_log_used] = '\0';
+    return driver_log_used ? lines : NULL;
 }

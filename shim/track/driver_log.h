@@ -6,10 +6,12 @@
 /* The handler of cuInit: it starts listening. */
 int driver_log_on_init(struct call *call);
 
-size_t driver_log_length(void);
+extern THREAD_LOCAL size_t driver_log_used;
+
+static inline size_t driver_log_length(void) { return driver_log_used; }
 
 /* Drops what came after the log had this length. */
-void driver_log_rewind(size_t length);
+static inline void driver_log_rewind(size_t length) { driver_log_used = length; }
 
 /* The lines, each ending in a line break, or null if there are none. */
 const char *driver_log_lines(void);

@@ -2,54 +2,132 @@
 
 #include <stdlib.h>
 
+#include "core/budget.h"
+#include "core/coverage.h"
 #include "core/driver.h"
 #include "core/lock.h"
 #include "core/map.h"
+#include "track/graph_nodes.h"
 
-static struct map graphs; /* each value is a map from nodes to stacks */
+struct node_site {
+    struct node_site *next;
+    struct site site;
+};
 
-static void add(void *graph, void *node) {
-    const struct raw_stack *site = stack_capture_lasting();
-    lock_acquire();
-    struct map *nodes = map_get(&graphs, (uintptr_t)graph);
-    if (!nodes && (nodes = calloc(1, sizeof *nodes)) && !map_put(&graphs, (uintptr_t)graph, nodes)) {
-        free(nodes);
-        nodes = NULL;
-    }
-    if (nodes) map_put(nodes, (uintptr_t)node, (void *)site);
-    lock_release();
+struct sites {
+    struct map by_node;
+    struct node_site *all;
+};
+
+enum { NODE_COST = sizeof(struct node_site) + BUDGET_MAP_PAIR };
+
+static struct map by_graph;
+
+static struct sites *sites_of(void *graph) {
+    struct sites *sites = map_get(&by_graph, (uintptr_t)graph);
+    if (sites || !(sites = calloc(1, sizeof *sites))) return sites;
+    if (map_put(&by_graph, (uintptr_t)graph, sites)) return sites;
+    free(sites);
+    return NULL;
 }
 
-void graph_sites_add_captured(void *stream) {
+static struct node_site *new_node(void *graph, void *node) {
+    if (!budget_take(BUDGET_GRAPH_SITES, NODE_COST)) return NULL;
+    struct sites *sites = sites_of(graph);
+    struct node_site *added = sites ? malloc(sizeof *added) : NULL;
+    if (added && map_put(&sites->by_node, (uintptr_t)node, added)) {
+        added->next = sites->all;
+        return sites->all = added;
+    }
+    free(added);
+    budget_give_back(BUDGET_GRAPH_SITES, NODE_COST);
+    return NULL;
+}
+
+static struct node_site *find(void *graph, void *node) {
+    const struct sites *sites = map_get(&by_graph, (uintptr_t)graph);
+    return sites ? map_get(&sites->by_node, (uintptr_t)node) : NULL;
+}
+
+static void add(void *graph, void *node, struct site site) {
+    lock_acquire();
+    struct node_site *kept = find(graph, node);
+    if (!kept) kept = new_node(graph, node);
+    if (kept) kept->site = site;
+    lock_release();
+    if (!kept) coverage_add_gap("the memory for graphs is full", "the lines that built some graphs");
+}
+
+struct site graph_sites_get(void *graph, void *node) {
+    lock_acquire();
+    const struct node_site *kept = find(graph, node);
+    struct site site = kept ? kept->site : (struct site){0};
+    lock_release();
+    return site;
+}
+
+void graph_sites_add_captured(void *stream, struct site site) {
     int status = 0;
     void *graph = NULL;
     void *const *last_nodes = NULL;
     const void *edges = NULL;
     size_t count = 0;
     int code = DRIVER(cuStreamGetCaptureInfo_v3, stream, &status, NULL, &graph, &last_nodes, &edges, &count);
-    if (code == CODE_SUCCESS && count == 1) add(graph, last_nodes[0]);
+    if (code == CODE_SUCCESS && count == 1) add(graph, last_nodes[0], site);
 }
 
 int graph_sites_on_add_node(struct call *call) {
     int code = call_real(call);
-    if (code == CODE_SUCCESS) add(call_pointer(call, 1), *(void **)call_pointer(call, 0));
+    if (code == CODE_SUCCESS) add(call_pointer(call, 1), *(void **)call_pointer(call, 0), site_of(call, NULL));
+    return code;
+}
+
+/* A graph, and the outermost one that holds it, under which its sites are kept. */
+struct place {
+    void *graph, *root;
+};
+
+static void copy_sites(struct place from, struct place to) {
+    size_t count;
+    void **nodes = graph_nodes_list(from.graph, &count);
+    for (size_t i = 0; nodes && i < count; i++) {
+        void *twin = NULL;
+        if (DRIVER(cuGraphNodeFindInClone, &twin, nodes[i], to.graph) != CODE_SUCCESS) continue;
+        struct site site = graph_sites_get(from.root, nodes[i]);
+        if (site.native) add(to.root, twin, site);
+        void *child = graph_nodes_child(nodes[i]);
+        if (child) copy_sites((struct place){child, from.root}, (struct place){graph_nodes_child(twin), to.root});
+    }
+    free(nodes);
+}
+
+int graph_sites_on_add_child(struct call *call) {
+    int code = call_real(call);
+    if (code != CODE_SUCCESS) return code;
+    void *original = call_pointer(call, 4);
+    void *child = graph_nodes_child(*(void **)call_pointer(call, 0));
+    copy_sites((struct place){original, original}, (struct place){child, call_pointer(call, 1)});
+    return code;
+}
+
+int graph_sites_on_clone(struct call *call) {
+    int code = call_real(call);
+    if (code != CODE_SUCCESS) return code;
+    void *clone = *(void **)call_pointer(call, 0);
+    copy_sites((struct place){call_pointer(call, 1), call_pointer(call, 1)}, (struct place){clone, clone});
     return code;
 }
 
 /* It forgets first: once the graph is gone, another thread can get its handle. */
 int graph_sites_on_destroy(struct call *call) {
     lock_acquire();
-    struct map *nodes = map_take(&graphs, call_word(call, 0));
-    if (nodes) map_clear(nodes);
-    free(nodes);
+    struct sites *sites = map_take(&by_graph, call_word(call, 0));
     lock_release();
+    for (struct node_site *node; sites && (node = sites->all); free(node)) {
+        sites->all = node->next;
+        budget_give_back(BUDGET_GRAPH_SITES, NODE_COST);
+    }
+    if (sites) map_clear(&sites->by_node);
+    free(sites);
     return call_real(call);
-}
-
-const struct raw_stack *graph_sites_get(void *graph, void *node) {
-    lock_acquire();
-    const struct map *nodes = map_get(&graphs, (uintptr_t)graph);
-    const struct raw_stack *site = nodes ? map_get(nodes, (uintptr_t)node) : NULL;
-    lock_release();
-    return site;
 }

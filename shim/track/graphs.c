@@ -1,124 +1,176 @@
 #include "track/graphs.h"
 
-#include <stdlib.h>
-
-#include "core/driver.h"
+#include "core/coverage.h"
 #include "core/lock.h"
 #include "core/map.h"
-#include "track/graph_sites.h"
+#include "core/settings.h"
+#include "track/driver_log.h"
+#include "track/graph_marks.h"
 
-static struct map by_handle;
+enum { OLD_VERSIONS_MAX = 1024, OLD_ITEMS_MAX = 8192 };
 
-static struct kernel *kernel_of(const struct kernel_node *params) {
-    return kernels_get(params->function ? params->function : params->kernel);
+static struct map by_handle, by_version;
+static uint64_t last_version;
+
+static struct {
+    struct graph *oldest, *newest;
+    size_t versions, items;
+} old;
+
+struct graph *graphs_get(void *handle) {
+    return map_get(&by_handle, (uintptr_t)handle);
 }
 
-static bool add_kernel(struct graph *graph, void *source, void *node) {
-    struct kernel_node params = {0};
-    if (DRIVER(cuGraphKernelNodeGetParams_v2, node, &params) != CODE_SUCCESS) return false;
-    if (graph->count == graph->capacity) {
-        size_t capacity = 2 * graph->capacity + 8;
-        struct graph_kernel *grown = realloc(graph->kernels, capacity * sizeof *grown);
-        if (!grown) return false;
-        graph->kernels = grown;
-        graph->capacity = capacity;
+const struct graph *graphs_version(uint64_t version) { return map_get(&by_version, version); }
+
+static bool may_be_running(const struct graph *graph) {
+    if (graph->last_launch.history) history_read_mark(graph->last_launch.history);
+    return !point_has_finished(graph->last_launch);
+}
+
+static void drop_old_versions(void) {
+    for (struct graph *graph; (graph = old.oldest); graph_free(graph)) {
+        bool too_many = old.versions > OLD_VERSIONS_MAX || (old.items > OLD_ITEMS_MAX && old.versions > 1);
+        if (!too_many && may_be_running(graph)) return;
+        old.oldest = graph->next;
+        old.versions--;
+        old.items -= graph->count;
+        map_take(&by_version, graph->version);
     }
-    graph->kernels[graph->count++] =
-        (struct graph_kernel){node, kernel_of(&params), params.shape, graph_sites_get(source, node)};
-    return true;
 }
 
-static bool add_nodes(struct graph *graph, void *source);
-
-/* False if the node can fault in a way that the list of kernels does not show. */
-static bool add_node(struct graph *graph, void *source, void *node) {
-    int type = NODE_KERNEL;
-    void *child = NULL;
-    if (DRIVER(cuGraphNodeGetType, node, &type) != CODE_SUCCESS) return false;
-    if (type == NODE_KERNEL) return add_kernel(graph, source, node);
-    if (type == NODE_CHILD_GRAPH) {
-        return DRIVER(cuGraphChildGraphNodeGetGraph, node, &child) == CODE_SUCCESS && add_nodes(graph, child);
-    }
-    return type == NODE_HOST || type == NODE_EMPTY || type == NODE_EVENT_WAIT || type == NODE_EVENT_RECORD;
+/* It takes a graph that no handle leads to, or null. */
+static void retire(struct graph *graph) {
+    if (!graph) return;
+    map_put(&by_version, graph->version, graph);
+    graph->next = NULL;
+    *(old.oldest ? &old.newest->next : &old.oldest) = graph;
+    old.newest = graph;
+    old.versions++;
+    old.items += graph->count;
+    drop_old_versions();
 }
 
-static bool add_nodes(struct graph *graph, void *source) {
-    size_t count = 0;
-    if (DRIVER(cuGraphGetNodes, source, NULL, &count) != CODE_SUCCESS) return false;
-    if (count == 0) return true;
-    void **nodes = calloc(count, sizeof *nodes);
-    bool listed = nodes && DRIVER(cuGraphGetNodes, source, nodes, &count) == CODE_SUCCESS;
-    bool complete = listed;
-    for (size_t i = 0; listed && i < count; i++) complete &= add_node(graph, source, nodes[i]);
-    free(nodes);
-    return complete;
+static void give_new_version(struct graph *graph) {
+    graph->version = ++last_version;
+    graph->last_launch = (struct point){0};
+    map_put(&by_version, graph->version, graph);
 }
 
-static void release(struct graph *graph) {
-    if (graph) free(graph->kernels);
-    free(graph);
-}
-
-static void read_graph(void *handle, void *source) {
-    struct graph *graph = calloc(1, sizeof *graph);
-    if (graph) graph->has_other_work = !add_nodes(graph, source);
-
+static void install(void *handle, struct graph *graph, const struct graph_marks *marks) {
     lock_acquire();
-    struct graph *old = map_take(&by_handle, (uintptr_t)handle);
-    if (old && graph) graph->gave_up = old->gave_up;
-    release(old);
-    if (!map_put(&by_handle, (uintptr_t)handle, graph)) release(graph);
+    retire(map_take(&by_handle, (uintptr_t)handle));
+    if (graph && map_put(&by_handle, (uintptr_t)handle, graph)) {
+        graph->marked_in = marks->owner;
+        graph->marked_nodes = marks->node_count;
+        give_new_version(graph);
+    } else {
+        graph_free(graph);
+    }
     lock_release();
 }
 
+static bool is_for_device_launch(const struct call *call) {
+    uint64_t flags = call->hook->variant == FLAGS_BY_VALUE ? call_word(call, 2) : 0;
+    if (call->hook->variant == FLAGS_IN_PARAMS && call_pointer(call, 2)) flags = *(uint64_t *)call_pointer(call, 2);
+    return flags & INSTANTIATE_FOR_DEVICE_LAUNCH;
+}
+
 int graphs_on_instantiate(struct call *call) {
+    void *source = call_pointer(call, 1);
+    struct graph *graph = graph_read(source);
+    bool wants_marks = options_strict(settings()) && graph && graph->count > 1;
+    struct graph_marks marks = {0};
+    if (wants_marks && !graph->refuses_marks && !is_for_device_launch(call)) marks = graph_marks_add(source);
+
+    size_t log_length = driver_log_length();
     int code = call_real(call);
-    if (code == CODE_SUCCESS) read_graph(*(void **)call_pointer(call, 0), call_pointer(call, 1));
+    graph_marks_remove(&marks);
+    if (code != CODE_SUCCESS && marks.owner) {
+        marks.owner = NULL;
+        driver_log_rewind(log_length);
+        code = call_real(call);
+    }
+    if (code != CODE_SUCCESS) {
+        graph_free(graph);
+        return code;
+    }
+    if (wants_marks && !marks.owner) coverage_add_gap("they take no marks", "strict mode inside some graphs");
+    install(*(void **)call_pointer(call, 0), graph, &marks);
     return code;
 }
 
+/* An update takes only a graph of the same shape, so it gets marks if the first one had them. */
 int graphs_on_update(struct call *call) {
+    lock_acquire();
+    const struct graph *before = graphs_get(call_pointer(call, 0));
+    bool has_marks = before && before->marked_in;
+    bool gave_up = before && before->gave_up;
+    lock_release();
+
+    struct graph *graph = graph_read(call_pointer(call, 1));
+    struct graph_marks marks = {0};
+    if (has_marks && !(graph && graph->refuses_marks)) marks = graph_marks_add(call_pointer(call, 1));
     int code = call_real(call);
-    if (code == CODE_SUCCESS) read_graph(call_pointer(call, 0), call_pointer(call, 1));
+    graph_marks_remove(&marks);
+    if (graph) graph->gave_up = gave_up;
+    if (code == CODE_SUCCESS) {
+        install(call_pointer(call, 0), graph, &marks);
+    } else {
+        graph_free(graph);
+    }
     return code;
 }
 
-/* The kernel that the call puts into a node, or null. */
-static const struct kernel_node *new_params(const struct call *call) {
-    if (strcmp(call_name(call), "cuGraphExecKernelNodeSetParams") == 0) return call_pointer(call, 2);
-    if (strcmp(call_name(call), "cuGraphExecNodeSetParams") != 0) return NULL;
-    const struct graph_node *node = call_pointer(call, 2);
-    return node->type == NODE_KERNEL ? &node->kernel : NULL;
+static void replace_node(const struct call *call, struct graph *part, bool is_child) {
+    lock_acquire();
+    struct graph *graph = graphs_get(call_pointer(call, 0));
+    if (graph && graph->last_launch.history) {
+        map_take(&by_version, graph->version);
+        if (may_be_running(graph)) retire(graph_copy(graph));
+        give_new_version(graph);
+    }
+    if (graph) graph_replace_node(graph, call_pointer(call, 1), part, is_child);
+    lock_release();
+    graph_free(part);
 }
 
 int graphs_on_set_node(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    const struct kernel_node *params = new_params(call);
-    struct graph_kernel changed = {.node = call_pointer(call, 1)};
-    if (params)
-        changed = (struct graph_kernel){changed.node, kernel_of(params), params->shape, stack_capture_lasting()};
-
-    lock_acquire();
-    struct graph *graph = graphs_get(call_pointer(call, 0));
-    size_t at = 0;
-    while (graph && at < graph->count && graph->kernels[at].node != changed.node) at++;
-    if (graph && params && at < graph->count) {
-        graph->kernels[at] = changed;
-    } else if (graph) {
-        graph->has_other_work = true;
+    enum node_form form = call->hook->variant;
+    const struct graph_node *any = call_pointer(call, 2);
+    if (form == SETS_KERNEL || (form == SETS_ANY && any->type == NODE_KERNEL)) {
+        const struct kernel_node *params = form == SETS_ANY ? &any->kernel : call_pointer(call, 2);
+        replace_node(call, graph_read_kernel(params, site_of(call, NULL)), false);
+    } else if (form == SETS_CHILD || any->type == NODE_CHILD_GRAPH) {
+        replace_node(call, graph_read(form == SETS_ANY ? any->child : call_pointer(call, 2)), true);
     }
-    lock_release();
     return code;
 }
 
 int graphs_on_destroy(struct call *call) {
     lock_acquire();
-    release(map_take(&by_handle, call_word(call, 0)));
+    retire(map_take(&by_handle, call_word(call, 0)));
     lock_release();
     return call_real(call);
 }
 
-struct graph *graphs_get(void *handle) {
-    return map_get(&by_handle, (uintptr_t)handle);
+void graphs_identify(struct launch *launch) {
+    lock_acquire();
+    const struct graph *graph = graphs_get(launch->handle);
+    launch->work.graph = graph ? graph->version : 0;
+    launch->records_event = !graph || graph->records_events;
+    lock_release();
+}
+
+/* CUDA runs the launches of one graph one after the other, so the last stands for them all. */
+void graphs_before_launch(const struct launch *launch) {
+    struct stream *stream = launch->submission.stream;
+    uint64_t position = launch->submission.position;
+    lock_acquire();
+    struct graph *graph = graphs_get(launch->handle);
+    if (graph && stream) graph->last_launch = (struct point){&stream->history, position + 1};
+    if (options_strict(settings())) graph_marks_before_launch(graph, stream, position);
+    lock_release();
 }

@@ -1,27 +1,23 @@
-/* In strict mode, the kernels of each executable graph. They are read when it is made, since nothing can be read
- * after a fault. */
+/* The executable graphs. A launch runs a graph as it was then, so each change makes a new version, and old ones are
+ * kept, up to a bound, while a launch of theirs may still run. */
 #pragma once
 
+#include "track/graph.h"
 #include "track/launch.h"
 
-struct graph_kernel {
-    void *node;
-    struct kernel *kernel;
-    struct launch_shape shape;
-    const struct raw_stack *site; /* or null */
-};
-
-struct graph {
-    struct graph_kernel *kernels;
-    size_t count, capacity;
-    bool has_other_work; /* something that is not listed could fault too: a copy, a conditional body */
-    bool gave_up;        /* a wait for it ran into SYNC_LIMIT */
-};
+/* The variants of the handlers below. */
+enum flags_form { FLAGS_NONE, FLAGS_BY_VALUE, FLAGS_IN_PARAMS };
+enum node_form { SETS_KERNEL, SETS_CHILD, SETS_ANY };
 
 int graphs_on_instantiate(struct call *call);
 int graphs_on_update(struct call *call);
 int graphs_on_set_node(struct call *call);
 int graphs_on_destroy(struct call *call);
 
-/* Null if the handle is not known. Hold the lock for as long as you use the result. */
+/* Call the first before submit_begin, and the second after it. */
+void graphs_identify(struct launch *launch);
+void graphs_before_launch(const struct launch *launch);
+
+/* Null if it is not known. Hold the lock for as long as you use the result. */
 struct graph *graphs_get(void *handle);
+const struct graph *graphs_version(uint64_t version);

@@ -9,26 +9,46 @@
 #include "core/map.h"
 #include "core/readable.h"
 #include "core/settings.h"
+#include "core/thread_memory.h"
 #include "stack/names.h"
 
 /* Those of NCCL, MSCCL, NVSHMEM, DeepEP and vLLM, and the one with which XLA holds a stream while it times others. */
 #define COMMUNICATION_KERNELS "nccl*,msccl*,*nvshmem*,*deep_ep::*,*cross_device_reduce*,*::DelayKernel"
 
+enum { RECENT = 256 };
+
 static const char NOTHING_SELECTED[] = "no kernel that was launched matches KERNELS";
 
 static struct map by_name;
+static struct map by_handle;
+static _Atomic uint64_t epoch = 1;
+static THREAD_LOCAL void *own;
 
-struct lookup {
-    const char *symbol;
-    uint64_t key;
+struct recent {
+    void *handle;
+    uint64_t epoch;
     struct kernel *kernel;
 };
 
-/* The runtime passes a CUkernel where a CUfunction is declared, and each has its own function. */
-static const char *symbol_of(void *handle) {
-    const char *symbol = NULL;
-    if (DRIVER(cuKernelGetName, &symbol, handle) != CODE_SUCCESS) DRIVER(cuFuncGetName, &symbol, handle);
-    return symbol;
+struct lookup {
+    void *handle;
+    const char *symbol;
+    struct parameter parameters[PARAMETERS_MAX];
+    size_t parameter_count;
+    struct kernel *kernel;
+};
+
+/* The runtime passes a CUkernel where a CUfunction is declared, and each has its own functions. */
+static void ask_driver(struct lookup *lookup) {
+    void *handle = lookup->handle;
+    bool is_kernel = DRIVER(cuKernelGetName, &lookup->symbol, handle) == CODE_SUCCESS;
+    if (!is_kernel && DRIVER(cuFuncGetName, &lookup->symbol, handle) != CODE_SUCCESS) return;
+    for (size_t i = 0, offset = 0, size = 0; i < PARAMETERS_MAX; i++) {
+        int code = is_kernel ? DRIVER(cuKernelGetParamInfo, handle, i, &offset, &size)
+                             : DRIVER(cuFuncGetParamInfo, handle, i, &offset, &size);
+        if (code != CODE_SUCCESS || offset + size > ARGUMENT_BYTES_MAX) return;
+        lookup->parameters[lookup->parameter_count++] = (struct parameter){(uint16_t)offset, (uint16_t)size};
+    }
 }
 
 static bool is_selected(const char *function) {
@@ -44,24 +64,89 @@ static bool is_selected(const char *function) {
     return true;
 }
 
-static void find_or_add(void *data) {
-    struct lookup *lookup = data;
-    lookup->kernel = map_get(&by_name, lookup->key);
-    if (lookup->kernel) return;
+static struct kernel *new_kernel(const struct lookup *lookup) {
     const char *signature = lookup->symbol ? names_signature(lookup->symbol) : "";
-    struct kernel *kernel = calloc(1, sizeof *kernel + strlen(signature) + 1);
-    if (!kernel) return;
-    memcpy(kernel->signature, signature, strlen(signature) + 1);
+    size_t layout_size = lookup->parameter_count * sizeof *lookup->parameters;
+    struct kernel *kernel = calloc(1, sizeof *kernel + layout_size + strlen(signature) + 1);
+    if (!kernel) return NULL;
+    kernel->signature =
+        memcpy(mempcpy(kernel->parameters, lookup->parameters, layout_size), signature, strlen(signature) + 1);
+    kernel->parameter_count = lookup->parameter_count;
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        kernel->argument_size =
+            larger(kernel->argument_size, kernel->parameters[i].offset + kernel->parameters[i].size);
+    }
     kernel->selected = is_selected(names_function(signature));
     kernel->communicates = options_globs_match(COMMUNICATION_KERNELS, names_function(signature));
-    map_put(&by_name, lookup->key, kernel);
-    lookup->kernel = kernel;
+    return kernel;
+}
+
+/* Triton's variants of a kernel share a name, but not their parameters. */
+static void find_or_add(void *data) {
+    struct lookup *lookup = data;
+    uint64_t key = lookup->symbol ? hash_text(HASH_START, lookup->symbol) : (uintptr_t)lookup->handle;
+    key = hash_bytes(key, lookup->parameters, lookup->parameter_count * sizeof *lookup->parameters);
+    lookup->kernel = map_get(&by_name, key);
+    if (!lookup->kernel && (lookup->kernel = new_kernel(lookup))) map_put(&by_name, key, lookup->kernel);
+    if (lookup->kernel) map_put(&by_handle, (uintptr_t)lookup->handle, lookup->kernel);
+}
+
+static struct kernel *look_up(void *handle) {
+    lock_acquire();
+    struct kernel *kernel = map_get(&by_handle, (uintptr_t)handle);
+    lock_release();
+    if (kernel || !readable(handle, sizeof(void *))) return kernel;
+    struct lookup lookup = {.handle = handle};
+    ask_driver(&lookup);
+    if (!lookup.symbol && driver.cuFuncGetName) return NULL; /* it is no kernel, or its context has faulted */
+    lock_run(find_or_add, &lookup);
+    return lookup.kernel;
 }
 
 struct kernel *kernels_get(void *handle) {
-    if (!readable(handle, sizeof(void *))) return NULL;
-    struct lookup lookup = {.symbol = symbol_of(handle)};
-    lookup.key = lookup.symbol ? hash_text(HASH_START, lookup.symbol) : (uintptr_t)handle;
-    lock_run(find_or_add, &lookup);
-    return lookup.kernel;
+    struct recent *recent = thread_memory(&own, RECENT * sizeof *recent, NULL);
+    if (!recent) return look_up(handle);
+    recent += hash_mix(0, (uintptr_t)handle) % RECENT;
+    uint64_t now = epoch;
+    if (recent->handle != handle || recent->epoch != now || !recent->kernel) {
+        *recent = (struct recent){handle, now, look_up(handle)};
+    }
+    return recent->kernel;
+}
+
+void kernels_forget_handles(void) {
+    lock_acquire();
+    map_clear(&by_handle);
+    epoch++;
+    lock_release();
+}
+
+/* Another thread can get the same handle before the call has returned. */
+int kernels_on_unload(struct call *call) {
+    kernels_forget_handles();
+    return call_real(call);
+}
+
+static size_t copy_buffer(const struct kernel *kernel, void *const *extra, char *out) {
+    const void *buffer = NULL;
+    size_t size = 0;
+    for (; (uintptr_t)extra[0] != EXTRA_END; extra += 2) {
+        if ((uintptr_t)extra[0] == EXTRA_BUFFER) buffer = extra[1];
+        if ((uintptr_t)extra[0] == EXTRA_BUFFER_SIZE) size = *(const size_t *)extra[1];
+    }
+    if (!buffer || size < kernel->argument_size) return 0;
+    memcpy(out, buffer, kernel->argument_size);
+    return kernel->argument_size;
+}
+
+size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments, void *const *extra,
+                             char out[ARGUMENT_BYTES_MAX]) {
+    if (!kernel || !kernel->argument_size) return 0;
+    if (!arguments) return extra ? copy_buffer(kernel, extra, out) : 0;
+    memset(out, 0, kernel->argument_size);
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        if (!arguments[i]) return 0;
+        memcpy(out + kernel->parameters[i].offset, arguments[i], kernel->parameters[i].size);
+    }
+    return kernel->argument_size;
 }

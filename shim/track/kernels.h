@@ -1,20 +1,41 @@
-/* Kernels, by name. Handles are reused once a module is unloaded, and cannot be named after a fault. */
+/* Kernels, by name. Handles are reused once a module is unloaded, and cannot be asked about after a fault. */
 #pragma once
 
 #include <stdatomic.h>
 
-#include "core/base.h"
+#include "core/call.h"
+
+/* What is kept of a launch's arguments. Few kernels take more. */
+enum { ARGUMENT_BYTES_MAX = 4096, PARAMETERS_MAX = 128 };
+
+struct parameter {
+    uint16_t offset, size;
+};
 
 struct kernel {
-    bool selected;       /* by KERNELS, or by its absence */
-    bool communicates;   /* it waits for its peers, or for the host */
-    atomic_bool gave_up; /* a wait for it ran into SYNC_LIMIT */
-    char signature[];    /* empty if the driver gives no name */
+    bool selected;         /* by KERNELS, or by its absence */
+    bool communicates;     /* it waits for its peers, or for the host */
+    atomic_bool gave_up;   /* a wait for it ran into SYNC_LIMIT */
+    const char *signature; /* empty if the driver gives no name */
+    size_t argument_size;
+    size_t parameter_count; /* of those that are kept */
+    struct parameter parameters[];
 };
 
 /* The kernel behind a CUfunction or a CUkernel. The result lasts. Null if the handle points nowhere or memory ran
  * out. Never call it under the lock. */
 struct kernel *kernels_get(void *handle);
+
+/* Call it when handles may have come to mean other kernels. */
+void kernels_forget_handles(void);
+
+/* The handler of the calls that unload a module or a library. */
+int kernels_on_unload(struct call *call);
+
+/* Copies arguments that the driver has accepted, in either of its two forms, into `out` as the kernel has them.
+ * Returns their size, or 0. It takes a null kernel. */
+size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments, void *const *extra,
+                             char out[ARGUMENT_BYTES_MAX]);
 
 /* Null where the kernel or its name is not known. */
 static inline const char *kernel_signature(const struct kernel *kernel) {

@@ -1,23 +1,33 @@
 /* A launch, whichever of the driver's functions makes it. */
 #pragma once
 
-#include "api/cuda_abi.h"
-#include "core/call.h"
-#include "stack/capture.h"
-#include "track/kernels.h"
+#include "track/submit.h"
 
 enum { LAUNCHES_PER_CALL_MAX = 16 };
 
+/* The variants of the handler of launches. */
+enum launch_form { FORM_PLAIN, FORM_COOPERATIVE, FORM_CONFIG, FORM_LIST, FORM_GRID, FORM_BARE, FORM_GRAPH };
+
+/* What strict mode does about a launch. */
+enum launch_plan {
+    PLAN_LET_RUN,
+    PLAN_WAIT,
+    PLAN_KEEP_CLEAR, /* it may not end until the program goes on, so nothing behind it can be waited for */
+};
+
 struct launch {
     void *handle; /* of the kernel, or of the executable graph */
-    bool is_graph;
-    bool is_copy; /* no launch, but other work on a stream: only `stream` is set */
-    struct launch_shape shape;
-    void *stream;
+    void *stream_handle;
+    void *const *arguments, *const *extra;
+    bool overlaps;      /* it may start before the kernel before it has ended */
+    bool records_event; /* by an attribute, or a node */
+    struct work work;   /* launch_read sets its kind and shape */
 
-    /* launch_read leaves these null. */
-    struct kernel *kernel;
-    const struct raw_stack *site;
+    /* launch_read leaves these zero. */
+    struct stream *stream; /* null if it is captured, or not tracked */
+    bool is_captured;
+    enum launch_plan plan;
+    struct submission submission;
 };
 
 /* Reads the `index`th launch that a driver call asks for: only a launch on several devices has more than one.

@@ -1,58 +1,167 @@
 #include "track/streams.h"
 
-#include <sched.h>
+#include <stdlib.h>
 
+#include "core/coverage.h"
 #include "core/driver.h"
-#include "track/captures.h"
+#include "core/hash.h"
+#include "core/lock.h"
+#include "core/map.h"
+#include "track/own_calls.h"
 
-static const double SPIN_SECONDS = 0.002;
-static const double LONGEST_NAP_SECONDS = 0.005;
+enum { RECENT = 8 };
 
-void *streams_resolve(const struct call *call, void *stream) {
-    return !stream && api_is_per_thread(call->hook->function) ? STREAM_PER_THREAD : stream;
+static struct stream *_Atomic records[STREAMS_MAX + 1];
+static size_t record_count;
+static struct map by_key;
+static _Atomic uint64_t epoch = 1; /* grows when a key loses its record */
+
+static THREAD_LOCAL struct recent {
+    uint64_t key, epoch;
+    struct stream *stream;
+} recent[RECENT];
+
+struct stream *streams_after(const struct stream *stream) {
+    size_t index = stream ? stream->index + 1 : 0;
+    while (records[index] && !records[index]->context) index++;
+    return records[index];
 }
 
-static int check_not_capturing(void *stream) {
-    int status = 0;
-    int code = DRIVER(cuStreamIsCapturing, stream, &status);
-    return code == CODE_LEGACY_STREAM_IN_CAPTURE || (code == CODE_SUCCESS && status != 0) ? STREAM_CAPTURING : code;
+static uint64_t thread_number(void) {
+    static _Atomic uint64_t threads;
+    static THREAD_LOCAL uint64_t number;
+    return number ? number : (number = ++threads);
 }
 
-int streams_identify(void *stream, struct stream_key *key) {
-    *key = (struct stream_key){.id = (uintptr_t)stream};
-    int mode = captures_enter();
-    int code = check_not_capturing(stream);
-    if (code == CODE_SUCCESS) {
-        DRIVER(cuStreamGetCtx, stream, &key->context);
-        DRIVER(cuStreamGetId, stream, &key->id);
+/* The handle of a default stream means another stream in each context. Those keys are odd, which no handle is. */
+static uint64_t key_of(void *handle, void *context) {
+    if (handle > STREAM_PER_THREAD) return (uintptr_t)handle;
+    return (handle == STREAM_LEGACY ? (uintptr_t)context : hash_mix((uintptr_t)context, thread_number() << 48)) | 1;
+}
+
+static struct stream *find(uint64_t key) {
+    struct recent *slot = &recent[hash_mix(0, key) % RECENT];
+    if (slot->key == key && slot->epoch == epoch) return slot->stream;
+    lock_acquire();
+    struct stream *stream = map_get(&by_key, key);
+    if (stream) *slot = (struct recent){key, epoch, stream};
+    lock_release();
+    return stream;
+}
+
+void streams_lose_work(struct context *context) { context->lost_work_order = history_clock() + 1; }
+
+static void set_free(struct stream *stream) {
+    history_abandon(&stream->history);
+    stream->context = NULL;
+}
+
+/* A mark that is still on its way would overwrite those of the record's next stream. */
+static bool is_spent(struct stream *stream) {
+    struct history *history = &stream->history;
+    if (!stream->is_gone) return false;
+    return (!history->mark || history_read_mark(history) >= history->marked_at) && history_is_idle(history);
+}
+
+/* Of the streams that are gone but may still run, the one that got work longest ago. */
+static struct stream *record_to_give_up(void) {
+    struct stream *oldest = NULL;
+    FOR_EACH_STREAM(stream) {
+        if (!stream->is_gone || stream->history.mark) continue;
+        if (!oldest || stream->history.last_order < oldest->history.last_order) oldest = stream;
     }
-    captures_leave(mode);
-    return code;
+    if (oldest) streams_lose_work(oldest->context);
+    return oldest;
 }
 
-static int query(void *stream) {
-    int mode = captures_enter();
-    int code = check_not_capturing(stream);
-    if (code == CODE_SUCCESS) code = DRIVER(cuStreamQuery, stream);
-    /* The driver prints a failed assert's text, and what the kernel printed, when the program waits. */
-    if (api_code_is_sticky(code)) DRIVER(cuStreamSynchronize, stream);
-    captures_leave(mode);
-    return code;
+static struct stream *unused_record(void) {
+    for (size_t i = 0; i < record_count; i++) {
+        if (!records[i]->context || is_spent(records[i])) return records[i];
+    }
+    if (record_count == STREAMS_MAX) return record_to_give_up();
+    struct stream *stream = calloc(1, sizeof *stream);
+    if (!stream) return NULL;
+    stream->index = record_count;
+    stream->submitting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return records[record_count++] = stream;
 }
 
-/* cuStreamSynchronize cannot be given up, so this polls. */
-int streams_wait(void *stream, double deadline) {
-    double start = seconds_now();
-    for (;;) {
-        int code = query(stream);
-        double now = seconds_now();
-        if (code != CODE_NOT_READY || now >= deadline) return code;
-        if (now - start < SPIN_SECONDS) {
-            sched_yield();
-        } else {
-            double nap = (now - start) / 32;
-            nanosleep(&(struct timespec){0, (long)(1e9 * (nap < LONGEST_NAP_SECONDS ? nap : LONGEST_NAP_SECONDS))},
-                      NULL);
-        }
+static struct stream *add(void *handle, uint64_t key, struct context *context, enum stream_kind kind) {
+    lock_acquire();
+    struct stream *stream = map_get(&by_key, key);
+    if (!stream && (stream = unused_record())) {
+        set_free(stream);
+        stream->handle = handle;
+        stream->key = key;
+        stream->thread = handle == STREAM_PER_THREAD ? thread_number() : 0;
+        stream->kind = kind;
+        stream->legacy_seen = 0;
+        stream->is_gone = !map_put(&by_key, key, stream);
+        stream->context = context;
+        if (kind == STREAM_IS_LEGACY) context->legacy = stream;
+    }
+    lock_release();
+    if (stream) return stream;
+    streams_lose_work(context);
+    coverage_add_gap("too many streams are in use at once", "the launches of some streams");
+    return NULL;
+}
+
+struct stream *streams_find(void *handle) {
+    return find(key_of(handle, handle > STREAM_PER_THREAD ? NULL : contexts_current()));
+}
+
+struct stream *streams_get(void *handle) {
+    bool is_default = handle <= STREAM_PER_THREAD;
+    void *owner = is_default ? contexts_current() : NULL;
+    uint64_t key = key_of(handle, owner);
+    struct stream *stream = find(key);
+    if (stream) return stream;
+
+    unsigned flags = 0;
+    if (!is_default && (DRIVER(cuStreamGetCtx, handle, &owner) || DRIVER(cuStreamGetFlags, handle, &flags)))
+        return NULL;
+    struct context *context = owner ? contexts_get(owner) : NULL;
+    if (!context) return NULL;
+    if (handle == STREAM_LEGACY) return add(handle, key, context, STREAM_IS_LEGACY);
+    return add(handle, key, context, flags & STREAM_NON_BLOCKING ? STREAM_IS_NON_BLOCKING : STREAM_IS_BLOCKING);
+}
+
+struct stream *streams_get_legacy(struct context *context) {
+    struct stream *legacy = context->legacy;
+    return legacy ? legacy : add(STREAM_LEGACY, key_of(STREAM_LEGACY, context->handle), context, STREAM_IS_LEGACY);
+}
+
+bool streams_can_name(const struct stream *stream) {
+    return !stream->is_gone && (!stream->thread || stream->thread == thread_number());
+}
+
+void streams_retire(struct stream *stream) {
+    own_calls_hold_off();
+    lock_acquire();
+    if (!stream->is_gone) map_take(&by_key, stream->key);
+    stream->is_gone = true;
+    epoch++;
+    lock_release();
+    own_calls_allow();
+}
+
+void streams_forget(struct context *context) {
+    context->legacy = NULL;
+    FOR_EACH_STREAM(stream) {
+        if (stream->context != context) continue;
+        streams_retire(stream);
+        lock_acquire();
+        if (stream->context == context) set_free(stream);
+        lock_release();
     }
 }
+
+/* The child cannot use CUDA, and does not inherit the pages of marks. */
+static void forget_all(void) {
+    while (record_count > 0) records[--record_count] = NULL;
+    by_key = (struct map){0};
+    epoch++;
+}
+
+ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget_all); }

@@ -1,27 +1,69 @@
-/* Our own calls on the program's streams. None breaks a capture. Never call these under the lock. */
+/* A record for each stream that got work. It outlives its stream until that work has finished, and is then used for
+ * another, with the history's positions counting on. So pointers to records and points in them stay valid. */
 #pragma once
 
-#include "core/call.h"
+#include <pthread.h>
 
-/* In place of a code: the stream is being captured, so it runs nothing and cannot be waited for. */
-enum { STREAM_CAPTURING = -1 };
+#include "track/contexts.h"
+#include "track/history.h"
 
-/* Tells streams apart where handles cannot: handles are reused, and 0 means another stream in each context. */
-struct stream_key {
-    void *context;
-    uint64_t id;
+enum { STREAMS_MAX = 2048 };
+
+enum stream_kind { STREAM_IS_NON_BLOCKING, STREAM_IS_BLOCKING, STREAM_IS_LEGACY };
+
+struct stream {
+    struct history history;
+    size_t index;
+    struct context *_Atomic context; /* null while the record is free */
+    void *handle;
+    uint64_t key;
+    uint64_t thread; /* of a per-thread stream, the one that can name it; else 0 */
+    enum stream_kind kind;
+    atomic_bool is_gone; /* its handle may not be used; it changes inside own_calls_hold_off */
+
+    /* Held from a mark to the end of the launch after it, so that the history has the stream's own order. */
+    pthread_mutex_t submitting;
+    atomic_int calls_running; /* copies and the like, which can take long and so do not hold it */
+
+    _Atomic uint64_t event_at;   /* where an event was last recorded */
+    _Atomic uint64_t held_until; /* after the last work that strict mode must not wait for */
+    _Atomic uint64_t graphs_end; /* after the last graph */
+
+    /* See legacy.h. */
+    _Atomic uint64_t barrier_end;
+    _Atomic uint64_t legacy_seen, seen_by_legacy;
 };
 
-static inline bool streams_same(struct stream_key a, struct stream_key b) {
-    return a.context == b.context && a.id == b.id;
-}
+#define FOR_EACH_STREAM(each) \
+    for (struct stream *each = streams_after(NULL); each; each = streams_after(each)) /* NOLINT(bugprone-macro-*) */
+
+/* The next record that is in use, or the first for null. */
+struct stream *streams_after(const struct stream *stream);
 
 /* The handle that means to the plain driver functions what `stream` means to this call. */
-void *streams_resolve(const struct call *call, void *stream);
+static inline void *streams_resolve(const struct call *call, void *stream) {
+    return stream ? stream : call->hook->per_thread ? STREAM_PER_THREAD : STREAM_LEGACY;
+}
 
-/* Returns a code, or STREAM_CAPTURING. */
-int streams_identify(void *stream, struct stream_key *key);
+/* The resolved stream of a call: its argument, or the default stream if it has none. */
+static inline void *streams_argument(const struct call *call) {
+    return streams_resolve(call, call->hook->stream_index < 0 ? NULL : call_pointer(call, call->hook->stream_index));
+}
 
-/* Waits until the stream is idle, but not past `deadline` (see seconds_now). It looks at least once. Returns a code,
- * which is CODE_NOT_READY if time ran out, or STREAM_CAPTURING. */
-int streams_wait(void *stream, double deadline);
+/* The record for a resolved handle; streams_get makes it if there is none. Null if the driver does not know the
+ * stream, or there is no room. Never call these under the lock. */
+struct stream *streams_find(void *handle);
+struct stream *streams_get(void *handle);
+struct stream *streams_get_legacy(struct context *context);
+
+/* Says that work went to the driver in this context and no history holds it. */
+void streams_lose_work(struct context *context);
+
+/* Whether this thread can pass the stream's handle to the driver, with its context current. */
+bool streams_can_name(const struct stream *stream);
+
+/* Call it before the stream is destroyed, or its thread ends. */
+void streams_retire(struct stream *stream);
+
+/* Call it once the context has ended. */
+void streams_forget(struct context *context);

@@ -79,15 +79,6 @@ Test(findings, the_end_of_a_broken_capture_is_an_echo) {
     assert_points_at(only_error(r), "stack", "broken_capture");
 }
 
-Test(findings, a_fault_is_one_finding_and_blames_no_launch_unless_it_waited) {
-    struct run r = run("checked $T/static-13 fault");
-    ASSERT_AT(only_error(r), "kind", "device-fault");
-    ASSERT_AT(only_error(r), "certain", "none");
-    ASSERT_HAS(at(only_error(r), "hint"), "CUDACHECK_SYNC=1");
-    assert_points_at(only_error(r), "stack", "fault_noticed");
-    ASSERT_AT(r.summary, "launch_count", "502");
-}
-
 Test(findings, a_fault_after_a_reset_is_a_new_one) {
     ASSERT_AT(run("checked $T/static-13 two_faults").summary, "errors", "2");
 }

@@ -91,3 +91,10 @@ void assert_points_at(json_t *holder, const char *stack, const char *mark) {
     snprintf(comment, sizeof comment, "// %s%s\n", strcmp(mark, "mistake") == 0 ? "" : "here: ", mark);
     cr_assert(strstr(source.out, comment), "not at %s: %s", mark, json_dumps(holder, 0));
 }
+
+void assert_blames_scatter(struct run run, const char *mark) {
+    ASSERT_AT(only_error(run), "certain", "true");
+    ASSERT_AT(only_error(run), "launches.0.kernel", SCATTER);
+    ASSERT_AT(only_error(run), "launches.1", "none");
+    assert_points_at(only_error(run), "launches.0.stack", mark);
+}

@@ -31,6 +31,11 @@ json_t *only_error(struct run run);
 /* Asserts that the first frame of `stack` is the line marked "// here: MARK". */
 void assert_points_at(json_t *holder, const char *stack, const char *mark);
 
+#define SCATTER "void scatter<float, 2>(float*, unsigned long)"
+
+/* Asserts that the run's one error surely blames the launch of that kernel on the marked line. */
+void assert_blames_scatter(struct run run, const char *mark);
+
 #define ASSERT_AT(value, path, expected) \
     cr_assert_str_eq(at(value, path), expected, "%s is not %s in %s", path, expected, json_dumps(value, 0))
 #define ASSERT_HAS(text, part) cr_assert(strstr(text, part), "no \"%s\" in:\n%s", part, text)

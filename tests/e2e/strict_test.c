@@ -2,35 +2,28 @@
 #include "run.h"
 
 #define SYNC "CUDACHECK_SYNC=1 checked $T/static-13 "
-#define SCATTER "void scatter<float, 2>(float*, unsigned long)"
-
-static void assert_blames(struct run r, const char *mark) {
-    ASSERT_AT(only_error(r), "certain", "true");
-    ASSERT_AT(only_error(r), "launches.0.kernel", SCATTER);
-    ASSERT_AT(only_error(r), "launches.1", "none");
-    assert_points_at(only_error(r), "launches.0.stack", mark);
-}
 
 Test(strict, the_launch_returns_the_fault_and_is_blamed) {
     struct run r = run(SYNC "fault");
-    assert_blames(r, "fault");
+    assert_blames_scatter(r, "fault");
     cr_assert_str_eq(r.out, "700\n700\n700\n700\n700\n");
     ASSERT_AT(only_error(r), "launches.0.grid", "[2,3,1]");
     ASSERT_HAS(r.err, "kernel " SCATTER " faulted: cudaErrorIllegalAddress (700)");
     ASSERT_HAS(r.err, "launched <<<(2, 3, 1), 128, 64>>> on stream 0 at fault (");
+    ASSERT_TIMES(r.err, "first seen", 0);
 }
 
-Test(strict, threads_take_turns) { assert_blames(run(SYNC "among_threads"), "among_threads"); }
+Test(strict, threads_take_turns) { assert_blames_scatter(run(SYNC "among_threads"), "among_threads"); }
 
 Test(strict, kernels_chooses_by_name_without_parameters) {
     EACH(globs, "scatter*", "other, scatter<float\\, 2>") {
-        assert_blames(run("CUDACHECK_KERNELS='%s' checked $T/static-13 fault", *globs), "fault");
+        assert_blames_scatter(run("CUDACHECK_KERNELS='%s' checked $T/static-13 fault", *globs), "fault");
     }
 }
 
 Test(strict, kernels_that_match_nothing_are_named_as_unchecked) {
     struct run r = run("CUDACHECK_KERNELS=typo checked $T/shared-13 fault");
-    ASSERT_AT(only_error(r), "certain", "false");
+    cr_assert_str_eq(r.out, run("$T/shared-13 fault").out);
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "matches KERNELS");
 }
 
@@ -39,21 +32,24 @@ Test(strict, a_kernel_that_was_not_waited_for_is_a_suspect_while_it_runs) {
     ASSERT_AT(error, "certain", "false");
     ASSERT_AT(error, "launches.0.kernel", SCATTER);
     ASSERT_AT(error, "launches.1.kernel", "polls_flag");
-    assert_blames(run("CUDACHECK_KERNELS=scatter* checked $T/static-13 after_another_stream"), "after_another_stream");
+    assert_blames_scatter(run("CUDACHECK_KERNELS=scatter* checked $T/static-13 after_another_stream"),
+                          "after_another_stream");
 }
 
-Test(strict, a_set_that_still_runs_makes_the_blame_uncertain) {
-    json_t *error = only_error(run(SYNC "beside_a_running_set"));
+Test(strict, a_set_that_may_be_running_makes_the_blame_uncertain) {
+    json_t *error = only_error(run("CUDACHECK_BLAME=history " SYNC "beside_a_queued_set"));
     ASSERT_AT(error, "certain", "false");
     ASSERT_HAS(at(error, "hint"), "a copy, a set");
-    assert_blames(run(SYNC "beside_a_finished_set"), "beside_a_set");
+    EACH(scenario, "beside_a_queued_set", "beside_a_finished_set") {
+        assert_blames_scatter(run(SYNC "%s", *scenario), "beside_a_set");
+    }
 }
 
 Test(strict, gives_up_once_on_a_held_stream_and_still_watches_launches_from_there) {
     struct run r = run("CUDACHECK_SYNC_LIMIT=0.1 " SYNC "behind_a_host_function");
     ASSERT_HAS(at(r.records, "1.message"), "the work that was queued before kernel harmless()");
     ASSERT_AT(json_object_get(r.summary, "counts"), at(r.records, "1.id"), "1");
-    assert_blames(r, "behind_a_host_function");
+    assert_blames_scatter(r, "behind_a_host_function");
 }
 
 Test(strict, gives_up_once_on_a_kernel_that_needs_the_host) {
@@ -80,14 +76,14 @@ Test(strict, breaks_no_capture) {
 
 Test(strict, a_graph_of_one_kernel_has_one_suspect) {
     struct run r = run(SYNC "graph_of_one");
-    assert_blames(r, "captured");
+    assert_blames_scatter(r, "captured");
     assert_points_at(only_error(r), "launches.0.graph_stack", "graph_launched");
     cr_assert_str_eq(r.out, "700\n");
 }
 
-Test(strict, the_kernels_of_a_larger_graph_are_suspects_together) {
-    struct run r = run(SYNC "graph_of_three");
-    ASSERT_AT(only_error(r), "certain", "false");
-    ASSERT_AT(only_error(r), "launches_omitted", "1");
-    ASSERT_TIMES(r.err, "suspect: ", 2);
+Test(strict, names_the_kernel_inside_a_graph) {
+    EACH(scenario, "graph_of_four", "graph_updated") assert_blames_scatter(run(SYNC "%s", *scenario), "captured");
+    ASSERT_HAS(run(SYNC "graph_updated").out, "0\n0\n700\n");
 }
+
+Test(strict, leaves_the_programs_graph_as_it_was) { cr_assert_str_eq(run(SYNC "graph_keeps_its_shape").out, "0\n4\n"); }

@@ -1,38 +1,20 @@
-/* The fake driver: its life cycle, its memory and its table of entry points. */
+/* The fake driver: its log, its memory and its table of entry points. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "fake_cuda.h"
+#include "fake_gpu.h"
 
-static _Atomic pid_t owner;
-static _Atomic int sticky;
-static int primary_context;
-static _Thread_local bool has_context;
 static void (*listener)(void *data, int level, char *message, size_t length);
 
 static char memory[1 << 20];
 static _Atomic size_t memory_used;
 static _Atomic bool starts_block[sizeof memory / 256];
 
-int fake_state(void) { return owner == getpid() ? sticky : 3; }
-
-int fake_fault(int code) {
-    sticky = code;
-    return code;
-}
-
 int fake_refuse(int code, const char *reason) {
     if (listener) listener(NULL, 0, (char *)reason, strlen(reason));
     return code;
-}
-
-int cuInit(unsigned flags) {
-    if (!owner) owner = getpid();
-    return fake_state() == 3 ? 3 : 0;
 }
 
 int cuLogsRegisterCallback(typeof(listener) callback, void *data, void **handle) {
@@ -45,31 +27,6 @@ int cuGetErrorString(int code, const char **text) {
             : code == 2   ? "out of memory"
             : code == 700 ? "an illegal memory access was encountered"
                           : "another error";
-    return 0;
-}
-
-int cuDevicePrimaryCtxRetain(void **context, int device) {
-    *context = &primary_context;
-    has_context = true;
-    return cuInit(0);
-}
-
-int cuDevicePrimaryCtxReset_v2(int device) { return fake_fault(0); }
-
-int cuCtxGetCurrent(void **context) {
-    *context = has_context ? &primary_context : NULL;
-    return 0;
-}
-
-int cuStreamGetCtx(void *stream, void **context) { return cuCtxGetCurrent(context); }
-
-int cuCtxGetDevice(int *device) {
-    *device = 0;
-    return has_context ? 0 : 201;
-}
-
-int cuDeviceGetUuid_v2(uint8_t uuid[16], int device) {
-    for (int i = 0; i < 16; i++) uuid[i] = i;
     return 0;
 }
 

@@ -1,36 +1,28 @@
-/* The fake driver: streams, launches, captures and graphs. */
-#include <sched.h>
-#include <stdbool.h>
+/* The fake driver: streams, events, launches and captures. */
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "api/cuda_abi.h"
-#include "fake_cuda.h"
+#include "fake_gpu.h"
 
-enum { STREAMS_MAX = 256, NODES_MAX = 8, GRAPHS_MAX = 16 };
-enum { NOT_CAPTURING, CAPTURING, INVALIDATED };
-
-struct graph {
-    struct kernel_node nodes[NODES_MAX];
-    size_t count;
-    void *last;
-};
-
-static struct stream {
-    _Atomic int fault;
-    const _Atomic int *_Atomic held_by;
-    _Atomic int capture;
-    bool destroyed;
-    struct graph *graph;
-} streams[STREAMS_MAX];
-static _Atomic size_t stream_count = 1;
-static struct graph graphs[GRAPHS_MAX];
-static _Atomic size_t graph_count;
 static _Thread_local int capture_mode;
+static _Thread_local struct stream *per_thread;
+static _Atomic int marks_written;
 
-static struct stream *stream_of(void *handle) {
-    struct stream *stream = handle > STREAM_PER_THREAD ? handle : &streams[0];
+int fake_marks_written(void) { return marks_written; }
+
+struct stream *stream_of(void *handle) {
+    if (handle == STREAM_PER_THREAD && (!per_thread || per_thread->destroyed)) {
+        per_thread = gpu_new_stream(current_context(), true);
+    }
+    struct stream *stream = handle == STREAM_PER_THREAD ? per_thread : handle;
+    if (handle < STREAM_PER_THREAD) stream = current_context()->legacy;
     if (stream->destroyed) abort(); /* the real one crashes too */
     return stream;
+}
+
+int cuStreamCreate(void **stream, unsigned flags) {
+    *stream = gpu_new_stream(current_context(), !(flags & STREAM_NON_BLOCKING));
+    return fake_state();
 }
 
 int cuStreamDestroy_v2(void *stream) {
@@ -38,14 +30,14 @@ int cuStreamDestroy_v2(void *stream) {
     return 0;
 }
 
-int cuStreamCreate(void **stream, unsigned flags) {
-    *stream = &streams[stream_count++];
+int cuStreamGetCtx(void *stream, void **context) {
+    *context = stream_of(stream)->context;
     return fake_state();
 }
 
-int cuStreamGetId(void *stream, uint64_t *id) {
-    *id = stream_of(stream) - streams;
-    return 0;
+int cuStreamGetFlags(void *stream, unsigned *flags) {
+    *flags = stream_of(stream)->blocks ? 0 : STREAM_NON_BLOCKING;
+    return fake_state();
 }
 
 int cuThreadExchangeStreamCaptureMode(int *mode) {
@@ -58,7 +50,7 @@ int cuThreadExchangeStreamCaptureMode(int *mode) {
 /* A wait breaks the capture of its own stream, and, outside relaxed mode, every capture. */
 static bool breaks_capture(const struct stream *waited_for) {
     bool broke = false;
-    for (struct stream *stream = streams; stream < streams + stream_count; stream++) {
+    for (struct stream *stream = gpu_streams(); stream; stream = stream->next) {
         if (!stream->capture || (stream != waited_for && capture_mode == CAPTURE_MODE_RELAXED)) continue;
         stream->capture = INVALIDATED;
         broke = true;
@@ -66,50 +58,61 @@ static bool breaks_capture(const struct stream *waited_for) {
     return broke;
 }
 
-int cuStreamQuery(void *handle) {
-    struct stream *stream = stream_of(handle);
-    if (fake_state()) return fake_state();
-    if (breaks_capture(stream)) return 900;
-    const _Atomic int *flag = stream->held_by;
-    if (flag && !*flag) return 600;
-    stream->held_by = NULL;
-    int fault = stream->fault;
-    stream->fault = 0;
-    return fault ? fake_fault(fault) : 0;
-}
-
-int cuStreamSynchronize(void *stream) {
-    int code;
-    while ((code = cuStreamQuery(stream)) == 600) sched_yield();
+/* Null stands for all of the context's streams, and the legacy stream for the blocking ones. */
+static int wait_for(struct stream *wanted, bool blocks) {
+    int code = fake_state() ? fake_state() : breaks_capture(wanted) ? 900 : 0;
+    const struct context *context = wanted ? wanted->context : current_context();
+    for (struct stream *stream = gpu_streams(); stream && !code; stream = stream->next) {
+        bool is_covered = !wanted || stream == wanted || (wanted == context->legacy && stream->blocks);
+        if (stream->context == context && is_covered) code = gpu_wait(gpu_place(stream), blocks);
+    }
     return code;
 }
 
-int cuCtxSynchronize(void) {
-    int code = 0;
-    for (size_t i = 0; i < stream_count && !code; i++) code = cuStreamSynchronize(&streams[i]);
-    return code;
+int cuStreamQuery(void *stream) { return wait_for(stream_of(stream), false); }
+
+int cuStreamSynchronize(void *stream) { return wait_for(stream_of(stream), true); }
+
+int cuCtxSynchronize(void) { return wait_for(NULL, true); }
+
+static int queue(void *stream, struct operation operation) {
+    if (!fake_state()) gpu_queue(stream_of(stream), operation);
+    return fake_state();
 }
 
-static void enqueue(struct stream *stream, const struct fake_kernel *kernel) {
-    if (kernel->fault) stream->fault = kernel->fault;
-    if (kernel->waits_for) stream->held_by = kernel->waits_for;
+int cuEventCreate(void **event, unsigned flags) {
+    *event = calloc(1, sizeof(struct place));
+    return 0;
+}
+
+int cuEventRecord(void *event, void *stream) {
+    if (!fake_state()) *(struct place *)event = gpu_queue(stream_of(stream), (struct operation){0});
+    return fake_state();
+}
+
+int cuEventQuery(void *event) { return gpu_wait(*(struct place *)event, false); }
+
+int cuEventSynchronize(void *event) { return gpu_wait(*(struct place *)event, true); }
+
+int cuStreamWaitEvent(void *stream, void *event, unsigned flags) {
+    return queue(stream, (struct operation){.after = *(struct place *)event});
 }
 
 int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared, void *handle, void **args, void **extra) {
-    struct stream *stream = stream_of(handle);
     if (fake_state()) return fake_state();
+    struct stream *stream = stream_of(handle);
     if (!kernel) return 400;
     if (block_x * block_y * block_z > 1024 || !grid_x) return fake_refuse(1, "the fake driver refuses this shape");
     if (stream->capture == INVALIDATED) return 901;
     if (stream->capture) {
-        struct kernel_node *node = stream->graph->last = &stream->graph->nodes[stream->graph->count++];
-        *node = (struct kernel_node){.function = (void *)kernel,
-                                     .shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared}};
-    } else {
-        enqueue(stream, kernel);
+        struct launch_shape shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared};
+        graph_capture(stream, &(struct kernel_node){.function = (void *)kernel, .shape = shape});
+        return 0;
     }
-    return 0;
+    const struct fake_kernel *fake = kernel;
+    struct place place = gpu_queue(stream, (struct operation){.fault = fake->fault, .waits_for = fake->waits_for});
+    return getenv("CUDA_LAUNCH_BLOCKING") ? gpu_wait(place, true) : 0;
 }
 
 int cuLaunchKernelEx(const struct launch_config *config, const void *kernel, void **args, void **extra) {
@@ -121,68 +124,39 @@ int cuLaunchKernelEx(const struct launch_config *config, const void *kernel, voi
 
 /* The function is taken to run until the flag is set. */
 int cuLaunchHostFunc(void *stream, void (*function)(void *), void *flag) {
-    stream_of(stream)->held_by = flag;
-    return fake_state();
+    return queue(stream, (struct operation){.waits_for = flag});
 }
 
 int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream) {
-    return cuMemsetD8_v2(pointer, value, size);
+    return queue(stream, (struct operation){.fault = pointer ? 0 : 700});
 }
+
+int cuStreamWriteValue32_v2(void *handle, void *word, uint32_t value, unsigned flags) {
+    if (getenv("FAKE_REFUSES_MARKS")) return 801;
+    const struct stream *stream = stream_of(handle);
+    bool is_pinned = (uintptr_t)word - (uintptr_t)stream->context->pinned < stream->context->pinned_size;
+    if (stream->capture || !is_pinned) abort(); /* it would change the program's graph, or fault */
+    marks_written++;
+    return queue(handle, (struct operation){.word = word, .value = value});
+}
+
+int cuFuncGetName(const char **name, const struct fake_kernel *kernel) { return 400; }
 
 int cuKernelGetName(const char **name, const struct fake_kernel *kernel) {
     if (!fake_state()) *name = kernel->symbol;
     return fake_state();
 }
 
-int cuStreamBeginCapture_v2(void *stream, int mode) {
-    stream_of(stream)->graph = &graphs[graph_count++];
-    stream_of(stream)->capture = CAPTURING;
-    return 0;
-}
-
-int cuStreamEndCapture(void *stream, void **graph) {
-    int code = stream_of(stream)->capture == INVALIDATED ? 901 : 0;
-    stream_of(stream)->capture = NOT_CAPTURING;
-    *graph = stream_of(stream)->graph;
-    return code;
-}
-
-int cuStreamIsCapturing(void *stream, int *status) {
-    *status = stream_of(stream)->capture;
+int cuKernelGetParamInfo(const struct fake_kernel *kernel, size_t index, size_t *offset, size_t *size) {
+    if (index >= sizeof kernel->parameter_sizes || !kernel->parameter_sizes[index]) return 1;
+    *offset = 32 * index;
+    *size = kernel->parameter_sizes[index];
     return fake_state();
 }
 
-int cuStreamGetCaptureInfo_v3(void *stream, int *status, uint64_t *id, void **graph, void ***last, const void **edges,
-                              size_t *count) {
-    *graph = stream_of(stream)->graph;
-    *last = &stream_of(stream)->graph->last;
-    *count = 1;
-    return cuStreamIsCapturing(stream, status);
-}
+int cuModuleUnload(void *module) { return fake_state(); }
 
-int cuGraphGetNodes(struct graph *graph, void **nodes, size_t *count) {
-    for (size_t i = 0; nodes && i < graph->count; i++) nodes[i] = &graph->nodes[i];
-    *count = graph->count;
-    return 0;
-}
-
-int cuGraphNodeGetType(void *node, int *type) {
-    *type = NODE_KERNEL;
-    return 0;
-}
-
-int cuGraphKernelNodeGetParams_v2(const struct kernel_node *node, struct kernel_node *params) {
-    *params = *node;
-    return 0;
-}
-
-int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags) {
-    *executable = graph;
-    return 0;
-}
-
-int cuGraphLaunch(void *executable, void *stream) {
-    const struct graph *graph = executable;
-    for (size_t i = 0; i < graph->count; i++) enqueue(stream_of(stream), graph->nodes[i].function);
+int cuStreamIsCapturing(void *stream, int *status) {
+    if (!fake_state()) *status = stream_of(stream)->capture;
     return fake_state();
 }

@@ -5,11 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "api/cuda_abi.h"
+
 /* What a launch takes in place of a kernel. */
 struct fake_kernel {
     const char *symbol;
     int fault;                    /* the sticky code that the next wait on its stream returns, or 0 */
     const _Atomic int *waits_for; /* it runs until this is set */
+    unsigned char parameter_sizes[8];
 };
 
 struct dim3 {
@@ -50,34 +53,51 @@ int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, u
 
 int cuCtxGetDevice(int *device);
 int cuCtxSynchronize(void);
+int cuDevicePrimaryCtxRelease_v2(int device);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuDevicePrimaryCtxRetain(void **context, int device);
+int cuEventCreate(void **event, unsigned flags);
+int cuEventQuery(void *event);
+int cuEventRecord(void *event, void *stream);
+int cuEventSynchronize(void *event);
 int cuGetErrorString(int code, const char **text);
 int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status);
+int cuGraphAddKernelNode_v2(void **node, void *graph, void *const *after, size_t count,
+                            const struct kernel_node *params);
+int cuGraphCreate(void **graph, unsigned flags);
+int cuGraphExecDestroy(void *executable);
+int cuGraphExecKernelNodeSetParams_v2(void *executable, void *node, const struct kernel_node *params);
+int cuGraphExecUpdate_v2(void *executable, void *graph, void *result);
+int cuGraphGetNodes(void *graph, void **nodes, size_t *count);
 int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags);
 int cuGraphLaunch(void *executable, void *stream);
 int cuInit(unsigned flags);
 int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **args, void **extra);
+int cuLaunchKernelEx(const struct launch_config *config, const void *kernel, void **args, void **extra);
 int cuLaunchHostFunc(void *stream, void (*function)(void *), void *flag);
 int cuMemAlloc_v2(void **pointer, size_t size);
 int cuMemFree_v2(void *pointer);
 int cuMemcpyDtoD_v2(void *to, const void *from, size_t size);
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t size);
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
-int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream);
+int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream); /* of null, it faults */
 int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size);
+int cuModuleUnload(void *module);
 int cuStreamBeginCapture_v2(void *stream, int mode);
 int cuStreamCreate(void **stream, unsigned flags);
 int cuStreamDestroy_v2(void *stream);
 int cuStreamEndCapture(void *stream, void **graph);
 int cuStreamQuery(void *stream);
 int cuStreamSynchronize(void *stream);
+int cuStreamWaitEvent(void *stream, void *event, unsigned flags);
 
-/* Within the fake driver. */
-int fake_state(void);
-int fake_fault(int code);
-int fake_refuse(int code, const char *reason);
+/* From the first call on, the GPU runs only these steps and one for each look at it, each on a stream that random()
+ * chooses. */
+void fake_gpu_step(int count);
+
+/* How often cuStreamWriteValue32 succeeded. With FAKE_REFUSES_MARKS set, it never does. */
+int fake_marks_written(void);
 
 /* Within the fake runtime: the kernel that nvcc registered for a host function, else the argument itself. */
 const void *fake_kernel_for(const void *host_function);

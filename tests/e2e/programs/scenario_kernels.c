@@ -1,23 +1,31 @@
 /* Launches, faults and captures. */
 #include <pthread.h>
 
-#include "scenario.h"
+#include "kernels.h"
 
-#define DRIVER(symbol) ((typeof(symbol) *)from_driver(#symbol))  // NOLINT(bugprone-macro-parentheses)
+_Atomic int flag;
+const struct fake_kernel harmless = {.symbol = "_Z8harmlessv"};
+const struct fake_kernel other = {.symbol = "_Z5otherv"};
+const struct fake_kernel scatter = {.symbol = "_Z7scatterIfLi2EEvPT_m", .fault = 700};
+const struct fake_kernel polls_flag = {.symbol = "polls_flag", .waits_for = &flag};
+const struct fake_kernel collective = {.symbol = "ncclDevKernel_AllReduce", .waits_for = &flag};
 
-static _Atomic int flag;
-static const struct fake_kernel harmless = {.symbol = "_Z8harmlessv"};
-static const struct fake_kernel scatter = {.symbol = "_Z7scatterIfLi2EEvPT_m", .fault = 700};
-static const struct fake_kernel polls_flag = {.symbol = "polls_flag", .waits_for = &flag};
-static const struct fake_kernel collective = {.symbol = "ncclDevKernel_AllReduce", .waits_for = &flag};
-
-#define LAUNCH(kernel, stream) \
-    cudaLaunchKernel(&(kernel), (struct dim3){2, 3, 1}, (struct dim3){128, 1, 1}, NULL, 64, stream)
-
-static void *new_stream(void) {
+void *new_stream(void) {
     void *stream;
     cudaStreamCreate(&stream);
     return stream;
+}
+
+void *new_non_blocking_stream(void) {
+    void *stream;
+    DRIVER(cuStreamCreate)(&stream, STREAM_NON_BLOCKING);
+    return stream;
+}
+
+void *new_event(void) {
+    void *event;
+    DRIVER(cuEventCreate)(&event, 0);
+    return event;
 }
 
 SCENARIO(fault) {
@@ -38,7 +46,7 @@ SCENARIO(two_faults) {
 }
 
 SCENARIO(beside_another_stream) {
-    LAUNCH(polls_flag, new_stream());
+    LAUNCH(polls_flag, new_non_blocking_stream());
     LAUNCH(scatter, NULL);  // here: beside_another_stream
 }
 
@@ -52,7 +60,7 @@ SCENARIO(after_another_stream) {
 
 static void fault_beside_a_set(int set_has_finished) {
     void *block;
-    void *stream = new_stream();
+    void *stream = new_non_blocking_stream();
     cudaMalloc(&block, 8);
     DRIVER(cuLaunchHostFunc)(stream, NULL, &flag);
     DRIVER(cuMemsetD8Async)(block, 0, 8, stream);
@@ -60,7 +68,7 @@ static void fault_beside_a_set(int set_has_finished) {
     LAUNCH(scatter, NULL);  // here: beside_a_set
 }
 
-SCENARIO(beside_a_running_set) { fault_beside_a_set(0); }
+SCENARIO(beside_a_queued_set) { fault_beside_a_set(0); }
 
 SCENARIO(beside_a_finished_set) { fault_beside_a_set(1); }
 
@@ -80,11 +88,11 @@ static void *keep_launching(void *stream) {
 }
 
 SCENARIO(among_threads) {
-    pthread_t other;
-    pthread_create(&other, NULL, keep_launching, new_stream());
+    pthread_t thread;
+    pthread_create(&thread, NULL, keep_launching, new_stream());
     while (!flag) continue;
     LAUNCH(scatter, NULL);  // here: among_threads
-    pthread_join(other, NULL);
+    pthread_join(thread, NULL);
 }
 
 SCENARIO(too_large) {
@@ -123,19 +131,3 @@ SCENARIO(broken_capture) {
     SEE(LAUNCH(harmless, stream));
     SEE(cudaStreamEndCapture(stream, &graph));
 }
-
-static void run_graph(int harmless_nodes) {
-    void *stream = new_stream();
-    void *graph;
-    void *executable;
-    cudaStreamBeginCapture(stream, 0);
-    LAUNCH(scatter, stream);  // here: captured
-    for (int i = 0; i < harmless_nodes; i++) LAUNCH(harmless, stream);
-    cudaStreamEndCapture(stream, &graph);
-    cudaGraphInstantiate(&executable, graph, 0);
-    SEE(cudaGraphLaunch(executable, stream));  // here: graph_launched
-}
-
-SCENARIO(graph_of_one) { run_graph(0); }
-
-SCENARIO(graph_of_three) { run_graph(2); }

@@ -1,0 +1,8 @@
+/* Turns suspects into the `launches` of a finding. Call it inside lock_run. */
+#pragma once
+
+#include "checks/suspects.h"
+#include "report/finding.h"
+
+/* Set the finding's `certain` first. */
+void blame_suspects(struct finding *finding, const struct suspects *suspects);

@@ -1,0 +1,88 @@
+#include "report/stack_text.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "core/scratch.h"
+#include "stack/names.h"
+
+struct lines {
+    struct text *text;
+    const char *lead;
+    size_t count;
+};
+
+static void add_line(struct lines *lines, const char *line) {
+    text_add(lines->text, "  %*s%s", (int)strlen(lines->lead), lines->count ? "" : lines->lead, line);
+    text_end_line(lines->text);
+    lines->count++;
+}
+
+static const char *relative_to_current_folder(const char *path) {
+    char folder[PATH_MAX];
+    bool inside = getcwd(folder, sizeof folder) && starts_with(path, folder) && path[strlen(folder)] == '/';
+    return inside ? path + strlen(folder) + 1 : path;
+}
+
+static const char *frame_text(const struct frame *frame) {
+    const char *where = frame->file     ? scratch_printf("%s:%d", relative_to_current_folder(frame->file), frame->line)
+                        : frame->module ? scratch_printf("%s+0x%" PRIxPTR, file_name_of(frame->module), frame->offset)
+                                        : scratch_printf("0x%" PRIxPTR, frame->offset);
+    return frame->function ? scratch_printf("%s (%s)", names_shortened(frame->function), where) : where;
+}
+
+static void add_native(struct lines *lines, const struct stack *stack, size_t most) {
+    if (stack->count == 0) add_line(lines, "an unknown place");
+    for (size_t i = 0; i < stack->count && i < most; i++) {
+        const char *frame = frame_text(&stack->frames[i]);
+        bool through = i == 0 && stack->library;
+        add_line(lines, through ? scratch_printf("%s, through %s", frame, names_shortened(stack->library)) : frame);
+    }
+    if (stack->count > most && most == STACK_TEXT_ALL)
+        add_line(lines, scratch_printf("and %zu more", stack->count - most));
+}
+
+static const char *python_frame_text(const struct python_frame *frame) {
+    const char *in_package = python_path_in_package(frame);
+    const char *file = in_package ? in_package : relative_to_current_folder(frame->file);
+    return frame->line ? scratch_printf("%s (%s:%d)", frame->function, file, frame->line)
+                       : scratch_printf("%s (%s)", frame->function, file);
+}
+
+static const char *folded_text(const struct python_frame *innermost, size_t count) {
+    const char *path = python_path_in_package(innermost);
+    const char *owner = path ? scratch_printf("%.*s", (int)strcspn(path, "/"), path) : "Python's library";
+    return scratch_printf("[%zu frame%s of %s]", count, count == 1 ? "" : "s", owner);
+}
+
+static void add_python(struct lines *lines, const struct python_stack *stack, size_t most) {
+    size_t user = python_user_frame(stack);
+    size_t at = user;
+    while (at < stack->count && lines->count < most) {
+        size_t end = at;
+        while (at > user && end < stack->count && stack->frames[end]->origin == PYTHON_FRAMEWORK) end++;
+        const struct python_frame *frame = stack->frames[at];
+        add_line(lines, end > at ? folded_text(frame, end - at) : python_frame_text(frame));
+        at = larger(end, at + 1);
+    }
+    if (most != STACK_TEXT_ALL) return;
+    if (at < stack->count) add_line(lines, scratch_printf("and %zu more", stack->count - at));
+    if (user == 0) return;
+    text_add(lines->text, "  through %s, the last in %s", folded_text(stack->frames[0], user),
+             python_frame_text(stack->frames[0]));
+    text_end_line(lines->text);
+}
+
+void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most) {
+    struct lines lines = {text, lead, 0};
+    if (!python_has_frames(stack->python)) {
+        add_native(&lines, stack, most);
+        if (stack->why_no_python) add_line(&lines, stack->why_no_python);
+        return;
+    }
+    add_python(&lines, stack->python, most);
+    if (most == STACK_TEXT_ALL && stack->count && stack->frames[0].file) {
+        add_native(&(struct lines){text, "in native code at ", 0}, stack, 1);
+    }
+}

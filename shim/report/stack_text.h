@@ -1,0 +1,11 @@
+/* A stack as text. Call it inside lock_run. */
+#pragma once
+
+#include "core/text.h"
+#include "stack/frames.h"
+
+enum { STACK_TEXT_ALL = 12 };
+
+/* Adds at most `most` frames. The user's line follows `lead`, and its callers line up below it. Python frames are
+ * shown in place of native ones, with the framework's folded. */
+void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most);

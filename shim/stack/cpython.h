@@ -1,0 +1,20 @@
+/* Reads CPython's own structures, for 3.9 to 3.14. It neither links Python nor takes the GIL, which can deadlock
+ * inside a CUDA call. A thread's frames stand still while it is in such a call, and they keep their code alive. */
+#pragma once
+
+#include "core/base.h"
+
+struct cpython_frame {
+    const char *frame, *code;
+};
+
+/* Whether the process has an interpreter that can be read. Never call it under the lock. */
+bool cpython_is_present(void);
+
+/* The calling thread's innermost frames, and a hash that stands for their places. Returns how many there are. */
+size_t cpython_frames(struct cpython_frame *frames, size_t most, uint64_t *hash);
+
+/* Call these inside lock_run. A line that is not known is 0. */
+const char *cpython_function(struct cpython_frame frame);
+const char *cpython_file(struct cpython_frame frame);
+int cpython_line(struct cpython_frame frame);

@@ -1,0 +1,17 @@
+#include "stack/lasting.h"
+
+#include "core/budget.h"
+#include "core/coverage.h"
+#include "core/map.h"
+
+static struct map kept;
+
+const void *lasting_find(uint64_t key) { return map_get(&kept, key); }
+
+void *lasting_add(uint64_t key, size_t size) {
+    void *memory = budget_take(BUDGET_STACKS, BUDGET_MAP_PAIR) ? budget_alloc(BUDGET_STACKS, size) : NULL;
+    if (memory && map_put(&kept, key, memory)) return memory;
+    budget_free(BUDGET_STACKS, memory, size);
+    coverage_add_gap("the memory for stacks is full", "the lines of some launches");
+    return NULL;
+}

@@ -1,0 +1,103 @@
+#include "stack/shortcut.h"
+
+#include <stdlib.h>
+
+#include "core/budget.h"
+#include "core/hash.h"
+#include "core/module.h"
+#include "core/thread_memory.h"
+
+enum { BUCKETS = 1024, WAYS_MAX = 64 };
+
+struct shortcut {
+    struct shortcut *next;
+    const struct api_args *entry; /* its address: slots are only read on the stack on which they were found */
+    const struct raw_stack *stack;
+    size_t depth;
+    struct {
+        uint32_t word;     /* the slot, in words above `entry` */
+        uint32_t low_half; /* of its return address */
+    } frames[];
+};
+
+struct shortcuts {
+    uint64_t generation;
+    size_t size;
+    struct shortcut *buckets[BUCKETS];
+};
+
+static THREAD_LOCAL void *own;
+
+static void clear(void *data) {
+    struct shortcuts *shortcuts = data;
+    for (size_t i = 0; shortcuts->size && i < BUCKETS; i++) {
+        for (struct shortcut *shortcut; (shortcut = shortcuts->buckets[i]); free(shortcut)) {
+            shortcuts->buckets[i] = shortcut->next;
+        }
+    }
+    budget_give_back(BUDGET_SHORTCUTS, shortcuts->size);
+    shortcuts->size = 0;
+}
+
+/* Each return address that matches fixes its frame's size, and with it the place of the next one. */
+static bool matches(const struct shortcut *shortcut, const struct api_args *entry) {
+    if (shortcut->entry != entry) return false;
+    const uintptr_t *words = (const uintptr_t *)entry;
+    for (size_t i = 0; i < shortcut->depth; i++) {
+        if ((uint32_t)words[shortcut->frames[i].word] != shortcut->frames[i].low_half) return false;
+    }
+    return true;
+}
+
+/* Frames below `entry` are the runtime's, and are left out. False if the rest is not one plain run up the stack. */
+static bool describe(struct shortcut *shortcut, const struct raw_stack *stack, const uintptr_t *const *slots) {
+    const uintptr_t *words = (const uintptr_t *)shortcut->entry;
+    const uintptr_t *previous = words;
+    for (size_t i = 0; i < stack->depth; i++) {
+        if (slots[i] && slots[i] < words && shortcut->depth == 0) continue;
+        if (slots[i] <= previous || slots[i] - words > UINT32_MAX || *slots[i] != stack->addresses[i] + 1) return false;
+        shortcut->frames[shortcut->depth].word = (uint32_t)(slots[i] - words);
+        shortcut->frames[shortcut->depth++].low_half = (uint32_t)*slots[i];
+        previous = slots[i];
+    }
+    return shortcut->depth > 0;
+}
+
+static const struct raw_stack *unwind(struct shortcuts *shortcuts, size_t bucket, const struct api_args *entry) {
+    struct raw_stack stack;
+    const uintptr_t *slots[RAW_STACK_DEPTH];
+    stack_capture_slots(&stack, slots);
+    const struct raw_stack *kept = stack_keep(&stack);
+    if (!shortcuts) return kept;
+
+    size_t size = sizeof(struct shortcut) + stack.depth * sizeof *((struct shortcut *)0)->frames;
+    if (!budget_take(BUDGET_SHORTCUTS, size)) {
+        clear(shortcuts);
+        return kept;
+    }
+    struct shortcut *shortcut = malloc(size);
+    if (shortcut) *shortcut = (struct shortcut){shortcuts->buckets[bucket], entry, kept, 0};
+    if (shortcut && describe(shortcut, &stack, slots)) {
+        shortcuts->buckets[bucket] = shortcut;
+        shortcuts->size += size;
+    } else {
+        free(shortcut);
+        budget_give_back(BUDGET_SHORTCUTS, size);
+    }
+    return kept;
+}
+
+const struct raw_stack *shortcut_stack(const struct api_args *entry, const void *clue) {
+    struct shortcuts *shortcuts = thread_memory(&own, sizeof *shortcuts, clear);
+    if (!shortcuts) return unwind(NULL, 0, entry);
+    if (shortcuts->generation != module_generation()) {
+        clear(shortcuts);
+        shortcuts->generation = module_generation();
+    }
+    size_t bucket = hash_mix(hash_mix((uintptr_t)entry, entry->caller), (uintptr_t)clue) % BUCKETS;
+    const struct shortcut *shortcut = shortcuts->buckets[bucket];
+    for (int way = 0; shortcut && way < WAYS_MAX; way++, shortcut = shortcut->next) {
+        if (matches(shortcut, entry)) return shortcut->stack;
+    }
+    return unwind(shortcuts, bucket, entry);
+}

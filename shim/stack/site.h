@@ -1,0 +1,18 @@
+/* The place from which a launch was made. Sites that are the same have the same pointers, and those last. */
+#pragma once
+
+#include "core/call.h"
+#include "stack/python.h"
+#include "stack/shortcut.h"
+
+struct site {
+    const struct raw_stack *native; /* null if it is not known */
+    const struct python_stack *python;
+};
+
+/* The site of the call in progress. See shortcut_stack for `clue`. Never call it under the lock. */
+static inline struct site site_of(const struct call *call, const void *clue) {
+    return (struct site){shortcut_stack(call->outermost->args, clue), python_capture()};
+}
+
+static inline bool site_equal(struct site a, struct site b) { return a.native == b.native && a.python == b.python; }

@@ -1,0 +1,199 @@
+#include "track/history.h"
+
+#include <sched.h>
+
+#include "core/budget.h"
+
+enum { ARGUMENT_BYTES_LEAST = 256, ARGUMENT_BYTES_MOST = 512 << 10 };
+
+static _Atomic uint64_t ticks;
+
+static void enter(struct history *history) {
+    while (atomic_flag_test_and_set_explicit(&history->guard, memory_order_acquire)) sched_yield();
+}
+
+static void leave(struct history *history) { atomic_flag_clear_explicit(&history->guard, memory_order_release); }
+
+/* Under the guard, a store needs no fence. */
+static void set(_Atomic uint64_t *field, uint64_t value) { atomic_store_explicit(field, value, memory_order_release); }
+
+static struct work *work_at(const struct history *history, uint64_t position) {
+    return (struct work *)history->work.items + (position & (history->work.capacity - 1));
+}
+
+static bool holds(const struct ring *ring, uint64_t position) {
+    return position >= ring->oldest && position < ring->end;
+}
+
+static void release(struct history *history, struct ring *ring) {
+    if (ring == &history->arguments) {
+        budget_free(BUDGET_ARGUMENTS, ring->items, ring->capacity);
+    } else if (ring->capacity > HISTORY_LEAST) {
+        budget_free(BUDGET_LAUNCHES, ring->items, ring->capacity * sizeof(struct work));
+    }
+}
+
+/* An item's place in the larger ring is its old one plus a multiple of the old capacity, so copies side by side do. */
+static void grow(struct history *history, struct ring *ring, size_t capacity) {
+    size_t unit = ring == &history->work ? sizeof(struct work) : 1;
+    char *items = budget_alloc(ring == &history->work ? BUDGET_LAUNCHES : BUDGET_ARGUMENTS, capacity * unit);
+    if (!items) return;
+    for (size_t at = 0; ring->capacity && at < capacity; at += ring->capacity) {
+        memcpy(items + at * unit, ring->items, ring->capacity * unit);
+    }
+    release(history, ring);
+    ring->items = items;
+    ring->capacity = capacity;
+}
+
+static void advance(struct ring *ring, size_t count) {
+    set(&ring->end, ring->end + count);
+    if (ring->end - ring->oldest > ring->capacity) set(&ring->oldest, ring->end - ring->capacity);
+}
+
+static bool is_full(const struct history *history) {
+    return history->work.end - history->finished >= larger(history->work.capacity, HISTORY_LEAST);
+}
+
+bool history_is_cramped(const struct history *history) {
+    return history->work.capacity < HISTORY_MOST && history->work.oldest > history->finished;
+}
+
+uint64_t history_add(struct history *history, const struct work *work) {
+    struct ring *ring = &history->work;
+    if (is_full(history)) history_read_mark(history);
+    enter(history);
+    if (!ring->items) {
+        ring->items = (char *)history->least;
+        ring->capacity = HISTORY_LEAST;
+    }
+    if (is_full(history) && ring->capacity < HISTORY_MOST) grow(history, ring, 2 * ring->capacity);
+    uint64_t position = ring->end;
+    struct work *added = work_at(history, position);
+    *added = *work;
+    added->marked = history->marked_at == position;
+    added->order = UINT64_MAX;
+    added->arguments_at = history->arguments.end;
+    if (work->kind == WORK_WAIT) history->waits_end = position + 1;
+    advance(ring, 1);
+    leave(history);
+    return position;
+}
+
+static void make_room_for_arguments(struct history *history, size_t size) {
+    struct ring *ring = &history->arguments;
+    uint64_t first = smaller(larger(history->finished, history->work.oldest), history->work.end - 1);
+    size_t needed = smaller(ring->end + size - work_at(history, first)->arguments_at, ARGUMENT_BYTES_MOST);
+    size_t capacity = larger(ring->capacity, ARGUMENT_BYTES_LEAST);
+    while (capacity < needed) capacity *= 2;
+    if (capacity > ring->capacity) grow(history, ring, capacity);
+}
+
+static void keep_arguments(struct history *history, const char *arguments, size_t size) {
+    struct ring *ring = &history->arguments;
+    make_room_for_arguments(history, size);
+    if (size > ring->capacity) return;
+    size_t at = ring->end & (ring->capacity - 1);
+    size_t before_wrap = smaller(size, ring->capacity - at);
+    memcpy(ring->items + at, arguments, before_wrap);
+    if (size > before_wrap) memcpy(ring->items, arguments + before_wrap, size - before_wrap);
+    work_at(history, history->work.end - 1)->argument_size = (uint16_t)size;
+    advance(ring, size);
+}
+
+void history_commit(struct history *history, const void *arguments, size_t size) {
+    uint64_t order = ++ticks;
+    enter(history);
+    for (uint64_t at = larger(history->submitted, history->work.oldest); at < history->work.end; at++) {
+        work_at(history, at)->order = order;
+    }
+    if (size && holds(&history->work, history->work.end - 1)) keep_arguments(history, arguments, size);
+    set(&history->last_order, order);
+    set(&history->submitted, history->work.end);
+    leave(history);
+}
+
+void history_void(struct history *history, uint64_t position) {
+    enter(history);
+    if (holds(&history->work, position)) work_at(history, position)->kind = WORK_NOTHING;
+    leave(history);
+}
+
+void history_shrink(struct history *history) {
+    enter(history);
+    struct ring *rings[] = {&history->work, &history->arguments};
+    for (size_t i = 0; i < COUNT_OF(rings) && history_is_idle(history); i++) {
+        release(history, rings[i]);
+        rings[i]->items = NULL;
+        rings[i]->capacity = 0;
+        set(&rings[i]->oldest, rings[i]->end);
+    }
+    leave(history);
+}
+
+uint64_t history_clock(void) { return ticks; }
+
+/* Moves `finished` towards the position, but only past one wait. Returns what that one waited for. */
+static struct point finish_one_wait(struct history *history, uint64_t position) {
+    struct point awaited = {0};
+    enter(history);
+    uint64_t at = larger(history->finished, history->work.oldest);
+    for (; at < smaller(position, history->waits_end) && !awaited.history; at++) {
+        if (work_at(history, at)->kind == WORK_WAIT) awaited = work_at(history, at)->awaited;
+    }
+    set(&history->finished, larger(history->finished, awaited.history ? at : position));
+    leave(history);
+    return awaited;
+}
+
+void history_finish(struct point point) {
+    while (!point_has_finished(point)) history_finish(finish_one_wait(point.history, point.position));
+}
+
+void history_finish_before(struct history *history, uint64_t order) {
+    enter(history);
+    uint64_t end = history->work.end;
+    while (end > history->work.oldest && work_at(history, end - 1)->order > order) end--;
+    bool is_known = end > history->work.oldest;
+    leave(history);
+    if (is_known) history_finish((struct point){history, end});
+}
+
+void history_abandon(struct history *history) {
+    enter(history);
+    history->mark = NULL;
+    set(&history->submitted, history->work.end);
+    set(&history->finished, history->work.end);
+    leave(history);
+    history_shrink(history);
+}
+
+/* A mark holds the low half of a position. */
+uint64_t history_read_mark(struct history *history) {
+    _Atomic uint32_t *mark = history->mark;
+    if (!mark) return 0;
+    uint32_t low_half = *mark;
+    uint64_t end = history->work.end;
+    uint64_t position = end - smaller((uint32_t)(end - low_half), end);
+    history_finish((struct point){history, position});
+    return position;
+}
+
+bool history_get(struct history *history, uint64_t position, struct work *work) {
+    enter(history);
+    bool is_held = holds(&history->work, position);
+    if (is_held) *work = *work_at(history, position);
+    leave(history);
+    return is_held;
+}
+
+bool history_get_arguments(struct history *history, const struct work *work, void *arguments) {
+    const struct ring *ring = &history->arguments;
+    enter(history);
+    bool is_held = work->argument_size && holds(ring, work->arguments_at);
+    for (size_t i = 0; is_held && i < work->argument_size; i++) {
+        ((char *)arguments)[i] = ring->items[(work->arguments_at + i) & (ring->capacity - 1)];
+    }
+    leave(history);
+    return is_held;
+}

@@ -1,0 +1,112 @@
+/* The recent work of one stream, and how much of it is known to have finished.
+ *
+ * Work has a position, which counts up for good. One thread at a time adds to a history; any thread may read it or
+ * say what has finished. Nothing here calls CUDA, so it can be read after a fault and while the driver aborts. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "api/cuda_abi.h"
+#include "stack/site.h"
+#include "track/kernels.h"
+
+enum { HISTORY_LEAST = 8, HISTORY_MOST = 4096 };
+
+/* All the work of a history before this position. Without a history it is no work. */
+struct point {
+    struct history *history;
+    uint64_t position;
+};
+
+enum work_kind {
+    WORK_NOTHING,
+    WORK_KERNEL,
+    WORK_GRAPH,
+    WORK_COPY,  /* no launch, but it can fault: a copy, a set, an operation on a word */
+    WORK_PAUSE, /* it holds the stream for something that we do not see, such as a host function */
+    WORK_WAIT,  /* it holds the stream until `awaited` has finished */
+};
+
+struct work {
+    uint8_t kind;
+    bool marked; /* it cannot start before a mark with its position has been written */
+    uint16_t argument_size;
+    struct launch_shape shape;
+    uint64_t order; /* by history_clock; UINT64_MAX until the driver has it */
+    uint64_t arguments_at;
+    union {
+        struct kernel *kernel; /* or null */
+        uint64_t graph;        /* see graphs_version */
+    };
+    union {
+        struct site site;
+        struct point awaited;
+    };
+};
+
+/* The last `capacity` of an endless row of items. */
+struct ring {
+    char *items;
+    size_t capacity; /* a power of two, or 0 */
+    _Atomic uint64_t oldest, end;
+};
+
+/* Zeroed, it is empty. */
+struct history {
+    atomic_flag guard; /* over the rings' contents, and changes of `finished` */
+    struct ring work, arguments;
+    _Atomic uint64_t submitted; /* the driver has all work before this */
+    _Atomic uint64_t finished;
+    _Atomic uint64_t last_order;
+    uint64_t waits_end; /* after the last WORK_WAIT */
+
+    _Atomic uint32_t *_Atomic mark; /* where the GPU writes marks, or null */
+    _Atomic uint64_t marked_at;     /* the position that the last mark on the stream will write */
+
+    struct work least[HISTORY_LEAST];
+};
+
+static inline bool work_is_launch(const struct work *work) {
+    return work->kind == WORK_KERNEL || work->kind == WORK_GRAPH;
+}
+
+static inline uint64_t history_end(const struct history *history) { return history->work.end; }
+static inline bool history_is_idle(const struct history *history) { return history->finished >= history->work.end; }
+static inline struct point history_point(struct history *history) {
+    return (struct point){history, history->submitted};
+}
+static inline bool point_has_finished(struct point point) {
+    return !point.history || point.history->finished >= point.position;
+}
+
+/* Add work before the driver gets it: another thread can see its fault first. Returns its position. */
+uint64_t history_add(struct history *history, const struct work *work);
+
+/* Says that the driver has all that was added. The arguments are those of the last work. */
+void history_commit(struct history *history, const void *arguments, size_t size);
+
+/* Turns work that the driver refused into WORK_NOTHING. */
+void history_void(struct history *history, uint64_t position);
+
+/* Whether adding would drop unfinished work only because the budget is spent. */
+bool history_is_cramped(const struct history *history);
+
+/* Gives back the memory of a history that is idle. */
+void history_shrink(struct history *history);
+
+/* Grows with each commit, on any stream. */
+uint64_t history_clock(void);
+
+/* Says that work has finished, and with it all that it waited for on other streams. */
+void history_finish(struct point point);
+void history_finish_before(struct history *history, uint64_t order);
+
+/* Gives up on all its work, which says nothing about what that waited for. */
+void history_abandon(struct history *history);
+
+/* Learns what the last mark says, and returns that position. */
+uint64_t history_read_mark(struct history *history);
+
+/* False if the position has not come yet, or has been dropped. */
+bool history_get(struct history *history, uint64_t position, struct work *work);
+bool history_get_arguments(struct history *history, const struct work *work, void *arguments);

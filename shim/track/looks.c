@@ -1,0 +1,81 @@
+#include "track/looks.h"
+
+#include <sched.h>
+
+#include "core/driver.h"
+#include "track/legacy.h"
+#include "track/own_calls.h"
+#include "track/submit.h"
+
+static const double SPIN_SECONDS = 50e-6;
+static const double YIELD_SECONDS = 0.002;
+static const double LONGEST_NAP_SECONDS = 0.005;
+
+/* A query waits for a launch that is blocked on the same stream, so none is made while the stream is in use. */
+static int query(struct stream *stream) {
+    int code = captures_check(stream->handle);
+    if (code != CODE_SUCCESS) return code;
+    if (stream->calls_running || pthread_mutex_trylock(&stream->submitting) != 0) return CODE_NOT_READY;
+    if (stream->kind == STREAM_IS_LEGACY) legacy_join(stream);
+    struct point point = history_point(&stream->history);
+    code = DRIVER(cuStreamQuery, stream->handle);
+    submit_unlock(stream);
+    if (code == CODE_SUCCESS) history_finish(point);
+    return code;
+}
+
+int looks_at(struct stream *stream) {
+    const struct context *context = stream->context;
+    struct own_calls calls;
+    bool can_look =
+        own_calls_enter(&calls, context) && context && stream->context == context && streams_can_name(stream);
+    int code = can_look ? query(stream) : CODE_NOT_READY;
+    own_calls_leave(&calls);
+    return code;
+}
+
+void looks_pause(double start, double now) {
+    double waited = now - start;
+    if (waited > YIELD_SECONDS) {
+        sleep_for(waited / 32 < LONGEST_NAP_SECONDS ? waited / 32 : LONGEST_NAP_SECONDS);
+    } else if (waited > SPIN_SECONDS) {
+        sched_yield();
+    }
+}
+
+/* cuStreamSynchronize cannot be given up, so this polls. */
+int looks_until_idle(struct stream *stream, double seconds) {
+    double start = seconds_now();
+    for (;;) {
+        int code = looks_at(stream);
+        if (code != CODE_NOT_READY) return code;
+        double now = seconds_now();
+        if (now - start >= seconds) return code;
+        looks_pause(start, now);
+    }
+}
+
+int looks_at_others(const struct stream *own) {
+    FOR_EACH_STREAM(stream) {
+        if (stream == own || history_is_idle(&stream->history) || !streams_can_name(stream)) continue;
+        int code = looks_at(stream);
+        if (api_code_is_sticky(code)) return code;
+    }
+    return CODE_SUCCESS;
+}
+
+int looks_at_context(struct context *context) {
+    struct stream *legacy = streams_get_legacy(context);
+    if (!legacy) return CODE_OUT_OF_MEMORY;
+    struct own_calls calls;
+    int code = own_calls_enter(&calls, context) ? query(legacy) : CODE_NO_CONTEXT;
+    own_calls_leave(&calls);
+    return code == CODE_NOT_READY || code == STREAM_CAPTURING ? CODE_SUCCESS : code;
+}
+
+int looks_for_known_fault(struct context *context) {
+    struct own_calls calls;
+    int code = own_calls_enter(&calls, context) ? captures_check(STREAM_LEGACY) : CODE_NO_CONTEXT;
+    own_calls_leave(&calls);
+    return code;
+}

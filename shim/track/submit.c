@@ -1,0 +1,108 @@
+#include "track/submit.h"
+
+#include "core/settings.h"
+#include "track/captures.h"
+#include "track/legacy.h"
+#include "track/marks.h"
+
+/* A run of equal launches needs a mark now and then, for the history to drop what has finished. */
+enum { LONGEST_RUN = 256, SHRINK_EVERY = 64 };
+
+bool submit_lock(struct stream *stream) {
+    if (pthread_mutex_trylock(&stream->submitting) == 0) return true;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    return pthread_mutex_timedlock(&stream->submitting, &deadline) == 0;
+}
+
+void submit_unlock(struct stream *stream) { pthread_mutex_unlock(&stream->submitting); }
+
+static bool is_blamed_alike(const struct work *a, const struct work *b) {
+    if (a->kind != b->kind) return false;
+    if (!work_is_launch(a)) return true;
+    bool same_code = a->kind == WORK_GRAPH ? a->graph == b->graph : a->kernel == b->kernel;
+    return same_code && a->site.native && site_equal(a->site, b->site) &&
+           memcmp(&a->shape, &b->shape, sizeof a->shape) == 0;
+}
+
+static bool needs_mark(struct stream *stream, const struct work *work) {
+    struct history *history = &stream->history;
+    uint64_t end = history_end(history);
+    if (history_is_idle(history)) marks_catch_up(stream);
+    if (history_is_idle(history) || history->marked_at == end) return false;
+    struct work last;
+    return end - larger(history->marked_at, history->finished) >= LONGEST_RUN ||
+           !history_get(history, end - 1, &last) || !is_blamed_alike(&last, work);
+}
+
+static bool is_timed(const struct work *work) { return settings()->kernel_timeout > 0 && work_is_launch(work); }
+
+static void shrink_idle_histories(void) {
+    FOR_EACH_STREAM(stream) {
+        history_read_mark(&stream->history);
+        history_shrink(&stream->history);
+    }
+}
+
+struct submission submit_begin(struct stream *stream, const struct work *work, bool overlaps) {
+    struct context *context = stream ? stream->context : NULL;
+    if (!context) return (struct submission){0};
+    bool can_mark = marks_are_wanted() && marks_prepare(context);
+    if (!submit_lock(stream)) {
+        streams_lose_work(context);
+        return (struct submission){0};
+    }
+    struct history *history = &stream->history;
+    if (history_end(history) % SHRINK_EVERY == 0 && history_is_cramped(history)) shrink_idle_histories();
+
+    /* A timed launch gets a position before it that only its own mark can finish: that shows when it starts. */
+    if (is_timed(work)) history_add(history, &(struct work){.kind = WORK_NOTHING});
+    struct submission submission = {.stream = stream, .joined = legacy_join(stream)};
+    submission.marked = can_mark && (is_timed(work) || (!overlaps && needs_mark(stream, work))) && marks_put(stream);
+    if (submission.joined && !submission.marked && !work_is_launch(work))
+        history_void(history, history_end(history) - 1);
+    submission.position = history_add(history, work);
+    return submission;
+}
+
+void submit_accept(const struct submission *submission, const void *arguments, size_t size) {
+    struct stream *stream = submission->stream;
+    if (!stream) return;
+    history_commit(&stream->history, arguments, size);
+    legacy_note_work(stream, true);
+    if (settings()->kernel_timeout > 0) marks_put(stream);
+    submit_unlock(stream);
+}
+
+static void commit_unsure(const struct submission *submission) {
+    history_commit(&submission->stream->history, NULL, 0);
+    legacy_note_work(submission->stream, submission->marked);
+    submit_unlock(submission->stream);
+}
+
+void submit_refuse(const struct submission *submission) {
+    if (!submission->stream) return;
+    struct history *history = &submission->stream->history;
+    if (submission->joined && !submission->marked) history_void(history, submission->position - 1);
+    history_void(history, submission->position);
+    commit_unsure(submission);
+}
+
+int submit_call(struct call *call, const struct work *work, bool waits) {
+    void *handle = streams_argument(call);
+    struct submission submission = submit_begin(captures_include(handle) ? NULL : streams_get(handle), work, false);
+    struct stream *stream = submission.stream;
+    if (!stream) return call_real(call);
+
+    /* A wait is short and must keep its place: were it to slip behind a mark, that mark would prove too much. */
+    bool keeps_lock = work->kind == WORK_WAIT;
+    stream->calls_running++;
+    if (!keeps_lock) commit_unsure(&submission);
+    int code = call_real(call);
+    if (code != CODE_SUCCESS) history_void(&stream->history, submission.position);
+    if (keeps_lock) commit_unsure(&submission);
+    stream->calls_running--;
+    if (code == CODE_SUCCESS && waits) history_finish((struct point){&stream->history, submission.position + 1});
+    return code;
+}

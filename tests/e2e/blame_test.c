@@ -1,0 +1,134 @@
+/* Naming the kernel without waiting, on the fake driver. tests/gpu has the same on a real one. */
+#include <stdlib.h>
+
+#include "run.h"
+
+#define MARKS "checked $T/static-13 "
+#define HISTORY "CUDACHECK_BLAME=history " MARKS
+
+Test(blame, marks_name_the_launch_and_the_call_that_noticed) {
+    struct run r = run(MARKS "fault");
+    assert_blames_scatter(r, "fault");
+    assert_points_at(only_error(r), "stack", "fault_noticed");
+    ASSERT_HAS(r.err, "first seen 1 launch later, by cudaDeviceSynchronize at fault (");
+    ASSERT_AT(r.summary, "launch_count", "502");
+}
+
+Test(blame, only_what_may_have_been_running_is_a_suspect) {
+    EACH(scenario, "two_sites", "after_idle_streams", "ordered_by_an_event", "held_back_by_the_fault", "on_two_gpus",
+         "handle_reused", "after_many_streams") {
+        assert_blames_scatter(run(MARKS "%s", *scenario), *scenario);
+    }
+}
+
+Test(blame, a_launch_that_blocks_is_blamed_for_what_it_returns) {
+    assert_blames_scatter(run("CUDA_LAUNCH_BLOCKING=1 " MARKS "fault"), "fault");
+}
+
+Test(blame, the_gpu_is_that_of_the_launch) { ASSERT_AT(only_error(run(MARKS "on_two_gpus")), "gpu.index", "1"); }
+
+Test(blame, arguments_are_as_they_were_at_the_launch) {
+    struct run r = run(MARKS "with_arguments");
+    ASSERT_AT(only_error(r), "launches.0.args", "[\"0x1234\",-3,0.5,1,\"{...}\",17179869184]");
+    ASSERT_HAS(r.err, "with arguments (0x1234, -3, 0.5, 1, {...}, 17179869184)");
+}
+
+Test(blame, equal_launches_in_a_row_are_one_suspect) {
+    struct run r = run(MARKS "in_a_loop");
+    assert_blames_scatter(r, "in_a_loop");
+    ASSERT_AT(only_error(r), "launches.0.times", "5");
+    ASSERT_HAS(r.err, "one of 5 launches in a row");
+}
+
+Test(blame, a_mark_is_put_only_where_it_can_change_the_blame) {
+    cr_assert_str_eq(run(MARKS "counts_marks").out, "0\n0\n1\n");
+    cr_assert_str_eq(run(HISTORY "counts_marks").out, "0\n0\n0\n");
+}
+
+Test(blame, each_busy_stream_has_one_suspect) {
+    struct run r = run(MARKS "beside_a_busy_stream");
+    ASSERT_AT(only_error(r), "certain", "false");
+    assert_points_at(only_error(r), "launches.0.stack", "beside_a_busy_stream");
+    ASSERT_AT(only_error(r), "launches.1.kernel", "polls_flag");
+    ASSERT_AT(only_error(r), "launches.2", "none");
+    ASSERT_HAS(at(only_error(r), "hint"), "CUDACHECK_SYNC=1");
+}
+
+Test(blame, no_kernel_is_blamed_for_a_set) {
+    json_t *error = only_error(run(MARKS "faulting_set"));
+    ASSERT_AT(error, "launches", "none");
+    ASSERT_HAS(at(error, "hint"), "a copy, a set");
+}
+
+Test(blame, history_lists_what_has_not_finished_with_the_rare_first) {
+    struct run r = run(HISTORY "fault");
+    ASSERT_AT(only_error(r), "certain", "false");
+    ASSERT_AT(only_error(r), "launches.2.times", "500");
+    ASSERT_AT(only_error(r), "launches_omitted", "499");
+    assert_points_at(only_error(r), "launches.1.stack", "fault");
+    ASSERT_AT(r.records, "0.options.BLAME", "history");
+}
+
+Test(blame, history_learns_from_waits_and_events) {
+    assert_blames_scatter(run(HISTORY "ordered_by_an_event"), "ordered_by_an_event");
+}
+
+Test(blame, an_overflow_is_said_and_is_never_certain) {
+    EACH(mode, MARKS, HISTORY) {
+        struct run r = run("%s long_after", *mode);
+        ASSERT_AT(only_error(r), "history_overflowed", "true");
+        cr_assert_str_neq(at(only_error(r), "certain"), "true");
+        ASSERT_HAS(r.err, "the history overflowed");
+    }
+}
+
+Test(blame, refused_marks_leave_the_history_and_a_gap) {
+    struct run r = run("FAKE_REFUSES_MARKS=1 " MARKS "fault");
+    ASSERT_AT(only_error(r), "certain", "false");
+    assert_points_at(only_error(r), "launches.1.stack", "fault");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "traced by history alone");
+    cr_assert_str_eq(r.out, run("$T/static-13 fault").out);
+}
+
+Test(blame, the_kernels_of_a_graph_are_suspects_together) {
+    struct run r = run(MARKS "graph_of_four");
+    ASSERT_AT(only_error(r), "certain", "false");
+    ASSERT_AT(only_error(r), "launches_omitted", "1");
+    ASSERT_TIMES(r.err, "suspect: ", 3);
+    assert_blames_scatter(run(MARKS "graph_of_one"), "captured");
+}
+
+Test(blame, a_graph_is_blamed_as_it_was_launched) {
+    assert_blames_scatter(run(MARKS "graph_changed_after_launch"), "added_by_hand");
+}
+
+Test(blame, a_fault_that_nobody_waits_for_is_found) {
+    EACH(scenario, "never_waited", "never_waited_then_reset", "never_waited_then_released",
+         "never_waited_then_destroyed", "never_waited_then_quick_exit") {
+        struct run r = run(MARKS "%s", *scenario);
+        assert_blames_scatter(r, "never_waited");
+        ASSERT_STATUS(r, 0);
+        ASSERT_AT(r.summary, "errors", "1");
+        cr_assert_str_eq(r.out, run("$T/static-13 %s", *scenario).out);
+        ASSERT_AT(only_error(run(HISTORY "%s", *scenario)), "launches.0.kernel", SCATTER);
+        ASSERT_STATUS(run("CUDACHECK_HALT=1 " MARKS "%s", *scenario), 66);
+        ASSERT_STATUS(run("cudacheck $T/static-13 %s", *scenario), 66);
+    }
+    assert_blames_scatter(run(MARKS "never_waited_in_a_thread"), "own_stream");
+    ASSERT_HAS(run(MARKS "never_waited").err, "found at exit");
+}
+
+Test(blame, the_wait_at_exit_ends_and_says_so) {
+    struct run r = run("CUDACHECK_SYNC_LIMIT=0.1 " MARKS "never_ends");
+    ASSERT_SILENT(r);
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "work that the program never waited for");
+}
+
+Test(blame, memory_is_bounded) {
+    EACH(mode, MARKS, HISTORY) {
+        char *rest;
+        long early = strtol(run("%s memory_in_use", *mode).out, &rest, 10);
+        long late = strtol(rest, NULL, 10);
+        cr_assert(late > 0 && late < 16000 && late - early < 500, "%ld KB, then %ld KB", early, late);
+    }
+}

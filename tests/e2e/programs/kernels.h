@@ -1,0 +1,18 @@
+/* What the scenarios that launch have in common. */
+#pragma once
+
+#include "scenario.h"
+
+#define DRIVER(symbol) ((typeof(symbol) *)from_driver(#symbol))  // NOLINT(bugprone-macro-parentheses)
+
+#define LAUNCH(kernel, stream) \
+    cudaLaunchKernel(&(kernel), (struct dim3){2, 3, 1}, (struct dim3){128, 1, 1}, NULL, 64, stream)
+
+extern _Atomic int flag;
+
+/* `scatter` faults, and the last two run until the flag is set. */
+extern const struct fake_kernel harmless, other, scatter, polls_flag, collective;
+
+void *new_stream(void);
+void *new_non_blocking_stream(void);
+void *new_event(void);

@@ -1,0 +1,51 @@
+"""Launches on the fake driver from Python: `launches.py NAME`. "# here: NAME" marks the line to blame."""
+
+import ctypes
+import sys
+import threading
+
+import torch  # the tests' stand-in
+
+
+def forward():
+    torch.embedding(torch.SCATTER)  # here: forward
+
+
+def in_a_framework():
+    for _ in range(3):
+        torch.embedding(torch.HARMLESS)
+    torch.call(forward)
+    torch.embedding(torch.HARMLESS)
+    torch.synchronize()
+
+
+def two_lines():
+    torch.cuda.cuMemFree_v2(ctypes.c_void_p(1))  # here: two_lines
+    torch.cuda.cuMemFree_v2(ctypes.c_void_p(1))
+
+
+def über_generator():
+    yield [torch.embedding(torch.HARMLESS) for _ in range(2)]
+    yield torch.embedding(torch.SCATTER)  # here: in_a_thread
+
+
+def in_a_thread():
+    thread = threading.Thread(target=lambda: (torch.use_gpu(), list(über_generator())))
+    thread.start()
+    thread.join()
+
+
+# Each piece of code is freed before the next is made, often at the same address.
+def in_code_that_is_gone():
+    for line in range(1, 40):
+        kernel = "SCATTER" if line == 30 else "HARMLESS"
+        exec(compile("\n" * (line - 1) + f"torch.embedding(torch.{kernel})", "made_up.py", "exec"))
+    torch.synchronize()
+
+
+def without_frames():
+    ctypes.CDLL(sys.argv[2]).scenario_run(b"never_waited_in_a_thread")
+
+
+torch.use_gpu()
+globals()[sys.argv[1]]()

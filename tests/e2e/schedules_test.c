@@ -1,0 +1,45 @@
+/* The narrowing of suspects, over seeded random schedules. A failure names the seed as the finding's rank. */
+#include <stdlib.h>
+
+#include "run.h"
+
+struct outcome {
+    size_t schedules, certain;
+};
+
+static struct outcome check_schedules(const char *variables) {
+    struct run r = run("%s checked $T/no-lines schedules 2>/dev/null", variables);
+    struct outcome outcome = {0};
+    size_t index;
+    json_t *finding;
+    json_array_foreach(r.errors, index, finding) {
+        if (strcmp(at(finding, "kind"), "device-fault") != 0) continue;
+        outcome.schedules++;
+        outcome.certain += json_is_true(json_object_get(finding, "certain"));
+        if (strstr(variables, "SET_FAULTS")) continue;
+        cr_assert(strstr(at(finding, "launches"), SCATTER), "the guilty launch is missing: %s", json_dumps(finding, 0));
+        if (json_is_true(json_object_get(finding, "certain"))) ASSERT_AT(finding, "launches.1", "none");
+    }
+    cr_assert_eq(outcome.schedules, strtoul(r.out, NULL, 10), "%zu faults in %s schedules", outcome.schedules, r.out);
+    return outcome;
+}
+
+Test(schedules, the_guilty_launch_is_always_a_suspect_and_each_mode_is_surer_than_the_last) {
+    size_t history = check_schedules("CUDACHECK_BLAME=history").certain;
+    size_t marks = check_schedules("").certain;
+    struct outcome strict = check_schedules("CUDACHECK_SYNC=1");
+    cr_assert(history > 0 && marks > 2 * history && strict.certain > marks, "%zu, %zu, %zu", history, marks,
+              strict.certain);
+}
+
+Test(schedules, the_same_holds_with_a_timeout_chosen_kernels_and_refused_marks) {
+    EACH(variables, "CUDACHECK_KERNEL_TIMEOUT=50", "CUDACHECK_KERNELS=other", "FAKE_REFUSES_MARKS=1") {
+        cr_assert_gt(check_schedules(*variables).certain, 0);
+    }
+}
+
+Test(schedules, no_kernel_is_surely_blamed_for_a_set) {
+    EACH(variables, "SET_FAULTS=1", "SET_FAULTS=1 CUDACHECK_BLAME=history", "SET_FAULTS=1 CUDACHECK_SYNC=1") {
+        cr_assert_eq(check_schedules(*variables).certain, 0);
+    }
+}

@@ -1,0 +1,87 @@
+/* The fake driver: its life cycle, and a primary context on each of two GPUs. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "fake_gpu.h"
+
+static _Atomic pid_t owner;
+static struct context primaries[2];
+static _Thread_local struct context *stack[4];
+static _Thread_local size_t top;
+
+struct context *current_context(void) {
+    return stack[top];
+}
+
+int fake_state(void) { return owner != getpid() ? 3 : stack[top] ? stack[top]->sticky : 0; }
+
+static void start(void) {
+    owner = getpid();
+    for (int i = 0; i < 2; i++) primaries[i].legacy = gpu_new_stream(&primaries[i], true);
+}
+
+int cuInit(unsigned flags) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+    return fake_state() == 3 ? 3 : 0;
+}
+
+/* Unlike the real one, it makes the context current too. */
+int cuDevicePrimaryCtxRetain(void **context, int device) {
+    *context = stack[top] = &primaries[device];
+    primaries[device].retains++;
+    return cuInit(0);
+}
+
+int cuDevicePrimaryCtxReset_v2(int device) {
+    gpu_reset(&primaries[device]);
+    return 0;
+}
+
+int cuDevicePrimaryCtxRelease_v2(int device) {
+    return --primaries[device].retains ? 0 : cuDevicePrimaryCtxReset_v2(device);
+}
+
+int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) {
+    *active = primaries[device].retains > 0;
+    return 0;
+}
+
+int cuCtxGetCurrent(void **context) {
+    *context = stack[top];
+    return owner == getpid() ? 0 : 3;
+}
+
+int cuCtxPushCurrent_v2(void *context) {
+    stack[++top] = context;
+    return 0;
+}
+
+int cuCtxPopCurrent_v2(void **context) {
+    *context = stack[top--];
+    return 0;
+}
+
+int cuCtxGetDevice(int *device) {
+    *device = stack[top] == &primaries[1];
+    return stack[top] ? 0 : 201;
+}
+
+int cuDeviceGetUuid_v2(uint8_t uuid[16], int device) {
+    for (int i = 0; i < 16; i++) uuid[i] = i + device;
+    return 0;
+}
+
+int cuMemHostRegister_v2(void *memory, size_t size, unsigned flags) {
+    if (fake_state()) return fake_state();
+    if (stack[top]->pinned) return 712;
+    stack[top]->pinned = memory;
+    stack[top]->pinned_size = size;
+    return 0;
+}
+
+int cuMemHostGetDevicePointer_v2(void **address, void *memory, unsigned flags) {
+    *address = memory;
+    return fake_state();
+}

@@ -1,0 +1,119 @@
+/* The fake driver: its GPU. Work runs as soon as it can, unless fake_gpu_step drives it. A fault stops its context at
+ * once, and the driver notices at the next wait. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "fake_gpu.h"
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct stream *_Atomic streams;
+static bool is_driven;
+
+struct stream *gpu_streams(void) {
+    return streams;
+}
+
+struct stream *gpu_new_stream(struct context *context, bool blocks) {
+    struct stream *stream = malloc(sizeof *stream);
+    pthread_mutex_lock(&mutex);
+    *stream = (struct stream){.next = streams, .context = context, .blocks = blocks};
+    streams = stream;
+    pthread_mutex_unlock(&mutex);
+    return stream;
+}
+
+static bool is_reached(struct place place) { return !place.stream || place.stream->done >= place.count; }
+
+static bool can_run(const struct stream *stream) {
+    const struct operation *next = stream->first;
+    return next && !stream->context->fault && is_reached(next->after) && (!next->waits_for || *next->waits_for);
+}
+
+static void drop_first(struct stream *stream) {
+    struct operation *first = stream->first;
+    stream->first = first->next;
+    stream->done++;
+    free(first);
+}
+
+/* Runs one operation. False if none can run. */
+static bool step(void) {
+    struct stream *chosen = NULL;
+    int seen = 0;
+    for (struct stream *stream = streams; stream && (is_driven || !chosen); stream = stream->next) {
+        if (can_run(stream) && (!is_driven || random() % ++seen == 0)) chosen = stream;
+    }
+    if (!chosen) return false;
+    if (chosen->first->word) *chosen->first->word = chosen->first->value;
+    chosen->context->fault = chosen->first->fault;
+    if (!chosen->context->fault) drop_first(chosen);
+    return true;
+}
+
+static void make_progress(void) {
+    while (step() && !is_driven) continue;
+}
+
+void fake_gpu_step(int count) {
+    pthread_mutex_lock(&mutex);
+    is_driven = true;
+    while (count-- > 0) step();
+    pthread_mutex_unlock(&mutex);
+}
+
+static void append(struct stream *stream, struct operation operation) {
+    struct operation *added = malloc(sizeof *added);
+    *added = operation;
+    *(stream->first ? &stream->last->next : &stream->first) = added;
+    stream->last = added;
+    stream->queued++;
+}
+
+static void join(struct stream *stream) {
+    struct stream *legacy = stream->context->legacy;
+    for (struct stream *other = streams; other && stream->blocks; other = other->next) {
+        bool is_joined = other->blocks && other->context == stream->context && (stream == legacy) != (other == legacy);
+        if (is_joined && other->first) append(stream, (struct operation){.after = {other, other->queued}});
+    }
+}
+
+struct place gpu_queue(struct stream *stream, struct operation operation) {
+    pthread_mutex_lock(&mutex);
+    join(stream);
+    append(stream, operation);
+    struct place place = {stream, stream->queued};
+    if (!is_driven) make_progress();
+    pthread_mutex_unlock(&mutex);
+    return place;
+}
+
+struct place gpu_place(struct stream *stream) {
+    pthread_mutex_lock(&mutex);
+    struct place place = {stream, stream->queued};
+    pthread_mutex_unlock(&mutex);
+    return place;
+}
+
+int gpu_wait(struct place place, bool blocks) {
+    if (!place.stream) return fake_state();
+    for (struct context *context = place.stream->context;; sched_yield()) {
+        pthread_mutex_lock(&mutex);
+        make_progress();
+        int code = context->sticky = context->fault;
+        if (!code && !is_reached(place)) code = 600;
+        pthread_mutex_unlock(&mutex);
+        if (code != 600 || !blocks) return code;
+    }
+}
+
+void gpu_reset(struct context *context) {
+    pthread_mutex_lock(&mutex);
+    for (struct stream *stream = streams; stream; stream = stream->next) {
+        if (stream->context != context) continue;
+        while (stream->first) drop_first(stream);
+        stream->destroyed |= stream != context->legacy;
+    }
+    *context = (struct context){.retains = context->retains, .legacy = context->legacy};
+    pthread_mutex_unlock(&mutex);
+}

@@ -1,0 +1,162 @@
+/* The fake driver: graphs. A launch queues the nodes one after the other, in an order that their edges allow. */
+#include <stdlib.h>
+
+#include "fake_gpu.h"
+
+enum { NODES_MAX = 32 };
+
+struct node {
+    struct graph *graph;
+    bool exists;
+    int type;
+    uint32_t after; /* a bit for each node that it depends on */
+    struct kernel_node kernel;
+    struct memory_operation write;
+};
+
+struct graph {
+    struct node nodes[NODES_MAX];
+    void *last;
+};
+
+static size_t index_of(const struct node *node) { return node - node->graph->nodes; }
+
+static struct node *add_node(struct graph *graph, void *const *after, size_t count, struct node added) {
+    struct node *node = graph->nodes;
+    while (node->exists) node++;
+    *node = added;
+    node->graph = graph;
+    node->exists = true;
+    for (size_t i = 0; i < count; i++) node->after |= 1U << index_of(after[i]);
+    return node;
+}
+
+int cuGraphCreate(void **graph, unsigned flags) {
+    *graph = calloc(1, sizeof(struct graph));
+    return 0;
+}
+
+int cuGraphAddKernelNode_v2(void **node, void *graph, void *const *after, size_t count,
+                            const struct kernel_node *params) {
+    *node = add_node(graph, after, count, (struct node){.type = NODE_KERNEL, .kernel = *params});
+    return 0;
+}
+
+int cuGraphAddBatchMemOpNode(void **node, void *graph, void *const *after, size_t count,
+                             const struct memory_operation_node *params) {
+    *node = add_node(graph, after, count, (struct node){.type = NODE_MEMORY_OPERATION, .write = *params->operations});
+    return 0;
+}
+
+int cuGraphAddDependencies(void *graph, struct node *const *from, struct node *const *to, size_t count) {
+    for (size_t i = 0; i < count; i++) to[i]->after |= 1U << index_of(from[i]);
+    return 0;
+}
+
+int cuGraphDestroyNode(struct node *node) {
+    for (size_t i = 0; i < NODES_MAX; i++) node->graph->nodes[i].after &= ~(1U << index_of(node));
+    *node = (struct node){0};
+    return 0;
+}
+
+void graph_capture(struct stream *stream, const struct kernel_node *params) {
+    struct graph *graph = stream->graph;
+    cuGraphAddKernelNode_v2(&graph->last, graph, &graph->last, graph->last != NULL, params);
+}
+
+int cuStreamBeginCapture_v2(void *stream, int mode) {
+    cuGraphCreate((void **)&stream_of(stream)->graph, 0);
+    stream_of(stream)->capture = CAPTURING;
+    return 0;
+}
+
+int cuStreamEndCapture(void *stream, void **graph) {
+    int code = stream_of(stream)->capture == INVALIDATED ? 901 : 0;
+    stream_of(stream)->capture = NOT_CAPTURING;
+    *graph = stream_of(stream)->graph;
+    return code;
+}
+
+int cuStreamGetCaptureInfo_v3(void *stream, int *status, uint64_t *id, void **graph, void ***last, const void **edges,
+                              size_t *count) {
+    *graph = stream_of(stream)->graph;
+    *last = &stream_of(stream)->graph->last;
+    *count = 1;
+    return fake_state();
+}
+
+int cuGraphGetNodes(void *handle, void **nodes, size_t *count) {
+    struct graph *graph = handle;
+    *count = 0;
+    for (size_t i = 0; i < NODES_MAX; i++) {
+        if (graph->nodes[i].exists && nodes) nodes[*count] = &graph->nodes[i];
+        *count += graph->nodes[i].exists;
+    }
+    return 0;
+}
+
+int cuGraphGetEdges(struct graph *graph, void **from, void **to, size_t *count) {
+    *count = 0;
+    for (size_t i = 0; i < (size_t)NODES_MAX * NODES_MAX; i++) {
+        if (!(graph->nodes[i / NODES_MAX].after >> i % NODES_MAX & 1)) continue;
+        if (from) from[*count] = &graph->nodes[i % NODES_MAX];
+        if (to) to[*count] = &graph->nodes[i / NODES_MAX];
+        ++*count;
+    }
+    return 0;
+}
+
+int cuGraphNodeGetType(const struct node *node, int *type) {
+    *type = node->type;
+    return 0;
+}
+
+int cuGraphKernelNodeGetParams_v2(const struct node *node, struct kernel_node *params) {
+    *params = node->kernel;
+    return 0;
+}
+
+int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags) {
+    cuGraphCreate(executable, 0);
+    *(struct graph *)*executable = *(struct graph *)graph;
+    return 0;
+}
+
+int cuGraphExecUpdate_v2(void *executable, void *graph, void *result) {
+    struct graph *to = executable;
+    const struct graph *from = graph;
+    for (size_t i = 0; i < NODES_MAX; i++) {
+        if (to->nodes[i].exists != from->nodes[i].exists || to->nodes[i].after != from->nodes[i].after) return 910;
+    }
+    *to = *from;
+    return 0;
+}
+
+int cuGraphExecKernelNodeSetParams_v2(void *executable, void *node, const struct kernel_node *params) {
+    ((struct graph *)executable)->nodes[index_of(node)].kernel = *params;
+    return 0;
+}
+
+int cuGraphExecDestroy(void *executable) {
+    free(executable);
+    return 0;
+}
+
+static struct operation operation_of(const struct node *node) {
+    const struct fake_kernel *kernel = node->kernel.function;
+    if (kernel) return (struct operation){.fault = kernel->fault, .waits_for = kernel->waits_for};
+    return (struct operation){.word = (void *)node->write.address, .value = node->write.value};
+}
+
+int cuGraphLaunch(void *executable, void *stream) {
+    const struct graph *graph = executable;
+    uint32_t queued = 0;
+    for (size_t i = NODES_MAX; i-- > 0 && !fake_state();) {
+        const struct node *node = &graph->nodes[i];
+        if (!node->exists || queued >> i & 1 || node->after & ~queued) continue;
+        gpu_queue(stream_of(stream), operation_of(node));
+        queued |= 1U << i;
+        i = NODES_MAX;
+    }
+    return queued ? 0 : fake_state();
+}
