@@ -10,7 +10,7 @@ files() {
     find "$@" -regextype posix-extended -regex ".*\.($pattern)" -print0
 }
 
-files 'c|h|cu' shim tests samples | xargs -0 clang-format --dry-run --Werror
+files 'c|h|cu' shim tests samples scripts | xargs -0 clang-format --dry-run --Werror
 files c shim | xargs -0 gcc "$@" -Werror -fsyntax-only
 files c shim tests | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -w -Itests/fake_cuda -DFAKE_MAJOR=13 \
     2> >(grep -v ' generated\.$' >&2)

@@ -1,21 +1,31 @@
 SAMPLES := $(patsubst %.cu,build/%,$(wildcard samples/*.cu))
+CASES   := $(wildcard tests/gpu/*.cu)
 
-.PHONY: test-gpu gpu-programs
+.PHONY: test-gpu gpu-programs bench has-gpu
 
 build/samples/%: samples/%.cu
 	@mkdir -p $(@D)
 	$(NVCC) -g $< -o $@
 
 build/gpu/cases-optimized: OPTIMIZE := -O2
-build/gpu/cases build/gpu/cases-optimized: tests/gpu/cases.cu
+build/gpu/cases build/gpu/cases-optimized: $(CASES) tests/gpu/cases.h
 	@mkdir -p $(@D)
-	$(NVCC) -g $(OPTIMIZE) $< -lcuda -o $@
+	$(NVCC) -g $(OPTIMIZE) $(CASES) -lcuda -o $@
 
 build/gpu/cases-stripped: build/gpu/cases
 	strip $< -o $@
 
-gpu-programs: $(SAMPLES) $(addprefix build/gpu/,cases cases-optimized cases-stripped)
+build/gpu/workloads: scripts/bench/workloads.cu
+	@mkdir -p $(@D)
+	$(NVCC) -O2 $< -o $@
 
-test-gpu: all gpu-programs
-	@nvidia-smi -L || { echo "make test-gpu needs a GPU and its driver; make test does not" >&2; exit 1; }
+gpu-programs: $(SAMPLES) $(addprefix build/gpu/,cases cases-optimized cases-stripped workloads)
+
+has-gpu:
+	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }
+
+test-gpu: has-gpu all gpu-programs
 	python3 -m unittest discover -v -s tests/gpu
+
+bench: has-gpu all build/gpu/workloads
+	@python3 scripts/bench/bench.py $(BENCH_FLAGS)

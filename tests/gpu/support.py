@@ -4,11 +4,14 @@ import json
 import os
 import subprocess
 import tempfile
+import unittest
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
+CASES, OPTIMIZED, STRIPPED = (BUILD / "gpu" / name for name in ("cases", "cases-optimized", "cases-stripped"))
+STORE = "store(float*, unsigned long)"
 
 
 @dataclass
@@ -40,11 +43,33 @@ def checked(*command, **options):
     return run
 
 
-def marked_place(source, mark):
-    lines = source.read_text().splitlines()
-    return source.name, next(number for number, line in enumerate(lines, 1) if line.endswith(mark))
+def marked_place(sources, mark):
+    lines = ((source.name, *line) for source in sources for line in enumerate(source.read_text().splitlines(), 1))
+    return next((name, number) for name, number, text in lines if text.endswith(mark))
+
+
+def here(case):
+    return marked_place(ROOT.glob("tests/gpu/*.*[uy]"), f" here: {case}")
 
 
 def first_place(holder):
-    frame = holder["stack"][0]
+    frame = next(frame for frame in holder.get("python", holder["stack"]) if not frame.get("framework"))
     return Path(frame.get("file", "")).name, frame.get("line")
+
+
+def suspects(finding):
+    return [(launch.get("kernel"), first_place(launch)) for launch in finding["launches"]]
+
+
+class Case(unittest.TestCase):
+    def only_error(self, case, program=CASES, **options):
+        run = checked(program, *case.split(), **options)
+        self.assertEqual(len(run.findings()), 1, run.stderr)
+        return run.findings()[0]
+
+    def assert_blames(self, finding, case, kernel=STORE):
+        self.assertEqual((suspects(finding), finding["certain"]), ([(kernel, here(case))], True), finding["hint"])
+
+    def assert_suspects(self, finding, case, kernel=STORE):
+        self.assertIn((kernel, here(case)), suspects(finding))
+        self.assertFalse(finding["certain"])

@@ -1,69 +1,41 @@
-"""Strict mode and the end of a process, against the real driver. The programs are in cases.cu."""
+"""Failed launches, strict mode's waits and healthy programs, against the real driver."""
 
-import unittest
+from support import CASES, OPTIMIZED, STORE, STRIPPED, Case, checked, first_place, here, native
 
-from support import BUILD, ROOT, checked, first_place, marked_place, native
+HEALTHY = (
+    "captures_beside_launches",
+    "child_exits",
+    "graph_keeps_its_shape",
+    "graph_that_allocates",
+    "green_context",
+    "idle_after_event",
+    "late_clean_up",
+    "many_resets",
+    "printing",
+    "printing_at_exit",
+    "streams_that_end",
+)
 
-CASES, OPTIMIZED, STRIPPED = (BUILD / "gpu" / name for name in ("cases", "cases-optimized", "cases-stripped"))
-STORE = "store(float*, unsigned long)"
 
+class Cases(Case):
+    def test_healthy_programs(self):
+        ways = ((CASES, {}), (CASES, {"KERNEL_TIMEOUT": "5"}), (CASES, {"SYNC": "1"}), (STRIPPED, {"SYNC": "1"}))
+        for case in HEALTHY:
+            expected = native(CASES, case).stdout
+            for program, options in ways:
+                with self.subTest(case, program=program.name, **options):
+                    run = checked(program, case, **options)
+                    self.assertEqual((run.status, run.stdout, run.stderr), (0, expected, ""))
 
-def here(case):
-    return marked_place(ROOT / "tests/gpu/cases.cu", f"// here: {case}")
-
-
-class Cases(unittest.TestCase):
-    def only_error(self, case, program=CASES, **options):
-        run = checked(program, case, **options)
-        self.assertEqual(len(run.findings()), 1, run.stderr)
-        return run.findings()[0]
-
-    def assert_blames(self, finding, case, kernel=STORE):
-        self.assertEqual([(x.get("kernel"), first_place(x)) for x in finding["launches"]], [(kernel, here(case))])
-        self.assertTrue(finding["certain"])
-
-    def test_every_kind_of_launch(self):
-        kernels = {
-            "templated": "void deep::typed_store<float, 3>(float*, unsigned long)",
-            "driver_module": "give_up",
-            **dict.fromkeys(("cooperative", "extended", "graph_by_hand", "graph_updated", "among_threads"), STORE),
-        }
-        for case, kernel in kernels.items():
-            for program in (CASES, OPTIMIZED):
-                with self.subTest(case, program=program.name):
-                    self.assert_blames(self.only_error(case, program, SYNC="1"), case, kernel)
-
-    def test_configuration(self):
-        [launch] = self.only_error("templated", SYNC="1")["launches"]
-        self.assertEqual((launch["grid"], launch["block"], launch["shared_bytes"]), ([2, 3, 1], [32, 1, 1], 16))
-
-    def test_kernels_of_a_graph_are_suspects_together(self):
-        finding = self.only_error("graph_of_two", SYNC="1")
-        self.assertFalse(finding["certain"])
-        self.assertIn((STORE, here("graph_of_two")), [(x["kernel"], first_place(x)) for x in finding["launches"]])
-
-    def test_chosen_kernels(self):
-        self.assert_blames(self.only_error("after_many", KERNELS="other,sto*"), "after_many")
-        self.assertFalse(self.only_error("after_many", KERNELS="harmless")["certain"])
-
-    def test_a_set_is_a_suspect_while_it_runs(self):
-        self.assertFalse(self.only_error("beside_a_set", SYNC="1")["certain"])
-        self.assert_blames(self.only_error("after_a_set", SYNC="1"), "after_a_set")
+    def test_a_kernel_that_needs_the_host(self):
+        expected = native(CASES, "host_flag").stdout
+        for sync, notes in (("0", 0), ("1", 1)):
+            run = checked(CASES, "host_flag", SYNC=sync, SYNC_LIMIT="0.5")
+            self.assertEqual((run.stdout, run.stderr), (expected, ""))
+            self.assertEqual([note["kind"] for note in run.findings("note")].count("hang"), notes)
 
     def test_reset_after_a_fault_adds_nothing(self):
-        self.assertEqual(self.only_error("reset_after_fault")["kind"], "device-fault")
-
-    def test_gives_up_a_wait_once(self):
-        run = checked(CASES, "host_flag", SYNC="1", SYNC_LIMIT="0.5")
-        self.assertEqual((run.stdout, run.stderr), (native(CASES, "host_flag").stdout, ""))
-        self.assertEqual([note["kind"] for note in run.findings("note")].count("hang"), 1)
-
-    def test_healthy_programs(self):
-        for case in ("captures_beside_launches", "printing", "late_clean_up", "child_exits", "streams_that_end"):
-            for program, sync in ((CASES, "0"), (CASES, "1"), (STRIPPED, "1")):
-                with self.subTest(case, program=program.name, sync=sync):
-                    run = checked(program, case, SYNC=sync)
-                    self.assertEqual((run.status, run.stdout, run.stderr), (0, native(program, case).stdout, ""))
+        self.assert_blames(self.only_error("reset_after_fault"), "reset_after_fault")
 
     def test_failed_launch_names_its_kernel(self):
         for program in (CASES, OPTIMIZED):
@@ -72,9 +44,9 @@ class Cases(unittest.TestCase):
 
     def test_halt(self):
         for program in (CASES, STRIPPED):
-            for case in ("bad_launch", "after_many"):
+            for case, sync in (("bad_launch", "1"), ("after_many", "1"), ("late_at_exit", "0")):
                 with self.subTest(case, program=program.name):
-                    run = checked(program, case, HALT="1", SYNC="1")
+                    run = checked(program, case, HALT="1", SYNC=sync)
                     self.assertEqual((run.status, run.stdout, run.summary["errors"]), (66, "", 1))
 
     def test_stripped_program_says_what_is_unchecked(self):

@@ -1,8 +1,9 @@
 """Each sample is caught at its marked line, and its twin is clean."""
 
 import unittest
+from importlib.util import find_spec
 
-from support import BUILD, ROOT, checked, first_place, marked_place, native
+from support import BUILD, ROOT, checked, first_place, marked_place, native, suspects
 
 FAILING_CALLS = {
     "wrong_direction": ("cudaMemcpy", {1}),
@@ -14,30 +15,36 @@ FAULTS = {
     "wild_write": ("scatter(float*, unsigned long)", 700),
     "device_assert": ("count_label(int*, int)", 710),
     "host_pointer_to_kernel": ("square(float*)", 700),
+    "never_waited_for": ("clear(float*)", 700),
 }
+OTHERS = ("fault_in_graph", "lock_never_released", "token_out_of_range")
+NAMES = (*FAILING_CALLS, *FAULTS, *OTHERS)
 
 
-def program(name):
-    return f"build/samples/{name}"
+def command(name):
+    is_python = (ROOT / f"samples/{name}.py").exists()
+    if is_python and not find_spec("torch"):
+        raise unittest.SkipTest("PyTorch is not installed")
+    return ["python3", f"samples/{name}.py"] if is_python else [f"build/samples/{name}"]
 
 
 def mistake(name):
-    return marked_place(ROOT / "samples" / f"{name}.cu", "// mistake")
+    return marked_place(ROOT.glob(f"samples/{name}.*"), " mistake")
 
 
 class Samples(unittest.TestCase):
     def only_error(self, name, **options):
-        run, plain = checked(program(name), **options), native(program(name))
+        run, plain = checked(*command(name), **options), native(*command(name))
         shown = "".join(f"CUDACHECK_{option}={value} " for option, value in options.items())
-        print(f"\n$ {shown}LD_PRELOAD=build/libcudacheck.so {program(name)}\n{run.stderr}", end="", flush=True)
+        print(f"\n$ {shown}LD_PRELOAD=build/libcudacheck.so", *command(name), f"\n{run.stderr}", end="", flush=True)
         self.assertEqual((run.status, run.stdout), (plain.status, plain.stdout))
-        self.assertIn(plain.stderr, run.stderr)
+        if plain.status == 0:  # a traceback depends on when the fault arrives
+            self.assertIn(plain.stderr, run.stderr)
         self.assertEqual(len(run.findings()), 1)
         return run.findings()[0]
 
     def test_every_sample_is_listed(self):
-        names = {*FAILING_CALLS, *FAULTS}
-        self.assertEqual({p.stem for p in ROOT.glob("samples/*.cu")}, names | {f"{name}_fixed" for name in names})
+        self.assertEqual({p.stem for p in ROOT.glob("samples/*.*")}, {*NAMES, *(f"{name}_fixed" for name in NAMES)})
 
     def test_failing_calls(self):
         for name, (call, codes) in FAILING_CALLS.items():
@@ -52,26 +59,35 @@ class Samples(unittest.TestCase):
             with self.subTest(name):
                 if "host_pointer" in name and native(BUILD / "gpu/cases", "has_pageable_access").status == 0:
                     self.skipTest("this GPU can reach pageable memory")
-                noticed = self.only_error(name)
-                self.assertEqual((noticed["kind"], noticed["error"]["code"]), ("device-fault", code))
-                self.assertFalse(noticed.get("certain"))
-                self.assertIn(noticed["gpu"]["uuid"], native("nvidia-smi", "-L").stdout)
+                for options in ({}, {"SYNC": "1"}):
+                    finding = self.only_error(name, **options)
+                    self.assertEqual((finding["kind"], finding["error"]["code"]), ("device-fault", code))
+                    self.assertEqual((suspects(finding), finding["certain"]), ([(kernel, mistake(name))], True))
+                    self.assertIn(finding["gpu"]["uuid"], native("nvidia-smi", "-L").stdout)
 
-                blamed = self.only_error(name, SYNC="1")
-                self.assertEqual((blamed["error"]["code"], blamed["certain"]), (code, True))
-                [launch] = blamed["launches"]
-                self.assertEqual((launch["kernel"], first_place(launch)), (kernel, mistake(name)))
+    def test_fault_in_graph(self):
+        guilty = ("twice(float const*, float*)", mistake("fault_in_graph"))
+        self.assertIn(guilty, suspects(self.only_error("fault_in_graph")))
+        self.assertEqual(suspects(self.only_error("fault_in_graph", SYNC="1")), [guilty])
+
+    def test_hang(self):
+        finding = self.only_error("lock_never_released", KERNEL_TIMEOUT="1")
+        self.assertEqual((finding["kind"], suspects(finding)), ("hang", [("add(int)", mistake("lock_never_released"))]))
+
+    def test_python(self):
+        finding = self.only_error("token_out_of_range")
+        self.assertEqual([place for _, place in suspects(finding)], [mistake("token_out_of_range")])
 
     def test_twins_are_clean(self):
-        for name in (*FAILING_CALLS, *FAULTS):
+        for name in NAMES:
             for sync in "01":
                 with self.subTest(name, sync=sync):
-                    run = checked(program(f"{name}_fixed"), SYNC=sync)
+                    run = checked(*command(f"{name}_fixed"), SYNC=sync, KERNEL_TIMEOUT="1")
                     self.assertEqual((run.status, run.stderr, run.findings()), (0, "", []))
                     self.assertRegex(run.stdout, r"^(4|1|allocated)$")
                     self.assertEqual(run.summary["contexts"], 1)
 
     def test_wrapper_statuses(self):
         wrapper = BUILD / "cudacheck"
-        self.assertEqual(native(wrapper, program("wrong_direction")).status, 66)
-        self.assertEqual(native(wrapper, program("wrong_direction_fixed")).status, 0)
+        self.assertEqual(native(wrapper, *command("wrong_direction")).status, 66)
+        self.assertEqual(native(wrapper, *command("wrong_direction_fixed")).status, 0)

@@ -1,0 +1,72 @@
+"""One process of the benchmark: a workload program in one mode."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+
+
+class BenchError(Exception):
+    """A run whose numbers would mean nothing."""
+
+
+@dataclass(frozen=True)
+class Mode:
+    title: str
+    variables: dict[str, str] = field(default_factory=dict)
+    is_checked: bool = False
+    launcher: tuple[str, ...] = ()
+
+
+class Worker:
+    def __init__(self, command: list[str], mode: Mode) -> None:
+        self.mode = mode
+        self.name = f"{Path(command[-1]).name} ({mode.title})"
+        self.least_launches = 1
+        self.folder = tempfile.TemporaryDirectory()
+        self.report = Path(self.folder.name, "report.jsonl")
+        env = {k: v for k, v in os.environ.items() if not re.match("CUDACHECK_|CUDA_LAUNCH_BLOCKING|LD_PRELOAD", k)}
+        env |= mode.variables
+        if mode.is_checked:
+            env |= {"LD_PRELOAD": str(BUILD / "libcudacheck.so"), "CUDACHECK_REPORT": str(self.report)}
+        self.process = subprocess.Popen(
+            [*mode.launcher, *command], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+        )
+
+    def read_line(self) -> str:
+        assert self.process.stdout
+        line: str = self.process.stdout.readline()
+        if not line:
+            raise BenchError(f"{self.name} ended early, with status {self.process.wait()}")
+        return line
+
+    def measure(self, workload: str) -> float:
+        """Returns the seconds of one operation."""
+        print(workload, file=self.process.stdin)
+        seconds, launches = self.read_line().split()
+        self.least_launches = max(1, int(launches))
+        return float(seconds)
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+    def finish(self) -> None:
+        """Ends the process, and makes sure that what it measured was a checked and healthy program."""
+        self.process.communicate()
+        if self.process.returncode:
+            raise BenchError(f"{self.name} ended with status {self.process.returncode}")
+        if not self.mode.is_checked:
+            return
+        records = map(json.loads, self.report.read_text().splitlines() if self.report.exists() else [])
+        summaries = [record for record in records if record["type"] == "summary"]
+        seen = sum(summary["launch_count"] for summary in summaries)
+        if seen < self.least_launches:
+            raise BenchError(f"cudacheck saw {seen} launches of {self.name}, which made {self.least_launches} or more")
+        if any(summary["errors"] for summary in summaries):
+            raise BenchError(f"cudacheck found errors in {self.name}")

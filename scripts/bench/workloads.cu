@@ -1,0 +1,125 @@
+// A worker of bench.py. For each workload's name on stdin it prints the seconds that one operation takes, and how many
+// launches it has made so far.
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+const int THREADS = 8, GRAPH_KERNELS = 50;
+const double SAMPLE_SECONDS = 0.08;
+
+__global__ void first(float *) {}
+__global__ void second(float *) {}
+
+// Its time goes into loads and stores, as a real kernel's does.
+__global__ void sweep(float *data, size_t count) {
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) data[i] += 1;
+}
+
+static std::atomic<long> launches;
+static cudaStream_t streams[THREADS];
+static cudaGraphExec_t graph;
+static float *data;
+static const size_t FLOATS = 80000000;  // about 250 µs on an H100
+
+static void check(cudaError_t code) {
+    if (code == cudaSuccess) return;
+    fprintf(stderr, "workloads: %s\n", cudaGetErrorString(code));
+    exit(1);
+}
+
+static void alternate(cudaStream_t stream, int count) {
+    for (int i = 0; i < count; i += 2) {
+        first<<<1, 32, 0, stream>>>(data);
+        second<<<1, 32, 0, stream>>>(data);
+    }
+}
+
+static void cheap_call(int count) {
+    for (int i = 0, device; i < count; i++) cudaGetDevice(&device);
+}
+
+static void empty_launch(int count) {
+    alternate(streams[0], count);
+    launches += count;
+}
+
+// Two grids, since a run of equal launches would need no marks.
+static void long_kernel(int count) {
+    for (int i = 0; i < count; i++) sweep<<<8192 + i % 2, 256, 0, streams[0]>>>(data, FLOATS);
+    launches += count;
+}
+
+static void graph_launch(int count) {
+    for (int i = 0; i < count; i++) cudaGraphLaunch(graph, streams[0]);
+    launches += count;
+}
+
+static void allocate(int count) {
+    for (int i = 0; i < count; i++) {
+        void *block;
+        cudaMalloc(&block, 4096);
+        cudaFree(block);
+    }
+}
+
+static void threads(int count) {
+    std::vector<std::thread> all;
+    for (cudaStream_t stream : streams) all.emplace_back(alternate, stream, count / THREADS);
+    for (std::thread &thread : all) thread.join();
+    launches += count;
+}
+
+struct workload {
+    void (*run)(int count);
+    int batch;  // a few milliseconds' worth, so that the wait at its end hardly counts
+};
+
+static const std::map<std::string, workload> workloads = {
+    {"call", {cheap_call, 100000}},       {"empty", {empty_launch, 2000}}, {"kernel", {long_kernel, 20}},
+    {"graph", {graph_launch, 100}},       {"allocate", {allocate, 500}},   {"threads", {threads, 8000}},
+    {"million", {empty_launch, 1000000}},
+};
+
+// The median of as many batches as fit into a sample.
+static double measure(const workload &workload) {
+    std::vector<double> batches;
+    for (double total = 0; total < SAMPLE_SECONDS; total += batches.back()) {
+        auto start = std::chrono::steady_clock::now();
+        workload.run(workload.batch);
+        check(cudaDeviceSynchronize());
+        batches.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    check(cudaGetLastError());
+    std::sort(batches.begin(), batches.end());
+    return batches[batches.size() / 2] / workload.batch;
+}
+
+static void set_up() {
+    cudaGraph_t captured;
+    void *neighbour;  // keeps the page of small blocks mapped
+    check(cudaMalloc(&data, FLOATS * sizeof *data));
+    check(cudaMalloc(&neighbour, 4096));
+    for (cudaStream_t &stream : streams) check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    check(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
+    alternate(streams[0], GRAPH_KERNELS);
+    check(cudaStreamEndCapture(streams[0], &captured));
+    check(cudaGraphInstantiate(&graph, captured, 0));
+    for (const auto &entry : workloads) entry.second.run(2 * THREADS);
+    check(cudaDeviceSynchronize());
+}
+
+int main() {
+    set_up();
+    std::cout << "ready" << std::endl;
+    for (std::string name; std::cin >> name;) {
+        double seconds = measure(workloads.at(name));
+        std::cout << seconds << " " << launches << std::endl;
+    }
+}

@@ -1,0 +1,30 @@
+"""Faults under PyTorch. `frameworks.py NAME` runs one."""
+
+import sys
+
+import torch
+
+
+def in_backward():
+    values = torch.ones(8, device="cuda", requires_grad=True)
+    index = torch.zeros(4, dtype=torch.long, device="cuda")
+    loss = values.gather(0, index).sum()
+    index.data.fill_(1000)
+    loss.backward()
+
+
+def in_graph():
+    values = torch.ones(8, device="cuda")
+    index = torch.zeros(4, dtype=torch.long, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        doubled = values * 2
+        picked = doubled[index]  # here: in_graph
+        picked.sum()
+    graph.replay()
+    index.fill_(1000)
+    graph.replay()
+
+
+globals()[sys.argv[1]]()
+torch.cuda.synchronize()

@@ -1,0 +1,25 @@
+"""Python frames under the real frameworks. The programs are in frameworks.py."""
+
+import sys
+import unittest
+from importlib.util import find_spec
+
+from support import ROOT, Case, checked, first_place, here
+
+PROGRAM = (sys.executable, ROOT / "tests/gpu/frameworks.py")
+
+
+@unittest.skipUnless(find_spec("torch"), "PyTorch is not installed")
+class Python(Case):
+    def blamed_launch(self, case, **options):
+        run = checked(*PROGRAM, case, **options)
+        self.assertEqual([x.get("certain") for x in run.findings()], [True], run.stderr)
+        return run.findings()[0]["launches"][0]
+
+    def test_autograds_thread_has_no_frames(self):
+        launch = self.blamed_launch("in_backward")
+        self.assertNotIn("python", launch)
+        self.assertIn("autograd", launch["python_missing"])
+
+    def test_a_graph_in_strict_mode(self):
+        self.assertEqual(first_place(self.blamed_launch("in_graph", SYNC="1")), here("in_graph"))
