@@ -6,7 +6,7 @@
 # make lint       formatting, static analysis and types
 # make api        shim/api/*.def, from the toolkits' headers
 
-CFLAGS   ?= -O2 -g
+CFLAGS   ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -isystem build/obj/include
 COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
@@ -37,11 +37,11 @@ build/obj/libbacktrace.a: | build/obj/include/backtrace.h
 
 # It is loaded into every process of a job, so it needs glibc alone and shows nothing but its wrappers.
 build/libcudacheck.so: $(LIBRARY_OBJECTS) build/obj/libbacktrace.a shim/intercept/exports.map
-	$(CC) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,libcudacheck.so,-z,defs,-z,nodelete,--exclude-libs,ALL \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,libcudacheck.so,-z,defs,-z,nodelete,--exclude-libs,ALL \
 		-Wl,--version-script=shim/intercept/exports.map $(LIBRARY_OBJECTS) $(STATIC_LIBS) -ldl -pthread -o $@
 
 build/cudacheck: $(WRAPPER_OBJECTS)
-	$(CC) $(LDFLAGS) $^ -l:libjansson.a -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -l:libjansson.a -o $@
 
 lint:
 	@scripts/deps.sh install build test lint

@@ -3,6 +3,7 @@
 # everything else into .deps/.
 #   build  the library and the wrapper    test  Criterion    cuda  a toolkit, for samples and tests
 #   lint   the linters                    api   the headers and the parser that `make api` reads
+#   pythons  each CPython whose frames are read, for the tests; it takes micromamba, mamba or conda
 set -euo pipefail
 cd "$(dirname "$0")/.."
 action=$1
@@ -82,6 +83,17 @@ install_toolkit() {
     has_toolkit || { say "the toolkit in .deps/ does not work; remove that folder and try again" && exit 1; }
 }
 
+install_pythons() {
+    local conda version
+    conda=$(conda_command) || { say "no conda here, so the tests try python3 alone" && return; }
+    for version in 3.{9..14}; do
+        [[ ! -x .deps/pythons/$version/bin/python3 ]] || continue
+        say "installing conda-forge's Python $version into .deps/pythons"
+        "$conda" create --quiet --yes --prefix "$PWD/.deps/pythons/$version" --override-channels --channel conda-forge \
+            "python=$version" >/dev/null
+    done
+}
+
 install_headers() {
     pip_install libclang==18.1.1
     pip_install --upgrade --no-deps --target .deps/headers-12 \
@@ -101,4 +113,5 @@ fi
 [[ ${#packages[@]} == 0 ]] || install_packages
 if wanted cuda && ! has_toolkit; then install_toolkit; fi
 if wanted lint && [[ ! -x .deps/python/bin/mypy ]]; then pip_install ruff==0.17.8 mypy==2.5.0; fi
+if wanted pythons; then install_pythons; fi
 if wanted api; then install_headers; fi

@@ -1,9 +1,11 @@
 """A worker of bench.py, like workloads.cu: a training step of a PyTorch transformer."""
 
+import os
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 
@@ -30,9 +32,19 @@ def training_step(layers: int, width: int, batch: int, length: int) -> Callable[
     return step
 
 
+def pin_threads() -> None:
+    """The main thread and autograd's take turns. Where the scheduler puts them would move a step by a tenth."""
+    cpu = max(os.sched_getaffinity(0))
+    for task in Path("/proc/self/task").iterdir():
+        if int(task.name) == os.getpid() or (task / "comm").read_text().startswith("pt_autograd"):
+            os.sched_setaffinity(int(task.name), {cpu})
+
+
 def main() -> None:
-    steps = {"small": training_step(6, 256, 8, 128), "large": training_step(12, 1024, 16, 512)}
+    # The host sets the pace of the small step, and the GPU that of the large one.
+    steps = {"small": training_step(6, 256, 8, 128), "large": training_step(6, 2048, 16, 512)}
     steps["small"]()
+    pin_threads()
     print("ready", flush=True)
     step_count = 0
     for name in sys.stdin:

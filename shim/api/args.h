@@ -8,7 +8,7 @@ enum { ARGS_INTEGER_REGISTERS = 6, ARGS_MAX = 20 };
 /* Filled by intercept/gate.S. The offsets in functions.def count from its start, and go on into `stack` at 64. */
 struct api_args {
     uint64_t integers[ARGS_INTEGER_REGISTERS];
-    uint64_t floats[2];
+    double floats[2];
     const uint64_t *stack;
     uintptr_t caller; /* the return address */
 };

@@ -85,6 +85,9 @@ static const char *doubt_about(const struct suspects *suspects, int code) {
 }
 
 static const char *how_to_settle(const struct finding *finding) {
+    if (finding->certain && finding->error.code == CODE_ASSERT) {
+        return "the assert's own message, which CUDA writes to stderr, has its condition and its line";
+    }
     if (finding->certain) return "for the line inside the kernel, build with -lineinfo and run compute-sanitizer";
     if (!options_strict(settings())) {
         if (settings()->blame == BLAME_HISTORY) return "to name the kernel, leave out CUDACHECK_BLAME, or " RUN_STRICT;

@@ -132,7 +132,7 @@ static void *watch(void *unused) {
     }
 }
 
-void hang_watch(void) {
+OUT_OF_LINE void hang_watch(void) {
     atomic_thread_fence(memory_order_seq_cst); /* a thread that is leaving must see the launch */
     if (is_watching || atomic_exchange(&is_watching, true)) return;
     sigset_t all;

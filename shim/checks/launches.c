@@ -14,14 +14,14 @@
 #include "track/tails.h"
 
 /* Then the driver's launch returns its own kernel's fault. Otherwise a launch that returns one never ran. */
-static bool driver_blocks(void) {
+RARE static bool driver_blocks(void) {
     const char *value = getenv("CUDA_LAUNCH_BLOCKING");
     return value && strtol(value, NULL, 10) != 0;
 }
 
 static void identify(struct launch *launch, const struct call *call) {
     launch->is_captured = captures_include(launch->stream_handle);
-    if (!launch->is_captured) launch->stream = streams_get(launch->stream_handle);
+    launch->stream = launch->is_captured ? NULL : streams_get(launch->stream_handle);
     if (!launch->stream && !launch->is_captured) return;
     if (launch->work.kind == WORK_GRAPH) {
         graphs_identify(launch);
@@ -34,7 +34,7 @@ static void identify(struct launch *launch, const struct call *call) {
 static void begin(struct launch *launch) {
     if (launch->records_event) events_forget_all();
     if (launch->stream) tails_before_launch(launch->stream);
-    launch->submission = submit_begin(launch->stream, &launch->work, launch->overlaps);
+    submit_begin(&launch->submission, launch->stream, &launch->work, launch->overlaps);
     if (launch->work.kind == WORK_GRAPH) graphs_before_launch(launch);
 }
 
@@ -66,14 +66,15 @@ static int launch_all(struct call *call, struct launch *launches, size_t count) 
     return code;
 }
 
-int launches_on_launch(struct call *call) {
+FLAT int launches_on_launch(struct call *call) {
     struct launch launches[LAUNCHES_PER_CALL_MAX];
     size_t count = 0;
     while (count < LAUNCHES_PER_CALL_MAX && launch_read(call, count, &launches[count]))
         identify(&launches[count++], call);
-    if (!options_strict(settings())) return launch_all(call, launches, count);
 
-    struct strict_call strict = strict_before(launches, count);
+    bool is_strict = options_strict(settings());
+    struct strict_call strict;
+    if (is_strict) strict = strict_before(launches, count);
     int code = launch_all(call, launches, count);
-    return strict_after(&strict, code);
+    return is_strict ? strict_after(&strict, code) : code;
 }

@@ -39,12 +39,12 @@ bool result_check(const struct call *call, int code) {
     return findings_error_events() > errors;
 }
 
-void result_check_nested(const struct call *call, int code, size_t log_length) {
+void result_check_nested(const struct hook *hook, struct call *outermost, int code, size_t log_length) {
     if (code == CODE_NOT_READY) return;
     if (api_code_is_sticky(code)) {
-        call->outermost->fault = code;
+        outermost->fault = code;
     } else if (driver_log_length() > log_length && code != CODE_NO_KERNEL_IMAGE &&
-               notes_for_call(call_name(call), code)) {
+               notes_for_call(api_call(hook->function), code)) {
         driver_log_rewind(log_length); /* a probe's message explains nothing about a later failure */
     }
 }

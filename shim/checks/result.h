@@ -7,4 +7,4 @@
 bool result_check(const struct call *call, int code);
 
 /* For a call that failed underneath another. `log_length` is what the driver's log held before it. */
-void result_check_nested(const struct call *call, int code, size_t log_length);
+void result_check_nested(const struct hook *hook, struct call *outermost, int code, size_t log_length);

@@ -69,7 +69,7 @@ static void prepare(struct strict_call *strict, struct launch *launch) {
     note_fault(strict, launch, code == CODE_SUCCESS ? looks_at_others(stream) : code);
 }
 
-struct strict_call strict_before(struct launch *launches, size_t count) {
+OUT_OF_LINE struct strict_call strict_before(struct launch *launches, size_t count) {
     struct strict_call strict = {.launches = launches, .count = count};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &strict.cancel_state);
     for (size_t i = 0; i < count; i++) {
@@ -78,7 +78,7 @@ struct strict_call strict_before(struct launch *launches, size_t count) {
     return strict;
 }
 
-int strict_after(struct strict_call *strict, int code) {
+OUT_OF_LINE int strict_after(struct strict_call *strict, int code) {
     for (struct launch *launch = strict->launches; launch < strict->launches + strict->count; launch++) {
         if (code != CODE_SUCCESS || !launch->stream) continue;
         if (launch->plan == PLAN_WAIT) note_fault(strict, launch, drain(launch, WAIT_FOR_KERNEL));

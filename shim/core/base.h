@@ -13,6 +13,10 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define EXPORTED __attribute__((visibility("default")))
+#define IN_LINE __attribute__((always_inline)) inline
+#define FLAT __attribute__((flatten)) /* inlines all that it calls, but for the next two */
+#define OUT_OF_LINE __attribute__((noinline))
+#define RARE __attribute__((noinline, cold)) /* keeps its code out of the caches that the usual path needs */
 #define ON_LOAD __attribute__((constructor))
 
 /* A preloaded library's variables are in the static TLS block: reaching them takes no call and no allocation. */

@@ -17,7 +17,9 @@ typedef const char *error_text_function(int code);
 struct hook {
     const struct api_function *function;
     void *real;
-    bool transparent;                /* jump to `real` and check nothing */
+    bool transparent; /* jump to `real` and check nothing */
+    bool is_plain;    /* it has no handler and no stack words, and is not traced */
+    uint8_t stack_words;
     bool per_thread;                 /* stream 0 means the calling thread's own stream */
     int8_t stream_index;             /* of the argument that is a stream, or -1 */
     uint8_t variant;                 /* tells apart the functions that share a handler */
@@ -39,10 +41,25 @@ struct call {
 
 int call_with_args(void *function, const struct api_args *args, size_t stack_words); /* invoke.S */
 
+/* Passes a call on. CUDA runs deep enough to overflow the CPU's stack of return addresses, so each frame of ours costs
+ * a misprediction: the usual shapes, which include cudaLaunchKernel's and cuLaunchKernel's, do without one more. */
+IN_LINE static int hook_forward(const struct hook *hook, const struct api_args *args, size_t stack_words) {
+    int (*real)(double, double, ...) = hook->real;
+    const uint64_t *stack = args->stack;
+#define REGISTERS                                                                                                 \
+    args->floats[0], args->floats[1], args->integers[0], args->integers[1], args->integers[2], args->integers[3], \
+        args->integers[4], args->integers[5]
+    if (stack_words == 0) return real(REGISTERS);
+    if (stack_words == 2) return real(REGISTERS, stack[0], stack[1]);
+    if (stack_words == 5) return real(REGISTERS, stack[0], stack[1], stack[2], stack[3], stack[4]);
+#undef REGISTERS
+    return call_with_args(hook->real, args, stack_words);
+}
+
 /* Makes the real call. errno passes to it and back as if we were not there. */
 static inline int call_real(struct call *call) {
     errno = call->saved_errno;
-    int code = call_with_args(call->hook->real, call->args, call->hook->function->stack_words);
+    int code = hook_forward(call->hook, call->args, call->hook->stack_words);
     call->saved_errno = errno;
     return code;
 }

@@ -10,7 +10,7 @@ enum counter { COUNTER_CALLS, COUNTER_LAUNCHES, COUNTER_CONTEXTS, COUNTER_KINDS 
 /* The counts that this thread alone writes, or null. */
 extern THREAD_LOCAL _Atomic uint64_t *counters_of_thread;
 
-void counter_add_slowly(enum counter counter);
+RARE void counter_add_slowly(enum counter counter);
 
 static inline void counter_add(enum counter counter) {
     _Atomic uint64_t *own = counters_of_thread;

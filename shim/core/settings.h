@@ -10,7 +10,7 @@ struct settings_problem {
 };
 
 extern const struct options *_Atomic settings_once_read;
-const struct options *settings_read(void);
+RARE const struct options *settings_read(void);
 
 /* Valid before our constructor has run, too. */
 static inline const struct options *settings(void) {

@@ -6,7 +6,7 @@
 
 /* Points `*slot`, a THREAD_LOCAL, at zeroed memory, and returns it; null if memory ran out. When the thread ends,
  * `at_end` is called if it is not null, and the slot is null again. */
-void *thread_memory_alloc(void **slot, size_t size, void (*at_end)(void *memory));
+RARE void *thread_memory_alloc(void **slot, size_t size, void (*at_end)(void *memory));
 
 /* The calling thread's memory in `*slot`, which is made at its first use. */
 static inline void *thread_memory(void **slot, size_t size, void (*at_end)(void *memory)) {

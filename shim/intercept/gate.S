@@ -66,14 +66,14 @@ gate:
     mov     %r11d, %edi
     mov     %rsp, %rsi
     call    gate_on_call
-    test    %rdx, %rdx
-    jnz     1f
+    btr     $(GATE_JUMP_BIT), %rax
+    jc      1f
     .cfi_remember_state
     leave
     .cfi_def_cfa %rsp, 8
     ret
     .cfi_restore_state
-1:  mov     %rdx, %r11
+1:  mov     %rax, %r11
     .irp    register, rdi, rsi, rdx, rcx, r8, r9
     pop     %\register
     .endr

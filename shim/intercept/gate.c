@@ -17,15 +17,15 @@ static THREAD_LOCAL struct position {
 } innermost;
 
 /* A longjmp or an exception can leave a call without coming back here. One that still runs is higher on the stack. */
-static struct call *enclosing_call(const struct api_args *args) {
-    return innermost.args > args && innermost.call->args == innermost.args ? innermost.call : NULL;
+static bool is_nested(const struct api_args *args) {
+    return innermost.args > args && innermost.call->args == innermost.args;
 }
 
 /* Another interposer between us and the driver brings one call here twice. */
-static inline int dispatch(struct call *call, const struct call *enclosing) {
+IN_LINE static int dispatch(struct call *call, const struct call *enclosing) {
     const struct hook *hook = call->hook;
     if (!hook->handler || (enclosing && enclosing->hook->handler == hook->handler)) {
-        return call_with_args(hook->real, call->args, hook->function->stack_words);
+        return hook_forward(hook, call->args, hook->stack_words);
     }
     call->saved_errno = errno;
     int code = hook->handler(call);
@@ -33,17 +33,27 @@ static inline int dispatch(struct call *call, const struct call *enclosing) {
     return code;
 }
 
-static int run_nested(struct call *call, struct call *enclosing) {
+static inline uint64_t jump_to(void *real) { return (uintptr_t)real | UINT64_C(1) << GATE_JUMP_BIT; }
+
+OUT_OF_LINE static uint64_t run_nested(const struct hook *hook, const struct api_args *args) {
     size_t log_length = driver_log_length();
-    call->outermost = enclosing->outermost;
-    innermost = (struct position){call, call->args};
-    int code = dispatch(call, enclosing);
+    struct call *enclosing = innermost.call;
+    struct call call = {.hook = hook, .args = args, .outermost = enclosing->outermost};
+    innermost = (struct position){&call, args};
+    int code = dispatch(&call, enclosing);
     innermost = (struct position){enclosing, enclosing->args};
-    if (code != CODE_SUCCESS) result_check_nested(call, code, log_length);
-    return code;
+    if (code != CODE_SUCCESS) result_check_nested(hook, call.outermost, code, log_length);
+    return (uint32_t)code;
 }
 
-__attribute__((noinline)) static void look_closer(struct call *call, int code) {
+OUT_OF_LINE static uint64_t run_nested_plain(const struct hook *hook, const struct api_args *args) {
+    size_t log_length = driver_log_length();
+    int code = hook_forward(hook, args, 0);
+    if (code != CODE_SUCCESS) result_check_nested(hook, innermost.call->outermost, code, log_length);
+    return (uint32_t)code;
+}
+
+RARE static void look_closer(struct call *call, int code) {
     int saved_errno = errno;
     if (settings()->trace) trace_call(call, code);
     bool is_error = ((code != CODE_SUCCESS || call->fault) && result_check(call, code)) || call->found_error;
@@ -52,30 +62,43 @@ __attribute__((noinline)) static void look_closer(struct call *call, int code) {
     errno = saved_errno;
 }
 
-static int run_outermost(struct call *call) {
-    call->outermost = call;
-    innermost = (struct position){call, call->args};
+IN_LINE static uint64_t run_as_outermost(const struct hook *hook, const struct api_args *args, bool plain) {
+    struct call call = {.hook = hook, .args = args, .outermost = &call};
+    innermost = (struct position){&call, args};
     lifetime_begin();
     counter_add(COUNTER_CALLS);
     driver_log_rewind(0);
 
-    int code = dispatch(call, NULL);
-    if (code != CODE_SUCCESS || call->fault || call->found_error || settings()->trace) look_closer(call, code);
-    innermost = (struct position){0};
-    return code;
+    int code = plain ? hook_forward(hook, args, 0) : dispatch(&call, NULL);
+    if (code != CODE_SUCCESS || call.fault || call.found_error || (!plain && settings()->trace)) {
+        look_closer(&call, code);
+    }
+    innermost.args = NULL;
+    return (uint32_t)code;
 }
 
-/* A successful call without a handler does not touch errno, so it need not save it. */
-struct gate_verdict gate_on_call(uint32_t thunk, const struct api_args *args) {
-    const struct hook *hook = thunk < API_COUNT ? exports_bound(thunk) : hooks_at(thunk - API_COUNT);
-    if (!hook) {
-        void *real = NULL;
-        hook = exports_bind(thunk, args->caller, &real);
-        if (!hook) return (struct gate_verdict){CODE_SYMBOL_MISSING, real};
-    }
-    if (hook->transparent) return (struct gate_verdict){.jump = hook->real};
+OUT_OF_LINE static uint64_t run_outermost(const struct hook *hook, const struct api_args *args) {
+    return run_as_outermost(hook, args, false);
+}
 
-    struct call call = {.hook = hook, .args = args};
-    struct call *enclosing = enclosing_call(args);
-    return (struct gate_verdict){(uint32_t)(enclosing ? run_nested(&call, enclosing) : run_outermost(&call)), NULL};
+OUT_OF_LINE static uint64_t run_outermost_plain(const struct hook *hook, const struct api_args *args) {
+    return run_as_outermost(hook, args, true);
+}
+
+/* Each way is a function of its own, reached by a jump, so that the plain ones save next to no registers. */
+IN_LINE static uint64_t run(const struct hook *hook, const struct api_args *args) {
+    if (hook->is_plain) return is_nested(args) ? run_nested_plain(hook, args) : run_outermost_plain(hook, args);
+    if (hook->transparent) return jump_to(hook->real);
+    return is_nested(args) ? run_nested(hook, args) : run_outermost(hook, args);
+}
+
+OUT_OF_LINE static uint64_t bind_and_run(uint32_t thunk, const struct api_args *args) {
+    void *real = NULL;
+    const struct hook *hook = exports_bind(thunk, args->caller, &real);
+    return hook ? run(hook, args) : real ? jump_to(real) : CODE_SYMBOL_MISSING;
+}
+
+uint64_t gate_on_call(uint32_t thunk, const struct api_args *args) {
+    const struct hook *hook = thunk < API_COUNT ? exports_bound(thunk) : hooks_at(thunk - API_COUNT);
+    return hook ? run(hook, args) : bind_and_run(thunk, args);
 }

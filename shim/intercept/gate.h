@@ -5,6 +5,7 @@
  * handed out while the program runs. */
 #define GATE_POOL_SIZE 8191
 #define GATE_THUNK_SIZE 16
+#define GATE_JUMP_BIT 63
 
 #ifndef __ASSEMBLER__
 #include "api/args.h"
@@ -18,6 +19,8 @@ struct gate_verdict {
     void *jump;
 };
 
-struct gate_verdict gate_on_call(uint32_t thunk, const struct api_args *args);
 struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t caller);
+
+/* Returns the call's code, or an address to jump to with GATE_JUMP_BIT set. A struct would rule out tail calls. */
+uint64_t gate_on_call(uint32_t thunk, const struct api_args *args);
 #endif

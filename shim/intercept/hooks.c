@@ -14,6 +14,12 @@ struct hook hooks[GATE_POOL_SIZE];
 static size_t hook_count;
 static struct map by_target;
 
+static void choose_path(struct hook *hook) {
+    handlers_attach(hook);
+    hook->stack_words = hook->function->stack_words;
+    hook->is_plain = !hook->handler && !hook->stack_words && !settings()->trace;
+}
+
 const struct hook *hooks_get(const struct api_function *function, void *real, error_text_function *error_text) {
     bool transparent = !function || settings()->disable;
     if (!transparent && function->major == API_DRIVER) {
@@ -28,7 +34,7 @@ const struct hook *hooks_get(const struct api_function *function, void *real, er
     if (!hook && hook_count < GATE_POOL_SIZE) {
         hook = &hooks[hook_count++];
         *hook = (struct hook){.function = function, .real = real, .transparent = transparent, .error_text = error_text};
-        if (!transparent) handlers_attach(hook);
+        if (!transparent) choose_path(hook);
         map_put(&by_target, key, hook);
     }
     lock_release();

@@ -11,7 +11,7 @@ enum { FAR_JUMP_SIZE = 14, PAGE = 4096, STEP = 1 << 16, TRIES = 4096 };
 /* A five-byte jump reaches 2 GiB, and cudacheck is farther away than that. */
 struct trampoline {
     uint8_t to_thunk[FAR_JUMP_SIZE];
-    uint8_t original[PROLOGUE_MAX + FAR_JUMP_SIZE]; /* the moved prologue, then a jump to the rest */
+    uint8_t original[PROLOGUE_MAX + PROLOGUE_JUMP_SIZE]; /* the moved prologue, then a jump to the rest */
 };
 
 static void write_far_jump(uint8_t *at, const void *target) {
@@ -56,7 +56,7 @@ bool redirect_all(const struct redirect *redirects, size_t count, error_text_fun
         const struct redirect *redirect = &redirects[i];
         struct trampoline *trampoline = &trampolines[i];
         memcpy(trampoline->original, redirect->entry, redirect->moved);
-        write_far_jump(trampoline->original + redirect->moved, redirect->entry + redirect->moved);
+        write_near_jump(trampoline->original + redirect->moved, redirect->entry + redirect->moved);
         write_far_jump(trampoline->to_thunk, hooks_wrap(redirect->function, trampoline->original, error_text));
     }
     /* The code stays executable throughout: a system that forbids changed code then refuses before any change. */

@@ -54,8 +54,12 @@ static int find_major(const struct runtime *runtime) {
     return 0;
 }
 
-/* In 12.0, __cudaLaunchKernel is nothing but a jump to cudaLaunchKernel. */
-static bool only_forwards(const char *name, const uint8_t *code) { return name[0] == '_' && code[0] == 0xe9; }
+/* __cudaLaunchKernel is nothing but a jump to cudaLaunchKernel, at most after making and dropping a frame. */
+static bool only_forwards(const char *name, const uint8_t *code, size_t size) {
+    static const uint8_t empty_frame[] = {0x55, 0x48, 0x89, 0xe5, 0x5d};
+    bool has_frame = size > sizeof empty_frame && memcmp(code, empty_frame, sizeof empty_frame) == 0;
+    return name[0] == '_' && code[has_frame ? sizeof empty_frame : 0] == 0xe9;
+}
 
 static size_t plan(const struct runtime *runtime, int major, struct redirect *redirects) {
     const struct elf_file *file = runtime->file;
@@ -64,7 +68,7 @@ static size_t plan(const struct runtime *runtime, int major, struct redirect *re
         const char *name = cuda_name(file, symbol);
         const struct api_function *function = name ? api_find_symbol(name, major) : NULL;
         const uint8_t *code = function && symbol->st_size ? elf_file_code(file, symbol) : NULL;
-        if (!code || count == API_COUNT || only_forwards(name, code)) continue;
+        if (!code || count == API_COUNT || only_forwards(name, code, symbol->st_size)) continue;
 
         struct redirect redirect = {function, (uint8_t *)runtime->bias + symbol->st_value,
                                     prologue_movable(code, symbol->st_size)};

@@ -1,11 +1,12 @@
 /* A process's life as a user of CUDA. One that makes no CUDA call never begins, and so says nothing. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
+#include "core/base.h"
+
 extern _Atomic pid_t lifetime_process; /* 0 before the first CUDA call */
-void lifetime_begin_now(void);
+RARE void lifetime_begin_now(void);
 
 /* Call it at each CUDA call. The first in each process writes the start record. */
 static inline void lifetime_begin(void) {

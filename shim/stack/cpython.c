@@ -72,7 +72,7 @@ static bool adopt(void *handle) {
 static bool is_libpython(const char *name) { return starts_with(file_name_of(name), "libpython3."); }
 
 /* A program can load libpython privately. Our handle then keeps it loaded. */
-static bool look_for_interpreter(void) {
+RARE static bool look_for_interpreter(void) {
     struct module module;
     void *handle = module_named(is_libpython, 0, &module) ? loader_open(&module) : NULL;
     bool found = adopt(RTLD_DEFAULT) || (handle && adopt(handle));

@@ -7,10 +7,10 @@
 #include "stack/lasting.h"
 
 #define PACKAGES "*/@(site|dist)-packages/"
-#define FRAMEWORKS                                                                                              \
-    PACKAGES                                                                                                    \
-        "@(torch|torch@(vision|audio)|triton|cupy|cupyx|cupy_backends|jax|jaxlib|numba|numba_cuda|cuda|pycuda|" \
-        "tensorflow|keras|warp|_pytest|pluggy|IPython|ipykernel)/*"
+#define FRAMEWORKS                                                                                          \
+    PACKAGES                                                                                                \
+    "@(torch|torch@(vision|audio)|triton|cupy|cupyx|cupy_backends|jax|jaxlib|numba|numba_cuda|cuda|pycuda|" \
+    "tensorflow|keras|warp|_pytest|pluggy|IPython|ipykernel)/*"
 #define INTERPRETER_FILES "@(<frozen *|*/lib?(64)/python3.*|*/torchinductor_*|<eval_with_key>*)"
 
 enum { DEPTH = 128, RECENT = 4096 };
@@ -77,7 +77,7 @@ static struct recent *place_for(struct recent *recent, uint64_t hash) {
     return &first[turn++ % WAYS];
 }
 
-const struct python_stack *python_capture(void) {
+OUT_OF_LINE const struct python_stack *python_capture(void) {
     if (!cpython_is_present()) return NULL;
     struct walk walk;
     uint64_t hash;

@@ -28,7 +28,7 @@ struct shortcuts {
 
 static THREAD_LOCAL void *own;
 
-static void clear(void *data) {
+RARE static void clear(void *data) {
     struct shortcuts *shortcuts = data;
     for (size_t i = 0; shortcuts->size && i < BUCKETS; i++) {
         for (struct shortcut *shortcut; (shortcut = shortcuts->buckets[i]); free(shortcut)) {
@@ -63,7 +63,7 @@ static bool describe(struct shortcut *shortcut, const struct raw_stack *stack, c
     return shortcut->depth > 0;
 }
 
-static const struct raw_stack *unwind(struct shortcuts *shortcuts, size_t bucket, const struct api_args *entry) {
+RARE static const struct raw_stack *unwind(struct shortcuts *shortcuts, size_t bucket, const struct api_args *entry) {
     struct raw_stack stack;
     const uintptr_t *slots[RAW_STACK_DEPTH];
     stack_capture_slots(&stack, slots);

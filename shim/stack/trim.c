@@ -11,7 +11,7 @@
 /* Each list is one extended glob. */
 #define RUNTIME_FUNCTIONS                                                                                   \
     "@(__cuda*|libcudart_static_*|*__device_stub_*|cudaLaunchKernelEx|cudaOccupancyMaxPotentialBlockSize*|" \
-    "cudaGetError@(Name|String))"
+    "cudaGetError@(Name|String)|cuda*_pt@(sz|ds))"
 #define RUNTIME_FILES "@(cuda_runtime.h|cuda_runtime_api.h|device_functions.h|host_runtime.h|*.cudafe1.stub.c)"
 #define LIBRARY_MODULES "lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|cufile|nccl|npp|nvjpeg|cupti)*"
 #define LIBRARY_FUNCTIONS "@(thrust|cub|cuda::std)::*"

@@ -66,7 +66,7 @@ struct site graph_sites_get(void *graph, void *node) {
     return site;
 }
 
-void graph_sites_add_captured(void *stream, struct site site) {
+OUT_OF_LINE void graph_sites_add_captured(void *stream, struct site site) {
     int status = 0;
     void *graph = NULL;
     void *const *last_nodes = NULL;

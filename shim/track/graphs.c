@@ -156,7 +156,7 @@ int graphs_on_destroy(struct call *call) {
     return call_real(call);
 }
 
-void graphs_identify(struct launch *launch) {
+OUT_OF_LINE void graphs_identify(struct launch *launch) {
     lock_acquire();
     const struct graph *graph = graphs_get(launch->handle);
     launch->work.graph = graph ? graph->version : 0;
@@ -165,7 +165,7 @@ void graphs_identify(struct launch *launch) {
 }
 
 /* CUDA runs the launches of one graph one after the other, so the last stands for them all. */
-void graphs_before_launch(const struct launch *launch) {
+OUT_OF_LINE void graphs_before_launch(const struct launch *launch) {
     struct stream *stream = launch->submission.stream;
     uint64_t position = launch->submission.position;
     lock_acquire();

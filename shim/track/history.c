@@ -34,7 +34,7 @@ static void release(struct history *history, struct ring *ring) {
 }
 
 /* An item's place in the larger ring is its old one plus a multiple of the old capacity, so copies side by side do. */
-static void grow(struct history *history, struct ring *ring, size_t capacity) {
+RARE static void grow(struct history *history, struct ring *ring, size_t capacity) {
     size_t unit = ring == &history->work ? sizeof(struct work) : 1;
     char *items = budget_alloc(ring == &history->work ? BUDGET_LAUNCHES : BUDGET_ARGUMENTS, capacity * unit);
     if (!items) return;
@@ -169,7 +169,7 @@ void history_abandon(struct history *history) {
 }
 
 /* A mark holds the low half of a position. */
-uint64_t history_read_mark(struct history *history) {
+OUT_OF_LINE uint64_t history_read_mark(struct history *history) {
     _Atomic uint32_t *mark = history->mark;
     if (!mark) return 0;
     uint32_t low_half = *mark;

@@ -91,7 +91,7 @@ static void find_or_add(void *data) {
     if (lookup->kernel) map_put(&by_handle, (uintptr_t)lookup->handle, lookup->kernel);
 }
 
-static struct kernel *look_up(void *handle) {
+RARE static struct kernel *look_up(void *handle) {
     lock_acquire();
     struct kernel *kernel = map_get(&by_handle, (uintptr_t)handle);
     lock_release();

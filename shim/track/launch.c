@@ -4,7 +4,7 @@
 
 static uint32_t number(const struct call *call, int index) { return (uint32_t)call_word(call, index); }
 
-static bool read_from_list(const struct call *call, size_t index, struct launch *launch) {
+RARE static bool read_from_list(const struct call *call, size_t index, struct launch *launch) {
     const struct device_launch *params = (const struct device_launch *)call_pointer(call, 0) + index;
     if (index >= number(call, 1) || !readable(params, sizeof *params)) return false;
     launch->handle = params->function;
@@ -34,8 +34,11 @@ static bool read_from_config(const struct call *call, struct launch *launch) {
 bool launch_read(const struct call *call, size_t index, struct launch *launch) {
     enum launch_form form = call->hook->variant;
     if (index > 0 && form != FORM_LIST) return false;
-    *launch = (struct launch){.handle = call_pointer(call, 0), .stream_handle = streams_argument(call)};
-    launch->work.kind = form == FORM_GRAPH ? WORK_GRAPH : WORK_KERNEL;
+    launch->handle = call_pointer(call, 0);
+    launch->stream_handle = streams_argument(call);
+    launch->arguments = launch->extra = NULL;
+    launch->overlaps = launch->records_event = false;
+    launch->work = (struct work){.kind = form == FORM_GRAPH ? WORK_GRAPH : WORK_KERNEL};
     switch (form) {
     case FORM_LIST:
         return read_from_list(call, index, launch);

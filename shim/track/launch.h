@@ -23,7 +23,7 @@ struct launch {
     bool records_event; /* by an attribute, or a node */
     struct work work;   /* launch_read sets its kind and shape */
 
-    /* launch_read leaves these zero. */
+    /* launch_read does not touch these: zeroing the whole struct would be a tenth of what a launch costs us. */
     struct stream *stream; /* null if it is captured, or not tracked */
     bool is_captured;
     enum launch_plan plan;

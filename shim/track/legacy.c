@@ -1,6 +1,6 @@
 #include "track/legacy.h"
 
-static bool add_wait(struct stream *stream, struct point awaited) {
+OUT_OF_LINE static bool add_wait(struct stream *stream, struct point awaited) {
     if (point_has_finished(awaited)) return false;
     history_add(&stream->history, &(struct work){.kind = WORK_WAIT, .awaited = awaited});
     return true;

@@ -7,32 +7,38 @@
 #include "track/own_calls.h"
 #include "track/submit.h"
 
+enum { TRIES_IN_A_ROW = 16 };
+
 static const double SPIN_SECONDS = 50e-6;
 static const double YIELD_SECONDS = 0.002;
 static const double LONGEST_NAP_SECONDS = 0.005;
 
 /* A query waits for a launch that is blocked on the same stream, so none is made while the stream is in use. */
-static int query(struct stream *stream) {
+static int query(struct stream *stream, int tries) {
     int code = captures_check(stream->handle);
     if (code != CODE_SUCCESS) return code;
     if (stream->calls_running || pthread_mutex_trylock(&stream->submitting) != 0) return CODE_NOT_READY;
     if (stream->kind == STREAM_IS_LEGACY) legacy_join(stream);
     struct point point = history_point(&stream->history);
-    code = DRIVER(cuStreamQuery, stream->handle);
+    do {
+        code = DRIVER(cuStreamQuery, stream->handle);
+    } while (code == CODE_NOT_READY && --tries > 0);
     submit_unlock(stream);
     if (code == CODE_SUCCESS) history_finish(point);
     return code;
 }
 
-int looks_at(struct stream *stream) {
+static int look(struct stream *stream, int tries) {
     const struct context *context = stream->context;
     struct own_calls calls;
     bool can_look =
         own_calls_enter(&calls, context) && context && stream->context == context && streams_can_name(stream);
-    int code = can_look ? query(stream) : CODE_NOT_READY;
+    int code = can_look ? query(stream, tries) : CODE_NOT_READY;
     own_calls_leave(&calls);
     return code;
 }
+
+int looks_at(struct stream *stream) { return look(stream, 1); }
 
 void looks_pause(double start, double now) {
     double waited = now - start;
@@ -46,10 +52,10 @@ void looks_pause(double start, double now) {
 /* cuStreamSynchronize cannot be given up, so this polls. */
 int looks_until_idle(struct stream *stream, double seconds) {
     double start = seconds_now();
-    for (;;) {
-        int code = looks_at(stream);
+    for (double now = start;;) {
+        int code = look(stream, seconds > 0 && now - start < SPIN_SECONDS ? TRIES_IN_A_ROW : 1);
         if (code != CODE_NOT_READY) return code;
-        double now = seconds_now();
+        now = seconds_now();
         if (now - start >= seconds) return code;
         looks_pause(start, now);
     }
@@ -68,7 +74,7 @@ int looks_at_context(struct context *context) {
     struct stream *legacy = streams_get_legacy(context);
     if (!legacy) return CODE_OUT_OF_MEMORY;
     struct own_calls calls;
-    int code = own_calls_enter(&calls, context) ? query(legacy) : CODE_NO_CONTEXT;
+    int code = own_calls_enter(&calls, context) ? query(legacy, 1) : CODE_NO_CONTEXT;
     own_calls_leave(&calls);
     return code == CODE_NOT_READY || code == STREAM_CAPTURING ? CODE_SUCCESS : code;
 }

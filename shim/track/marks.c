@@ -17,7 +17,7 @@ static bool is_refusal(int code) {
            code != CODE_NO_CONTEXT && code != CODE_CONTEXT_DESTROYED && !is_about_capture && !api_code_is_sticky(code);
 }
 
-static void give_up(struct context *context, const char *reason) {
+RARE static void give_up(struct context *context, const char *reason) {
     context->marks = MARKS_REFUSED;
     if (settings()->blame == BLAME_MARKS) coverage_add_gap(reason, "marks, so faults are traced by history alone");
     if (settings()->kernel_timeout > 0) coverage_add_gap(reason, "KERNEL_TIMEOUT");
@@ -42,7 +42,7 @@ static struct context *page_owner(struct context *context) {
 }
 
 /* A mark into a page whose context has ended would itself be a fault. */
-static void set_up(struct context *context) {
+RARE static void set_up(struct context *context) {
     if (context->kind != CONTEXT_PRIMARY && context->kind != CONTEXT_PLAIN) {
         give_up(context, "cudacheck did not see the context begin");
         return;

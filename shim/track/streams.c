@@ -39,14 +39,17 @@ static uint64_t key_of(void *handle, void *context) {
     return (handle == STREAM_LEGACY ? (uintptr_t)context : hash_mix((uintptr_t)context, thread_number() << 48)) | 1;
 }
 
-static struct stream *find(uint64_t key) {
-    struct recent *slot = &recent[hash_mix(0, key) % RECENT];
-    if (slot->key == key && slot->epoch == epoch) return slot->stream;
+OUT_OF_LINE static struct stream *look_up(uint64_t key, struct recent *slot) {
     lock_acquire();
     struct stream *stream = map_get(&by_key, key);
     if (stream) *slot = (struct recent){key, epoch, stream};
     lock_release();
     return stream;
+}
+
+static struct stream *find(uint64_t key) {
+    struct recent *slot = &recent[hash_mix(0, key) % RECENT];
+    return slot->key == key && slot->epoch == epoch ? slot->stream : look_up(key, slot);
 }
 
 void streams_lose_work(struct context *context) { context->lost_work_order = history_clock() + 1; }
@@ -111,20 +114,23 @@ struct stream *streams_find(void *handle) {
     return find(key_of(handle, handle > STREAM_PER_THREAD ? NULL : contexts_current()));
 }
 
-struct stream *streams_get(void *handle) {
-    bool is_default = handle <= STREAM_PER_THREAD;
-    void *owner = is_default ? contexts_current() : NULL;
-    uint64_t key = key_of(handle, owner);
-    struct stream *stream = find(key);
-    if (stream) return stream;
-
+RARE static struct stream *adopt(void *handle, uint64_t key, void *owner) {
     unsigned flags = 0;
-    if (!is_default && (DRIVER(cuStreamGetCtx, handle, &owner) || DRIVER(cuStreamGetFlags, handle, &flags)))
+    bool is_default = handle <= STREAM_PER_THREAD;
+    if (!is_default && (DRIVER(cuStreamGetCtx, handle, &owner) || DRIVER(cuStreamGetFlags, handle, &flags))) {
         return NULL;
+    }
     struct context *context = owner ? contexts_get(owner) : NULL;
     if (!context) return NULL;
     if (handle == STREAM_LEGACY) return add(handle, key, context, STREAM_IS_LEGACY);
     return add(handle, key, context, flags & STREAM_NON_BLOCKING ? STREAM_IS_NON_BLOCKING : STREAM_IS_BLOCKING);
+}
+
+struct stream *streams_get(void *handle) {
+    void *owner = handle <= STREAM_PER_THREAD ? contexts_current() : NULL;
+    uint64_t key = key_of(handle, owner);
+    struct stream *stream = find(key);
+    return stream ? stream : adopt(handle, key, owner);
 }
 
 struct stream *streams_get_legacy(struct context *context) {

@@ -38,32 +38,34 @@ static bool needs_mark(struct stream *stream, const struct work *work) {
 
 static bool is_timed(const struct work *work) { return settings()->kernel_timeout > 0 && work_is_launch(work); }
 
-static void shrink_idle_histories(void) {
+RARE static void shrink_idle_histories(void) {
     FOR_EACH_STREAM(stream) {
         history_read_mark(&stream->history);
         history_shrink(&stream->history);
     }
 }
 
-struct submission submit_begin(struct stream *stream, const struct work *work, bool overlaps) {
+void submit_begin(struct submission *submission, struct stream *stream, const struct work *work, bool overlaps) {
+    *submission = (struct submission){0};
     struct context *context = stream ? stream->context : NULL;
-    if (!context) return (struct submission){0};
+    if (!context) return;
     bool can_mark = marks_are_wanted() && marks_prepare(context);
     if (!submit_lock(stream)) {
         streams_lose_work(context);
-        return (struct submission){0};
+        return;
     }
     struct history *history = &stream->history;
     if (history_end(history) % SHRINK_EVERY == 0 && history_is_cramped(history)) shrink_idle_histories();
 
     /* A timed launch gets a position before it that only its own mark can finish: that shows when it starts. */
     if (is_timed(work)) history_add(history, &(struct work){.kind = WORK_NOTHING});
-    struct submission submission = {.stream = stream, .joined = legacy_join(stream)};
-    submission.marked = can_mark && (is_timed(work) || (!overlaps && needs_mark(stream, work))) && marks_put(stream);
-    if (submission.joined && !submission.marked && !work_is_launch(work))
+    submission->stream = stream;
+    submission->joined = legacy_join(stream);
+    submission->marked = can_mark && (is_timed(work) || (!overlaps && needs_mark(stream, work))) && marks_put(stream);
+    if (submission->joined && !submission->marked && !work_is_launch(work)) {
         history_void(history, history_end(history) - 1);
-    submission.position = history_add(history, work);
-    return submission;
+    }
+    submission->position = history_add(history, work);
 }
 
 void submit_accept(const struct submission *submission, const void *arguments, size_t size) {
@@ -81,7 +83,7 @@ static void commit_unsure(const struct submission *submission) {
     submit_unlock(submission->stream);
 }
 
-void submit_refuse(const struct submission *submission) {
+RARE void submit_refuse(const struct submission *submission) {
     if (!submission->stream) return;
     struct history *history = &submission->stream->history;
     if (submission->joined && !submission->marked) history_void(history, submission->position - 1);
@@ -91,7 +93,8 @@ void submit_refuse(const struct submission *submission) {
 
 int submit_call(struct call *call, const struct work *work, bool waits) {
     void *handle = streams_argument(call);
-    struct submission submission = submit_begin(captures_include(handle) ? NULL : streams_get(handle), work, false);
+    struct submission submission;
+    submit_begin(&submission, captures_include(handle) ? NULL : streams_get(handle), work, false);
     struct stream *stream = submission.stream;
     if (!stream) return call_real(call);
 

@@ -13,7 +13,7 @@ struct submission {
 
 /* Call it before the real call. It takes a null stream. `overlaps` says that the work may start before the previous
  * kernel has ended, which a mark would prevent. */
-struct submission submit_begin(struct stream *stream, const struct work *work, bool overlaps);
+void submit_begin(struct submission *submission, struct stream *stream, const struct work *work, bool overlaps);
 
 /* Call one of these after a launch. */
 void submit_accept(const struct submission *submission, const void *arguments, size_t size);

@@ -29,7 +29,7 @@ static bool mark_goes_unnoticed(struct stream *stream) {
     return stream->event_at != history_end(history) && history_end(history) - history->finished < SHORT_QUEUE;
 }
 
-static void close_tail(struct stream *stream, bool is_ending) {
+OUT_OF_LINE static void close_tail(struct stream *stream, bool is_ending) {
     struct context *context = stream->context;
     if (!context || !has_open_tail(stream) || looks_at(stream) != CODE_NOT_READY || !marks_prepare(context)) return;
     struct own_calls calls;

@@ -12,7 +12,7 @@ static atomic_llong taken_at; /* 0 until its holder has set it */
 
 static long long now(void) {
     struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
+    clock_gettime(CLOCK_REALTIME_COARSE, &time);
     return time.tv_sec * NANOSECONDS + time.tv_nsec;
 }
 

@@ -62,7 +62,7 @@ CASE(second_context) {
 }
 
 #if CUDA_VERSION >= 12050
-// It ends its context with work still queued, and faults in the next one if the variant says so.
+// It uses two contexts in turn, and faults in the second if the variant says so.
 CASE(green_context) {
     for (int round = 0; round < 2; round++) {
         CUdevResource all, part;

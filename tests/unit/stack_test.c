@@ -39,6 +39,11 @@ Test(trim, a_users_function_stays_though_it_looks_like_cudas) {
     cr_assert_eq(TRIM(NULL, helper, frame("/app", "main", NULL)).count, 2);
 }
 
+Test(trim, the_runtimes_per_thread_twins_go) {
+    struct stack stack = TRIM(NULL, frame("/app", "cudaLaunchKernel_ptsz", NULL), frame("/app", "main", NULL));
+    cr_assert_str_eq(stack.frames[0].function, "main");
+}
+
 Test(trim, an_overload_of_the_kernels_name_stays) {
     struct frame stub = frame("/app", "__device_stub__Z3addPf(float*)", NULL);
     struct stack stack = TRIM(NULL, stub, frame("/app", "add(float*, int)", NULL), frame("/app", "main", NULL));

@@ -87,6 +87,7 @@ static void run_schedule(void) {
 
 /* Each runs in a process of its own, with its seed as its rank. */
 SCENARIO(schedules) {
+    cudaMalloc(NULL, 1); /* a finding reads the symbols, once for all children */
     for (int seed = 0; seed < SCHEDULES; seed++) {
         if (fork() > 0) {
             wait(NULL);
