@@ -17,6 +17,8 @@
 
 #define RUN_STRICT "run again with CUDACHECK_SYNC=1 (or --sync)"
 
+enum { HEALTHY_MAX = 64 };
+
 static struct {
     uint64_t faults;
     bool reset; /* since the last fault */
@@ -26,7 +28,7 @@ static struct {
 struct fault {
     struct failure failure;
     const char *occasion;
-    struct context *healthy[64];
+    struct context *healthy[HEALTHY_MAX];
     size_t healthy_count;
     bool reported;
 };
@@ -55,7 +57,7 @@ static void find_healthy_contexts(struct fault *fault) {
     FOR_EACH_CONTEXT(context) {
         int code = context->handle && context->retains > 0 ? looks_at_context(context) : CODE_NO_CONTEXT;
         any_faulted |= api_code_is_sticky(code);
-        if (code == CODE_SUCCESS && fault->healthy_count < COUNT_OF(fault->healthy)) {
+        if (code == CODE_SUCCESS && fault->healthy_count < HEALTHY_MAX) {
             fault->healthy[fault->healthy_count++] = context;
         }
     }

@@ -31,7 +31,8 @@ static void read_environment(void) {
 
 const struct options *settings_read(void) {
     pthread_once(&once, read_environment);
-    return settings_once_read = &options;
+    settings_once_read = &options;
+    return &options;
 }
 
 const struct settings_problem *settings_problems(void) {

@@ -51,7 +51,8 @@ static struct context *unused_record(void) {
     struct context *context = calloc(1, sizeof *context);
     if (!context) return NULL;
     context->next = first;
-    return first = context;
+    first = context;
+    return context;
 }
 
 struct context *contexts_get(void *handle) {

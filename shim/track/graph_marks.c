@@ -58,7 +58,7 @@ struct graph_marks graph_marks_add(void *source) {
     struct edges edges = {0};
     void **nodes = marks.owner ? graph_nodes_list(source, &marks.node_count) : NULL;
     if (nodes && marks.node_count <= NODE_MARKS_MAX) marks.added = calloc(2 * marks.node_count + 1, sizeof(void *));
-    if (!marks.added || !read_edges(source, &edges) || !add_marks(&marks, source, nodes, &edges)) {
+    if (!nodes || !marks.added || !read_edges(source, &edges) || !add_marks(&marks, source, nodes, &edges)) {
         graph_marks_remove(&marks);
         marks.owner = NULL;
     }
@@ -77,11 +77,13 @@ void graph_marks_remove(struct graph_marks *marks) {
 
 void graph_marks_before_launch(const struct graph *graph, struct stream *stream, uint64_t position) {
     if (graph && !graph->marked_in) return;
-    bool is_alone = graph && stream;
+    bool is_alone = true;
     FOR_EACH_STREAM(other) is_alone &= other->graphs_end <= other->history.finished;
     if (stream) stream->graphs_end = position + 1;
-    lone_launch = is_alone ? (struct point){&stream->history, position} : (struct point){0};
-    for (size_t i = 0; is_alone && i < graph->marked_nodes; i++) {
+    lone_launch = (struct point){0};
+    if (!graph || !stream || !is_alone) return;
+    lone_launch = (struct point){&stream->history, position};
+    for (size_t i = 0; i < graph->marked_nodes; i++) {
         atomic_store_explicit(&graph->marked_in->page->nodes[i], NOT_STARTED, memory_order_relaxed);
     }
 }

@@ -119,14 +119,18 @@ void history_void(struct history *history, uint64_t position) {
     leave(history);
 }
 
+static void empty(struct history *history, struct ring *ring) {
+    release(history, ring);
+    ring->items = NULL;
+    ring->capacity = 0;
+    set(&ring->oldest, ring->end);
+}
+
 void history_shrink(struct history *history) {
     enter(history);
-    struct ring *rings[] = {&history->work, &history->arguments};
-    for (size_t i = 0; i < COUNT_OF(rings) && history_is_idle(history); i++) {
-        release(history, rings[i]);
-        rings[i]->items = NULL;
-        rings[i]->capacity = 0;
-        set(&rings[i]->oldest, rings[i]->end);
+    if (history_is_idle(history)) {
+        empty(history, &history->work);
+        empty(history, &history->arguments);
     }
     leave(history);
 }

@@ -86,7 +86,8 @@ static struct stream *unused_record(void) {
     if (!stream) return NULL;
     stream->index = record_count;
     stream->submitting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    return records[record_count++] = stream;
+    records[record_count++] = stream;
+    return stream;
 }
 
 static struct stream *add(void *handle, uint64_t key, struct context *context, enum stream_kind kind) {

@@ -4,7 +4,7 @@
 #include "run.h"
 
 #define FOR_EACH_PYTHON(python) \
-    for (char *rest = strdup(getenv("PYTHONS")), *(python); ((python) = strsep(&rest, " "));)
+    for (char *rest = strdup(getenv("PYTHONS") ?: "python3"), *(python); ((python) = strsep(&rest, " "));)
 
 static struct run run_python(const char *python, const char *arguments) {
     return run(

@@ -100,7 +100,8 @@ int gpu_wait(struct place place, bool blocks) {
     for (struct context *context = place.stream->context;; sched_yield()) {
         pthread_mutex_lock(&mutex);
         make_progress();
-        int code = context->sticky = context->fault;
+        int code = context->fault;
+        context->sticky = code;
         if (!code && !is_reached(place)) code = 600;
         pthread_mutex_unlock(&mutex);
         if (code != 600 || !blocks) return code;
