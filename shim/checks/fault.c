@@ -87,15 +87,18 @@ static const char *doubt_about(const struct suspects *suspects, int code) {
 }
 
 static const char *how_to_settle(const struct finding *finding) {
+    const struct blamed_launch *first = finding->launch_count ? &finding->launches[0] : NULL;
+    if (finding->certain && first && first->times > 1 && !first->arg_count && !options_strict(settings())) {
+        return "to learn which of them it was, and its arguments, " RUN_STRICT;
+    }
     if (finding->certain && finding->error.code == CODE_ASSERT) {
         return "the assert's own message, which CUDA writes to stderr, has its condition and its line";
     }
     if (finding->certain) return "for the line inside the kernel, build with -lineinfo and run compute-sanitizer";
     if (!options_strict(settings())) {
         if (settings()->blame == BLAME_HISTORY) return "to name the kernel, leave out CUDACHECK_BLAME, or " RUN_STRICT;
-        bool in_graph = finding->launch_count && finding->launches[0].in_graph;
-        return in_graph ? "a graph's kernels are suspects together; to name the one, " RUN_STRICT
-                        : "to name the kernel, " RUN_STRICT;
+        return first && first->in_graph ? "a graph's kernels are suspects together; to name the one, " RUN_STRICT
+                                        : "to name the kernel, " RUN_STRICT;
     }
     if (settings()->kernels) return "to name the kernel, wait for all: use CUDACHECK_SYNC=1 without CUDACHECK_KERNELS";
     return "these could not be waited for one by one; compute-sanitizer can tell which it was";

@@ -24,10 +24,26 @@ static struct run {
     bool is_running, reported;
     uint64_t position;
     double seen_at;
-    double timed_from; /* later than `seen_at` if an older launch may have kept it off the GPU */
+    double timed_from; /* later than `seen_at` if another launch may have kept it off the GPU */
 } runs[STREAMS_MAX];
 
 static struct run *run_on(const struct stream *stream) { return &runs[stream->index]; }
+
+/* A launch that its stream has reached still waits if an earlier one, or one of higher priority, fills the GPU. */
+static bool goes_before(const struct stream *other, const struct stream *stream) {
+    bool is_earlier = run_on(other)->is_running && run_on(other)->seen_at <= run_on(stream)->seen_at;
+    return other != stream && other->context == stream->context && (is_earlier || other->priority < stream->priority);
+}
+
+static bool may_hold_back(const struct stream *other, const struct stream *stream) {
+    return run_on(other)->is_running && goes_before(other, stream);
+}
+
+static void restart_those_behind(const struct stream *stream, double now) {
+    FOR_EACH_STREAM(behind) {
+        if (goes_before(stream, behind)) run_on(behind)->timed_from = now;
+    }
+}
 
 static bool observe(struct stream *stream, double now) {
     struct history *history = &stream->history;
@@ -36,27 +52,20 @@ static bool observe(struct stream *stream, double now) {
     history_read_mark(history);
     uint64_t position = history->finished;
     bool has_marks = history->marked_at > position;
-    if (!has_marks || !history_get(history, position, &work) || !work_is_launch(&work) || !work.marked) {
-        run->is_running = false;
-    } else if (!run->is_running || run->position != position) {
-        *run = (struct run){.is_running = true, .position = position, .seen_at = now, .timed_from = now};
+    bool is_running = has_marks && history_get(history, position, &work) && work_is_launch(&work) && work.marked;
+    if (run->position != position) restart_those_behind(stream, now);
+    if (run->position != position || run->is_running != is_running) {
+        *run = (struct run){.is_running = is_running, .position = position, .seen_at = now, .timed_from = now};
     }
     return has_marks;
-}
-
-/* A launch that its stream has reached still waits if an earlier one fills the GPU. */
-static bool may_hold_back(const struct stream *other, const struct stream *stream) {
-    return other != stream && other->context == stream->context && run_on(other)->is_running &&
-           run_on(other)->seen_at <= run_on(stream)->seen_at;
 }
 
 static bool is_overdue(const struct stream *stream, double now) {
     struct run *run = run_on(stream);
     if (!run->is_running || run->reported) return false;
     FOR_EACH_STREAM(other) {
-        if (may_hold_back(other, stream) && !run_on(other)->reported && run_on(other)->seen_at < run->seen_at) {
-            run->timed_from = now;
-        }
+        const struct run *older = run_on(other);
+        if (may_hold_back(other, stream) && !older->reported && older->seen_at < run->seen_at) run->timed_from = now;
     }
     return now - run->timed_from > settings()->kernel_timeout;
 }

@@ -5,10 +5,13 @@
 #include "checks/fault.h"
 #include "core/coverage.h"
 #include "core/driver.h"
+#include "core/lock.h"
 #include "core/settings.h"
 #include "report/lifetime.h"
 #include "track/looks.h"
 #include "track/own_calls.h"
+
+#define NEVER_WAITED_FOR "work that the program never waited for"
 
 static atomic_bool armed;
 static _Atomic uint64_t waited_up_to; /* by history_clock: the exit does not wait twice for the same work */
@@ -20,13 +23,14 @@ static double time_limit(void) {
 /* A stream that got work since the wait began is some other thread's business. */
 static bool is_awaited(struct stream *stream, uint64_t began) {
     struct history *history = &stream->history;
+    if (history->last_order > began || history->last_order <= waited_up_to) return false;
     history_read_mark(history);
-    return !history_is_idle(history) && history->last_order <= began && history->last_order > waited_up_to;
+    return !history_is_idle(history);
 }
 
 /* A query of the legacy stream covers the blocking ones. */
 static bool can_see_end(const struct stream *stream) {
-    return streams_can_name(stream) || stream->kind == STREAM_IS_BLOCKING ||
+    return looks_can_see(stream) || stream->kind == STREAM_IS_BLOCKING ||
            stream->history.marked_at == history_end(&stream->history);
 }
 
@@ -35,13 +39,14 @@ static int look_once(struct context *context, uint64_t began) {
     int verdict = CODE_SUCCESS;
     FOR_EACH_STREAM(stream) {
         if (stream->context != context || !is_awaited(stream, began)) continue;
-        int code = streams_can_name(stream) ? looks_at(stream) : looks_at_context(context);
+        int code = looks_can_see(stream) ? looks_at(stream) : looks_at_context(context);
         if (api_code_is_sticky(code)) return code;
         if (code != CODE_NOT_READY && code != CODE_SUCCESS) continue;
-        if (!can_see_end(stream)) {
-            coverage_add_gap("its end cannot be seen", "the last work of a stream that was destroyed");
-        } else if (!history_is_idle(&stream->history)) {
+        if (history_is_idle(&stream->history)) continue;
+        if (can_see_end(stream)) {
             verdict = CODE_NOT_READY;
+        } else {
+            coverage_add_gap("its end cannot be seen", NEVER_WAITED_FOR);
         }
     }
     return verdict;
@@ -53,7 +58,7 @@ static bool wait_for(struct context *context, double start, const struct call *c
     int code = CODE_SUCCESS;
     while (!fault_is_standing() && (code = look_once(context, began)) == CODE_NOT_READY) {
         if (seconds_now() - start >= time_limit()) {
-            coverage_add_gap("it had not ended after SYNC_LIMIT", "work that the program never waited for");
+            coverage_add_gap("it had not ended after SYNC_LIMIT", NEVER_WAITED_FOR);
             break;
         }
         looks_pause(start, seconds_now());
@@ -61,9 +66,22 @@ static bool wait_for(struct context *context, double start, const struct call *c
     return api_code_is_sticky(code) && fault_report(call, occasion, code);
 }
 
-/* A signal handler may have interrupted CUDA, or us. */
-static bool look_at_exit(void) {
-    if (!atomic_exchange(&armed, false) || !lifetime_is_running() || stack_is_in_signal_handler()) return false;
+static void leave_unchecked(void) {
+    bool is_busy = false;
+    FOR_EACH_STREAM(stream) is_busy |= !history_is_idle(&stream->history);
+    waited_up_to = history_clock();
+    if (!is_busy || !lock_acquire_within(1)) return;
+    coverage_add_gap("the process exited from a signal handler", NEVER_WAITED_FOR);
+    lock_release();
+}
+
+/* `unsafe` is the least interruption that rules out calling CUDA. */
+static bool look_at_exit(enum interruption unsafe) {
+    if (!atomic_exchange(&armed, false) || !lifetime_is_running()) return false;
+    if (stack_interruption() >= unsafe) {
+        leave_unchecked();
+        return false;
+    }
     int saved_errno = errno;
     bool found = false;
     double start = seconds_now();
@@ -74,12 +92,13 @@ static bool look_at_exit(void) {
     return found && settings()->halt != HALT_NEVER;
 }
 
+/* A signal handler that calls exit has CUDA clean up anyway. One that calls _exit counts on nothing being run. */
 static void at_exit(void) {
-    if (look_at_exit()) lifetime_halt();
+    if (look_at_exit(INTERRUPTED_CUDA)) lifetime_halt();
 }
 
 void last_look_before_quick_exit(void) {
-    if (lifetime_is_running() && look_at_exit()) lifetime_halt_at_once();
+    if (lifetime_is_running() && look_at_exit(INTERRUPTED_PROGRAM)) lifetime_halt_at_once();
 }
 
 /* By the first launch the runtime has registered its own handler, so ours runs before that. */

@@ -34,7 +34,7 @@ static void identify(struct launch *launch, const struct call *call) {
 static void begin(struct launch *launch) {
     if (launch->records_event) events_forget_all();
     if (launch->stream) tails_before_launch(launch->stream);
-    submit_begin(&launch->submission, launch->stream, &launch->work, launch->overlaps);
+    submit_begin(&launch->submission, launch->stream, &launch->work, &launch->details);
     if (launch->work.kind == WORK_GRAPH) graphs_before_launch(launch);
 }
 
@@ -47,7 +47,7 @@ static void end(const struct launch *launch, int code) {
         char arguments[ARGUMENT_BYTES_MAX];
         const struct kernel *kernel = launch->work.kind == WORK_KERNEL && !code ? launch->work.kernel : NULL;
         submit_accept(&launch->submission, arguments,
-                      kernel_copy_arguments(kernel, launch->arguments, launch->extra, arguments));
+                      kernel_copy_arguments(kernel, launch->details.arguments, launch->details.extra, arguments));
     }
 }
 

@@ -11,6 +11,7 @@ enum { SUSPECTS_MAX = 2048, SLOTS = 2 * SUSPECTS_MAX };
 
 static bool is_same(const struct suspect *a, const struct suspect *b) {
     return a->work.kind == b->work.kind && a->work.kernel == b->work.kernel && a->stream == b->stream &&
+           a->in_graph == b->in_graph && site_equal(a->graph_site, b->graph_site) &&
            site_equal(a->work.site, b->work.site) && memcmp(&a->work.shape, &b->work.shape, sizeof a->work.shape) == 0;
 }
 
@@ -75,6 +76,7 @@ static void add_graph(struct suspects *suspects, struct suspect launch) {
 
 void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work) {
     struct suspect suspect = {.work = *work, .stream = stream, .position = position};
+    suspect.is_unfinished = stream->history.marked_at > position;
     char arguments[ARGUMENT_BYTES_MAX];
     if (history_get_arguments(&stream->history, work, arguments)) suspect.arguments = arguments;
     if (work->kind == WORK_KERNEL) add(suspects, suspect);
@@ -106,12 +108,13 @@ static bool communicates(const struct suspect *suspect) {
     return suspect->work.kernel && suspect->work.kernel->communicates;
 }
 
-/* A kernel that waits for its peers is often merely there. What ran many times is less likely than what ran once, and
- * a fault is soon noticed, so newer is likelier than older. */
+/* A kernel that waits for its peers is often merely there. One that may have finished is less likely than one that
+ * has not, and so is what ran many times. A fault is soon noticed, so newer is likelier than older. */
 static int by_likelihood(const void *left, const void *right) {
     const struct suspect *a = left;
     const struct suspect *b = right;
     if (communicates(a) != communicates(b)) return communicates(a) - communicates(b);
+    if (a->is_unfinished != b->is_unfinished) return b->is_unfinished - a->is_unfinished;
     return a->launches != b->launches ? compare_numbers(a->launches, b->launches)
                                       : compare_numbers(b->work.order, a->work.order);
 }

@@ -11,6 +11,7 @@ struct suspect {
     uint64_t position;
     uint64_t launches;
     const char *arguments; /* null if they are not known, or differ */
+    bool is_unfinished;    /* for sure: the mark after it has not been written */
     bool in_graph;
     struct site graph_site; /* where its graph was launched, if `work` has the place that put it there */
 };

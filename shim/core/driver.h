@@ -13,6 +13,10 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuCtxPushCurrent_v2, (void *context))                                                                        \
     X(cuDeviceGetUuid_v2, (uint8_t uuid[16], int device))                                                          \
     X(cuDevicePrimaryCtxGetState, (int device, unsigned *flags, int *active))                                      \
+    X(cuEventCreate, (void **event, unsigned flags))                                                               \
+    X(cuEventDestroy_v2, (void *event))                                                                            \
+    X(cuEventQuery, (void *event))                                                                                 \
+    X(cuEventRecord, (void *event, void *stream))                                                                  \
     X(cuFuncGetName, (const char **name, void *function))                                                          \
     X(cuFuncGetParamInfo, (void *function, size_t index, size_t *offset, size_t *size))                            \
     X(cuGetErrorString, (int code, const char **text))                                                             \
@@ -31,10 +35,12 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuLogsRegisterCallback, (driver_log_callback * callback, void *data, void **handle))                         \
     X(cuMemHostGetDevicePointer_v2, (uint64_t * address, void *memory, unsigned flags))                            \
     X(cuMemHostRegister_v2, (void *memory, size_t size, unsigned flags))                                           \
+    X(cuPointerGetAttributes, (unsigned count, const int *attributes, void **values, const void *pointer))         \
     X(cuStreamGetCaptureInfo_v3, (void *stream, int *status, uint64_t *id, void **graph, void *const **last_nodes, \
                                   const void **edges, size_t *last_node_count))                                    \
     X(cuStreamGetCtx, (void *stream, void **context))                                                              \
     X(cuStreamGetFlags, (void *stream, unsigned *flags))                                                           \
+    X(cuStreamGetPriority, (void *stream, int *priority))                                                          \
     X(cuStreamIsCapturing, (void *stream, int *status))                                                            \
     X(cuStreamQuery, (void *stream))                                                                               \
     X(cuStreamSynchronize, (void *stream))                                                                         \

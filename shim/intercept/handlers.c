@@ -9,8 +9,8 @@
 #include "track/events.h"
 #include "track/graph_sites.h"
 #include "track/graphs.h"
+#include "track/stream_ends.h"
 #include "track/stream_work.h"
-#include "track/tails.h"
 
 /* All are the driver's, where every path ends. A row is a glob, and covers each version of a call. The first counts. */
 static const struct row {
@@ -43,7 +43,7 @@ static const struct row {
 
     {"cuCtxSynchronize", stream_work_on_context_wait, 0},
     {"cuStream@(Query|Synchronize)", stream_work_on_stream_wait, 0},
-    {"cuStreamDestroy", tails_on_stream_end, 0},
+    {"cuStreamDestroy", stream_ends_on_destroy, 0},
 
     {"cuMemcpyDtoH", stream_work_on_copy_to_host, 0},
     {"cuMem@(cpy|set)*", stream_work_on_copy, 0},
@@ -61,6 +61,7 @@ static const struct row {
 
     {"cuGraphAdd?(Kernel)Node", graph_sites_on_add_node, 0},
     {"cuGraphAddChildGraphNode", graph_sites_on_add_child, 0},
+    {"cuGraph?(Kernel)NodeSetParams", graph_sites_on_set_node, 0},
     {"cuGraphClone", graph_sites_on_clone, 0},
     {"cuGraphDestroy", graph_sites_on_destroy, 0},
     {"cuGraphInstantiate", graphs_on_instantiate, FLAGS_NONE},

@@ -57,7 +57,9 @@ static void add_launch(struct text *text, const struct blamed_launch *launch, co
 
 static void add_arguments(struct text *text, const struct blamed_launch *launch) {
     if (launch->times > 1) add_line(text, "it is one of %" PRIu64 " launches in a row from there", launch->times);
-    if (launch->arg_count == 0) return;
+    size_t opaque = 0;
+    while (opaque < launch->arg_count && launch->args[opaque].type == ARG_OPAQUE) opaque++;
+    if (opaque == launch->arg_count) return;
     text_add(text, "  with arguments (");
     for (size_t i = 0; i < launch->arg_count && i < ARGUMENTS_SHOWN; i++) {
         text_add(text, "%s%s", i ? ", " : "", args_format(&launch->args[i]).chars);

@@ -37,15 +37,24 @@ void stack_capture_slots(struct raw_stack *stack, const uintptr_t *slots[RAW_STA
 
 void stack_capture(struct raw_stack *stack) { stack_capture_slots(stack, NULL); }
 
-static _Unwind_Reason_Code find_signal(struct _Unwind_Context *context, void *interrupted) {
-    _Unwind_GetIPInfo(context, interrupted);
-    return *(int *)interrupted ? _URC_END_OF_STACK : _URC_NO_REASON;
+static _Unwind_Reason_Code find_signal(struct _Unwind_Context *context, void *data) {
+    enum interruption *found = data;
+    int interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    struct module module;
+    if (interrupted) *found = INTERRUPTED_PROGRAM;
+    if (*found == INTERRUPTED_NOTHING) return _URC_NO_REASON;
+    if (!module_is_ours(address) && !(module_at(address, &module) && module_is_driver(module.name))) {
+        return _URC_NO_REASON;
+    }
+    *found = INTERRUPTED_CUDA;
+    return _URC_END_OF_STACK;
 }
 
-bool stack_is_in_signal_handler(void) {
-    int interrupted = 0;
-    _Unwind_Backtrace(find_signal, &interrupted);
-    return interrupted;
+enum interruption stack_interruption(void) {
+    enum interruption found = INTERRUPTED_NOTHING;
+    _Unwind_Backtrace(find_signal, &found);
+    return found;
 }
 
 static uint64_t hash_modules(const struct raw_stack *stack) {

@@ -18,7 +18,10 @@ void stack_capture(struct raw_stack *stack);
 /* The same, and where on the thread's stack each frame's return address lies: null where a signal made the frame. */
 void stack_capture_slots(struct raw_stack *stack, const uintptr_t *slots[RAW_STACK_DEPTH]);
 
-bool stack_is_in_signal_handler(void);
+enum interruption { INTERRUPTED_NOTHING, INTERRUPTED_PROGRAM, INTERRUPTED_CUDA };
+
+/* Whether the thread is in a signal handler, and if so, whether the signal came inside CUDA or cudacheck. */
+enum interruption stack_interruption(void);
 
 /* A copy that lasts, is shared between equal stacks and ends after `depth` addresses. Null if there is no room. */
 const struct raw_stack *stack_keep(const struct raw_stack *stack);

@@ -3,6 +3,7 @@
 #include "core/hash.h"
 #include "track/captures.h"
 #include "track/legacy.h"
+#include "track/stream_ends.h"
 #include "track/submit.h"
 
 /* An event that another has pushed out is merely not known, which narrows the suspects less. */
@@ -46,8 +47,8 @@ int events_on_record(struct call *call) {
         legacy_join(stream);
         submit_unlock(stream);
     }
+    if (stream && stream->thread) stream_ends_watch_thread();
     struct point point = stream ? history_point(&stream->history) : (struct point){0};
-    if (stream) stream->event_at = point.position;
     set_point(call_pointer(call, 0), (struct point){0});
     int code = call_real(call);
     if (code == CODE_SUCCESS) set_point(call_pointer(call, 0), point);

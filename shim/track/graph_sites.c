@@ -10,43 +10,32 @@
 #include "track/graph_nodes.h"
 
 struct node_site {
-    struct node_site *next;
+    struct node_site *next; /* of the same graph */
+    void *graph, *node;
     struct site site;
-};
-
-struct sites {
-    struct map by_node;
-    struct node_site *all;
 };
 
 enum { NODE_COST = sizeof(struct node_site) + BUDGET_MAP_PAIR };
 
-static struct map by_graph;
-
-static struct sites *sites_of(void *graph) {
-    struct sites *sites = map_get(&by_graph, (uintptr_t)graph);
-    if (sites || !(sites = calloc(1, sizeof *sites))) return sites;
-    if (map_put(&by_graph, (uintptr_t)graph, sites)) return sites;
-    free(sites);
-    return NULL;
-}
+static struct map by_graph, by_node;
 
 static struct node_site *new_node(void *graph, void *node) {
     if (!budget_take(BUDGET_GRAPH_SITES, NODE_COST)) return NULL;
-    struct sites *sites = sites_of(graph);
-    struct node_site *added = sites ? malloc(sizeof *added) : NULL;
-    if (added && map_put(&sites->by_node, (uintptr_t)node, added)) {
-        added->next = sites->all;
-        return sites->all = added;
+    struct node_site *added = malloc(sizeof *added);
+    if (added) *added = (struct node_site){map_get(&by_graph, (uintptr_t)graph), graph, node, {0}};
+    if (added && map_put(&by_graph, (uintptr_t)graph, added)) {
+        map_put(&by_node, (uintptr_t)node, added);
+        return added;
     }
     free(added);
     budget_give_back(BUDGET_GRAPH_SITES, NODE_COST);
     return NULL;
 }
 
+/* The handle of a node that was destroyed can come back in another graph. */
 static struct node_site *find(void *graph, void *node) {
-    const struct sites *sites = map_get(&by_graph, (uintptr_t)graph);
-    return sites ? map_get(&sites->by_node, (uintptr_t)node) : NULL;
+    struct node_site *kept = map_get(&by_node, (uintptr_t)node);
+    return kept && kept->graph == graph ? kept : NULL;
 }
 
 static void add(void *graph, void *node, struct site site) {
@@ -79,6 +68,17 @@ OUT_OF_LINE void graph_sites_add_captured(void *stream, struct site site) {
 int graph_sites_on_add_node(struct call *call) {
     int code = call_real(call);
     if (code == CODE_SUCCESS) add(call_pointer(call, 1), *(void **)call_pointer(call, 0), site_of(call, NULL));
+    return code;
+}
+
+int graph_sites_on_set_node(struct call *call) {
+    int code = call_real(call);
+    if (code != CODE_SUCCESS) return code;
+    struct site site = site_of(call, NULL);
+    lock_acquire();
+    struct node_site *kept = map_get(&by_node, call_word(call, 0));
+    if (kept) kept->site = site;
+    lock_release();
     return code;
 }
 
@@ -121,13 +121,12 @@ int graph_sites_on_clone(struct call *call) {
 /* It forgets first: once the graph is gone, another thread can get its handle. */
 int graph_sites_on_destroy(struct call *call) {
     lock_acquire();
-    struct sites *sites = map_take(&by_graph, call_word(call, 0));
-    lock_release();
-    for (struct node_site *node; sites && (node = sites->all); free(node)) {
-        sites->all = node->next;
+    for (struct node_site *kept = map_take(&by_graph, call_word(call, 0)), *next; kept; kept = next) {
+        next = kept->next;
+        if (map_get(&by_node, (uintptr_t)kept->node) == kept) map_take(&by_node, (uintptr_t)kept->node);
         budget_give_back(BUDGET_GRAPH_SITES, NODE_COST);
+        free(kept);
     }
-    if (sites) map_clear(&sites->by_node);
-    free(sites);
+    lock_release();
     return call_real(call);
 }

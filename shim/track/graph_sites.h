@@ -6,9 +6,10 @@
 /* Call it after a launch on a stream that is being captured. */
 void graph_sites_add_captured(void *stream, struct site site);
 
-/* The handlers of the calls that add a node by hand, of cuGraphClone and of cuGraphDestroy. */
+/* The handlers of the calls that add or change a node by hand, of cuGraphClone and of cuGraphDestroy. */
 int graph_sites_on_add_node(struct call *call);
 int graph_sites_on_add_child(struct call *call);
+int graph_sites_on_set_node(struct call *call);
 int graph_sites_on_clone(struct call *call);
 int graph_sites_on_destroy(struct call *call);
 

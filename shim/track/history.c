@@ -195,8 +195,10 @@ bool history_get_arguments(struct history *history, const struct work *work, voi
     const struct ring *ring = &history->arguments;
     enter(history);
     bool is_held = work->argument_size && holds(ring, work->arguments_at);
-    for (size_t i = 0; is_held && i < work->argument_size; i++) {
-        ((char *)arguments)[i] = ring->items[(work->arguments_at + i) & (ring->capacity - 1)];
+    if (is_held) {
+        size_t at = work->arguments_at & (ring->capacity - 1);
+        size_t before_wrap = smaller(work->argument_size, ring->capacity - at);
+        memcpy(mempcpy(arguments, ring->items + at, before_wrap), ring->items, work->argument_size - before_wrap);
     }
     leave(history);
     return is_held;

@@ -10,7 +10,7 @@ RARE static bool read_from_list(const struct call *call, size_t index, struct la
     launch->handle = params->function;
     launch->work.shape = params->shape;
     launch->stream_handle = streams_resolve(call, params->stream);
-    launch->arguments = params->arguments;
+    launch->details.arguments = params->arguments;
     return true;
 }
 
@@ -21,11 +21,11 @@ static bool read_from_config(const struct call *call, struct launch *launch) {
     launch->handle = call_pointer(call, 1);
     launch->work.shape = config->shape;
     launch->stream_handle = streams_resolve(call, config->stream);
-    launch->arguments = call_pointer(call, 2);
-    launch->extra = call_pointer(call, 3);
+    launch->details.arguments = call_pointer(call, 2);
+    launch->details.extra = call_pointer(call, 3);
     for (size_t i = 0; config->attributes && i < config->attribute_count; i++) {
         int id = config->attributes[i].id;
-        launch->overlaps |= id == ATTRIBUTE_OVERLAP && config->attributes[i].value[0];
+        launch->details.overlaps |= id == ATTRIBUTE_OVERLAP && config->attributes[i].value[0];
         launch->records_event |= id == ATTRIBUTE_PROGRAMMATIC_EVENT || id == ATTRIBUTE_COMPLETION_EVENT;
     }
     return true;
@@ -36,8 +36,8 @@ bool launch_read(const struct call *call, size_t index, struct launch *launch) {
     if (index > 0 && form != FORM_LIST) return false;
     launch->handle = call_pointer(call, 0);
     launch->stream_handle = streams_argument(call);
-    launch->arguments = launch->extra = NULL;
-    launch->overlaps = launch->records_event = false;
+    launch->details = (struct launch_details){0};
+    launch->records_event = false;
     launch->work = (struct work){.kind = form == FORM_GRAPH ? WORK_GRAPH : WORK_KERNEL};
     switch (form) {
     case FORM_LIST:
@@ -49,8 +49,8 @@ bool launch_read(const struct call *call, size_t index, struct launch *launch) {
         launch->work.shape = (struct launch_shape){{number(call, 1), number(call, 2), number(call, 3)},
                                                    {number(call, 4), number(call, 5), number(call, 6)},
                                                    number(call, 7)};
-        launch->arguments = call_pointer(call, 9);
-        if (form == FORM_PLAIN) launch->extra = call_pointer(call, 10);
+        launch->details.arguments = call_pointer(call, 9);
+        if (form == FORM_PLAIN) launch->details.extra = call_pointer(call, 10);
         break;
     case FORM_GRID:
         launch->work.shape = (struct launch_shape){.grid = {number(call, 1), number(call, 2), 1}};

@@ -18,8 +18,7 @@ enum launch_plan {
 struct launch {
     void *handle; /* of the kernel, or of the executable graph */
     void *stream_handle;
-    void *const *arguments, *const *extra;
-    bool overlaps;      /* it may start before the kernel before it has ended */
+    struct launch_details details;
     bool records_event; /* by an attribute, or a node */
     struct work work;   /* launch_read sets its kind and shape */
 

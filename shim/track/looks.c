@@ -13,32 +13,49 @@ static const double SPIN_SECONDS = 50e-6;
 static const double YIELD_SECONDS = 0.002;
 static const double LONGEST_NAP_SECONDS = 0.005;
 
-/* A query waits for a launch that is blocked on the same stream, so none is made while the stream is in use. */
+/* A query waits for a launch that is blocked on the same stream, and breaks a capture that the stream is joining. So
+ * none is made while the stream is in use. */
 static int query(struct stream *stream, int tries) {
-    int code = captures_check(stream->handle);
-    if (code != CODE_SUCCESS) return code;
-    if (stream->calls_running || pthread_mutex_trylock(&stream->submitting) != 0) return CODE_NOT_READY;
-    if (stream->kind == STREAM_IS_LEGACY) legacy_join(stream);
-    struct point point = history_point(&stream->history);
-    do {
-        code = DRIVER(cuStreamQuery, stream->handle);
-    } while (code == CODE_NOT_READY && --tries > 0);
+    if (pthread_mutex_trylock(&stream->submitting) != 0) return CODE_NOT_READY;
+    int code = stream->calls_running ? CODE_NOT_READY : captures_check(stream->handle);
+    if (code == CODE_SUCCESS) {
+        if (stream->kind == STREAM_IS_LEGACY) legacy_join(stream);
+        do {
+            code = DRIVER(cuStreamQuery, stream->handle);
+        } while (code == CODE_NOT_READY && --tries > 0);
+    }
+    if (code == CODE_SUCCESS) history_finish(history_point(&stream->history));
     submit_unlock(stream);
-    if (code == CODE_SUCCESS) history_finish(point);
     return code;
 }
 
-static int look(struct stream *stream, int tries) {
+static int query_end(struct stream *stream) {
+    int code = DRIVER(cuEventQuery, stream->end_event);
+    if (code != CODE_SUCCESS) return code;
+    history_finish(history_point(&stream->history));
+    DRIVER(cuEventDestroy_v2, stream->end_event);
+    stream->end_event = NULL;
+    return code;
+}
+
+static int look(struct stream *stream, int tries, bool in_passing) {
     const struct context *context = stream->context;
     struct own_calls calls;
-    bool can_look =
-        own_calls_enter(&calls, context) && context && stream->context == context && streams_can_name(stream);
-    int code = can_look ? query(stream, tries) : CODE_NOT_READY;
+    int code = CODE_NOT_READY;
+    if (!own_calls_enter(&calls, context)) {
+        code = CODE_NO_CONTEXT;
+    } else if (in_passing && captures_are_open()) {
+        code = STREAM_CAPTURING;
+    } else if (context && stream->context == context && looks_can_see(stream)) {
+        code = stream->end_event ? query_end(stream) : query(stream, tries);
+    }
     own_calls_leave(&calls);
     return code;
 }
 
-int looks_at(struct stream *stream) { return look(stream, 1); }
+int looks_at(struct stream *stream) { return look(stream, 1, false); }
+
+OUT_OF_LINE int looks_in_passing(struct stream *stream) { return look(stream, 1, true); }
 
 void looks_pause(double start, double now) {
     double waited = now - start;
@@ -53,7 +70,7 @@ void looks_pause(double start, double now) {
 int looks_until_idle(struct stream *stream, double seconds) {
     double start = seconds_now();
     for (double now = start;;) {
-        int code = look(stream, seconds > 0 && now - start < SPIN_SECONDS ? TRIES_IN_A_ROW : 1);
+        int code = look(stream, seconds > 0 && now - start < SPIN_SECONDS ? TRIES_IN_A_ROW : 1, false);
         if (code != CODE_NOT_READY) return code;
         now = seconds_now();
         if (now - start >= seconds) return code;
@@ -63,8 +80,8 @@ int looks_until_idle(struct stream *stream, double seconds) {
 
 int looks_at_others(const struct stream *own) {
     FOR_EACH_STREAM(stream) {
-        if (stream == own || history_is_idle(&stream->history) || !streams_can_name(stream)) continue;
-        int code = looks_at(stream);
+        if (stream == own || history_is_idle(&stream->history) || !looks_can_see(stream)) continue;
+        int code = looks_in_passing(stream);
         if (api_code_is_sticky(code)) return code;
     }
     return CODE_SUCCESS;
@@ -75,6 +92,8 @@ int looks_at_context(struct context *context) {
     if (!legacy) return CODE_OUT_OF_MEMORY;
     struct own_calls calls;
     int code = own_calls_enter(&calls, context) ? query(legacy, 1) : CODE_NO_CONTEXT;
+    if (code == CODE_NOT_READY)
+        code = captures_check(STREAM_LEGACY); /* it knows of a fault while the stream is in use */
     own_calls_leave(&calls);
     return code == CODE_NOT_READY || code == STREAM_CAPTURING ? CODE_SUCCESS : code;
 }

@@ -5,8 +5,13 @@
 #include "track/captures.h"
 #include "track/streams.h"
 
+static inline bool looks_can_see(const struct stream *stream) { return stream->end_event || streams_can_name(stream); }
+
 /* Looks once. Returns a code or STREAM_CAPTURING; CODE_NOT_READY also where the stream cannot be looked at. */
 int looks_at(struct stream *stream);
+
+/* The same for a stream that another thread may be using. While any capture is open, it could be about to join that. */
+int looks_in_passing(struct stream *stream);
 
 /* Looks until the stream is idle, but not past `seconds`, and at least once. */
 int looks_until_idle(struct stream *stream, double seconds);

@@ -52,36 +52,26 @@ static struct stream *find(uint64_t key) {
     return slot->key == key && slot->epoch == epoch ? slot->stream : look_up(key, slot);
 }
 
-void streams_lose_work(struct context *context) { context->lost_work_order = history_clock() + 1; }
+static void lose_work(struct context *context) { context->lost_work_order = history_clock() + 1; }
 
 static void set_free(struct stream *stream) {
     history_abandon(&stream->history);
+    stream->end_event = NULL;
     stream->context = NULL;
 }
 
 /* A mark that is still on its way would overwrite those of the record's next stream. */
 static bool is_spent(struct stream *stream) {
     struct history *history = &stream->history;
-    if (!stream->is_gone) return false;
+    if (!stream->is_gone || stream->end_event) return false;
     return (!history->mark || history_read_mark(history) >= history->marked_at) && history_is_idle(history);
-}
-
-/* Of the streams that are gone but may still run, the one that got work longest ago. */
-static struct stream *record_to_give_up(void) {
-    struct stream *oldest = NULL;
-    FOR_EACH_STREAM(stream) {
-        if (!stream->is_gone || stream->history.mark) continue;
-        if (!oldest || stream->history.last_order < oldest->history.last_order) oldest = stream;
-    }
-    if (oldest) streams_lose_work(oldest->context);
-    return oldest;
 }
 
 static struct stream *unused_record(void) {
     for (size_t i = 0; i < record_count; i++) {
         if (!records[i]->context || is_spent(records[i])) return records[i];
     }
-    if (record_count == STREAMS_MAX) return record_to_give_up();
+    if (record_count == STREAMS_MAX) return NULL;
     struct stream *stream = calloc(1, sizeof *stream);
     if (!stream) return NULL;
     stream->index = record_count;
@@ -99,6 +89,7 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
         stream->key = key;
         stream->thread = handle == STREAM_PER_THREAD ? thread_number() : 0;
         stream->kind = kind;
+        stream->priority = 0;
         stream->legacy_seen = 0;
         stream->is_gone = !map_put(&by_key, key, stream);
         stream->context = context;
@@ -106,7 +97,7 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
     }
     lock_release();
     if (stream) return stream;
-    streams_lose_work(context);
+    lose_work(context);
     coverage_add_gap("too many streams are in use at once", "the launches of some streams");
     return NULL;
 }
@@ -124,7 +115,10 @@ RARE static struct stream *adopt(void *handle, uint64_t key, void *owner) {
     struct context *context = owner ? contexts_get(owner) : NULL;
     if (!context) return NULL;
     if (handle == STREAM_LEGACY) return add(handle, key, context, STREAM_IS_LEGACY);
-    return add(handle, key, context, flags & STREAM_NON_BLOCKING ? STREAM_IS_NON_BLOCKING : STREAM_IS_BLOCKING);
+    enum stream_kind kind = flags & STREAM_NON_BLOCKING ? STREAM_IS_NON_BLOCKING : STREAM_IS_BLOCKING;
+    struct stream *stream = add(handle, key, context, kind);
+    if (stream && !is_default) DRIVER(cuStreamGetPriority, handle, &stream->priority);
+    return stream;
 }
 
 struct stream *streams_get(void *handle) {
@@ -139,11 +133,17 @@ struct stream *streams_get_legacy(struct context *context) {
     return legacy ? legacy : add(STREAM_LEGACY, key_of(STREAM_LEGACY, context->handle), context, STREAM_IS_LEGACY);
 }
 
+struct stream *streams_get_twin(const struct stream *stream) {
+    struct context *context = stream->context;
+    uint64_t key = hash_mix(stream->key, thread_number()) | 1;
+    return context ? add(stream->handle, key, context, STREAM_IS_NON_BLOCKING) : NULL;
+}
+
 bool streams_can_name(const struct stream *stream) {
     return !stream->is_gone && (!stream->thread || stream->thread == thread_number());
 }
 
-void streams_retire(struct stream *stream) {
+OUT_OF_LINE void streams_retire(struct stream *stream) {
     own_calls_hold_off();
     lock_acquire();
     if (!stream->is_gone) map_take(&by_key, stream->key);

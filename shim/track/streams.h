@@ -19,13 +19,14 @@ struct stream {
     uint64_t key;
     uint64_t thread; /* of a per-thread stream, the one that can name it; else 0 */
     enum stream_kind kind;
-    atomic_bool is_gone; /* its handle may not be used; it changes inside own_calls_hold_off */
+    int priority;            /* lower goes first */
+    atomic_bool is_gone;     /* its handle may not be used; it changes inside own_calls_hold_off */
+    void *_Atomic end_event; /* see stream_ends.h; it changes inside own_calls_enter */
 
     /* Held from a mark to the end of the launch after it, so that the history has the stream's own order. */
     pthread_mutex_t submitting;
     atomic_int calls_running; /* copies and the like, which can take long and so do not hold it */
 
-    _Atomic uint64_t event_at;   /* where an event was last recorded */
     _Atomic uint64_t held_until; /* after the last work that strict mode must not wait for */
     _Atomic uint64_t graphs_end; /* after the last graph */
 
@@ -56,8 +57,8 @@ struct stream *streams_find(void *handle);
 struct stream *streams_get(void *handle);
 struct stream *streams_get_legacy(struct context *context);
 
-/* Says that work went to the driver in this context and no history holds it. */
-void streams_lose_work(struct context *context);
+/* A second record for the stream, for work whose place in it is not known. Retire it once it has that work. */
+struct stream *streams_get_twin(const struct stream *stream);
 
 /* Whether this thread can pass the stream's handle to the driver, with its context current. */
 bool streams_can_name(const struct stream *stream);

@@ -4,6 +4,7 @@
 #include "track/captures.h"
 #include "track/legacy.h"
 #include "track/marks.h"
+#include "track/stream_ends.h"
 
 /* A run of equal launches needs a mark now and then, for the history to drop what has finished. */
 enum { LONGEST_RUN = 256, SHRINK_EVERY = 64 };
@@ -26,14 +27,25 @@ static bool is_blamed_alike(const struct work *a, const struct work *b) {
            memcmp(&a->shape, &b->shape, sizeof a->shape) == 0;
 }
 
-static bool needs_mark(struct stream *stream, const struct work *work) {
+/* The driver has just accepted such a launch from this place, so its arguments can be read before the driver has. */
+OUT_OF_LINE static bool arguments_differ(struct history *history, const struct work *last,
+                                         const struct launch_details *details) {
+    char kept[ARGUMENT_BYTES_MAX];
+    char given[ARGUMENT_BYTES_MAX];
+    size_t size = kernel_copy_arguments(last->kernel, details->arguments, details->extra, given);
+    return size != last->argument_size || !history_get_arguments(history, last, kept) || memcmp(kept, given, size) != 0;
+}
+
+static bool needs_mark(struct stream *stream, const struct work *work, const struct launch_details *details) {
     struct history *history = &stream->history;
     uint64_t end = history_end(history);
+    if (details->overlaps) return false;
     if (history_is_idle(history)) marks_catch_up(stream);
     if (history_is_idle(history) || history->marked_at == end) return false;
     struct work last;
     return end - larger(history->marked_at, history->finished) >= LONGEST_RUN ||
-           !history_get(history, end - 1, &last) || !is_blamed_alike(&last, work);
+           !history_get(history, end - 1, &last) || !is_blamed_alike(&last, work) ||
+           (last.argument_size && arguments_differ(history, &last, details));
 }
 
 static bool is_timed(const struct work *work) { return settings()->kernel_timeout > 0 && work_is_launch(work); }
@@ -45,15 +57,30 @@ RARE static void shrink_idle_histories(void) {
     }
 }
 
-void submit_begin(struct submission *submission, struct stream *stream, const struct work *work, bool overlaps) {
+RARE static struct stream *lock_twin(const struct stream *stream) {
+    struct stream *twin = streams_get_twin(stream);
+    if (twin) pthread_mutex_lock(&twin->submitting);
+    return twin;
+}
+
+static void release(const struct submission *submission) {
+    if (submission->is_stray) streams_retire(submission->stream);
+    submit_unlock(submission->stream);
+}
+
+void submit_begin(struct submission *submission, struct stream *stream, const struct work *work,
+                  const struct launch_details *details) {
     *submission = (struct submission){0};
     struct context *context = stream ? stream->context : NULL;
     if (!context) return;
     bool can_mark = marks_are_wanted() && marks_prepare(context);
     if (!submit_lock(stream)) {
-        streams_lose_work(context);
-        return;
+        stream = lock_twin(stream);
+        if (!stream) return;
+        submission->is_stray = true;
+        can_mark = false;
     }
+    if (stream->thread) stream_ends_watch_thread();
     struct history *history = &stream->history;
     if (history_end(history) % SHRINK_EVERY == 0 && history_is_cramped(history)) shrink_idle_histories();
 
@@ -61,7 +88,7 @@ void submit_begin(struct submission *submission, struct stream *stream, const st
     if (is_timed(work)) history_add(history, &(struct work){.kind = WORK_NOTHING});
     submission->stream = stream;
     submission->joined = legacy_join(stream);
-    submission->marked = can_mark && (is_timed(work) || (!overlaps && needs_mark(stream, work))) && marks_put(stream);
+    submission->marked = can_mark && (is_timed(work) || needs_mark(stream, work, details)) && marks_put(stream);
     if (submission->joined && !submission->marked && !work_is_launch(work)) {
         history_void(history, history_end(history) - 1);
     }
@@ -73,14 +100,14 @@ void submit_accept(const struct submission *submission, const void *arguments, s
     if (!stream) return;
     history_commit(&stream->history, arguments, size);
     legacy_note_work(stream, true);
-    if (settings()->kernel_timeout > 0) marks_put(stream);
-    submit_unlock(stream);
+    if (settings()->kernel_timeout > 0 && !submission->is_stray) marks_put(stream);
+    release(submission);
 }
 
 static void commit_unsure(const struct submission *submission) {
     history_commit(&submission->stream->history, NULL, 0);
     legacy_note_work(submission->stream, submission->marked);
-    submit_unlock(submission->stream);
+    release(submission);
 }
 
 RARE void submit_refuse(const struct submission *submission) {
@@ -94,7 +121,7 @@ RARE void submit_refuse(const struct submission *submission) {
 int submit_call(struct call *call, const struct work *work, bool waits) {
     void *handle = streams_argument(call);
     struct submission submission;
-    submit_begin(&submission, captures_include(handle) ? NULL : streams_get(handle), work, false);
+    submit_begin(&submission, captures_include(handle) ? NULL : streams_get(handle), work, &(struct launch_details){0});
     struct stream *stream = submission.stream;
     if (!stream) return call_real(call);
 

@@ -9,11 +9,18 @@ struct submission {
     uint64_t position;
     bool joined; /* the work before it is a wait for the legacy stream, which stands or falls with it */
     bool marked;
+    bool is_stray; /* its own stream was stuck, so `stream` is a twin */
 };
 
-/* Call it before the real call. It takes a null stream. `overlaps` says that the work may start before the previous
- * kernel has ended, which a mark would prevent. */
-void submit_begin(struct submission *submission, struct stream *stream, const struct work *work, bool overlaps);
+/* What a launch adds to its work. */
+struct launch_details {
+    void *const *arguments, *const *extra;
+    bool overlaps; /* it may start before the kernel before it has ended, which a mark would prevent */
+};
+
+/* Call it before the real call. It takes a null stream. */
+void submit_begin(struct submission *submission, struct stream *stream, const struct work *work,
+                  const struct launch_details *details);
 
 /* Call one of these after a launch. */
 void submit_accept(const struct submission *submission, const void *arguments, size_t size);

@@ -16,7 +16,8 @@ Test(blame, marks_name_the_launch_and_the_call_that_noticed) {
 
 Test(blame, only_what_may_have_been_running_is_a_suspect) {
     EACH(scenario, "two_sites", "after_idle_streams", "ordered_by_an_event", "held_back_by_the_fault", "on_two_gpus",
-         "handle_reused", "after_many_streams") {
+         "handle_reused", "after_many_streams", "after_a_copy_that_does_not_wait", "beside_a_short_kernel",
+         "graph_node_changed") {
         assert_blames_scatter(run(MARKS "%s", *scenario), *scenario);
     }
 }
@@ -38,6 +39,20 @@ Test(blame, equal_launches_in_a_row_are_one_suspect) {
     assert_blames_scatter(r, "in_a_loop");
     ASSERT_AT(only_error(r), "launches.0.times", "5");
     ASSERT_HAS(r.err, "one of 5 launches in a row");
+}
+
+Test(blame, launches_with_other_arguments_are_told_apart) {
+    json_t *error = only_error(run(MARKS "in_a_loop_with_arguments"));
+    ASSERT_AT(error, "launches.0.args", "[2]");
+    ASSERT_AT(error, "launches.0.times", "3");
+    ASSERT_HAS(at(only_error(run(HISTORY "in_a_loop_with_arguments")), "hint"), "which of them");
+}
+
+Test(blame, a_launch_beside_one_that_is_blocked_is_not_lost) {
+    json_t *error = only_error(run(MARKS "beside_a_blocked_launch"));
+    ASSERT_HAS(at(error, "launches"), SCATTER);
+    ASSERT_AT(error, "certain", "false");
+    ASSERT_AT(error, "history_overflowed", "none");
 }
 
 Test(blame, a_mark_is_put_only_where_it_can_change_the_blame) {
@@ -98,13 +113,18 @@ Test(blame, the_kernels_of_a_graph_are_suspects_together) {
     assert_blames_scatter(run(MARKS "graph_of_one"), "captured");
 }
 
+Test(blame, a_graph_from_two_lines_is_two_suspects) {
+    assert_points_at(only_error(run(MARKS "graph_from_two_lines")), "launches.0.graph_stack", "graph_from_two_lines");
+    ASSERT_AT(only_error(run(HISTORY "graph_from_two_lines")), "certain", "false");
+}
+
 Test(blame, a_graph_is_blamed_as_it_was_launched) {
     assert_blames_scatter(run(MARKS "graph_changed_after_launch"), "added_by_hand");
 }
 
 Test(blame, a_fault_that_nobody_waits_for_is_found) {
     EACH(scenario, "never_waited", "never_waited_then_reset", "never_waited_then_released",
-         "never_waited_then_destroyed", "never_waited_then_quick_exit") {
+         "never_waited_then_destroyed", "never_waited_then_quick_exit", "never_waited_then_signal") {
         struct run r = run(MARKS "%s", *scenario);
         assert_blames_scatter(r, "never_waited");
         ASSERT_STATUS(r, 0);
@@ -122,6 +142,11 @@ Test(blame, the_wait_at_exit_ends_and_says_so) {
     struct run r = run("CUDACHECK_SYNC_LIMIT=0.1 " MARKS "never_ends");
     ASSERT_SILENT(r);
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "work that the program never waited for");
+}
+
+Test(blame, where_the_exit_cannot_wait_it_does_not_try) {
+    ASSERT_HAS(at(run(MARKS "quick_exit_at_a_signal").summary, "coverage.unchecked"), "from a signal handler");
+    ASSERT_TIMES(at(run(MARKS "released_after_shutdown").summary, "coverage.unchecked"), "SYNC_LIMIT", 0);
 }
 
 Test(blame, memory_is_bounded) {

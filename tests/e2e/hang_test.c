@@ -25,6 +25,12 @@ Test(hang, halt_ends_a_program_that_is_stuck) {
 
 Test(hang, a_kernel_that_waits_in_a_queue_or_has_ended_is_none) { ASSERT_SILENT(run(TIMED "queued_for_long")); }
 
+Test(hang, a_kernel_that_waits_for_room_on_the_gpu_is_none) {
+    EACH(scenario, "taking_turns", "starved") {
+        ASSERT_SILENT(run("CUDACHECK_KERNEL_TIMEOUT=1 checked $T/static-13 %s", *scenario));
+    }
+}
+
 Test(hang, no_thread_starts_without_the_option) {
     cr_assert_str_eq(run("checked $T/static-13 counts_threads").out, "1\n0\n");
     cr_assert_str_eq(run(TIMED "counts_threads").out, "2\n0\n");

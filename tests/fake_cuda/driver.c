@@ -62,7 +62,15 @@ static int copy(void *to, const void *from, size_t size, bool valid) {
 
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) { return copy(to, from, size, on_device(to, size)); }
 
-int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) { return copy(to, from, size, on_device(from, size)); }
+/* Given device memory in place of the host's, it does not wait. */
+int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) {
+    return on_device(to, size) && on_device(from, size) ? fake_state() : copy(to, from, size, on_device(from, size));
+}
+
+int cuPointerGetAttributes(unsigned count, const int *attributes, unsigned **values, const void *pointer) {
+    *values[0] = on_device(pointer, 1) ? 2 : MEMORY_UNKNOWN;
+    return fake_state();
+}
 
 int cuMemcpyDtoD_v2(void *to, const void *from, size_t size) {
     return copy(to, from, size, on_device(to, size) && on_device(from, size));

@@ -6,6 +6,7 @@
 #include "fake_gpu.h"
 
 static _Atomic pid_t owner;
+static bool has_shut_down;
 static struct context primaries[2];
 static _Thread_local struct context *stack[4];
 static _Thread_local size_t top;
@@ -50,10 +51,13 @@ int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) {
 
 int cuCtxGetCurrent(void **context) {
     *context = stack[top];
-    return owner == getpid() ? 0 : 3;
+    return owner != getpid() ? 3 : has_shut_down ? 4 : 0;
 }
 
+void fake_shut_down(void) { has_shut_down = true; }
+
 int cuCtxPushCurrent_v2(void *context) {
+    if (has_shut_down) return 4;
     stack[++top] = context;
     return 0;
 }

@@ -42,6 +42,11 @@ int cuGraphAddKernelNode_v2(void **node, void *graph, void *const *after, size_t
     return 0;
 }
 
+int cuGraphKernelNodeSetParams_v2(void *node, const struct kernel_node *params) {
+    ((struct node *)node)->kernel = *params;
+    return 0;
+}
+
 int cuGraphAddBatchMemOpNode(void **node, void *graph, void *const *after, size_t count,
                              const struct memory_operation_node *params) {
     *node = add_node(graph, after, count, (struct node){.type = NODE_MEMORY_OPERATION, .write = *params->operations});

@@ -1,4 +1,5 @@
 /* The fake driver: streams, events, launches and captures. */
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,8 +21,16 @@ struct stream *stream_of(void *handle) {
     return stream;
 }
 
-int cuStreamCreate(void **stream, unsigned flags) {
+int cuStreamCreateWithPriority(void **stream, unsigned flags, int priority) {
     *stream = gpu_new_stream(current_context(), !(flags & STREAM_NON_BLOCKING));
+    stream_of(*stream)->priority = priority;
+    return fake_state();
+}
+
+int cuStreamCreate(void **stream, unsigned flags) { return cuStreamCreateWithPriority(stream, flags, 0); }
+
+int cuStreamGetPriority(void *stream, int *priority) {
+    *priority = stream_of(stream)->priority;
     return fake_state();
 }
 
@@ -75,6 +84,8 @@ int cuStreamSynchronize(void *stream) { return wait_for(stream_of(stream), true)
 
 int cuCtxSynchronize(void) { return wait_for(NULL, true); }
 
+int cuCtxSynchronize_v2(void *context) { return wait_for(NULL, true); }
+
 static int queue(void *stream, struct operation operation) {
     if (!fake_state()) gpu_queue(stream_of(stream), operation);
     return fake_state();
@@ -82,6 +93,11 @@ static int queue(void *stream, struct operation operation) {
 
 int cuEventCreate(void **event, unsigned flags) {
     *event = calloc(1, sizeof(struct place));
+    return 0;
+}
+
+int cuEventDestroy_v2(void *event) {
+    free(event);
     return 0;
 }
 
@@ -111,6 +127,10 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
         return 0;
     }
     const struct fake_kernel *fake = kernel;
+    if (fake->blocks_its_launch) {
+        *fake->blocks_its_launch = 1;
+        while (*fake->blocks_its_launch) sched_yield();
+    }
     struct place place = gpu_queue(stream, (struct operation){.fault = fake->fault, .waits_for = fake->waits_for});
     return getenv("CUDA_LAUNCH_BLOCKING") ? gpu_wait(place, true) : 0;
 }

@@ -13,6 +13,7 @@ struct fake_kernel {
     int fault;                    /* the sticky code that the next wait on its stream returns, or 0 */
     const _Atomic int *waits_for; /* it runs until this is set */
     unsigned char parameter_sizes[8];
+    _Atomic int *blocks_its_launch; /* the launch sets this, and returns once it is clear, as if the queue were full */
 };
 
 struct dim3 {
@@ -53,6 +54,7 @@ int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, u
 
 int cuCtxGetDevice(int *device);
 int cuCtxSynchronize(void);
+int cuCtxSynchronize_v2(void *context); /* it takes only null, for the current one */
 int cuDevicePrimaryCtxRelease_v2(int device);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuDevicePrimaryCtxRetain(void **context, int device);
@@ -70,6 +72,7 @@ int cuGraphExecKernelNodeSetParams_v2(void *executable, void *node, const struct
 int cuGraphExecUpdate_v2(void *executable, void *graph, void *result);
 int cuGraphGetNodes(void *graph, void **nodes, size_t *count);
 int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags);
+int cuGraphKernelNodeSetParams_v2(void *node, const struct kernel_node *params);
 int cuGraphLaunch(void *executable, void *stream);
 int cuInit(unsigned flags);
 int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -86,6 +89,7 @@ int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size);
 int cuModuleUnload(void *module);
 int cuStreamBeginCapture_v2(void *stream, int mode);
 int cuStreamCreate(void **stream, unsigned flags);
+int cuStreamCreateWithPriority(void **stream, unsigned flags, int priority);
 int cuStreamDestroy_v2(void *stream);
 int cuStreamEndCapture(void *stream, void **graph);
 int cuStreamQuery(void *stream);
@@ -95,6 +99,9 @@ int cuStreamWaitEvent(void *stream, void *event, unsigned flags);
 /* From the first call on, the GPU runs only these steps and one for each look at it, each on a stream that random()
  * chooses. */
 void fake_gpu_step(int count);
+
+/* From now on no context is current or can be made so, as when the driver has shut down at exit. */
+void fake_shut_down(void);
 
 /* How often cuStreamWriteValue32 succeeded. With FAKE_REFUSES_MARKS set, it never does. */
 int fake_marks_written(void);

@@ -20,6 +20,7 @@ struct stream {
     struct stream *next;
     struct context *context;
     bool blocks, destroyed;
+    int priority;
     struct operation *first, *last;
     uint64_t queued, done;
     _Atomic int capture;

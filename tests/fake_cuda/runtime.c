@@ -7,7 +7,7 @@
 
 #define FUNCTIONS(X)                                            \
     X(cuCtxGetDevice, cuCtxGetDevice)                           \
-    X(cuCtxSynchronize, cuCtxSynchronize)                       \
+    X(cuCtxSynchronize, cuCtxSynchronize_v2)                    \
     X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)      \
     X(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain)       \
     X(cuGetErrorString, cuGetErrorString)                       \
@@ -80,7 +80,7 @@ const char *cudaGetErrorString(int code) {
 int cudaMalloc(void **pointer, size_t size) { return pointer ? CALL(cuMemAlloc, pointer, size) : keep(1); }
 int cudaFree(void *pointer) { return pointer ? CALL(cuMemFree, pointer) : keep(prepare()); }
 int cudaMemset(void *pointer, int value, size_t size) { return CALL(cuMemsetD8, pointer, value, size); }
-int cudaDeviceSynchronize(void) { return CALL(cuCtxSynchronize); }
+int cudaDeviceSynchronize(void) { return CALL(cuCtxSynchronize, NULL); }
 int cudaDeviceReset(void) { return CALL(cuDevicePrimaryCtxReset, 0); }
 int cudaStreamCreate(void **stream) { return CALL(cuStreamCreate, stream, 0); }
 int cudaStreamQuery(void *stream) { return CALL(cuStreamQuery, stream); }

@@ -118,3 +118,30 @@ CASE(captures_beside_launches) {
     launcher.join();
     show(broken);
 }
+
+CASE(forked_captures_beside_launches) {
+    std::atomic<bool> done{false};
+    std::thread launchers[4];
+    for (std::thread &launcher : launchers) {
+        launcher = std::thread([&, stream = new_stream()] {
+            while (!done) harmless<<<1, 1, 0, stream>>>(data), cudaStreamSynchronize(stream);
+        });
+    }
+    cudaStream_t origin = new_stream(), branch = new_stream();
+    cudaEvent_t event;
+    cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+    int broken = 0;
+    for (int i = 0; i < 20000; i++) {
+        cudaGraph_t graph;
+        cudaStreamBeginCapture(origin, cudaStreamCaptureModeThreadLocal);
+        cudaEventRecord(event, origin);
+        cudaStreamWaitEvent(branch, event);
+        harmless<<<1, 1, 0, branch>>>(data);
+        cudaEventRecord(event, branch);
+        cudaStreamWaitEvent(origin, event);
+        broken += cudaStreamEndCapture(origin, &graph) || cudaGraphDestroy(graph);
+    }
+    done = true;
+    for (std::thread &launcher : launchers) launcher.join();
+    show(broken);
+}

@@ -61,6 +61,40 @@ CASE(idle_after_event) {
     show(busy);
 }
 
+static __global__ void meet(int *count, int expected) {
+    atomicAdd(count, 1);
+    for (long long start = clock64(); *(volatile int *)count < expected;) {
+        if (clock64() - start > 1000000000) return (void)atomicExch(count + 1, 1);
+    }
+}
+
+// More streams than the hardware has queues run at once, whatever comes before their kernels or becomes of them.
+CASE(streams_that_meet) {
+    enum { PLAIN, DESTROYED, AFTER_A_SET, AFTER_A_KERNEL, WAYS };
+    for (int way = 0; way < WAYS; way++) {
+        int gave_up;
+        cudaStream_t streams[16];
+        for (cudaStream_t &stream : streams) stream = new_stream();
+        meet<<<1, 1>>>((int *)data, 0);
+        cudaMemset(data, 0, 8);
+        cudaDeviceSynchronize();
+        for (cudaStream_t stream : streams) {
+            if (way == AFTER_A_SET) cudaMemsetAsync(data + 8, 0, 4, stream);
+            if (way == AFTER_A_KERNEL) harmless<<<1, 1, 0, stream>>>(data + 8);
+            meet<<<1, 1, 0, stream>>>((int *)data, 16);
+            if (way == DESTROYED) cudaStreamDestroy(stream);
+        }
+        cudaDeviceSynchronize();
+        cudaMemcpy(&gave_up, data + 1, 4, cudaMemcpyDeviceToHost);
+        show(gave_up);
+    }
+}
+
+CASE(ends_on_a_set) {
+    cudaMemsetAsync(data, 0, 8);
+    exit(0);
+}
+
 CASE(many_resets) {
     for (int round = 0; round < 3; round++) {
         for (int i = 1; i < 20; i++) store_later<<<i, 1>>>(data, 0, 100);

@@ -1,4 +1,6 @@
 // Faults among other work, and those that the program never waits for.
+#include <csignal>
+
 #include "cases.h"
 
 CASE(among_threads) {
@@ -81,6 +83,23 @@ CASE(ordered_by_events) {
     }
 }
 
+CASE(in_a_loop) {
+    for (int i = 0; i < 100; i++) store<<<1, 32>>>(data, i == 37 ? FAR : 0);  // here: in_a_loop
+}
+
+CASE(after_a_copy_that_does_not_wait) {
+    store_later<<<1, 32>>>(data, FAR, 100000);  // here: after_a_copy_that_does_not_wait
+    cudaMemcpy(data, data + 1, 4, cudaMemcpyDeviceToHost);
+    harmless<<<1, 1>>>(data);
+}
+
+CASE(after_a_copy_that_waits) {
+    float value;
+    harmless<<<1, 1>>>(data);
+    cudaMemcpy(&value, data, 4, cudaMemcpyDeviceToHost);
+    store<<<1, 32>>>(data, FAR);  // here: after_a_copy_that_waits
+}
+
 static void fault_late(cudaStream_t stream) {
     harmless<<<1, 1, 0, stream>>>(data);
     store_later<<<1, 32, 0, stream>>>(data, FAR, 100000);  // here: late
@@ -91,6 +110,12 @@ CASE(late_at_exit) { fault_late(new_stream()), exit(0); }
 CASE(late_at_quick_exit) { fault_late(nullptr), _exit(0); }
 CASE(late_at_reset) { fault_late(new_stream()), cudaDeviceReset(), exit(0); }
 CASE(late_in_ended_thread) { std::thread(fault_late, cudaStreamPerThread).join(), exit(0); }
+
+CASE(late_at_signal) {
+    signal(SIGTERM, [](int) { exit(0); });
+    fault_late(nullptr);
+    raise(SIGTERM);
+}
 
 CASE(late_in_destroyed_stream) {
     cudaStream_t stream = new_stream();
@@ -120,4 +145,13 @@ CASE(fault_then_sleep) {
 
 CASE(long_queue) {
     for (int i = 0; i < 10; i++) store_later<<<1, 1>>>(data, 0, 80000);
+}
+
+// Each fills the GPU for 150 ms.
+CASE(queue_for_the_gpu) {
+    int processors;
+    cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0);
+    cudaStream_t streams[6];
+    for (cudaStream_t &stream : streams) stream = new_stream();
+    for (cudaStream_t stream : streams) store_later<<<2 * processors, 1024, 0, stream>>>(data, 0, 150000);
 }

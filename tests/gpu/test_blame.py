@@ -25,6 +25,15 @@ class Blame(Case):
         self.assertEqual((launch["grid"], launch["block"], launch["shared_bytes"]), ([2, 3, 1], [32, 1, 1], 16))
         self.assertEqual(launch["args"][1], 1 << 34)
 
+    def test_one_round_of_a_loop(self):
+        [launch] = self.only_error("in_a_loop")["launches"]
+        self.assertEqual((launch["args"][1], launch.get("times")), (1 << 34, None))
+
+    def test_only_a_copy_that_waits_clears_launches(self):
+        waits, does_not = "after_a_copy_that_waits", "after_a_copy_that_does_not_wait"
+        self.assert_blames(self.only_error(waits, BLAME="history"), waits)
+        self.assert_blames(self.only_error(does_not), does_not, LATER)
+
     def test_marks_are_exact(self):
         for seed in range(12):
             with self.subTest(seed=seed):
@@ -66,7 +75,7 @@ class Blame(Case):
             self.assert_blames(self.only_error(case), case)
 
     def test_a_fault_that_nobody_waits_for(self):
-        for case in ("at_exit", "at_quick_exit", "at_reset", "in_ended_thread", "in_destroyed_stream"):
+        for case in ("at_exit", "at_quick_exit", "at_reset", "at_signal", "in_ended_thread", "in_destroyed_stream"):
             with self.subTest(case):
                 self.assert_blames(self.only_error(f"late_{case}"), "late", LATER)
                 self.assert_suspects(self.only_error(f"late_{case}", BLAME="history"), "late", LATER)
@@ -75,6 +84,9 @@ class Blame(Case):
         run = checked(CASES, "running_at_exit", SYNC_LIMIT="0.2")
         self.assertEqual((run.status, run.stderr), (0, ""))
         self.assertIn("never waited for", str(run.summary["coverage"]["unchecked"]))
+
+    def test_nothing_is_waited_for_after_the_driver_has_shut_down(self):
+        self.assertEqual(checked(CASES, "ends_on_a_set").summary["coverage"]["unchecked"], [])
 
     def test_a_hang_is_named_while_the_program_is_stuck(self):
         for meanwhile in "012":
@@ -85,4 +97,5 @@ class Blame(Case):
 
     def test_a_fault_or_a_queue_is_no_hang(self):
         self.assertEqual(self.only_error("fault_then_sleep", KERNEL_TIMEOUT="0.3")["kind"], "device-fault")
-        self.assertEqual(checked(CASES, "long_queue", KERNEL_TIMEOUT="0.3").stderr, "")
+        for case in ("long_queue", "queue_for_the_gpu"):
+            self.assertEqual(checked(CASES, case, KERNEL_TIMEOUT="0.6").stderr, "")

@@ -5,6 +5,7 @@ from support import CASES, OPTIMIZED, STORE, STRIPPED, Case, checked, first_plac
 HEALTHY = (
     "captures_beside_launches",
     "child_exits",
+    "forked_captures_beside_launches",
     "graph_keeps_its_shape",
     "graph_that_allocates",
     "green_context",
@@ -26,6 +27,9 @@ class Cases(Case):
                 with self.subTest(case, program=program.name, **options):
                     run = checked(program, case, **options)
                     self.assertEqual((run.status, run.stdout, run.stderr), (0, expected, ""))
+
+    def test_streams_stay_concurrent(self):
+        self.assertEqual(checked(CASES, "streams_that_meet").stdout, native(CASES, "streams_that_meet").stdout)
 
     def test_a_kernel_that_needs_the_host(self):
         expected = native(CASES, "host_flag").stdout

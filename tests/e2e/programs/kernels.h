@@ -13,6 +13,11 @@ extern _Atomic int flag;
 /* `scatter` faults, and the last two run until the flag is set. */
 extern const struct fake_kernel harmless, other, scatter, polls_flag, collective;
 
+static inline void pause_gpu(void) { DRIVER(fake_gpu_step)(0); }
+
+/* Launches the kernel on the per-thread stream of a thread that then ends. */
+void in_thread(const struct fake_kernel *kernel);
+
 void *new_stream(void);
 void *new_non_blocking_stream(void);
 void *new_event(void);

@@ -1,22 +1,30 @@
-/* Faults that surface later, never, or beside other work. */
+/* Faults that surface later, or beside other work. */
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "kernels.h"
-
-static void pause_gpu(void) { DRIVER(fake_gpu_step)(0); }
 
 static void *launch_on_own_stream(void *kernel) {
     LAUNCH(*(const struct fake_kernel *)kernel, STREAM_PER_THREAD);  // here: own_stream
     return NULL;
 }
 
-static void in_thread(const struct fake_kernel *kernel) {
+void in_thread(const struct fake_kernel *kernel) {
     pthread_t thread;
     pthread_create(&thread, NULL, launch_on_own_stream, (void *)kernel);
     pthread_join(thread, NULL);
+}
+
+static void *launch_on_stream_0(void *kernel) {
+    LAUNCH(*(const struct fake_kernel *)kernel, NULL);
+    return NULL;
+}
+
+static void *set_flag_soon(void *unused) {
+    usleep(300000);
+    flag = 1;
+    return unused;
 }
 
 SCENARIO(two_sites) {
@@ -48,6 +56,15 @@ SCENARIO(in_a_loop) {
     cudaDeviceSynchronize();
 }
 
+SCENARIO(in_a_loop_with_arguments) {
+    static struct fake_kernel kernel = {"_Z4stepi", 0, NULL, {4}};
+    for (int i = 0; i < 9; i++) {
+        kernel.fault = i == 6 ? 700 : 0;
+        cudaLaunchKernel(&kernel, (struct dim3){1, 1, 1}, (struct dim3){1, 1, 1}, (void *[]){&(int){i / 3}}, 0, NULL);
+    }
+    cudaDeviceSynchronize();
+}
+
 SCENARIO(counts_marks) {
     for (int i = 0; i < 100; i++) LAUNCH(harmless, NULL);
     SEE(DRIVER(fake_marks_written)());
@@ -59,7 +76,13 @@ SCENARIO(counts_marks) {
     DRIVER(cuLaunchKernelEx)(&(struct launch_config){{{1, 1, 1}, {1, 1, 1}, 0}, NULL, &overlap, 1}, &other, NULL, NULL);
     SEE(DRIVER(fake_marks_written)());
     LAUNCH(harmless, NULL);
+    for (int i = 0; i < 3; i++) {
+        void *stream = new_non_blocking_stream();
+        LAUNCH(polls_flag, stream);
+        if (i == 0) DRIVER(cuStreamDestroy_v2)(stream);
+    }
     SEE(DRIVER(fake_marks_written)());
+    flag = 1;
 }
 
 SCENARIO(beside_a_busy_stream) {
@@ -81,6 +104,7 @@ SCENARIO(after_idle_streams) {
     in_thread(&harmless);
     LAUNCH(harmless, last);
     DRIVER(fake_gpu_step)(100);
+    usleep(20000);          /* other streams are looked at every few milliseconds */
     LAUNCH(scatter, last);  // here: after_idle_streams
     cudaDeviceSynchronize();
 }
@@ -113,6 +137,37 @@ SCENARIO(held_back_by_the_fault) {
     LAUNCH(harmless, second);
     LAUNCH(other, NULL);
     flag = 1;
+    cudaDeviceSynchronize();
+}
+
+SCENARIO(beside_a_short_kernel) {
+    static const struct fake_kernel slow = {"_Z7scatterIfLi2EEvPT_m", 700, &flag};
+    pthread_t thread;
+    pause_gpu();
+    LAUNCH(slow, new_non_blocking_stream());  // here: beside_a_short_kernel
+    LAUNCH(harmless, new_non_blocking_stream());
+    pthread_create(&thread, NULL, set_flag_soon, NULL);
+    cudaDeviceSynchronize();
+}
+
+SCENARIO(after_a_copy_that_does_not_wait) {
+    void *block;
+    cudaMalloc(&block, 8);
+    LAUNCH(scatter, NULL);  // here: after_a_copy_that_does_not_wait
+    cudaMemcpy(block, block, 8, DEVICE_TO_HOST);
+    LAUNCH(harmless, NULL);
+    cudaDeviceSynchronize();
+}
+
+SCENARIO(beside_a_blocked_launch) {
+    static _Atomic int is_blocked;
+    static const struct fake_kernel blocked = {.symbol = "blocked", .blocks_its_launch = &is_blocked};
+    pthread_t thread;
+    pthread_create(&thread, NULL, launch_on_stream_0, (void *)&blocked);
+    while (!is_blocked) usleep(1000);
+    LAUNCH(scatter, NULL);  // here: beside_a_blocked_launch
+    is_blocked = 0;
+    pthread_join(thread, NULL);
     cudaDeviceSynchronize();
 }
 
@@ -154,73 +209,6 @@ SCENARIO(after_many_streams) {
     }
     LAUNCH(scatter, NULL);  // here: after_many_streams
     cudaDeviceSynchronize();
-}
-
-static void launch_and_never_wait(void *stream) {
-    pause_gpu();
-    LAUNCH(harmless, stream);
-    LAUNCH(scatter, stream);  // here: never_waited
-}
-
-SCENARIO(never_waited) { launch_and_never_wait(NULL); }
-
-SCENARIO(never_waited_then_reset) {
-    launch_and_never_wait(NULL);
-    SEE(cudaDeviceReset());
-}
-
-SCENARIO(never_waited_then_released) {
-    launch_and_never_wait(NULL);
-    SEE(DRIVER(cuDevicePrimaryCtxRelease_v2)(0));
-}
-
-SCENARIO(never_waited_then_destroyed) {
-    void *stream = new_non_blocking_stream();
-    launch_and_never_wait(stream);
-    DRIVER(cuStreamDestroy_v2)(stream);
-}
-
-SCENARIO(never_waited_then_quick_exit) {
-    launch_and_never_wait(NULL);
-    _exit(0);
-}
-
-SCENARIO(never_waited_in_a_thread) {
-    pause_gpu();
-    in_thread(&scatter);
-}
-
-SCENARIO(never_ends) { LAUNCH(polls_flag, NULL); }
-
-static void *release_later(void *unused) {
-    while (access("release", F_OK) != 0) usleep(1000);
-    flag = 1;
-    return unused;
-}
-
-/* It is stuck until the file `release` exists. */
-SCENARIO(stuck) {
-    pthread_t thread;
-    pthread_create(&thread, NULL, release_later, NULL);
-    LAUNCH(harmless, NULL);
-    LAUNCH(polls_flag, NULL);  // here: stuck
-    LAUNCH(other, NULL);
-    SEE(cudaDeviceSynchronize());
-}
-
-SCENARIO(queued_for_long) {
-    DRIVER(cuLaunchHostFunc)(NULL, NULL, &flag);
-    LAUNCH(harmless, NULL);
-    usleep(300000);
-    flag = 1;
-    cudaDeviceSynchronize();
-    LAUNCH(other, NULL);
-    usleep(300000);
-}
-
-SCENARIO(counts_threads) {
-    LAUNCH(harmless, NULL);
-    SEE(system("ls /proc/$PPID/task | wc -l"));
 }
 
 /* Prints by how many KB the peak of memory has grown, after a tenth of the launches and after all. */

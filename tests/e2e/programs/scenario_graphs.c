@@ -61,3 +61,18 @@ SCENARIO(graph_changed_after_launch) {
     DRIVER(cuGraphExecDestroy)(executable);
     cudaDeviceSynchronize();
 }
+
+SCENARIO(graph_from_two_lines) {
+    void *executable = instantiate(capture(&scatter, 0));
+    cudaGraphLaunch(executable, NULL);  // here: graph_from_two_lines
+    run_graph(executable);
+}
+
+SCENARIO(graph_node_changed) {
+    struct kernel_node guilty = node_of(&scatter);
+    void *graph = capture(&harmless, 0);
+    void *node;
+    DRIVER(cuGraphGetNodes)(graph, &node, &(size_t){1});
+    DRIVER(cuGraphKernelNodeSetParams_v2)(node, &guilty);  // here: graph_node_changed
+    run_graph(instantiate(graph));
+}

@@ -1,0 +1,11 @@
+/* The end of a stream, whose work may go on. An event of ours stands in for its handle until that work has finished.
+ * Never call these under the lock. */
+#pragma once
+
+#include "core/call.h"
+
+/* The handler of cuStreamDestroy. */
+int stream_ends_on_destroy(struct call *call);
+
+/* Call it when the thread uses its per-thread stream, which ends with it. */
+void stream_ends_watch_thread(void);

@@ -1,0 +1,62 @@
+/* Work that the program never waits for. */
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "kernels.h"
+
+static void launch_and_never_wait(void *stream) {
+    pause_gpu();
+    LAUNCH(harmless, stream);
+    LAUNCH(scatter, stream);  // here: never_waited
+}
+
+SCENARIO(never_waited) { launch_and_never_wait(NULL); }
+
+SCENARIO(never_waited_then_reset) {
+    launch_and_never_wait(NULL);
+    SEE(cudaDeviceReset());
+}
+
+SCENARIO(never_waited_then_released) {
+    launch_and_never_wait(NULL);
+    SEE(DRIVER(cuDevicePrimaryCtxRelease_v2)(0));
+}
+
+SCENARIO(never_waited_then_destroyed) {
+    void *stream = new_non_blocking_stream();
+    launch_and_never_wait(stream);
+    DRIVER(cuStreamDestroy_v2)(stream);
+}
+
+SCENARIO(never_waited_then_quick_exit) {
+    launch_and_never_wait(NULL);
+    _exit(0);
+}
+
+SCENARIO(never_waited_in_a_thread) {
+    pause_gpu();
+    in_thread(&scatter);
+}
+
+SCENARIO(never_ends) { LAUNCH(polls_flag, NULL); }
+
+static void exit_by(void (*handler)(int)) {
+    signal(SIGTERM, handler);
+    launch_and_never_wait(NULL);
+    raise(SIGTERM);
+}
+
+static void call_exit(int number) { exit(0); }
+
+static void call_quick_exit(int number) { _exit(0); }
+
+SCENARIO(never_waited_then_signal) { exit_by(call_exit); }
+
+SCENARIO(quick_exit_at_a_signal) { exit_by(call_quick_exit); }
+
+SCENARIO(released_after_shutdown) {
+    DRIVER(cuMemsetD8Async)(WILD, 0, 8, NULL);
+    DRIVER(fake_shut_down)();
+    DRIVER(cuDevicePrimaryCtxRelease_v2)(0);
+}
