@@ -12,7 +12,6 @@
 #include "report/findings.h"
 #include "stack/names.h"
 #include "stack/symbolize.h"
-#include "stack/trim.h"
 #include "track/looks.h"
 
 #define RUN_STRICT "run again with CUDACHECK_SYNC=1 (or --sync)"

@@ -85,7 +85,7 @@ void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_
 }
 
 /* A mark that has been written says that all before it has finished; one that has not, that nothing after it began. */
-void suspects_add_stream(struct suspects *suspects, struct stream *stream) {
+static void add_stream(struct suspects *suspects, struct stream *stream) {
     struct history *history = &stream->history;
     uint64_t first = history->finished;
     uint64_t end = history_end(history);
@@ -124,7 +124,7 @@ struct suspects suspects_of_fault(void) {
     FOR_EACH_STREAM(stream) history_read_mark(&stream->history);
     FOR_EACH_STREAM(stream) {
         const struct context *context = stream->context;
-        if (context && !context->is_healthy) suspects_add_stream(&suspects, stream);
+        if (context && !context->is_healthy) add_stream(&suspects, stream);
     }
     FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && !context->is_healthy;
     if (suspects.items) qsort(suspects.items, suspects.count, sizeof *suspects.items, by_likelihood);

@@ -26,9 +26,6 @@ struct suspects {
     uint16_t *by_hash; /* one more than an item's index */
 };
 
-/* Adds what may be running on the stream: all from the first unfinished work up to the next mark. */
-void suspects_add_stream(struct suspects *suspects, struct stream *stream);
-
 /* Adds one piece of work, of this position; for a graph, its kernels. */
 void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work);
 

@@ -21,7 +21,7 @@ struct context {
     enum context_kind kind;
     const struct gpu *gpu; /* or null */
     atomic_int retains;
-    atomic_bool is_ending; /* we may no longer call on it; it changes inside own_calls_enter */
+    atomic_bool is_ending; /* we may no longer call on it; it changes inside own_calls_hold_off */
 
     bool is_healthy; /* under the lock, while another's fault is being traced */
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "core/coverage.h"
 #include "core/driver.h"
 #include "core/map.h"
 #include "track/graph_nodes.h"
