@@ -44,6 +44,21 @@ Test(trim, the_runtimes_per_thread_twins_go) {
     cr_assert_str_eq(stack.frames[0].function, "main");
 }
 
+Test(trim, autograds_thread_says_why_it_has_no_python_frames) {
+    static const struct python_stack no_frames;
+    struct frame frames[] = {
+        frame("/libtorch.so", "torch::autograd::generated::GatherBackward0::apply(std::vector<at::Tensor>&&)", NULL),
+        frame("/libtorch.so", "torch::autograd::Engine::thread_main()", NULL),
+    };
+    struct stack in_a_step = {.frames = frames, .count = 2};
+    struct stack between_steps = {.frames = frames + 1, .count = 1};
+    stack_set_python(&in_a_step, &no_frames);
+    stack_set_python(&between_steps, &no_frames);
+    cr_assert_str_eq(in_a_step.why_no_python,
+                     "no Python frames: this is autograd's thread, in backward(), at GatherBackward0");
+    cr_assert_str_eq(between_steps.why_no_python, "no Python frames: this is autograd's thread, in backward()");
+}
+
 Test(trim, an_overload_of_the_kernels_name_stays) {
     struct frame stub = frame("/app", "__device_stub__Z3addPf(float*)", NULL);
     struct stack stack = TRIM(NULL, stub, frame("/app", "add(float*, int)", NULL), frame("/app", "main", NULL));
