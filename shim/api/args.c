@@ -58,12 +58,8 @@ size_t args_decode(const struct api_function *function, const struct api_args *a
 }
 
 uint64_t args_named(const struct api_function *function, const struct api_args *args, const char *name) {
-    struct arg decoded[ARGS_MAX];
-    size_t count = args_decode(function, args, decoded);
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(decoded[i].name, name) == 0) return decoded[i].number;
-    }
-    return 0;
+    int index = args_index(function, name);
+    return index < 0 ? 0 : args_word(args, index);
 }
 
 int args_index(const struct api_function *function, const char *name) {

@@ -36,7 +36,7 @@ static inline void *args_pointer(const struct api_args *args, int index) { retur
 /* Returns how many arguments it wrote to `out`. */
 size_t args_decode(const struct api_function *function, const struct api_args *args, struct arg out[ARGS_MAX]);
 
-/* The integer or pointer argument of this name, or 0. Slower than args_word. */
+/* args_word for the parameter of this name, or 0. The bits above a narrow one are undefined. */
 uint64_t args_named(const struct api_function *function, const struct api_args *args, const char *name);
 
 /* The index that args_word takes for the parameter of this name, or -1. */

@@ -41,7 +41,7 @@ static void add_finding(void *data) {
     finding.kernel = error->kernel;
     if (!finding.kernel && error->launched) finding.kernel = stack_function_at(error->launched);
     if (!finding.kernel) finding.kernel = stack_stub_kernel(stack);
-    finding.stack = failure_stack(&error->failure, stack, finding.kernel);
+    finding.stack = stack_with_python(stack_trim(stack, finding.kernel), error->failure.python);
     finding.message = scratch_printf("%s failed: %s", finding.call, failure_error_text(&finding));
 
     const char *note = error->note ? error->note : notes_for_function(finding.call, finding.error.code, stack);

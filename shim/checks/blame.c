@@ -2,15 +2,12 @@
 
 #include "checks/kernel_arguments.h"
 #include "core/scratch.h"
-#include "stack/symbolize.h"
-#include "stack/trim.h"
 
 /* Past the likeliest, a suspect's stack is cut short, or one record could take megabytes. */
 enum { LISTED_MAX = 256, LISTED_IN_FULL = 16, SHORT_STACK = 3 };
 
 static struct stack user_stack(struct site site, const char *kernel, bool in_full) {
-    struct stack stack = stack_trim(stack_symbolize(site.native, RAW_STACK_DEPTH), kernel);
-    stack_set_python(&stack, site.python);
+    struct stack stack = site_stack(site, kernel);
     if (!in_full) stack.count = smaller(stack.count, SHORT_STACK);
     return stack;
 }

@@ -6,7 +6,6 @@
 #include "core/driver.h"
 #include "core/scratch.h"
 #include "core/text.h"
-#include "stack/trim.h"
 #include "track/contexts.h"
 #include "track/driver_log.h"
 
@@ -17,9 +16,9 @@ void failure_capture(struct failure *failure) {
 
 void failure_ask_cuda(struct failure *failure) {
     const struct hook *hook = failure->call ? failure->call->hook : NULL;
-    if (hook && hook->error_text) {
+    if (hook && hook->runtime.error_text) {
         size_t log_length = driver_log_length(); /* the runtime may call the driver */
-        failure->text = hook->error_text(failure->code);
+        failure->text = hook->runtime.error_text(failure->code);
         driver_log_rewind(log_length);
     } else if (DRIVER(cuGetErrorString, failure->code, &failure->text) != CODE_SUCCESS) {
         failure->text = NULL;
@@ -59,12 +58,6 @@ struct finding failure_finding(const struct failure *failure, const char *kind) 
     finding.args = args;
     finding.arg_count = args ? args_decode(failure->call->hook->function, failure->call->args, args) : 0;
     return finding;
-}
-
-struct stack failure_stack(const struct failure *failure, struct stack frames, const char *kernel) {
-    struct stack stack = stack_trim(frames, kernel);
-    stack_set_python(&stack, failure->python);
-    return stack;
 }
 
 const char *failure_error_text(const struct finding *finding) {

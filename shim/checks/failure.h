@@ -28,8 +28,5 @@ void failure_ask_cuda(struct failure *failure);
 /* A finding with the call, its arguments, the error and the GPU. Call it inside lock_run. */
 struct finding failure_finding(const struct failure *failure, const char *kind);
 
-/* The failure's stack for its finding, from its symbolized frames. See stack_trim for `kernel`. */
-struct stack failure_stack(const struct failure *failure, struct stack frames, const char *kernel);
-
 /* "cudaErrorInvalidValue (1), invalid argument" */
 const char *failure_error_text(const struct finding *finding);

@@ -11,7 +11,6 @@
 #include "core/settings.h"
 #include "report/findings.h"
 #include "stack/names.h"
-#include "stack/symbolize.h"
 #include "track/looks.h"
 
 #define RUN_STRICT "run again with CUDACHECK_SYNC=1 (or --sync)"
@@ -123,7 +122,7 @@ static void add_finding(void *data) {
     const char *kernel = finding.launch_count ? finding.launches[0].kernel : NULL;
     const char *culprit = doubt ? "earlier work on the GPU" : "a kernel";
     if (finding.certain && kernel) culprit = scratch_printf("kernel %s", names_shortened(kernel));
-    finding.stack = failure_stack(&fault->failure, stack_symbolize(&fault->failure.stack, RAW_STACK_DEPTH), kernel);
+    finding.stack = site_stack((struct site){&fault->failure.stack, fault->failure.python}, kernel);
     finding.message = scratch_printf("%s faulted: %s", culprit, failure_error_text(&finding));
     finding.hint = doubt ? doubt : how_to_settle(&finding);
     if (suspects.has_copies && suspects.count && !options_strict(settings())) {

@@ -11,7 +11,11 @@ struct call;
 /* Does what a function needs beyond checking its result. It makes the real call with call_real. */
 typedef int call_handler(struct call *call);
 
-typedef const char *error_text_function(int code);
+/* Functions of the runtime that a hook belongs to, which leave its last error alone. Either can be null. */
+struct runtime_queries {
+    const char *(*error_text)(int code);
+    int (*version)(int *version);
+};
 
 /* One real function, with what is known of it. */
 struct hook {
@@ -24,7 +28,7 @@ struct hook {
     int8_t stream_index;             /* of the argument that is a stream, or -1 */
     uint8_t variant;                 /* tells apart the functions that share a handler */
     call_handler *handler;           /* or null */
-    error_text_function *error_text; /* that runtime's cudaGetErrorString, or null */
+    struct runtime_queries runtime;
 };
 
 struct call {

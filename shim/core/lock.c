@@ -1,11 +1,7 @@
 #include "core/lock.h"
 
-#include <pthread.h>
-
 #include "core/base.h"
 #include "core/scratch.h"
-
-void call_on_stack(void (*work)(void *), void *data, void *stack_top); /* invoke.S */
 
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static unsigned depth;
@@ -22,11 +18,15 @@ void lock_acquire(void) {
     entered();
 }
 
-bool lock_acquire_within(int seconds) {
+bool lock_mutex_within(pthread_mutex_t *any, int seconds) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += seconds;
-    if (pthread_mutex_timedlock(&mutex, &deadline) != 0) return false;
+    return pthread_mutex_timedlock(any, &deadline) == 0;
+}
+
+bool lock_acquire_within(int seconds) {
+    if (!lock_mutex_within(&mutex, seconds)) return false;
     entered();
     return true;
 }

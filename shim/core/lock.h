@@ -4,6 +4,7 @@
  * loader (dlopen, dlsym, dladdr): their locks are held by threads that come here. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 
 void lock_acquire(void);
@@ -11,6 +12,9 @@ void lock_release(void);
 
 /* For code that may run in a signal handler, where the holder might never come back. */
 bool lock_acquire_within(int seconds);
+
+/* The same for another mutex. */
+bool lock_mutex_within(pthread_mutex_t *any, int seconds);
 
 /* Runs `work` under the lock, on a large stack of our own, and then frees the scratch memory that it took.
  * Reading debug information and demangling need more stack than a program's thread may have. */

@@ -36,7 +36,7 @@ static void *wrap(void *found, const char *name, uintptr_t caller) {
     if (!resolved.function || settings()->disable) return found;
     if (resolved.function->major != API_DRIVER) coverage_add_layer(LAYER_SHARED_RUNTIME);
     if (starts_with(name, "cuGetProcAddress")) note_own_runtime(caller);
-    return hooks_wrap(resolved.function, found, resolved.error_text);
+    return hooks_wrap(resolved.function, found, resolved.runtime);
 }
 
 /* For a lookup that would find our export of a function that nothing else has. It sets dlerror too. */

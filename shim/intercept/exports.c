@@ -42,7 +42,7 @@ static void keep_local(uint64_t key, const struct hook *hook) {
 static const struct hook *bind_anew(uint32_t thunk, uintptr_t caller, uint64_t key, void **real) {
     struct resolved resolved = resolve_import(&api_functions[thunk], caller);
     *real = resolved.real;
-    const struct hook *hook = resolved.real ? hooks_get(resolved.function, resolved.real, resolved.error_text) : NULL;
+    const struct hook *hook = resolved.real ? hooks_get(resolved.function, resolved.real, resolved.runtime) : NULL;
     if (!hook) return NULL;
     if (!hook->transparent && hook->function->major != API_DRIVER) coverage_add_layer(LAYER_SHARED_RUNTIME);
     any_bound = true;

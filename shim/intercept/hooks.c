@@ -20,20 +20,20 @@ static void choose_path(struct hook *hook) {
     hook->is_plain = !hook->handler && !hook->stack_words && !settings()->trace;
 }
 
-const struct hook *hooks_get(const struct api_function *function, void *real, error_text_function *error_text) {
+const struct hook *hooks_get(const struct api_function *function, void *real, struct runtime_queries runtime) {
     bool transparent = !function || settings()->disable;
     if (!transparent && function->major == API_DRIVER) {
         driver_find();
         coverage_add_layer(LAYER_DRIVER);
     }
     uint64_t key = hash_number(hash_number(HASH_START, (uintptr_t)real), (uintptr_t)function);
-    key = hash_number(key, (uintptr_t)error_text);
+    key = hash_number(key, (uintptr_t)runtime.error_text);
 
     lock_acquire();
     struct hook *hook = map_get(&by_target, key);
     if (!hook && hook_count < GATE_POOL_SIZE) {
         hook = &hooks[hook_count++];
-        *hook = (struct hook){.function = function, .real = real, .transparent = transparent, .error_text = error_text};
+        *hook = (struct hook){.function = function, .real = real, .transparent = transparent, .runtime = runtime};
         if (!transparent) choose_path(hook);
         map_put(&by_target, key, hook);
     }
@@ -42,7 +42,7 @@ const struct hook *hooks_get(const struct api_function *function, void *real, er
     return hook;
 }
 
-void *hooks_wrap(const struct api_function *function, void *real, error_text_function *error_text) {
-    const struct hook *hook = module_is_ours((uintptr_t)real) ? NULL : hooks_get(function, real, error_text);
+void *hooks_wrap(const struct api_function *function, void *real, struct runtime_queries runtime) {
+    const struct hook *hook = module_is_ours((uintptr_t)real) ? NULL : hooks_get(function, real, runtime);
     return hook ? (void *)(gate_pool + hooks_index(hook) * GATE_THUNK_SIZE) : real;
 }

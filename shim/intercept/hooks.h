@@ -3,12 +3,12 @@
 
 #include "core/call.h"
 
-/* The hook for this real function, made if it is new. Null if there is no room. `error_text` is for the runtime's
+/* The hook for this real function, made if it is new. Null if there is no room. `runtime` is for the runtime's
  * functions. A null `function` gives a transparent hook. Never call it under the lock. */
-const struct hook *hooks_get(const struct api_function *function, void *real, error_text_function *error_text);
+const struct hook *hooks_get(const struct api_function *function, void *real, struct runtime_queries runtime);
 
 /* What to hand to the program in place of `real`: its thunk, or `real` itself where it cannot or need not have one. */
-void *hooks_wrap(const struct api_function *function, void *real, error_text_function *error_text);
+void *hooks_wrap(const struct api_function *function, void *real, struct runtime_queries runtime);
 
 extern struct hook hooks[];
 

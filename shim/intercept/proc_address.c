@@ -27,7 +27,7 @@ int proc_address_on_get(struct call *call) {
     bool per_thread = call_word(call, FLAGS_AT) & PROC_ADDRESS_PER_THREAD;
     const struct api_function *function = api_find_entry_point(name, (int)call_word(call, VERSION_AT), per_thread);
     if (function && is_as_we_know_it(call, *result)) {
-        *result = hooks_wrap(function, *result, NULL);
+        *result = hooks_wrap(function, *result, (struct runtime_queries){0});
     } else {
         coverage_add_gap("this version of cudacheck does not know its parameters", "%s", name);
     }

@@ -39,7 +39,7 @@ static void *map_near(uintptr_t lowest, uintptr_t highest, size_t size) {
     return NULL;
 }
 
-bool redirect_all(const struct redirect *redirects, size_t count, error_text_function *error_text) {
+bool redirect_all(const struct redirect *redirects, size_t count, struct runtime_queries runtime) {
     uintptr_t low = (uintptr_t)redirects[0].entry;
     uintptr_t high = low;
     for (size_t i = 0; i < count; i++) {
@@ -57,7 +57,7 @@ bool redirect_all(const struct redirect *redirects, size_t count, error_text_fun
         struct trampoline *trampoline = &trampolines[i];
         memcpy(trampoline->original, redirect->entry, redirect->moved);
         write_near_jump(trampoline->original + redirect->moved, redirect->entry + redirect->moved);
-        write_far_jump(trampoline->to_thunk, hooks_wrap(redirect->function, trampoline->original, error_text));
+        write_far_jump(trampoline->to_thunk, hooks_wrap(redirect->function, trampoline->original, runtime));
     }
     /* The code stays executable throughout: a system that forbids changed code then refuses before any change. */
     if (mprotect(trampolines, size, PROT_READ | PROT_EXEC) != 0 ||

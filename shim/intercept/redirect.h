@@ -10,4 +10,4 @@ struct redirect {
 };
 
 /* Takes at least one. False, with no code changed, if the system refused. */
-bool redirect_all(const struct redirect *redirects, size_t count, error_text_function *error_text);
+bool redirect_all(const struct redirect *redirects, size_t count, struct runtime_queries runtime);

@@ -63,7 +63,8 @@ struct resolved resolve_address(void *real, const char *symbol) {
     for (int major = API_OLDEST_MAJOR; handle && major <= API_NEWEST_MAJOR; major++) {
         if (lookup_versioned(handle, symbol, major) != real) continue;
         resolved.function = api_find_symbol(symbol, major);
-        resolved.error_text = lookup_versioned(handle, "cudaGetErrorString", major);
+        resolved.runtime.error_text = lookup_versioned(handle, "cudaGetErrorString", major);
+        resolved.runtime.version = lookup_versioned(handle, "cudaRuntimeGetVersion", major);
     }
     loader_close(handle);
     return resolved;
@@ -88,7 +89,8 @@ struct resolved resolve_import(const struct api_function *function, uintptr_t ca
     resolved.real = search(symbol, major, major == API_DRIVER, caller, &resolved.is_global);
     bool ignored;
     if (resolved.real && major != API_DRIVER) {
-        resolved.error_text = search("cudaGetErrorString", major, false, caller, &ignored);
+        resolved.runtime.error_text = search("cudaGetErrorString", major, false, caller, &ignored);
+        resolved.runtime.version = search("cudaRuntimeGetVersion", major, false, caller, &ignored);
     } else if (major != API_DRIVER) { /* an import without a version, of another major's function */
         resolved = resolve_address(search(symbol, UNVERSIONED, false, caller, &ignored), symbol);
     }

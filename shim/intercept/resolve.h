@@ -7,7 +7,7 @@
 struct resolved {
     void *real;
     const struct api_function *function; /* null if `real` belongs to a runtime of a major that we do not know */
-    error_text_function *error_text;
+    struct runtime_queries runtime;
     bool is_global; /* every module would reach the same */
 };
 

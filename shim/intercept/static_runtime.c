@@ -83,6 +83,10 @@ static size_t plan(const struct runtime *runtime, int major, struct redirect *re
     return count;
 }
 
+static void *address_of(const struct runtime *runtime, const Elf64_Sym *symbol) {
+    return symbol ? (void *)(runtime->bias + symbol->st_value) : NULL;
+}
+
 static void hook_runtime(const struct runtime *runtime) {
     int major = find_major(runtime);
     if (major < API_OLDEST_MAJOR || major > API_NEWEST_MAJOR) {
@@ -91,8 +95,9 @@ static void hook_runtime(const struct runtime *runtime) {
     }
     struct redirect *redirects = calloc(API_COUNT, sizeof *redirects);
     size_t count = redirects ? plan(runtime, major, redirects) : 0;
-    void *error_text = runtime->get_error_string ? (void *)(runtime->bias + runtime->get_error_string->st_value) : NULL;
-    if (count > 0 && redirect_all(redirects, count, error_text)) {
+    struct runtime_queries queries = {address_of(runtime, runtime->get_error_string),
+                                      address_of(runtime, runtime->get_version)};
+    if (count > 0 && redirect_all(redirects, count, queries)) {
         coverage_add_layer(LAYER_STATIC_RUNTIME);
     } else {
         coverage_add_gap("its code could not be changed", "the static runtime");

@@ -1,8 +1,8 @@
-/* The place from which a launch was made. Sites that are the same have the same pointers, and those last. */
+/* The place from which a call was made. Sites that are the same have the same pointers, and those last. */
 #pragma once
 
 #include "core/call.h"
-#include "stack/python.h"
+#include "stack/frames.h"
 #include "stack/shortcut.h"
 
 struct site {
@@ -14,5 +14,8 @@ struct site {
 static inline struct site site_of(const struct call *call, const void *clue) {
     return (struct site){shortcut_stack(call->outermost->args, clue), python_capture()};
 }
+
+/* Its frames from the user's line on. See stack_trim for `kernel`. Call it inside lock_run. */
+struct stack site_stack(struct site site, const char *kernel);
 
 static inline bool site_equal(struct site a, struct site b) { return a.native == b.native && a.python == b.python; }

@@ -108,7 +108,8 @@ static const char *why_no_python(const struct stack *stack) {
     return why;
 }
 
-void stack_set_python(struct stack *stack, const struct python_stack *python) {
-    stack->python = python;
-    if (python && !python_has_frames(python)) stack->why_no_python = why_no_python(stack);
+struct stack stack_with_python(struct stack stack, const struct python_stack *python) {
+    stack.python = python;
+    if (python && !python_has_frames(python)) stack.why_no_python = why_no_python(&stack);
+    return stack;
 }

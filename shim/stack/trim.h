@@ -8,7 +8,7 @@
 struct stack stack_trim(struct stack stack, const char *kernel);
 
 /* Adds the Python stack that python_capture gave along with these frames. */
-void stack_set_python(struct stack *stack, const struct python_stack *python);
+struct stack stack_with_python(struct stack stack, const struct python_stack *python);
 
 /* The signature of the kernel that nvcc's stub on this stack launches, or null. */
 const char *stack_stub_kernel(struct stack stack);

@@ -1,5 +1,6 @@
 #include "track/submit.h"
 
+#include "core/lock.h"
 #include "core/settings.h"
 #include "track/captures.h"
 #include "track/legacy.h"
@@ -10,11 +11,7 @@
 enum { LONGEST_RUN = 256, SHRINK_EVERY = 64 };
 
 bool submit_lock(struct stream *stream) {
-    if (pthread_mutex_trylock(&stream->submitting) == 0) return true;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
-    return pthread_mutex_timedlock(&stream->submitting, &deadline) == 0;
+    return pthread_mutex_trylock(&stream->submitting) == 0 || lock_mutex_within(&stream->submitting, 1);
 }
 
 void submit_unlock(struct stream *stream) { pthread_mutex_unlock(&stream->submitting); }

@@ -52,8 +52,8 @@ Test(trim, autograds_thread_says_why_it_has_no_python_frames) {
     };
     struct stack in_a_step = {.frames = frames, .count = 2};
     struct stack between_steps = {.frames = frames + 1, .count = 1};
-    stack_set_python(&in_a_step, &no_frames);
-    stack_set_python(&between_steps, &no_frames);
+    in_a_step = stack_with_python(in_a_step, &no_frames);
+    between_steps = stack_with_python(between_steps, &no_frames);
     cr_assert_str_eq(in_a_step.why_no_python,
                      "no Python frames: this is autograd's thread, in backward(), at GatherBackward0");
     cr_assert_str_eq(between_steps.why_no_python, "no Python frames: this is autograd's thread, in backward()");
