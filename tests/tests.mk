@@ -73,6 +73,12 @@ $(T)/linked_driver $(T)/plugin_host $(T)/looks_for_cuda: $(T)/%: $(PROGRAMS)/%.c
 $(T)/other_preload.so $(T)/keeps_pointers.so: $(T)/%.so: $(PROGRAMS)/%.c $(TEST_HEADERS)
 	$(TEST_CC) -shared $(sources) -ldl -o $@
 
+$(T)/library.so: $(PROGRAMS)/library.c $(FAKE)/libcudart.so.13 $(TEST_HEADERS)
+	$(TEST_CC) -O2 -shared -Wl,-soname,$(@F) $(sources) -o $@
+
+$(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(T)/library.so $(FAKE)/libcudart.so.13
+	$(TEST_CC) $^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
+
 # Programs from nvcc.
 
 $(T)/samples/%: samples/%.cu $(FAKE)/libcudart.so.13
@@ -103,8 +109,8 @@ $(T)/tests: $(TEST_OBJECTS) build/obj/parts.a build/obj/libbacktrace.a
 TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
                  static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \
                  libc10_cuda.so stripped no-lines linked_driver plugin_host looks_for_cuda other_preload.so \
-                 keeps_pointers.so with-asan launches-plain launches-debug launches-optimized launches-shared \
-                 samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large
+                 keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
+                 launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 

@@ -5,10 +5,12 @@
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/scratch.h"
+#include "explain/explainers.h"
 #include "report/findings.h"
 #include "stack/symbolize.h"
 #include "stack/trim.h"
 #include "track/kernels.h"
+#include "track/refusals.h"
 
 /* Each module on a stack has its symbols read, which is too dear for the deep stacks of a framework's notes. */
 enum { NOTE_DEPTH = 6 };
@@ -18,7 +20,9 @@ struct api_error {
     uint64_t site;
     const char *note;
     uintptr_t launched; /* what a launch through the runtime names as its kernel */
+    void *refused;      /* the driver's handle for it */
     const char *kernel;
+    struct explanation explanation;
 };
 
 static bool is_runtime_launch(const struct call *call) {
@@ -29,7 +33,7 @@ static bool is_runtime_launch(const struct call *call) {
 static const char *kernel_from_driver(const struct api_error *error) {
     const struct call *call = error->failure.call;
     bool passes_handle = starts_with(api_symbol(call->hook->function), "__");
-    void *handle = call->failed_kernel ? call->failed_kernel : passes_handle ? (void *)error->launched : NULL;
+    void *handle = error->refused ? error->refused : passes_handle ? (void *)error->launched : NULL;
     return handle ? kernel_signature(kernels_get(handle)) : NULL;
 }
 
@@ -48,6 +52,8 @@ static void add_finding(void *data) {
     if (note) {
         finding.severity = SEVERITY_NOTE;
         finding.hint = scratch_printf("not counted as an error: %s", note);
+    } else {
+        explanation_attach(&error->explanation, &finding);
     }
     findings_add(&finding, error->site);
 }
@@ -58,14 +64,18 @@ void api_error_report(const struct call *call, int code) {
 
     failure_capture(&error.failure);
     if (is_runtime_launch(call)) error.launched = args_named(call->hook->function, call->args, "func");
+    if (call->refusal && call->refusal->what == REFUSED_LAUNCH && code != CODE_INVALID_HANDLE) {
+        error.refused = call->refusal->kernel;
+    }
     error.site = hash_number(hash_number(error.failure.stack.hash, (uintptr_t)call->hook), (uint64_t)code);
-    error.site = hash_number(hash_number(error.site, error.launched), (uintptr_t)call->failed_kernel);
+    error.site = hash_number(hash_number(error.site, error.launched), (uintptr_t)error.refused);
     error.site = hash_number(error.site, (uintptr_t)error.failure.python);
     if (findings_repeat(error.site)) return;
 
     if (!error.note) error.note = notes_for_module(call_name(call), code, &error.failure.stack);
     if (error.note && !findings_want_notes()) return;
     error.kernel = kernel_from_driver(&error);
+    if (!error.note) explain_call(call, code, &error.explanation);
     failure_ask_cuda(&error.failure);
     lock_run(add_finding, &error);
 }

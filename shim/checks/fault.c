@@ -2,6 +2,7 @@
 
 #include "checks/blame.h"
 #include "checks/failure.h"
+#include "checks/fault_causes.h"
 #include "core/counters.h"
 #include "core/coverage.h"
 #include "core/hash.h"
@@ -128,6 +129,8 @@ static void add_finding(void *data) {
     if (suspects.has_copies && suspects.count && !options_strict(settings())) {
         finding.hint = scratch_printf("%s; %s", doubt, how_to_settle(&finding));
     }
+    struct explanation explanation = {0};
+    fault_explain(&finding, &suspects, &explanation);
     findings_add(&finding, hash_number(HASH_START, state.faults));
 }
 

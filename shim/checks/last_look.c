@@ -8,6 +8,7 @@
 #include "core/lock.h"
 #include "core/settings.h"
 #include "report/lifetime.h"
+#include "track/allocations.h"
 #include "track/looks.h"
 #include "track/own_calls.h"
 
@@ -152,6 +153,7 @@ int last_look_on_context_end(struct call *call) {
     bool has_ended = (code == CODE_SUCCESS || api_code_is_sticky(code)) && !is_still_active(call);
     FOR_EACH_CONTEXT(context) {
         if (!ends_with(call, ending, context)) continue;
+        if (has_ended) allocations_end_with(call, context);
         if (has_ended) streams_forget(context);
         if (has_ended) contexts_forget(context);
         set_ending(context, false);

@@ -11,6 +11,7 @@
 #include "track/events.h"
 #include "track/graph_sites.h"
 #include "track/graphs.h"
+#include "track/refusals.h"
 #include "track/tails.h"
 
 /* Then the driver's launch returns its own kernel's fault. Otherwise a launch that returns one never ran. */
@@ -60,8 +61,9 @@ static int launch_all(struct call *call, struct launch *launches, size_t count) 
         counter_add(COUNTER_LAUNCHES);
         last_look_arm();
         if (settings()->kernel_timeout > 0) hang_watch();
-    } else if (code != CODE_INVALID_HANDLE && count > 0 && launches[0].work.kind == WORK_KERNEL) {
-        call->outermost->failed_kernel = launches[0].handle;
+    } else if (count > 0 && launches[0].work.kind == WORK_KERNEL) {
+        const struct launch *first = &launches[0];
+        refusals_note(call, (struct refusal){first->handle, first->work.shape, first->stream_handle, REFUSED_LAUNCH});
     }
     return code;
 }

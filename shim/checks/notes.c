@@ -84,3 +84,9 @@ const char *notes_for_function(const char *call, int code, struct stack stack) {
     }
     return reason;
 }
+
+/* PyTorch's check of a call clears the error in its own library, whoever uses the macro. */
+bool notes_clears_for(const char *reader, const char *setter) {
+    return glob_matches("*/libc10_cuda*", reader) ||
+           (glob_matches(FRAMEWORKS, reader) && glob_matches(FRAMEWORKS, setter));
+}

@@ -13,3 +13,6 @@ const char *notes_for_module(const char *call, int code, const struct raw_stack 
 
 /* When a certain function makes it. The stack is not trimmed. */
 const char *notes_for_function(const char *call, int code, struct stack stack);
+
+/* Whether a module that reads the last error which another one set does so only to clear it for that one. */
+bool notes_clears_for(const char *reader, const char *setter);

@@ -4,6 +4,7 @@
 #include "checks/api_error.h"
 #include "checks/fault.h"
 #include "checks/notes.h"
+#include "checks/stale_error.h"
 #include "report/findings.h"
 #include "track/captures.h"
 #include "track/driver_log.h"
@@ -19,8 +20,7 @@ static bool remember(int code) {
     return seen;
 }
 
-static bool is_echo(const char *name, int code, bool seen) {
-    if (seen && (strcmp(name, "cudaGetLastError") == 0 || strcmp(name, "cudaPeekAtLastError") == 0)) return true;
+static bool is_echo(int code) {
     if (code == CODE_CAPTURE_INVALIDATED) return captures_saw_error();
     return code == CODE_DEVICE_UNAVAILABLE && fault_is_standing(); /* what a reset leaves after a fault */
 }
@@ -30,11 +30,15 @@ bool result_check(const struct call *call, int code) {
     bool seen = remember(code);
     if (code == CODE_NOT_READY && strstr(name, "Query")) return false;
 
+    bool reads_last_error = strcmp(name, "cudaGetLastError") == 0 || strcmp(name, "cudaPeekAtLastError") == 0;
     uint64_t errors = findings_error_events();
     if (api_code_is_sticky(code) || call->fault) {
         fault_report(call, NULL, api_code_is_sticky(code) ? code : call->fault);
-    } else if (!is_echo(name, code, seen)) {
-        api_error_report(call, code);
+    } else if (reads_last_error && seen) {
+        stale_error_check(call, code);
+    } else {
+        if (!reads_last_error && call->hook->function->major != API_DRIVER) stale_error_note(call, code);
+        if (!is_echo(code)) api_error_report(call, code);
     }
     return findings_error_events() > errors;
 }

@@ -76,6 +76,7 @@ static const char *why_unchecked(const struct tally *tally, const struct request
 
 static int give_verdict(const struct tally *tally, const struct request *request, struct outcome outcome) {
     const char *errors = tally->errors ? counted(tally->errors, "error", "errors") : "no errors";
+    if (tally->warnings) errors = scratch_printf("%s and %s", errors, counted(tally->warnings, "warning", "warnings"));
     if (tally->is_incomplete) {
         say("failed: a process could not report, so errors may be missing (a full TMPDIR, or a limit on files?)");
         return STATUS_WRAPPER_FAILED;
@@ -89,7 +90,7 @@ static int give_verdict(const struct tally *tally, const struct request *request
         say("failed: %s", errors);
         return options_error_status(&request->options);
     } else if (tally->has_context) {
-        say("passed: no errors");
+        say("passed: %s", errors);
     } else if (request->allow_no_cuda) {
         say("passed, as --allow-no-cuda asks: %s", why_unchecked(tally, request));
     } else {

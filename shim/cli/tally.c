@@ -47,6 +47,7 @@ static void add_finding(struct tally *tally, const json_t *record) {
         json_object_set(finding, "id", json_object_get(record, "id"));
         json_object_set(finding, "text", json_object_get(record, "text"));
         tally->errors += strcmp(text_of(record, "severity"), "error") == 0;
+        tally->warnings += strcmp(text_of(record, "severity"), "warning") == 0;
     }
     add_number(finding, "processes", 1);
 }

@@ -12,7 +12,7 @@ struct tally {
     json_t *layers;     /* its keys */
     json_t *running;    /* for each process that has started and left no summary: its name */
     json_t *unfinished; /* the same, once the file has been read */
-    uint64_t processes, calls, launches, errors;
+    uint64_t processes, calls, launches, errors, warnings;
     bool is_incomplete; /* a record is damaged, or a process could not write one */
     bool has_context, any_strict, all_strict;
 };

@@ -1,5 +1,5 @@
-/* The bounds on the host memory that grows with what the program does. With the tables of a fixed size, they add up
- * to less than 16 MB. */
+/* The bounds on the host memory that grows with what the program does. With the tables of a fixed size, all but the
+ * last, which grows only with the memory that the program holds, add up to less than 16 MB. */
 #pragma once
 
 #include "core/base.h"
@@ -12,6 +12,7 @@ enum budget {
     BUDGET_GRAPHS,
     BUDGET_GRAPH_ARGUMENTS,
     BUDGET_GRAPH_SITES,
+    BUDGET_BLOCKS,
     BUDGET_COUNT,
 };
 

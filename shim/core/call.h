@@ -24,10 +24,10 @@ struct hook {
     bool transparent; /* jump to `real` and check nothing */
     bool is_plain;    /* it has no handler and no stack words, and is not traced */
     uint8_t stack_words;
-    bool per_thread;                 /* stream 0 means the calling thread's own stream */
-    int8_t stream_index;             /* of the argument that is a stream, or -1 */
-    uint8_t variant;                 /* tells apart the functions that share a handler */
-    call_handler *handler;           /* or null */
+    bool per_thread;       /* stream 0 means the calling thread's own stream */
+    int8_t stream_index;   /* of the argument that is a stream, or -1 */
+    uint8_t variant;       /* tells apart the functions that share a handler */
+    call_handler *handler; /* or null */
     struct runtime_queries runtime;
 };
 
@@ -38,9 +38,9 @@ struct call {
     int saved_errno;        /* while a handler runs */
 
     /* What the calls underneath tell the outermost one. */
-    int fault;           /* a sticky code that one of them returned */
-    bool found_error;    /* its handler reported one, though the call may have succeeded */
-    void *failed_kernel; /* the handle of the kernel that could not be launched */
+    int fault;                     /* a sticky code that one of them returned */
+    bool found_error;              /* its handler reported one, though the call may have succeeded */
+    const struct refusal *refusal; /* see track/refusals.h; or null */
 };
 
 int call_with_args(void *function, const struct api_args *args, size_t stack_words); /* invoke.S */

@@ -6,45 +6,51 @@
 
 typedef void driver_log_callback(void *data, int level, char *message, size_t length);
 
-#define DRIVER_FUNCTIONS(X)                                                                                        \
-    X(cuCtxFromGreenCtx, (void **context, void *green))                                                            \
-    X(cuCtxGetCurrent, (void **context))                                                                           \
-    X(cuCtxPopCurrent_v2, (void **context))                                                                        \
-    X(cuCtxPushCurrent_v2, (void *context))                                                                        \
-    X(cuDeviceGetUuid_v2, (uint8_t uuid[16], int device))                                                          \
-    X(cuDevicePrimaryCtxGetState, (int device, unsigned *flags, int *active))                                      \
-    X(cuEventCreate, (void **event, unsigned flags))                                                               \
-    X(cuEventDestroy_v2, (void *event))                                                                            \
-    X(cuEventQuery, (void *event))                                                                                 \
-    X(cuEventRecord, (void *event, void *stream))                                                                  \
-    X(cuFuncGetName, (const char **name, void *function))                                                          \
-    X(cuFuncGetParamInfo, (void *function, size_t index, size_t *offset, size_t *size))                            \
-    X(cuGetErrorString, (int code, const char **text))                                                             \
-    X(cuGraphAddBatchMemOpNode,                                                                                    \
-      (void **node, void *graph, void *const *after, size_t count, const struct memory_operation_node *params))    \
-    X(cuGraphAddDependencies, (void *graph, void *const *from, void *const *to, size_t count))                     \
-    X(cuGraphChildGraphNodeGetGraph, (void *node, void **graph))                                                   \
-    X(cuGraphDestroyNode, (void *node))                                                                            \
-    X(cuGraphGetEdges, (void *graph, void **from, void **to, size_t *count))                                       \
-    X(cuGraphGetNodes, (void *graph, void **nodes, size_t *count))                                                 \
-    X(cuGraphKernelNodeGetParams_v2, (void *node, struct kernel_node *params))                                     \
-    X(cuGraphNodeFindInClone, (void **node, void *original, void *clone))                                          \
-    X(cuGraphNodeGetType, (void *node, int *type))                                                                 \
-    X(cuKernelGetName, (const char **name, void *kernel))                                                          \
-    X(cuKernelGetParamInfo, (void *kernel, size_t index, size_t *offset, size_t *size))                            \
-    X(cuLogsRegisterCallback, (driver_log_callback * callback, void *data, void **handle))                         \
-    X(cuMemHostGetDevicePointer_v2, (uint64_t * address, void *memory, unsigned flags))                            \
-    X(cuMemHostRegister_v2, (void *memory, size_t size, unsigned flags))                                           \
-    X(cuPointerGetAttributes, (unsigned count, const int *attributes, void **values, const void *pointer))         \
-    X(cuStreamGetCaptureInfo_v3, (void *stream, int *status, uint64_t *id, void **graph, void *const **last_nodes, \
-                                  const void **edges, size_t *last_node_count))                                    \
-    X(cuStreamGetCtx, (void *stream, void **context))                                                              \
-    X(cuStreamGetFlags, (void *stream, unsigned *flags))                                                           \
-    X(cuStreamGetPriority, (void *stream, int *priority))                                                          \
-    X(cuStreamIsCapturing, (void *stream, int *status))                                                            \
-    X(cuStreamQuery, (void *stream))                                                                               \
-    X(cuStreamSynchronize, (void *stream))                                                                         \
-    X(cuStreamWriteValue32_v2, (void *stream, uint64_t address, uint32_t value, unsigned flags))                   \
+#define DRIVER_FUNCTIONS(X)                                                                                         \
+    X(cuCtxFromGreenCtx, (void **context, void *green))                                                             \
+    X(cuCtxGetCurrent, (void **context))                                                                            \
+    X(cuCtxPopCurrent_v2, (void **context))                                                                         \
+    X(cuCtxPushCurrent_v2, (void *context))                                                                         \
+    X(cuDeviceGetAttribute, (int *value, int attribute, int device))                                                \
+    X(cuDeviceGetCount, (int *count))                                                                               \
+    X(cuDeviceGetUuid_v2, (uint8_t uuid[16], int device))                                                           \
+    X(cuDevicePrimaryCtxGetState, (int device, unsigned *flags, int *active))                                       \
+    X(cuEventCreate, (void **event, unsigned flags))                                                                \
+    X(cuEventDestroy_v2, (void *event))                                                                             \
+    X(cuEventQuery, (void *event))                                                                                  \
+    X(cuEventRecord, (void *event, void *stream))                                                                   \
+    X(cuFuncGetAttribute, (int *value, int attribute, void *function))                                              \
+    X(cuFuncGetName, (const char **name, void *function))                                                           \
+    X(cuFuncGetParamInfo, (void *function, size_t index, size_t *offset, size_t *size))                             \
+    X(cuGetErrorString, (int code, const char **text))                                                              \
+    X(cuGraphAddBatchMemOpNode,                                                                                     \
+      (void **node, void *graph, void *const *after, size_t count, const struct memory_operation_node *params))     \
+    X(cuGraphAddDependencies, (void *graph, void *const *from, void *const *to, size_t count))                      \
+    X(cuGraphChildGraphNodeGetGraph, (void *node, void **graph))                                                    \
+    X(cuGraphDestroyNode, (void *node))                                                                             \
+    X(cuGraphGetEdges, (void *graph, void **from, void **to, size_t *count))                                        \
+    X(cuGraphGetNodes, (void *graph, void **nodes, size_t *count))                                                  \
+    X(cuGraphKernelNodeGetParams_v2, (void *node, struct kernel_node *params))                                      \
+    X(cuGraphNodeFindInClone, (void **node, void *original, void *clone))                                           \
+    X(cuGraphNodeGetType, (void *node, int *type))                                                                  \
+    X(cuKernelGetFunction, (void **function, void *kernel))                                                         \
+    X(cuKernelGetName, (const char **name, void *kernel))                                                           \
+    X(cuKernelGetParamInfo, (void *kernel, size_t index, size_t *offset, size_t *size))                             \
+    X(cuLogsRegisterCallback, (driver_log_callback * callback, void *data, void **handle))                          \
+    X(cuMemGetInfo_v2, (size_t * available, size_t * total))                                                        \
+    X(cuMemHostGetDevicePointer_v2, (uint64_t * address, void *memory, unsigned flags))                             \
+    X(cuMemHostRegister_v2, (void *memory, size_t size, unsigned flags))                                            \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, void *function, int threads, size_t shared_bytes)) \
+    X(cuPointerGetAttributes, (unsigned count, const int *attributes, void **values, const void *pointer))          \
+    X(cuStreamGetCaptureInfo_v3, (void *stream, int *status, uint64_t *id, void **graph, void *const **last_nodes,  \
+                                  const void **edges, size_t *last_node_count))                                     \
+    X(cuStreamGetCtx, (void *stream, void **context))                                                               \
+    X(cuStreamGetFlags, (void *stream, unsigned *flags))                                                            \
+    X(cuStreamGetPriority, (void *stream, int *priority))                                                           \
+    X(cuStreamIsCapturing, (void *stream, int *status))                                                             \
+    X(cuStreamQuery, (void *stream))                                                                                \
+    X(cuStreamSynchronize, (void *stream))                                                                          \
+    X(cuStreamWriteValue32_v2, (void *stream, uint64_t address, uint32_t value, unsigned flags))                    \
     X(cuThreadExchangeStreamCaptureMode, (int *mode))
 
 struct driver {

@@ -2,24 +2,28 @@
 
 #include "checks/last_look.h"
 #include "checks/launches.h"
+#include "checks/start.h"
 #include "intercept/proc_address.h"
+#include "track/allocations.h"
 #include "track/captures.h"
 #include "track/contexts.h"
-#include "track/driver_log.h"
 #include "track/events.h"
 #include "track/graph_sites.h"
 #include "track/graphs.h"
+#include "track/peers.h"
+#include "track/refusals.h"
 #include "track/stream_ends.h"
 #include "track/stream_work.h"
 
-/* All are the driver's, where every path ends. A row is a glob, and covers each version of a call. The first counts. */
+/* All are the driver's, where every path ends. A row is a glob for a call, in each of its versions, or for one
+ * version's symbol. The first counts. */
 static const struct row {
     char call[48];
     call_handler *handler;
     uint8_t variant;
 } rows[] = {
     {"cuGetProcAddress", proc_address_on_get, 0},
-    {"cuInit", driver_log_on_init, 0},
+    {"cuInit", start_on_init, 0},
     {"cu@(Library|Module)Unload", kernels_on_unload, 0},
 
     {"cuCtxCreate", contexts_on_create, CONTEXT_PLAIN},
@@ -30,6 +34,23 @@ static const struct row {
     {"cuDevicePrimaryCtxReset", last_look_on_context_end, ENDS_BY_RESET},
     {"cuGreenCtxDestroy", last_look_on_context_end, ENDS_GREEN},
 
+    {"cuMemAlloc_v2", allocations_on_allocate, BLOCK_DEVICE},
+    {"cuMemAllocPitch_v2", allocations_on_allocate, BLOCK_PITCHED},
+    {"cuMemAllocManaged", allocations_on_allocate, BLOCK_MANAGED},
+    {"cuMem@(AllocHost_v2|HostAlloc)", allocations_on_allocate, BLOCK_PINNED},
+    {"cuMemHostRegister", allocations_on_allocate, BLOCK_REGISTERED},
+    {"cuMemAlloc?(FromPool)Async", allocations_on_allocate, BLOCK_STREAM_ORDERED},
+    {"cuMemMap", allocations_on_allocate, BLOCK_VIRTUAL},
+    {"cuIpcOpenMemHandle", allocations_on_allocate, BLOCK_IPC},
+    {"cuMemFree@(_v2|Async|Host)", allocations_on_free, 0},
+    {"cu@(MemHostUnregister|IpcCloseMemHandle)", allocations_on_free, 0},
+    {"cuMemUnmap", allocations_on_unmap, 0},
+    {"cuCtxEnablePeerAccess", peers_on_change, PEER_ENABLED},
+    {"cuCtxDisablePeerAccess", peers_on_change, PEER_DISABLED},
+    {"cuMemPoolSetAccess", peers_on_change, PEER_POOL_SHARED},
+
+    {"cuFuncSetAttribute", refusals_on_set_attribute, 0},
+    {"cuKernelSetAttribute", refusals_on_set_attribute, 2},
     {"cuGraphLaunch", launches_on_launch, FORM_GRAPH},
     {"cuLaunch", launches_on_launch, FORM_BARE},
     {"cuLaunchCooperativeKernel", launches_on_launch, FORM_COOPERATIVE},
@@ -52,6 +73,7 @@ static const struct row {
     {"cu@(LaunchHostFunc|StreamAddCallback)", stream_work_on_pause, 0},
     {"cuWaitExternalSemaphoresAsync", stream_work_on_pause, 0},
 
+    {"cuEventCreate", events_on_create, 0},
     {"cuEventRecord*", events_on_record, 0},
     {"cu?(Green)CtxRecordEvent", events_on_record_elsewhere, 0},
     {"cuEvent@(Query|Synchronize)", events_on_wait, 0},
@@ -77,7 +99,7 @@ static const struct row {
 void handlers_attach(struct hook *hook) {
     const struct api_function *function = hook->function;
     for (const struct row *row = rows; function->major == API_DRIVER && row < rows + COUNT_OF(rows); row++) {
-        if (!glob_matches(row->call, api_call(function))) continue;
+        if (!glob_matches(row->call, api_call(function)) && !glob_matches(row->call, api_symbol(function))) continue;
         int stream_index = args_index(function, "hStream");
         hook->handler = row->handler;
         hook->variant = row->variant;

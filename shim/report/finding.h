@@ -12,6 +12,33 @@ enum { FINDING_ID_SIZE = 17, GPU_UUID_SIZE = 41 };
 struct gpu {
     int index;
     char uuid[GPU_UUID_SIZE]; /* empty if the driver would not say */
+    bool reaches_host;        /* its kernels can follow a pointer to pageable memory */
+};
+
+struct kernel_location {
+    const char *file;
+    int line;
+    uint32_t block[3], thread[3];
+};
+
+struct described_pointer {
+    const char *name;
+    uintptr_t address;
+    const char *memory; /* "host", or the kind of its block */
+    const char *text;
+    uintptr_t start; /* of its block, if it has a size */
+    size_t size;
+    int gpu; /* negative if it is on none, or that is not known */
+    bool is_freed;
+};
+
+/* Another place in the story. */
+struct related {
+    const char *role;
+    const char *lead; /* for the text, before "at" */
+    struct stack stack;
+    const char *pointer; /* the name of the one whose block this is about */
+    uint64_t bytes;      /* that the place holds */
 };
 
 struct blamed_launch {
@@ -24,6 +51,7 @@ struct blamed_launch {
     uint64_t times;         /* how many launches that nothing tells apart it stands for */
     const struct arg *args; /* without names */
     size_t arg_count;
+    const struct kernel_location *location;
 };
 
 struct finding {
@@ -31,6 +59,9 @@ struct finding {
     const char *kind;
     enum severity severity;
     const char *message;
+    const char *cause;
+    const char *likelihood; /* of a cause that is not sure */
+    const char *why;
     const char *hint;
 
     const char *occasion; /* when a fault that no call met was found */
@@ -46,12 +77,18 @@ struct finding {
     const char *driver_log; /* each line ends in a line break */
     struct stack stack;
 
-    const struct blamed_launch *launches; /* likeliest first */
+    struct blamed_launch *launches; /* likeliest first */
     size_t launch_count;
     uint64_t launches_omitted; /* suspects that are not listed */
     uint64_t launches_later;   /* on the guilty one's stream, before the fault was seen */
     bool certain;
     bool history_overflowed;
+
+    const char *assertion;
+    const struct described_pointer *pointers;
+    size_t pointer_count;
+    const struct related *related;
+    size_t related_count;
 
     const struct gpu *gpu;
 };

@@ -73,6 +73,15 @@ static json_t *values_json(const struct blamed_launch *launch) {
     return values;
 }
 
+static json_t *location_json(const struct kernel_location *location) {
+    json_t *object = json_object();
+    record_set_text(object, "file", location->file);
+    record_set(object, "line", json_integer(location->line));
+    record_set(object, "block", triple(location->block));
+    record_set(object, "thread", triple(location->thread));
+    return object;
+}
+
 static json_t *launches_json(const struct finding *finding) {
     json_t *launches = json_array();
     for (size_t i = 0; i < finding->launch_count; i++) {
@@ -89,9 +98,40 @@ static json_t *launches_json(const struct finding *finding) {
         if (launch->in_graph) record_set(object, "in_graph", json_true());
         record_set(object, "graph_stack", stack_json(&launch->graph_stack));
         record_set(object, "graph_python", python_json(launch->graph_stack.python));
+        if (launch->location) record_set(object, "location", location_json(launch->location));
         json_array_append_new(launches, object);
     }
     return launches;
+}
+
+static json_t *pointers_json(const struct finding *finding) {
+    json_t *pointers = json_array();
+    for (size_t i = 0; i < finding->pointer_count; i++) {
+        const struct described_pointer *pointer = &finding->pointers[i];
+        json_t *object = json_object();
+        record_set_text(object, "name", pointer->name);
+        record_set(object, "address", hex(pointer->address));
+        record_set_text(object, "memory", pointer->memory);
+        if (pointer->size) record_set(object, "size", record_unsigned(pointer->size));
+        if (pointer->size) record_set(object, "offset", record_unsigned(pointer->address - pointer->start));
+        if (pointer->gpu >= 0) record_set(object, "gpu", json_integer(pointer->gpu));
+        if (pointer->is_freed) record_set(object, "freed", json_true());
+        json_array_append_new(pointers, object);
+    }
+    return pointers;
+}
+
+static json_t *related_json(const struct finding *finding) {
+    json_t *places = json_array();
+    for (const struct related *place = finding->related; place < finding->related + finding->related_count; place++) {
+        json_t *object = json_object();
+        record_set_text(object, "role", place->role);
+        record_set_text(object, "pointer", place->pointer);
+        if (place->bytes) record_set(object, "bytes", record_unsigned(place->bytes));
+        set_stack(object, &place->stack);
+        json_array_append_new(places, object);
+    }
+    return places;
 }
 
 static json_t *error_json(const struct finding *finding) {
@@ -122,7 +162,10 @@ json_t *finding_json(const struct finding *finding) {
     record_set_text(record, "id", finding->id);
     record_set_text(record, "kind", finding->kind);
     record_set_text(record, "severity", severity_name(finding->severity));
-    record_set_text(record, "message", finding->message);
+    record_set_text(record, "cause", finding->cause);
+    record_set_text(record, "likelihood", finding->likelihood);
+    record_set_text(record, "message",
+                    finding->why ? scratch_printf("%s: %s", finding->message, finding->why) : finding->message);
     record_set_text(record, "hint", finding->hint);
     record_set_text(record, "call", finding->call);
     if (finding->call) record_set(record, "args", args_json(finding));
@@ -134,6 +177,9 @@ json_t *finding_json(const struct finding *finding) {
     if (finding->launches_omitted) record_set(record, "launches_omitted", record_unsigned(finding->launches_omitted));
     if (finding->launch_count) record_set(record, "certain", json_boolean(finding->certain));
     if (finding->history_overflowed) record_set(record, "history_overflowed", json_true());
+    record_set_text(record, "assertion", finding->assertion);
+    if (finding->pointer_count) record_set(record, "pointers", pointers_json(finding));
+    if (finding->related_count) record_set(record, "related", related_json(finding));
     if (finding->gpu) record_set(record, "gpu", gpu_json(finding->gpu));
     record_set(record, "tid", json_integer(syscall(SYS_gettid)));
     record_set(record, "time", record_time());

@@ -9,7 +9,7 @@
 #include "report/stack_text.h"
 #include "stack/names.h"
 
-enum { SUSPECTS_SHOWN = 8, SUSPECT_FRAMES_SHOWN = 2, ARGUMENTS_SHOWN = 12 };
+enum { SUSPECTS_SHOWN = 8, SUSPECT_FRAMES_SHOWN = 2, RELATED_FRAMES_SHOWN = 3, ARGUMENTS_SHOWN = 12 };
 
 PRINTF_LIKE(2, 3) static void add_line(struct text *text, const char *format, ...) {
     va_list args;
@@ -86,6 +86,11 @@ static void add_launches(struct text *text, const struct finding *finding) {
     if (unshown) add_line(text, "and %" PRIu64 " more", unshown);
 }
 
+/* Then the finding's own call and stack only say who noticed. */
+static bool is_about_launches(const struct finding *finding) {
+    return strcmp(finding->kind, "device-fault") == 0 || strcmp(finding->kind, "hang") == 0;
+}
+
 /* In strict mode the launch itself sees its fault. */
 static bool is_seen_by_its_launch(const struct finding *finding) {
     if (!finding->certain || !strstr(finding->call, "Launch") || finding->launches_later) return false;
@@ -95,18 +100,52 @@ static bool is_seen_by_its_launch(const struct finding *finding) {
     return own->count && seen->count && own->frames[0].offset == seen->frames[0].offset && own->python == seen->python;
 }
 
-static void add_call(struct text *text, const struct finding *finding) {
-    bool is_cause = strcmp(finding->kind, "api-error") == 0;
-    if (is_cause) {
+static void add_first_seen(struct text *text, const struct finding *finding) {
+    struct text later = {0};
+    if (finding->launches_later) text_add_count(&later, finding->launches_later, "launch later, ", "launches later, ");
+    const char *lead = scratch_printf("first seen %sby %s at ", text_chars(&later), finding->call);
+    stack_text(text, lead, &finding->stack, finding->launch_count ? 1 : STACK_TEXT_ALL);
+}
+
+static void add_own_place(struct text *text, const struct finding *finding) {
+    if (finding->call && (finding->arg_count || !finding->why)) {
         text_add(text, "  ");
         finding_text_call(text, finding->call, finding->args, finding->arg_count);
         text_end_line(text);
     }
     if (finding->kernel) add_line(text, "kernel %s", names_shortened(finding->kernel));
-    struct text later = {0};
-    if (finding->launches_later) text_add_count(&later, finding->launches_later, "launch later, ", "launches later, ");
-    const char *lead = is_cause ? "at " : scratch_printf("first seen %sby %s at ", text_chars(&later), finding->call);
-    stack_text(text, lead, &finding->stack, finding->launch_count ? 1 : STACK_TEXT_ALL);
+    const struct stack *stack = &finding->stack;
+    if (!finding->why || stack->python) {
+        stack_text(text, "at ", stack, STACK_TEXT_ALL);
+    } else if (stack->count > 1) {
+        struct stack callers = {.frames = stack->frames + 1, .count = stack->count - 1};
+        stack_text(text, "called from ", &callers, STACK_TEXT_ALL);
+    }
+}
+
+/* With the headline, these are all that it takes to fix the bug. */
+static void add_explanation(struct text *text, const struct finding *finding) {
+    bool has_place = finding->certain || !is_about_launches(finding);
+    add_line(text, "%s%s", has_place ? scratch_printf("at %s: ", stack_text_place(finding_place(finding))) : "",
+             finding->why);
+    if (finding->hint) add_line(text, "hint: %s", finding->hint);
+}
+
+/* Those about the pointer of this name, or about none. */
+static void add_related(struct text *text, const struct finding *finding, const char *pointer) {
+    for (const struct related *place = finding->related; place < finding->related + finding->related_count; place++) {
+        if (place->pointer != pointer) continue;
+        stack_text(text, scratch_printf("%s%s at ", pointer ? "  " : "", place->lead), &place->stack,
+                   RELATED_FRAMES_SHOWN);
+    }
+}
+
+static void add_story(struct text *text, const struct finding *finding) {
+    for (size_t i = 0; i < finding->pointer_count; i++) {
+        add_line(text, "%s: %s", finding->pointers[i].name, finding->pointers[i].text);
+        add_related(text, finding, finding->pointers[i].name);
+    }
+    add_related(text, finding, NULL);
 }
 
 static void add_headline(struct text *text, const struct finding *finding, bool color) {
@@ -116,6 +155,8 @@ static void add_headline(struct text *text, const struct finding *finding, bool 
     text_add(text, "%s:", severity_name(finding->severity));
     if (color) text_append(text, "\033[0m", strlen("\033[0m"));
     text_add(text, " %s", finding->message);
+    if (finding->cause && finding->likelihood) text_add(text, " [%s: %s]", finding->likelihood, finding->cause);
+    if (finding->cause && !finding->likelihood) text_add(text, " [%s]", finding->cause);
     text_end_line(text);
 }
 
@@ -130,15 +171,21 @@ static void add_origin(struct text *text, const struct finding *finding) {
 const char *finding_text(const struct finding *finding, struct text_style style) {
     struct text text = {0};
     add_headline(&text, finding, style.color);
+    if (finding->why) add_explanation(&text, finding);
     if (finding->launch_count) add_launches(&text, finding);
     if (finding->history_overflowed)
         add_line(&text, "the history overflowed: older launches, which are lost, are suspects too");
-    if (finding->call && !is_seen_by_its_launch(finding)) add_call(&text, finding);
+    if (!is_about_launches(finding)) {
+        add_own_place(&text, finding);
+    } else if (finding->call && !is_seen_by_its_launch(finding)) {
+        add_first_seen(&text, finding);
+    }
     if (finding->occasion) add_line(&text, "found %s", finding->occasion);
+    add_story(&text, finding);
     for (const char *line = finding->driver_log; line && *line; line = strchr(line, '\n') + 1) {
         add_line(&text, "driver: %.*s", (int)strcspn(line, "\n"), line);
     }
-    if (finding->hint) add_line(&text, "hint: %s", finding->hint);
+    if (finding->hint && !finding->why) add_line(&text, "hint: %s", finding->hint);
     if (style.advise_on_lines) add_line(&text, "for line numbers, compile with -g and do not strip the binary");
     add_origin(&text, finding);
     return text_chars(&text);

@@ -125,6 +125,10 @@ static void write_summary_text(void) {
     text_add(&text, "cudacheck: process %d (%s): ", getpid(), program_invocation_short_name);
     text_add_count(&text, errors, "error", "errors");
     if (findings_error_events() > errors) text_add(&text, " (%" PRIu64 " with repeats)", findings_error_events());
+    if (findings_distinct(SEVERITY_WARNING)) {
+        text_add(&text, settings()->verbose ? ", " : " and ");
+        text_add_count(&text, findings_distinct(SEVERITY_WARNING), "warning", "warnings");
+    }
     if (settings()->verbose) {
         text_add(&text, " and ");
         text_add_count(&text, findings_distinct(SEVERITY_NOTE), "note", "notes");

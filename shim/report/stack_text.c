@@ -19,33 +19,35 @@ static void add_line(struct lines *lines, const char *line) {
     lines->count++;
 }
 
-static const char *relative_to_current_folder(const char *path) {
+const char *stack_text_path(const char *path) {
     char folder[PATH_MAX];
     bool inside = getcwd(folder, sizeof folder) && starts_with(path, folder) && path[strlen(folder)] == '/';
     return inside ? path + strlen(folder) + 1 : path;
 }
 
 static const char *frame_text(const struct frame *frame) {
-    const char *where = frame->file     ? scratch_printf("%s:%d", relative_to_current_folder(frame->file), frame->line)
+    const char *where = frame->file     ? scratch_printf("%s:%d", stack_text_path(frame->file), frame->line)
                         : frame->module ? scratch_printf("%s+0x%" PRIxPTR, file_name_of(frame->module), frame->offset)
                                         : scratch_printf("0x%" PRIxPTR, frame->offset);
     return frame->function ? scratch_printf("%s (%s)", names_shortened(frame->function), where) : where;
 }
 
+static const char *first_frame_text(const struct stack *stack) {
+    if (stack->count == 0) return "an unknown place";
+    const char *frame = frame_text(&stack->frames[0]);
+    return stack->library ? scratch_printf("%s, through %s", frame, names_shortened(stack->library)) : frame;
+}
+
 static void add_native(struct lines *lines, const struct stack *stack, size_t most) {
-    if (stack->count == 0) add_line(lines, "an unknown place");
-    for (size_t i = 0; i < stack->count && i < most; i++) {
-        const char *frame = frame_text(&stack->frames[i]);
-        bool through = i == 0 && stack->library;
-        add_line(lines, through ? scratch_printf("%s, through %s", frame, names_shortened(stack->library)) : frame);
-    }
+    add_line(lines, first_frame_text(stack));
+    for (size_t i = 1; i < stack->count && i < most; i++) add_line(lines, frame_text(&stack->frames[i]));
     if (stack->count > most && most == STACK_TEXT_ALL)
         add_line(lines, scratch_printf("and %zu more", stack->count - most));
 }
 
 static const char *python_frame_text(const struct python_frame *frame) {
     const char *in_package = python_path_in_package(frame);
-    const char *file = in_package ? in_package : relative_to_current_folder(frame->file);
+    const char *file = in_package ? in_package : stack_text_path(frame->file);
     return frame->line ? scratch_printf("%s (%s:%d)", frame->function, file, frame->line)
                        : scratch_printf("%s (%s)", frame->function, file);
 }
@@ -72,6 +74,12 @@ static void add_python(struct lines *lines, const struct python_stack *stack, si
     text_add(lines->text, "  through %s, the last in %s", folded_text(stack->frames[0], user),
              python_frame_text(stack->frames[0]));
     text_end_line(lines->text);
+}
+
+const char *stack_text_place(const struct stack *stack) {
+    const struct python_stack *python = stack->python;
+    return python_has_frames(python) ? python_frame_text(python->frames[python_user_frame(python)])
+                                     : first_frame_text(stack);
 }
 
 void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most) {

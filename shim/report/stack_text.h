@@ -9,3 +9,9 @@ enum { STACK_TEXT_ALL = 12 };
 /* Adds at most `most` frames. The user's line follows `lead`, and its callers line up below it. Python frames are
  * shown in place of native ones, with the framework's folded. */
 void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most);
+
+/* The user's line alone: "main (add.cu:30)". */
+const char *stack_text_place(const struct stack *stack);
+
+/* A source file's path, relative if it is inside the current folder. */
+const char *stack_text_path(const char *path);

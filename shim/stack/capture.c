@@ -9,6 +9,7 @@
 
 struct walk {
     struct raw_stack *stack;
+    uintptr_t floor;
     const uintptr_t **slots; /* or null */
 };
 
@@ -18,6 +19,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     int interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     if (!address || module_is_ours(address)) return _URC_NO_REASON;
+    if (stack->depth == 0 && _Unwind_GetCFA(context) < walk->floor) return _URC_NO_REASON;
     if (walk->slots) walk->slots[stack->depth] = interrupted ? NULL : (const uintptr_t *)_Unwind_GetCFA(context) - 1;
     stack->addresses[stack->depth++] = address - !interrupted;
     return stack->depth < RAW_STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
@@ -29,13 +31,22 @@ static uint64_t hash_addresses(uint64_t hash, const struct raw_stack *stack) {
 }
 
 /* backtrace() would load libgcc_s on its first call, which takes the loader's lock. */
-void stack_capture_slots(struct raw_stack *stack, const uintptr_t *slots[RAW_STACK_DEPTH]) {
+void stack_capture_slots(struct raw_stack *stack, const void *floor, const uintptr_t *slots[RAW_STACK_DEPTH]) {
     stack->depth = stack->modules = 0;
-    _Unwind_Backtrace(add_frame, &(struct walk){stack, slots});
+    _Unwind_Backtrace(add_frame, &(struct walk){stack, (uintptr_t)floor, slots});
     stack->hash = hash_addresses(hash_mix(HASH_START, module_generation()), stack);
 }
 
-void stack_capture(struct raw_stack *stack) { stack_capture_slots(stack, NULL); }
+void stack_capture(struct raw_stack *stack) { stack_capture_slots(stack, NULL, NULL); }
+
+void stack_capture_from(struct raw_stack *stack, uintptr_t instruction) {
+    stack_capture(stack);
+    size_t first = 0;
+    while (first < stack->depth && stack->addresses[first] != instruction) first++;
+    if (first == stack->depth) return;
+    stack->depth -= first;
+    memmove(stack->addresses, stack->addresses + first, stack->depth * sizeof *stack->addresses);
+}
 
 static _Unwind_Reason_Code find_signal(struct _Unwind_Context *context, void *data) {
     enum interruption *found = data;

@@ -15,8 +15,12 @@ struct raw_stack {
 /* The calling thread's stack, without cudacheck's own frames. */
 void stack_capture(struct raw_stack *stack);
 
-/* The same, and where on the thread's stack each frame's return address lies: null where a signal made the frame. */
-void stack_capture_slots(struct raw_stack *stack, const uintptr_t *slots[RAW_STACK_DEPTH]);
+/* In a signal handler: the same, from the instruction that was interrupted on. */
+void stack_capture_from(struct raw_stack *stack, uintptr_t instruction);
+
+/* stack_capture without the frames that lie below `floor` on the thread's stack, and with the place there of each
+ * frame's return address: null where a signal made the frame. */
+void stack_capture_slots(struct raw_stack *stack, const void *floor, const uintptr_t *slots[RAW_STACK_DEPTH]);
 
 enum interruption { INTERRUPTED_NOTHING, INTERRUPTED_PROGRAM, INTERRUPTED_CUDA };
 

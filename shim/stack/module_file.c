@@ -12,6 +12,7 @@
 
 #include "core/hash.h"
 #include "core/map.h"
+#include "core/mappings.h"
 #include "core/module.h"
 #include "core/scratch.h"
 
@@ -27,19 +28,10 @@ void module_file_ignore_error(void *data, const char *message, int number) { (vo
 /* The kernel's path for the mapping at `address`, or null. Unlike the loader's name for a module it is absolute, and
  * is marked where the file was replaced since. */
 static const char *mapped_path(uintptr_t address) {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps) return NULL;
-    const char *path = NULL;
-    char *line = NULL;
-    size_t size = 0;
-    while (!path && getline(&line, &size, maps) > 0) {
-        char *end;
-        bool holds = strtoul(line, &end, 16) <= address && address < strtoul(end + 1, NULL, 16);
-        const char *slash = strchr(line, '/');
-        if (holds && slash) path = scratch_printf("%.*s", (int)strcspn(slash, "\n"), slash);
-    }
-    free(line);
-    fclose(maps);
+    struct mapping mapping;
+    if (!mapping_at(address, &mapping)) return NULL;
+    const char *path = mapping.name[0] == '/' ? scratch_printf("%s", mapping.name) : NULL;
+    free(mapping.name);
     return path;
 }
 

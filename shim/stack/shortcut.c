@@ -49,12 +49,11 @@ static bool matches(const struct shortcut *shortcut, const struct api_args *entr
     return true;
 }
 
-/* Frames below `entry` are the runtime's, and are left out. False if the rest is not one plain run up the stack. */
+/* False if the frames are not one plain run up the stack. */
 static bool describe(struct shortcut *shortcut, const struct raw_stack *stack, const uintptr_t *const *slots) {
     const uintptr_t *words = (const uintptr_t *)shortcut->entry;
     const uintptr_t *previous = words;
     for (size_t i = 0; i < stack->depth; i++) {
-        if (slots[i] && slots[i] < words && shortcut->depth == 0) continue;
         if (slots[i] <= previous || slots[i] - words > UINT32_MAX || *slots[i] != stack->addresses[i] + 1) return false;
         shortcut->frames[shortcut->depth].word = (uint32_t)(slots[i] - words);
         shortcut->frames[shortcut->depth++].low_half = (uint32_t)*slots[i];
@@ -66,7 +65,7 @@ static bool describe(struct shortcut *shortcut, const struct raw_stack *stack, c
 RARE static const struct raw_stack *unwind(struct shortcuts *shortcuts, size_t bucket, const struct api_args *entry) {
     struct raw_stack stack;
     const uintptr_t *slots[RAW_STACK_DEPTH];
-    stack_capture_slots(&stack, slots);
+    stack_capture_slots(&stack, entry, slots);
     const struct raw_stack *kept = stack_keep(&stack);
     if (!shortcuts) return kept;
 

@@ -5,6 +5,6 @@
 #include "api/args.h"
 #include "stack/capture.h"
 
-/* As stack_keep of stack_capture. `entry` is the program's own call. `clue` is anything that tends to differ between
- * stacks that share that call, such as the kernel. */
+/* As stack_keep of stack_capture, from `entry` on, which is the program's own call. `clue` is anything that tends to
+ * differ between stacks that share that call, such as the kernel. */
 const struct raw_stack *shortcut_stack(const struct api_args *entry, const void *clue);

@@ -1,7 +1,6 @@
 #include "stack/tail_calls.h"
 
 #include "api/api.h"
-#include "core/module.h"
 #include "core/readable.h"
 #include "stack/module_file.h"
 
@@ -73,4 +72,18 @@ struct tail_calls tail_calls_find(uintptr_t call, uintptr_t inner) {
         follow(&search, relative_target(instruction + 1));
     }
     return search.ways == 1 ? search.found : (struct tail_calls){0};
+}
+
+bool tail_calls_module(uintptr_t returns_to, struct module *module) {
+    const uint8_t *field = (const uint8_t *)returns_to - sizeof(int32_t);
+    if (!is_loaded(returns_to - sizeof returns_to, sizeof returns_to)) return false;
+    uintptr_t target = relative_target(field);
+    if (field[-2] == 0xff && field[-1] == 0x15 && is_loaded(target, sizeof target)) { /* call *slot(%rip) */
+        memcpy(&target, (const void *)target, sizeof target);
+    } else if (field[-1] != CALL) {
+        return false;
+    }
+    target = through_stub(target);
+    if (!module_at(target, module)) return false;
+    return (!module_is_ours(target) && !module_is_runtime(module->name)) || module_at(returns_to - 1, module);
 }

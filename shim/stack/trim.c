@@ -18,6 +18,8 @@
 #define LIBRARY_FILES "*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*"
 #define STANDARD_FUNCTIONS "@(std|__gnu_cxx)::*"
 #define STANDARD_FILES "*/include/c++/*"
+#define C_MODULES "@(libc.so*|libc-*|libstdc++*|lib?san.so*)"
+#define C_FILES "*/include/*bits/@(*_fortified|stdio2).h"
 #define START_FUNCTIONS "@(_start|__libc_start_*|start_thread|?(__)clone?(3)|execute_native_thread_routine)"
 #define START_MODULES "@(libc.so*|libc-*|libpthread*|libstdc++*|ld-linux*)"
 
@@ -93,6 +95,14 @@ struct stack stack_trim(struct stack stack, const char *kernel) {
     }
     return (struct stack){
         .frames = stack.frames + user, .count = user_frames_end(stack, user) - user, .library = library};
+}
+
+struct stack stack_without_c_library(struct stack stack) {
+    for (; stack.count > 1; stack.frames++, stack.count--) {
+        const struct frame *frame = &stack.frames[0];
+        if (!name_matches(C_MODULES, frame->module) && !glob_matches(C_FILES, frame->file)) break;
+    }
+    return stack;
 }
 
 static const char *why_no_python(const struct stack *stack) {

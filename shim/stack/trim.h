@@ -7,6 +7,9 @@
  * those outside main. `kernel` is the signature of the kernel being launched, or null. */
 struct stack stack_trim(struct stack stack, const char *kernel);
 
+/* Drops the innermost frames as long as they are the C library's, such as memcpy's. */
+struct stack stack_without_c_library(struct stack stack);
+
 /* Adds the Python stack that python_capture gave along with these frames. */
 struct stack stack_with_python(struct stack stack, const struct python_stack *python);
 

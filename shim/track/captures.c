@@ -1,31 +1,75 @@
 #include "track/captures.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "core/driver.h"
+#include "core/lock.h"
 #include "report/findings.h"
 #include "track/own_calls.h"
+#include "track/streams.h"
 
-static atomic_int open_captures;
+static struct open_capture {
+    struct open_capture *next;
+    struct capture capture;
+} * newest;
+
+static atomic_int open_count; /* one that could not be listed stays open, which only costs time */
 static _Atomic uint64_t errors_before;
+static THREAD_LOCAL struct capture just_ended;
 
 int captures_on_begin(struct call *call) {
     own_calls_hold_off();
     int code = call_real(call);
-    if (code == CODE_SUCCESS && open_captures++ == 0) errors_before = findings_error_events();
+    if (code == CODE_SUCCESS && open_count++ == 0) errors_before = findings_error_events();
     own_calls_allow();
+
+    struct open_capture *added = code == CODE_SUCCESS ? malloc(sizeof *added) : NULL;
+    if (!added) return code;
+    added->capture = (struct capture){streams_argument(call), pthread_self(), site_of(call, NULL)};
+    lock_acquire();
+    added->next = newest;
+    newest = added;
+    lock_release();
     return code;
+}
+
+static bool began_on(const struct capture *capture, void *stream) {
+    return capture->stream == stream && (stream != STREAM_PER_THREAD || pthread_equal(capture->thread, pthread_self()));
+}
+
+/* The oldest: the stream's next capture can be listed before this one is taken off. */
+static struct capture take(void *stream) {
+    struct capture capture = {0};
+    struct open_capture **found = NULL;
+    lock_acquire();
+    for (struct open_capture **link = &newest; *link; link = &(*link)->next) {
+        if (began_on(&(*link)->capture, stream)) found = link;
+    }
+    if (found) {
+        struct open_capture *ended = *found;
+        capture = ended->capture;
+        *found = ended->next;
+        free(ended);
+        open_count--;
+    }
+    lock_release();
+    return capture;
 }
 
 int captures_on_end(struct call *call) {
     int code = call_real(call);
-    bool ended = code == CODE_SUCCESS || code == CODE_CAPTURE_INVALIDATED || code == CODE_CAPTURE_UNJOINED;
-    if (ended && open_captures > 0) open_captures--;
+    bool ended = code == CODE_SUCCESS || code == CODE_CAPTURE_INVALIDATED || code == CODE_CAPTURE_UNJOINED ||
+                 code == CODE_CAPTURE_WRONG_THREAD;
+    just_ended = ended ? take(streams_argument(call)) : (struct capture){0};
     return code;
 }
 
-bool captures_are_open(void) { return open_captures > 0; }
+void captures_end_with(void *stream) {
+    if (captures_are_open()) take(stream);
+}
+
+bool captures_are_open(void) { return open_count > 0; }
 
 int captures_check(void *stream) {
     int status = 0;
@@ -33,10 +77,27 @@ int captures_check(void *stream) {
     return code == CODE_LEGACY_STREAM_IN_CAPTURE || (code == CODE_SUCCESS && status != 0) ? STREAM_CAPTURING : code;
 }
 
+size_t captures_find(void *stream, struct capture *found, size_t most) {
+    size_t count = 0;
+    lock_acquire();
+    for (const struct open_capture *open = newest; open; open = open->next) {
+        bool is_the_one = began_on(&open->capture, stream);
+        if (is_the_one) count = 0;
+        if (count < most) found[count] = open->capture;
+        count++;
+        if (is_the_one) break;
+    }
+    lock_release();
+    return count;
+}
+
+const struct capture *captures_just_ended(void) { return just_ended.stream ? &just_ended : NULL; }
+
 bool captures_saw_error(void) { return findings_error_events() > errors_before; }
 
 static void forget(void) {
-    open_captures = 0;
+    newest = NULL;
+    open_count = 0;
     errors_before = 0;
 }
 

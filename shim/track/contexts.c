@@ -10,7 +10,7 @@
 #include "core/settings.h"
 #include "report/record.h"
 
-enum { GPUS_MAX = 128, UUID_BYTES = 16 };
+enum { UUID_BYTES = 16 };
 
 static struct gpu gpus[GPUS_MAX];
 static struct context *_Atomic first;
@@ -117,8 +117,14 @@ int contexts_on_create(struct call *call) {
     if (created.kind == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &created.handle, created.handle);
     created.gpu.index = (int)args_named(call->hook->function, call->args, "dev");
     read_uuid(&created.gpu);
+    created.gpu.reaches_host = contexts_gpu_attribute(&created.gpu, DEVICE_REACHES_HOST);
     lock_run(add, &created);
     return code;
+}
+
+int contexts_gpu_attribute(const struct gpu *gpu, int attribute) {
+    int value = 0;
+    return gpu && DRIVER(cuDeviceGetAttribute, &value, attribute, gpu->index) == CODE_SUCCESS ? value : 0;
 }
 
 void *contexts_current(void) {

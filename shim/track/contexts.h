@@ -6,6 +6,8 @@
 #include "core/call.h"
 #include "report/finding.h"
 
+enum { GPUS_MAX = 128 };
+
 enum context_kind {
     CONTEXT_UNSEEN, /* we did not see it begin, so we may not see it end */
     CONTEXT_PLAIN,
@@ -46,6 +48,9 @@ int contexts_on_create(struct call *call);
 
 /* The calling thread's context, or null. Never call it under the lock. */
 void *contexts_current(void);
+
+/* A device attribute, or 0 if the driver does not say. Never call it under the lock. */
+int contexts_gpu_attribute(const struct gpu *gpu, int attribute);
 
 /* Null for a context that is not known. */
 struct context *contexts_find(void *handle);

@@ -1,7 +1,5 @@
 #include "track/driver_log.h"
 
-#include <stdatomic.h>
-
 #include "core/driver.h"
 
 static THREAD_LOCAL char lines[768];
@@ -22,12 +20,9 @@ static void hear(void *data, int level, char *message, size_t length) {
     lines[driver_log_used++] = '\n';
 }
 
-int driver_log_on_init(struct call *call) {
-    static atomic_bool listening;
-    int code = call_real(call);
+void driver_log_listen(void) {
     void *handle;
-    if (code == CODE_SUCCESS && !atomic_exchange(&listening, true)) DRIVER(cuLogsRegisterCallback, hear, NULL, &handle);
-    return code;
+    DRIVER(cuLogsRegisterCallback, hear, NULL, &handle);
 }
 
 const char *driver_log_lines(void) {

@@ -1,10 +1,10 @@
 /* The driver's own explanations (12.9 and later), gathered for the call that this thread is in. */
 #pragma once
 
-#include "core/call.h"
+#include "core/base.h"
 
-/* The handler of cuInit: it starts listening. */
-int driver_log_on_init(struct call *call);
+/* Call it once, when CUDA has started. */
+void driver_log_listen(void);
 
 extern THREAD_LOCAL size_t driver_log_used;
 

@@ -17,7 +17,34 @@ static struct slot {
 static _Atomic uint64_t generation;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static struct slot *slot_of(void *event) { return &slots[hash_mix(0, (uintptr_t)event) % SLOTS]; }
+static struct home {
+    void *event;
+    const struct gpu *gpu;
+} homes[SLOTS];
+
+static size_t index_of(void *event) { return hash_mix(0, (uintptr_t)event) % SLOTS; }
+
+static struct slot *slot_of(void *event) { return &slots[index_of(event)]; }
+
+static void set_home(void *event, const struct gpu *gpu) {
+    pthread_mutex_lock(&mutex);
+    struct home *home = &homes[index_of(event)];
+    if (gpu || home->event == event) *home = (struct home){event, gpu};
+    pthread_mutex_unlock(&mutex);
+}
+
+const struct gpu *events_gpu(void *event) {
+    pthread_mutex_lock(&mutex);
+    struct home home = homes[index_of(event)];
+    pthread_mutex_unlock(&mutex);
+    return home.event == event ? home.gpu : NULL;
+}
+
+int events_on_create(struct call *call) {
+    int code = call_real(call);
+    if (code == CODE_SUCCESS) set_home(*(void **)call_pointer(call, 0), contexts_gpu(contexts_current()));
+    return code;
+}
 
 static struct point point_of(void *event) {
     pthread_mutex_lock(&mutex);
@@ -61,6 +88,7 @@ int events_on_record_elsewhere(struct call *call) {
 }
 
 int events_on_destroy(struct call *call) {
+    set_home(call_pointer(call, 0), NULL);
     set_point(call_pointer(call, 0), (struct point){0});
     return call_real(call);
 }

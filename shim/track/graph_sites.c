@@ -8,6 +8,7 @@
 #include "core/lock.h"
 #include "core/map.h"
 #include "track/graph_nodes.h"
+#include "track/refusals.h"
 
 struct node_site {
     struct node_site *next; /* of the same graph */
@@ -68,12 +69,16 @@ OUT_OF_LINE void graph_sites_add_captured(void *stream, struct site site) {
 int graph_sites_on_add_node(struct call *call) {
     int code = call_real(call);
     if (code == CODE_SUCCESS) add(call_pointer(call, 1), *(void **)call_pointer(call, 0), site_of(call, NULL));
+    if (code != CODE_SUCCESS) refusals_note_node(call);
     return code;
 }
 
 int graph_sites_on_set_node(struct call *call) {
     int code = call_real(call);
-    if (code != CODE_SUCCESS) return code;
+    if (code != CODE_SUCCESS) {
+        refusals_note_node(call);
+        return code;
+    }
     struct site site = site_of(call, NULL);
     lock_acquire();
     struct node_site *kept = map_get(&by_node, call_word(call, 0));

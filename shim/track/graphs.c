@@ -6,6 +6,7 @@
 #include "core/settings.h"
 #include "track/driver_log.h"
 #include "track/graph_marks.h"
+#include "track/refusals.h"
 
 enum { OLD_VERSIONS_MAX = 1024, OLD_ITEMS_MAX = 8192 };
 
@@ -137,7 +138,10 @@ static void replace_node(const struct call *call, struct graph *part, bool is_ch
 
 int graphs_on_set_node(struct call *call) {
     int code = call_real(call);
-    if (code != CODE_SUCCESS) return code;
+    if (code != CODE_SUCCESS) {
+        refusals_note_node(call);
+        return code;
+    }
     enum node_form form = call->hook->variant;
     const struct graph_node *any = call_pointer(call, 2);
     if (form == SETS_KERNEL || (form == SETS_ANY && any->type == NODE_KERNEL)) {

@@ -114,6 +114,19 @@ struct kernel *kernels_get(void *handle) {
     return recent->kernel;
 }
 
+void *kernels_function(void *handle) {
+    const char *name;
+    if (!readable(handle, sizeof(void *))) return NULL;
+    if (DRIVER(cuKernelGetName, &name, handle) != CODE_SUCCESS) return handle;
+    return DRIVER(cuKernelGetFunction, &handle, handle) == CODE_SUCCESS ? handle : NULL;
+}
+
+int kernels_attribute(void *handle, enum kernel_attribute attribute) {
+    void *function = kernels_function(handle);
+    int value = -1;
+    return function && DRIVER(cuFuncGetAttribute, &value, attribute, function) == CODE_SUCCESS ? value : -1;
+}
+
 void kernels_forget_handles(void) {
     lock_acquire();
     map_clear(&by_handle);

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "api/cuda_abi.h"
 #include "core/call.h"
 
 /* What is kept of a launch's arguments. Few kernels take more. */
@@ -25,6 +26,13 @@ struct kernel {
 /* The kernel behind a CUfunction or a CUkernel. The result lasts. Null if the handle points nowhere or memory ran
  * out. Never call it under the lock. */
 struct kernel *kernels_get(void *handle);
+
+/* The CUfunction that a handle of either type stands for in the current context, or null. Never call it under the
+ * lock. */
+void *kernels_function(void *handle);
+
+/* One of its attributes, or -1. */
+int kernels_attribute(void *handle, enum kernel_attribute attribute);
 
 /* Call it when handles may have come to mean other kernels. */
 void kernels_forget_handles(void);

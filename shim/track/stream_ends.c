@@ -46,5 +46,7 @@ int stream_ends_on_destroy(struct call *call) {
     void *handle = call_pointer(call, 0);
     struct stream *stream = handle > STREAM_PER_THREAD ? streams_find(handle) : NULL;
     if (stream) end_stream(stream);
-    return call_real(call);
+    int code = call_real(call);
+    if (code == CODE_SUCCESS) captures_end_with(handle);
+    return code;
 }

@@ -29,9 +29,11 @@ Test(findings, both_outputs_have_the_call_the_error_and_the_drivers_words) {
     ASSERT_AT(error, "stack.2.function", "main");
     ASSERT_AT(error, "stack.3", "none");
     ASSERT_HAS(r.err,
-               "cudacheck: error: cudaMemcpy failed: cudaErrorInvalidValue (1), invalid argument\n"
-               "  cudaMemcpy(dst=0x1234, src=0x0, count=24, kind=cudaMemcpyHostToDevice)\n"
+               "cudacheck: error: cudaMemcpy failed: cudaErrorInvalidValue (1), invalid argument [null-pointer]\n"
                "  at bad_copy (");
+    ASSERT_HAS(
+        r.err,
+        "  cudaMemcpy(dst=0x1234, src=0x0, count=24, kind=cudaMemcpyHostToDevice)\n  called from scenario_run (");
     ASSERT_HAS(r.err, "  driver: the fake driver has no such allocation\n");
 }
 

@@ -92,7 +92,8 @@ Test(ways_in, checking_goes_on_after_a_jump_out_of_a_call) {
 Test(ways_in, exports_are_exactly_the_table_and_a_few_others) {
     struct run r =
         run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
-            "<({ printf '%%s\\n' dlsym dlclose _exit _Exit quick_exit __asan_default_options; awk -F'[(,] *' "
+            "<({ printf '%%s\\n' dlsym dlclose _exit _Exit quick_exit sigaction signal __sysv_signal "
+            "__asan_default_options; awk -F'[(,] *' "
             "'/^FUNCTION/ { print $2 ($4 ? \"@libcudart.so.\" $4 : \"\") }' $ROOT/shim/api/functions.def; } | sort)");
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
 }

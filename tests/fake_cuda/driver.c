@@ -1,16 +1,13 @@
-/* The fake driver: its log, its memory and its table of entry points. */
+/* The fake driver: its log, its version and its table of entry points. */
 #include <dlfcn.h>
-#include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "fake_gpu.h"
 
 static void (*listener)(void *data, int level, char *message, size_t length);
-
-static char memory[1 << 20];
-static _Atomic size_t memory_used;
-static _Atomic bool starts_block[sizeof memory / 256];
 
 int fake_refuse(int code, const char *reason) {
     if (listener) listener(NULL, 0, (char *)reason, strlen(reason));
@@ -30,56 +27,27 @@ int cuGetErrorString(int code, const char **text) {
     return 0;
 }
 
-static bool on_device(const void *pointer, size_t size) {
-    size_t offset = (uintptr_t)pointer - (uintptr_t)memory;
-    return offset < memory_used && size <= memory_used - offset;
-}
-
-int cuMemAlloc_v2(void **pointer, size_t size) {
-    if (fake_state()) return fake_state();
-    if (size > sizeof memory - memory_used) return 2;
-    size_t offset = (memory_used += (size + 255) / 256 * 256) - (size + 255) / 256 * 256;
-    starts_block[offset / 256] = true;
-    *pointer = memory + offset;
+int cuDriverGetVersion(int *version) {
+    *version = getenv("FAKE_VERSION") ? (int)strtol(getenv("FAKE_VERSION"), NULL, 10) : FAKE_DRIVER_VERSION;
     return 0;
 }
 
-int cuMemFree_v2(void *pointer) {
-    if (fake_state()) return fake_state();
-    errno = EDOM; /* the real one changes errno too, and the program must see that */
-    size_t offset = (uintptr_t)pointer - (uintptr_t)memory;
-    if (!on_device(pointer, 1) || offset % 256 || !starts_block[offset / 256]) return 1;
-    starts_block[offset / 256] = false;
-    return 0;
+__attribute__((format(printf, 1, 2))) static void print_piece(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vfprintf(stderr, format, args);
+    va_end(args);
 }
 
-static int copy(void *to, const void *from, size_t size, bool valid) {
-    int code = cuCtxSynchronize();
-    if (code || !valid) return code ? code : fake_refuse(1, "the fake driver has no such allocation");
-    memcpy(to, from, size);
-    return 0;
-}
-
-int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) { return copy(to, from, size, on_device(to, size)); }
-
-/* Given device memory in place of the host's, it does not wait. */
-int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) {
-    return on_device(to, size) && on_device(from, size) ? fake_state() : copy(to, from, size, on_device(from, size));
-}
-
-int cuPointerGetAttributes(unsigned count, const int *attributes, unsigned **values, const void *pointer) {
-    *values[0] = on_device(pointer, 1) ? 2 : MEMORY_UNKNOWN;
-    return fake_state();
-}
-
-int cuMemcpyDtoD_v2(void *to, const void *from, size_t size) {
-    return copy(to, from, size, on_device(to, size) && on_device(from, size));
-}
-
-int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size) {
-    if (fake_state() || !on_device(pointer, size)) return fake_state() ? fake_state() : 1;
-    memset(pointer, value, size);
-    return 0;
+void print_assert(const char *condition) {
+    for (int thread = 5; thread < 7; thread++) {
+        print_piece("%s", "dir: a/kernel.cu");
+        print_piece(":%u", 42);
+        print_piece(": %s", "void check(int) [with T = a::b]");
+        print_piece(": block: [%d,%d,%d], thread: [%d,0,0", 1, 2, 3, thread);
+        print_piece("] Assertion `%s", condition);
+        print_piece("%s", "` failed.\n");
+    }
 }
 
 int cuFutureFunction(void) { return 1; }

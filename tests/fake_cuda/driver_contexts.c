@@ -37,6 +37,7 @@ int cuDevicePrimaryCtxRetain(void **context, int device) {
 
 int cuDevicePrimaryCtxReset_v2(int device) {
     gpu_reset(&primaries[device]);
+    memory_reset(&primaries[device]);
     return 0;
 }
 
@@ -67,8 +68,10 @@ int cuCtxPopCurrent_v2(void **context) {
     return 0;
 }
 
+int device_of(const struct context *context) { return context == &primaries[1]; }
+
 int cuCtxGetDevice(int *device) {
-    *device = stack[top] == &primaries[1];
+    *device = device_of(stack[top]);
     return stack[top] ? 0 : 201;
 }
 
@@ -77,15 +80,4 @@ int cuDeviceGetUuid_v2(uint8_t uuid[16], int device) {
     return 0;
 }
 
-int cuMemHostRegister_v2(void *memory, size_t size, unsigned flags) {
-    if (fake_state()) return fake_state();
-    if (stack[top]->pinned) return 712;
-    stack[top]->pinned = memory;
-    stack[top]->pinned_size = size;
-    return 0;
-}
-
-int cuMemHostGetDevicePointer_v2(void **address, void *memory, unsigned flags) {
-    *address = memory;
-    return fake_state();
-}
+int cuCtxEnablePeerAccess(void *context, unsigned flags) { return fake_state(); }

@@ -92,7 +92,9 @@ static int queue(void *stream, struct operation operation) {
 }
 
 int cuEventCreate(void **event, unsigned flags) {
-    *event = calloc(1, sizeof(struct place));
+    if (!event) return 1;
+    *event = calloc(1, sizeof(struct event));
+    ((struct event *)*event)->context = current_context();
     return 0;
 }
 
@@ -102,6 +104,7 @@ int cuEventDestroy_v2(void *event) {
 }
 
 int cuEventRecord(void *event, void *stream) {
+    if (!event || ((struct event *)event)->context != stream_of(stream)->context) return 400;
     if (!fake_state()) *(struct place *)event = gpu_queue(stream_of(stream), (struct operation){0});
     return fake_state();
 }
@@ -119,10 +122,11 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
     if (fake_state()) return fake_state();
     struct stream *stream = stream_of(handle);
     if (!kernel) return 400;
-    if (block_x * block_y * block_z > 1024 || !grid_x) return fake_refuse(1, "the fake driver refuses this shape");
+    struct launch_shape shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared};
+    int refusal = stream->context == current_context() ? limits_check(kernel, shape) : 400;
+    if (refusal) return refusal;
     if (stream->capture == INVALIDATED) return 901;
     if (stream->capture) {
-        struct launch_shape shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared};
         graph_capture(stream, &(struct kernel_node){.function = (void *)kernel, .shape = shape});
         return 0;
     }
@@ -131,7 +135,8 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
         *fake->blocks_its_launch = 1;
         while (*fake->blocks_its_launch) sched_yield();
     }
-    struct place place = gpu_queue(stream, (struct operation){.fault = fake->fault, .waits_for = fake->waits_for});
+    struct place place = gpu_queue(
+        stream, (struct operation){.fault = fake->fault, .waits_for = fake->waits_for, .assertion = fake->assertion});
     return getenv("CUDA_LAUNCH_BLOCKING") ? gpu_wait(place, true) : 0;
 }
 
@@ -154,8 +159,7 @@ int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *strea
 int cuStreamWriteValue32_v2(void *handle, void *word, uint32_t value, unsigned flags) {
     if (getenv("FAKE_REFUSES_MARKS")) return 801;
     const struct stream *stream = stream_of(handle);
-    bool is_pinned = (uintptr_t)word - (uintptr_t)stream->context->pinned < stream->context->pinned_size;
-    if (stream->capture || !is_pinned) abort(); /* it would change the program's graph, or fault */
+    if (stream->capture || !memory_is_registered(word)) abort(); /* it would change the program's graph, or fault */
     marks_written++;
     return queue(handle, (struct operation){.word = word, .value = value});
 }

@@ -1,5 +1,5 @@
-/* A stand-in for CUDA that needs no GPU. Device memory is host memory, and kernels run no code. Where it fails, it
- * gives the code that the real one gave on an H100 with CUDA 13.0. */
+/* A stand-in for CUDA that needs no GPU. Kernels run no code. Where it fails, it gives the code that the real one gave
+ * on an H100 with CUDA 13.0, or for two GPUs the one that NVIDIA documents. */
 #pragma once
 
 #include <stddef.h>
@@ -14,7 +14,16 @@ struct fake_kernel {
     const _Atomic int *waits_for; /* it runs until this is set */
     unsigned char parameter_sizes[8];
     _Atomic int *blocks_its_launch; /* the launch sets this, and returns once it is clear, as if the queue were full */
+    const char *assertion;          /* the condition that it prints as it faults */
+    int refusal;                    /* the code with which every launch of it fails */
+    int launch_bounds, registers, static_shared, dynamic_shared_most; /* 0 is the default */
 };
+
+struct ipc_handle {
+    char bytes[64];
+};
+
+struct driver_copy_2d;
 
 struct dim3 {
     unsigned x, y, z;
@@ -52,9 +61,11 @@ int cudaMemPrefetchAsync(const void *pointer, size_t size, int device, void *str
 int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, unsigned flags, void *stream);
 #endif
 
+int cuCtxEnablePeerAccess(void *context, unsigned flags);
 int cuCtxGetDevice(int *device);
 int cuCtxSynchronize(void);
 int cuCtxSynchronize_v2(void *context); /* it takes only null, for the current one */
+int cuDeviceGet(int *device, int ordinal);
 int cuDevicePrimaryCtxRelease_v2(int device);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuDevicePrimaryCtxRetain(void **context, int device);
@@ -62,6 +73,7 @@ int cuEventCreate(void **event, unsigned flags);
 int cuEventQuery(void *event);
 int cuEventRecord(void *event, void *stream);
 int cuEventSynchronize(void *event);
+int cuFuncSetAttribute(struct fake_kernel *kernel, int attribute, int value);
 int cuGetErrorString(int code, const char **text);
 int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status);
 int cuGraphAddKernelNode_v2(void **node, void *graph, void *const *after, size_t count,
@@ -75,15 +87,32 @@ int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags);
 int cuGraphKernelNodeSetParams_v2(void *node, const struct kernel_node *params);
 int cuGraphLaunch(void *executable, void *stream);
 int cuInit(unsigned flags);
+int cuIpcCloseMemHandle(void *pointer);
+int cuIpcOpenMemHandle_v2(void **pointer, struct ipc_handle handle, unsigned flags);
 int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **args, void **extra);
 int cuLaunchKernelEx(const struct launch_config *config, const void *kernel, void **args, void **extra);
 int cuLaunchHostFunc(void *stream, void (*function)(void *), void *flag);
+int cuMemAddressReserve(void **pointer, size_t size, size_t alignment, void *wanted, uint64_t flags);
+int cuMemAllocAsync(void **pointer, size_t size, void *stream);
+int cuMemAllocManaged(void **pointer, size_t size, unsigned flags);
+int cuMemAllocPitch_v2(void **pointer, size_t *pitch, size_t width, size_t height, unsigned element);
 int cuMemAlloc_v2(void **pointer, size_t size);
+int cuMemFreeAsync(void *pointer, void *stream);
+int cuMemFreeHost(void *pointer);
 int cuMemFree_v2(void *pointer);
+int cuMemHostAlloc(void **pointer, size_t size, unsigned flags);
+int cuMemHostRegister_v2(void *memory, size_t size, unsigned flags);
+int cuMemHostUnregister(void *pointer);
+int cuMemMap(void *pointer, size_t size, size_t offset, uint64_t handle, uint64_t flags);
+int cuMemUnmap(void *pointer, size_t size);
+int cuMemcpy2D_v2(const struct driver_copy_2d *params);
+int cuMemcpyBatchAsync_v2(void **to, void **from, size_t *sizes, size_t count, void *attributes, size_t *indices,
+                          size_t attribute_count, void *stream);
 int cuMemcpyDtoD_v2(void *to, const void *from, size_t size);
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t size);
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
+int cuMemsetD32_v2(void *pointer, unsigned value, size_t count);
 int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream); /* of null, it faults */
 int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size);
 int cuModuleUnload(void *module);

@@ -12,8 +12,6 @@ struct context {
     _Atomic int sticky; /* and the driver has noticed */
     int retains;
     struct stream *legacy;
-    char *pinned;
-    size_t pinned_size;
 };
 
 struct stream {
@@ -27,10 +25,15 @@ struct stream {
     struct graph *graph;
 };
 
-/* The first `count` operations of a stream. It is also an event. */
+/* The first `count` operations of a stream. */
 struct place {
     struct stream *stream;
     uint64_t count;
+};
+
+struct event {
+    struct place place;
+    struct context *context;
 };
 
 struct operation {
@@ -40,11 +43,20 @@ struct operation {
     const _Atomic int *waits_for;
     _Atomic uint32_t *word; /* it writes `value` there */
     uint32_t value;
+    const char *assertion;
 };
 
 struct context *current_context(void);
+int device_of(const struct context *context);
 int fake_state(void);
 int fake_refuse(int code, const char *reason);
+void print_assert(const char *condition);
+
+void memory_reset(const struct context *context);
+bool memory_is_registered(const void *pointer);
+
+/* The code with which such a launch is refused, or 0. */
+int limits_check(const struct fake_kernel *kernel, struct launch_shape shape);
 
 struct stream *stream_of(void *handle);
 struct stream *gpu_new_stream(struct context *context, bool blocks);

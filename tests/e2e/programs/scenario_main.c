@@ -6,7 +6,7 @@
 static struct {
     const char *name;
     void (*run)(void);
-} scenarios[128];
+} scenarios[256];
 static size_t count;
 
 void scenario_add(const char *name, void (*run)(void)) {

@@ -1,0 +1,8 @@
+/* Why a kernel faulted, as far as its arguments or the driver's words tell. Call it inside lock_run. */
+#pragma once
+
+#include "checks/suspects.h"
+#include "explain/explanation.h"
+
+/* The finding has its launches and its hint. It then points into `explanation`. */
+void fault_explain(struct finding *finding, const struct suspects *suspects, struct explanation *explanation);

@@ -1,0 +1,78 @@
+#include "checks/stale_error.h"
+
+#include "checks/failure.h"
+#include "checks/notes.h"
+#include "core/hash.h"
+#include "core/lock.h"
+#include "core/module.h"
+#include "core/scratch.h"
+#include "explain/explanation.h"
+#include "report/findings.h"
+#include "stack/tail_calls.h"
+
+static THREAD_LOCAL struct last_error {
+    const struct hook *hook;
+    int code;
+    uintptr_t caller;
+    uint64_t generation;
+    struct site site;
+} last;
+
+struct stale {
+    struct failure failure;
+    struct module setter, reader;
+    uint64_t site;
+};
+
+/* Where CUDA cannot start, the last error cannot be cleared, and every module would get it by itself. */
+static bool is_lasting(int code) {
+    return code == CODE_NOT_INITIALIZED || code == CODE_SHUTTING_DOWN || code == CODE_STUB_DRIVER ||
+           code == CODE_NO_DRIVER || code == CODE_DEVICE_UNAVAILABLE || code == CODE_NO_DEVICE ||
+           code == CODE_DRIVER_MISMATCH || code == CODE_NO_FORWARD_COMPATIBILITY;
+}
+
+void stale_error_note(const struct call *call, int code) {
+    last.hook = NULL;
+    if (is_lasting(code)) return;
+    last = (struct last_error){call->hook, code, call->args->caller, module_generation(), site_of(call, NULL)};
+}
+
+static void add_finding(void *data) {
+    const struct stale *stale = data;
+    const char *reader = module_title(&stale->reader);
+    const char *call = api_call(last.hook->function);
+    struct finding finding = failure_finding(&stale->failure, "stale-error");
+    finding.severity = SEVERITY_WARNING;
+    finding.stack = site_stack((struct site){&stale->failure.stack, stale->failure.python}, NULL);
+    finding.message = scratch_printf("%s gave %s an old error of %s: %s", finding.call, reader,
+                                     module_title(&stale->setter), failure_error_text(&finding));
+    struct explanation explanation = {0};
+    explain_as(&explanation, NULL, "the error is from %s at %s, and nothing cleared it, so %s may take it for its own",
+               call, phrase_of_site(last.site, NULL).chars, reader);
+    explain_hint(&explanation,
+                 "fix that call; if it may fail, call cudaGetLastError() right after it to clear the error");
+    explain_place(&explanation, "error-set", last.site, phrase("set by %s", call).chars, 0);
+    explanation_attach(&explanation, &finding);
+    findings_add(&finding, stale->site);
+}
+
+/* Each copy of the runtime has a last error of its own. */
+static bool was_set_by_last(const struct call *call, int code) {
+    return last.hook && last.code == code && last.hook->runtime.error_text == call->hook->runtime.error_text &&
+           last.generation == module_generation();
+}
+
+void stale_error_check(const struct call *call, int code) {
+    struct stale stale = {.failure = {.call = call, .code = code}};
+    if (!was_set_by_last(call, code) || !tail_calls_module(last.caller, &stale.setter) ||
+        !tail_calls_module(call->args->caller, &stale.reader) || stale.setter.start == stale.reader.start ||
+        notes_clears_for(stale.reader.name, stale.setter.name)) {
+        return;
+    }
+    failure_capture(&stale.failure);
+    stale.site = hash_number(hash_number(stale.failure.stack.hash, (uintptr_t)stale.failure.python), (uint64_t)code);
+    stale.site = hash_text(stale.site, "stale-error");
+    if (findings_repeat(stale.site)) return;
+    failure_ask_cuda(&stale.failure);
+    lock_run(add_finding, &stale);
+}

@@ -1,0 +1,10 @@
+/* The `stale-error` warning: the runtime's last error, read by another module than the one whose call set it. */
+#pragma once
+
+#include "core/call.h"
+
+/* Call it for each call of the runtime that failed, other than those that read the last error. */
+void stale_error_note(const struct call *call, int code);
+
+/* Call it where one of those returned an error that was seen before. */
+void stale_error_check(const struct call *call, int code);

@@ -1,0 +1,17 @@
+#include "checks/start.h"
+
+#include "api/cuda_abi.h"
+#include "checks/host_access.h"
+#include "core/settings.h"
+#include "track/asserts.h"
+#include "track/driver_log.h"
+#include "track/first_use.h"
+
+int start_on_init(struct call *call) {
+    int code = call_real(call);
+    if (code != CODE_SUCCESS || !first_use_note(call)) return code;
+    driver_log_listen();
+    asserts_listen();
+    if (settings()->handle_segv) host_access_watch();
+    return code;
+}

@@ -1,0 +1,140 @@
+#include "explain/copy_ranges.h"
+
+#include <inttypes.h>
+
+#include "core/lock.h"
+#include "stack/module_file.h"
+#include "stack/names.h"
+
+#define CAUSE "out-of-range"
+#define IN_SIZE_T "compute sizes in size_t: an int overflows at 2 GiB, and a difference can go below zero"
+
+enum { ALWAYS_NEAR = 4096, WRAPPED_BY_AT_MOST = 1 << 24 };
+
+bool explain_negative_size(const struct transfer *transfer, struct explanation *explanation) {
+    const uint64_t sizes[] = {transfer->width, transfer->height, transfer->depth};
+    const char *names[] = {transfer->width_name, "the height", "the depth"};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        if ((int64_t)sizes[i] >= 0) continue;
+        explain_as(explanation, CAUSE,
+                   "%s is %" PRIu64 ", which is %" PRId64 " as a signed number: it went negative or overflowed",
+                   names[i], sizes[i], (int64_t)sizes[i]);
+        return explain_hint(explanation, IN_SIZE_T);
+    }
+    return false;
+}
+
+static struct phrase deed(const struct transfer *transfer, const struct side *side) {
+    const char *verb = transfer->src.kind == SIDE_ABSENT ? "sets" : "copies";
+    const char *way = transfer->src.kind == SIDE_ABSENT ? "at" : side == &transfer->dst ? "to" : "from";
+    if (transfer->height == 1 && transfer->depth == 1) {
+        return phrase("%s %" PRIu64 " bytes %s", verb, transfer->width, way);
+    }
+    struct phrase layers = transfer->depth > 1 ? phrase("%" PRIu64 " layers of ", transfer->depth) : phrase("%s", "");
+    return phrase(
+        "%s %s%" PRIu64 " rows of %" PRIu64 " bytes with a pitch of %" PRIu64 ", which span %" PRIu64 " bytes, %s",
+        verb, layers.chars, transfer->height, transfer->width, side->pitch, transfer_span(transfer, side), way);
+}
+
+static bool advise_on_size(const struct transfer *transfer, uint64_t room, uint64_t needed,
+                           struct explanation *explanation) {
+    uint64_t width = transfer->width;
+    if (width <= UINT32_MAX && width > UINT32_MAX - WRAPPED_BY_AT_MOST) {
+        return explain_hint(explanation, "%" PRIu64 " is %d as a 32-bit int; " IN_SIZE_T, width, (int32_t)width);
+    }
+    if (transfer->height > 1 || transfer->depth > 1) {
+        return explain_hint(explanation,
+                            "only %" PRIu64
+                            " bytes fit there; widths and pitches are in bytes, and the pitch must be "
+                            "the one that the block was allocated with",
+                            room);
+    }
+    if (room > 0 && (width == 2 * room || width == 4 * room || width == 8 * room)) {
+        return explain_hint(explanation,
+                            "only %" PRIu64 " bytes fit there, and the size is %" PRIu64
+                            " times that: see whether "
+                            "sizeof is missing from the allocation, or is counted twice here",
+                            room, width / room);
+    }
+    return explain_hint(explanation, "only %" PRIu64 " bytes fit there; lower %s, or make the block %" PRIu64 " bytes",
+                        room, transfer->width_name, needed);
+}
+
+static bool explain_excess(const struct transfer *transfer, const struct side *side, uint64_t offset, uint64_t size,
+                           const char *what, struct explanation *explanation) {
+    uint64_t span = transfer_span(transfer, side);
+    uint64_t needed = span > UINT64_MAX - offset ? UINT64_MAX : offset + span;
+    explain_as(explanation, CAUSE, "it %s %s %s: %" PRIu64 " byte%s too many", deed(transfer, side).chars,
+               offset ? phrase("offset %" PRIu64 " of", offset).chars : "the start of", what, needed - size,
+               needed - size == 1 ? "" : "s");
+    return advise_on_size(transfer, size - smaller(offset, size), needed, explanation);
+}
+
+static bool fits(const struct transfer *transfer, const struct side *side, uint64_t offset, uint64_t size) {
+    return offset <= size && transfer_span(transfer, side) <= size - offset;
+}
+
+/* A copy can run on into the next mapping, but not into any other neighbour. */
+static uintptr_t end_of_run(const struct block *block) {
+    uintptr_t end = block_end(block);
+    struct block next;
+    while (block->kind == BLOCK_VIRTUAL && blocks_find(end, &next) && next.kind == BLOCK_VIRTUAL)
+        end = block_end(&next);
+    return end;
+}
+
+bool explain_overrun(const struct transfer *transfer, const struct side *side, const struct pointer *pointer,
+                     struct explanation *explanation) {
+    const struct block *block = &pointer->block;
+    uint64_t offset = pointer->address - block->start + side->skipped;
+    uint64_t size = end_of_run(block) - block->start;
+    if (fits(transfer, side, offset, size)) return false;
+    struct phrase what = phrase_of_block(block);
+    if (size > block->size) what = phrase("the %" PRIu64 " bytes that are mapped from %s on", size, what.chars);
+    return explain_excess(transfer, side, offset, size, what.chars, explanation);
+}
+
+struct variable {
+    uintptr_t address;
+    size_t size; /* 0 if it is not known */
+    struct phrase words;
+};
+
+/* nvcc gives a device variable's stand-in its name and its size. */
+static void find_variable(void *data) {
+    struct variable *variable = data;
+    struct symbol symbol = module_file_symbol_at(variable->address);
+    if (!symbol.name || symbol.start != variable->address) return;
+    variable->size = symbol.size;
+    variable->words = phrase("the %zu-byte variable %s", symbol.size, names_shortened(names_signature(symbol.name)));
+}
+
+bool explain_symbol_overrun(const struct transfer *transfer, const struct side *side, struct explanation *explanation) {
+    struct variable variable = {.address = side->pointer};
+    lock_run(find_variable, &variable);
+    if (variable.size == 0 || fits(transfer, side, side->skipped, variable.size)) return false;
+    return explain_excess(transfer, side, side->skipped, variable.size, variable.words.chars, explanation);
+}
+
+bool explain_near_miss(const struct transfer *transfer, const struct side *side, struct explanation *explanation) {
+    uintptr_t address = side->pointer;
+    struct block below;
+    struct block above;
+    uint64_t past = blocks_find_highest(0, address, &below) ? address - block_end(&below) : UINT64_MAX;
+    uint64_t before = blocks_find_lowest(address, UINTPTR_MAX, &above) ? above.start - address : UINT64_MAX;
+    if (past != UINT64_MAX && past > larger(ALWAYS_NEAR, below.size)) past = UINT64_MAX;
+    if (before != UINT64_MAX && before > larger(ALWAYS_NEAR, transfer_span(transfer, side))) before = UINT64_MAX;
+    if (past == UINT64_MAX && before == UINT64_MAX) return false;
+
+    bool is_past = past <= before;
+    const struct block *block = is_past ? &below : &above;
+    struct phrase where = !is_past ? phrase("%s before the start", phrase_of_size(before).chars)
+                          : past   ? phrase("%s past the end", phrase_of_size(past).chars)
+                                   : phrase("at the very end");
+    explain_as(explanation, CAUSE, "%s lies in no block: it is %s of the nearest, %s", side->name, where.chars,
+               phrase_of_block(block).chars);
+    explain_place(explanation, "allocated", block->allocated, "the nearest block was allocated", 0);
+    return explain_hint(explanation,
+                        "check the offset that is added to %s: on a typed pointer it counts elements, not bytes",
+                        side->name);
+}

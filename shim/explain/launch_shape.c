@@ -1,0 +1,98 @@
+/* A grid or a block that is empty, or larger than any kernel can have on this GPU. */
+#include <inttypes.h>
+
+#include "core/driver.h"
+#include "explain/explainers.h"
+#include "track/kernels.h"
+#include "track/refusals.h"
+
+static const char AXES[] = "xyz";
+
+static bool is_empty(const uint32_t extent[3]) { return !extent[0] || !extent[1] || !extent[2]; }
+
+/* The first axis along which the extent is too long, or -1. */
+static int axis_over(const uint32_t extent[3], const struct gpu *gpu, int first_attribute, int *limit) {
+    for (int axis = 0; axis < 3; axis++) {
+        *limit = contexts_gpu_attribute(gpu, first_attribute + axis);
+        if (*limit > 0 && extent[axis] > (uint32_t)*limit) return axis;
+    }
+    return -1;
+}
+
+static bool explain_empty(const struct launch_shape *shape, struct explanation *explanation) {
+    if (is_empty(shape->grid)) {
+        explain_as(explanation, "empty-grid", "the grid is %s, so it has no blocks",
+                   phrase_of_extent(shape->grid).chars);
+        return explain_hint(explanation,
+                            "round the number of blocks up, as in (n + threads - 1) / threads, and skip "
+                            "the launch when n is 0; an unused dimension is 1");
+    }
+    if (!is_empty(shape->block)) return false;
+    explain_as(explanation, "empty-grid", "the block is %s, so it has no threads",
+               phrase_of_extent(shape->block).chars);
+    return explain_hint(explanation,
+                        "give it at least one thread in each dimension, and skip the launch when there is no work");
+}
+
+static bool explain_block(const struct launch_shape *shape, const struct gpu *gpu, struct explanation *explanation) {
+    int most = contexts_gpu_attribute(gpu, DEVICE_THREADS_MOST);
+    uint64_t threads = extent_volume(shape->block);
+    if (most > 0 && threads > (uint64_t)most) {
+        bool is_flat = threads == shape->block[0];
+        explain_as(explanation, "block-too-large",
+                   "each block has %" PRIu64 " threads%s, but this GPU allows at most %d", threads,
+                   is_flat ? "" : phrase(", as %s", phrase_of_extent(shape->block).chars).chars, most);
+        return explain_hint(explanation,
+                            "use more blocks of fewer threads, such as <<<%" PRIu64
+                            ", 256>>>; the order is "
+                            "<<<blocks, threads>>>",
+                            (threads * extent_volume(shape->grid) + 255) / 256);
+    }
+    int axis = axis_over(shape->block, gpu, DEVICE_BLOCK_X_MOST, &most);
+    if (axis < 0) return false;
+    explain_as(explanation, "block-too-large", "the block's %c is %u threads, but this GPU allows at most %d there",
+               AXES[axis], shape->block[axis], most);
+    return explain_hint(explanation, "put the block's long side in x");
+}
+
+static bool explain_grid(const struct launch_shape *shape, const struct gpu *gpu, struct explanation *explanation) {
+    int most;
+    int axis = axis_over(shape->grid, gpu, DEVICE_GRID_X_MOST, &most);
+    if (axis < 0) return false;
+    int32_t as_signed = (int32_t)shape->grid[axis];
+    explain_as(explanation, "grid-too-large", "the grid's %c is %u blocks, but this GPU allows at most %d there",
+               AXES[axis], shape->grid[axis], most);
+    if (as_signed < 0) {
+        return explain_hint(explanation, "that is %d as an int: the count went negative or overflowed", as_signed);
+    }
+    return explain_hint(explanation,
+                        "put the grid's long side in x, which takes %d, or let each block loop over more work",
+                        contexts_gpu_attribute(gpu, DEVICE_GRID_X_MOST));
+}
+
+static bool explain_cooperative(const struct refusal *refusal, const struct gpu *gpu, struct explanation *explanation) {
+    const struct launch_shape *shape = &refusal->shape;
+    void *function = kernels_function(refusal->kernel);
+    int each = 0;
+    if (!function || DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &each, function,
+                            (int)extent_volume(shape->block), shape->shared_bytes) != CODE_SUCCESS) {
+        return false;
+    }
+    int most = each * contexts_gpu_attribute(gpu, DEVICE_MULTIPROCESSORS);
+    if (most == 0 || extent_volume(shape->grid) <= (uint64_t)most) return false;
+    explain_as(explanation, "grid-too-large",
+               "a cooperative grid must run all at once: it has %" PRIu64 " blocks, and this GPU holds %d of them",
+               extent_volume(shape->grid), most);
+    return explain_hint(explanation,
+                        "launch at most %d and let each loop over more work; that is the number of "
+                        "multiprocessors times cudaOccupancyMaxActiveBlocksPerMultiprocessor",
+                        most);
+}
+
+bool explain_shape(const struct failed_call *failed, struct explanation *explanation) {
+    const struct refusal *refusal = failed->call->refusal;
+    if (!refusal) return false;
+    if (failed->code == CODE_COOPERATIVE_TOO_LARGE) return explain_cooperative(refusal, failed->gpu, explanation);
+    return explain_empty(&refusal->shape, explanation) || explain_block(&refusal->shape, failed->gpu, explanation) ||
+           explain_grid(&refusal->shape, failed->gpu, explanation);
+}

@@ -1,0 +1,72 @@
+/* A driver that is missing, a stub, too old, or at odds with its kernel module. */
+#include <dlfcn.h>
+
+#include "core/loader.h"
+#include "explain/explainers.h"
+
+#define CAUSE "no-driver"
+#define UPDATE "update the NVIDIA driver (nvidia-smi shows the newest CUDA that it supports)"
+
+struct installed {
+    bool is_loaded;
+    int version;          /* 0 if it does not say */
+    struct phrase detail; /* its path, or why it could not be loaded */
+};
+
+/* The runtime unloads a driver that it cannot use, so this loads it as the runtime did. That does not start CUDA. */
+static struct installed find_driver(void) {
+    void *handle = dlopen("libcuda.so.1", RTLD_LAZY);
+    struct installed installed = {.is_loaded = handle, .detail = phrase("%s", handle ? "libcuda.so.1" : dlerror())};
+    int (*get_version)(int *) = handle ? loader_lookup(handle, "cuDriverGetVersion") : NULL;
+    struct module module;
+    if (get_version && get_version(&installed.version) != CODE_SUCCESS) installed.version = 0;
+    if (get_version && module_at((uintptr_t)get_version, &module)) installed.detail = phrase("%s", module.name);
+    loader_close(handle);
+    dlerror();
+    return installed;
+}
+
+static struct phrase version_text(int version) { return phrase("%d.%d", version / 1000, version % 1000 / 10); }
+
+static struct phrase runtime_text(const struct hook *hook) {
+    int version = 0;
+    bool is_known = hook->runtime.version && hook->runtime.version(&version) == CODE_SUCCESS && version > 0;
+    if (is_known) return phrase("CUDA %s", version_text(version).chars);
+    return hook->function->major == API_DRIVER ? phrase("CUDA") : phrase("CUDA %d", hook->function->major);
+}
+
+static bool explain_too_old(const struct failed_call *failed, int version, struct explanation *explanation) {
+    const struct hook *hook = failed->call->hook;
+    if (failed->code == CODE_NO_DRIVER && version / 1000 >= hook->function->major) return false;
+    struct phrase newest = version_text(version);
+    struct phrase need = failed->code == CODE_PTX_TOO_NEW ? phrase("the kernel's PTX comes from a newer toolkit")
+                         : failed->code == CODE_CALL_TOO_NEW
+                             ? phrase("this call of %s needs a newer one", runtime_text(hook).chars)
+                             : phrase("the program was built with %s", runtime_text(hook).chars);
+    explain_as(explanation, CAUSE, "the driver supports CUDA up to %s, but %s", newest.chars, need.chars);
+    return explain_hint(explanation, UPDATE ", or build with CUDA %s%s", newest.chars,
+                        failed->code == CODE_PTX_TOO_NEW ? ", or with -arch=native so that no PTX is needed" : "");
+}
+
+bool explain_no_driver(const struct failed_call *failed, struct explanation *explanation) {
+    struct installed driver = find_driver();
+    if (failed->code == CODE_STUB_DRIVER) {
+        explain_as(explanation, CAUSE, "%s is the toolkit's stub, which is only for linking", driver.detail.chars);
+        return explain_hint(
+            explanation, "take its folder out of LD_LIBRARY_PATH and the run path, so that the real driver is found");
+    }
+    if (!driver.is_loaded && failed->code == CODE_NO_DRIVER) {
+        explain_as(explanation, CAUSE, "the program was built with %s, but no NVIDIA driver can be loaded: %s",
+                   runtime_text(failed->call->hook).chars, driver.detail.chars);
+        return explain_hint(explanation,
+                            "run it on a machine with a GPU and its driver; start a container with --gpus all");
+    }
+    if (driver.version == 0) return false;
+    if (failed->code != CODE_DRIVER_MISMATCH && failed->code != CODE_NO_FORWARD_COMPATIBILITY) {
+        return explain_too_old(failed, driver.version, explanation);
+    }
+    explain_as(explanation, CAUSE, "%s, for CUDA %s, does not go with the driver in the kernel", driver.detail.chars,
+               version_text(driver.version).chars);
+    return explain_hint(explanation,
+                        "reboot if the driver was just updated; else take CUDA's compat folder out of LD_LIBRARY_PATH");
+}

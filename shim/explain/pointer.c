@@ -1,0 +1,77 @@
+#include "explain/pointer.h"
+
+#include <stdlib.h>
+
+#include "core/mappings.h"
+#include "core/module.h"
+#include "core/readable.h"
+#include "explain/memory_kinds.h"
+#include "track/allocations.h"
+
+enum { FIRST_PAGE_END = 4096 };
+
+struct pointer pointer_in_table(uintptr_t address) {
+    struct pointer pointer = {.address = address};
+    if (address < FIRST_PAGE_END) pointer.state = POINTER_NULL;
+    if (blocks_find(address, &pointer.block)) pointer.state = POINTER_LIVE;
+    return pointer;
+}
+
+struct pointer pointer_look_up(uintptr_t address) {
+    struct pointer pointer = pointer_in_table(address);
+    if (pointer.state == POINTER_UNKNOWN && allocations_ask_driver(address, &pointer.block)) {
+        pointer.state = POINTER_LIVE;
+        pointer.block.kind = BLOCK_OTHER;
+    }
+    return pointer;
+}
+
+/* The driver maps pinned and managed memory from devices, and leaves it mapped when a small block is freed. */
+static bool find_host_place(uintptr_t address, enum host_place *place) {
+    struct mapping mapping;
+    if (!readable((const void *)(address & ~(uintptr_t)7), 8) || !mapping_at(address, &mapping)) return false;
+    struct module module;
+    *place = !mapping.is_writable                   ? HOST_CONSTANT
+             : strcmp(mapping.name, "[heap]") == 0  ? HOST_HEAP
+             : strcmp(mapping.name, "[stack]") == 0 ? HOST_STACK
+             : module_at(address, &module)          ? HOST_MODULE
+                                                    : HOST_ELSEWHERE;
+    bool is_ordinary = !starts_with(mapping.name, "/dev/") || starts_with(mapping.name, "/dev/shm/");
+    free(mapping.name);
+    return is_ordinary;
+}
+
+void pointer_look_closer(struct pointer *pointer) {
+    struct freed_block freed;
+    if (pointer->state != POINTER_UNKNOWN) return;
+    if (find_host_place(pointer->address, &pointer->place)) {
+        pointer->state = POINTER_HOST;
+    } else if (blocks_find_freed(pointer->address, &freed)) {
+        *pointer = (struct pointer){pointer->address, POINTER_FREED, freed.block, freed.release, HOST_ELSEWHERE};
+    }
+}
+
+bool pointer_holds_block(const struct pointer *pointer) {
+    const uintptr_t *variable = (const uintptr_t *)pointer->address;
+    if (pointer->state != POINTER_HOST || pointer->address % sizeof *variable) return false;
+    struct block block;
+    return readable(variable, sizeof *variable) && blocks_find(*variable, &block) && block.start == *variable;
+}
+
+struct phrase pointer_memory(const struct pointer *pointer) {
+    static const char places[][24] = {
+        [HOST_HEAP] = " (from malloc or new)",
+        [HOST_STACK] = " (on the stack)",
+        [HOST_MODULE] = " (a global variable)",
+        [HOST_CONSTANT] = " (read-only)",
+        [HOST_ELSEWHERE] = "",
+    };
+    if (pointer->state == POINTER_HOST) return phrase("host memory%s", places[pointer->place]);
+    if (pointer->block.kind == BLOCK_OTHER && !pointer->block.on_host) return phrase("device memory");
+    return phrase("%s", memory_kinds[pointer->block.kind].words);
+}
+
+struct phrase pointer_offset(const struct pointer *pointer) {
+    uint64_t offset = pointer->address - pointer->block.start;
+    return offset ? phrase("%s into", phrase_of_size(offset).chars) : phrase("the start of");
+}

@@ -1,0 +1,44 @@
+/* What an address points at. */
+#pragma once
+
+#include "explain/phrase.h"
+
+enum pointer_state {
+    POINTER_UNKNOWN,
+    POINTER_NULL, /* or a small offset from it */
+    POINTER_LIVE,
+    POINTER_FREED,
+    POINTER_HOST, /* ordinary memory, which CUDA neither allocated nor registered */
+};
+
+enum host_place { HOST_HEAP, HOST_STACK, HOST_MODULE, HOST_CONSTANT, HOST_ELSEWHERE };
+
+struct pointer {
+    uintptr_t address;
+    enum pointer_state state;
+    struct block block; /* if live or freed */
+    struct release release;
+    enum host_place place;
+};
+
+/* Null, live or unknown, by the table alone. */
+struct pointer pointer_in_table(uintptr_t address);
+
+/* The same, with the driver's word on what the table lacks. Never call it under the lock. */
+struct pointer pointer_look_up(uintptr_t address);
+
+/* Finds out whether an unknown one is freed, or the host's. It reads the kernel's list of mappings, which is slow. */
+void pointer_look_closer(struct pointer *pointer);
+
+static inline bool pointer_is_on_gpu(const struct pointer *pointer) {
+    return pointer->state == POINTER_LIVE && !pointer->block.on_host;
+}
+
+/* Whether it is the address of a host variable that holds a block's address, as after a needless &. */
+bool pointer_holds_block(const struct pointer *pointer);
+
+/* "host memory (on the stack)" or "pinned host memory", for one that is neither null nor unknown. */
+struct phrase pointer_memory(const struct pointer *pointer);
+
+/* "the start of" or "32 bytes into", for one in a block. */
+struct phrase pointer_offset(const struct pointer *pointer);

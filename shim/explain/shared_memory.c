@@ -1,0 +1,36 @@
+/* More shared memory than the kernel has opted in to, or than the GPU has. */
+#include <inttypes.h>
+
+#include "explain/explainers.h"
+#include "track/kernels.h"
+#include "track/refusals.h"
+
+bool explain_shared_memory(const struct failed_call *failed, struct explanation *explanation) {
+    const struct refusal *refusal = failed->call->refusal;
+    if (!refusal) return false;
+    uint32_t dynamic = refusal->shape.shared_bytes;
+    int fixed = kernels_attribute(refusal->kernel, KERNEL_STATIC_SHARED);
+    int allowed = kernels_attribute(refusal->kernel, KERNEL_DYNAMIC_SHARED_MOST);
+    int most = contexts_gpu_attribute(failed->gpu, DEVICE_SHARED_MOST);
+    if (fixed < 0 || allowed < 0 || most <= 0 || dynamic <= (uint32_t)allowed) return false;
+    uint64_t total = (uint64_t)fixed + dynamic;
+    bool could_fit = total <= (uint64_t)most;
+    if (could_fit && refusal->what == REFUSED_LIMIT) return false;
+
+    explain_as(explanation, "shared-memory",
+               "each block needs %" PRIu64 " bytes of shared memory (%d static and %u dynamic), but %s %d", total,
+               fixed, dynamic, could_fit ? "the kernel's limit is" : "this GPU has at most",
+               could_fit ? fixed + allowed : most);
+    if ((int32_t)dynamic < 0) {
+        return explain_hint(explanation, "%u is %d as an int: the size went negative or overflowed", dynamic,
+                            (int32_t)dynamic);
+    }
+    if (!could_fit) {
+        return explain_hint(
+            explanation, "ask for at most %d dynamic bytes; the size is for one block, not for the grid", most - fixed);
+    }
+    return explain_hint(explanation,
+                        "opt in before the launch: cudaFuncSetAttribute(kernel, "
+                        "cudaFuncAttributeMaxDynamicSharedMemorySize, %u)%s; this GPU allows up to %d in all",
+                        dynamic, failed->is_runtime ? "" : ", or cuFuncSetAttribute", most);
+}

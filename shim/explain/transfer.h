@@ -1,0 +1,34 @@
+/* A copy or a set, whichever function asks for it. */
+#pragma once
+
+#include "explain/failed_call.h"
+
+enum side_kind {
+    SIDE_ABSENT, /* the source of a set */
+    SIDE_ANY,
+    SIDE_HOST,
+    SIDE_DEVICE,
+    SIDE_SYMBOL, /* `pointer` is the host's stand-in for a device variable */
+    SIDE_ARRAY,  /* a CUDA array, which has no address */
+};
+
+struct side {
+    char name[48];
+    enum side_kind kind; /* what the call takes it for */
+    uintptr_t pointer;
+    uint64_t skipped;      /* bytes between the pointer and the first that is touched */
+    uint64_t pitch, slice; /* bytes from one row, and from one layer, to the next */
+};
+
+struct transfer {
+    struct side dst, src;
+    uint64_t width, height, depth; /* the first in bytes; at least that many, if the call counts an array's elements */
+    const char *width_name;
+    const char *kind; /* the direction that the call was given as a cudaMemcpyKind, or null */
+};
+
+/* Reads the `index`th that the call asks for: only a batch has more than one. False if there is none. */
+bool transfer_read(const struct failed_call *failed, size_t index, struct transfer *transfer);
+
+/* From the first byte that it touches on this side to after the last. UINT64_MAX if that overflows. */
+uint64_t transfer_span(const struct transfer *transfer, const struct side *side);

@@ -1,0 +1,70 @@
+/* A stream or an event of another GPU, and a GPU that does not exist. */
+#include <stdlib.h>
+
+#include "core/driver.h"
+#include "explain/explainers.h"
+#include "track/events.h"
+#include "track/refusals.h"
+#include "track/streams.h"
+
+#define CAUSE "wrong-device"
+
+/* It goes by our records: the driver would follow a handle that is no stream. */
+static const struct gpu *gpu_of_stream(const struct failed_call *failed, void *handle) {
+    if (handle <= STREAM_PER_THREAD) return failed->gpu;
+    const struct stream *stream = streams_find(handle);
+    const struct context *context = stream ? stream->context : NULL;
+    return context ? context->gpu : NULL;
+}
+
+static const struct gpu *gpu_of_event(const struct failed_call *failed, const char *names) {
+    return events_gpu((void *)value_or(failed_pointer(failed, names), 0));
+}
+
+static bool differ(const struct gpu *a, const struct gpu *b) { return a && b && a->index != b->index; }
+
+static bool explain_launch(const struct failed_call *failed, struct explanation *explanation) {
+    const struct gpu *own = gpu_of_stream(failed, failed->call->refusal->stream);
+    if (!differ(own, failed->gpu)) return false;
+    explain_as(explanation, CAUSE, "the stream belongs to GPU %d, but the current device is GPU %d", own->index,
+               failed->gpu->index);
+    return explain_hint(explanation,
+                        "call cudaSetDevice(%d) before the launch, or use a stream that was created on GPU %d",
+                        own->index, failed->gpu->index);
+}
+
+static bool explain_record(const struct failed_call *failed, struct explanation *explanation) {
+    const struct gpu *event = gpu_of_event(failed, "?(h)[Ee]vent");
+    const struct gpu *stream = gpu_of_stream(failed, (void *)value_or(failed_pointer(failed, "?(h)[Ss]tream"), 0));
+    if (!differ(event, stream)) return false;
+    explain_as(explanation, CAUSE, "the event belongs to GPU %d, but the stream to GPU %d", event->index,
+               stream->index);
+    return explain_hint(explanation, "create the event after cudaSetDevice(%d): each GPU needs events of its own",
+                        stream->index);
+}
+
+static bool explain_timing(const struct failed_call *failed, struct explanation *explanation) {
+    const struct gpu *start = gpu_of_event(failed, "@(start|hStart)");
+    const struct gpu *end = gpu_of_event(failed, "@(end|hEnd)");
+    if (!differ(start, end)) return false;
+    explain_as(explanation, CAUSE, "the first event belongs to GPU %d, but the second to GPU %d", start->index,
+               end->index);
+    return explain_hint(explanation, "time each GPU with a pair of its own events, or use a clock on the host");
+}
+
+bool explain_wrong_device(const struct failed_call *failed, struct explanation *explanation) {
+    if (failed->call->refusal) return explain_launch(failed, explanation);
+    return explain_record(failed, explanation) || explain_timing(failed, explanation);
+}
+
+bool explain_device_number(const struct failed_call *failed, struct explanation *explanation) {
+    int asked = (int)value_or(failed_number(failed, "@(device|ordinal)"), 0);
+    int count = 0;
+    if (DRIVER(cuDeviceGetCount, &count) != CODE_SUCCESS || count == 0 || (asked >= 0 && asked < count)) return false;
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    explain_as(explanation, NULL, "there is no GPU %d: this process sees %s", asked,
+               count == 1 ? "only GPU 0" : phrase("GPUs 0 to %d", count - 1).chars);
+    return explain_hint(
+        explanation, "pass a number below what cudaGetDeviceCount gives%s",
+        visible ? phrase("; CUDA_VISIBLE_DEVICES=%s is set, and its GPUs are numbered from 0", visible).chars : "");
+}

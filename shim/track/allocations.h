@@ -1,0 +1,17 @@
+/* The handlers that keep the table of blocks. */
+#pragma once
+
+#include "track/blocks.h"
+
+/* The variant is the block's kind. */
+int allocations_on_allocate(struct call *call);
+
+int allocations_on_free(struct call *call);
+int allocations_on_unmap(struct call *call);
+
+/* Call it once `call` has ended the context. */
+void allocations_end_with(const struct call *call, const struct context *context);
+
+/* Sets the range, the GPU and `on_host` to what the driver says of the address. False if it knows no memory there.
+ * Never call it under the lock. */
+bool allocations_ask_driver(uintptr_t address, struct block *block);

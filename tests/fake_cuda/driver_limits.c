@@ -1,0 +1,69 @@
+/* The fake driver: what its GPUs and kernels can take. The limits are an H100's. */
+#include <stdlib.h>
+
+#include "fake_gpu.h"
+
+enum { THREADS_MOST = 1024, REGISTERS_MOST = 65536, SHARED_BY_DEFAULT = 49152, SHARED_MOST = 232448 };
+
+int cuDeviceGetCount(int *count) {
+    *count = 2;
+    return 0;
+}
+
+int cuDeviceGet(int *device, int ordinal) { return ordinal == 0 || ordinal == 1 ? (*device = ordinal, 0) : 101; }
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+    static const int values[] = {
+        [DEVICE_THREADS_MOST] = THREADS_MOST,
+        THREADS_MOST,
+        THREADS_MOST,
+        64,
+        INT32_MAX,
+        65535,
+        65535,
+        [DEVICE_REGISTERS_MOST] = REGISTERS_MOST,
+        [DEVICE_MULTIPROCESSORS] = 132,
+        [DEVICE_MAJOR] = 9,
+        [DEVICE_SHARED_MOST] = SHARED_MOST,
+    };
+    *value = attribute == DEVICE_REACHES_HOST ? getenv("FAKE_REACHES_HOST") != NULL : values[attribute];
+    return 0;
+}
+
+int cuKernelGetFunction(const void **function, const void *kernel) {
+    *function = kernel;
+    return fake_state();
+}
+
+static int threads_for_registers(const struct fake_kernel *kernel) {
+    return kernel->registers > 64 ? REGISTERS_MOST / kernel->registers / 128 * 128 : THREADS_MOST;
+}
+
+static int dynamic_shared_most(const struct fake_kernel *kernel) {
+    return kernel->dynamic_shared_most ?: SHARED_BY_DEFAULT - kernel->static_shared;
+}
+
+int cuFuncGetAttribute(int *value, int attribute, const struct fake_kernel *kernel) {
+    if (attribute == KERNEL_THREADS_MOST) *value = kernel->launch_bounds ?: threads_for_registers(kernel);
+    if (attribute == KERNEL_STATIC_SHARED) *value = kernel->static_shared;
+    if (attribute == KERNEL_REGISTERS) *value = kernel->registers ?: 8;
+    if (attribute == KERNEL_DYNAMIC_SHARED_MOST) *value = dynamic_shared_most(kernel);
+    return fake_state();
+}
+
+int cuFuncSetAttribute(struct fake_kernel *kernel, int attribute, int value) {
+    if (attribute != KERNEL_DYNAMIC_SHARED_MOST || value + kernel->static_shared > SHARED_MOST) return 1;
+    kernel->dynamic_shared_most = value;
+    return 0;
+}
+
+int limits_check(const struct fake_kernel *kernel, struct launch_shape shape) {
+    uint64_t threads = extent_volume(shape.block);
+    bool grid_fits = extent_volume(shape.grid) && shape.grid[0] <= INT32_MAX && shape.grid[1] <= 65535;
+    bool block_fits = threads && threads <= (uint64_t)(kernel->launch_bounds ?: THREADS_MOST) && shape.block[2] <= 64;
+    if (kernel->refusal) return kernel->refusal;
+    if (!grid_fits || !block_fits || shape.shared_bytes > (uint32_t)dynamic_shared_most(kernel)) {
+        return fake_refuse(1, "the fake driver refuses this shape");
+    }
+    return threads > (uint64_t)threads_for_registers(kernel) ? 701 : 0;
+}
