@@ -112,6 +112,31 @@ def measure_memory() -> None:
     print_table(heads, [["", f"{native:.1f} MB", *(f"{checked[i] - native:+.1f} MB" for i in (0, -1))]])
 
 
+def measure_table(rounds: int) -> None:
+    """What the table of allocations adds, while it is nearly empty and with a million blocks."""
+    print("bench: table", file=sys.stderr)
+    workers = [Worker(NATIVE_PROGRAM, MODES[mode]) for mode in ("native", "default")]
+    for worker in workers:
+        worker.read_line()
+
+    def row(title: str, workload: str, samples: int) -> list[str]:
+        turns = [[worker.measure(workload) for worker in workers] for _ in range(samples)]
+        native, checked = (statistics.median(times) for times in zip(*turns, strict=True))
+        return [title, duration_text(native), f"{(checked - native) * 1e6:+.2f} µs"]
+
+    rows = [
+        row("`cudaMalloc` and `cudaFree`", "allocate", 3 * rounds),
+        row("`cudaMallocAsync` and `cudaFreeAsync`", "pool", 3 * rounds),
+        row("Each of a million `cudaMallocAsync` that stay live", "hoard", 1),
+        row("`cudaMalloc` and `cudaFree` beside those", "allocate", 3 * rounds),
+    ]
+    native, checked = (worker.peak_megabytes() for worker in workers)
+    rows.append(["Peak host memory with those", f"{native:.0f} MB", f"{checked - native:+.0f} MB"])
+    for worker in workers:
+        worker.finish()
+    print_table(["", "Native", "Default"], rows)
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
@@ -119,7 +144,7 @@ def positive(text: str) -> int:
 
 
 def main() -> None:
-    parts = [*WORKLOADS, "memory"]
+    parts = [*WORKLOADS, "memory", "table"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the workloads to run")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, help="the modes to run beside native")
@@ -138,6 +163,8 @@ def main() -> None:
         time_workloads(workloads, modes, args.processes, args.rounds)
     if "memory" in args.only:
         measure_memory()
+    if "table" in args.only:
+        measure_table(args.rounds)
 
 
 if __name__ == "__main__":

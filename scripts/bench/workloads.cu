@@ -68,6 +68,21 @@ static void allocate(int count) {
     }
 }
 
+static void allocate_from_pool(int count) {
+    for (int i = 0; i < count; i++) {
+        void *block;
+        cudaMallocAsync(&block, 4096, streams[0]);
+        cudaFreeAsync(block, streams[0]);
+    }
+}
+
+static void hoard(int count) {
+    for (int i = 0; i < count; i++) {
+        void *block;
+        cudaMallocAsync(&block, 256, streams[0]);
+    }
+}
+
 static void threads(int count) {
     std::vector<std::thread> all;
     for (cudaStream_t stream : streams) all.emplace_back(alternate, stream, count / THREADS);
@@ -81,9 +96,9 @@ struct workload {
 };
 
 static const std::map<std::string, workload> workloads = {
-    {"call", {cheap_call, 100000}},       {"empty", {empty_launch, 2000}}, {"kernel", {long_kernel, 20}},
-    {"graph", {graph_launch, 100}},       {"allocate", {allocate, 500}},   {"threads", {threads, 8000}},
-    {"million", {empty_launch, 1000000}},
+    {"call", {cheap_call, 100000}},       {"empty", {empty_launch, 2000}},      {"kernel", {long_kernel, 20}},
+    {"graph", {graph_launch, 100}},       {"allocate", {allocate, 500}},        {"threads", {threads, 8000}},
+    {"million", {empty_launch, 1000000}}, {"pool", {allocate_from_pool, 2000}}, {"hoard", {hoard, 1000000}},
 };
 
 // The median of as many batches as fit into a sample.

@@ -21,8 +21,7 @@ static void explain_assert(struct finding *finding, struct explanation *explanat
     struct kernel_location *location =
         finding->certain && finding->launch_count ? scratch_alloc(sizeof *location) : NULL;
     if (!location) return;
-    explain_hint(explanation,
-                 "the launch got values that the kernel does not accept: check them against that condition");
+    explain_hint(explanation, "find the argument, or the data behind one, that makes this condition false");
     *location = (struct kernel_location){.file = failed.file, .line = failed.line};
     memcpy(location->block, failed.block, sizeof location->block);
     memcpy(location->thread, failed.thread, sizeof location->thread);

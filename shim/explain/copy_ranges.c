@@ -36,38 +36,34 @@ static struct phrase deed(const struct transfer *transfer, const struct side *si
         verb, layers.chars, transfer->height, transfer->width, side->pitch, transfer_span(transfer, side), way);
 }
 
-static bool advise_on_size(const struct transfer *transfer, uint64_t room, uint64_t needed,
+static bool advise_on_size(const struct transfer *transfer, uint64_t offset, uint64_t size, uint64_t needed,
                            struct explanation *explanation) {
     uint64_t width = transfer->width;
     if (width <= UINT32_MAX && width > UINT32_MAX - WRAPPED_BY_AT_MOST) {
         return explain_hint(explanation, "%" PRIu64 " is %d as a 32-bit int; " IN_SIZE_T, width, (int32_t)width);
     }
+    struct phrase advice = phrase("lower %s, or make the block %" PRIu64 " bytes", transfer->width_name, needed);
     if (transfer->height > 1 || transfer->depth > 1) {
-        return explain_hint(explanation,
-                            "only %" PRIu64
-                            " bytes fit there; widths and pitches are in bytes, and the pitch must be "
-                            "the one that the block was allocated with",
-                            room);
+        advice = phrase("widths and pitches are in bytes, and the pitch must be the one that the block was given");
+    } else if (offset == 0 && (width == 2 * size || width == 4 * size || width == 8 * size)) {
+        advice = phrase("the size is %" PRIu64
+                        " times that, so see whether sizeof is missing from the allocation, or is counted twice here",
+                        width / size);
     }
-    if (room > 0 && (width == 2 * room || width == 4 * room || width == 8 * room)) {
-        return explain_hint(explanation,
-                            "only %" PRIu64 " bytes fit there, and the size is %" PRIu64
-                            " times that: see whether "
-                            "sizeof is missing from the allocation, or is counted twice here",
-                            room, width / room);
-    }
-    return explain_hint(explanation, "only %" PRIu64 " bytes fit there; lower %s, or make the block %" PRIu64 " bytes",
-                        room, transfer->width_name, needed);
+    return explain_hint(explanation, "only %" PRIu64 " bytes fit there; %s", size - smaller(offset, size),
+                        advice.chars);
 }
 
 static bool explain_excess(const struct transfer *transfer, const struct side *side, uint64_t offset, uint64_t size,
                            const char *what, struct explanation *explanation) {
     uint64_t span = transfer_span(transfer, side);
     uint64_t needed = span > UINT64_MAX - offset ? UINT64_MAX : offset + span;
-    explain_as(explanation, CAUSE, "it %s %s %s: %" PRIu64 " byte%s too many", deed(transfer, side).chars,
-               offset ? phrase("offset %" PRIu64 " of", offset).chars : "the start of", what, needed - size,
-               needed - size == 1 ? "" : "s");
-    return advise_on_size(transfer, size - smaller(offset, size), needed, explanation);
+    const char *item = strchr(side->name, '[');
+    explain_as(explanation, CAUSE, "%s %s %s %s: %" PRIu64 " byte%s too many",
+               item ? phrase("item %.*s of the batch", (int)strcspn(item + 1, "]"), item + 1).chars : "it",
+               deed(transfer, side).chars, offset ? phrase("offset %" PRIu64 " of", offset).chars : "the start of",
+               what, needed - size, needed - size == 1 ? "" : "s");
+    return advise_on_size(transfer, offset, size, needed, explanation);
 }
 
 static bool fits(const struct transfer *transfer, const struct side *side, uint64_t offset, uint64_t size) {
@@ -90,7 +86,7 @@ bool explain_overrun(const struct transfer *transfer, const struct side *side, c
     uint64_t size = end_of_run(block) - block->start;
     if (fits(transfer, side, offset, size)) return false;
     struct phrase what = phrase_of_block(block);
-    if (size > block->size) what = phrase("the %" PRIu64 " bytes that are mapped from %s on", size, what.chars);
+    if (size > block->size) what = phrase("the %" PRIu64 " mapped bytes that begin with %s", size, what.chars);
     return explain_excess(transfer, side, offset, size, what.chars, explanation);
 }
 

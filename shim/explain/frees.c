@@ -10,8 +10,8 @@ static bool explain_live(const struct failed_call *failed, const struct pointer 
     const struct block *block = &pointer->block;
     const struct memory_kind *kind = &memory_kinds[block->kind];
     if (!glob_matches(kind->freed_by, failed->name)) {
-        explain_as(explanation, "wrong-free", "%s cannot free %s, and %s is that: %s %s", failed->name, kind->words,
-                   name, pointer_offset(pointer).chars, phrase_of_block(block).chars);
+        explain_as(explanation, "wrong-free", "%s is %s, which %s cannot free: it is %s %s", name, kind->words,
+                   failed->name, pointer_offset(pointer).chars, phrase_of_block(block).chars);
         return explain_hint(explanation, "call %s in its place",
                             failed_advice(failed, kind->runtime_free, kind->driver_free).chars);
     }

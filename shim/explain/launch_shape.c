@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/driver.h"
+#include "core/readable.h"
 #include "explain/explainers.h"
 #include "track/kernels.h"
 #include "track/refusals.h"
@@ -89,10 +90,32 @@ static bool explain_cooperative(const struct refusal *refusal, const struct gpu 
                         most);
 }
 
+/* Runtime 12 refuses these shapes by itself. Its structs hold the grid and the block as the driver's do. */
+static bool read_shape(const struct failed_call *failed, struct launch_shape *shape) {
+    if (failed->call->refusal) {
+        *shape = failed->call->refusal->shape;
+        return true;
+    }
+    if (!failed->is_runtime) return false;
+    if (failed->arg_count > 2 && failed->args[1].type == ARG_DIM3) {
+        memcpy(shape->grid, failed->args[1].dim3, sizeof shape->grid);
+        memcpy(shape->block, failed->args[2].dim3, sizeof shape->block);
+        return true;
+    }
+    const struct arg *node = strstr(failed->name, "KernelNode") ? failed_pointer(failed, "pNodeParams") : NULL;
+    uintptr_t held =
+        node ? node->number + offsetof(struct kernel_node, shape) : value_or(failed_pointer(failed, "config"), 0);
+    if (!held || !readable((const void *)held, sizeof *shape)) return false;
+    memcpy(shape, (const void *)held, sizeof *shape);
+    return true;
+}
+
 bool explain_shape(const struct failed_call *failed, struct explanation *explanation) {
     const struct refusal *refusal = failed->call->refusal;
-    if (!refusal) return false;
-    if (failed->code == CODE_COOPERATIVE_TOO_LARGE) return explain_cooperative(refusal, failed->gpu, explanation);
-    return explain_empty(&refusal->shape, explanation) || explain_block(&refusal->shape, failed->gpu, explanation) ||
-           explain_grid(&refusal->shape, failed->gpu, explanation);
+    if (failed->code == CODE_COOPERATIVE_TOO_LARGE)
+        return refusal && explain_cooperative(refusal, failed->gpu, explanation);
+    struct launch_shape shape = {0};
+    return read_shape(failed, &shape) &&
+           (explain_empty(&shape, explanation) || explain_block(&shape, failed->gpu, explanation) ||
+            explain_grid(&shape, failed->gpu, explanation));
 }

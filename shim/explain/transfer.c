@@ -112,7 +112,7 @@ static bool read_operation(const struct arg *list, size_t index, struct transfer
 
 static bool read_item(const struct failed_call *failed, const char *list, size_t index, uint64_t *item) {
     const uint64_t *at = (const uint64_t *)value_or(failed_pointer(failed, list), 0) + index;
-    if (!readable(at, sizeof *at)) return false;
+    if (!at || !readable(at, sizeof *at)) return false;
     *item = *at;
     return true;
 }

@@ -15,9 +15,8 @@ static json_t *error_at_line(struct run r, long line) {
     return NULL;
 }
 
-Test(causes, each_failure_gets_what_its_comment_says_and_the_program_sees_no_change) {
-    const char *all = "for name in copy free allocation launch state; do %s $T/static-13 ${name}_causes; done";
-    struct run r = run(all, "checked");
+static void assert_as_commented(const char *program) {
+    struct run r = run("for name in copy free allocation launch state; do checked $T/%s ${name}_causes; done", program);
     ASSERT_STATUS(r, 0);
     char *comments = run("grep -n '^ *// says' $ROOT/tests/e2e/programs/scenario_causes.c").out;
     cr_assert_eq(json_array_size(r.errors), occurrences(comments, "\n"), "%s", r.err);
@@ -31,6 +30,10 @@ Test(causes, each_failure_gets_what_its_comment_says_and_the_program_sees_no_cha
         cr_expect_eq(fnmatch(glob, said, 0), 0, "%s\ngot %s", comment, said);
         cr_expect_str_eq(at(error, "likelihood"), "none");
     }
+}
+
+Test(causes, each_failure_gets_what_its_comment_says) {
+    EACH(program, "static-13", "shared-12") assert_as_commented(*program);
 }
 
 Test(causes, the_first_three_lines_say_what_where_why_and_how_to_fix_it) {

@@ -28,7 +28,8 @@ int cuGetErrorString(int code, const char **text) {
 }
 
 int cuDriverGetVersion(int *version) {
-    *version = getenv("FAKE_VERSION") ? (int)strtol(getenv("FAKE_VERSION"), NULL, 10) : FAKE_DRIVER_VERSION;
+    const char *wanted = getenv("FAKE_VERSION");
+    *version = wanted ? (int)strtol(wanted, NULL, 10) : FAKE_DRIVER_VERSION;
     return 0;
 }
 

@@ -2,6 +2,7 @@
  * through cuGetProcAddress. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdbool.h>
 
 #include "fake_cuda.h"
 
@@ -105,6 +106,8 @@ int cudaMemcpy(void *to, const void *from, size_t size, int kind) {
 
 int cudaLaunchKernel(const void *kernel, struct dim3 grid, struct dim3 block, void **args, size_t shared,
                      void *stream) {
+    bool is_refused = !grid.x || !block.x || block.x * block.y * block.z > 1024 || block.z > 64 || grid.y > 65535;
+    if (FAKE_MAJOR == 12 && is_refused) return keep(prepare() ?: 9);
     kernel = fake_kernel_for(kernel);
     return CALL(cuLaunchKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, args, NULL);
 }

@@ -15,7 +15,7 @@ CASE(templated) {
 
 CASE(cooperative) {
     void *args[] = {&data, (void *)&FAR};
-    cudaLaunchCooperativeKernel(store, 1, 32, args);  // here: cooperative
+    cudaLaunchCooperativeKernel((void *)store, 1, 32, args);  // here: cooperative
 }
 
 CASE(extended) {

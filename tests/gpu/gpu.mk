@@ -1,5 +1,5 @@
 SAMPLES := $(patsubst %.cu,build/%,$(wildcard samples/*.cu))
-CASES   := $(wildcard tests/gpu/*.cu)
+CASES   := $(wildcard tests/gpu/cases*.cu)
 
 .PHONY: test-gpu gpu-programs bench has-gpu
 
@@ -15,11 +15,21 @@ build/gpu/cases build/gpu/cases-optimized: $(CASES) tests/gpu/cases.h
 build/gpu/cases-stripped: build/gpu/cases
 	strip $< -o $@
 
+build/gpu/other_gpu: tests/gpu/other_gpu.cu
+	@mkdir -p $(@D)
+	$(NVCC) -g -gencode arch=compute_75,code=sm_75 $< -o $@
+
+build/gpu/library.so: $(PROGRAMS)/library.c $(TEST_HEADERS)
+	$(TEST_CC) -O2 -shared -Wl,-soname,$(@F) $< -L"$(CUDA_LIB)" -lcudart -o $@
+
+build/gpu/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c build/gpu/library.so
+	$(TEST_CC) $^ -L"$(CUDA_LIB)" -lcudart -ldl -Wl,-rpath,'$$ORIGIN',-rpath,"$(CUDA_LIB)" -o $@
+
 build/gpu/workloads: scripts/bench/workloads.cu
 	@mkdir -p $(@D)
 	$(NVCC) -O2 $< -o $@
 
-gpu-programs: $(SAMPLES) $(addprefix build/gpu/,cases cases-optimized cases-stripped workloads)
+gpu-programs: $(SAMPLES) $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads)
 
 has-gpu:
 	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }

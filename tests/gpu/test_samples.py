@@ -6,18 +6,20 @@ from importlib.util import find_spec
 from support import BUILD, ROOT, checked, first_place, marked_place, native, suspects
 
 FAILING_CALLS = {
-    "wrong_direction": ("cudaMemcpy", {1}),
-    "host_pointer_in_copy": ("cudaMemcpy", {1}),
-    "malloc_without_address": ("cudaMalloc", {1}),
-    "block_too_large": ("cudaLaunchKernel", {1, 9}),
+    "wrong_direction": ("cudaMemcpy", {1}, "wrong-direction"),
+    "host_pointer_in_copy": ("cudaMemcpy", {1}, "wrong-direction"),
+    "copy_past_end": ("cudaMemcpy", {1}, "out-of-range"),
+    "double_free": ("cudaFree", {1}, "double-free"),
+    "malloc_without_address": ("cudaMalloc", {1}, "null-pointer"),
+    "block_too_large": ("cudaLaunchKernel", {1, 9}, "block-too-large"),
 }
 FAULTS = {
-    "wild_write": ("scatter(float*, unsigned long)", 700),
-    "device_assert": ("count_label(int*, int)", 710),
-    "host_pointer_to_kernel": ("square(float*)", 700),
-    "never_waited_for": ("clear(float*)", 700),
+    "wild_write": ("scatter(float*, unsigned long)", 700, None),
+    "device_assert": ("count_label(int*, int)", 710, None),
+    "host_pointer_to_kernel": ("square(float*)", 700, "host-pointer"),
+    "never_waited_for": ("clear(float*)", 700, "null-pointer"),
 }
-OTHERS = ("fault_in_graph", "lock_never_released", "token_out_of_range")
+OTHERS = ("fault_in_graph", "host_reads_device", "lock_never_released", "token_out_of_range")
 NAMES = (*FAILING_CALLS, *FAULTS, *OTHERS)
 
 
@@ -38,8 +40,8 @@ class Samples(unittest.TestCase):
         shown = "".join(f"CUDACHECK_{option}={value} " for option, value in options.items())
         print(f"\n$ {shown}LD_PRELOAD=build/libcudacheck.so", *command(name), f"\n{run.stderr}", end="", flush=True)
         self.assertEqual((run.status, run.stdout), (plain.status, plain.stdout))
-        if plain.status == 0:  # a traceback depends on when the fault arrives
-            self.assertIn(plain.stderr, run.stderr)
+        before_traceback = plain.stderr.split("Traceback")[0]  # which depends on when the fault arrives
+        self.assertLessEqual(set(before_traceback.splitlines()), set(run.stderr.splitlines()))
         self.assertEqual(len(run.findings()), 1)
         return run.findings()[0]
 
@@ -47,15 +49,15 @@ class Samples(unittest.TestCase):
         self.assertEqual({p.stem for p in ROOT.glob("samples/*.*")}, {*NAMES, *(f"{name}_fixed" for name in NAMES)})
 
     def test_failing_calls(self):
-        for name, (call, codes) in FAILING_CALLS.items():
+        for name, (call, codes, cause) in FAILING_CALLS.items():
             with self.subTest(name):
                 finding = self.only_error(name)
-                self.assertEqual((finding["kind"], finding["call"]), ("api-error", call))
+                self.assertEqual((finding["kind"], finding["call"], finding["cause"]), ("api-error", call, cause))
                 self.assertIn(finding["error"]["code"], codes)
                 self.assertEqual(first_place(finding), mistake(name))
 
     def test_faults(self):
-        for name, (kernel, code) in FAULTS.items():
+        for name, (kernel, code, cause) in FAULTS.items():
             with self.subTest(name):
                 if "host_pointer" in name and native(BUILD / "gpu/cases", "has_pageable_access").status == 0:
                     self.skipTest("this GPU can reach pageable memory")
@@ -63,12 +65,18 @@ class Samples(unittest.TestCase):
                     finding = self.only_error(name, **options)
                     self.assertEqual((finding["kind"], finding["error"]["code"]), ("device-fault", code))
                     self.assertEqual((suspects(finding), finding["certain"]), ([(kernel, mistake(name))], True))
+                    self.assertEqual(finding.get("cause"), cause)
+                    self.assertEqual(finding.get("assertion"), "label < classes" if code == 710 else None)
                     self.assertIn(finding["gpu"]["uuid"], native("nvidia-smi", "-L").stdout)
 
     def test_fault_in_graph(self):
         guilty = ("twice(float const*, float*)", mistake("fault_in_graph"))
         self.assertIn(guilty, suspects(self.only_error("fault_in_graph")))
         self.assertEqual(suspects(self.only_error("fault_in_graph", SYNC="1")), [guilty])
+
+    def test_host_access(self):
+        finding = self.only_error("host_reads_device")
+        self.assertEqual((finding["kind"], first_place(finding)), ("host-access", mistake("host_reads_device")))
 
     def test_hang(self):
         finding = self.only_error("lock_never_released", KERNEL_TIMEOUT="1")
@@ -77,12 +85,13 @@ class Samples(unittest.TestCase):
     def test_python(self):
         finding = self.only_error("token_out_of_range")
         self.assertEqual([place for _, place in suspects(finding)], [mistake("token_out_of_range")])
+        self.assertIn("<", finding["assertion"])
 
     def test_twins_are_clean(self):
         for name in NAMES:
-            for sync in "01":
-                with self.subTest(name, sync=sync):
-                    run = checked(*command(f"{name}_fixed"), SYNC=sync, KERNEL_TIMEOUT="1")
+            for options in ({}, {"SYNC": "1"}, {"KERNEL_TIMEOUT": "1"}):
+                with self.subTest(name, **options):
+                    run = checked(*command(f"{name}_fixed"), **options)
                     self.assertEqual((run.status, run.stderr, run.findings()), (0, "", []))
                     self.assertRegex(run.stdout, r"^(4|1|allocated)$")
                     self.assertEqual(run.summary["contexts"], 1)

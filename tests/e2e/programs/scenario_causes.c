@@ -56,7 +56,7 @@ SCENARIO(copy_causes) {
     cudaMemcpy(block - 8, host, 16, HOST_TO_DEVICE);
     // says out-of-range: 10 bytes past the end of the nearest, the 4000-byte
     cudaMemset(block + 4010, 0, 4);
-    // says out-of-range: the 2048 bytes that are mapped*: 952 bytes too many
+    // says out-of-range: the 2048 mapped bytes*: 952 bytes too many
     cudaMemset(mapped, 0, 3000);
     // says out-of-range: count is 18446744073709551612, which is -4
     cudaMemcpy(block, host, (size_t)-4, HOST_TO_DEVICE);
@@ -84,7 +84,7 @@ SCENARIO(copy_causes) {
     DRIVER(cuMemcpy2D_v2)(NULL);
 
     void *to[] = {mapped, block}, *from[] = {host, pinned};
-    // says out-of-range: 100 bytes from the start of the 64-byte
+    // says out-of-range: item 1 of the batch copies 100 bytes from the start of the 64-byte
     DRIVER(cuMemcpyBatchAsync_v2)(to, from, (size_t[]){2048, 100}, 2, host, NULL, 1, NULL);
     // says none: failed
     DRIVER(cuMemcpyBatchAsync_v2)(to, from, (size_t[]){2048, 64}, 2, NULL, NULL, 1, NULL);
