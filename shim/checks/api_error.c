@@ -4,6 +4,7 @@
 #include "checks/notes.h"
 #include "core/hash.h"
 #include "core/lock.h"
+#include "core/own_stack.h"
 #include "core/scratch.h"
 #include "explain/explainers.h"
 #include "report/findings.h"
@@ -22,7 +23,7 @@ struct api_error {
     uintptr_t launched; /* what a launch through the runtime names as its kernel */
     void *refused;      /* the driver's handle for it */
     const char *kernel;
-    struct explanation explanation;
+    const struct explanation *explanation; /* or null */
 };
 
 static bool is_runtime_launch(const struct call *call) {
@@ -52,10 +53,18 @@ static void add_finding(void *data) {
     if (note) {
         finding.severity = SEVERITY_NOTE;
         finding.hint = scratch_printf("not counted as an error: %s", note);
-    } else {
-        explanation_attach(&error->explanation, &finding);
+    } else if (error->explanation) {
+        explanation_attach(error->explanation, &finding);
     }
     findings_add(&finding, error->site);
+}
+
+static void explain_and_add(void *data) {
+    struct api_error error = *(const struct api_error *)data;
+    struct explanation explanation = {0};
+    explain_call(error.failure.call, error.failure.code, error.failure.runtime_version, &explanation);
+    error.explanation = &explanation;
+    lock_run(add_finding, &error);
 }
 
 void api_error_report(const struct call *call, int code) {
@@ -75,7 +84,6 @@ void api_error_report(const struct call *call, int code) {
     if (!error.note) error.note = notes_for_module(call_name(call), code, &error.failure.stack);
     if (error.note && !findings_want_notes()) return;
     error.kernel = kernel_from_driver(&error);
-    if (!error.note) explain_call(call, code, &error.explanation);
     failure_ask_cuda(&error.failure);
-    lock_run(add_finding, &error);
+    if (error.note || !own_stack_run(explain_and_add, &error)) lock_run(add_finding, &error);
 }

@@ -19,6 +19,8 @@ void failure_ask_cuda(struct failure *failure) {
     if (hook && hook->runtime.error_text) {
         size_t log_length = driver_log_length(); /* the runtime may call the driver */
         failure->text = hook->runtime.error_text(failure->code);
+        bool needs_version = failure->code == CODE_NO_DRIVER || failure->code == CODE_CALL_TOO_NEW;
+        if (needs_version && hook->runtime.version) hook->runtime.version(&failure->runtime_version);
         driver_log_rewind(log_length);
     } else if (DRIVER(cuGetErrorString, failure->code, &failure->text) != CODE_SUCCESS) {
         failure->text = NULL;

@@ -17,6 +17,7 @@ struct failure {
     const char *text;
     const char *driver_log;
     void *context;
+    int runtime_version; /* if the driver is too old for it; else 0 */
 };
 
 /* Never call it under the lock. */

@@ -1,27 +1,29 @@
 #include "checks/host_access.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
 
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/module.h"
+#include "core/own_stack.h"
 #include "core/scratch.h"
 #include "core/segv.h"
 #include "core/settings.h"
 #include "explain/explanation.h"
+#include "explain/memory_kinds.h"
 #include "report/findings.h"
 #include "report/lifetime.h"
 #include "stack/symbolize.h"
 #include "stack/trim.h"
 
-enum { STACK_SIZE = 256 * 1024, FAULT_ON_WRITE = 2, MALLOC_HEADER = 16, LOCK_SECONDS = 5 };
+enum { FAULT_ON_WRITE = 2, MALLOC_HEADER = 16, LOCK_SECONDS = 5 };
 
 struct access {
-    struct pointer pointer;
+    struct pointer pointer; /* unknown, unless the address is in a block that the host cannot touch */
+    struct block next;      /* one that starts just after it, where free would look for a size; else of size 0 */
     uintptr_t instruction;
     bool writes;
-    bool is_header; /* it is just before the block, where free looks for a size */
+    bool frees;
     const struct raw_stack *stack;
     const struct python_stack *python;
     uint64_t site;
@@ -40,29 +42,33 @@ static bool is_in_driver(struct stack frames) {
 
 static void explain(const struct access *access, bool in_driver, struct explanation *explanation) {
     const struct pointer *pointer = &access->pointer;
-    const char *deed = access->is_header ? "it calls free or delete on"
-                       : in_driver       ? "a CUDA call took for host memory"
-                       : access->writes  ? "it writes to"
-                                         : "it reads";
+    const struct memory_kind *kind = &memory_kinds[pointer->block.kind];
+    const char *deed = in_driver ? "a CUDA call took for host memory" : access->writes ? "it writes to" : "it reads";
+    struct phrase why = phrase("only the GPU can reach");
+    struct phrase fix =
+        phrase("%s", in_driver ? "pass the address of a host variable or buffer there, not a device pointer"
+                               : "copy between it and a host buffer with cudaMemcpy and use that buffer here, or "
+                                 "allocate it with cudaMallocManaged");
+    if (access->frees) {
+        deed = "it calls free or delete on";
+        why = phrase("only CUDA can free");
+        fix = phrase("call %s in its place", kind->runtime_free ? kind->runtime_free : kind->driver_free);
+    } else if (pointer->state == POINTER_FREED) {
+        why = phrase("was freed %s", phrase_of_release(&pointer->release).chars);
+        fix = phrase("free the block only after its last use");
+    }
     explain_as(explanation, NULL, "%s 0x%" PRIxPTR ", %s %s, which %s", deed, pointer->address,
-               pointer_offset(pointer).chars, phrase_of_block(&pointer->block).chars,
-               pointer->state == POINTER_FREED
-                   ? phrase("was freed %s", phrase_of_release(&pointer->release).chars).chars
-                   : "only the GPU can reach");
+               pointer_offset(pointer).chars, phrase_of_block(&pointer->block).chars, why.chars);
+    explain_hint(explanation, "%s", fix.chars);
     explain_pointer(explanation, "address", pointer);
-    explain_hint(explanation, "%s",
-                 pointer->state == POINTER_FREED ? "free the block only after its last use"
-                 : access->is_header             ? "free device memory with cudaFree"
-                 : in_driver
-                     ? "pass the address of a host variable or buffer there, not a device pointer"
-                     : "copy between it and a host buffer with cudaMemcpy and use that buffer here, or allocate "
-                       "it with cudaMallocManaged");
 }
 
 static void add_finding(void *data) {
-    const struct access *access = data;
+    struct access *access = data;
     struct stack frames = stack_symbolize(access->stack, RAW_STACK_DEPTH);
-    if (access->is_header && !is_freeing(frames)) return;
+    access->frees = access->next.size && is_freeing(frames);
+    if (access->frees) access->pointer = pointer_in_table(access->next.start);
+    if (access->pointer.state == POINTER_UNKNOWN) return;
     frames = stack_without_c_library(frames);
     const struct context *owner = access->pointer.block.owner;
     struct finding finding = {
@@ -96,33 +102,29 @@ static void report(void *data) {
 }
 
 /* A freed block's addresses can since have become pages that a handler of the program's guards on purpose. */
-static bool find_block(struct access *access, uintptr_t address, bool is_fatal) {
-    struct pointer *pointer = &access->pointer;
+static struct pointer find_untouchable(uintptr_t address, bool is_fatal) {
+    struct pointer pointer = pointer_in_table(address);
     struct freed_block freed;
-    *pointer = (struct pointer){.address = address, .state = POINTER_LIVE};
-    access->is_header = blocks_find_lowest(address + 1, address + 1 + MALLOC_HEADER, &pointer->block) &&
-                        pointer->block.start > address && !blocks_find(address, &freed.block);
-    if (access->is_header) pointer->address = pointer->block.start;
-    if (access->is_header || blocks_find(address, &pointer->block)) return !pointer->block.on_host;
-    if (!is_fatal || !blocks_find_freed(address, &freed) || freed.block.kind == BLOCK_REGISTERED) return false;
-    *pointer = (struct pointer){address, POINTER_FREED, freed.block, freed.release, HOST_ELSEWHERE};
-    return true;
+    if (pointer_is_on_gpu(&pointer)) return pointer;
+    bool is_freed = pointer.state == POINTER_UNKNOWN && is_fatal && blocks_find_freed(address, &freed);
+    return is_freed && freed.block.kind != BLOCK_REGISTERED ? pointer_into_freed(address, &freed) : (struct pointer){0};
 }
 
 /* A signal that came while we are off the program's signal stack would run over the frames that we have there. */
 static void on_fault(const siginfo_t *info, const ucontext_t *context, bool is_fatal) {
     const greg_t *registers = context->uc_mcontext.gregs;
     struct access access = {.instruction = registers[REG_RIP], .writes = registers[REG_ERR] & FAULT_ON_WRITE};
-    if (!find_block(&access, (uintptr_t)info->si_addr, is_fatal)) return;
-    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (stack == MAP_FAILED) return;
+    uintptr_t address = (uintptr_t)info->si_addr;
+    access.pointer = find_untouchable(address, is_fatal);
+    blocks_find_highest(address + 1, address + 1 + MALLOC_HEADER, &access.next);
+    if (access.next.start <= address) access.next.size = 0;
+    if (access.pointer.state == POINTER_UNKNOWN && !access.next.size) return;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    call_on_stack(report, &access, stack + STACK_SIZE);
+    own_stack_run(report, &access);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    munmap(stack, STACK_SIZE);
 }
 
 void host_access_watch(void) { segv_watch(on_fault); }

@@ -37,8 +37,9 @@ bool result_check(const struct call *call, int code) {
     } else if (reads_last_error && seen) {
         stale_error_check(call, code);
     } else {
-        if (!reads_last_error && call->hook->function->major != API_DRIVER) stale_error_note(call, code);
         if (!is_echo(code)) api_error_report(call, code);
+        bool sets_last_error = !reads_last_error && call->hook->function->major != API_DRIVER;
+        if (sets_last_error) stale_error_note(call, code, findings_error_events() > errors);
     }
     return findings_error_events() > errors;
 }

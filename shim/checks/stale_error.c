@@ -2,6 +2,7 @@
 
 #include "checks/failure.h"
 #include "checks/notes.h"
+#include "core/counters.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/module.h"
@@ -16,6 +17,7 @@ static THREAD_LOCAL struct last_error {
     uintptr_t caller;
     uint64_t generation;
     struct site site;
+    uint64_t grace_ends; /* until this thread has made more calls than this, reading it is no more than clearing it */
 } last;
 
 struct stale {
@@ -31,10 +33,11 @@ static bool is_lasting(int code) {
            code == CODE_DRIVER_MISMATCH || code == CODE_NO_FORWARD_COMPATIBILITY;
 }
 
-void stale_error_note(const struct call *call, int code) {
+void stale_error_note(const struct call *call, int code, bool is_error) {
     last.hook = NULL;
     if (is_lasting(code)) return;
-    last = (struct last_error){call->hook, code, call->args->caller, module_generation(), site_of(call, NULL)};
+    last = (struct last_error){call->hook, code, call->args->caller, module_generation(), site_of(call, NULL), 0};
+    if (!is_error) last.grace_ends = counter_of_thread(COUNTER_CALLS) + 1;
 }
 
 static void add_finding(void *data) {
@@ -64,6 +67,7 @@ static bool was_set_by_last(const struct call *call, int code) {
 
 void stale_error_check(const struct call *call, int code) {
     struct stale stale = {.failure = {.call = call, .code = code}};
+    if (last.grace_ends && counter_of_thread(COUNTER_CALLS) <= last.grace_ends) return;
     if (!was_set_by_last(call, code) || !tail_calls_module(last.caller, &stale.setter) ||
         !tail_calls_module(call->args->caller, &stale.reader) || stale.setter.start == stale.reader.start ||
         notes_clears_for(stale.reader.name, stale.setter.name)) {

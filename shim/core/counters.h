@@ -21,4 +21,9 @@ static inline void counter_add(enum counter counter) {
     }
 }
 
+/* This thread's own count; always 0 for a thread that shares one. */
+static inline uint64_t counter_of_thread(enum counter counter) {
+    return counters_of_thread ? counters_of_thread[counter] : 0;
+}
+
 uint64_t counter_total(enum counter counter);

@@ -13,6 +13,8 @@ static atomic_flag changing;
 static segv_watcher *watching;
 static pid_t watched_process;
 static struct sigaction theirs;
+static const struct sigaction by_default = {.sa_handler = SIG_DFL};
+static bool is_displaced; /* by a handler that came in unseen. It may call ours, which must then not call it */
 static typeof(sigaction) *_Atomic next_sigaction;
 
 /* At load, because sigaction is called where the loader must not be. */
@@ -26,13 +28,14 @@ int segv_next_sigaction(int number, const struct sigaction *action, struct sigac
 /* With the default action back, a fault happens again as this returns, and so ends the process where it was. */
 static void on_segv(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
+    void (*handler)(int, siginfo_t *, void *) = theirs.sa_sigaction; /* it can change while we report */
     bool is_fault = info->si_code > 0;
-    bool is_fatal = theirs.sa_handler == SIG_DFL;
+    bool is_fatal = (void *)handler == (void *)SIG_DFL;
     if (is_fault) watching(info, context, is_fatal);
-    if (is_fatal) segv_next_sigaction(SIGSEGV, &theirs, NULL);
+    if (is_fatal) segv_next_sigaction(SIGSEGV, &by_default, NULL);
     if (is_fatal && !is_fault) raise(number);
     errno = saved_errno;
-    if (!is_fatal) theirs.sa_sigaction(number, info, context); /* one of one parameter does not see the others */
+    if (!is_fatal) handler(number, info, context); /* one of one parameter does not see the others */
 }
 
 void segv_step_aside(sigset_t *saved_mask) {
@@ -41,10 +44,10 @@ void segv_step_aside(sigset_t *saved_mask) {
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, saved_mask);
     while (atomic_flag_test_and_set(&changing)) sched_yield();
-    struct sigaction now;
-    if (watching && segv_next_sigaction(SIGSEGV, NULL, &now) == 0 && now.sa_sigaction == on_segv) {
-        segv_next_sigaction(SIGSEGV, &theirs, NULL);
-    }
+    struct sigaction now = by_default;
+    if (watching) segv_next_sigaction(SIGSEGV, NULL, &now);
+    if (now.sa_sigaction == on_segv) segv_next_sigaction(SIGSEGV, &theirs, NULL);
+    is_displaced = now.sa_sigaction != on_segv && now.sa_handler != SIG_DFL && now.sa_handler != SIG_IGN;
     errno = saved_errno;
 }
 
@@ -61,7 +64,7 @@ static void take_over(void) {
 
 void segv_step_back(const sigset_t *saved_mask) {
     int saved_errno = errno;
-    if (watching && watched_process == getpid()) take_over();
+    if (watching && !is_displaced && watched_process == getpid()) take_over();
     atomic_flag_clear(&changing);
     pthread_sigmask(SIG_SETMASK, saved_mask, NULL);
     errno = saved_errno;

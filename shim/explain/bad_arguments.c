@@ -26,7 +26,7 @@ static bool has_types(const struct kernel *kernel, const char *types[PARAMETERS_
 static enum weight weight_of(const char *type, size_t size) {
     if (size % WORD || size > STRUCT_SEARCHED || glob_matches(NUMBERS, type)) return WEIGHT_NONE;
     if (glob_matches(FUNCTION_POINTERS, type)) return WEIGHT_NONE;
-    if (glob_matches("*\\*?( restrict| const)", type)) return WEIGHT_TYPED;
+    if (glob_matches("*[*&]?( restrict| const)", type)) return WEIGHT_TYPED;
     return type || size > WORD ? WEIGHT_IN_STRUCT : WEIGHT_UNTYPED;
 }
 
@@ -34,6 +34,12 @@ static uintptr_t word_at(const struct faulted_launch *launch, size_t offset) {
     uintptr_t word;
     memcpy(&word, launch->arguments + offset, sizeof word);
     return word;
+}
+
+/* Such as the end of a range, which is not followed. */
+static bool ends_a_block(const struct pointer *pointer) {
+    struct block before;
+    return blocks_find(pointer->address - 1, &before) && block_end(&before) == pointer->address;
 }
 
 static enum weight judge(const struct faulted_launch *launch, struct pointer *pointer, enum weight weight) {
@@ -44,7 +50,7 @@ static enum weight judge(const struct faulted_launch *launch, struct pointer *po
     case POINTER_LIVE:
         return peers_shut_out(launch->gpu, &pointer->block) ? weight : WEIGHT_NONE;
     case POINTER_FREED:
-        return pointer->release.clock < launch->work->order ? weight : WEIGHT_NONE;
+        return pointer->release.clock < launch->work->order && !ends_a_block(pointer) ? weight : WEIGHT_NONE;
     case POINTER_HOST: {
         bool looks_stale =
             weight == WEIGHT_IN_STRUCT && (pointer->place == HOST_STACK || pointer->place == HOST_CONSTANT);
@@ -107,7 +113,7 @@ static struct verdict verdict_on(const struct pointer *pointer, const struct gpu
             ? "it holds a device pointer, so leave out an &, or copy the array of pointers to the device too"
             : "pass memory from cudaMalloc and fill it with cudaMemcpy, or use cudaMallocManaged";
     return (struct verdict){"host-pointer", phrase("%s, which the GPU cannot reach", pointer_memory(pointer).chars),
-                            phrase("%s", fix)};
+                            phrase("%s%s", fix, pointer_variable_advice(pointer))};
 }
 
 bool explain_bad_argument(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation) {
@@ -130,7 +136,12 @@ bool explain_bad_argument(const struct faulted_launch *launch, const char *other
     explain_as(explanation, verdict.cause, "%s%s%s is %s; %s", worst.name.chars, type.chars, whose.chars,
                verdict.what.chars, doubts[worst.weight]);
     explain_pointer(explanation, worst.name.chars, &worst.pointer);
-    if (launch->is_guilty && worst.weight == WEIGHT_TYPED) return explain_hint(explanation, "%s", verdict.fix.chars);
+    if (glob_matches("*&", worst.type) && worst.pointer.state == POINTER_HOST) {
+        return explain_hint(explanation,
+                            "a reference is passed as the host's address: make the kernel take it by value");
+    }
+    if (launch->is_guilty && worst.weight == WEIGHT_TYPED && worst.pointer.state == POINTER_HOST)
+        return explain_hint(explanation, "%s", verdict.fix.chars);
     return explain_hint(explanation, "%s; otherwise, %s", verdict.fix.chars, otherwise);
 }
 

@@ -1,7 +1,10 @@
 /* A call that a stream capture forbids, and where that capture began. */
 #include "explain/explainers.h"
 #include "track/captures.h"
-#include "track/streams.h"
+
+#define ALL_STREAMS "*@(Device|Ctx)Synchronize"
+
+enum { CAPTURES_SEARCHED = 256 };
 
 static const struct rule {
     int code;
@@ -9,12 +12,13 @@ static const struct rule {
     const char *why;   /* the capture's description follows it */
     const char *hint;
 } rules[] = {
+    {CODE_CAPTURE_UNSUPPORTED, "*@([Aa]lloc|Free)*Async", "this call is allowed only on a captured stream during",
+     "pass the captured stream, or make this call before cudaStreamBeginCapture or after cudaStreamEndCapture"},
     {CODE_CAPTURE_UNSUPPORTED, "*@([Aa]lloc|Free)*", "this call is not allowed during",
      "allocate before cudaStreamBeginCapture and free after cudaStreamEndCapture, or use cudaMallocAsync and "
      "cudaFreeAsync on the captured stream"},
-    {CODE_CAPTURE_UNSUPPORTED, "*@(Synchronize|Query)",
-     "captured work does not run yet, so nothing may wait for it during",
-     "move the wait after cudaStreamEndCapture and the graph's launch"},
+    {CODE_CAPTURE_UNSUPPORTED, "*@(Synchronize|Query)", "waiting for the GPU is not allowed during",
+     "move the wait out of the capture; captured work runs only once its graph is launched"},
     {CODE_CAPTURE_UNSUPPORTED, "*", "this call is not allowed during",
      "move it before cudaStreamBeginCapture or after cudaStreamEndCapture"},
     {CODE_CAPTURE_INVALIDATED, "*", "an earlier call has broken",
@@ -35,46 +39,74 @@ static const struct rule {
      "end it on the thread that began it, or begin it with cudaStreamCaptureModeRelaxed"},
 };
 
+static bool is_own(const struct capture *capture) { return pthread_equal(capture->thread, pthread_self()); }
+
+static void *stream_of(const struct failed_call *failed) {
+    const struct arg *arg = failed_pointer(failed, "?(h)[Ss]tream");
+    if (arg && !arg->number && api_is_per_thread(failed->call->hook->function)) return STREAM_PER_THREAD;
+    return (void *)value_or(arg, 0);
+}
+
+/* Whether a capture forbids the call only because of the mode that it was begun in. */
+static bool goes_by_mode(const struct failed_call *failed, const struct capture *capture) {
+    return failed->code == CODE_CAPTURE_UNSUPPORTED && !glob_matches(ALL_STREAMS, failed->name) &&
+           capture->stream != stream_of(failed);
+}
+
+static bool is_cleared_by_mode(const struct failed_call *failed, const struct capture *capture) {
+    bool is_tolerant = is_own(capture) ? capture->mode == CAPTURE_MODE_RELAXED : capture->mode != CAPTURE_MODE_GLOBAL;
+    return is_tolerant && goes_by_mode(failed, capture);
+}
+
+/* Those that can be the cause, this thread's first. Returns their number, and writes the first few. */
 static size_t find_captures(const struct failed_call *failed, struct capture found[PLACES_RELATED]) {
     if (strstr(failed->name, "EndCapture") && captures_just_ended()) {
         found[0] = *captures_just_ended();
         return 1;
     }
-    const struct arg *arg = failed_pointer(failed, "?(h)[Ss]tream");
-    void *stream = (void *)value_or(arg, 0);
-    if (arg && !stream && api_is_per_thread(failed->call->hook->function)) stream = STREAM_PER_THREAD;
-    return captures_find(stream, found, PLACES_RELATED);
+    struct capture open[CAPTURES_SEARCHED];
+    size_t total = smaller(captures_find(stream_of(failed), open, CAPTURES_SEARCHED), CAPTURES_SEARCHED);
+    size_t count = 0;
+    for (int own = true; own >= false; own--) {
+        for (const struct capture *capture = open; capture < open + total; capture++) {
+            if (is_own(capture) != own || (total > 1 && is_cleared_by_mode(failed, capture))) continue;
+            if (count < PLACES_RELATED) found[count] = *capture;
+            count++;
+        }
+    }
+    return count;
+}
+
+static const struct rule *rule_for(const struct failed_call *failed) {
+    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        if (rule->code == failed->code && glob_matches(rule->calls, failed->name)) return rule;
+    }
+    return NULL;
 }
 
 bool explain_capture(const struct failed_call *failed, struct explanation *explanation) {
     struct capture captures[PLACES_RELATED];
     size_t count = find_captures(failed, captures);
-    const struct rule *rule = rules;
-    while (rule < rules + COUNT_OF(rules) && (rule->code != failed->code || !glob_matches(rule->calls, failed->name))) {
-        rule++;
-    }
-    if (count == 0 || rule == rules + COUNT_OF(rules)) return false;
-
-    bool any_is_own = false;
+    const struct rule *rule = rule_for(failed);
+    if (count == 0 || !rule) return false;
     for (size_t i = 0; i < smaller(count, PLACES_RELATED); i++) {
-        bool is_own = pthread_equal(captures[i].thread, pthread_self());
-        any_is_own |= is_own;
         explain_place(explanation, "capture-began", captures[i].began,
-                      is_own ? "capture began" : "capture began on another thread", 0);
+                      is_own(&captures[i]) ? "capture began" : "capture began on another thread", 0);
     }
-    struct phrase which =
-        count > 1 ? phrase("one of the %zu graph captures that are open, the last begun", count)
-                  : phrase("the graph capture that %s began", any_is_own ? "this thread" : "another thread");
-    explain_as(explanation, "capture-broken", "%s %s at %s", rule->why, which.chars,
-               phrase_of_site(captures[0].began, NULL).chars);
-    bool mode_would_help =
-        !any_is_own && failed->code == CODE_CAPTURE_UNSUPPORTED &&
-        !glob_matches("*@(Device|Ctx)Synchronize", failed->name) &&
-        !(count == 1 && (uintptr_t)captures[0].stream == value_or(failed_pointer(failed, "?(h)[Ss]tream"), 0));
-    if (mode_would_help) {
+    const struct capture *first = &captures[0];
+    explain_as(explanation, "capture-broken", "%s %s that %s began at %s", rule->why,
+               count > 1 ? phrase("one of %zu graph captures, such as the one", count).chars : "the graph capture",
+               is_own(first) ? "this thread" : "another thread", phrase_of_site(first->began, NULL).chars);
+    if (!is_own(first) && first->mode == CAPTURE_MODE_GLOBAL && goes_by_mode(failed, first)) {
         return explain_hint(explanation,
-                            "begin the capture with cudaStreamCaptureModeThreadLocal, which leaves other "
-                            "threads free, or keep this thread out of CUDA until it ends");
+                            "begin the capture with cudaStreamCaptureModeThreadLocal, which leaves other threads free, "
+                            "or keep this thread out of CUDA until it ends");
     }
     return explain_hint(explanation, "%s", rule->hint);
+}
+
+bool explain_capture_of_default(const struct failed_call *failed, struct explanation *explanation) {
+    if (stream_of(failed) > STREAM_LEGACY) return false;
+    explain_as(explanation, NULL, "the legacy default stream cannot be captured");
+    return explain_hint(explanation, "capture a stream from cudaStreamCreate, and put the graph's work on that");
 }

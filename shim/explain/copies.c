@@ -52,9 +52,13 @@ static bool is_freed(const struct copy *copy, const struct end *end, const struc
     (void)copy, (void)other;
     const struct pointer *pointer = &end->pointer;
     if (pointer->state != POINTER_FREED) return false;
-    explain_as(explanation, "not-allocated", "%s is %s a block that was already freed, %s", end->side->name,
-               pointer_offset(pointer).chars, phrase_of_release(&pointer->release).chars);
-    return explain_hint(explanation, "free the block only after its last use, or allocate it again");
+    explain_as(explanation, "not-allocated", "%s is %s", end->side->name, pointer_freed_text(pointer).chars);
+    struct block below;
+    bool may_overshoot =
+        blocks_find_highest(0, pointer->address, &below) && (pointer->address - below.start) / 8 < below.size;
+    return explain_hint(
+        explanation, "free the block only after its last use, or allocate it again%s",
+        may_overshoot ? "; if it is meant for the block before, check the offset that is added to it" : "");
 }
 
 static bool overruns(const struct copy *copy, const struct end *end, const struct end *other,
@@ -69,7 +73,8 @@ static bool has_short_pitch(const struct copy *copy, const struct end *end, cons
                             struct explanation *explanation) {
     (void)other;
     const struct transfer *transfer = &copy->transfer;
-    if (!has_address(end->side) || transfer->height < 2 || end->side->pitch >= transfer->width) return false;
+    bool has_rows = transfer->height > 1 || copy->failed->code == CODE_INVALID_PITCH;
+    if (!has_address(end->side) || !has_rows || end->side->pitch >= transfer->width) return false;
     explain_as(explanation, NULL, "each row is %" PRIu64 " bytes wide, but the pitch of %s is only %" PRIu64,
                transfer->width, end->side->name, end->side->pitch);
     return explain_hint(explanation,
@@ -77,7 +82,8 @@ static bool has_short_pitch(const struct copy *copy, const struct end *end, cons
                         "cudaMallocPitch, or the width if the rows have no padding");
 }
 
-static bool explain_direction(const struct copy *copy, bool to_device, struct explanation *explanation) {
+static bool explain_direction(const struct copy *copy, const struct end *on_host, struct explanation *explanation) {
+    bool to_device = on_host == &copy->src;
     const struct transfer *transfer = &copy->transfer;
     const char *right = api_constant("cudaMemcpyKind", to_device ? COPY_HOST_TO_DEVICE : COPY_DEVICE_TO_HOST);
     const char *dst = transfer->dst.name;
@@ -88,7 +94,8 @@ static bool explain_direction(const struct copy *copy, bool to_device, struct ex
     const struct side *on_device = to_device ? &transfer->dst : &transfer->src;
     struct phrase otherwise = on_device->kind == SIDE_HOST
                                   ? phrase("if the direction is right, swap %s and %s", dst, src)
-                                  : phrase("to copy within the GPU, pass device memory as %s", to_device ? src : dst);
+                                  : phrase("to copy within the GPU, pass device memory as %s%s", to_device ? src : dst,
+                                           pointer_variable_advice(&on_host->pointer));
     if (transfer->kind) return explain_hint(explanation, "pass %s or cudaMemcpyDefault; %s", right, otherwise.chars);
     return explain_hint(explanation, "copy %s, as %s and the runtime's %s do; %s",
                         to_device ? "from host to device" : "from device to host",
@@ -105,18 +112,20 @@ static bool is_on_host(const struct copy *copy, const struct end *end, const str
     const struct pointer *opposite = &other->pointer;
     bool other_is_on_device = pointer_is_on_gpu(opposite) || other->side->kind >= SIDE_SYMBOL ||
                               (opposite->state == POINTER_LIVE && opposite->block.kind == BLOCK_MANAGED);
-    if (other_is_on_device && !strstr(failed->name, "Peer")) {
-        return explain_direction(copy, end == &copy->src, explanation);
+    bool is_swapped = other_is_on_device && other->side->kind == SIDE_HOST;
+    bool has_extra_ampersand = pointer_holds_block(&end->pointer) && !is_swapped;
+    if (other_is_on_device && !has_extra_ampersand && !strstr(failed->name, "Peer")) {
+        return explain_direction(copy, end, explanation);
     }
     const char *name = end->side->name;
     explain_as(explanation, "host-pointer", "%s is %s, but this call needs device memory there", name,
                pointer_memory(&end->pointer).chars);
-    if (pointer_holds_block(&end->pointer)) {
+    if (has_extra_ampersand) {
         return explain_hint(explanation, "%s is the address of a variable that holds a device pointer: leave out the &",
                             name);
     }
-    return explain_hint(explanation, "pass memory from cudaMalloc as %s; for host memory alone, use %s", name,
-                        is_set ? "memset" : "memcpy");
+    return explain_hint(explanation, "pass memory from cudaMalloc as %s; for host memory alone, use %s%s", name,
+                        is_set ? "memset" : "memcpy", pointer_variable_advice(&end->pointer));
 }
 
 static bool is_stray(const struct copy *copy, const struct end *end, const struct end *other,
@@ -146,9 +155,14 @@ static bool is_on_another_gpu(const struct copy *copy, const struct end *end, co
     return explain_hint(explanation, "call cudaSetDevice(%d) first, and use a stream of that GPU", block->gpu);
 }
 
-/* The runtime refuses a direction that contradicts a symbol or an array. */
-static bool contradicts_its_call(const struct copy *copy, struct explanation *explanation) {
+/* The runtime refuses a kind that is none, or that contradicts a symbol or an array. */
+static bool has_bad_kind(const struct copy *copy, struct explanation *explanation) {
     const struct transfer *transfer = &copy->transfer;
+    const struct arg *number = failed_number(copy->failed, "kind");
+    if (number) {
+        explain_as(explanation, NULL, "kind is %d, which is no cudaMemcpyKind", (int)number->number);
+        return explain_hint(explanation, "pass cudaMemcpyDefault or a direction; the size comes before the kind");
+    }
     bool to_device = transfer->dst.kind >= SIDE_SYMBOL;
     bool from_device = transfer->src.kind >= SIDE_SYMBOL;
     bool contradicts = (to_device && glob_matches("*ToHost", transfer->kind)) ||
@@ -167,7 +181,7 @@ static bool on_either_end(end_check *check, const struct copy *copy, struct expl
 static bool explain_one(const struct copy *copy, struct explanation *explanation) {
     static end_check *const checks[] = {is_null,    has_short_pitch, is_freed,         overruns,
                                         is_on_host, is_stray,        is_on_another_gpu};
-    if (copy->failed->code == CODE_INVALID_DIRECTION) return contradicts_its_call(copy, explanation);
+    if (copy->failed->code == CODE_INVALID_DIRECTION) return has_bad_kind(copy, explanation);
     if (copy->failed->code == CODE_INVALID_PITCH) return on_either_end(has_short_pitch, copy, explanation);
     if (transfer_span(&copy->transfer, &copy->transfer.dst) == 0) return false;
     if (explain_negative_size(&copy->transfer, explanation)) return true;

@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 
+#include "api/copy_abi.h"
 #include "core/lock.h"
+#include "explain/integers.h"
 #include "stack/module_file.h"
 #include "stack/names.h"
 
 #define CAUSE "out-of-range"
-#define IN_SIZE_T "compute sizes in size_t: an int overflows at 2 GiB, and a difference can go below zero"
 
 enum { ALWAYS_NEAR = 4096, WRAPPED_BY_AT_MOST = 1 << 24 };
 
@@ -15,11 +16,7 @@ bool explain_negative_size(const struct transfer *transfer, struct explanation *
     const uint64_t sizes[] = {transfer->width, transfer->height, transfer->depth};
     const char *names[] = {transfer->width_name, "the height", "the depth"};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        if ((int64_t)sizes[i] >= 0) continue;
-        explain_as(explanation, CAUSE,
-                   "%s is %" PRIu64 ", which is %" PRId64 " as a signed number: it went negative or overflowed",
-                   names[i], sizes[i], (int64_t)sizes[i]);
-        return explain_hint(explanation, IN_SIZE_T);
+        if ((int64_t)sizes[i] < 0) return explain_negative(explanation, CAUSE, names[i], sizes[i]);
     }
     return false;
 }
@@ -36,22 +33,36 @@ static struct phrase deed(const struct transfer *transfer, const struct side *si
         verb, layers.chars, transfer->height, transfer->width, side->pitch, transfer_span(transfer, side), way);
 }
 
-static bool advise_on_size(const struct transfer *transfer, uint64_t offset, uint64_t size, uint64_t needed,
+/* How many of the rows, or of the layers if there are several, fit into the room. */
+static struct phrase rows_that_fit(const struct transfer *transfer, const struct side *side, uint64_t room) {
+    struct transfer first = *transfer;
+    bool has_layers = transfer->depth > 1;
+    *(has_layers ? &first.depth : &first.height) = 1;
+    uint64_t span = transfer_span(&first, side);
+    uint64_t count = room < span ? 0 : (room - span) / larger(has_layers ? side->slice : side->pitch, 1) + 1;
+    return phrase("that is %" PRIu64
+                  " of these %s; widths and pitches are in bytes, and the pitch must be the block's own",
+                  count, has_layers ? "layers" : "rows");
+}
+
+static bool advise_on_size(const struct transfer *transfer, const struct side *side, uint64_t offset, uint64_t size,
                            struct explanation *explanation) {
     uint64_t width = transfer->width;
-    if (width <= UINT32_MAX && width > UINT32_MAX - WRAPPED_BY_AT_MOST) {
-        return explain_hint(explanation, "%" PRIu64 " is %d as a 32-bit int; " IN_SIZE_T, width, (int32_t)width);
-    }
-    struct phrase advice = phrase("lower %s, or make the block %" PRIu64 " bytes", transfer->width_name, needed);
+    uint64_t room = size - smaller(offset, size);
+    if (width <= UINT32_MAX && width > UINT32_MAX - WRAPPED_BY_AT_MOST)
+        return explain_wrapped_int(explanation, (uint32_t)width);
+    struct phrase advice =
+        phrase("lower %s, or make the block %" PRIu64 " bytes", transfer->width_name, offset + width);
     if (transfer->height > 1 || transfer->depth > 1) {
-        advice = phrase("widths and pitches are in bytes, and the pitch must be the one that the block was given");
+        advice = rows_that_fit(transfer, side, room);
+    } else if (side->kind == SIDE_SYMBOL && offset > 0 && offset <= COPY_DEFAULT) {
+        advice = phrase("if the offset was meant as the kind, pass 0 before it");
     } else if (offset == 0 && (width == 2 * size || width == 4 * size || width == 8 * size)) {
         advice = phrase("the size is %" PRIu64
                         " times that, so see whether sizeof is missing from the allocation, or is counted twice here",
                         width / size);
     }
-    return explain_hint(explanation, "only %" PRIu64 " bytes fit there; %s", size - smaller(offset, size),
-                        advice.chars);
+    return explain_hint(explanation, "only %" PRIu64 " bytes fit there; %s", room, advice.chars);
 }
 
 static bool explain_excess(const struct transfer *transfer, const struct side *side, uint64_t offset, uint64_t size,
@@ -63,7 +74,7 @@ static bool explain_excess(const struct transfer *transfer, const struct side *s
                item ? phrase("item %.*s of the batch", (int)strcspn(item + 1, "]"), item + 1).chars : "it",
                deed(transfer, side).chars, offset ? phrase("offset %" PRIu64 " of", offset).chars : "the start of",
                what, needed - size, needed - size == 1 ? "" : "s");
-    return advise_on_size(transfer, offset, size, needed, explanation);
+    return advise_on_size(transfer, side, offset, size, explanation);
 }
 
 static bool fits(const struct transfer *transfer, const struct side *side, uint64_t offset, uint64_t size) {

@@ -18,6 +18,7 @@ static const struct row {
      explain_no_driver},
     {"*", {CODE_OUT_OF_MEMORY}, explain_out_of_memory},
     {"*", {CODE_NO_KERNEL_IMAGE}, explain_kernel_image},
+    {"*BeginCapture*", {CODE_CAPTURE_UNSUPPORTED}, explain_capture_of_default},
     {"!(*Begin*)",
      {CODE_CAPTURE_UNSUPPORTED, CODE_CAPTURE_INVALIDATED, CODE_CAPTURE_MERGE, CODE_CAPTURE_UNMATCHED,
       CODE_CAPTURE_UNJOINED, CODE_CAPTURE_ISOLATION, CODE_LEGACY_STREAM_IN_CAPTURE, CODE_CAPTURED_EVENT,
@@ -31,13 +32,14 @@ static const struct row {
      {CODE_INVALID_VALUE},
      explain_null_result},
     {"*Mem@(cpy|set)!(*GetParams)", {CODE_INVALID_VALUE, CODE_INVALID_PITCH, CODE_INVALID_DIRECTION}, explain_copy},
+    {"cudaMemcpy*Symbol*", {CODE_INVALID_SYMBOL}, explain_bad_symbol},
     {"@(cu@(da|Mem)@(Free?(Async|Host)|HostUnregister)|*IpcCloseMemHandle|cuMemUnmap)",
      {CODE_INVALID_VALUE, CODE_NOT_REGISTERED, CODE_NOT_SUPPORTED},
      explain_free},
 
     {LAUNCHES, {BAD_SHAPE, CODE_COOPERATIVE_TOO_LARGE}, explain_shape},
-    {LAUNCHES, {BAD_SHAPE, CODE_OUT_OF_RESOURCES}, explain_threads},
     {"@(" LAUNCHES "|*@(Func|Kernel)SetAttribute*)", {BAD_SHAPE, CODE_OUT_OF_RESOURCES}, explain_shared_memory},
+    {LAUNCHES, {BAD_SHAPE, CODE_OUT_OF_RESOURCES}, explain_threads},
 };
 
 static bool applies(const struct row *row, const struct failed_call *failed) {
@@ -47,12 +49,13 @@ static bool applies(const struct row *row, const struct failed_call *failed) {
     return false;
 }
 
-void explain_call(const struct call *call, int code, struct explanation *explanation) {
+void explain_call(const struct call *call, int code, int runtime_version, struct explanation *explanation) {
     const struct api_function *function = call->hook->function;
     struct failed_call failed = {
         .call = call,
         .name = call_name(call),
         .code = code,
+        .runtime_version = runtime_version,
         .is_runtime = function->major != API_DRIVER,
         .in_python = cpython_is_present(),
         .gpu = contexts_gpu(contexts_current()),

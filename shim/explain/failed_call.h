@@ -7,6 +7,7 @@ struct failed_call {
     const struct call *call;
     const char *name;
     int code;
+    int runtime_version; /* or 0 */
     bool is_runtime;
     bool in_python;
     const struct gpu *gpu; /* of the thread's context, or null */

@@ -43,8 +43,8 @@ static bool explain_live(const struct failed_call *failed, const struct pointer 
 static bool explain_freed(const struct failed_call *failed, const struct pointer *pointer,
                           struct explanation *explanation) {
     bool is_start = pointer->address == pointer->block.start;
-    explain_as(explanation, is_start ? "double-free" : "not-allocated", "%s is %s a block that was already freed, %s",
-               failed->args[0].name, pointer_offset(pointer).chars, phrase_of_release(&pointer->release).chars);
+    explain_as(explanation, is_start ? "double-free" : "not-allocated", "%s is %s", failed->args[0].name,
+               pointer_freed_text(pointer).chars);
     if (glob_matches("*@(Reset|Ctx)*", pointer->release.call)) {
         return explain_hint(explanation,
                             "%s frees all of the context's memory: free the block before it, or not at all",
@@ -59,8 +59,8 @@ static bool explain_host(const struct failed_call *failed, const struct pointer 
                          struct explanation *explanation) {
     const char *name = failed->args[0].name;
     bool unregisters = strstr(failed->name, "Unregister");
-    explain_as(explanation, "not-allocated", "%s is %s, which CUDA did not %s", name, pointer_memory(pointer).chars,
-               unregisters ? "register" : "allocate");
+    explain_as(explanation, "not-allocated", "%s is %s, and not a block that CUDA %s", name,
+               pointer_memory(pointer).chars, unregisters ? "registered" : "allocated");
     if (pointer_holds_block(pointer)) {
         return explain_hint(explanation, "%s is the address of a variable that holds such a pointer: leave out the &",
                             name);
@@ -68,7 +68,9 @@ static bool explain_host(const struct failed_call *failed, const struct pointer 
     if (unregisters) return explain_hint(explanation, "pass the pointer that was given to cudaHostRegister");
     bool needs_no_free = pointer->place != HOST_HEAP && pointer->place != HOST_ELSEWHERE;
     return explain_hint(explanation, "pass the pointer that CUDA's allocation returned; %s",
-                        needs_no_free ? "this one needs no free" : "memory from malloc or new goes to free or delete");
+                        needs_no_free
+                            ? "this one needs no free"
+                            : "memory from malloc or new goes to free or delete, and a cudaArray_t to cudaFreeArray");
 }
 
 /* Memory that was unregistered is ordinary again. */
@@ -76,7 +78,7 @@ static void recall_registration(struct pointer *pointer) {
     struct freed_block freed;
     if (!blocks_find_freed(pointer->address, &freed)) return;
     if (freed.block.kind != BLOCK_REGISTERED || freed.block.start != pointer->address) return;
-    *pointer = (struct pointer){pointer->address, POINTER_FREED, freed.block, freed.release, HOST_ELSEWHERE};
+    *pointer = pointer_into_freed(pointer->address, &freed);
 }
 
 bool explain_free(const struct failed_call *failed, struct explanation *explanation) {

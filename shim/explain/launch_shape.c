@@ -4,6 +4,7 @@
 #include "core/driver.h"
 #include "core/readable.h"
 #include "explain/explainers.h"
+#include "explain/integers.h"
 #include "track/kernels.h"
 #include "track/refusals.h"
 
@@ -35,6 +36,20 @@ static bool explain_empty(const struct launch_shape *shape, struct explanation *
                         "give it at least one thread in each dimension, and skip the launch when there is no work");
 }
 
+static bool advise_on_block(const struct launch_shape *shape, struct explanation *explanation) {
+    for (int axis = 0; axis < 3; axis++) {
+        if ((int32_t)shape->block[axis] < 0) return explain_wrapped_int(explanation, shape->block[axis]);
+    }
+    if (shape->block[1] > 1 || shape->block[2] > 1) {
+        return explain_hint(explanation, "use a smaller block, such as dim3(%s), and a grid that is larger to match",
+                            shape->block[2] > 1 ? "8, 8, 4" : "16, 16");
+    }
+    return explain_hint(explanation,
+                        "use more blocks of fewer threads, such as <<<%" PRIu64
+                        ", 256>>>; the order is <<<blocks, threads>>>",
+                        ((uint64_t)shape->block[0] * shape->grid[0] + 255) / 256);
+}
+
 static bool explain_block(const struct launch_shape *shape, const struct gpu *gpu, struct explanation *explanation) {
     int most = contexts_gpu_attribute(gpu, DEVICE_THREADS_MOST);
     uint64_t threads = extent_volume(shape->block);
@@ -43,11 +58,7 @@ static bool explain_block(const struct launch_shape *shape, const struct gpu *gp
         explain_as(explanation, "block-too-large",
                    "each block has %" PRIu64 " threads%s, but this GPU allows at most %d", threads,
                    is_flat ? "" : phrase(", as %s", phrase_of_extent(shape->block).chars).chars, most);
-        return explain_hint(explanation,
-                            "use more blocks of fewer threads, such as <<<%" PRIu64
-                            ", 256>>>; the order is "
-                            "<<<blocks, threads>>>",
-                            (threads * extent_volume(shape->grid) + 255) / 256);
+        return advise_on_block(shape, explanation);
     }
     int axis = axis_over(shape->block, gpu, DEVICE_BLOCK_X_MOST, &most);
     if (axis < 0) return false;
@@ -60,12 +71,9 @@ static bool explain_grid(const struct launch_shape *shape, const struct gpu *gpu
     int most;
     int axis = axis_over(shape->grid, gpu, DEVICE_GRID_X_MOST, &most);
     if (axis < 0) return false;
-    int32_t as_signed = (int32_t)shape->grid[axis];
     explain_as(explanation, "grid-too-large", "the grid's %c is %u blocks, but this GPU allows at most %d there",
                AXES[axis], shape->grid[axis], most);
-    if (as_signed < 0) {
-        return explain_hint(explanation, "that is %d as an int: the count went negative or overflowed", as_signed);
-    }
+    if ((int32_t)shape->grid[axis] < 0) return explain_wrapped_int(explanation, shape->grid[axis]);
     return explain_hint(explanation,
                         "put the grid's long side in x, which takes %d, or let each block loop over more work",
                         contexts_gpu_attribute(gpu, DEVICE_GRID_X_MOST));

@@ -28,21 +28,18 @@ static struct installed find_driver(void) {
 
 static struct phrase version_text(int version) { return phrase("%d.%d", version / 1000, version % 1000 / 10); }
 
-static struct phrase runtime_text(const struct hook *hook) {
-    int version = 0;
-    bool is_known = hook->runtime.version && hook->runtime.version(&version) == CODE_SUCCESS && version > 0;
-    if (is_known) return phrase("CUDA %s", version_text(version).chars);
-    return hook->function->major == API_DRIVER ? phrase("CUDA") : phrase("CUDA %d", hook->function->major);
+static struct phrase runtime_text(const struct failed_call *failed) {
+    if (failed->runtime_version) return phrase("CUDA %s", version_text(failed->runtime_version).chars);
+    return failed->is_runtime ? phrase("CUDA %d", failed->call->hook->function->major) : phrase("CUDA");
 }
 
 static bool explain_too_old(const struct failed_call *failed, int version, struct explanation *explanation) {
-    const struct hook *hook = failed->call->hook;
-    if (failed->code == CODE_NO_DRIVER && version / 1000 >= hook->function->major) return false;
+    if (failed->code == CODE_NO_DRIVER && version / 1000 >= failed->call->hook->function->major) return false;
     struct phrase newest = version_text(version);
     struct phrase need = failed->code == CODE_PTX_TOO_NEW ? phrase("the kernel's PTX comes from a newer toolkit")
                          : failed->code == CODE_CALL_TOO_NEW
-                             ? phrase("this call of %s needs a newer one", runtime_text(hook).chars)
-                             : phrase("the program was built with %s", runtime_text(hook).chars);
+                             ? phrase("this call of %s needs a newer one", runtime_text(failed).chars)
+                             : phrase("the program was built with %s", runtime_text(failed).chars);
     explain_as(explanation, CAUSE, "the driver supports CUDA up to %s, but %s", newest.chars, need.chars);
     return explain_hint(explanation, UPDATE ", or build with CUDA %s%s", newest.chars,
                         failed->code == CODE_PTX_TOO_NEW ? ", or with -arch=native so that no PTX is needed" : "");
@@ -57,7 +54,7 @@ bool explain_no_driver(const struct failed_call *failed, struct explanation *exp
     }
     if (!driver.is_loaded && failed->code == CODE_NO_DRIVER) {
         explain_as(explanation, CAUSE, "the program was built with %s, but no NVIDIA driver can be loaded: %s",
-                   runtime_text(failed->call->hook).chars, driver.detail.chars);
+                   runtime_text(failed).chars, driver.detail.chars);
         return explain_hint(explanation,
                             "run it on a machine with a GPU and its driver; start a container with --gpus all");
     }

@@ -6,6 +6,7 @@
 #include "core/hash.h"
 #include "core/map.h"
 #include "explain/explainers.h"
+#include "explain/integers.h"
 
 #define CAUSE "out-of-memory"
 
@@ -112,15 +113,7 @@ static bool advise(uint64_t request, size_t available, size_t total, const struc
 
 bool explain_out_of_memory(const struct failed_call *failed, struct explanation *explanation) {
     uint64_t request = request_of(failed);
-    if ((int64_t)request < 0) {
-        explain_as(explanation, CAUSE,
-                   "it asks for %" PRIu64 " bytes, which is %" PRId64
-                   " as a signed number: the size "
-                   "went negative or overflowed",
-                   request, (int64_t)request);
-        return explain_hint(explanation,
-                            "compute sizes in size_t: an int overflows at 2 GiB, and a difference can go below zero");
-    }
+    if ((int64_t)request < 0) return explain_negative(explanation, CAUSE, "the size", request);
     struct phrase asked =
         request ? phrase("it asks for %s", phrase_of_size(request).chars) : phrase("it needs more memory");
     size_t available = 0;

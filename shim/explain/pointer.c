@@ -47,7 +47,7 @@ void pointer_look_closer(struct pointer *pointer) {
     if (find_host_place(pointer->address, &pointer->place)) {
         pointer->state = POINTER_HOST;
     } else if (blocks_find_freed(pointer->address, &freed)) {
-        *pointer = (struct pointer){pointer->address, POINTER_FREED, freed.block, freed.release, HOST_ELSEWHERE};
+        *pointer = pointer_into_freed(pointer->address, &freed);
     }
 }
 
@@ -58,9 +58,14 @@ bool pointer_holds_block(const struct pointer *pointer) {
     return readable(variable, sizeof *variable) && blocks_find(*variable, &block) && block.start == *variable;
 }
 
+const char *pointer_variable_advice(const struct pointer *pointer) {
+    if (pointer->state != POINTER_HOST || pointer->place != HOST_MODULE) return "";
+    return "; if it is a __device__ or __constant__ variable, get its address with cudaGetSymbolAddress";
+}
+
 struct phrase pointer_memory(const struct pointer *pointer) {
     static const char places[][24] = {
-        [HOST_HEAP] = " (from malloc or new)",
+        [HOST_HEAP] = " (on the heap)",
         [HOST_STACK] = " (on the stack)",
         [HOST_MODULE] = " (a global variable)",
         [HOST_CONSTANT] = " (read-only)",
@@ -74,4 +79,9 @@ struct phrase pointer_memory(const struct pointer *pointer) {
 struct phrase pointer_offset(const struct pointer *pointer) {
     uint64_t offset = pointer->address - pointer->block.start;
     return offset ? phrase("%s into", phrase_of_size(offset).chars) : phrase("the start of");
+}
+
+struct phrase pointer_freed_text(const struct pointer *pointer) {
+    return phrase("%s a block that was already freed, %s", pointer_offset(pointer).chars,
+                  phrase_of_release(&pointer->release).chars);
 }

@@ -27,6 +27,10 @@ struct pointer pointer_in_table(uintptr_t address);
 /* The same, with the driver's word on what the table lacks. Never call it under the lock. */
 struct pointer pointer_look_up(uintptr_t address);
 
+static inline struct pointer pointer_into_freed(uintptr_t address, const struct freed_block *freed) {
+    return (struct pointer){address, POINTER_FREED, freed->block, freed->release, HOST_ELSEWHERE};
+}
+
 /* Finds out whether an unknown one is freed, or the host's. It reads the kernel's list of mappings, which is slow. */
 void pointer_look_closer(struct pointer *pointer);
 
@@ -37,8 +41,14 @@ static inline bool pointer_is_on_gpu(const struct pointer *pointer) {
 /* Whether it is the address of a host variable that holds a block's address, as after a needless &. */
 bool pointer_holds_block(const struct pointer *pointer);
 
+/* To end a hint with, for what could be the host's stand-in for a device variable. Else empty. */
+const char *pointer_variable_advice(const struct pointer *pointer);
+
 /* "host memory (on the stack)" or "pinned host memory", for one that is neither null nor unknown. */
 struct phrase pointer_memory(const struct pointer *pointer);
+
+/* "the start of a block that was already freed, by cudaFree at main (add.cu:31)" */
+struct phrase pointer_freed_text(const struct pointer *pointer);
 
 /* "the start of" or "32 bytes into", for one in a block. */
 struct phrase pointer_offset(const struct pointer *pointer);

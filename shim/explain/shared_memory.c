@@ -1,7 +1,9 @@
 /* More shared memory than the kernel has opted in to, or than the GPU has. */
 #include <inttypes.h>
 
+#include "core/readable.h"
 #include "explain/explainers.h"
+#include "explain/integers.h"
 #include "track/kernels.h"
 #include "track/refusals.h"
 
@@ -21,10 +23,12 @@ bool explain_shared_memory(const struct failed_call *failed, struct explanation 
                "each block needs %" PRIu64 " bytes of shared memory (%d static and %u dynamic), but %s %d", total,
                fixed, dynamic, could_fit ? "the kernel's limit is" : "this GPU has at most",
                could_fit ? fixed + allowed : most);
-    if ((int32_t)dynamic < 0) {
-        return explain_hint(explanation, "%u is %d as an int: the size went negative or overflowed", dynamic,
-                            (int32_t)dynamic);
+    uint64_t written = value_or(failed_number(failed, "sharedMem"), 0); /* the runtime drops its upper half */
+    if (written > UINT32_MAX && readable((const void *)written, sizeof written)) {
+        return explain_hint(explanation,
+                            "the size looks like a pointer; a stream goes fourth: <<<blocks, threads, 0, stream>>>");
     }
+    if ((int32_t)dynamic < 0) return explain_wrapped_int(explanation, dynamic);
     if (!could_fit) {
         return explain_hint(
             explanation, "ask for at most %d dynamic bytes; the size is for one block, not for the grid", most - fixed);

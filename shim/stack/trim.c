@@ -53,7 +53,9 @@ static bool is_host_side_of(const struct frame *frame, const char *kernel) {
     if (!kernel || !frame->signature) return false;
     if (strcmp(frame->signature, kernel) == 0) return true;
     bool only_a_name = !strchr(frame->signature, '(') && strcmp(frame->signature, "main") != 0;
-    return only_a_name && strcmp(names_identifier(frame->function), names_identifier(names_function(kernel))) == 0;
+    bool wraps_lambda = glob_matches("*__nv_?(h)dl_wrapper_t<*", frame->signature); /* only the host's name has that */
+    return (only_a_name || wraps_lambda) &&
+           strcmp(names_identifier(frame->function), names_identifier(names_function(kernel))) == 0;
 }
 
 const char *stack_stub_kernel(struct stack stack) {

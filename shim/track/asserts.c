@@ -102,3 +102,7 @@ bool asserts_take(struct failed_assert *found) {
     pthread_mutex_unlock(&mutex);
     return is_found;
 }
+
+static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
+
+ON_LOAD static void renew_at_fork(void) { pthread_atfork(NULL, NULL, renew); }

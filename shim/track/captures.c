@@ -26,7 +26,8 @@ int captures_on_begin(struct call *call) {
 
     struct open_capture *added = code == CODE_SUCCESS ? malloc(sizeof *added) : NULL;
     if (!added) return code;
-    added->capture = (struct capture){streams_argument(call), pthread_self(), site_of(call, NULL)};
+    enum capture_mode mode = (int)args_named(call->hook->function, call->args, "mode");
+    added->capture = (struct capture){streams_argument(call), pthread_self(), mode, site_of(call, NULL)};
     lock_acquire();
     added->next = newest;
     newest = added;

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "api/cuda_abi.h"
 #include "stack/site.h"
 
 /* In place of a code: the stream is being captured, so it runs nothing and cannot be waited for. */
@@ -11,6 +12,7 @@ enum { STREAM_CAPTURING = -1 };
 struct capture {
     void *stream; /* on which it began, resolved */
     pthread_t thread;
+    enum capture_mode mode;
     struct site began;
 };
 

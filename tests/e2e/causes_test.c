@@ -47,6 +47,12 @@ Test(causes, the_first_three_lines_say_what_where_why_and_how_to_fix_it) {
         "%s", r.out);
 }
 
+Test(causes, explaining_needs_little_of_the_threads_stack_and_is_no_cancellation_point) {
+    struct run r = run("checked $T/static-13 fails_on_a_small_stack");
+    cr_assert_str_eq(r.out, "1\n");
+    ASSERT_AT(only_error(r), "cause", "out-of-range");
+}
+
 Test(causes, pointers_are_described_with_both_ends_of_their_story) {
     struct run r = run("checked $T/static-13 free_causes");
     json_t *error = json_array_get(r.errors, 1);

@@ -8,6 +8,7 @@ Test(fault_causes, a_bad_argument_is_named_with_how_sure_that_is) {
         {"freed", "not-allocated", "likely", "freed before the launch, by cudaFree at freed_block"},
         {"other_gpus", "wrong-device", "likely", "argument 2 (float*) is memory of GPU 0, which GPU 1"},
         {"untyped", "host-pointer", "likely", "if the argument is a pointer"},
+        {"reference", "host-pointer", "likely", "argument 1 (View&) is host memory (on the stack)"},
         {"in_struct", "host-pointer", "possible", "argument 1 at byte 8 (View)"},
         {"host_among_suspects", "host-pointer", "likely", "argument 3 (float*) of suspect typed, from launch"},
     };
@@ -22,7 +23,8 @@ Test(fault_causes, a_bad_argument_is_named_with_how_sure_that_is) {
 }
 
 Test(fault_causes, arguments_that_only_look_bad_get_no_cause) {
-    EACH(name, "address_as_number", "untyped_zero", "stale_bytes", "host_and_traps", "peers", "what_it_frees_later") {
+    EACH(name, "address_as_number", "untyped_zero", "stale_bytes", "host_and_traps", "peers", "a_ranges_end",
+         "what_it_frees_later") {
         ASSERT_AT(only_error(run("checked $T/static-13 passes_%s", *name)), "cause", "none");
     }
     ASSERT_AT(only_error(run("FAKE_REACHES_HOST=1 checked $T/static-13 passes_untyped")), "cause", "none");

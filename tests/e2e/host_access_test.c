@@ -18,6 +18,7 @@ Test(host_access, it_names_the_line_and_the_block_and_the_program_goes_on_as_it_
         {"driver_reads", "a CUDA call took for host memory"},
         {"handler_before", "it writes to"},
         {"handler_after", "it writes to"},
+        {"handler_comes_unseen", "it writes to"},
         {"handler_recovers", "it writes to"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

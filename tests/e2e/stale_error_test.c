@@ -35,7 +35,15 @@ Test(stale_error, pytorchs_check_clears_errors_for_its_callers) {
     struct run r =
         run("cp $T/library.so libc10_cuda.so; CUDACHECK_REPORT=report.jsonl "
             "LD_PRELOAD=$LIBRARY:./libc10_cuda.so $T/uses_library leaves_an_error");
+    ASSERT_AT(r.summary, "errors", "1");
     ASSERT_AT(r.summary, "warnings", "0");
+}
+
+Test(stale_error, a_failure_that_is_no_error_may_be_cleared_at_once_by_a_helper) {
+    struct run cleared = run("checked $T/uses_library clears_a_note_through_the_library");
+    cr_assert_str_eq(cleared.out, "704\n");
+    ASSERT_SILENT(cleared);
+    ASSERT_AT(run("checked $T/uses_library leaves_a_note").summary, "warnings", "1");
 }
 
 Test(stale_error, the_wrapper_counts_it_apart_from_errors) {

@@ -39,14 +39,14 @@ static int add(void *start, size_t size, enum kind kind) {
     return 0;
 }
 
-/* A granule stays free before each block. */
+/* A granule stays free after each block that does not fill its last one. */
 int cuMemAddressReserve(void **pointer, size_t size, size_t alignment, void *wanted, uint64_t flags) {
     if (fake_state() || !pointer) return fake_state() ?: 1;
     pthread_mutex_lock(&mutex);
     if (!addresses) addresses = mmap(NULL, TOTAL, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    bool fits = size < TOTAL && size + GRANULE <= TOTAL - used;
-    if (fits) *pointer = addresses + used + GRANULE;
-    if (fits) used += GRANULE + (size + GRANULE - 1) / GRANULE * GRANULE;
+    bool fits = size < TOTAL && size + 3 * GRANULE <= TOTAL - used;
+    if (fits) *pointer = addresses + GRANULE + used;
+    if (fits) used += (size + GRANULE - 1) / GRANULE * GRANULE + (size % GRANULE ? GRANULE : 0);
     pthread_mutex_unlock(&mutex);
     return fits ? 0 : 2;
 }

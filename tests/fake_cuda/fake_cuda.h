@@ -36,6 +36,7 @@ struct location {
 enum { FAKE_DRIVER_VERSION = 99000 }; /* newer than any that cudacheck knows */
 enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, DEVICE_TO_DEVICE = 3 };
 
+int cudaDeviceEnablePeerAccess(int device, unsigned flags); /* it is on already */
 int cudaDeviceReset(void);
 int cudaDeviceSynchronize(void);
 int cudaFree(void *pointer);

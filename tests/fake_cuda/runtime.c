@@ -82,6 +82,7 @@ int cudaMalloc(void **pointer, size_t size) { return pointer ? CALL(cuMemAlloc, 
 int cudaFree(void *pointer) { return pointer ? CALL(cuMemFree, pointer) : keep(prepare()); }
 int cudaMemset(void *pointer, int value, size_t size) { return CALL(cuMemsetD8, pointer, value, size); }
 int cudaDeviceSynchronize(void) { return CALL(cuCtxSynchronize, NULL); }
+int cudaDeviceEnablePeerAccess(int device, unsigned flags) { return keep(704); }
 int cudaDeviceReset(void) { return CALL(cuDevicePrimaryCtxReset, 0); }
 int cudaStreamCreate(void **stream) { return CALL(cuStreamCreate, stream, 0); }
 int cudaStreamQuery(void *stream) { return CALL(cuStreamQuery, stream); }

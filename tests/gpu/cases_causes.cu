@@ -73,8 +73,14 @@ CASE(copies) {
     show(cudaMemcpy(nullptr, host, 4, cudaMemcpyHostToDevice));
     // says none: the pitch of dst is only 16
     show(cudaMemcpy2D(block, 16, host, 64, 64, 4, cudaMemcpyHostToDevice));
-    // says none: invalid copy direction
+    // says none: kind is 17
     show(cudaMemcpy(block, host, 4, (cudaMemcpyKind)17));
+    // says none: no & and no quotes
+    show(cudaMemcpyToSymbol("weights", host, 4));
+    // says out-of-range: offset was meant as the kind
+    show(cudaMemcpyFromSymbol(host, weights, 400, cudaMemcpyDeviceToHost));
+    // says host-pointer: cudaGetSymbolAddress
+    show(cudaMemset(weights, 0, 4));
     // says none: invalid argument
     show(cuMemsetD32((CUdeviceptr)block + 1, 0, 4));
 }
@@ -160,7 +166,7 @@ CASE(frees) {
     show(cudaFree(block + 32));
     // says interior-pointer: 512 bytes into the 1536-byte block
     show(cudaFree(pitched + pitch));
-    // says not-allocated: from malloc or new
+    // says not-allocated: on the heap
     show(cudaFree(heap));
     // says not-allocated: __device__ variable
     show(cudaFree(variable));
@@ -249,6 +255,11 @@ __global__ void reverse(volatile float *values) {
     for (int i = 0; i < 100; i++) values[i] = held[99 - i];
 }
 
+template <class Work>
+__global__ void each(Work work) {
+    work();
+}
+
 CASE(launches) {
     void *args[] = {&data};
     // says block-too-large: 1280 threads*1024
@@ -259,6 +270,10 @@ CASE(launches) {
     bounded<<<1, 256>>>();
     // says too-many-registers: 1024 threads*65536
     reverse<<<1, 1024>>>(data);
+    // says shared-memory: 100000 dynamic
+    reverse<<<1, 1024, 100000>>>(data);
+    // says block-too-large: 1025 threads
+    each<<<1, 1025>>>([] __device__() {});
     // says empty-grid: the grid is 0
     harmless<<<1000 / 1024, 1024>>>(data);
     // says grid-too-large: 70000*65535
@@ -300,7 +315,7 @@ CASE(states) {
     cudaEventCreate(&event);
     auto begin = [&] { cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal); };
     begin();
-    // says capture-broken: nothing may wait
+    // says capture-broken: waiting for the GPU
     show(cudaStreamSynchronize(stream));
     show(cudaStreamEndCapture(stream, &graph));
     begin();
@@ -320,7 +335,7 @@ CASE(states) {
     begin();
     // says capture-broken: this thread may not end
     std::thread([&] { show(cudaStreamEndCapture(stream, &graph)); }).join();
-    // says none: not permitted
+    // says none: default stream cannot be captured
     show(cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal));
     // says none: there is no GPU 99
     show(cudaSetDevice(99));

@@ -36,7 +36,9 @@ CASE(host_writes) {
 }
 
 CASE(host_frees) {
-    free(data);  // here: host_frees
+    float *next;
+    cudaMalloc(&next, 1024);
+    free(next);  // here: host_frees
 }
 
 CASE(copy_to_freed) {

@@ -10,7 +10,7 @@ build/samples/%: samples/%.cu
 build/gpu/cases-optimized: OPTIMIZE := -O2
 build/gpu/cases build/gpu/cases-optimized: $(CASES) tests/gpu/cases.h
 	@mkdir -p $(@D)
-	$(NVCC) -g $(OPTIMIZE) $(CASES) -lcuda -o $@
+	$(NVCC) -g --extended-lambda $(OPTIMIZE) $(CASES) -lcuda -o $@
 
 build/gpu/cases-stripped: build/gpu/cases
 	strip $< -o $@

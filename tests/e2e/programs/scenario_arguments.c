@@ -7,6 +7,7 @@ static const struct fake_kernel typed = {"_Z5typedmPfS_", 700, .parameter_sizes 
 static const struct fake_kernel untyped = {"untyped", 700, .parameter_sizes = {8, 8, 8}};
 static const struct fake_kernel in_struct = {"_Z9in_struct4View", 700, .parameter_sizes = {24}};
 static const struct fake_kernel trapping = {"_Z8trappingmPfS_", 719, .parameter_sizes = {8, 8, 8}};
+static const struct fake_kernel by_reference = {"_Z12by_referenceR4View", 700, .parameter_sizes = {8}};
 static float host[16];
 
 static void *new_block(void) {
@@ -46,6 +47,7 @@ SCENARIO(passes_host) { launch(&typed, 0, NULL, host); }
 SCENARIO(passes_null) { launch(&typed, 0, new_block(), NULL); }
 SCENARIO(passes_freed) { launch(&typed, 0, new_block(), freed_block()); }
 SCENARIO(passes_untyped) { launch(&untyped, 0, new_block(), host); }
+SCENARIO(passes_reference) { launch(&by_reference, &(int){0}, NULL, NULL); }
 SCENARIO(passes_in_struct) { launch(&in_struct, 0, host, NULL); }
 
 SCENARIO(passes_other_gpus) {
@@ -63,6 +65,14 @@ SCENARIO(passes_address_as_number) { launch(&typed, host, new_block(), pinned_bl
 SCENARIO(passes_untyped_zero) { launch(&untyped, 0, new_block(), 0); }
 SCENARIO(passes_stale_bytes) { launch(&in_struct, 0, &(int){0}, "text"); }
 SCENARIO(passes_host_and_traps) { launch(&trapping, 0, NULL, host); }
+
+SCENARIO(passes_a_ranges_end) {
+    char *range, *neighbour;
+    cudaMalloc((void **)&range, 512);
+    cudaMalloc((void **)&neighbour, 512);
+    cudaFree(neighbour);
+    launch(&typed, 0, range, range + 512);
+}
 
 SCENARIO(passes_peers) {
     void *block = block_of_gpu_0(1);

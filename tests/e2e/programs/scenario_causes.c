@@ -2,6 +2,7 @@
  * line: its cause, or "none", and a part of its message and hint. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,7 +43,7 @@ SCENARIO(copy_causes) {
     cudaMemcpy(host, host + 8, 8, HOST_TO_DEVICE);
     // says host-pointer: (on the stack)*leave out the &
     cudaMemcpy(&block, host, 8, HOST_TO_DEVICE);
-    // says host-pointer: use memset
+    // says host-pointer: use memset; if it is a __device__
     cudaMemset(host, 0, 8);
     // says out-of-range: copies 2024 bytes to offset 2000 of the 4000-byte block allocated at new_block*: 24 bytes too
     cudaMemcpy(block + 2000, host, 2024, HOST_TO_DEVICE);
@@ -60,7 +61,7 @@ SCENARIO(copy_causes) {
     cudaMemset(mapped, 0, 3000);
     // says out-of-range: count is 18446744073709551612, which is -4
     cudaMemcpy(block, host, (size_t)-4, HOST_TO_DEVICE);
-    // says out-of-range: 4294967292 is -4 as a 32-bit int
+    // says out-of-range: 4294967292 is -4 as an int
     cudaMemset(block, 0, (unsigned)-4);
     // says not-allocated: src is 4 bytes into a block that was already freed, by cudaFree at copy_causes
     cudaMemcpy(host, gone + 4, 8, DEVICE_TO_HOST);
@@ -68,14 +69,16 @@ SCENARIO(copy_causes) {
     cudaMemset(block + (1UL << 60), 0, 4);
     // says null-pointer: src is a null pointer
     cudaMemcpy(block, NULL, 8, HOST_TO_DEVICE);
-    // says none: failed
+    // says host-pointer: leave out the &
+    cudaMemcpy(block, &block, 8, DEVICE_TO_DEVICE);
+    // says none: kind is 17, which is no cudaMemcpyKind
     cudaMemcpy(block, host, 8, 17);
 
     struct driver_copy_2d rows = {{.type = MEMORY_HOST, .host = (uintptr_t)host, .pitch = 100},
                                   {.y = 1, .type = MEMORY_DEVICE, .device = (uintptr_t)block, .pitch = 1000},
                                   100,
                                   4};
-    // says out-of-range: 4 rows of 100 bytes with a pitch of 1000, which span 3100 bytes, to offset 1000*: 100 bytes
+    // says out-of-range: 4 rows of 100 bytes with a pitch of 1000, which span 3100 bytes, to offset 1000*is 3 of these
     DRIVER(cuMemcpy2D_v2)(&rows);
     rows.dst.pitch = 25;
     // says none: each row is 100 bytes wide, but the pitch of dstDevice is only 25
@@ -110,7 +113,7 @@ SCENARIO(free_causes) {
     cudaFree(block + 32);
     // says interior-pointer: 512 bytes into the 1536-byte block
     cudaFree((char *)pitched + pitch);
-    // says not-allocated: host memory (from malloc or new)*free or delete
+    // says not-allocated: host memory (on the heap)*free or delete
     cudaFree(heap);
     // says not-allocated: leave out the &
     cudaFree(&block);
@@ -181,6 +184,12 @@ SCENARIO(fills_the_gpu) {
     cudaMalloc(&block, 400000);
 }
 
+/* Its lower half is too large a size, wherever the system puts it. */
+static char *high_address(void) {
+    char *range = mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return (uint32_t)(uintptr_t)range > 1 << 19 ? range : range + (1 << 19);
+}
+
 #define TRY(kernel, grid, block, shared) cudaLaunchKernel(&(kernel), grid, block, NULL, shared, NULL)
 #define XYZ(x, y, z) ((struct dim3){x, y, z})
 #define X(x) XYZ(x, 1, 1)
@@ -191,7 +200,7 @@ SCENARIO(launch_causes) {
     static struct fake_kernel tiled = {"tiled", .static_shared = 32768};
     // says block-too-large: has 1280 threads, but this GPU allows at most 1024*<<<10, 256>>>
     TRY(harmless, X(2), X(1280), 0);
-    // says block-too-large: 2048 threads, as (32, 32, 2)
+    // says block-too-large: 2048 threads, as (32, 32, 2)*dim3(8, 8, 4)
     TRY(harmless, X(1), XYZ(32, 32, 2), 0);
     // says block-too-large: z is 128 threads, but this GPU allows at most 64
     TRY(harmless, X(1), XYZ(1, 1, 128), 0);
@@ -199,6 +208,12 @@ SCENARIO(launch_causes) {
     TRY(bounded, X(1), X(256), 0);
     // says too-many-registers: 128 registers*640 threads needs 81920, but this GPU has 65536*at most 512
     TRY(hungry, X(1), X(640), 0);
+    // says shared-memory: 100000 dynamic
+    TRY(hungry, X(1), X(640), 100000);
+    // says block-too-large: -1 as an int
+    TRY(harmless, X(1), X(-1), 0);
+    // says shared-memory: a stream goes fourth
+    TRY(harmless, X(1), X(32), (size_t)high_address());
     // says empty-grid: the grid is (4, 0, 1)
     TRY(harmless, XYZ(4, 0, 1), X(32), 0);
     // says empty-grid: the block is 0
@@ -226,19 +241,29 @@ static void *query_in_capture(void *stream) {
     return NULL;
 }
 
+static void *capture_alone(void *stream) {
+    cudaStreamBeginCapture(stream, CAPTURE_MODE_THREAD_LOCAL);
+    return NULL;
+}
+
 SCENARIO(state_causes) {
     void *first = new_stream(), *second = new_stream(), *event = new_event(), *graph, *context;
     pthread_t thread;
     cudaStreamBeginCapture(first, 0);
-    // says capture-broken: nothing may wait*capture that this thread began at state_causes
+    // says capture-broken: waiting for the GPU*capture that this thread began at state_causes
     cudaStreamSynchronize(first);
     pthread_create(&thread, NULL, query_in_capture, second);
     pthread_join(thread, NULL);
     cudaStreamBeginCapture(second, 0);
-    // says capture-broken: one of the 2 graph captures
+    // says capture-broken: one of 2 graph captures
     cudaDeviceSynchronize();
     // says capture-broken: capture that this thread began
     cudaStreamSynchronize(first);
+    cudaStreamEndCapture(second, &graph);
+    pthread_create(&thread, NULL, capture_alone, second);
+    pthread_join(thread, NULL);
+    // says capture-broken: during the graph capture that this thread began at state_causes
+    cudaStreamQuery(new_stream());
     cudaStreamEndCapture(first, &graph);
     cudaStreamEndCapture(second, &graph);
 
@@ -258,4 +283,22 @@ SCENARIO(state_causes) {
         _exit(0);
     }
     wait(NULL);
+}
+
+static void *fail_with_a_cancel_pending(void *block) {
+    pthread_cancel(pthread_self());
+    int code = cudaMemcpy(block, host, 4001, HOST_TO_DEVICE);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    return (void *)(intptr_t)code;
+}
+
+SCENARIO(fails_on_a_small_stack) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    void *code;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 16384);
+    pthread_create(&thread, &attributes, fail_with_a_cancel_pending, new_block(4000));
+    pthread_join(thread, &code);
+    SEE((intptr_t)code);
 }

@@ -1,4 +1,5 @@
 /* Segmentation faults, on device memory and elsewhere, with and without a handler of the program's. */
+#include <dlfcn.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -40,6 +41,8 @@ SCENARIO(host_copies) {
 }
 
 SCENARIO(host_frees) {
+    void *neighbour;
+    cudaMalloc(&neighbour, 512);
     free((void *)new_block());  // here: host_frees
 }
 
@@ -84,6 +87,24 @@ SCENARIO(handler_recovers) {
     }
     sigaction(SIGSEGV, NULL, &action);
     SEE(action.sa_sigaction == jump_back);
+}
+
+static struct sigaction chained;
+
+static void chain(int number, siginfo_t *info, void *context) {
+    static int entries;
+    if (++entries > 1) _exit(4);
+    chained.sa_sigaction(number, info, context);
+}
+
+/* As a library that is loaded with RTLD_DEEPBIND does. */
+SCENARIO(handler_comes_unseen) {
+    volatile char *block = new_block();
+    signal(SIGSEGV, say_and_exit);
+    typeof(sigaction) *of_libc = dlsym(dlopen("libc.so.6", RTLD_NOW), "sigaction");
+    of_libc(SIGSEGV, &(struct sigaction){.sa_sigaction = chain, .sa_flags = SA_SIGINFO}, &chained);
+    sigaction(SIGSEGV, NULL, &(struct sigaction){0});
+    block[0] = 1;  // here: handler_comes_unseen
 }
 
 SCENARIO(wild_host_pointer) { SEE(new_block()[1L << 45]); }

@@ -34,6 +34,16 @@ SCENARIO(library_clears_its_error) {
     SEE(library_work());
 }
 
+SCENARIO(clears_a_note_through_the_library) {
+    cudaDeviceEnablePeerAccess(1, 0);
+    SEE(library_check());
+}
+
+SCENARIO(leaves_a_note) {
+    cudaDeviceEnablePeerAccess(1, 0);
+    SEE(library_work());
+}
+
 static void *work(void *unused) {
     SEE(library_work());
     return NULL;
