@@ -100,3 +100,8 @@ struct arg_text args_format(const struct arg *arg) {
     }
     return text;
 }
+
+struct arg_text args_format_extent(const uint32_t extent[3]) {
+    if (extent[1] == 1 && extent[2] == 1) return args_format(&(struct arg){.type = ARG_UNSIGNED, .number = extent[0]});
+    return args_format(&(struct arg){.type = ARG_DIM3, .dim3 = {extent[0], extent[1], extent[2]}});
+}

@@ -47,3 +47,6 @@ struct arg_text {
 };
 
 struct arg_text args_format(const struct arg *arg);
+
+/* A grid or a block as people write it: "1280" or "(32, 40, 1)". */
+struct arg_text args_format_extent(const uint32_t extent[3]);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/scratch.h"
 #include "explain/bad_arguments.h"
 #include "report/stack_text.h"
 #include "track/asserts.h"
@@ -15,17 +14,13 @@ static void explain_assert(struct finding *finding, struct explanation *explanat
     finding->assertion = failed.condition;
     struct phrase others =
         failed.threads > 1 ? phrase(" (%" PRIu64 " threads failed)", failed.threads) : phrase("%s", "");
+    const struct kernel_location *at = &failed.location;
     explain_as(explanation, NULL, "assert(%s) failed at %s:%d, in block (%u, %u, %u), thread (%u, %u, %u)%s",
-               phrase("%s", failed.condition).chars, stack_text_path(failed.file), failed.line, failed.block[0],
-               failed.block[1], failed.block[2], failed.thread[0], failed.thread[1], failed.thread[2], others.chars);
-    struct kernel_location *location =
-        finding->certain && finding->launch_count ? scratch_alloc(sizeof *location) : NULL;
-    if (!location) return;
+               phrase("%s", failed.condition).chars, stack_text_path(at->file), at->line, at->block[0], at->block[1],
+               at->block[2], at->thread[0], at->thread[1], at->thread[2], others.chars);
+    if (!finding->certain || !finding->launch_count) return;
     explain_hint(explanation, "find the argument, or the data behind one, that makes this condition false");
-    *location = (struct kernel_location){.file = failed.file, .line = failed.line};
-    memcpy(location->block, failed.block, sizeof location->block);
-    memcpy(location->thread, failed.thread, sizeof location->thread);
-    finding->launches[0].location = location;
+    finding->launches[0].location = failed.location;
 }
 
 void fault_explain(struct finding *finding, const struct suspects *suspects, struct explanation *explanation) {

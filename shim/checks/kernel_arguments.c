@@ -1,7 +1,6 @@
 #include "checks/kernel_arguments.h"
 
 #include "core/scratch.h"
-#include "stack/names.h"
 
 #define SIGNED "@(?(signed )char|short|int|long?( long))"
 #define UNSIGNED "@(bool|unsigned @(char|short|int|long?( long)))"
@@ -27,11 +26,11 @@ static struct arg decode(const char *type, const char *bytes, size_t size) {
 
 const struct arg *kernel_arguments_decode(const struct kernel *kernel, const char *bytes, size_t *count) {
     const char *types[PARAMETERS_MAX];
-    bool has_types = names_parameters(kernel->signature, types, PARAMETERS_MAX) == kernel->parameter_count;
+    kernel_parameter_types(kernel, types);
     struct arg *args = scratch_alloc(kernel->parameter_count * sizeof *args);
     *count = args ? kernel->parameter_count : 0;
     for (size_t i = 0; i < *count; i++) {
-        args[i] = decode(has_types ? types[i] : NULL, bytes + kernel->parameters[i].offset, kernel->parameters[i].size);
+        args[i] = decode(types[i], bytes + kernel->parameters[i].offset, kernel->parameters[i].size);
     }
     return args;
 }

@@ -19,10 +19,6 @@ struct candidate {
     struct pointer pointer;
 };
 
-static bool has_types(const struct kernel *kernel, const char *types[PARAMETERS_MAX]) {
-    return names_parameters(kernel->signature, types, PARAMETERS_MAX) == kernel->parameter_count;
-}
-
 static enum weight weight_of(const char *type, size_t size) {
     if (size % WORD || size > STRUCT_SEARCHED || glob_matches(NUMBERS, type)) return WEIGHT_NONE;
     if (glob_matches(FUNCTION_POINTERS, type)) return WEIGHT_NONE;
@@ -66,18 +62,17 @@ static struct phrase argument_name(size_t index) { return phrase("argument %zu",
 static struct candidate find_worst(const struct faulted_launch *launch) {
     const struct kernel *kernel = launch->work->kernel;
     const char *types[PARAMETERS_MAX];
-    bool is_typed = has_types(kernel, types);
+    kernel_parameter_types(kernel, types);
     struct candidate worst = {0};
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         struct parameter parameter = kernel->parameters[i];
-        const char *type = is_typed ? types[i] : NULL;
-        enum weight most = weight_of(type, parameter.size);
+        enum weight most = weight_of(types[i], parameter.size);
         if (!launch->is_guilty && most != WEIGHT_TYPED) continue;
         for (size_t at = 0; most > worst.weight && at < parameter.size; at += WORD) {
             struct pointer pointer = pointer_in_table(word_at(launch, parameter.offset + at));
             enum weight weight = judge(launch, &pointer, most);
             if (weight <= worst.weight) continue;
-            worst = (struct candidate){weight, argument_name(i), type, pointer};
+            worst = (struct candidate){weight, argument_name(i), types[i], pointer};
             if (parameter.size > WORD) worst.name = phrase("argument %zu at byte %zu", i + 1, at);
         }
     }
@@ -148,10 +143,10 @@ bool explain_bad_argument(const struct faulted_launch *launch, const char *other
 void explain_kernel_pointers(const struct faulted_launch *launch, struct explanation *explanation) {
     const struct kernel *kernel = launch->work->kernel;
     const char *types[PARAMETERS_MAX];
-    bool is_typed = has_types(kernel, types);
+    kernel_parameter_types(kernel, types);
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         struct parameter parameter = kernel->parameters[i];
-        if (weight_of(is_typed ? types[i] : NULL, parameter.size) < WEIGHT_UNTYPED) continue;
+        if (weight_of(types[i], parameter.size) < WEIGHT_UNTYPED) continue;
         explain_address(explanation, argument_name(i).chars, word_at(launch, parameter.offset));
     }
 }

@@ -41,16 +41,10 @@ static const struct rule {
 
 static bool is_own(const struct capture *capture) { return pthread_equal(capture->thread, pthread_self()); }
 
-static void *stream_of(const struct failed_call *failed) {
-    const struct arg *arg = failed_pointer(failed, "?(h)[Ss]tream");
-    if (arg && !arg->number && api_is_per_thread(failed->call->hook->function)) return STREAM_PER_THREAD;
-    return (void *)value_or(arg, 0);
-}
-
 /* Whether a capture forbids the call only because of the mode that it was begun in. */
 static bool goes_by_mode(const struct failed_call *failed, const struct capture *capture) {
     return failed->code == CODE_CAPTURE_UNSUPPORTED && !glob_matches(ALL_STREAMS, failed->name) &&
-           capture->stream != stream_of(failed);
+           capture->stream != failed_stream(failed);
 }
 
 static bool is_cleared_by_mode(const struct failed_call *failed, const struct capture *capture) {
@@ -65,7 +59,7 @@ static size_t find_captures(const struct failed_call *failed, struct capture fou
         return 1;
     }
     struct capture open[CAPTURES_SEARCHED];
-    size_t total = smaller(captures_find(stream_of(failed), open, CAPTURES_SEARCHED), CAPTURES_SEARCHED);
+    size_t total = smaller(captures_find(failed_stream(failed), open, CAPTURES_SEARCHED), CAPTURES_SEARCHED);
     size_t count = 0;
     for (int own = true; own >= false; own--) {
         for (const struct capture *capture = open; capture < open + total; capture++) {
@@ -106,7 +100,7 @@ bool explain_capture(const struct failed_call *failed, struct explanation *expla
 }
 
 bool explain_capture_of_default(const struct failed_call *failed, struct explanation *explanation) {
-    if (stream_of(failed) > STREAM_LEGACY) return false;
+    if (failed_stream(failed) > STREAM_LEGACY) return false;
     explain_as(explanation, NULL, "the legacy default stream cannot be captured");
     return explain_hint(explanation, "capture a stream from cudaStreamCreate, and put the graph's work on that");
 }

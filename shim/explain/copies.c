@@ -19,9 +19,7 @@ struct copy {
     struct end dst, src;
 };
 
-/* Looks at one end, of which `other` is the opposite. */
-typedef bool end_check(const struct copy *copy, const struct end *end, const struct end *other,
-                       struct explanation *explanation);
+typedef bool end_check(const struct copy *copy, const struct end *end, struct explanation *explanation);
 
 static bool has_address(const struct side *side) {
     return side->kind == SIDE_ANY || side->kind == SIDE_HOST || side->kind == SIDE_DEVICE;
@@ -35,9 +33,8 @@ static struct end look_at(const struct side *side) {
     return end;
 }
 
-static bool is_null(const struct copy *copy, const struct end *end, const struct end *other,
-                    struct explanation *explanation) {
-    (void)copy, (void)other;
+static bool is_null(const struct copy *copy, const struct end *end, struct explanation *explanation) {
+    (void)copy;
     uintptr_t address = end->pointer.address;
     if (end->pointer.state != POINTER_NULL) return false;
     explain_as(explanation, "null-pointer", "%s is %s", end->side->name,
@@ -47,9 +44,8 @@ static bool is_null(const struct copy *copy, const struct end *end, const struct
                         "that it set this variable and not a copy of it");
 }
 
-static bool is_freed(const struct copy *copy, const struct end *end, const struct end *other,
-                     struct explanation *explanation) {
-    (void)copy, (void)other;
+static bool is_freed(const struct copy *copy, const struct end *end, struct explanation *explanation) {
+    (void)copy;
     const struct pointer *pointer = &end->pointer;
     if (pointer->state != POINTER_FREED) return false;
     explain_as(explanation, "not-allocated", "%s is %s", end->side->name, pointer_freed_text(pointer).chars);
@@ -61,17 +57,13 @@ static bool is_freed(const struct copy *copy, const struct end *end, const struc
         may_overshoot ? "; if it is meant for the block before, check the offset that is added to it" : "");
 }
 
-static bool overruns(const struct copy *copy, const struct end *end, const struct end *other,
-                     struct explanation *explanation) {
-    (void)other;
+static bool overruns(const struct copy *copy, const struct end *end, struct explanation *explanation) {
     if (end->side->kind == SIDE_SYMBOL) return explain_symbol_overrun(&copy->transfer, end->side, explanation);
     return end->pointer.state == POINTER_LIVE &&
            explain_overrun(&copy->transfer, end->side, &end->pointer, explanation);
 }
 
-static bool has_short_pitch(const struct copy *copy, const struct end *end, const struct end *other,
-                            struct explanation *explanation) {
-    (void)other;
+static bool has_short_pitch(const struct copy *copy, const struct end *end, struct explanation *explanation) {
     const struct transfer *transfer = &copy->transfer;
     bool has_rows = transfer->height > 1 || copy->failed->code == CODE_INVALID_PITCH;
     if (!has_address(end->side) || !has_rows || end->side->pitch >= transfer->width) return false;
@@ -102,13 +94,13 @@ static bool explain_direction(const struct copy *copy, const struct end *on_host
                         to_device ? "cuMemcpyHtoD" : "cuMemcpyDtoH", right, otherwise.chars);
 }
 
-static bool is_on_host(const struct copy *copy, const struct end *end, const struct end *other,
-                       struct explanation *explanation) {
+static bool is_on_host(const struct copy *copy, const struct end *end, struct explanation *explanation) {
     const struct failed_call *failed = copy->failed;
     bool is_set = copy->transfer.src.kind == SIDE_ABSENT;
     if (end->side->kind != SIDE_DEVICE || end->pointer.state != POINTER_HOST) return false;
     if (is_set && failed->gpu && failed->gpu->reaches_host) return false;
 
+    const struct end *other = end == &copy->dst ? &copy->src : &copy->dst;
     const struct pointer *opposite = &other->pointer;
     bool other_is_on_device = pointer_is_on_gpu(opposite) || other->side->kind >= SIDE_SYMBOL ||
                               (opposite->state == POINTER_LIVE && opposite->block.kind == BLOCK_MANAGED);
@@ -128,9 +120,7 @@ static bool is_on_host(const struct copy *copy, const struct end *end, const str
                         is_set ? "memset" : "memcpy", pointer_variable_advice(&end->pointer));
 }
 
-static bool is_stray(const struct copy *copy, const struct end *end, const struct end *other,
-                     struct explanation *explanation) {
-    (void)other;
+static bool is_stray(const struct copy *copy, const struct end *end, struct explanation *explanation) {
     if (end->side->kind != SIDE_DEVICE || end->pointer.state != POINTER_UNKNOWN) return false;
     if (explain_near_miss(&copy->transfer, end->side, explanation)) return true;
     explain_as(explanation, "not-allocated", "%s lies in no block of device memory that is allocated now",
@@ -142,11 +132,10 @@ static bool is_stray(const struct copy *copy, const struct end *end, const struc
 }
 
 /* Copies reach any GPU, and sets do not always. */
-static bool is_on_another_gpu(const struct copy *copy, const struct end *end, const struct end *other,
-                              struct explanation *explanation) {
+static bool is_on_another_gpu(const struct copy *copy, const struct end *end, struct explanation *explanation) {
     const struct gpu *gpu = copy->failed->gpu;
     const struct block *block = &end->pointer.block;
-    if (other->side->kind != SIDE_ABSENT || end->pointer.state != POINTER_LIVE || !peers_shut_out(gpu, block)) {
+    if (copy->transfer.src.kind != SIDE_ABSENT || end->pointer.state != POINTER_LIVE || !peers_shut_out(gpu, block)) {
         return false;
     }
     explanation->likelihood = "likely";
@@ -175,7 +164,7 @@ static bool has_bad_kind(const struct copy *copy, struct explanation *explanatio
 }
 
 static bool on_either_end(end_check *check, const struct copy *copy, struct explanation *explanation) {
-    return check(copy, &copy->dst, &copy->src, explanation) || check(copy, &copy->src, &copy->dst, explanation);
+    return check(copy, &copy->dst, explanation) || check(copy, &copy->src, explanation);
 }
 
 static bool explain_one(const struct copy *copy, struct explanation *explanation) {

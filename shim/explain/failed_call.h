@@ -21,5 +21,8 @@ const struct arg *failed_number(const struct failed_call *failed, const char *na
 
 static inline uint64_t value_or(const struct arg *arg, uint64_t absent) { return arg ? arg->number : absent; }
 
+/* Its stream: null for the legacy one, or if it takes none. */
+void *failed_stream(const struct failed_call *failed);
+
 /* Names a function to call. A driver call can come from a runtime that we do not see, so it gets both names. */
 struct phrase failed_advice(const struct failed_call *failed, const char *runtime_name, const char *driver_name);

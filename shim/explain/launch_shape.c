@@ -24,14 +24,14 @@ static int axis_over(const uint32_t extent[3], const struct gpu *gpu, int first_
 static bool explain_empty(const struct launch_shape *shape, struct explanation *explanation) {
     if (is_empty(shape->grid)) {
         explain_as(explanation, "empty-grid", "the grid is %s, so it has no blocks",
-                   phrase_of_extent(shape->grid).chars);
+                   args_format_extent(shape->grid).chars);
         return explain_hint(explanation,
                             "round the number of blocks up, as in (n + threads - 1) / threads, and skip "
                             "the launch when n is 0; an unused dimension is 1");
     }
     if (!is_empty(shape->block)) return false;
     explain_as(explanation, "empty-grid", "the block is %s, so it has no threads",
-               phrase_of_extent(shape->block).chars);
+               args_format_extent(shape->block).chars);
     return explain_hint(explanation,
                         "give it at least one thread in each dimension, and skip the launch when there is no work");
 }
@@ -57,7 +57,7 @@ static bool explain_block(const struct launch_shape *shape, const struct gpu *gp
         bool is_flat = threads == shape->block[0];
         explain_as(explanation, "block-too-large",
                    "each block has %" PRIu64 " threads%s, but this GPU allows at most %d", threads,
-                   is_flat ? "" : phrase(", as %s", phrase_of_extent(shape->block).chars).chars, most);
+                   is_flat ? "" : phrase(", as %s", args_format_extent(shape->block).chars).chars, most);
         return advise_on_block(shape, explanation);
     }
     int axis = axis_over(shape->block, gpu, DEVICE_BLOCK_X_MOST, &most);

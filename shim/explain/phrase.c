@@ -55,8 +55,3 @@ struct phrase phrase_of_size(uint64_t size) {
     uint64_t tenths = (in_1024ths * 10 + 512) >> 10;
     return phrase("%" PRIu64 " bytes (%" PRIu64 ".%" PRIu64 " %ciB)", size, tenths / 10, tenths % 10, units[unit]);
 }
-
-struct phrase phrase_of_extent(const uint32_t extent[3]) {
-    if (extent[1] == 1 && extent[2] == 1) return phrase("%u", extent[0]);
-    return phrase("(%u, %u, %u)", extent[0], extent[1], extent[2]);
-}

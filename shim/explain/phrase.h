@@ -20,6 +20,3 @@ struct phrase phrase_of_release(const struct release *release);
 
 /* "1 byte", "4000 bytes" or "1073741824 bytes (1.0 GiB)" */
 struct phrase phrase_of_size(uint64_t size);
-
-/* "1280" or "(32, 40, 1)" */
-struct phrase phrase_of_extent(const uint32_t extent[3]);

@@ -32,7 +32,7 @@ static bool explain_launch(const struct failed_call *failed, struct explanation 
 
 static bool explain_record(const struct failed_call *failed, struct explanation *explanation) {
     const struct gpu *event = gpu_of_event(failed, "?(h)[Ee]vent");
-    const struct gpu *stream = gpu_of_stream(failed, (void *)value_or(failed_pointer(failed, "?(h)[Ss]tream"), 0));
+    const struct gpu *stream = gpu_of_stream(failed, failed_stream(failed));
     if (!differ(event, stream)) return false;
     explain_as(explanation, CAUSE, "the event belongs to GPU %d, but the stream to GPU %d", event->index,
                stream->index);

@@ -98,8 +98,10 @@ static const struct row {
 
 void handlers_attach(struct hook *hook) {
     const struct api_function *function = hook->function;
+    const char *call = api_call(function);
+    const char *symbol = strcmp(api_symbol(function), call) == 0 ? NULL : api_symbol(function);
     for (const struct row *row = rows; function->major == API_DRIVER && row < rows + COUNT_OF(rows); row++) {
-        if (!glob_matches(row->call, api_call(function)) && !glob_matches(row->call, api_symbol(function))) continue;
+        if (!glob_matches(row->call, call) && !glob_matches(row->call, symbol)) continue;
         int stream_index = args_index(function, "hStream");
         hook->handler = row->handler;
         hook->variant = row->variant;

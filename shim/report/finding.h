@@ -51,7 +51,7 @@ struct blamed_launch {
     uint64_t times;         /* how many launches that nothing tells apart it stands for */
     const struct arg *args; /* without names */
     size_t arg_count;
-    const struct kernel_location *location;
+    struct kernel_location location; /* without a file, it is not known */
 };
 
 struct finding {

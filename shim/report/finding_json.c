@@ -98,7 +98,7 @@ static json_t *launches_json(const struct finding *finding) {
         if (launch->in_graph) record_set(object, "in_graph", json_true());
         record_set(object, "graph_stack", stack_json(&launch->graph_stack));
         record_set(object, "graph_python", python_json(launch->graph_stack.python));
-        if (launch->location) record_set(object, "location", location_json(launch->location));
+        if (launch->location.file) record_set(object, "location", location_json(&launch->location));
         json_array_append_new(launches, object);
     }
     return launches;

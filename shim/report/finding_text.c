@@ -29,9 +29,7 @@ void finding_text_call(struct text *text, const char *name, const struct arg *ar
 }
 
 static const char *extent_text(const uint32_t extent[3]) {
-    if (extent[0] == 0) return "?";
-    if (extent[1] == 1 && extent[2] == 1) return scratch_printf("%u", extent[0]);
-    return scratch_printf("(%u, %u, %u)", extent[0], extent[1], extent[2]);
+    return extent[0] ? scratch_printf("%s", args_format_extent(extent).chars) : "?";
 }
 
 static const char *stream_text(uintptr_t stream) {

@@ -2,12 +2,11 @@
  * before any call returns the error. We read along, on the driver's own import of that function. */
 #pragma once
 
-#include "core/base.h"
+#include "report/finding.h"
 
 struct failed_assert {
-    const char *file, *function, *condition;
-    int line;
-    uint32_t block[3], thread[3];
+    const char *condition;
+    struct kernel_location location;
     uint64_t threads; /* that failed any assert, as far as the driver has said */
 };
 

@@ -163,3 +163,8 @@ size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments
     }
     return kernel->argument_size;
 }
+
+void kernel_parameter_types(const struct kernel *kernel, const char *types[PARAMETERS_MAX]) {
+    if (names_parameters(kernel->signature, types, PARAMETERS_MAX) == kernel->parameter_count) return;
+    for (size_t i = 0; i < kernel->parameter_count; i++) types[i] = NULL;
+}

@@ -45,6 +45,9 @@ int kernels_on_unload(struct call *call);
 size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments, void *const *extra,
                              char out[ARGUMENT_BYTES_MAX]);
 
+/* The type of each parameter; all null unless the signature gives every one. Call it inside lock_run. */
+void kernel_parameter_types(const struct kernel *kernel, const char *types[PARAMETERS_MAX]);
+
 /* Null where the kernel or its name is not known. */
 static inline const char *kernel_signature(const struct kernel *kernel) {
     return kernel && kernel->signature[0] ? kernel->signature : NULL;
