@@ -101,6 +101,7 @@ Test(findings, a_probe_is_a_note_that_only_verbose_shows) {
 
 Test(findings, out_of_memory_is_a_note_in_a_known_pool_alone) {
     ASSERT_AT(run("checked $T/plugin_host negative_size $T/libc10_cuda.so").records, "1.severity", "note");
+    ASSERT_AT(run("checked $T/plugin_host negative_size $T/libc10_cuda.so").records, "1.cause", "none");
     ASSERT_AT(run("checked $T/plugin_host negative_size $T/plugin-13.so").records, "1.severity", "error");
 }
 

@@ -40,6 +40,8 @@ Test(toolkit, the_stub_driver_is_reported) {
     ASSERT_AT(only_error(run("%slaunches-debug malloc", with_stub)), "error.name", "cudaErrorStubLibrary");
     json_t *direct = only_error(run("%slinked_driver", with_stub));
     ASSERT_AT(direct, "error", "{\"code\":34,\"name\":\"CUDA_ERROR_STUB_LIBRARY\",\"text\":\"stub library\"}");
+    ASSERT_AT(direct, "cause", "no-driver");
+    ASSERT_HAS(at(direct, "message"), "libcuda.so.1 is the toolkit's stub");
     assert_points_at(direct, "stack", "linked_init");
 }
 

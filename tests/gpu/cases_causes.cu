@@ -335,6 +335,22 @@ CASE(states) {
     begin();
     // says capture-broken: this thread may not end
     std::thread([&] { show(cudaStreamEndCapture(stream, &graph)); }).join();
+    begin();
+    cudaEventRecord(event, stream);
+    cudaStreamWaitEvent(side, event);
+    // says capture-broken: this stream only joined
+    show(cudaStreamEndCapture(side, &graph));
+    show(cudaStreamEndCapture(stream, &graph));
+    begin();
+    cudaEventRecord(event, stream);
+    // says capture-broken: cannot be waited for or timed
+    show(cudaEventQuery(event));
+    show(cudaStreamEndCapture(stream, &graph));
+    cudaEventRecord(event, side);
+    begin();
+    // says capture-broken: the event was recorded outside
+    show(cudaStreamWaitEvent(stream, event));
+    show(cudaStreamEndCapture(stream, &graph));
     // says none: default stream cannot be captured
     show(cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal));
     // says none: there is no GPU 99

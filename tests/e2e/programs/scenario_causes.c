@@ -162,6 +162,8 @@ SCENARIO(allocation_causes) {
     void *block = NULL;
     // says null-pointer: write cudaMalloc(&pointer
     cudaMalloc(block, 8);
+    // says null-pointer: devPtr is a null pointer
+    cudaMalloc(NULL, 1UL << 40);
     // says null-pointer: phEvent is a null pointer
     DRIVER(cuEventCreate)(NULL, 0);
     // says out-of-memory: 1099511627776 bytes (1.0 TiB), and GPU 0 has 1048576 bytes (1.0 MiB) free*whole GPU
@@ -191,6 +193,7 @@ static char *high_address(void) {
 }
 
 #define TRY(kernel, grid, block, shared) cudaLaunchKernel(&(kernel), grid, block, NULL, shared, NULL)
+#define REFUSED_WITH(code) ((struct fake_kernel){"refused", .refusal = (code)})
 #define XYZ(x, y, z) ((struct dim3){x, y, z})
 #define X(x) XYZ(x, 1, 1)
 
@@ -231,6 +234,16 @@ SCENARIO(launch_causes) {
     TRY(tiled, X(1), X(32), 60001);
     // says no-kernel-image: sm_90*-gencode arch=compute_90,code=sm_90
     TRY(foreign, X(1), X(32), 0);
+    // says none: cudaErrorInvalidDeviceFunction
+    TRY(REFUSED_WITH(98), X(1), X(32), 0);
+    // says no-driver: supports CUDA up to 99.0, but the kernel's PTX comes from a newer toolkit*-arch=native
+    TRY(REFUSED_WITH(222), X(1), X(32), 0);
+    // says no-driver: supports CUDA up to 99.0, but this call of CUDA 1?.0 needs a newer one
+    TRY(REFUSED_WITH(36), X(1), X(32), 0);
+    // says no-driver: libcuda.so.1, for CUDA 99.0, does not go with the driver in the kernel
+    TRY(REFUSED_WITH(803), X(1), X(32), 0);
+    // says none: cudaErrorInsufficientDriver
+    TRY(REFUSED_WITH(35), X(1), X(32), 0);
     // says none: failed
     TRY(odd, XYZ(1, 65535, 1), X(1024), 49152);
 }
