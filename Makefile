@@ -30,6 +30,8 @@ build/obj/shim/%.o: shim/% | build/obj/include/backtrace.h
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fno-plt -fvisibility=hidden -c $< -o $@
 
+build/obj/shim/memory/kernels.S.o: shim/memory/kernels.ptx
+
 # shim/stack/module_file.c says why.
 build/obj/libbacktrace.a: | build/obj/include/backtrace.h
 	@mkdir -p $(@D)

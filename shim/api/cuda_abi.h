@@ -63,11 +63,14 @@ enum { INSTANTIATE_FOR_DEVICE_LAUNCH = 4 };
 enum { MEMORY_OPERATION_WRITE_32 = 2 };
 
 enum pointer_attribute {
+    POINTER_CONTEXT = 1,
     POINTER_MEMORY_TYPE = 2,
+    POINTER_ON_HOST = 4,
     POINTER_IS_MANAGED = 8,
     POINTER_DEVICE = 9,
     POINTER_RANGE_START = 11,
     POINTER_RANGE_SIZE = 12,
+    POINTER_HANDLE_TYPES = 14,
 };
 
 enum device_attribute {
@@ -75,6 +78,7 @@ enum device_attribute {
     DEVICE_BLOCK_X_MOST = 2, /* y and z follow */
     DEVICE_GRID_X_MOST = 5,  /* so they do here */
     DEVICE_REGISTERS_MOST = 12,
+    DEVICE_TEXTURE_ALIGNMENT = 14,
     DEVICE_MULTIPROCESSORS = 16,
     DEVICE_MAJOR = 75,
     DEVICE_MINOR = 76,

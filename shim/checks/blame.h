@@ -4,5 +4,7 @@
 #include "checks/suspects.h"
 #include "report/finding.h"
 
+#define RUN_STRICT "run again with CUDACHECK_SYNC=1 (or --sync)"
+
 /* Set the finding's `certain` first. */
 void blame_suspects(struct finding *finding, const struct suspects *suspects);

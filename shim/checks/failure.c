@@ -46,14 +46,17 @@ static const char *code_name(const struct failure *failure) {
 }
 
 struct finding failure_finding(const struct failure *failure, const char *kind) {
-    const char *name = code_name(failure);
     struct finding finding = {
         .kind = kind,
         .severity = SEVERITY_ERROR,
-        .error = {failure->code, name, failure->text ? failure->text : words_of(name)},
         .driver_log = failure->driver_log,
         .gpu = contexts_gpu(failure->context),
     };
+    if (failure->code != CODE_SUCCESS) {
+        finding.error.code = failure->code;
+        finding.error.name = code_name(failure);
+        finding.error.text = failure->text ? failure->text : words_of(finding.error.name);
+    }
     if (!failure->call) return finding;
     struct arg *args = scratch_alloc(ARGS_MAX * sizeof *args);
     finding.call = call_name(failure->call);

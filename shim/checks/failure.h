@@ -7,7 +7,7 @@
 
 struct failure {
     const struct call *call; /* null for a fault that we met ourselves */
-    int code;
+    int code;                /* success, for a bug that CUDA does not report */
 
     /* Set by failure_capture. */
     struct raw_stack stack;

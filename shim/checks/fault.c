@@ -7,14 +7,11 @@
 #include "core/coverage.h"
 #include "core/hash.h"
 #include "core/lock.h"
-#include "core/module.h"
 #include "core/scratch.h"
 #include "core/settings.h"
 #include "report/findings.h"
 #include "stack/names.h"
 #include "track/looks.h"
-
-#define RUN_STRICT "run again with CUDACHECK_SYNC=1 (or --sync)"
 
 enum { HEALTHY_MAX = 64 };
 
@@ -71,13 +68,10 @@ static struct suspects find_suspects(const struct fault *fault) {
     return suspects;
 }
 
-static bool is_optix(const char *name) { return starts_with(file_name_of(name), "libnvoptix"); }
-
 /* Why the guilty one may be none of the launches, or null. */
 static const char *doubt_about(const struct suspects *suspects, int code) {
-    struct module module;
     if (api_code_is_from_hardware(code)) return "this error comes from the hardware; nvidia-smi -q tells more";
-    if (module_named(is_optix, 0, &module)) return "OptiX's launches are not seen, and could be the cause";
+    if (suspects_may_be_optix()) return "OptiX's launches are not seen, and could be the cause";
     if (suspects->has_copies) return "a copy, a set or other such work was running, and could be the cause";
     if (suspects->count == 0 && !suspects->overflowed) {
         return "every launch that was seen had finished, so look at work that does not pass through CUDA's calls";

@@ -3,10 +3,14 @@
 #include <stdlib.h>
 
 #include "checks/fault.h"
+#include "checks/leaks.h"
+#include "checks/overruns.h"
+#include "checks/uninit.h"
 #include "core/coverage.h"
 #include "core/driver.h"
 #include "core/lock.h"
 #include "core/settings.h"
+#include "report/findings.h"
 #include "report/lifetime.h"
 #include "track/allocations.h"
 #include "track/looks.h"
@@ -67,6 +71,16 @@ static bool wait_for(struct context *context, double start, const struct call *c
     return api_code_is_sticky(code) && fault_report(call, occasion, code);
 }
 
+/* `ending` can be null. Its quarantine is emptied, since a pool's blocks would outlive it. */
+static void check_memory(const struct call *call, const struct context *ending) {
+    uninit_check_finished(call);
+    if (!settings_check(CHECKS_WITH_ZONES)) return;
+    struct inspection inspection = {.depth = INSPECT_ALL, .may_wait_for = ending, .empties = true};
+    if (!overruns_inspect(call, inspection).is_complete && !fault_is_standing()) {
+        coverage_add_gap("the GPU could not run the last check", "overruns by the last launches");
+    }
+}
+
 static void leave_unchecked(void) {
     bool is_busy = false;
     FOR_EACH_STREAM(stream) is_busy |= !history_is_idle(&stream->history);
@@ -84,13 +98,14 @@ static bool look_at_exit(enum interruption unsafe) {
         return false;
     }
     int saved_errno = errno;
-    bool found = false;
+    uint64_t errors = findings_error_events();
     double start = seconds_now();
     uint64_t began = history_clock();
-    FOR_EACH_CONTEXT(context) found |= wait_for(context, start, NULL, "at exit: the program never waited for it");
+    FOR_EACH_CONTEXT(context) wait_for(context, start, NULL, "at exit: the program never waited for it");
     waited_up_to = began;
+    check_memory(NULL, NULL);
     errno = saved_errno;
-    return found && settings()->halt != HALT_NEVER;
+    return findings_error_events() > errors && settings()->halt != HALT_NEVER;
 }
 
 /* A signal handler that calls exit has CUDA clean up anyway. One that calls _exit counts on nothing being run. */
@@ -138,6 +153,14 @@ static void set_ending(struct context *context, bool is_ending) {
     own_calls_allow();
 }
 
+static void forget(const struct call *call, struct context *context) {
+    leaks_end_with(call, context);
+    inspection_end_with(context);
+    allocations_end_with(call, context);
+    streams_forget(context);
+    contexts_forget(context);
+}
+
 int last_look_on_context_end(struct call *call) {
     struct context *ending = context_to_end(call);
     if (!ending || (call->hook->variant == ENDS_BY_RELEASE && --ending->retains > 0)) return call_real(call);
@@ -147,15 +170,15 @@ int last_look_on_context_end(struct call *call) {
     FOR_EACH_CONTEXT(context) {
         if (!ends_with(call, ending, context)) continue;
         if (lifetime_is_running()) call->outermost->found_error |= wait_for(context, start, call->outermost, NULL);
+        if (lifetime_is_running() && context->watch) check_memory(call, context);
+        uninit_forget(0, UINTPTR_MAX);
         set_ending(context, true);
     }
     int code = call_real(call);
     bool has_ended = (code == CODE_SUCCESS || api_code_is_sticky(code)) && !is_still_active(call);
     FOR_EACH_CONTEXT(context) {
         if (!ends_with(call, ending, context)) continue;
-        if (has_ended) allocations_end_with(call, context);
-        if (has_ended) streams_forget(context);
-        if (has_ended) contexts_forget(context);
+        if (has_ended) forget(call, context);
         set_ending(context, false);
     }
     if (has_ended) kernels_forget_handles();

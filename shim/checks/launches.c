@@ -76,7 +76,7 @@ FLAT int launches_on_launch(struct call *call) {
 
     bool is_strict = options_strict(settings());
     struct strict_call strict;
-    if (is_strict) strict = strict_before(launches, count);
+    if (is_strict) strict = strict_before(call, launches, count);
     int code = launch_all(call, launches, count);
     return is_strict ? strict_after(&strict, code) : code;
 }

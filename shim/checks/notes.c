@@ -1,17 +1,12 @@
 #include "checks/notes.h"
 
 #include "api/cuda_abi.h"
-#include "core/module.h"
+#include "checks/libraries.h"
 
 enum caller { ANYONE, MODULE, FUNCTION };
 
 enum { ANY_CODE = 0, FRAMES_SEARCHED = 12 };
 
-#define POOLS "*/@(libc10_cuda*|libtorch_cuda*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|libtensorflow*|librmm*)"
-#define FRAMEWORKS "*/@(libc10_cuda*|libtorch*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|jax_cuda*|libtensorflow*)"
-#define TRANSPORTS "*/@(libnccl*|libmpi*|libopen-pal*|mca_*|libuc[cmpst][._]*|libfabric*|libnvshmem*)"
-#define NVIDIA_LIBRARIES "*/lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|cufile|cupti|nccl|nvshmem)*"
-#define KNOWN_LIBRARIES "@(" FRAMEWORKS "|" TRANSPORTS "|" NVIDIA_LIBRARIES ")"
 #define NCCL_FUNCTIONS "nccl*"
 #define HOUSEKEEPING "__cuda@(Register*|Unregister*|GetKernel|P*CallConfiguration|InitModule)"
 
@@ -71,10 +66,7 @@ const char *notes_for_call(const char *call, int code) { return reason_for(ANYON
 
 const char *notes_for_module(const char *call, int code, const struct raw_stack *stack) {
     struct module module;
-    for (size_t i = 0; i < stack->depth && module_at(stack->addresses[i], &module); i++) {
-        if (!module_is_runtime(module.name)) return reason_for(MODULE, module.name, call, code);
-    }
-    return NULL;
+    return libraries_caller(stack, &module) ? reason_for(MODULE, module.name, call, code) : NULL;
 }
 
 const char *notes_for_function(const char *call, int code, struct stack stack) {

@@ -3,6 +3,7 @@
 #include "api/cuda_abi.h"
 #include "checks/api_error.h"
 #include "checks/fault.h"
+#include "checks/leaks.h"
 #include "checks/notes.h"
 #include "checks/stale_error.h"
 #include "report/findings.h"
@@ -30,6 +31,7 @@ bool result_check(const struct call *call, int code) {
     bool seen = remember(code);
     if (code == CODE_NOT_READY && strstr(name, "Query")) return false;
 
+    if (code != CODE_SUCCESS) leaks_note_failure(call);
     bool reads_last_error = strcmp(name, "cudaGetLastError") == 0 || strcmp(name, "cudaPeekAtLastError") == 0;
     uint64_t errors = findings_error_events();
     if (api_code_is_sticky(code) || call->fault) {

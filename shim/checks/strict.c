@@ -1,5 +1,6 @@
 #include "checks/strict.h"
 
+#include "checks/overruns.h"
 #include "checks/patience.h"
 #include "core/coverage.h"
 #include "core/driver.h"
@@ -67,10 +68,11 @@ static void prepare(struct strict_call *strict, struct launch *launch) {
     bool is_clear = history_is_idle(&stream->history) && !legacy_would_join(stream);
     int code = is_clear ? CODE_SUCCESS : drain(launch, WAIT_FOR_STREAM);
     note_fault(strict, launch, code == CODE_SUCCESS ? looks_at_others(stream) : code);
+    if (!strict->fault) overruns_check(strict->call, INSPECT_FINISHED);
 }
 
-OUT_OF_LINE struct strict_call strict_before(struct launch *launches, size_t count) {
-    struct strict_call strict = {.launches = launches, .count = count};
+OUT_OF_LINE struct strict_call strict_before(const struct call *call, struct launch *launches, size_t count) {
+    struct strict_call strict = {.call = call, .launches = launches, .count = count};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &strict.cancel_state);
     for (size_t i = 0; i < count; i++) {
         if (launches[i].stream) prepare(&strict, &launches[i]);
@@ -84,6 +86,7 @@ OUT_OF_LINE int strict_after(struct strict_call *strict, int code) {
         if (launch->plan == PLAN_WAIT) note_fault(strict, launch, drain(launch, WAIT_FOR_KERNEL));
         if (launch->plan == PLAN_KEEP_CLEAR) launch->stream->held_until = launch->stream->history.submitted;
     }
+    if (!strict->fault) overruns_check(strict->call, INSPECT_FINISHED);
     if (strict->has_turn) turn_give_back();
     pthread_setcancelstate(strict->cancel_state, NULL);
     return code == CODE_SUCCESS ? strict->fault : code;

@@ -4,6 +4,7 @@
 #include "track/launch.h"
 
 struct strict_call {
+    const struct call *call;
     struct launch *launches;
     size_t count;
     int fault; /* the sticky code that a wait ran into */
@@ -12,5 +13,5 @@ struct strict_call {
 };
 
 /* Call these around a driver call that launches. The second takes its code, and returns the one to give the program. */
-struct strict_call strict_before(struct launch *launches, size_t count);
+struct strict_call strict_before(const struct call *call, struct launch *launches, size_t count);
 int strict_after(struct strict_call *strict, int code);

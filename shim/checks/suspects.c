@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "core/hash.h"
+#include "core/module.h"
 #include "core/scratch.h"
+#include "memory/inspection.h"
 #include "track/graph_marks.h"
 #include "track/graphs.h"
 
@@ -31,7 +33,17 @@ static const char *copy_of(const char *arguments, size_t size) {
     return copy ? memcpy(copy, arguments, size) : NULL;
 }
 
+static bool points_into(const struct suspect *suspect, const struct stray_write *write) {
+    uintptr_t word;
+    for (size_t at = 0; suspect->arguments && at + sizeof word <= suspect->work.argument_size; at += sizeof word) {
+        memcpy(&word, suspect->arguments + at, sizeof word);
+        if (word >= write->start && word <= write->end) return true;
+    }
+    return false;
+}
+
 static void add(struct suspects *suspects, struct suspect added) {
+    added.points_there = suspects->write && points_into(&added, suspects->write);
     if (!suspects->items) suspects->items = scratch_alloc(SUSPECTS_MAX * sizeof *suspects->items);
     if (!suspects->by_hash) suspects->by_hash = scratch_alloc(SLOTS * sizeof *suspects->by_hash);
     uint16_t *slot = suspects->items && suspects->by_hash ? slot_for(suspects, &added) : NULL;
@@ -41,6 +53,7 @@ static void add(struct suspects *suspects, struct suspect added) {
                      memcmp(known->arguments, added.arguments, added.work.argument_size) == 0;
         added.arguments = agree ? known->arguments : NULL;
         added.launches = known->launches + 1;
+        added.points_there |= known->points_there;
         *known = added;
     } else if (slot && suspects->count < SUSPECTS_MAX) {
         added.arguments = copy_of(added.arguments, added.work.argument_size);
@@ -59,7 +72,7 @@ static void add_graph(struct suspects *suspects, struct suspect launch) {
     launch.work.kernel = NULL;
     for (size_t i = 0; graph && i < graph->count; i++) {
         const struct graph_item *item = &graph->items[i];
-        if (!graph_marks_may_run(graph, item, launch.stream, launch.position)) continue;
+        if (!suspects->write && !graph_marks_may_run(graph, item, launch.stream, launch.position)) continue;
         suspects->has_copies |= item->work.kind == WORK_COPY;
         has_unknown |= item->work.kind == WORK_GRAPH;
         if (item->work.kind != WORK_KERNEL) continue;
@@ -76,27 +89,30 @@ static void add_graph(struct suspects *suspects, struct suspect launch) {
 
 void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work) {
     struct suspect suspect = {.work = *work, .stream = stream, .position = position};
-    suspect.is_unfinished = stream->history.marked_at > position;
+    suspect.is_unfinished = !suspects->write && stream->history.marked_at > position;
     char arguments[ARGUMENT_BYTES_MAX];
     if (history_get_arguments(&stream->history, work, arguments)) suspect.arguments = arguments;
     if (work->kind == WORK_KERNEL) add(suspects, suspect);
     if (work->kind == WORK_GRAPH) add_graph(suspects, suspect);
-    suspects->has_copies |= work->kind == WORK_COPY;
+    suspects->has_copies |= work->kind == WORK_COPY && !suspects->write; /* its range was checked */
 }
 
 /* A mark that has been written says that all before it has finished; one that has not, that nothing after it began. */
-static void add_stream(struct suspects *suspects, struct stream *stream) {
+static void add_stream(struct suspects *suspects, struct stream *stream, uint64_t first) {
     struct history *history = &stream->history;
-    uint64_t first = history->finished;
+    const struct stray_write *write = suspects->write;
+    uint64_t innocent_until =
+        write && (!write->innocent_on || write->innocent_on == stream) ? write->innocent_until : 0;
+    uint64_t finished = history->finished;
     uint64_t end = history_end(history);
     suspects->overflowed |= first < history->work.oldest;
     for (uint64_t position = larger(first, history->work.oldest); position < end; position++) {
         struct work work;
         if (!history_get(history, position, &work)) {
             suspects->overflowed = true;
-        } else if (work.marked && position > first) {
+        } else if (work.marked && position > finished) {
             return;
-        } else {
+        } else if (!innocent_until || work.order > innocent_until) {
             suspects_add_work(suspects, stream, position, &work);
         }
     }
@@ -113,10 +129,17 @@ static bool communicates(const struct suspect *suspect) {
 static int by_likelihood(const void *left, const void *right) {
     const struct suspect *a = left;
     const struct suspect *b = right;
+    if (a->points_there != b->points_there) return b->points_there - a->points_there;
     if (communicates(a) != communicates(b)) return communicates(a) - communicates(b);
     if (a->is_unfinished != b->is_unfinished) return b->is_unfinished - a->is_unfinished;
     return a->launches != b->launches ? compare_numbers(a->launches, b->launches)
                                       : compare_numbers(b->work.order, a->work.order);
+}
+
+static struct suspects sorted(struct suspects suspects) {
+    if (suspects.items) qsort(suspects.items, suspects.count, sizeof *suspects.items, by_likelihood);
+    suspects.by_hash = NULL;
+    return suspects;
 }
 
 struct suspects suspects_of_fault(void) {
@@ -124,12 +147,30 @@ struct suspects suspects_of_fault(void) {
     FOR_EACH_STREAM(stream) history_read_mark(&stream->history);
     FOR_EACH_STREAM(stream) {
         const struct context *context = stream->context;
-        if (context && !context->is_healthy) add_stream(&suspects, stream);
+        if (context && !context->is_healthy) add_stream(&suspects, stream, stream->history.finished);
     }
     FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && !context->is_healthy;
-    if (suspects.items) qsort(suspects.items, suspects.count, sizeof *suspects.items, by_likelihood);
-    suspects.by_hash = NULL;
-    return suspects;
+    return sorted(suspects);
+}
+
+struct suspects suspects_of_write(const struct stray_write *write) {
+    struct suspects suspects = {.write = write};
+    FOR_EACH_STREAM(stream) {
+        const struct context *context = stream->context;
+        if (!context || history_is_checked(&stream->history) || !inspection_can_reach(context->gpu, write->context))
+            continue;
+        history_read_mark(&stream->history);
+        add_stream(&suspects, stream, stream->history.checked);
+        suspects.overflowed |= context->lost_work_order != 0;
+    }
+    return sorted(suspects);
+}
+
+static bool is_optix(const char *name) { return starts_with(file_name_of(name), "libnvoptix"); }
+
+bool suspects_may_be_optix(void) {
+    struct module module;
+    return module_named(is_optix, 0, &module);
 }
 
 bool suspects_are_one(const struct suspects *suspects) {

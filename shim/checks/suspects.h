@@ -13,10 +13,22 @@ struct suspect {
     const char *arguments; /* null if they are not known, or differ */
     bool is_unfinished;    /* for sure: the mark after it has not been written */
     bool in_graph;
+    bool points_there;      /* an argument points into the block that was written to */
     struct site graph_site; /* where its graph was launched, if `work` has the place that put it there */
 };
 
+/* A write that changed memory around a block, or in a freed one. */
+struct stray_write {
+    const struct context *context; /* whose memory it is */
+    uintptr_t start, end;          /* of the block */
+
+    /* Work up to this moment, by history_clock, came before the free: on that stream, or on all if it is null. */
+    uint64_t innocent_until;
+    const struct stream *innocent_on;
+};
+
 struct suspects {
+    const struct stray_write *write; /* what they are suspected of; null for a fault */
     struct suspect *items;
     size_t count;
     uint64_t omitted;  /* launches that found no room here */
@@ -31,6 +43,12 @@ void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_
 
 /* Those of every context that is not `is_healthy`, likeliest first. */
 struct suspects suspects_of_fault(void);
+
+/* Those since the red zones were last checked, likeliest first. */
+struct suspects suspects_of_write(const struct stray_write *write);
+
+/* Whether OptiX is loaded, whose launches we do not see. */
+bool suspects_may_be_optix(void);
 
 /* Whether they are one launch, or launches that nothing tells apart. */
 bool suspects_are_one(const struct suspects *suspects);

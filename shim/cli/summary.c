@@ -54,6 +54,17 @@ static void print_checked(const struct tally *tally) {
         counted(tally->launches, "launch", "launches"), strict, processes);
 }
 
+static void print_checks(const struct tally *tally) {
+    struct text list = {0};
+    const char *check;
+    json_t *processes;
+    json_object_foreach(tally->checks, check, processes) {
+        bool in_all = json_number_value(processes) == (double)tally->processes;
+        text_add(&list, "%s%s%s", list.length ? ", " : "", check, in_all ? "" : " (in some processes)");
+    }
+    if (list.length) say("checked: memory, with %s", text_chars(&list));
+}
+
 static void print_unchecked(const struct tally *tally) {
     size_t index;
     json_t *item;
@@ -105,6 +116,7 @@ int summary_print(const struct tally *tally, const struct request *request, stru
     if (json_object_size(tally->findings)) say("summary of %s", request->command[0]);
     print_findings(tally);
     print_checked(tally);
+    print_checks(tally);
     print_unchecked(tally);
     return give_verdict(tally, request, outcome);
 }

@@ -32,6 +32,11 @@ static void add_start(struct tally *tally, const char *process, const json_t *re
     tally->any_strict |= strict || json_object_get(options, "KERNELS");
     tally->all_strict &= strict;
     tally->processes++;
+    size_t i;
+    json_t *check;
+    json_array_foreach(json_object_get(options, "CHECKS"), i, check) {
+        add_number(tally->checks, json_string_value(check), 1);
+    }
 
     json_t *before_exec = json_object_get(tally->running, process);
     if (before_exec) json_array_append(tally->unfinished, before_exec);
@@ -83,8 +88,8 @@ static void add_record(struct tally *tally, json_t *record) {
 struct tally tally_read(const char *path) {
     FILE *file = fopen(path, "r");
     if (!file) fail("cannot read what the processes reported, in %s: %s", path, strerror(errno));
-    struct tally tally = {json_object(), json_object(), json_object(),     json_object(),
-                          json_object(), json_array(),  .all_strict = true};
+    struct tally tally = {json_object(), json_object(), json_object(), json_object(),
+                          json_object(), json_object(), json_array(),  .all_strict = true};
     char *line = NULL;
     size_t size = 0;
     while (getline(&line, &size, file) > 0) {

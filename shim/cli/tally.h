@@ -10,6 +10,7 @@ struct tally {
     json_t *counts;     /* for each id: how often it happened, in the processes that left a summary */
     json_t *gaps;       /* for each reason: an object whose keys are what went unchecked */
     json_t *layers;     /* its keys */
+    json_t *checks;     /* for each of CHECKS: in how many processes it was on */
     json_t *running;    /* for each process that has started and left no summary: its name */
     json_t *unfinished; /* the same, once the file has been read */
     uint64_t processes, calls, launches, errors, warnings;

@@ -41,6 +41,9 @@ static inline const char *file_name_of(const char *path) {
 static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
+/* `unit` is a power of two. */
+static inline uint64_t rounded_up(uint64_t value, uint64_t unit) { return (value + unit - 1) & -unit; }
+
 static inline void sleep_for(double seconds) {
     nanosleep(&(struct timespec){(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)}, NULL);
 }

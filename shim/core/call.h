@@ -27,7 +27,9 @@ struct hook {
     bool per_thread;       /* stream 0 means the calling thread's own stream */
     int8_t stream_index;   /* of the argument that is a stream, or -1 */
     uint8_t variant;       /* tells apart the functions that share a handler */
+    uint8_t check_variant; /* the same for the handler of a memory check */
     call_handler *handler; /* or null */
+    call_handler *tracker; /* the handler whose place that of a memory check took, or null */
     struct runtime_queries runtime;
 };
 
@@ -66,6 +68,21 @@ static inline int call_real(struct call *call) {
     int code = hook_forward(call->hook, call->args, call->hook->stack_words);
     call->saved_errno = errno;
     return code;
+}
+
+/* The same with one of the arguments in registers replaced. */
+static inline int call_real_with(struct call *call, int index, uint64_t word) {
+    struct api_args args = *call->args;
+    args.integers[index] = word;
+    errno = call->saved_errno;
+    int code = hook_forward(call->hook, &args, call->hook->stack_words);
+    call->saved_errno = errno;
+    return code;
+}
+
+/* For the handler of a memory check: does what would have been done without it. */
+static inline int call_tracked(struct call *call) {
+    return call->hook->tracker ? call->hook->tracker(call) : call_real(call);
 }
 
 static inline const char *call_name(const struct call *call) { return api_call(call->hook->function); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/cuda_abi.h"
+#include "api/memory_abi.h"
 #include "core/base.h"
 
 typedef void driver_log_callback(void *data, int level, char *message, size_t length);
@@ -11,10 +12,12 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuCtxGetCurrent, (void **context))                                                                            \
     X(cuCtxPopCurrent_v2, (void **context))                                                                         \
     X(cuCtxPushCurrent_v2, (void *context))                                                                         \
+    X(cuCtxSynchronize, (void))                                                                                     \
     X(cuDeviceGetAttribute, (int *value, int attribute, int device))                                                \
     X(cuDeviceGetCount, (int *count))                                                                               \
     X(cuDeviceGetUuid_v2, (uint8_t uuid[16], int device))                                                           \
     X(cuDevicePrimaryCtxGetState, (int device, unsigned *flags, int *active))                                       \
+    X(cuDeviceTotalMem_v2, (size_t * total, int device))                                                            \
     X(cuEventCreate, (void **event, unsigned flags))                                                                \
     X(cuEventDestroy_v2, (void *event))                                                                             \
     X(cuEventQuery, (void *event))                                                                                  \
@@ -36,12 +39,29 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuKernelGetFunction, (void **function, void *kernel))                                                         \
     X(cuKernelGetName, (const char **name, void *kernel))                                                           \
     X(cuKernelGetParamInfo, (void *kernel, size_t index, size_t *offset, size_t *size))                             \
+    X(cuLaunchKernel,                                                                                               \
+      (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,       \
+       unsigned block_z, unsigned shared_bytes, void *stream, void **arguments, void **extra))                      \
     X(cuLogsRegisterCallback, (driver_log_callback * callback, void *data, void **handle))                          \
+    X(cuMemAddressFree, (uintptr_t start, size_t size))                                                             \
+    X(cuMemAddressReserve, (uintptr_t * start, size_t size, size_t alignment, uintptr_t wanted, uint64_t flags))    \
+    X(cuMemAlloc_v2, (uintptr_t * start, size_t size))                                                              \
+    X(cuMemCreate, (uint64_t * handle, size_t size, const struct physical_memory *properties, uint64_t flags))      \
+    X(cuMemFreeAsync, (uintptr_t start, void *stream))                                                              \
+    X(cuMemFree_v2, (uintptr_t start))                                                                              \
+    X(cuMemGetAllocationGranularity, (size_t * granule, const struct physical_memory *properties, int option))      \
     X(cuMemGetInfo_v2, (size_t * available, size_t * total))                                                        \
     X(cuMemHostGetDevicePointer_v2, (uint64_t * address, void *memory, unsigned flags))                             \
     X(cuMemHostRegister_v2, (void *memory, size_t size, unsigned flags))                                            \
+    X(cuMemMap, (uintptr_t start, size_t size, size_t offset, uint64_t handle, uint64_t flags))                     \
+    X(cuMemRelease, (uint64_t handle))                                                                              \
+    X(cuMemSetAccess, (uintptr_t start, size_t size, const struct memory_access *list, size_t count))               \
+    X(cuMemUnmap, (uintptr_t start, size_t size))                                                                   \
+    X(cuModuleGetFunction, (void **function, void *module, const char *name))                                       \
+    X(cuModuleLoadData, (void **module, const void *image))                                                         \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, void *function, int threads, size_t shared_bytes)) \
     X(cuPointerGetAttributes, (unsigned count, const int *attributes, void **values, const void *pointer))          \
+    X(cuStreamCreateWithPriority, (void **stream, unsigned flags, int priority))                                    \
     X(cuStreamGetCaptureInfo_v3, (void *stream, int *status, uint64_t *id, void **graph, void *const **last_nodes,  \
                                   const void **edges, size_t *last_node_count))                                     \
     X(cuStreamGetCtx, (void *stream, void **context))                                                               \

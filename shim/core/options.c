@@ -1,5 +1,6 @@
 #include "core/options.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
@@ -23,6 +24,8 @@ const struct options option_defaults = {
 };
 
 const char blame_names[BLAME_COUNT][8] = {"marks", "history"};
+
+const char check_names[CHECK_COUNT][12] = {"redzones", "guards", "uninit", "leaks", "advice"};
 
 static size_t length_without_spaces(const char *text, size_t length) {
     while (length > 0 && strchr(SPACES, text[length - 1])) length--;
@@ -59,6 +62,43 @@ static bool parse_blame(const char *word, void *out) {
         return true;
     }
     return false;
+}
+
+static bool is_word(const char *text, size_t length, const char *word) {
+    return strlen(word) == length && strncasecmp(text, word, length) == 0;
+}
+
+static bool parse_checks(const char *list, void *out) {
+    unsigned checks = 0;
+    size_t words = 0;
+    for (size_t length; *(list += strspn(list, "," SPACES)); list += length, words++) {
+        length = strcspn(list, "," SPACES);
+        unsigned named = is_word(list, length, "standard") ? CHECKS_STANDARD : 0;
+        for (int bit = 0; bit < CHECK_COUNT; bit++) named |= is_word(list, length, check_names[bit]) << bit;
+        if (!named && !is_word(list, length, "none")) return false;
+        checks |= named;
+    }
+    if (words) *(unsigned *)out = checks;
+    return words > 0;
+}
+
+static bool parse_alignment(const char *word, void *out) {
+    if (!glob_matches("@(16|32|64|128|256)", word)) return false;
+    *(int *)out = (int)strtol(word, NULL, 10);
+    return true;
+}
+
+static bool parse_size(const char *word, void *out) {
+    static const char units[] = "KMGT";
+    if (fnmatch("+([0-9])?(.+([0-9]))*( )?([KMGT]?(I))?(B)", word, FNM_EXTMATCH | FNM_CASEFOLD) != 0) return false;
+    char *unit;
+    double bytes = strtod(word, &unit);
+    unit += strspn(unit, SPACES);
+    const char *found = *unit ? strchr(units, toupper(*unit)) : NULL;
+    if (found) bytes *= (double)(UINT64_C(1024) << 10 * (found - units));
+    if (bytes >= (double)INT64_MAX) return false;
+    *(uint64_t *)out = (uint64_t)bytes;
+    return true;
 }
 
 static bool parse_seconds(const char *word, void *out) {
@@ -103,6 +143,10 @@ static const struct {
     [TYPE_GLOBS] = {parse_globs, sizeof(option_GLOBS), "globs with commas between, such as scatter*,reduce"},
     [TYPE_SECONDS] = {parse_seconds, sizeof(option_SECONDS), "a number of seconds, such as 10 or 0.5, or 0 for none"},
     [TYPE_BLAME] = {parse_blame, sizeof(option_BLAME), "marks or history"},
+    [TYPE_CHECKS] = {parse_checks, sizeof(option_CHECKS),
+                     "none, or any of redzones, guards, uninit, leaks, advice and standard, with commas between"},
+    [TYPE_ALIGNMENT] = {parse_alignment, sizeof(option_ALIGNMENT), "16, 32, 64, 128 or 256"},
+    [TYPE_SIZE] = {parse_size, sizeof(option_SIZE), "a size in bytes, or with K, M, G or T, such as 2G"},
     [TYPE_HALT] = {parse_halt, sizeof(option_HALT), "0, 1 or abort"},
     [TYPE_STATUS] = {parse_status, sizeof(option_STATUS), "a whole number from 0 to 255"},
     [TYPE_FILE] = {parse_file, sizeof(option_FILE), "the path of a file" PERCENT_RULE},

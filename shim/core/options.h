@@ -19,11 +19,27 @@ enum blame { BLAME_MARKS, BLAME_HISTORY, BLAME_COUNT };
 
 extern const char blame_names[BLAME_COUNT][8];
 
+enum check { CHECK_REDZONES = 1, CHECK_GUARDS = 2, CHECK_UNINIT = 4, CHECK_LEAKS = 8, CHECK_ADVICE = 16 };
+
+enum {
+    CHECK_COUNT = 5,
+    CHECKS_STANDARD = CHECK_REDZONES | CHECK_UNINIT | CHECK_LEAKS | CHECK_ADVICE,
+    CHECKS_WITH_ZONES = CHECK_REDZONES | CHECK_GUARDS,
+    CHECKS_ON_GPU = CHECKS_WITH_ZONES | CHECK_UNINIT,
+};
+
+extern const char check_names[CHECK_COUNT][12]; /* by the number of the bit */
+
+#define SIZE_UNSET UINT64_MAX
+
 enum option_type {
     TYPE_SWITCH,
     TYPE_GLOBS,
     TYPE_SECONDS,
     TYPE_BLAME,
+    TYPE_CHECKS,
+    TYPE_ALIGNMENT,
+    TYPE_SIZE,
     TYPE_HALT,
     TYPE_STATUS,
     TYPE_FILE,
@@ -34,6 +50,9 @@ typedef bool option_SWITCH;
 typedef const char *option_GLOBS;
 typedef double option_SECONDS;
 typedef enum blame option_BLAME;
+typedef unsigned option_CHECKS;
+typedef int option_ALIGNMENT;
+typedef uint64_t option_SIZE;
 typedef enum halt option_HALT;
 typedef int option_STATUS;
 typedef const char *option_FILE; /* an absolute pattern, see path.h */

@@ -1,5 +1,6 @@
 #include "explain/bad_arguments.h"
 
+#include "memory/padded.h"
 #include "stack/names.h"
 #include "track/peers.h"
 
@@ -138,6 +139,25 @@ bool explain_bad_argument(const struct faulted_launch *launch, const char *other
     if (launch->is_guilty && worst.weight == WEIGHT_TYPED && worst.pointer.state == POINTER_HOST)
         return explain_hint(explanation, "%s", verdict.fix.chars);
     return explain_hint(explanation, "%s; otherwise, %s", verdict.fix.chars, otherwise);
+}
+
+bool explain_guard(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation) {
+    struct block only = {0};
+    bool has_several = false;
+    for (size_t at = 0; at + WORD <= launch->work->argument_size; at += WORD) {
+        struct padded_view view;
+        if (!padded_find(word_at(launch, at), &view) || !view.is_guarded || view.is_hidden) continue;
+        has_several |= only.size && only.start != view.block.start;
+        only = view.block;
+    }
+    if (!only.size) return false;
+    explanation->likelihood = has_several ? "possible" : "likely";
+    explain_as(explanation, "out-of-range", "under guards, a read or write past the end of a block faults; %s",
+               has_several ? "its arguments point into several, and which it was cannot be told"
+                           : phrase("its arguments point into one, %s", phrase_of_block(&only).chars).chars);
+    struct pointer block = {.address = only.start, .state = POINTER_LIVE, .block = only};
+    if (!has_several) explain_pointer(explanation, "block", &block);
+    return explain_hint(explanation, "compare the kernel's largest index with the size of the block; %s", otherwise);
 }
 
 void explain_kernel_pointers(const struct faulted_launch *launch, struct explanation *explanation) {

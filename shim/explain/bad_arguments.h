@@ -15,5 +15,9 @@ struct faulted_launch {
 /* False, with nothing said, if there is none. The hint ends with `otherwise`. */
 bool explain_bad_argument(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation);
 
+/* Under guards an access past the end of a block faults. So this names the guarded blocks that the guilty launch got.
+ */
+bool explain_guard(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation);
+
 /* Has the arguments that point into blocks described. */
 void explain_kernel_pointers(const struct faulted_launch *launch, struct explanation *explanation);

@@ -21,13 +21,9 @@ struct copy {
 
 typedef bool end_check(const struct copy *copy, const struct end *end, struct explanation *explanation);
 
-static bool has_address(const struct side *side) {
-    return side->kind == SIDE_ANY || side->kind == SIDE_HOST || side->kind == SIDE_DEVICE;
-}
-
 static struct end look_at(const struct side *side) {
     struct end end = {side, {0}};
-    if (!has_address(side)) return end;
+    if (!side_has_address(side)) return end;
     end.pointer = pointer_look_up(side->pointer);
     if (side->kind == SIDE_DEVICE || !readable((const void *)side->pointer, 8)) pointer_look_closer(&end.pointer);
     return end;
@@ -66,7 +62,7 @@ static bool overruns(const struct copy *copy, const struct end *end, struct expl
 static bool has_short_pitch(const struct copy *copy, const struct end *end, struct explanation *explanation) {
     const struct transfer *transfer = &copy->transfer;
     bool has_rows = transfer->height > 1 || copy->failed->code == CODE_INVALID_PITCH;
-    if (!has_address(end->side) || !has_rows || end->side->pitch >= transfer->width) return false;
+    if (!side_has_address(end->side) || !has_rows || end->side->pitch >= transfer->width) return false;
     explain_as(explanation, NULL, "each row is %" PRIu64 " bytes wide, but the pitch of %s is only %" PRIu64,
                transfer->width, end->side->name, end->side->pitch);
     return explain_hint(explanation,
@@ -181,7 +177,7 @@ static bool explain_one(const struct copy *copy, struct explanation *explanation
 }
 
 static void describe(struct end *end, struct explanation *explanation) {
-    if (!has_address(end->side)) return;
+    if (!side_has_address(end->side)) return;
     pointer_look_closer(&end->pointer);
     explain_pointer(explanation, end->side->name, &end->pointer);
 }

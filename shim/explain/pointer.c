@@ -6,6 +6,7 @@
 #include "core/module.h"
 #include "core/readable.h"
 #include "explain/memory_kinds.h"
+#include "memory/padded.h"
 #include "track/allocations.h"
 
 enum { FIRST_PAGE_END = 4096 };
@@ -19,7 +20,9 @@ struct pointer pointer_in_table(uintptr_t address) {
 
 struct pointer pointer_look_up(uintptr_t address) {
     struct pointer pointer = pointer_in_table(address);
-    if (pointer.state == POINTER_UNKNOWN && allocations_ask_driver(address, &pointer.block)) {
+    struct padded_view hidden;
+    if (pointer.state == POINTER_UNKNOWN && !padded_find(address, &hidden) &&
+        allocations_ask_driver(address, &pointer.block)) {
         pointer.state = POINTER_LIVE;
         pointer.block.kind = BLOCK_OTHER;
     }

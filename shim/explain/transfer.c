@@ -171,3 +171,22 @@ bool transfer_read(const struct failed_call *failed, size_t index, struct transf
     const struct arg *params = failed_pointer(failed, "@(p|pCopy|*Params)");
     return params ? read_struct(failed, (const void *)params->number, transfer) : read_arguments(failed, transfer);
 }
+
+bool transfer_of_call(const struct call *call, enum transfer_form form, size_t index, struct transfer *transfer) {
+    const struct api_function *function = call->hook->function;
+    if (form == TRANSFER_OTHER) {
+        struct failed_call read = {.call = call, .name = call_name(call)};
+        read.arg_count = args_decode(function, call->args, read.args);
+        return transfer_read(&read, index, transfer);
+    }
+    if (index > 0 || function->since < FIRST_WITH_64_BITS) return false;
+    *transfer = (struct transfer){.dst = {.kind = SIDE_ANY, .pointer = call_word(call, 0)}, .height = 1, .depth = 1};
+    if (form == TRANSFER_COPY) transfer->src = (struct side){.kind = SIDE_ANY, .pointer = call_word(call, 1)};
+    if (form >= TRANSFER_WORD_32) {
+        transfer->dst.pointer = call_word(call, 1);
+        transfer->width = form == TRANSFER_WORD_32 ? sizeof(uint32_t) : sizeof(uint64_t);
+    } else {
+        transfer->width = times(call_word(call, 2), form == TRANSFER_SET_32 ? 4 : form == TRANSFER_SET_16 ? 2 : 1);
+    }
+    return true;
+}

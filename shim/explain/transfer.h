@@ -30,5 +30,23 @@ struct transfer {
 /* Reads the `index`th that the call asks for: only a batch has more than one. False if there is none. */
 bool transfer_read(const struct failed_call *failed, size_t index, struct transfer *transfer);
 
+/* For a call that is about to be made. The usual ones have a form that is read at once, and gives no names. */
+enum transfer_form {
+    TRANSFER_OTHER,
+    TRANSFER_COPY,
+    TRANSFER_SET_8,
+    TRANSFER_SET_16,
+    TRANSFER_SET_32,
+    TRANSFER_WORD_32,
+    TRANSFER_WORD_64
+};
+bool transfer_of_call(const struct call *call, enum transfer_form form, size_t index, struct transfer *transfer);
+
+static inline bool side_has_address(const struct side *side) {
+    return side->kind == SIDE_ANY || side->kind == SIDE_HOST || side->kind == SIDE_DEVICE;
+}
+
+static inline uintptr_t side_start(const struct side *side) { return side->pointer + side->skipped; }
+
 /* From the first byte that it touches on this side to after the last. UINT64_MAX if that overflows. */
 uint64_t transfer_span(const struct transfer *transfer, const struct side *side);

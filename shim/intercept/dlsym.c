@@ -1,6 +1,7 @@
 /* The way in through dlsym. */
 #include <dlfcn.h>
 
+#include "checks/libraries.h"
 #include "core/coverage.h"
 #include "core/loader.h"
 #include "core/settings.h"
@@ -25,6 +26,7 @@ static void note_own_runtime(uintptr_t caller) {
     if (!module_at(caller, &module)) return;
     if (!module.name[0] && coverage_has_layer(LAYER_STATIC_RUNTIME)) return;
     if (module_is_runtime(module.name) && resolve_is_known_runtime(&module)) return;
+    libraries_note_hidden_runtime(&module);
     coverage_add_gap(
         "runtime calls, if any: only the driver calls underneath are seen, since the runtime is stripped, "
         "inside a library or of an unknown version",

@@ -2,8 +2,13 @@
 
 #include "checks/last_look.h"
 #include "checks/launches.h"
+#include "checks/memory_calls.h"
+#include "checks/memory_copies.h"
 #include "checks/start.h"
+#include "checks/true_bounds.h"
+#include "core/settings.h"
 #include "intercept/proc_address.h"
+#include "memory/inspection.h"
 #include "track/allocations.h"
 #include "track/captures.h"
 #include "track/contexts.h"
@@ -18,7 +23,7 @@
 /* All are the driver's, where every path ends. A row is a glob for a call, in each of its versions, or for one
  * version's symbol. The first counts. */
 static const struct row {
-    char call[48];
+    char call[56];
     call_handler *handler;
     uint8_t variant;
 } rows[] = {
@@ -96,17 +101,66 @@ static const struct row {
     {"cuGraphExecDestroy", graphs_on_destroy, 0},
 };
 
-void handlers_attach(struct hook *hook) {
-    const struct api_function *function = hook->function;
+#define COPY_CHECKS (CHECKS_ON_GPU | CHECK_ADVICE)
+
+/* While one of its checks is on, such a row's handler takes the place of the one above. */
+static const struct check_row {
+    unsigned checks;
+    struct row row;
+} check_rows[] = {
+    {CHECKS_ON_GPU, {"cu@(CtxCreate|DevicePrimaryCtxRetain)", memory_calls_on_context, 0}},
+    {CHECKS_ON_GPU | CHECK_LEAKS, {"cuMemAlloc@(_v2|Pitch_v2|Managed|Host_v2)", memory_calls_on_allocate, 0}},
+    {CHECKS_ON_GPU | CHECK_LEAKS, {"cuMem@(Alloc?(FromPool)Async|HostAlloc|Map)", memory_calls_on_allocate, 0}},
+    {CHECKS_WITH_ZONES, {"cuMemFree@(_v2|Async)", memory_calls_on_free, 0}},
+    {CHECK_UNINIT, {"cuMem@(FreeHost|HostUnregister)", memory_calls_on_free_host, 0}},
+    {CHECKS_WITH_ZONES, {"cu@(Mem|Array?(3D)|MipmappedArray)Create", memory_calls_on_demand, 0}},
+    {CHECKS_WITH_ZONES, {"cu@(@(Module|Library)Load*|CtxSetLimit)", memory_calls_on_demand, 0}},
+    {CHECKS_WITH_ZONES, {"cuMem@(GetInfo|Pool@(GetAttribute|TrimTo|Destroy))", memory_calls_on_accounting, 0}},
+    {CHECK_GUARDS, {"cu@(Ctx@(En|Dis)ablePeer|MemPoolSet)Access", memory_calls_on_peer_change, 0}},
+
+    {CHECKS_WITH_ZONES, {"cu@(GraphLaunch|Launch*Kernel*)", memory_calls_on_launch, 0}},
+    {CHECKS_ON_GPU, {"cu@(Ctx|Stream|Event)Synchronize", memory_calls_on_wait, INSPECT_LAUNCHED}},
+    {CHECKS_ON_GPU, {"cu@(Stream|Event)Query", memory_calls_on_wait, INSPECT_FINISHED}},
+
+    {COPY_CHECKS, {"cuMemcpy?(DtoD|DtoH|HtoD)?(Async)", memory_copies_on_transfer, TRANSFER_COPY}},
+    {COPY_CHECKS, {"cuMemcpy*", memory_copies_on_transfer, TRANSFER_OTHER}},
+    {CHECKS_WITH_ZONES, {"cuMemsetD8?(Async)", memory_copies_on_transfer, TRANSFER_SET_8}},
+    {CHECKS_WITH_ZONES, {"cuMemsetD16?(Async)", memory_copies_on_transfer, TRANSFER_SET_16}},
+    {CHECKS_WITH_ZONES, {"cuMemsetD32?(Async)", memory_copies_on_transfer, TRANSFER_SET_32}},
+    {CHECKS_WITH_ZONES, {"cuMemset*", memory_copies_on_transfer, TRANSFER_OTHER}},
+    {CHECKS_WITH_ZONES, {"cuStreamW*Value32", memory_copies_on_transfer, TRANSFER_WORD_32}},
+    {CHECKS_WITH_ZONES, {"cuStreamW*Value64", memory_copies_on_transfer, TRANSFER_WORD_64}},
+    {CHECKS_WITH_ZONES, {"cuGraph*MemcpyNode?(SetParams)", memory_copies_on_transfer, TRANSFER_OTHER | COPY_IS_NODE}},
+
+    {CHECKS_WITH_ZONES, {"cuPointerGetAttribute", true_bounds_on_attribute, 0}},
+    {CHECKS_WITH_ZONES, {"cuPointerGetAttributes", true_bounds_on_attributes, 0}},
+    {CHECKS_WITH_ZONES, {"cuMemGetAddressRange_v2", true_bounds_on_range, 0}},
+    {CHECKS_WITH_ZONES, {"cuIpcGetMemHandle", true_bounds_on_export, 0}},
+};
+
+static bool is_for(const struct row *row, const struct api_function *function) {
     const char *call = api_call(function);
     const char *symbol = strcmp(api_symbol(function), call) == 0 ? NULL : api_symbol(function);
-    for (const struct row *row = rows; function->major == API_DRIVER && row < rows + COUNT_OF(rows); row++) {
-        if (!glob_matches(row->call, call) && !glob_matches(row->call, symbol)) continue;
-        int stream_index = args_index(function, "hStream");
+    return glob_matches(row->call, call) || glob_matches(row->call, symbol);
+}
+
+void handlers_attach(struct hook *hook) {
+    const struct api_function *function = hook->function;
+    if (function->major != API_DRIVER) return;
+    for (const struct row *row = rows; !hook->handler && row < rows + COUNT_OF(rows); row++) {
+        if (!is_for(row, function)) continue;
         hook->handler = row->handler;
         hook->variant = row->variant;
-        hook->per_thread = api_is_per_thread(function);
-        hook->stream_index = (int8_t)(stream_index >= 0 ? stream_index : args_index(function, "stream"));
-        return;
     }
+    for (const struct check_row *check = check_rows; check < check_rows + COUNT_OF(check_rows); check++) {
+        if (!settings_check(check->checks) || !is_for(&check->row, function)) continue;
+        hook->tracker = hook->handler;
+        hook->handler = check->row.handler;
+        hook->check_variant = check->row.variant;
+        break;
+    }
+    if (!hook->handler) return;
+    int stream_index = args_index(function, "hStream");
+    hook->per_thread = api_is_per_thread(function);
+    hook->stream_index = (int8_t)(stream_index >= 0 ? stream_index : args_index(function, "stream"));
 }

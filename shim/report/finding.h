@@ -85,6 +85,9 @@ struct finding {
     bool history_overflowed;
 
     const char *assertion;
+    uint64_t bytes;
+    const char *side; /* of the block that was overrun */
+    uint64_t blocks;  /* that were leaked */
     const struct described_pointer *pointers;
     size_t pointer_count;
     const struct related *related;

@@ -178,6 +178,9 @@ json_t *finding_json(const struct finding *finding) {
     if (finding->launch_count) record_set(record, "certain", json_boolean(finding->certain));
     if (finding->history_overflowed) record_set(record, "history_overflowed", json_true());
     record_set_text(record, "assertion", finding->assertion);
+    if (finding->bytes) record_set(record, "bytes", record_unsigned(finding->bytes));
+    record_set_text(record, "side", finding->side);
+    if (finding->blocks) record_set(record, "blocks", record_unsigned(finding->blocks));
     if (finding->pointer_count) record_set(record, "pointers", pointers_json(finding));
     if (finding->related_count) record_set(record, "related", related_json(finding));
     if (finding->gpu) record_set(record, "gpu", gpu_json(finding->gpu));

@@ -86,7 +86,7 @@ static void add_launches(struct text *text, const struct finding *finding) {
 
 /* Then the finding's own call and stack only say who noticed. */
 static bool is_about_launches(const struct finding *finding) {
-    return strcmp(finding->kind, "device-fault") == 0 || strcmp(finding->kind, "hang") == 0;
+    return glob_matches("@(device-fault|hang|overrun|use-after-free)", finding->kind);
 }
 
 /* In strict mode the launch itself sees its fault. */

@@ -79,8 +79,7 @@ static void add_stack(struct identity *identity, const struct stack *stack) {
     }
 }
 
-/* Sets the id, and returns the place. */
-static uint64_t identify(struct finding *finding) {
+uint64_t findings_identify(struct finding *finding) {
     bool blames = finding->launch_count > 0;
     uint64_t id = hash_text(HASH_START, finding->kind);
     id = hash_text(id, blames ? NULL : finding->call);
@@ -127,7 +126,7 @@ static struct finding_tally *add_tally(const struct finding *finding, uint64_t p
 }
 
 void findings_add(struct finding *finding, uint64_t site) {
-    uint64_t place = identify(finding);
+    uint64_t place = findings_identify(finding);
     struct finding_tally *tally = map_get(&state.by_place, place);
     if (!tally) {
         state.distinct[finding->severity]++;

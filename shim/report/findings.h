@@ -12,6 +12,9 @@ bool findings_repeat(uint64_t site);
 /* Writes the finding if its place is new, else counts it. Call it inside lock_run. */
 void findings_add(struct finding *finding, uint64_t site);
 
+/* Sets its id, and returns what findings_add takes for its place. Call it inside lock_run. */
+uint64_t findings_identify(struct finding *finding);
+
 /* Whether any output would show a note. If not, a check need not build one. */
 bool findings_want_notes(void);
 

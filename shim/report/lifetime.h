@@ -16,6 +16,10 @@ static inline void lifetime_begin(void) {
 /* Whether this process has begun, and neither has ended nor is being ended by HALT. */
 bool lifetime_is_running(void);
 
+/* Has this called before the summary, if the process ends through exit: after all its other handlers and destructors.
+ */
+void lifetime_call_at_exit(void (*last_check)(void));
+
 /* Writes the summary, once, and returns the status that the process should exit with in place of `status`. */
 int lifetime_end(int status);
 

@@ -28,6 +28,14 @@ static json_t *command_json(void) {
     return command;
 }
 
+static json_t *checks_json(unsigned checks) {
+    json_t *names = checks ? json_array() : NULL;
+    for (int bit = 0; bit < CHECK_COUNT; bit++) {
+        if (checks >> bit & 1) json_array_append_new(names, json_string(check_names[bit]));
+    }
+    return names;
+}
+
 static json_t *option_json(const struct option_info *option) {
     const void *value = option_value(settings(), option);
     switch (option->type) {
@@ -39,6 +47,11 @@ static json_t *option_json(const struct option_info *option) {
         return json_string(blame_names[*(const enum blame *)value]);
     case TYPE_HALT:
         return *(const enum halt *)value == HALT_ABORT ? json_string("abort") : json_boolean(*(const enum halt *)value);
+    case TYPE_CHECKS:
+        return checks_json(*(const unsigned *)value);
+    case TYPE_SIZE:
+        return *(const uint64_t *)value == SIZE_UNSET ? NULL : record_unsigned(*(const uint64_t *)value);
+    case TYPE_ALIGNMENT:
     case TYPE_STATUS:
         return *(const int *)value == STATUS_UNSET ? NULL : json_integer(*(const int *)value);
     default:

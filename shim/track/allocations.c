@@ -22,12 +22,9 @@ bool allocations_ask_driver(uintptr_t address, struct block *block) {
     return true;
 }
 
-/* A green context allocates from its primary one. */
 static void give_to_current_context(struct block *block) {
-    const struct context *context = contexts_find(contexts_current());
-    if (!context || !context->gpu) return;
-    block->owner = context->kind == CONTEXT_GREEN ? contexts_primary(context->gpu->index) : context;
-    if (!block->on_host) block->gpu = (int16_t)context->gpu->index;
+    block->owner = contexts_allocating();
+    if (block->owner && !block->on_host) block->gpu = (int16_t)block->owner->gpu->index;
 }
 
 /* A pool or a mapping can lie on any GPU or on the host, and outlives every context. */
@@ -38,7 +35,7 @@ static void ask_where_it_lies(struct block *block) {
     block->on_host = known.on_host;
 }
 
-static struct block read_block(const struct call *call) {
+struct block allocations_read(const struct call *call) {
     enum block_kind kind = call->hook->variant;
     bool is_given = kind == BLOCK_REGISTERED || kind == BLOCK_VIRTUAL;
     struct block block = {
@@ -57,34 +54,36 @@ static struct block read_block(const struct call *call) {
         give_to_current_context(&block);
     }
     if (kind == BLOCK_IPC && !allocations_ask_driver(block.start, &block)) block.size = 0;
+    block.allocated = site_of(call, NULL);
     return block;
 }
 
 int allocations_on_allocate(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    struct block block = read_block(call);
-    block.allocated = site_of(call, NULL);
+    struct block block = allocations_read(call);
     if (block.start) blocks_add(&block);
     return code;
 }
 
-static struct release release_by(const struct call *call) {
+struct release allocations_release(const struct call *call) {
     return (struct release){site_of(call, NULL), call_name(call->outermost), history_clock()};
 }
 
-int allocations_on_free(struct call *call) {
-    struct freed_block freed = blocks_free(call_word(call, 0), release_by(call));
-    int code = call_real(call);
+int allocations_free_by(struct call *call, call_handler *free_it) {
+    struct freed_block freed = blocks_free(call_word(call, 0), allocations_release(call));
+    int code = free_it(call);
     if (code != CODE_SUCCESS && freed.block.size) blocks_undo_free(&freed);
     return code;
 }
+
+int allocations_on_free(struct call *call) { return allocations_free_by(call, call_real); }
 
 /* The addresses stay reserved, so no other thread can get them meanwhile. */
 int allocations_on_unmap(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    struct release release = release_by(call);
+    struct release release = allocations_release(call);
     uintptr_t end = call_word(call, 0) + call_word(call, 1);
     struct block block;
     for (uintptr_t at = call_word(call, 0); blocks_find_lowest(at, end, &block); at = block_end(&block)) {
@@ -94,5 +93,5 @@ int allocations_on_unmap(struct call *call) {
 }
 
 void allocations_end_with(const struct call *call, const struct context *context) {
-    blocks_free_owned(context, release_by(call));
+    blocks_free_owned(context, allocations_release(call));
 }

@@ -44,6 +44,12 @@ const struct gpu *contexts_gpu(void *handle) {
     return context ? context->gpu : NULL;
 }
 
+struct context *contexts_allocating(void) {
+    struct context *context = contexts_find(contexts_current());
+    if (!context || !context->gpu) return NULL;
+    return context->kind == CONTEXT_GREEN ? contexts_primary(context->gpu->index) : context;
+}
+
 static struct context *unused_record(void) {
     FOR_EACH_CONTEXT(context) {
         if (!context->handle) return context;

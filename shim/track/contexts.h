@@ -32,6 +32,8 @@ struct context {
     atomic_bool has_new_blocking_work; /* since its legacy stream last waited for the blocking ones */
     _Atomic uint64_t lost_work_order;  /* by history_clock, of the last unfinished work that no history holds; or 0 */
 
+    struct watch *_Atomic watch; /* see memory/watch.h; or null */
+
     /* See marks.h. */
     _Atomic enum marks_state marks;
     struct mark_page *page;
@@ -56,6 +58,10 @@ int contexts_gpu_attribute(const struct gpu *gpu, int attribute);
 struct context *contexts_find(void *handle);
 struct context *contexts_primary(int gpu_index);
 const struct gpu *contexts_gpu(void *handle);
+
+/* The context that owns what the calling thread allocates: a green one leaves that to its primary one. Null if it is
+ * not known. Never call it under the lock. */
+struct context *contexts_allocating(void);
 
 /* Makes the record if there is none. Null if memory ran out. */
 struct context *contexts_get(void *handle);

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "core/budget.h"
+#include "core/settings.h"
 
 enum { ARGUMENT_BYTES_LEAST = 256, ARGUMENT_BYTES_MOST = 512 << 10 };
 
@@ -51,12 +52,16 @@ static void advance(struct ring *ring, size_t count) {
     if (ring->end - ring->oldest > ring->capacity) set(&ring->oldest, ring->end - ring->capacity);
 }
 
+static uint64_t first_needed(const struct history *history) {
+    return history_is_checked(history) ? history->finished : smaller(history->checked, history->finished);
+}
+
 static bool is_full(const struct history *history) {
-    return history->work.end - history->finished >= larger(history->work.capacity, HISTORY_LEAST);
+    return history->work.end - first_needed(history) >= larger(history->work.capacity, HISTORY_LEAST);
 }
 
 bool history_is_cramped(const struct history *history) {
-    return history->work.capacity < HISTORY_MOST && history->work.oldest > history->finished;
+    return history->work.capacity < HISTORY_MOST && history->work.oldest > first_needed(history);
 }
 
 uint64_t history_add(struct history *history, const struct work *work) {
@@ -75,6 +80,10 @@ uint64_t history_add(struct history *history, const struct work *work) {
     added->order = UINT64_MAX;
     added->arguments_at = history->arguments.end;
     if (work->kind == WORK_WAIT) history->waits_end = position + 1;
+    if (settings_check(CHECKS_WITH_ZONES) && work_is_launch(work)) {
+        if (history_is_checked(history)) set(&history->checked, position);
+        set(&history->launches_end, position + 1);
+    }
     advance(ring, 1);
     leave(history);
     return position;
@@ -82,7 +91,7 @@ uint64_t history_add(struct history *history, const struct work *work) {
 
 static void make_room_for_arguments(struct history *history, size_t size) {
     struct ring *ring = &history->arguments;
-    uint64_t first = smaller(larger(history->finished, history->work.oldest), history->work.end - 1);
+    uint64_t first = smaller(larger(first_needed(history), history->work.oldest), history->work.end - 1);
     size_t needed = smaller(ring->end + size - work_at(history, first)->arguments_at, ARGUMENT_BYTES_MOST);
     size_t capacity = larger(ring->capacity, ARGUMENT_BYTES_LEAST);
     while (capacity < needed) capacity *= 2;
@@ -128,7 +137,7 @@ static void empty(struct history *history, struct ring *ring) {
 
 void history_shrink(struct history *history) {
     enter(history);
-    if (history_is_idle(history)) {
+    if (history_is_idle(history) && history_is_checked(history)) {
         empty(history, &history->work);
         empty(history, &history->arguments);
     }
@@ -163,8 +172,15 @@ void history_finish_before(struct history *history, uint64_t order) {
     if (is_known) history_finish((struct point){history, end});
 }
 
+void history_check(struct history *history, uint64_t position) {
+    enter(history);
+    set(&history->checked, larger(history->checked, position));
+    leave(history);
+}
+
 void history_abandon(struct history *history) {
     enter(history);
+    set(&history->checked, history->work.end);
     history->mark = NULL;
     set(&history->submitted, history->work.end);
     set(&history->finished, history->work.end);

@@ -60,6 +60,10 @@ struct history {
     _Atomic uint64_t last_order;
     uint64_t waits_end; /* after the last WORK_WAIT */
 
+    /* With red zones, a launch is kept after it has finished, until they have been checked. */
+    _Atomic uint64_t launches_end; /* after the last such launch */
+    _Atomic uint64_t checked;
+
     _Atomic uint32_t *_Atomic mark; /* where the GPU writes marks, or null */
     _Atomic uint64_t marked_at;     /* the position that the last mark on the stream will write */
 
@@ -72,6 +76,9 @@ static inline bool work_is_launch(const struct work *work) {
 
 static inline uint64_t history_end(const struct history *history) { return history->work.end; }
 static inline bool history_is_idle(const struct history *history) { return history->finished >= history->work.end; }
+static inline bool history_is_checked(const struct history *history) {
+    return history->checked >= history->launches_end;
+}
 static inline struct point history_point(struct history *history) {
     return (struct point){history, history->submitted};
 }
@@ -100,6 +107,9 @@ uint64_t history_clock(void);
 /* Says that work has finished, and with it all that it waited for on other streams. */
 void history_finish(struct point point);
 void history_finish_before(struct history *history, uint64_t order);
+
+/* Says that the red zones were checked after the work before this position had finished. */
+void history_check(struct history *history, uint64_t position);
 
 /* Gives up on all its work, which says nothing about what that waited for. */
 void history_abandon(struct history *history);

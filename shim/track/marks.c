@@ -1,7 +1,5 @@
 #include "track/marks.h"
 
-#include <sys/mman.h>
-
 #include "core/coverage.h"
 #include "core/driver.h"
 #include "core/settings.h"
@@ -23,19 +21,6 @@ RARE static void give_up(struct context *context, const char *reason) {
     if (settings()->kernel_timeout > 0) coverage_add_gap(reason, "KERNEL_TIMEOUT");
 }
 
-/* The page is ours, not the driver's, so that it can be read whatever becomes of the context. */
-static int pin_page(struct context *context) {
-    size_t size = options_strict(settings()) ? sizeof *context->page : sizeof context->page->streams;
-    if (!context->page) {
-        void *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (page == MAP_FAILED) return CODE_OUT_OF_MEMORY;
-        madvise(page, size, MADV_DONTFORK); /* copy-on-write would part it from what the GPU writes */
-        context->page = memset(page, 0, size);
-    }
-    int code = DRIVER(cuMemHostRegister_v2, context->page, size, REGISTER_PORTABLE | REGISTER_MAPPED);
-    return code ? code : DRIVER(cuMemHostGetDevicePointer_v2, &context->page_address, context->page, 0);
-}
-
 static struct context *page_owner(struct context *context) {
     struct context *primary = context->kind == CONTEXT_GREEN ? contexts_primary(context->gpu->index) : NULL;
     return primary && primary->retains > 0 ? primary : context;
@@ -49,7 +34,8 @@ RARE static void set_up(struct context *context) {
     }
     struct own_calls calls;
     if (own_calls_enter(&calls, context) && context->marks == MARKS_UNTRIED) {
-        int code = pin_page(context);
+        size_t size = options_strict(settings()) ? sizeof *context->page : sizeof context->page->streams;
+        int code = own_calls_pin((void **)&context->page, size, &context->page_address);
         if (code == CODE_SUCCESS) context->marks = MARKS_READY;
         if (is_refusal(code)) give_up(context, "the driver refused to pin a page for marks");
     }

@@ -1,6 +1,7 @@
 #include "track/own_calls.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "core/driver.h"
 
@@ -31,6 +32,17 @@ void own_calls_leave(const struct own_calls *calls) {
     if (calls->pushed) DRIVER(cuCtxPopCurrent_v2, &popped);
     if (mode != MODE_UNCHANGED) DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
     own_calls_allow();
+}
+
+int own_calls_pin(void **page, size_t size, uint64_t *address_on_gpu) {
+    if (!*page) {
+        void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (mapped == MAP_FAILED) return CODE_OUT_OF_MEMORY;
+        madvise(mapped, size, MADV_DONTFORK); /* copy-on-write would part it from what the GPU writes */
+        *page = memset(mapped, 0, size);
+    }
+    int code = DRIVER(cuMemHostRegister_v2, *page, size, REGISTER_PORTABLE | REGISTER_MAPPED);
+    return code ? code : DRIVER(cuMemHostGetDevicePointer_v2, address_on_gpu, *page, 0);
 }
 
 static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }

@@ -15,6 +15,10 @@ struct own_calls {
 bool own_calls_enter(struct own_calls *calls, const struct context *context);
 void own_calls_leave(const struct own_calls *calls);
 
+/* Between those: pins a page for the GPU to write to, and maps it first if it is null. The page is ours, not the
+ * driver's, so that it can be read whatever becomes of the context. Returns a code. */
+int own_calls_pin(void **page, size_t size, uint64_t *address_on_gpu);
+
 /* Keeps other threads out of the above, for a moment. */
 void own_calls_hold_off(void);
 void own_calls_allow(void);

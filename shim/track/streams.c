@@ -63,7 +63,7 @@ static void set_free(struct stream *stream) {
 /* A mark that is still on its way would overwrite those of the record's next stream. */
 static bool is_spent(struct stream *stream) {
     struct history *history = &stream->history;
-    if (!stream->is_gone || stream->end_event) return false;
+    if (!stream->is_gone || stream->end_event || !history_is_checked(history)) return false;
     return (!history->mark || history_read_mark(history) >= history->marked_at) && history_is_idle(history);
 }
 

@@ -30,6 +30,9 @@ struct stream {
     _Atomic uint64_t held_until; /* after the last work that strict mode must not wait for */
     _Atomic uint64_t graphs_end; /* after the last graph */
 
+    /* For memory/inspection.c: how much had finished before the last scan, and before the one in progress. */
+    uint64_t scanned, being_scanned;
+
     /* See legacy.h. */
     _Atomic uint64_t barrier_end;
     _Atomic uint64_t legacy_seen, seen_by_legacy;

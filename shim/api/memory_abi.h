@@ -1,0 +1,29 @@
+/* The layouts of the structs of CUDA's virtual memory and IPC functions. */
+#pragma once
+
+#include <stdint.h>
+
+enum { PHYSICAL_PINNED = 1, LOCATION_DEVICE = 1, ACCESS_NONE = 0, ACCESS_READ_WRITE = 3 };
+
+/* CUmemAllocationProp */
+struct physical_memory {
+    int type, handle_types;
+    int location_type, gpu;
+    void *windows_only;
+    uint8_t compression, is_for_rdma, rest[6];
+};
+
+/* CUmemAccessDesc */
+struct memory_access {
+    int location_type, gpu;
+    int flags;
+};
+
+/* CUipcMemHandle. NVIDIA does not document it, so compare these fields with what they should hold before use. */
+struct __attribute__((packed)) ipc_memory {
+    uint64_t context, process;
+    uint64_t size;
+    uint32_t pages;
+    uint32_t offset; /* of the block, in the pages that the other process maps */
+    uint64_t rest[4];
+};

@@ -1,0 +1,47 @@
+#include "checks/libraries.h"
+
+#include "core/lock.h"
+#include "core/map.h"
+
+enum { RECENT = 8 };
+
+static struct map hiding;
+
+bool libraries_caller(const struct raw_stack *stack, struct module *module) {
+    for (size_t i = 0; stack && i < stack->depth && module_at(stack->addresses[i], module); i++) {
+        if (!module_is_runtime(module->name)) return true;
+    }
+    return false;
+}
+
+static unsigned classify(const struct raw_stack *stack) {
+    struct module module;
+    if (!libraries_caller(stack, &module)) return 0;
+    return (glob_matches(POOLS, module.name) ? LIBRARY_POOL : 0) |
+           (glob_matches(FRAMEWORKS, module.name) ? LIBRARY_FRAMEWORK : 0) |
+           (glob_matches("@(" TRANSPORTS "|" NVIDIA_LIBRARIES ")", module.name) ? LIBRARY_VENDOR : 0);
+}
+
+unsigned libraries_of(const struct raw_stack *stack) {
+    static THREAD_LOCAL struct recent {
+        const struct raw_stack *stack;
+        unsigned libraries;
+    } recent[RECENT];
+    if (!stack) return 0;
+    struct recent *slot = &recent[stack->hash % RECENT];
+    if (slot->stack != stack) *slot = (struct recent){stack, classify(stack)};
+    return slot->libraries;
+}
+
+void libraries_note_hidden_runtime(const struct module *module) {
+    lock_acquire();
+    map_put(&hiding, module->start, &hiding);
+    lock_release();
+}
+
+bool libraries_hides_runtime(const struct module *module) {
+    lock_acquire();
+    bool hides = map_get(&hiding, module->start);
+    lock_release();
+    return hides;
+}

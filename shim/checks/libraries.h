@@ -1,0 +1,28 @@
+/* The libraries that we know, and which of them made a call. */
+#pragma once
+
+#include "core/module.h"
+#include "stack/capture.h"
+
+/* Extended globs, for the path of a module. */
+#define POOLS "*/@(libc10_cuda*|libtorch_cuda*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|libtensorflow*|librmm*)"
+#define FRAMEWORKS "*/@(libc10_cuda*|libtorch*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|jax_cuda*|libtensorflow*)"
+#define TRANSPORTS "*/@(libnccl*|libmpi*|libopen-pal*|mca_*|libuc[cmpst][._]*|libfabric*|libnvshmem*)"
+#define NVIDIA_LIBRARIES "*/lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|cufile|cupti|nccl|nvshmem)*"
+#define KNOWN_LIBRARIES "@(" FRAMEWORKS "|" TRANSPORTS "|" NVIDIA_LIBRARIES ")"
+
+enum library {
+    LIBRARY_POOL = 1,
+    LIBRARY_FRAMEWORK = 2,
+    LIBRARY_VENDOR = 4, /* NVIDIA's, or a transport: the program does not see its blocks */
+};
+
+/* The innermost module on the stack that is not the runtime. False if there is none. */
+bool libraries_caller(const struct raw_stack *stack, struct module *module);
+
+/* Which of enum library that module is, for a stack that is kept. It takes null. */
+unsigned libraries_of(const struct raw_stack *stack);
+
+/* A module with a runtime inside it that we could not hook. */
+void libraries_note_hidden_runtime(const struct module *module);
+bool libraries_hides_runtime(const struct module *module);

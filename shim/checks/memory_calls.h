@@ -1,0 +1,20 @@
+/* The handlers through which CHECKS sees allocations, frees, waits and launches. */
+#pragma once
+
+#include "core/call.h"
+
+int memory_calls_on_context(struct call *call);
+int memory_calls_on_allocate(struct call *call);
+int memory_calls_on_free(struct call *call);
+int memory_calls_on_free_host(struct call *call);
+int memory_calls_on_launch(struct call *call);
+int memory_calls_on_peer_change(struct call *call);
+
+/* The variant is an inspection_depth. */
+int memory_calls_on_wait(struct call *call);
+
+/* For any other call that can run out of device memory. */
+int memory_calls_on_demand(struct call *call);
+
+/* For the calls that tell how much memory is in use, or that trim a pool. */
+int memory_calls_on_accounting(struct call *call);

@@ -1,0 +1,85 @@
+#include "checks/true_bounds.h"
+
+#include "api/memory_abi.h"
+#include "checks/last_look.h"
+#include "memory/padded.h"
+#include "track/captures.h"
+#include "track/streams.h"
+
+enum { IPC_PAGE = 2 << 20 };
+
+static bool is_out_of_range(const struct transfer *transfer, const struct side *side) {
+    struct padded_view view;
+    if (!side_has_address(side) || !padded_find(side_start(side), &view)) return false;
+    uint64_t span = transfer_span(transfer, side);
+    return span > 0 && (view.is_hidden || span > block_end(&view.block) - side_start(side));
+}
+
+/* The driver does not check a set that it captures. */
+int true_bounds_check(const struct call *call, const struct transfer *transfer) {
+    if (!is_out_of_range(transfer, &transfer->dst) && !is_out_of_range(transfer, &transfer->src)) return CODE_SUCCESS;
+    int state = captures_check(streams_argument(call));
+    if (state == STREAM_CAPTURING && strstr(call_name(call), "Memset")) return CODE_SUCCESS;
+    return api_code_is_sticky(state) ? state : CODE_INVALID_VALUE;
+}
+
+/* Makes a call that asks about the address in this argument. `view` has a size of 0 unless that is in held memory. */
+static int ask(struct call *call, int index, struct padded_view *view) {
+    *view = (struct padded_view){0};
+    padded_find(call_word(call, index), view);
+    return view->is_hidden ? call_real_with(call, index, NOWHERE) : call_real(call);
+}
+
+static void correct(const struct padded_view *view, uintptr_t address, int attribute, uintptr_t *value) {
+    const struct block *block = &view->block;
+    if (!block->size || !value) return;
+    if (view->is_hidden) {
+        if (attribute == POINTER_ON_HOST && *value == NOWHERE) *value = address;
+        return;
+    }
+    if (attribute == POINTER_RANGE_START) *value = block->start;
+    if (attribute == POINTER_RANGE_SIZE) *value = block->size;
+    if (attribute == POINTER_CONTEXT && view->is_guarded && block->owner) *value = (uintptr_t)block->owner->handle;
+}
+
+int true_bounds_on_attribute(struct call *call) {
+    struct padded_view view;
+    int code = ask(call, 2, &view);
+    if (code == CODE_SUCCESS) correct(&view, call_word(call, 2), (int)call_word(call, 1), call_pointer(call, 0));
+    return code;
+}
+
+int true_bounds_on_attributes(struct call *call) {
+    struct padded_view view;
+    int code = ask(call, 3, &view);
+    const int *attributes = call_pointer(call, 1);
+    uintptr_t *const *values = call_pointer(call, 2);
+    for (unsigned i = 0; code == CODE_SUCCESS && i < (unsigned)call_word(call, 0); i++) {
+        correct(&view, call_word(call, 3), attributes[i], values[i]);
+    }
+    return code;
+}
+
+int true_bounds_on_range(struct call *call) {
+    struct padded_view view;
+    int code = ask(call, 2, &view);
+    if (code == CODE_SUCCESS) correct(&view, 0, POINTER_RANGE_START, call_pointer(call, 0));
+    if (code == CODE_SUCCESS) correct(&view, 0, POINTER_RANGE_SIZE, call_pointer(call, 1));
+    return code;
+}
+
+/* The other process, checked or not, opens the handle at the offset that it holds. */
+int true_bounds_on_export(struct call *call) {
+    struct padded_view view;
+    int code = ask(call, 1, &view);
+    if (code != CODE_SUCCESS || !view.block.size) return code;
+    struct ipc_memory *handle = call_pointer(call, 0);
+    if (handle->size != view.held.end - view.held.start || handle->offset != view.held.start % IPC_PAGE) {
+        return CODE_NOT_SUPPORTED;
+    }
+    handle->offset += ZONE_BYTES;
+    handle->size = view.block.size;
+    padded_note_export(view.block.start);
+    last_look_arm();
+    return code;
+}

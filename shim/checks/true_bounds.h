@@ -1,0 +1,12 @@
+/* The driver knows a padded block only with its zones. These give the program the answers that it would have had. */
+#pragma once
+
+#include "explain/transfer.h"
+
+/* The code with which the driver would refuse a transfer of this call for its range, or success. */
+int true_bounds_check(const struct call *call, const struct transfer *transfer);
+
+int true_bounds_on_attribute(struct call *call);
+int true_bounds_on_attributes(struct call *call);
+int true_bounds_on_range(struct call *call);
+int true_bounds_on_export(struct call *call);

@@ -1,0 +1,142 @@
+#include "checks/uninit.h"
+
+#include <inttypes.h>
+
+#include "checks/failure.h"
+#include "checks/libraries.h"
+#include "checks/unwritten.h"
+#include "core/coverage.h"
+#include "core/hash.h"
+#include "core/lock.h"
+#include "core/readable.h"
+#include "core/scratch.h"
+#include "report/findings.h"
+#include "track/streams.h"
+
+enum { QUEUED_MOST = 256 };
+
+struct copy {
+    struct transfer transfer;
+    struct block from;
+    struct site site;
+    const char *name;
+    const struct call *call; /* null once it has returned */
+    struct point point;      /* after it, on its stream */
+    struct unwritten unwritten;
+};
+
+/* Held while their host memory is read, so that it is not freed meanwhile. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct copy queued[QUEUED_MOST];
+static _Atomic size_t queued_count;
+
+static uint64_t key_of(const struct copy *copy) {
+    uint64_t key = hash_number(hash_text(HASH_START, "uninitialized"), (uintptr_t)copy->site.native);
+    return hash_number(key, (uintptr_t)copy->site.python);
+}
+
+static void add_finding(void *data) {
+    const struct copy *copy = data;
+    const struct transfer *transfer = &copy->transfer;
+    struct finding finding = failure_finding(&(struct failure){.call = copy->call}, "uninitialized");
+    finding.call = copy->name;
+    finding.stack = site_stack(copy->site, NULL);
+    finding.message = scratch_printf("%s read device memory that nothing wrote", copy->name);
+    finding.bytes = copy->unwritten.bytes;
+    finding.gpu = copy->from.owner ? copy->from.owner->gpu : NULL;
+
+    struct explanation explanation = {0};
+    struct pointer first = {.address = copy->unwritten.first, .state = POINTER_LIVE, .block = copy->from};
+    explain_as(&explanation, NULL, "%" PRIu64 " of the %s that it copies were never written; the first is %s%s %s",
+               finding.bytes, phrase_of_size(transfer->width * transfer->height * transfer->depth).chars,
+               first.address == copy->from.start ? "at " : "", pointer_offset(&first).chars,
+               phrase_of_block(&copy->from).chars);
+    explain_hint(&explanation,
+                 "see that a kernel, a copy or a set covers all of it (cudaMemset counts bytes), or copy "
+                 "only the part that is filled");
+    explain_pointer(&explanation, "unwritten", &first);
+    explanation_attach(&explanation, &finding);
+    findings_add(&finding, key_of(copy));
+}
+
+static void check(struct copy *copy, const struct call *in_progress) {
+    copy->unwritten = unwritten_count(&copy->transfer, copy->from.kind == BLOCK_PITCHED);
+    if (!copy->unwritten.bytes) return;
+    if (!findings_repeat(key_of(copy))) lock_run(add_finding, copy);
+    if (in_progress) in_progress->outermost->found_error = true;
+}
+
+static uintptr_t host_start(const struct copy *copy) { return side_start(&copy->transfer.dst); }
+
+static uintptr_t host_end(const struct copy *copy) {
+    return host_start(copy) + transfer_span(&copy->transfer, &copy->transfer.dst);
+}
+
+/* A program can unmap memory that is still registered. */
+static bool is_mapped(const struct copy *copy) {
+    uintptr_t mask = ~(uintptr_t)(sizeof(uint64_t) - 1);
+    return readable((const void *)(host_start(copy) & mask), sizeof(uint64_t)) &&
+           readable((const void *)((host_end(copy) - 1) & mask), sizeof(uint64_t));
+}
+
+void uninit_check_finished(const struct call *call) {
+    if (!queued_count) return;
+    pthread_mutex_lock(&mutex);
+    size_t kept = 0;
+    for (struct copy *copy = queued; copy < queued + queued_count; copy++) {
+        history_read_mark(copy->point.history);
+        if (!point_has_finished(copy->point)) {
+            queued[kept++] = *copy;
+        } else if (is_mapped(copy)) {
+            check(copy, call);
+        }
+    }
+    queued_count = kept;
+    pthread_mutex_unlock(&mutex);
+}
+
+void uninit_forget(uintptr_t start, uintptr_t end) {
+    if (!queued_count) return;
+    pthread_mutex_lock(&mutex);
+    size_t kept = 0;
+    for (const struct copy *copy = queued; copy < queued + queued_count; copy++) {
+        if (host_start(copy) >= end || host_end(copy) <= start) queued[kept++] = *copy;
+    }
+    queued_count = kept;
+    pthread_mutex_unlock(&mutex);
+}
+
+/* An earlier copy to the same buffer is dropped, or it would take the blame for this one. */
+static void check_later(struct copy *copy, const struct call *call) {
+    struct stream *stream = streams_find(streams_argument(call));
+    uninit_forget(host_start(copy), host_end(copy));
+    if (queued_count == QUEUED_MOST) uninit_check_finished(call);
+    pthread_mutex_lock(&mutex);
+    bool has_room = stream && queued_count < QUEUED_MOST;
+    if (has_room) {
+        copy->call = NULL;
+        copy->point = history_point(&stream->history);
+        queued[queued_count++] = *copy;
+    }
+    pthread_mutex_unlock(&mutex);
+    if (!has_room) coverage_add_gap("too many were queued at once", "uninit for some asynchronous copies");
+}
+
+void uninit_note_copy(const struct call *call, const struct transfer *transfer, const struct block *from,
+                      bool is_queued) {
+    if (from->kind != BLOCK_DEVICE && from->kind != BLOCK_PITCHED && from->kind != BLOCK_STREAM_ORDERED) return;
+    struct copy copy = {*transfer, *from, site_of(call, NULL), call_name(call->outermost), .call = call->outermost};
+    if (libraries_of(copy.site.native) & LIBRARY_VENDOR) return;
+    if (is_queued) {
+        check_later(&copy, call);
+    } else if (call->hook->stream_index < 0 || is_mapped(&copy)) {
+        check(&copy, call);
+    }
+}
+
+static void forget(void) {
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    queued_count = 0;
+}
+
+ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }

@@ -1,0 +1,104 @@
+#include "checks/unwritten.h"
+
+#include "memory/kernel_abi.h"
+
+enum {
+    WORD = sizeof(uint32_t),
+    STRIDE = 16,    /* a longer run holds a whole word at a multiple of this, but for 3 bytes at most */
+    RUN_LEAST = 20, /* less is the padding before a member that is aligned to 16, with a byte that matched by chance */
+    STRUCT_MOST = 128, /* a copy up to this size is taken for one struct */
+    PITCH_UNIT = 512,
+};
+
+/* Runs are in bytes of the copy, as if its rows lay end to end. */
+struct tally {
+    struct span run; /* the last, which can still grow */
+    uint64_t runs, first_end;
+    uint64_t period; /* the largest that divides the distances between the runs' ends */
+    uint64_t padding_below;
+    uint64_t bytes, first;
+};
+
+static uint64_t common_divisor(uint64_t a, uint64_t b) {
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* A written byte next to a run matches now and then, so the ends are rounded. */
+static void close_run(struct tally *tally) {
+    uint64_t length = tally->run.end - tally->run.start;
+    uint64_t end = tally->run.end / WORD * WORD;
+    if (length < RUN_LEAST) return;
+    if (tally->runs++ == 0) tally->first_end = end;
+    tally->period = common_divisor(tally->period, end - tally->first_end);
+    if (smaller(length, end - tally->run.start) < tally->padding_below) return;
+    if (tally->bytes == 0) tally->first = tally->run.start;
+    tally->bytes += length;
+}
+
+static void add_run(struct tally *tally, uint64_t start, uint64_t end) {
+    if (start != tally->run.end) {
+        close_run(tally);
+        tally->run.start = start;
+    }
+    tally->run.end = end;
+}
+
+static bool word_matches(const uint8_t *row, uintptr_t device, uint64_t at) {
+    uint32_t word;
+    memcpy(&word, row + at, sizeof word);
+    return word == pattern_word(PATTERN_UNWRITTEN, device + at);
+}
+
+static bool byte_matches(const uint8_t *row, uintptr_t device, uint64_t at) {
+    return row[at] == pattern_byte(PATTERN_UNWRITTEN, device + at);
+}
+
+static void add_row(struct tally *tally, const uint8_t *row, uintptr_t device, uint64_t width, uint64_t offset) {
+    for (uint64_t at = -device % WORD, done = 0; at + WORD <= width; at += STRIDE) {
+        if (!word_matches(row, device, at)) continue;
+        uint64_t start = at;
+        while (start > done && byte_matches(row, device, start - 1)) start--;
+        while (at + WORD <= width && word_matches(row, device, at)) at += WORD;
+        for (done = at; done < width && byte_matches(row, device, done);) done++;
+        add_run(tally, offset + start, offset + done);
+    }
+}
+
+static uint64_t row_offset(const struct transfer *transfer, const struct side *side, uint64_t row) {
+    return row / transfer->height * side->slice + row % transfer->height * side->pitch;
+}
+
+static struct tally tally_of(const struct transfer *transfer, uint64_t padding_below) {
+    struct tally tally = {.padding_below = padding_below};
+    for (uint64_t row = 0; row < transfer->height * transfer->depth; row++) {
+        uintptr_t host = side_start(&transfer->dst) + row_offset(transfer, &transfer->dst, row);
+        uintptr_t device = side_start(&transfer->src) + row_offset(transfer, &transfer->src, row);
+        add_row(&tally, (const uint8_t *)host, device, transfer->width, row * transfer->width);
+    }
+    close_run(&tally);
+    return tally;
+}
+
+/* Padding comes back once in each struct or row, and is shorter than those. Any two runs have a period, so for them
+ * it must count from the start of the copy too. */
+static uint64_t padding_below(const struct tally *tally, uint64_t size, bool is_pitched) {
+    if (tally->runs > 2) return tally->period;
+    if (tally->runs == 2) return common_divisor(tally->period, tally->first_end);
+    if (size <= STRUCT_MOST) return size;
+    return is_pitched && tally->first_end % PITCH_UNIT == 0 ? PITCH_UNIT : 0;
+}
+
+struct unwritten unwritten_count(const struct transfer *transfer, bool is_pitched) {
+    uint64_t size = transfer->width * transfer->height * transfer->depth;
+    struct tally tally = tally_of(transfer, 0);
+    if (tally.run.end - tally.run.start == size) return (struct unwritten){size, side_start(&transfer->src)};
+    if (tally.runs > 0) tally = tally_of(transfer, padding_below(&tally, size, is_pitched));
+    uint64_t offset =
+        row_offset(transfer, &transfer->src, tally.first / transfer->width) + tally.first % transfer->width;
+    return (struct unwritten){tally.bytes, side_start(&transfer->src) + offset};
+}

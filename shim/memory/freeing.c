@@ -1,0 +1,105 @@
+#include "memory/freeing.h"
+
+#include <stdlib.h>
+
+#include "core/driver.h"
+#include "memory/guards.h"
+#include "memory/quarantine.h"
+#include "track/allocations.h"
+#include "track/looks.h"
+#include "track/own_calls.h"
+
+/* cuMemFree waits for the block's context, and treats captures in a way that no other call does. So the driver gets a
+ * stand-in to free. */
+static int wait_as_a_free_does(struct call *call, const struct context *context) {
+    uintptr_t stand_in = 0;
+    struct own_calls calls;
+    if (own_calls_enter(&calls, context)) DRIVER(cuMemAlloc_v2, &stand_in, 1);
+    own_calls_leave(&calls);
+    if (!stand_in) {
+        void *handle = context ? context->handle : NULL;
+        bool is_pushed = handle && DRIVER(cuCtxPushCurrent_v2, handle) == CODE_SUCCESS;
+        int code = DRIVER(cuCtxSynchronize);
+        if (is_pushed) DRIVER(cuCtxPopCurrent_v2, &handle);
+        return code;
+    }
+    return call_real_with(call, 0, stand_in);
+}
+
+/* A pool's block is freed without a wait. */
+static int allow_now(struct call *call, const struct padded *padded) {
+    struct context *context = padded->watch ? padded->watch->scanner.context : NULL;
+    if (padded->block.owner || padded->is_guarded || captures_are_open()) {
+        return wait_as_a_free_does(call, padded->block.owner ? padded->block.owner : context);
+    }
+    int code = looks_for_known_fault(context);
+    return code == STREAM_CAPTURING ? CODE_SUCCESS : code;
+}
+
+static void keep(struct padded *padded) {
+    watch_lock();
+    quarantine_add(padded);
+    watch_unlock();
+}
+
+/* Until its zones are filled, a pool's block can still be another's, whose free is queued. */
+static void keep_now(struct padded *padded) {
+    watch_lock();
+    watch_settle(padded->watch);
+    bool fills = !padded->is_guarded && !padded->awaits_fill && quarantine_make_room(padded);
+    watch_unlock();
+    if (fills) watch_signal_free(padded, NULL, true);
+    keep(padded);
+}
+
+/* Returns false if the stream cannot tell us when it gets there. */
+static bool keep_in_order(struct padded *padded, void *handle) {
+    padded->freed_on = streams_get(handle);
+    bool runs_our_kernels = padded->freed_on && padded->freed_on->context == padded->watch->scanner.context;
+    watch_lock();
+    bool fills = runs_our_kernels && quarantine_make_room(padded);
+    watch_unlock();
+    if (runs_our_kernels && !fills && !padded->block.owner && !padded->is_guarded) {
+        uintptr_t held = padded->held.start;
+        padded_remove(padded);
+        watch_part_with(padded, handle);
+        DRIVER(cuMemFreeAsync, held, handle);
+        return true;
+    }
+    if (!watch_signal_free(padded, handle, fills)) return false;
+    keep(padded);
+    return true;
+}
+
+static int free_unwatched(struct call *call, struct padded *padded, void *stream) {
+    int code = !padded->is_guarded ? call_real_with(call, 0, padded->held.start)
+               : stream            ? DRIVER(cuStreamSynchronize, stream)
+                                   : allow_now(call, padded);
+    if (code != CODE_SUCCESS) return code;
+    padded_remove(padded);
+    if (padded->is_guarded) guards_unmap(padded);
+    free(padded);
+    return code;
+}
+
+/* A capture takes no free but that of its own blocks. */
+static int free_claimed(struct call *call, struct padded *padded) {
+    void *stream = call->hook->stream_index < 0 ? NULL : streams_argument(call);
+    if (stream && captures_check(stream) != CODE_SUCCESS) return call_real_with(call, 0, NOWHERE);
+    if (!padded->watch) return free_unwatched(call, padded, stream);
+    padded->release = allocations_release(call);
+    if (stream && keep_in_order(padded, stream)) return CODE_SUCCESS;
+    int code = stream ? DRIVER(cuStreamSynchronize, stream) : allow_now(call, padded);
+    if (code == CODE_SUCCESS) (stream ? keep : keep_now)(padded);
+    return code;
+}
+
+int freeing_free(struct call *call) {
+    uintptr_t address = call_word(call, 0);
+    struct padded *padded = padded_claim(address);
+    struct padded_view view;
+    if (!padded) return padded_find(address, &view) ? call_real_with(call, 0, NOWHERE) : call_real(call);
+    int code = free_claimed(call, padded);
+    if (code != CODE_SUCCESS) padded_unclaim(padded);
+    return code;
+}

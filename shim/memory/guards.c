@@ -1,0 +1,116 @@
+#include "memory/guards.h"
+
+#include <pthread.h>
+
+#include "core/coverage.h"
+#include "core/driver.h"
+#include "core/settings.h"
+#include "track/peers.h"
+
+enum { ALIGNMENT_MOST = 256, SHARE_OF_GPU = 4 };
+
+static const uint64_t RESERVED_BYTES_MOST = UINT64_C(256) << 30;
+
+static struct gpu_guards {
+    _Atomic size_t granule; /* 0 until the budget is known too */
+    _Atomic uint64_t budget, spent;
+} gpus[GPUS_MAX];
+
+/* The addresses of freed blocks, oldest first. */
+static struct {
+    pthread_mutex_t mutex;
+    struct span spans[FREED_BLOCKS_KEPT];
+    uint64_t first, end, bytes;
+} reserved = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+static struct physical_memory memory_of(int gpu) {
+    return (struct physical_memory){.type = PHYSICAL_PINNED, .location_type = LOCATION_DEVICE, .gpu = gpu};
+}
+
+static bool learn_limits(int gpu) {
+    struct physical_memory memory = memory_of(gpu);
+    size_t granule = 0;
+    size_t total = 0;
+    if (DRIVER(cuMemGetAllocationGranularity, &granule, &memory, 0) || DRIVER(cuDeviceTotalMem_v2, &total, gpu)) {
+        return false;
+    }
+    gpus[gpu].budget = settings()->guard_budget == SIZE_UNSET ? total / SHARE_OF_GPU : settings()->guard_budget;
+    gpus[gpu].granule = granule;
+    return true;
+}
+
+static bool set_access(const struct padded *padded, int gpu, int flags) {
+    struct memory_access access = {LOCATION_DEVICE, gpu, flags};
+    return DRIVER(cuMemSetAccess, padded->held.start, padded->held.end - padded->held.start, &access, 1) ==
+           CODE_SUCCESS;
+}
+
+/* `closes` is non-null if access may have been withdrawn. */
+static void open_to_peers(struct padded *padded, void *closes) {
+    FOR_EACH_CONTEXT(context) {
+        const struct gpu *gpu = context->gpu;
+        if (!padded->is_guarded || !gpu || gpu->index == padded->block.gpu) continue;
+        bool is_shut_out = peers_shut_out(gpu, &padded->block);
+        if (!is_shut_out || closes) set_access(padded, gpu->index, is_shut_out ? ACCESS_NONE : ACCESS_READ_WRITE);
+    }
+}
+
+void guards_follow_peers(void) { padded_visit(open_to_peers, gpus); }
+
+static bool map(struct padded *padded, size_t size, size_t granule) {
+    struct physical_memory memory = memory_of(padded->block.gpu);
+    uint64_t handle;
+    uintptr_t start;
+    if (DRIVER(cuMemCreate, &handle, size, &memory, 0) != CODE_SUCCESS) return false;
+    bool is_reserved = DRIVER(cuMemAddressReserve, &start, size + granule, 0, 0, 0) == CODE_SUCCESS;
+    bool is_mapped = is_reserved && DRIVER(cuMemMap, start, size, 0, handle, 0) == CODE_SUCCESS;
+    DRIVER(cuMemRelease, handle); /* the mapping keeps the memory */
+    if (is_mapped) padded->held = (struct span){start, start + size};
+    if (is_mapped && set_access(padded, padded->block.gpu, ACCESS_READ_WRITE)) return true;
+    if (is_mapped) DRIVER(cuMemUnmap, start, size);
+    if (is_reserved) DRIVER(cuMemAddressFree, start, size + granule);
+    return false;
+}
+
+bool guards_map(struct padded *padded) {
+    struct block *block = &padded->block;
+    struct gpu_guards *gpu = &gpus[block->gpu];
+    if (!gpu->granule && !learn_limits(block->gpu)) {
+        coverage_add_gap("this GPU cannot map memory page by page", "guards, so blocks got red zones");
+        return false;
+    }
+    size_t alignment = larger(smaller(block->size & -block->size, ALIGNMENT_MOST), settings()->guard_align);
+    size_t aligned_size = rounded_up(block->size, alignment);
+    size_t mapped_size = rounded_up(ZONE_BYTES + aligned_size, gpu->granule);
+    bool is_affordable = (gpu->spent += mapped_size - block->size) <= gpu->budget;
+    if (!is_affordable || !map(padded, mapped_size, gpu->granule)) {
+        gpu->spent -= mapped_size - block->size;
+        if (!is_affordable) coverage_add_gap("GUARD_BUDGET was spent", "guards for some blocks, which got red zones");
+        return false;
+    }
+    block->start = padded->held.end - aligned_size;
+    padded->back_bytes = (uint16_t)(aligned_size - block->size);
+    padded->is_guarded = true;
+    open_to_peers(padded, NULL);
+    return true;
+}
+
+static void keep_reserved(struct span span) {
+    pthread_mutex_lock(&reserved.mutex);
+    while (reserved.end - reserved.first == FREED_BLOCKS_KEPT || reserved.bytes > RESERVED_BYTES_MOST) {
+        struct span oldest = reserved.spans[reserved.first++ % FREED_BLOCKS_KEPT];
+        reserved.bytes -= oldest.end - oldest.start;
+        DRIVER(cuMemAddressFree, oldest.start, oldest.end - oldest.start);
+    }
+    reserved.spans[reserved.end++ % FREED_BLOCKS_KEPT] = span;
+    reserved.bytes += span.end - span.start;
+    pthread_mutex_unlock(&reserved.mutex);
+}
+
+void guards_unmap(const struct padded *padded) {
+    struct gpu_guards *gpu = &gpus[padded->block.gpu];
+    size_t mapped_size = padded->held.end - padded->held.start;
+    DRIVER(cuMemUnmap, padded->held.start, mapped_size);
+    gpu->spent -= mapped_size - padded->block.size;
+    keep_reserved((struct span){padded->held.start, padded->held.end + gpu->granule});
+}

@@ -1,0 +1,68 @@
+/* The blocks that hold more memory than the program asked for, so that the driver does not know their true bounds.
+ * A freed one stays here for as long as its memory is held. The table has a lock of its own, and calls no CUDA. */
+#pragma once
+
+#include "memory/kernel_abi.h"
+#include "track/blocks.h"
+
+/* Textures need the 512 bytes of alignment that the driver gives. */
+enum { ZONE_BYTES = 512 };
+
+/* For the driver, in place of an address in a zone or in quarantine: one of which it knows as little as it should. */
+enum { NOWHERE = 8 };
+
+enum part { PART_FRONT, PART_INSIDE, PART_BACK, PART_COUNT };
+
+struct padded {
+    struct block block; /* as the program sees it */
+    struct span held;   /* what the driver allocated, or what is mapped */
+    uint16_t back_bytes;
+    bool is_guarded;
+    bool is_exported;
+    bool is_freed;
+    struct release release;
+    const struct stream *freed_on; /* if in that stream's order; else null */
+
+    /* The rest is under watch_lock; see watch.h. */
+    struct watch *watch;  /* null once its context has ended */
+    uint32_t pair, pairs; /* of slots: the one for its zones, and how many it has in all */
+    bool awaits_fill, awaits_free, is_parting;
+    struct padded *next_pending, *next_freed;
+    struct span damage[PART_COUNT]; /* from the first changed byte to the last, while it is being reported */
+};
+
+static inline struct span padded_part(const struct padded *padded, enum part part) {
+    uintptr_t start = padded->block.start;
+    uintptr_t end = block_end(&padded->block);
+    return part == PART_FRONT  ? (struct span){start - ZONE_BYTES, start}
+           : part == PART_BACK ? (struct span){end, end + padded->back_bytes}
+                               : (struct span){start, end};
+}
+
+/* The red zone after a block of this size. */
+size_t padded_back_bytes(size_t size);
+
+/* False if memory ran out. */
+bool padded_add(struct padded *padded);
+void padded_remove(struct padded *padded);
+
+/* What the program may know of an address in held memory. */
+struct padded_view {
+    struct block block;
+    struct span held;
+    bool is_guarded;
+    bool is_exported;
+    bool is_hidden; /* the address lies in a zone, or the block is freed */
+};
+
+/* False if no block holds memory there. */
+bool padded_find(uintptr_t address, struct padded_view *view);
+
+/* Marks the live block that starts there as freed, and returns it; else null. */
+struct padded *padded_claim(uintptr_t start);
+void padded_unclaim(struct padded *padded);
+
+void padded_note_export(uintptr_t address);
+
+/* Shows each block to `visit`, which must not use the table. */
+void padded_visit(void (*visit)(struct padded *padded, void *data), void *data);

@@ -1,0 +1,91 @@
+#include "memory/quarantine.h"
+
+#include <stdlib.h>
+
+#include "core/driver.h"
+#include "memory/guards.h"
+#include "track/own_calls.h"
+
+/* Each scan reads all of it. A full one is cut by a quarter, so that not every free needs a scan. */
+enum { BYTES_MOST = 32 << 20, PAIRS_MOST = BYTES_MOST / WATCH_PAIR_BYTES, PAIRS_AFTER_CUT = PAIRS_MOST / 4 * 3 };
+
+/* A guarded block faults once it is unmapped. */
+static bool is_brief(const struct padded *padded) { return padded->pairs == 1 || padded->is_guarded; }
+
+/* Another process may still have an exported block open. */
+bool quarantine_make_room(struct padded *padded) {
+    const struct quarantine *quarantine = &padded->watch->quarantine;
+    bool has_room = quarantine->pairs <= PAIRS_MOST || quarantine->oldest == quarantine->newest;
+    return has_room && padded->block.size <= BYTES_MOST && !padded->is_exported && watch_add_inside(padded);
+}
+
+void quarantine_add(struct padded *padded) {
+    struct quarantine *quarantine = &padded->watch->quarantine;
+    padded->next_freed = NULL;
+    *(quarantine->oldest ? &quarantine->newest->next_freed : &quarantine->oldest) = padded;
+    quarantine->newest = padded;
+    quarantine->pairs += padded->pairs;
+    quarantine->brief += is_brief(padded);
+}
+
+static bool must_go(const struct padded *padded, bool takes_all, bool cuts) {
+    return !watch_is_pending(padded) && (takes_all || is_brief(padded) || (cuts && padded->next_freed));
+}
+
+bool quarantine_is_due(const struct watch *watch, bool takes_all) {
+    const struct quarantine *quarantine = &watch->quarantine;
+    bool is_full = quarantine->pairs > PAIRS_MOST;
+    if (!takes_all && !is_full && !quarantine->brief) return false;
+    for (const struct padded *padded = quarantine->oldest; padded; padded = padded->next_freed) {
+        if (must_go(padded, takes_all, is_full)) return true;
+    }
+    return false;
+}
+
+struct padded *quarantine_take(struct watch *watch, bool takes_all, struct padded *taken) {
+    struct quarantine *quarantine = &watch->quarantine;
+    bool is_full = quarantine->pairs > PAIRS_MOST;
+    quarantine->newest = NULL;
+    for (struct padded **link = &quarantine->oldest, *padded; (padded = *link);) {
+        if (!must_go(padded, takes_all, is_full && quarantine->pairs > PAIRS_AFTER_CUT)) {
+            quarantine->newest = padded;
+            link = &padded->next_freed;
+            continue;
+        }
+        *link = padded->next_freed;
+        quarantine->pairs -= padded->pairs;
+        quarantine->brief -= is_brief(padded);
+        watch_remove(padded);
+        padded_remove(padded);
+        padded->next_freed = taken;
+        taken = padded;
+    }
+    return taken;
+}
+
+/* cuMemFree waits for the whole context, unless the block is a pool's. */
+static void give_back(const struct padded *padded, const struct context *may_wait_for) {
+    const struct context *owner = padded->block.owner;
+    struct own_calls calls;
+    if (own_calls_enter(&calls, owner ? owner : may_wait_for)) {
+        if (owner && owner != may_wait_for) {
+            DRIVER(cuMemFreeAsync, padded->held.start, owner->watch->scanner.stream);
+        } else {
+            own_calls_allow();
+            DRIVER(cuMemFree_v2, padded->held.start);
+            own_calls_hold_off();
+        }
+    }
+    own_calls_leave(&calls);
+}
+
+void quarantine_release(struct padded *taken, const struct context *may_wait_for) {
+    for (struct padded *padded; (padded = taken); free(padded)) {
+        taken = padded->next_freed;
+        if (padded->is_guarded) {
+            guards_unmap(padded);
+        } else {
+            give_back(padded, may_wait_for);
+        }
+    }
+}

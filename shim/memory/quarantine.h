@@ -1,0 +1,22 @@
+/* The freed blocks of one context whose memory is still held, oldest first. Most are filled with the pattern, and stay
+ * until newer ones push them out. The others are brief: they stay only until their zones have been checked.
+ * Hold watch_lock, unless a function says otherwise. */
+#pragma once
+
+#include "memory/watch.h"
+
+/* Whether the freed block can be kept, and so has got slots for its inside. */
+bool quarantine_make_room(struct padded *padded);
+
+/* Call it once the work that frees the block is queued. */
+void quarantine_add(struct padded *padded);
+
+/* Whether quarantine_take would give anything. */
+bool quarantine_is_due(const struct watch *watch, bool takes_all);
+
+/* Takes blocks out of the watch, and puts them before `taken`, which is a list by `next_freed`. Pending ones stay. */
+struct padded *quarantine_take(struct watch *watch, bool takes_all, struct padded *taken);
+
+/* Gives the memory of such a list back to the driver, and frees the records. It waits for no work, but for that of
+ * `may_wait_for`, which can be null. Call it without watch_lock. */
+void quarantine_release(struct padded *taken, const struct context *may_wait_for);

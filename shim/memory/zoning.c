@@ -1,0 +1,135 @@
+#include "memory/zoning.h"
+
+#include <stdlib.h>
+
+#include "core/coverage.h"
+#include "core/driver.h"
+#include "core/settings.h"
+#include "memory/guards.h"
+#include "track/allocations.h"
+#include "track/captures.h"
+
+#define SOME_BLOCKS "overruns of some blocks"
+
+enum { SIZE_AT = 1, PITCH_AT = 1, WIDTH_AT = 2, HEIGHT_AT = 3, ELEMENT_AT = 4 };
+
+static const uint64_t SIZE_MOST = UINT64_C(1) << 46;
+
+/* The pitch that the driver would choose, or 0 where it would refuse. */
+static size_t pitch_for(const struct call *call, const struct gpu *gpu) {
+    unsigned element = (unsigned)call_word(call, ELEMENT_AT);
+    int alignment = contexts_gpu_attribute(gpu, DEVICE_TEXTURE_ALIGNMENT);
+    bool is_valid = (element == 4 || element == 8 || element == 16) && call_pointer(call, PITCH_AT) && alignment > 0;
+    return is_valid ? rounded_up(call_word(call, WIDTH_AT), (uint64_t)alignment) : 0;
+}
+
+/* The driver's own call, for more bytes or more rows. */
+static int allocate_larger(struct call *call, struct padded *padded, size_t pitch) {
+    struct block *block = &padded->block;
+    size_t size = ZONE_BYTES + block->size + padded_back_bytes(block->size);
+    size_t rows = pitch ? (size + pitch - 1) / pitch : 0;
+    int code = pitch ? call_real_with(call, HEIGHT_AT, rows) : call_real_with(call, SIZE_AT, size);
+    if (code != CODE_SUCCESS) return code;
+    if (pitch) {
+        pitch = *(const size_t *)call_pointer(call, PITCH_AT);
+        size = pitch * rows;
+        block->size = pitch * call_word(call, HEIGHT_AT);
+    }
+    uintptr_t start = *(const uintptr_t *)call_pointer(call, 0);
+    padded->held = (struct span){start, start + size};
+    padded->back_bytes = (uint16_t)smaller(padded_back_bytes(block->size), size - ZONE_BYTES - block->size);
+    block->start = start + ZONE_BYTES;
+    return code;
+}
+
+static bool is_private(uintptr_t address, const struct gpu *gpu) {
+    struct block known;
+    uint64_t handle_types = 0;
+    DRIVER(cuPointerGetAttributes, 1, &(int){POINTER_HANDLE_TYPES}, &(void *){&handle_types}, (const void *)address);
+    return allocations_ask_driver(address, &known) && known.gpu == gpu->index && !handle_types;
+}
+
+static void give_up(const struct padded *padded, void *stream) {
+    if (padded->is_guarded) {
+        guards_unmap(padded);
+    } else if (stream) {
+        DRIVER(cuMemFreeAsync, padded->held.start, stream);
+    } else {
+        DRIVER(cuMemFree_v2, padded->held.start);
+    }
+}
+
+/* Only the driver knows where a pool's memory lies. During a capture, it alone knows whether to allow the call. */
+static int obtain(struct call *call, struct padded *padded, void *stream, bool wants_guard, size_t pitch) {
+    const struct gpu *gpu = padded->watch->scanner.context->gpu;
+    if (wants_guard && !stream && captures_are_open()) {
+        coverage_add_gap("a capture was in progress", "guards for some blocks, which got red zones");
+    } else if (wants_guard && !stream && guards_map(padded)) {
+        if (pitch) *(size_t *)call_pointer(call, PITCH_AT) = pitch;
+        return CODE_SUCCESS;
+    }
+    int code = allocate_larger(call, padded, pitch);
+    if (code != CODE_SUCCESS || !stream) return code;
+    struct padded pooled = *padded;
+    if (!is_private(padded->held.start, gpu)) {
+        coverage_add_gap("their pool can be exported, or lies outside the stream's GPU", SOME_BLOCKS);
+        padded->block.start = 0;
+    }
+    if (!padded->block.start || (wants_guard && guards_map(padded))) give_up(&pooled, stream);
+    return code;
+}
+
+static void stop_watching(struct padded *padded) {
+    watch_lock();
+    watch_remove(padded);
+    watch_unlock();
+}
+
+/* The zones come last, since their signal must say that all our work on the block is done. */
+static void fill(struct padded *padded, void *stream) {
+    if (settings_check(CHECK_UNINIT)) watch_fill_unwritten(padded->watch, &padded->block, stream);
+    if (watch_fill_zones(padded, stream)) return;
+    coverage_add_gap("their red zones could not be filled", SOME_BLOCKS);
+    stop_watching(padded);
+}
+
+static struct padded *new_record(struct watch *watch, const struct block *block) {
+    struct padded *padded = calloc(1, sizeof *padded);
+    watch_lock();
+    bool has_slots = padded && watch_add(watch, padded);
+    watch_unlock();
+    if (has_slots) {
+        padded->block = *block;
+        return padded;
+    }
+    coverage_add_gap("too many are live at once", SOME_BLOCKS);
+    free(padded);
+    return NULL;
+}
+
+int zoning_allocate(struct call *call, struct watch *watch, void *stream, bool wants_guard, struct block *block) {
+    const struct context *context = watch->scanner.context;
+    size_t pitch = block->kind == BLOCK_PITCHED ? pitch_for(call, context->gpu) : 0;
+    block->size = call_word(call, SIZE_AT);
+    if (block->kind == BLOCK_PITCHED && __builtin_mul_overflow(pitch, call_word(call, HEIGHT_AT), &block->size)) {
+        return CODE_SUCCESS;
+    }
+    block->gpu = (int16_t)context->gpu->index;
+    block->owner = stream ? NULL : context;
+    bool is_sensible = call_pointer(call, 0) && block->size > 0 && block->size < SIZE_MOST;
+    struct padded *padded = is_sensible ? new_record(watch, block) : NULL;
+    if (!padded) return CODE_SUCCESS;
+
+    int code = obtain(call, padded, stream, wants_guard, pitch);
+    bool is_obtained = code == CODE_SUCCESS && padded->block.start;
+    if (is_obtained && !(padded->held.end >> SLOT_ADDRESS_BITS) && padded_add(padded)) {
+        fill(padded, stream);
+        *block = padded->block;
+        *(uintptr_t *)call_pointer(call, 0) = block->start;
+        return code;
+    }
+    if (is_obtained) give_up(padded, stream);
+    stop_watching(padded);
+    free(padded);
+    return code;
+}
