@@ -3,6 +3,7 @@
 # make test       the tests that need no GPU } what is missing
 # make test-gpu   the samples and the GPU tests, on a real GPU
 # make bench      the speed of each mode beside its peers, on a real GPU
+# make compare    which bugs the memory checks and compute-sanitizer find, on a real GPU
 # make lint       formatting, static analysis and types
 # make api        shim/api/*.def, from the toolkits' headers
 

@@ -19,6 +19,9 @@ MODES = {
     "default": Mode("Default", is_checked=True),
     "timeout": Mode("`KERNEL_TIMEOUT`", {"CUDACHECK_KERNEL_TIMEOUT": "60"}, is_checked=True),
     "strict": Mode("`SYNC=1`", {"CUDACHECK_SYNC": "1"}, is_checked=True),
+    "redzones": Mode("`redzones`", {"CUDACHECK_CHECKS": "redzones"}, is_checked=True),
+    "standard": Mode("`standard`", {"CUDACHECK_CHECKS": "standard"}, is_checked=True),
+    "guards": Mode("`guards`", {"CUDACHECK_CHECKS": "guards"}, is_checked=True),
     "blocking": Mode("`CUDA_LAUNCH_BLOCKING=1`", {"CUDA_LAUNCH_BLOCKING": "1"}),
     "sanitizer": Mode("compute-sanitizer", launcher=("compute-sanitizer", "--log-file", os.devnull)),
 }
@@ -36,6 +39,7 @@ WORKLOADS = {
     "call": Workload("`cudaGetDevice`", NATIVE_PROGRAM),
     "empty": Workload("Empty launch", NATIVE_PROGRAM),
     "kernel": Workload("250 µs kernel", NATIVE_PROGRAM),
+    "waited": Workload("250 µs kernel and a wait", NATIVE_PROGRAM),
     "graph": Workload("Graph of 50", NATIVE_PROGRAM),
     "allocate": Workload("Allocate and free", NATIVE_PROGRAM),
     "threads": Workload("Launches from 8 threads", NATIVE_PROGRAM),
@@ -137,6 +141,24 @@ def measure_table(rounds: int) -> None:
     print_table(["", "Native", "Default"], rows)
 
 
+def measure_waits(rounds: int) -> None:
+    """How a wait's check of the red zones grows with the number of blocks."""
+    print("bench: waits", file=sys.stderr)
+    modes, counts = ("native", "redzones"), (100, 10000)
+    workers = {(mode, count): Worker(NATIVE_PROGRAM, MODES[mode]) for mode in modes for count in counts}
+    for (_, count), worker in workers.items():
+        worker.read_line()
+        worker.measure(str(count))
+    turns = [{key: worker.measure("wait") for key, worker in workers.items()} for _ in range(3 * rounds)]
+    for worker in workers.values():
+        worker.finish()
+    rows = []
+    for mode in modes:
+        few, many = (statistics.median(turn[mode, count] for turn in turns) for count in counts)
+        rows.append([MODES[mode].title, duration_text(few), duration_text(many), f"{many / few:.2f}"])
+    print_table(["An empty launch and a wait", "100 blocks", "10,000 blocks", "Ratio"], rows)
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
@@ -144,7 +166,7 @@ def positive(text: str) -> int:
 
 
 def main() -> None:
-    parts = [*WORKLOADS, "memory", "table"]
+    parts = [*WORKLOADS, "memory", "table", "waits"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the workloads to run")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, help="the modes to run beside native")
@@ -165,6 +187,8 @@ def main() -> None:
         measure_memory()
     if "table" in args.only:
         measure_table(args.rounds)
+    if "waits" in args.only:
+        measure_waits(args.rounds)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 // A worker of bench.py. For each workload's name on stdin it prints the seconds that one operation takes, and how many
-// launches it has made so far.
+// launches it has made so far. A number in place of a name makes it allocate that many blocks more.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -83,6 +83,29 @@ static void hoard(int count) {
     }
 }
 
+// A wait checks the red zones only if a kernel has run.
+static void launch_and_wait(int count) {
+    for (int i = 0; i < count; i++) {
+        first<<<1, 32, 0, streams[0]>>>(data);
+        cudaStreamSynchronize(streams[0]);
+    }
+    launches += count;
+}
+
+static void kernel_and_wait(int count) {
+    for (int i = 0; i < count; i++) {
+        long_kernel(1);
+        cudaStreamSynchronize(streams[0]);
+    }
+}
+
+static void keep_blocks(int count) {
+    for (int i = 0; i < count; i++) {
+        void *block;
+        cudaMalloc(&block, 4096);
+    }
+}
+
 static void threads(int count) {
     std::vector<std::thread> all;
     for (cudaStream_t stream : streams) all.emplace_back(alternate, stream, count / THREADS);
@@ -99,6 +122,7 @@ static const std::map<std::string, workload> workloads = {
     {"call", {cheap_call, 100000}},       {"empty", {empty_launch, 2000}},      {"kernel", {long_kernel, 20}},
     {"graph", {graph_launch, 100}},       {"allocate", {allocate, 500}},        {"threads", {threads, 8000}},
     {"million", {empty_launch, 1000000}}, {"pool", {allocate_from_pool, 2000}}, {"hoard", {hoard, 1000000}},
+    {"wait", {launch_and_wait, 200}},     {"waited", {kernel_and_wait, 20}},
 };
 
 // The median of as many batches as fit into a sample.
@@ -125,7 +149,7 @@ static void set_up() {
     alternate(streams[0], GRAPH_KERNELS);
     check(cudaStreamEndCapture(streams[0], &captured));
     check(cudaGraphInstantiate(&graph, captured, 0));
-    for (const auto &entry : workloads) entry.second.run(2 * THREADS);
+    for (auto load : {empty_launch, long_kernel, graph_launch}) load(2);
     check(cudaDeviceSynchronize());
 }
 
@@ -133,7 +157,8 @@ int main() {
     set_up();
     std::cout << "ready" << std::endl;
     for (std::string name; std::cin >> name;) {
-        double seconds = measure(workloads.at(name));
+        if (isdigit(name[0])) keep_blocks(std::stoi(name));
+        double seconds = isdigit(name[0]) ? 0 : measure(workloads.at(name));
         std::cout << seconds << " " << launches << std::endl;
     }
 }

@@ -1,7 +1,7 @@
 SAMPLES := $(patsubst %.cu,build/%,$(wildcard samples/*.cu))
 CASES   := $(wildcard tests/gpu/cases*.cu)
 
-.PHONY: test-gpu gpu-programs bench has-gpu
+.PHONY: test-gpu gpu-programs bench compare has-gpu
 
 build/samples/%: samples/%.cu
 	@mkdir -p $(@D)
@@ -26,10 +26,12 @@ build/gpu/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c b
 	$(TEST_CC) $^ -L"$(CUDA_LIB)" -lcudart -ldl -Wl,-rpath,'$$ORIGIN',-rpath,"$(CUDA_LIB)" -o $@
 
 build/gpu/workloads: scripts/bench/workloads.cu
+build/gpu/bugs: scripts/compare/bugs.cu
+build/gpu/workloads build/gpu/bugs:
 	@mkdir -p $(@D)
 	$(NVCC) -O2 $< -o $@
 
-gpu-programs: $(SAMPLES) $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads)
+gpu-programs: $(SAMPLES) $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads bugs)
 
 has-gpu:
 	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }
@@ -39,3 +41,6 @@ test-gpu: has-gpu all gpu-programs
 
 bench: has-gpu all build/gpu/workloads
 	@python3 scripts/bench/bench.py $(BENCH_FLAGS)
+
+compare: has-gpu all build/gpu/bugs
+	@python3 scripts/compare/compare.py

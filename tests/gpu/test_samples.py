@@ -19,8 +19,16 @@ FAULTS = {
     "host_pointer_to_kernel": ("square(float*)", 700, "host-pointer"),
     "never_waited_for": ("clear(float*)", 700, "null-pointer"),
 }
+SILENT = {
+    "overrun": ("redzones", "overrun", 96),
+    "write_after_free": ("redzones", "use-after-free", 4),
+    "read_past_end": ("guards", "device-fault", None),
+    "never_written": ("uninit", "uninitialized", 3000),
+    "leak": ("leaks", "leak", 40000),
+    "pageable_copy": ("advice", "advice", None),
+}
 OTHERS = ("fault_in_graph", "host_reads_device", "lock_never_released", "token_out_of_range")
-NAMES = (*FAILING_CALLS, *FAULTS, *OTHERS)
+NAMES = (*FAILING_CALLS, *FAULTS, *SILENT, *OTHERS)
 
 
 def command(name):
@@ -35,15 +43,15 @@ def mistake(name):
 
 
 class Samples(unittest.TestCase):
-    def only_error(self, name, **options):
+    def only_error(self, name, severity="error", **options):
         run, plain = checked(*command(name), **options), native(*command(name))
         shown = "".join(f"CUDACHECK_{option}={value} " for option, value in options.items())
         print(f"\n$ {shown}LD_PRELOAD=build/libcudacheck.so", *command(name), f"\n{run.stderr}", end="", flush=True)
         self.assertEqual((run.status, run.stdout), (plain.status, plain.stdout))
         before_traceback = plain.stderr.split("Traceback")[0]  # which depends on when the fault arrives
         self.assertLessEqual(set(before_traceback.splitlines()), set(run.stderr.splitlines()))
-        self.assertEqual(len(run.findings()), 1)
-        return run.findings()[0]
+        self.assertEqual(len(run.findings(severity)), 1)
+        return run.findings(severity)[0]
 
     def test_every_sample_is_listed(self):
         self.assertEqual({p.stem for p in ROOT.glob("samples/*.*")}, {*NAMES, *(f"{name}_fixed" for name in NAMES)})
@@ -69,6 +77,15 @@ class Samples(unittest.TestCase):
                     self.assertEqual(finding.get("assertion"), "label < classes" if code == 710 else None)
                     self.assertIn(finding["gpu"]["uuid"], native("nvidia-smi", "-L").stdout)
 
+    def test_bugs_that_cuda_does_not_report(self):
+        for name, (check, kind, size) in SILENT.items():
+            with self.subTest(name):
+                self.assertEqual(checked(*command(name)).stderr, "")
+                self.assertEqual(checked(*command(f"{name}_fixed"), CHECKS="standard").stderr, "")
+                finding = self.only_error(name, "warning" if kind in ("leak", "advice") else "error", CHECKS=check)
+                self.assertEqual((finding["kind"], finding.get("bytes")), (kind, size))
+                self.assertEqual(first_place(finding.get("launches", [finding])[0]), mistake(name))
+
     def test_fault_in_graph(self):
         guilty = ("twice(float const*, float*)", mistake("fault_in_graph"))
         self.assertIn(guilty, suspects(self.only_error("fault_in_graph")))
@@ -89,7 +106,7 @@ class Samples(unittest.TestCase):
 
     def test_twins_are_clean(self):
         for name in NAMES:
-            for options in ({}, {"SYNC": "1"}, {"KERNEL_TIMEOUT": "1"}):
+            for options in ({}, {"SYNC": "1"}, {"KERNEL_TIMEOUT": "1"}, {"CHECKS": "guards,uninit,advice"}):
                 with self.subTest(name, **options):
                     run = checked(*command(f"{name}_fixed"), **options)
                     self.assertEqual((run.status, run.stderr, run.findings()), (0, "", []))

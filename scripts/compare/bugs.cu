@@ -1,0 +1,128 @@
+// The bugs of compare.py. `bugs` lists them, and `bugs NUMBER` runs one and exits with whether CUDA returned an error.
+#include <cstdio>
+#include <cstdlib>
+
+const int N = 1000, BYTES = N * sizeof(float);
+static float host[N];
+
+__global__ void store(float *data, long index) { data[index] = 1; }
+__global__ void load(float *out, const float *data, long index) { *out = data[index]; }
+__global__ void twice(float *data) { data[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }
+
+__global__ void store_shared(float *out, int index) {
+    __shared__ float tile[32];
+    tile[threadIdx.x] = 0;
+    __syncthreads();
+    if (threadIdx.x == 0) tile[index] = 1;
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x];
+}
+
+__global__ void store_local(float *out, int index) {
+    volatile float own[16];
+    for (int i = 0; i < 16; i++) own[i] = 0;
+    own[index] = 1;
+    *out = own[index / 2];
+}
+
+__global__ void reverse(float *data) {
+    __shared__ float tile[128];
+    tile[threadIdx.x] = data[threadIdx.x];
+    data[threadIdx.x] = tile[127 - threadIdx.x];
+}
+
+__global__ void sync_outside_mask(float *data, unsigned mask) {
+    data[threadIdx.x] = 1;
+    if (threadIdx.x <= 16) __syncwarp(mask);
+}
+
+static float *unwritten() {
+    float *block;
+    cudaMalloc(&block, BYTES);
+    return block;
+}
+
+static float *a, *b;
+
+static float *freed() {
+    float *block = unwritten();
+    cudaFree(block);
+    return block;
+}
+
+static void overrun_pool() {
+    float *block;
+    cudaMallocAsync(&block, BYTES, 0);
+    store<<<1, 1>>>(block, N);
+    cudaFreeAsync(block, 0);
+}
+
+static void overrun_managed() {
+    float *block;
+    cudaMallocManaged(&block, BYTES);
+    store<<<1, 1>>>(block, N);
+    cudaFree(block);
+}
+
+static void copy_unwritten() {
+    float *block = unwritten();
+    cudaMemset(block, 0, N);
+    cudaMemcpy(host, block, BYTES, cudaMemcpyDeviceToHost);
+    cudaFree(block);
+}
+
+static void load_unwritten() {
+    float *block = unwritten();
+    load<<<1, 1>>>(a, block, 5);
+    cudaMemcpy(host, a, BYTES, cudaMemcpyDeviceToHost);
+    cudaFree(block);
+}
+
+static void read_managed_early() {
+    float *block;
+    cudaMallocManaged(&block, BYTES);
+    block[0] = 0;
+    store<<<1, 1>>>(block, 0);
+    host[0] = block[0];
+    cudaFree(block);
+}
+
+static const struct {
+    const char *title;
+    void (*run)();
+} bugs[] = {
+    {"No bug", [] { store<<<1, 1>>>(a, N - 1); }},
+    {"1024 threads write to 1000 floats", [] { twice<<<4, 256>>>(a); }},
+    {"A write before the start", [] { store<<<1, 1>>>(b, -1); }},
+    {"A write past a stream-ordered block", overrun_pool},
+    {"A write to a freed block", [] { store<<<1, 1>>>(freed(), 5); }},
+    {"A read past the end", [] { load<<<1, 1>>>(b, a, N); }},
+    {"A read of a freed block", [] { load<<<1, 1>>>(a, freed(), 5); }},
+    {"A read before the start", [] { load<<<1, 1>>>(a, b, -1); }},
+    {"A write that jumps into another block", [] { store<<<1, 1>>>(a, b - a + 5); }},
+    {"A write past a managed block", overrun_managed},
+    {"A copy of unwritten bytes to the host", copy_unwritten},
+    {"A kernel reads unwritten bytes", load_unwritten},
+    {"A leak", [] { unwritten(); }},
+    {"An asynchronous copy to pageable memory", [] { cudaMemcpyAsync(host, a, BYTES, cudaMemcpyDeviceToHost); }},
+    {"A write past a shared array", [] { store_shared<<<1, 32>>>(a, 32); }},
+    {"A write past a local array", [] { store_local<<<1, 1>>>(a, 16); }},
+    {"A race in shared memory", [] { reverse<<<1, 128>>>(a); }},
+    {"A warp barrier with a wrong mask", [] { sync_outside_mask<<<1, 32>>>(a, 0xffff); }},
+    {"The host reads managed memory before a wait", read_managed_early},
+};
+
+int main(int count, char **words) {
+    if (count < 2) {
+        for (const auto &bug : bugs) puts(bug.title);
+        return 0;
+    }
+    a = unwritten(), b = unwritten();
+    cudaMemset(a, 0, BYTES);
+    cudaMemset(b, 0, BYTES);
+    bugs[atoi(words[1])].run();
+    bool failed = cudaDeviceSynchronize() || cudaGetLastError();
+    cudaFree(a);
+    cudaFree(b);
+    return failed;
+}

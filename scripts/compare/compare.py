@@ -1,0 +1,51 @@
+"""Runs each bug of bugs.cu under cudacheck and under compute-sanitizer, and prints the table of docs/memory.md."""
+
+import json
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+BUGS = str(BUILD / "gpu/bugs")
+FOUND = 99
+TOOLS = {"memcheck": ["--leak-check=full", "--padding=512"], "initcheck": [], "racecheck": [], "synccheck": []}
+
+
+def run(*command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+
+
+def our_findings(bug: str, checks: str) -> list[str]:
+    with tempfile.NamedTemporaryFile() as report:
+        run(str(BUILD / "cudacheck"), f"--checks={checks}", f"--report={report.name}", BUGS, bug)
+        records = [json.loads(line) for line in report]
+    if not any(record.get("contexts") for record in records):
+        raise SystemExit(f"compare: cudacheck saw no context in bug {bug}")
+    return [f"`{r['kind']}`" for r in records if r["type"] == "finding" and r["severity"] != "note"]
+
+
+def sanitizer_tools(bug: str) -> list[str]:
+    """The first of its tools that reports anything."""
+    for tool, flags in TOOLS.items():
+        if run("compute-sanitizer", f"--tool={tool}", f"--error-exitcode={FOUND}", *flags, BUGS, bug).returncode == FOUND:
+            return [tool]
+    return []
+
+
+def row(number: int, title: str) -> str:
+    bug = str(number)
+    from_cuda = ["error"] if run(BUGS, bug).returncode else []
+    cells = [from_cuda, our_findings(bug, "standard"), our_findings(bug, "standard,guards"), sanitizer_tools(bug)]
+    return f"| {title} | {' | '.join(', '.join(cell) or 'no' for cell in cells)} |"
+
+
+def main() -> None:
+    titles = run(BUGS).stdout.splitlines()
+    print("| Bug | CUDA | `standard` | With `guards` | compute-sanitizer |\n|---|---|---|---|---|")
+    with ThreadPoolExecutor(8) as pool:
+        print("\n".join(pool.map(row, range(len(titles)), titles)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+// Writes that CHECKS must find.
+#include "cases.h"
+
+static float *floats(size_t count) {
+    float *block;
+    cudaMalloc(&block, count * sizeof *block);  // here: floats
+    return block;
+}
+
+static __global__ void store_range(float *block, long first, long end) {
+    for (long i = first + threadIdx.x; i < end; i += blockDim.x) block[i] = 1;
+}
+
+static __global__ void change_byte(char *at) { *at = 0; }
+
+static __global__ void change_float(float *at, int how) {
+    *at = how == 0 ? *at * 2 : how == 1 ? *at + 1 : fmaxf(*at, 0);
+}
+
+CASE(one_byte_past) {
+    char *block;
+    cudaMalloc(&block, variant);
+    change_byte<<<1, 1>>>(block + variant);
+    cudaFree(block);
+}
+
+CASE(arithmetic_past) {
+    change_float<<<1, 1>>>(floats(1000) + 1000, variant);
+    cudaDeviceSynchronize();
+}
+
+CASE(past_a_pitched_block) {
+    float *block;
+    size_t pitch;
+    cudaMallocPitch(&block, &pitch, 100, 10);
+    store<<<1, 1>>>(block, pitch * 10 / sizeof *block);  // here: past_a_pitched_block
+    cudaDeviceSynchronize();
+}
+
+CASE(through_the_neighbours) {
+    float *first = floats(1024);
+    floats(1024);
+    floats(1024);
+    store_range<<<1, 256>>>(first, 0, 2400);
+    cudaDeviceSynchronize();
+}
+
+// The second size does not fit into the quarantine.
+CASE(past_a_pools_block) {
+    cudaStream_t stream = new_stream();
+    float *block;
+    cudaMallocAsync(&block, variant * sizeof *block, stream);
+    store<<<1, 1, 0, stream>>>(block, variant);  // here: past_a_pools_block
+    cudaFreeAsync(block, stream);
+    cudaMallocAsync(&block, (variant + 4096) * sizeof *block, stream);
+    cudaMemsetAsync(block, 0, (variant + 4096) * sizeof *block, stream);
+    cudaStreamSynchronize(stream);
+}
+
+CASE(freed_on_another_stream) {
+    cudaStream_t user = new_stream(), freer = new_stream();
+    float *block;
+    load_kernels();
+    cudaMallocAsync(&block, 4000, freer);
+    cudaStreamSynchronize(freer);
+    store_later<<<1, 1, 0, user>>>(block, 3, 200000);  // here: freed_on_another_stream
+    cudaFreeAsync(block, freer);
+    cudaDeviceSynchronize();
+}
+
+CASE(overrun_in_a_graph) {
+    cudaStream_t stream = new_stream();
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    float *block = floats(1000);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    harmless<<<1, 1, 0, stream>>>(data);
+    store<<<1, 1, 0, stream>>>(block, 1000);  // here: overrun_in_a_graph
+    harmless<<<1, 1, 0, stream>>>(data);
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&executable, graph);
+    cudaGraphLaunch(executable, stream);
+    cudaStreamSynchronize(stream);
+}
+
+CASE(overrun_among_many) {
+    float *block = floats(1000);
+    for (int i = 0; i < 10000; i++) floats(64);
+    for (int i = 0; i < 20000; i++) {
+        if (i == 7777) store<<<1, 1>>>(block, 1001);  // here: overrun_among_many
+        harmless<<<1, 1 + i % 2>>>(data);
+    }
+    cudaDeviceSynchronize();
+}
+
+CASE(overrun_nobody_waits_for) {
+    store_later<<<1, 1>>>(floats(1000), 1000, 100000);  // here: overrun_nobody_waits_for
+    if (variant) cudaDeviceReset();
+}
+
+CASE(unwritten_in_pinned_memory) {
+    cudaStream_t stream = new_stream();
+    float *block, *host;
+    cudaMallocHost(&host, 4000);
+    cudaMallocAsync(&block, 4000, stream);
+    store_range<<<1, 256, 0, stream>>>(block, 0, 900);
+    cudaMemcpyAsync(host, block, 4000, cudaMemcpyDefault, stream);  // here: unwritten_in_pinned_memory
+    cudaStreamSynchronize(stream);
+}
+
+CASE(unwritten_rows) {
+    static char host[10][100];
+    char *block;
+    size_t pitch;
+    cudaMallocPitch(&block, &pitch, 100, 10);
+    cudaMemset2D(block, pitch, 0, 100, 7);
+    cudaMemcpy2D(host, 100, block, pitch, 100, 10, cudaMemcpyDeviceToHost);  // here: unwritten_rows
+}

@@ -1,0 +1,113 @@
+"""CHECKS. The programs are in cases_zones.cu, cases_unchanged.cu and pools.py."""
+
+import sys
+import unittest
+from importlib.util import find_spec
+
+from support import CASES, OPTIMIZED, ROOT, STORE, Case, checked, first_place, here, native, suspects
+
+
+class Finds(Case):
+    def overrun(self, case, checks="redzones", **options):
+        finding = self.only_error(case, CHECKS=checks, **options)
+        self.assertEqual(finding["kind"], "overrun")
+        return finding
+
+    def test_one_byte_past_any_size(self):
+        for size in (1, 513, 4096, 2 << 20, (64 << 20) + 3):
+            with self.subTest(size):
+                finding = self.overrun(f"one_byte_past {size}")
+                self.assertEqual((finding["bytes"], finding["side"], finding["certain"]), (1, "after", True))
+        self.assertEqual(self.overrun("one_byte_past 513", "guards")["bytes"], 1)
+        self.assertEqual(self.overrun("one_byte_past 4000", "guards", GUARD_ALIGN="256")["bytes"], 1)
+        self.assertEqual(self.overrun("one_byte_past 4096", "guards", GUARD_BUDGET="1M")["bytes"], 1)
+
+    def test_arithmetic_changes_the_pattern(self):
+        for how in range(3):
+            self.assertIn(self.overrun(f"arithmetic_past {how}")["bytes"], (3, 4))
+
+    def test_each_kind_of_block(self):
+        for case in ("past_a_pitched_block", "past_a_pools_block 1000", "past_a_pools_block 20000000"):
+            with self.subTest(case):
+                self.assert_blames(self.overrun(case), case.split()[0])
+                self.assert_blames(self.only_error(case, CHECKS="guards"), case.split()[0])
+
+    def test_a_long_write_is_one_finding(self):
+        self.assertEqual(self.overrun("through_the_neighbours")["bytes"], (2400 - 1024) * 4)
+
+    def test_the_launch_that_got_the_block_comes_first(self):
+        for case in ("overrun_in_a_graph", "overrun_among_many"):
+            finding = self.overrun(case)
+            self.assertEqual((suspects(finding)[0], finding["certain"]), ((STORE, here(case)), False))
+
+    def test_at_exit_and_reset(self):
+        for variant in (0, 1):
+            finding = self.overrun(f"overrun_nobody_waits_for {variant}")
+            self.assertEqual(suspects(finding)[0][1], here("overrun_nobody_waits_for"))
+
+    def test_a_free_on_another_stream(self):
+        finding = self.only_error("freed_on_another_stream", CHECKS="redzones")
+        self.assertEqual((finding["kind"], suspects(finding)[0][1]), ("use-after-free", here("freed_on_another_stream")))
+
+    def test_unwritten_bytes(self):
+        for case, size in (("unwritten_in_pinned_memory", 400), ("unwritten_rows", 300)):
+            for checks in ("uninit", "standard"):
+                finding = self.only_error(case, CHECKS=checks)
+                self.assertEqual((finding["bytes"], first_place(finding)), (size, here(case)))
+
+
+class Unchanged(Case):
+    def assert_unchanged(self, case, *modes):
+        plain, default = native(CASES, *case.split()), checked(CASES, *case.split())
+        self.assertEqual(plain.status, 0, plain.stderr)
+        for checks in modes:
+            with self.subTest(case, checks=checks):
+                run = checked(CASES, *case.split(), CHECKS=checks)
+                self.assertEqual((run.status, run.stdout), (0, plain.stdout))
+                self.assertEqual([x["id"] for x in run.findings()], [x["id"] for x in default.findings()], run.stderr)
+
+    def test_bounds(self):
+        self.assert_unchanged("sees_its_own_bounds", "redzones")
+        self.assert_unchanged("sees_its_own_bounds 1", "guards")
+
+    def test_ipc(self):
+        self.assertEqual(native(CASES, "shares_blocks").stdout.count("1 1\n"), 6)
+        self.assert_unchanged("shares_blocks", "standard")
+        self.assertIn("guard", checked(CASES, "shares_blocks", CHECKS="guards").findings()[0]["message"])
+
+    def test_captures(self):
+        self.assert_unchanged("allocates_in_captures", "standard", "guards")
+
+    def test_threads(self):
+        self.assert_unchanged("churns_from_threads", "standard", "guards,uninit")
+
+    def test_a_full_gpu(self):
+        self.assert_unchanged("waits_while_the_gpu_is_full", "standard")
+
+    def test_padding(self):
+        self.assert_unchanged("copies_padding", "uninit")
+
+    def test_blocks_that_are_kept_on_purpose(self):
+        for program in (CASES, OPTIMIZED):
+            run = checked(program, "keeps_blocks_on_purpose", CHECKS="standard")
+            self.assertEqual([first_place(x)[0] for x in run.findings() + run.findings("warning")], ["cases.cu"], run.stderr)
+
+    def test_memory_pressure(self):
+        """It takes all of the GPU's memory for a moment."""
+        self.assert_unchanged("fills_the_gpu", "redzones")
+
+
+class Pools(Case):
+    def test_no_pools_uncovers_an_overrun(self):
+        for framework in ("torch", "cupy", "jax"):
+            with self.subTest(framework):
+                if not find_spec(framework):
+                    raise unittest.SkipTest(f"{framework} is not installed")
+                program = (sys.executable, ROOT / "tests/gpu/pools.py", framework)
+                pooled = checked(*program, CHECKS="redzones")
+                self.assertEqual((pooled.status, pooled.findings()), (0, []), pooled.stderr)
+                self.assertIn("inside the memory pool", str(pooled.summary["coverage"]))
+                run = checked(*program, CHECKS="standard", NO_POOLS="1")
+                self.assertEqual([(x["kind"], x["bytes"]) for x in run.findings()], [("overrun", 4)], run.stderr)
+                self.assertEqual((run.status, run.findings("warning")), (0, []), run.stderr)
+                self.assertNotIn("inside the memory pool", str(run.summary["coverage"]))
