@@ -11,7 +11,7 @@ PROGRAMS := tests/e2e/programs
 TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/fake_cuda
 FAKE_RUNTIME := tests/fake_cuda/runtime.c tests/fake_cuda/nvcc_support.c
 SCENARIOS    := $(wildcard $(PROGRAMS)/scenario_*.c)
-TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) shim/api/cuda_abi.h
+TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/memory/kernel_abi.h
 sources       = $(filter-out %.h,$^)
 
 .PHONY: demo test run-tests

@@ -8,13 +8,15 @@ enum {
     RUN_LEAST = 20, /* less is the padding before a member that is aligned to 16, with a byte that matched by chance */
     STRUCT_MOST = 128, /* a copy up to this size is taken for one struct */
     PITCH_UNIT = 512,
+    JOINED_RUNS_MOST = 4,
 };
 
 /* Runs are in bytes of the copy, as if its rows lay end to end. */
 struct tally {
     struct span run; /* the last, which can still grow */
     uint64_t runs, first_end;
-    uint64_t period; /* the largest that divides the distances between the runs' ends */
+    uint64_t period;                  /* the largest that divides the distances between the runs' ends */
+    uint64_t aligned_runs, alignment; /* those shorter than the alignment of their end, and the least of these */
     uint64_t padding_below;
     uint64_t bytes, first;
 };
@@ -35,7 +37,11 @@ static void close_run(struct tally *tally) {
     if (length < RUN_LEAST) return;
     if (tally->runs++ == 0) tally->first_end = end;
     tally->period = common_divisor(tally->period, end - tally->first_end);
-    if (smaller(length, end - tally->run.start) < tally->padding_below) return;
+    uint64_t alignment = end & -end;
+    uint64_t trimmed = smaller(length, end - tally->run.start);
+    if (trimmed < alignment && (tally->aligned_runs++ == 0 || alignment < tally->alignment))
+        tally->alignment = alignment;
+    if (trimmed < tally->padding_below) return;
     if (tally->bytes == 0) tally->first = tally->run.start;
     tally->bytes += length;
 }
@@ -85,11 +91,14 @@ static struct tally tally_of(const struct transfer *transfer, uint64_t padding_b
 }
 
 /* Padding comes back once in each struct or row, and is shorter than those. Any two runs have a period, so for them
- * it must count from the start of the copy too. */
+ * it must count from the start of the copy too. A one-byte member that matches by chance joins the runs on its two
+ * sides, and can break the period. */
 static uint64_t padding_below(const struct tally *tally, uint64_t size, bool is_pitched) {
-    if (tally->runs > 2) return tally->period;
-    if (tally->runs == 2) return common_divisor(tally->period, tally->first_end);
     if (size <= STRUCT_MOST) return size;
+    bool has_aligned_members = 2 * tally->aligned_runs >= tally->runs && tally->alignment <= STRUCT_MOST;
+    uint64_t joined = has_aligned_members ? JOINED_RUNS_MOST * tally->alignment : 0;
+    if (tally->runs > 2) return larger(joined, tally->period);
+    if (tally->runs == 2) return larger(joined, common_divisor(tally->period, tally->first_end));
     return is_pitched && tally->first_end % PITCH_UNIT == 0 ? PITCH_UNIT : 0;
 }
 

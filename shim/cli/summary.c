@@ -62,7 +62,7 @@ static void print_checks(const struct tally *tally) {
         bool in_all = json_number_value(processes) == (double)tally->processes;
         text_add(&list, "%s%s%s", list.length ? ", " : "", check, in_all ? "" : " (in some processes)");
     }
-    if (list.length) say("checked: memory, with %s", text_chars(&list));
+    if (list.length) say("memory checks: %s", text_chars(&list));
 }
 
 static void print_unchecked(const struct tally *tally) {

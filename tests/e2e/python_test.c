@@ -71,3 +71,17 @@ Test(python, a_thread_without_frames_says_so) {
         ASSERT_HAS(r.err, "no Python frames");
     }
 }
+
+Test(python, no_pools_switches_off_the_allocators) {
+    const char *cupy =
+        "import types; print('loaded'); cuda = types.SimpleNamespace(set_allocator=lambda: print('off'))";
+    const char *program = "import os, cupy; print(os.getenv('PYTORCH_NO_CUDA_MEMORY_CACHING'))";
+    FOR_EACH_PYTHON(python) {
+        const char *form = "echo \"%s\" > cupy.py; CUDACHECK_NO_POOLS=%d checked %s -c \"%s\"";
+        cr_assert_str_eq(run(form, cupy, 1, python, program).out, "loaded\noff\n1\n");
+        cr_assert_str_eq(run(form, cupy, 0, python, program).out, "loaded\nNone\n");
+        struct run broken = run(form, "print('loaded'); raise ImportError('broken')", 1, python, program);
+        cr_assert_str_eq(broken.out, "loaded\n");
+        ASSERT_HAS(broken.err, "ImportError: broken");
+    }
+}

@@ -53,3 +53,9 @@ Test(toolkit, samples_are_caught_on_the_fake) {
     cr_assert_str_eq(fixed.out, "4\n");
     ASSERT_SILENT(fixed);
 }
+
+Test(toolkit, our_kernels_assemble) {
+    struct run r = run("\"$($ROOT/scripts/toolkit.sh nvcc)\" -cubin -arch=sm_75 $ROOT/shim/memory/kernels.ptx && ls");
+    ASSERT_SILENT(r);
+    ASSERT_HAS(r.out, "kernels.cubin");
+}

@@ -47,7 +47,7 @@ static bool step(void) {
     if (!chosen) return false;
     if (chosen->first->word) *chosen->first->word = chosen->first->value;
     if (chosen->first->assertion) print_assert(chosen->first->assertion);
-    chosen->context->fault = chosen->first->fault;
+    chosen->context->fault = chosen->first->code ? chosen->first->code(chosen->first->words) : chosen->first->fault;
     if (!chosen->context->fault) drop_first(chosen);
     return true;
 }

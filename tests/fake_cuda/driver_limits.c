@@ -22,6 +22,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
         65535,
         65535,
         [DEVICE_REGISTERS_MOST] = REGISTERS_MOST,
+        [DEVICE_TEXTURE_ALIGNMENT] = 512,
         [DEVICE_MULTIPROCESSORS] = 132,
         [DEVICE_MAJOR] = 9,
         [DEVICE_SHARED_MOST] = SHARED_MOST,

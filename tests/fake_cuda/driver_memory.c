@@ -1,13 +1,14 @@
 /* The fake driver: its memory. As on a real GPU, the host faults on a device address; the bytes lie elsewhere. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "api/copy_abi.h"
+#include "api/memory_abi.h"
 #include "fake_gpu.h"
 
-enum { TOTAL = 1 << 20, GRANULE = 512, BLOCKS_MAX = 4096 };
+enum { ADDRESSES = 1 << 30, GRANULE = 512, PAGE = 4096, BLOCKS_MAX = 4096 };
 enum kind { DEVICE = 1, MANAGED = 2, PINNED = 4, REGISTERED = 8, POOLED = 16, MAPPED = 32, SHARED = 64 };
 enum { ON_GPU = DEVICE | POOLED | MAPPED | SHARED };
 
@@ -17,11 +18,34 @@ static struct block {
     enum kind kind;
     struct context *context;
     int opens;
+    unsigned reached_by; /* a bit for each GPU */
 } blocks[BLOCKS_MAX];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static char *addresses;
-static char bytes[TOTAL];
-static size_t used;
+static char *addresses, *bytes;
+static bool is_unmapped[ADDRESSES / GRANULE];
+static size_t addresses_used;
+static _Atomic size_t used;
+
+static size_t total(void) {
+    return (size_t)(getenv("FAKE_MEBIBYTES") ? atoi(getenv("FAKE_MEBIBYTES")) : 1) << 20;
+}  // NOLINT(cert-err34-c)
+
+static size_t rounded(size_t size) { return (size + GRANULE - 1) / GRANULE * GRANULE; }
+
+unsigned char *fake_byte_at(uintptr_t address) {
+    size_t offset = address - (uintptr_t)addresses;
+    return offset < ADDRESSES && !is_unmapped[offset / GRANULE] ? (unsigned char *)bytes + offset : NULL;
+}
+
+static void set_unmapped(const char *start, size_t size, bool value) {
+    memset(is_unmapped + (start - addresses) / GRANULE, value, size / GRANULE);
+}
+
+/* Addresses are not used again, so this does to freed memory what its next owner would. */
+int memory_spoil(const uint64_t *words) {
+    memset(bytes + (words[0] - (uintptr_t)addresses), 0x55, words[1]);
+    return 0;
+}
 
 static struct block *block_at(const void *pointer) {
     for (struct block *block = blocks; block < blocks + BLOCKS_MAX && block->kind; block++) {
@@ -35,25 +59,34 @@ static int add(void *start, size_t size, enum kind kind) {
     struct block *block = blocks;
     while (block->opens) block++;
     *block = (struct block){start, size, kind, current_context(), 1};
+    if (kind & ON_GPU) used += rounded(size);
     pthread_mutex_unlock(&mutex);
     return 0;
 }
 
 /* A granule stays free after each block that does not fill its last one. */
-int cuMemAddressReserve(void **pointer, size_t size, size_t alignment, void *wanted, uint64_t flags) {
+static int reserve(void **pointer, size_t size) {
     if (fake_state() || !pointer) return fake_state() ?: 1;
     pthread_mutex_lock(&mutex);
-    if (!addresses) addresses = mmap(NULL, TOTAL, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    bool fits = size < TOTAL && size + 3 * GRANULE <= TOTAL - used;
-    if (fits) *pointer = addresses + GRANULE + used;
-    if (fits) used += (size + GRANULE - 1) / GRANULE * GRANULE + (size % GRANULE ? GRANULE : 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    if (!addresses) addresses = mmap(NULL, ADDRESSES, PROT_NONE, flags, -1, 0);
+    if (!bytes) bytes = mmap(NULL, ADDRESSES, PROT_READ | PROT_WRITE, flags, -1, 0);
+    bool fits = size <= total() - used && size + 3 * GRANULE <= ADDRESSES - addresses_used;
+    if (fits) *pointer = addresses + GRANULE + addresses_used;
+    if (fits) addresses_used += rounded(size) + (size % GRANULE ? GRANULE : 0);
     pthread_mutex_unlock(&mutex);
     return fits ? 0 : 2;
 }
 
+int cuMemAddressReserve(void **pointer, size_t size, size_t alignment, void *wanted, uint64_t flags) {
+    int code = reserve(pointer, size);
+    if (!code) set_unmapped(*pointer, size, true);
+    return code;
+}
+
 static int allocate(void **pointer, size_t size, enum kind kind) {
-    if (kind & ON_GPU) return cuMemAddressReserve(pointer, size, 0, NULL, 0) ?: add(*pointer, size, kind);
-    if (fake_state() || size > TOTAL) return fake_state() ?: 2;
+    if (kind & ON_GPU) return reserve(pointer, size) ?: add(*pointer, size, kind);
+    if (fake_state() || size > total()) return fake_state() ?: 2;
     *pointer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     return add(*pointer, size, kind);
 }
@@ -62,6 +95,7 @@ static int release(const void *pointer, int kinds) {
     if (fake_state()) return fake_state();
     struct block *block = block_at(pointer);
     if (!block || block->start != pointer || !(block->kind & kinds)) return 1;
+    if (block->opens == 1 && block->kind & ON_GPU) used -= rounded(block->size);
     block->opens--;
     return 0;
 }
@@ -71,8 +105,34 @@ int cuMemAllocManaged(void **pointer, size_t size, unsigned flags) { return allo
 int cuMemHostAlloc(void **pointer, size_t size, unsigned flags) { return allocate(pointer, size, PINNED); }
 int cuMemAllocAsync(void **pointer, size_t size, void *stream) { return allocate(pointer, size, POOLED); }
 int cuMemMap(void *pointer, size_t size, size_t offset, uint64_t handle, uint64_t flags) {
+    set_unmapped(pointer, size, false);
     return add(pointer, size, MAPPED);
 }
+
+int cuMemCreate(uint64_t *handle, size_t size, const void *properties, uint64_t flags) {
+    if (fake_state() || size > total() - used) return fake_state() ?: 2;
+    used += *handle = size;
+    return 0;
+}
+
+int cuMemRelease(uint64_t handle) {
+    used -= handle;
+    return 0;
+}
+
+int cuMemAddressFree(void *pointer, size_t size) { return 0; }
+
+int cuMemGetAllocationGranularity(size_t *granule, const void *properties, int option) {
+    *granule = PAGE;
+    return 0;
+}
+
+int cuMemSetAccess(void *pointer, size_t size, const struct memory_access *access, size_t count) {
+    block_at(pointer)->reached_by |= (access->flags != ACCESS_NONE) << access->gpu;
+    return 0;
+}
+
+int fake_can_access(int device, const void *pointer) { return (int)(block_at(pointer)->reached_by >> device & 1); }
 
 int cuMemAllocPitch_v2(void **pointer, size_t *pitch, size_t width, size_t height, unsigned element) {
     *pitch = (width + GRANULE - 1) / GRANULE * GRANULE;
@@ -81,6 +141,14 @@ int cuMemAllocPitch_v2(void **pointer, size_t *pitch, size_t width, size_t heigh
 
 int cuMemHostRegister_v2(void *memory, size_t size, unsigned flags) {
     return fake_state() ?: block_at(memory) ? 712 : add(memory, size, REGISTERED);
+}
+
+int cuIpcGetMemHandle(struct ipc_handle *handle, void *pointer) {
+    const struct block *block = block_at(pointer);
+    if (!block || block->kind != DEVICE) return 1;
+    struct ipc_memory known = {.size = block->size, .offset = (uintptr_t)block->start % (2 << 20)};
+    memcpy(handle, getenv("FAKE_OTHER_HANDLES") ? &(struct ipc_memory){0} : &known, sizeof known);
+    return 0;
 }
 
 /* Every handle stands for the same 4096 bytes. */
@@ -94,11 +162,20 @@ int cuIpcOpenMemHandle_v2(void **pointer, struct ipc_handle handle, unsigned fla
 
 int cuMemFree_v2(void *pointer) {
     errno = EDOM; /* the real one changes errno too, and the program must see that */
-    return release(pointer, DEVICE | MANAGED | POOLED);
+    struct block block = block_at(pointer) ? *block_at(pointer) : (struct block){0};
+    int code = (block.kind == DEVICE && block.start == pointer ? cuCtxSynchronize() : 0)
+                   ?: release(pointer, DEVICE | MANAGED | POOLED);
+    if (!code && block.kind & ON_GPU) memory_spoil((uint64_t[]){(uintptr_t)pointer, block.size});
+    return code;
 }
 
 int cuMemFreeAsync(void *pointer, void *stream) {
-    return block_at(pointer) && block_at(pointer)->kind == MANAGED ? 801 : release(pointer, DEVICE | POOLED);
+    struct block block = block_at(pointer) ? *block_at(pointer) : (struct block){0};
+    int code = block.kind == MANAGED ? 801 : release(pointer, DEVICE | POOLED);
+    if (!code)
+        gpu_queue(stream_of(stream),
+                  (struct operation){.code = memory_spoil, .words = {(uintptr_t)pointer, block.size}});
+    return code;
 }
 
 int cuMemFreeHost(void *pointer) { return release(pointer, PINNED); }
@@ -109,6 +186,7 @@ int cuMemUnmap(void *pointer, size_t size) {
     for (char *at = pointer; at < (char *)pointer + size && block_at(at);) {
         size_t mapped = block_at(at)->size;
         if (release(at, MAPPED)) return 1;
+        set_unmapped(at, mapped, true);
         at += mapped;
     }
     return 0;
@@ -127,10 +205,22 @@ int cuMemHostGetDevicePointer_v2(void **address, void *memory, unsigned flags) {
     return fake_state();
 }
 
-int cuMemGetInfo_v2(size_t *available, size_t *total) {
-    *available = TOTAL - used;
-    *total = TOTAL;
+int cuDeviceTotalMem_v2(size_t *all, int device) {
+    *all = total();
+    return 0;
+}
+
+int cuMemGetInfo_v2(size_t *available, size_t *all) {
+    *available = total() - used;
+    *all = total();
     return fake_state();
+}
+
+int cuMemGetAddressRange_v2(void **start, size_t *size, const void *pointer) {
+    if (!block_at(pointer)) return 500;
+    *start = block_at(pointer)->start;
+    *size = block_at(pointer)->size;
+    return 0;
 }
 
 int cuPointerGetAttributes(unsigned count, const int *attributes, void **values, const void *pointer) {
@@ -146,8 +236,8 @@ int cuPointerGetAttributes(unsigned count, const int *attributes, void **values,
     return 0;
 }
 
-/* Where the bytes are, or null if the range is refused. Only a mapping runs on into its neighbour. */
-static char *bytes_of(const void *pointer, size_t size, bool must_be_known) {
+/* Only a mapping runs on into its neighbour. */
+char *bytes_of(const void *pointer, size_t size, bool must_be_known) {
     const struct block *block = block_at(pointer);
     if (!block) return must_be_known ? NULL : (char *)pointer;
     size_t room = block->start + block->size - (const char *)pointer;
@@ -155,53 +245,4 @@ static char *bytes_of(const void *pointer, size_t size, bool must_be_known) {
     return block->kind & ON_GPU ? bytes + ((const char *)pointer - addresses) : (char *)pointer;
 }
 
-static int copy(void *to, const void *from, size_t size) {
-    int code = cuCtxSynchronize();
-    if (code || !to || !from) return code ?: fake_refuse(1, "the fake driver has no such allocation");
-    memcpy(to, from, size);
-    return 0;
-}
-
-int cuMemcpyHtoD_v2(void *to, const void *from, size_t size) {
-    return copy(bytes_of(to, size, true), bytes_of(from, size, false), size);
-}
-
-/* Given device memory in place of the host's, it does not wait. */
-int cuMemcpyDtoH_v2(void *to, const void *from, size_t size) {
-    bool is_on_gpu = block_at(to) && block_at(to)->kind & ON_GPU;
-    if (is_on_gpu && bytes_of(to, size, true) && bytes_of(from, size, true)) return fake_state();
-    return copy(bytes_of(to, size, false), bytes_of(from, size, true), size);
-}
-
-int cuMemcpyDtoD_v2(void *to, const void *from, size_t size) {
-    return copy(bytes_of(to, size, true), bytes_of(from, size, true), size);
-}
-
-/* These check their ranges, and move nothing. */
-static bool side_fits(const struct driver_side_2d *side, const struct driver_copy_2d *params) {
-    uintptr_t first = (side->type == MEMORY_HOST ? side->host : side->device) + side->y * side->pitch + side->x;
-    size_t span = (params->height - 1) * side->pitch + params->width;
-    return side->pitch >= params->width && bytes_of((void *)first, span, side->type == MEMORY_DEVICE);
-}
-
-int cuMemcpy2D_v2(const struct driver_copy_2d *params) {
-    return params && side_fits(&params->dst, params) && side_fits(&params->src, params) ? fake_state() : 1;
-}
-
-int cuMemcpyBatchAsync_v2(void **to, void **from, size_t *sizes, size_t count, void *attributes, size_t *indices,
-                          size_t attribute_count, void *stream) {
-    for (size_t i = 0; i < count; i++) {
-        if (!bytes_of(to[i], sizes[i], false) || !bytes_of(from[i], sizes[i], false)) return 1;
-    }
-    return attributes ? fake_state() : 1;
-}
-
-int cuMemsetD32_v2(void *pointer, unsigned value, size_t count) {
-    return fake_state() ?: !bytes_of(pointer, 4 * count, true);
-}
-
-int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size) {
-    if (fake_state() || !bytes_of(pointer, size, true)) return fake_state() ?: 1;
-    memset(bytes_of(pointer, size, true), value, size);
-    return 0;
-}
+bool memory_is_on_gpu(const void *pointer) { return block_at(pointer) && block_at(pointer)->kind & ON_GPU; }

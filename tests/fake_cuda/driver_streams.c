@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fake_gpu.h"
 
@@ -135,8 +136,12 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
         *fake->blocks_its_launch = 1;
         while (*fake->blocks_its_launch) sched_yield();
     }
-    struct place place = gpu_queue(
-        stream, (struct operation){.fault = fake->fault, .waits_for = fake->waits_for, .assertion = fake->assertion});
+    struct operation operation = {
+        .fault = fake->fault, .waits_for = fake->waits_for, .assertion = fake->assertion, .code = fake->code};
+    for (size_t i = 0, at = 0; fake->code && fake->parameter_sizes[i]; at += (fake->parameter_sizes[i++] + 7) / 8) {
+        memcpy(&operation.words[at], args[i], fake->parameter_sizes[i]);
+    }
+    struct place place = gpu_queue(stream, operation);
     return getenv("CUDA_LAUNCH_BLOCKING") ? gpu_wait(place, true) : 0;
 }
 

@@ -1,5 +1,5 @@
-/* A stand-in for CUDA that needs no GPU. Kernels run no code. Where it fails, it gives the code that the real one gave
- * on an H100 with CUDA 13.0, or for two GPUs the one that NVIDIA documents. */
+/* A stand-in for CUDA that needs no GPU. Kernels are host functions, or do nothing. Where it fails, it gives the code
+ * that the real one gave on an H100 with CUDA 13.0, or for two GPUs the one that NVIDIA documents. */
 #pragma once
 
 #include <stddef.h>
@@ -17,6 +17,7 @@ struct fake_kernel {
     const char *assertion;          /* the condition that it prints as it faults */
     int refusal;                    /* the code with which every launch of it fails */
     int launch_bounds, registers, static_shared, dynamic_shared_most; /* 0 is the default */
+    int (*code)(const uint64_t *words); /* gets its arguments, each rounded up to words, and returns its fault or 0 */
 };
 
 struct ipc_handle {
@@ -88,6 +89,7 @@ int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags);
 int cuGraphKernelNodeSetParams_v2(void *node, const struct kernel_node *params);
 int cuGraphLaunch(void *executable, void *stream);
 int cuInit(unsigned flags);
+int cuIpcGetMemHandle(struct ipc_handle *handle, void *pointer);
 int cuIpcCloseMemHandle(void *pointer);
 int cuIpcOpenMemHandle_v2(void **pointer, struct ipc_handle handle, unsigned flags);
 int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -99,9 +101,12 @@ int cuMemAllocAsync(void **pointer, size_t size, void *stream);
 int cuMemAllocManaged(void **pointer, size_t size, unsigned flags);
 int cuMemAllocPitch_v2(void **pointer, size_t *pitch, size_t width, size_t height, unsigned element);
 int cuMemAlloc_v2(void **pointer, size_t size);
+int cuMemCreate(uint64_t *handle, size_t size, const void *properties, uint64_t flags);
 int cuMemFreeAsync(void *pointer, void *stream);
 int cuMemFreeHost(void *pointer);
 int cuMemFree_v2(void *pointer);
+int cuMemGetAddressRange_v2(void **start, size_t *size, const void *pointer);
+int cuMemGetInfo_v2(size_t *available, size_t *total);
 int cuMemHostAlloc(void **pointer, size_t size, unsigned flags);
 int cuMemHostRegister_v2(void *memory, size_t size, unsigned flags);
 int cuMemHostUnregister(void *pointer);
@@ -112,11 +117,13 @@ int cuMemcpyBatchAsync_v2(void **to, void **from, size_t *sizes, size_t count, v
                           size_t attribute_count, void *stream);
 int cuMemcpyDtoD_v2(void *to, const void *from, size_t size);
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t size);
+int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size, void *stream);
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
 int cuMemsetD32_v2(void *pointer, unsigned value, size_t count);
 int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream); /* of null, it faults */
 int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size);
 int cuModuleUnload(void *module);
+int cuPointerGetAttributes(unsigned count, const int *attributes, void **values, const void *pointer);
 int cuStreamBeginCapture_v2(void *stream, int mode);
 int cuStreamCreate(void **stream, unsigned flags);
 int cuStreamCreateWithPriority(void **stream, unsigned flags, int priority);
@@ -129,6 +136,12 @@ int cuStreamWaitEvent(void *stream, void *event, unsigned flags);
 /* From the first call on, the GPU runs only these steps and one for each look at it, each on a stream that random()
  * chooses. */
 void fake_gpu_step(int count);
+
+/* For a kernel: where the byte at this address lies, or null if touching it faults. */
+unsigned char *fake_byte_at(uintptr_t address);
+
+/* Whether that GPU was given access to the mapping. */
+int fake_can_access(int device, const void *pointer);
 
 /* From now on no context is current or can be made so, as when the driver has shut down at exit. */
 void fake_shut_down(void);

@@ -44,6 +44,8 @@ struct operation {
     _Atomic uint32_t *word; /* it writes `value` there */
     uint32_t value;
     const char *assertion;
+    int (*code)(const uint64_t *words);
+    uint64_t words[8];
 };
 
 struct context *current_context(void);
@@ -53,7 +55,12 @@ int fake_refuse(int code, const char *reason);
 void print_assert(const char *condition);
 
 void memory_reset(const struct context *context);
+int memory_spoil(const uint64_t *words); /* the start and the size */
 bool memory_is_registered(const void *pointer);
+bool memory_is_on_gpu(const void *pointer);
+
+/* Where the bytes are, or null if a copy of that range is refused. */
+char *bytes_of(const void *pointer, size_t size, bool must_be_known);
 
 /* The code with which such a launch is refused, or 0. */
 int limits_check(const struct fake_kernel *kernel, struct launch_shape shape);

@@ -31,7 +31,7 @@ CASE(sees_its_own_bounds) {
             show(cudaMemset(block, 0, size));
             show(cudaMemset(block, 0, size + 1));
             show(cudaMemcpy(block, host.data(), size + 1, cudaMemcpyHostToDevice));
-            show(cudaMemcpyAsync(host.data(), block + 1, size, cudaMemcpyDefault));
+            show(cudaMemcpyAsync(host.data(), block + 1, size, size > 1 ? cudaMemcpyDefault : cudaMemcpyDeviceToHost));
             show(cudaMemcpy2D(host.data(), size, block, size, size, 2, cudaMemcpyDeviceToHost));
             show(cudaMemcpy(block + size, host.data(), 0, cudaMemcpyHostToDevice));
             if (size > 1) show(cudaFree(block + 1));

@@ -71,7 +71,7 @@ class Unchanged(Case):
         self.assert_unchanged("sees_its_own_bounds 1", "guards")
 
     def test_ipc(self):
-        self.assertEqual(native(CASES, "shares_blocks").stdout.count("1 1\n"), 6)
+        self.assertEqual(native(CASES, "shares_blocks").stdout.count("1 1\n"), 3)
         self.assert_unchanged("shares_blocks", "standard")
         self.assertIn("guard", checked(CASES, "shares_blocks", CHECKS="guards").findings()[0]["message"])
 

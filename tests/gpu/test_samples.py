@@ -47,7 +47,8 @@ class Samples(unittest.TestCase):
         run, plain = checked(*command(name), **options), native(*command(name))
         shown = "".join(f"CUDACHECK_{option}={value} " for option, value in options.items())
         print(f"\n$ {shown}LD_PRELOAD=build/libcudacheck.so", *command(name), f"\n{run.stderr}", end="", flush=True)
-        self.assertEqual((run.status, run.stdout), (plain.status, plain.stdout))
+        if options.get("CHECKS") != "guards":  # which make the kernel fault
+            self.assertEqual((run.status, run.stdout), (plain.status, plain.stdout))
         before_traceback = plain.stderr.split("Traceback")[0]  # which depends on when the fault arrives
         self.assertLessEqual(set(before_traceback.splitlines()), set(run.stderr.splitlines()))
         self.assertEqual(len(run.findings(severity)), 1)

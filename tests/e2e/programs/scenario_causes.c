@@ -173,7 +173,7 @@ SCENARIO(allocation_causes) {
     new_pinned(100);
     // says out-of-memory: cannot pin that much; this process has pinned 100 bytes in 1 block
     DRIVER(cuMemHostAlloc)(&block, 1UL << 30, 0);
-    DRIVER(cuMemAddressReserve)(&block, 500000, 0, NULL, 0);
+    DRIVER(cuMemCreate)(&(uint64_t){0}, 500000, NULL, 0);
     // says out-of-memory: holds only 0 bytes*nvidia-smi
     cudaMalloc(&block, 900000);
 }

@@ -1,0 +1,155 @@
+/* The checks `redzones` and `guards`. */
+#include "run.h"
+
+#define ZONES "CUDACHECK_CHECKS=redzones checked $T/static-13 "
+#define GUARDS "CUDACHECK_CHECKS=guards checked $T/static-13 "
+#define MIDDLE "stores_in_the_middle_block"
+
+static void assert_blames_store(json_t *error, const char *kind, const char *mark) {
+    ASSERT_AT(error, "kind", kind);
+    ASSERT_AT(error, "certain", "true");
+    assert_points_at(error, "launches.0.stack", mark);
+}
+
+Test(zones, a_write_is_given_its_block_its_side_and_its_distance) {
+    const char *const cases[][4] = {
+        {"SIZE=1000 FIRST=0 LAST=1095", "after", "96", "96 bytes past the end of the 1000-byte block"},
+        {"SIZE=1000 FIRST=1000 LAST=1000", "after", "1", "reaches 1 byte past"},
+        {"SIZE=1000 FIRST=-4 LAST=10", "before", "4", "4 bytes before the start of the 1000-byte block"},
+        {"SIZE=1536 FIRST=2300 LAST=2303", "after", "768", "of the 1536-byte block"},
+        {"SIZE=1536 FIRST=0 LAST=3599", "after", "2064", "of the 1536-byte block"},
+        {"SIZE=1536 FIRST=0 LAST=9999", "after", "2560", "at least 2560 bytes"},
+        {"SIZE=1536 FIRST=-700 LAST=0", "before", "700", "of the 1536-byte block"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        json_t *error = only_error(run("%s " ZONES MIDDLE, cases[i][0]));
+        assert_blames_store(error, "overrun", MIDDLE);
+        ASSERT_AT(error, "side", cases[i][1]);
+        ASSERT_AT(error, "bytes", cases[i][2]);
+        ASSERT_HAS(at(error, "message"), cases[i][3]);
+        assert_points_at(error, "related.0.stack", "new_block");
+    }
+    ASSERT_SILENT(run("LAST=1023 " ZONES MIDDLE));
+    ASSERT_SILENT(run("LAST=1024 checked $T/static-13 " MIDDLE));
+}
+
+Test(zones, they_are_checked_at_waits_frees_resets_and_exit) {
+    const char *calls[] = {"cudaDeviceSynchronize",
+                           "cudaStreamQuery",
+                           "cuEventSynchronize",
+                           "cudaMemcpy",
+                           "cudaFree",
+                           "cudaDeviceReset",
+                           "none"};
+    for (int end = 0; end < 7; end++) {
+        struct run r = run("END=%d LAST=1024 " ZONES MIDDLE, end);
+        ASSERT_AT(only_error(r), "call", calls[end]);
+        cr_assert_str_eq(r.out, end < 6 ? "0\n1\n" : "1\n");
+        ASSERT_STATUS(run("END=%d LAST=1024 cudacheck --checks=redzones $T/static-13 " MIDDLE, end), 66);
+    }
+    struct run halted = run("LAST=1024 CUDACHECK_HALT=1 " ZONES MIDDLE);
+    ASSERT_STATUS(halted, 66);
+    cr_assert_str_empty(halted.out);
+}
+
+Test(zones, the_launch_that_got_the_block_comes_first_but_is_not_certain) {
+    EACH(more, "1", "20000") {
+        json_t *error = only_error(run("MORE=%s " ZONES "overruns_among_others", *more));
+        assert_points_at(error, "launches.0.stack", "overruns_among_others");
+        ASSERT_AT(error, "certain", "false");
+        ASSERT_AT(error, "launches.4", "none");
+        ASSERT_AT(error, "history_overflowed", "none");
+    }
+    assert_blames_store(only_error(run("CUDACHECK_SYNC=1 " ZONES "overruns_among_others")), "overrun",
+                        "overruns_among_others");
+}
+
+Test(zones, a_repeat_is_counted_and_the_zone_is_mended) {
+    struct run r = run(ZONES "overruns_in_each_step");
+    ASSERT_AT(json_object_get(r.summary, "counts"), at(only_error(r), "id"), "5");
+}
+
+Test(zones, a_pools_block_is_checked_whether_or_not_it_fits_the_quarantine) {
+    EACH(size, "1000", "40000000") {
+        json_t *error = only_error(run("FAKE_MEBIBYTES=64 SIZE=%s " ZONES "overruns_a_pools_block", *size));
+        assert_blames_store(error, "overrun", "overruns_a_pools_block");
+        ASSERT_AT(error, "bytes", "4");
+    }
+}
+
+Test(zones, a_write_after_the_free_blames_no_launch_before_it) {
+    EACH(way, "QUEUED=0", "QUEUED=1", "FAKE_MEBIBYTES=64 LATER=3") {
+        json_t *error = only_error(run("%s " ZONES "stores_after_the_free", *way));
+        assert_blames_store(error, "use-after-free", "stores_after_the_free");
+        assert_points_at(error, "related.1.stack", "frees_too_soon");
+        ASSERT_HAS(at(error, "message"), "8 bytes, from 12000 bytes into the 20000-byte block");
+    }
+}
+
+Test(zones, the_quarantine_is_bounded) {
+    ASSERT_SILENT(run("FAKE_MEBIBYTES=64 LATER=34 " ZONES "stores_after_the_free"));
+}
+
+Test(zones, the_program_sees_its_own_bounds_and_gets_the_same_causes) {
+    const char *causes = "grep -o '\"cause\":\"[a-z-]*' report.jsonl";
+    struct run plain = run("checked $T/static-13 probes_its_bounds; %s", causes);
+    ASSERT_TIMES(plain.out, "out-of-range", 5);
+    cr_assert_str_eq(run(ZONES "probes_its_bounds; %s", causes).out, plain.out);
+    cr_assert_str_eq(run(GUARDS "probes_its_bounds; %s", causes).out, plain.out);
+}
+
+Test(zones, memory_goes_back_before_an_allocation_fails) {
+    struct run r = run(ZONES "uses_all_memory");
+    ASSERT_SILENT(r);
+    cr_assert_str_eq(r.out, "0\n0\n0\n0\n1\n1\n");
+    ASSERT_HAS(at(r.summary, "coverage"), "no memory for their red zones");
+}
+
+Test(zones, healthy_programs_get_no_findings_in_any_order) {
+    ASSERT_SILENT(run(ZONES "waits_beside_a_stuck_kernel"));
+    for (int seed = 0; seed < 6; seed++) {
+        struct run r = run("FAKE_MEBIBYTES=16 SEED=%d CUDACHECK_CHECKS=%s checked $T/static-13 churns", seed,
+                           seed % 3 ? "redzones,uninit" : "guards");
+        ASSERT_SILENT(r);
+        cr_assert_str_eq(r.out, "0\n");
+    }
+}
+
+Test(zones, a_shared_block_has_its_own_bounds_and_no_certain_culprit) {
+    struct run r = run(ZONES "overruns_a_shared_block");
+    cr_assert_str_eq(r.out, "0\n1\n");
+    ASSERT_AT(only_error(r), "certain", "false");
+    ASSERT_HAS(run("FAKE_OTHER_HANDLES=1 " ZONES "overruns_a_shared_block").err, "cannot hide a red zone");
+    ASSERT_HAS(run(GUARDS "overruns_a_shared_block").err, "use redzones in place of guards");
+}
+
+Test(zones, a_peer_reaches_the_block_and_is_blamed) {
+    assert_blames_store(only_error(run(ZONES "overruns_a_peers_block")), "overrun", "overruns_a_peers_block");
+    cr_assert_str_eq(run(GUARDS "overruns_a_peers_block").out, "0\n1\n");
+}
+
+Test(zones, a_driver_that_refuses_our_kernels_is_not_passed_in_silence) {
+    struct run r = run("FAKE_REFUSES_PTX=1 LAST=1024 cudacheck --checks=redzones $T/static-13 " MIDDLE);
+    ASSERT_HAS(r.err, "are off on GPU 0");
+    ASSERT_HAS(r.err, "not checked: redzones, guards and uninit");
+}
+
+Test(guards, an_access_past_the_end_or_after_the_free_faults) {
+    json_t *error = only_error(run("LAST=1024 " GUARDS MIDDLE));
+    assert_blames_store(error, "device-fault", MIDDLE);
+    ASSERT_AT(error, "likelihood", "likely");
+    assert_points_at(error, "related.0.stack", "new_block");
+    error = only_error(run(GUARDS "stores_after_the_free"));
+    assert_blames_store(error, "device-fault", "stores_after_the_free");
+    assert_points_at(error, "related.1.stack", "frees_too_soon");
+}
+
+Test(guards, the_slack_the_front_and_blocks_past_the_budget_have_red_zones) {
+    EACH(way, "SIZE=1001 LAST=1001", "SIZE=1040 LAST=1040 CUDACHECK_GUARD_ALIGN=256", "FIRST=-1",
+         "LAST=1024 CUDACHECK_GUARD_BUDGET=4K") {
+        json_t *error = only_error(run("%s " GUARDS MIDDLE, *way));
+        ASSERT_AT(error, "kind", "overrun");
+        ASSERT_AT(error, "bytes", "1");
+    }
+    ASSERT_HAS(at(run("CUDACHECK_GUARD_BUDGET=0 " GUARDS MIDDLE).summary, "coverage"), "GUARD_BUDGET was spent");
+}

@@ -1,0 +1,74 @@
+/* Which runs of unwritten bytes count, and which are padding. */
+#include <criterion/criterion.h>
+
+#include "checks/unwritten.h"
+#include "memory/kernel_abi.h"
+
+enum { DEVICE = 0x7f000200 };
+
+static uint8_t host[1 << 16];
+
+static void start(void) {
+    for (size_t i = 0; i < sizeof host; i++) host[i] = pattern_byte(PATTERN_UNWRITTEN, DEVICE + i);
+}
+
+/* Writes `size` bytes at `offset` in each of `count` items. */
+static void write_each(size_t count, size_t period, size_t offset, size_t size) {
+    for (size_t i = 0; i < count; i++) memset(host + i * period + offset, 0, size);
+}
+
+static struct unwritten count_in(size_t width, size_t height, size_t pitch, bool is_pitched) {
+    struct transfer transfer = {.dst = {.pointer = (uintptr_t)host, .pitch = pitch},
+                                .src = {.pointer = DEVICE, .pitch = pitch},
+                                .width = width,
+                                .height = height,
+                                .depth = 1};
+    return unwritten_count(&transfer, is_pitched);
+}
+
+static uint64_t bytes_in(size_t size) { return count_in(size, 1, 0, false).bytes; }
+
+TestSuite(unwritten, .init = start);
+
+Test(unwritten, all_of_a_copy_counts_from_one_word_on) {
+    for (size_t size = 1; size < 100; size++) cr_assert_eq(bytes_in(size), size < 4 ? 0 : size);
+}
+
+Test(unwritten, a_lone_run_counts_to_the_byte_wherever_it_lies) {
+    for (size_t first = 0; first < 200; first++) {
+        for (size_t length = 16; length < 60; length++) {
+            start();
+            write_each(1, 0, 0, first);
+            write_each(1, 0, first + length, 1000);
+            struct unwritten found = count_in(1000, 1, 0, false);
+            cr_assert_eq(found.bytes, length < 20 ? 0 : length);
+            cr_assert(!found.bytes || found.first == DEVICE + first);
+        }
+    }
+}
+
+Test(unwritten, the_padding_of_rows_is_spared_but_not_a_row) {
+    write_each(8, 512, 0, 100);
+    cr_assert_eq(bytes_in(4096), 0);
+    cr_assert_eq(bytes_in(1024), 0);
+    cr_assert_eq(count_in(512, 1, 0, true).bytes, 0);
+    cr_assert_eq(bytes_in(4608), 412 + 512);
+    cr_assert_eq(count_in(100, 10, 512, true).bytes, 200);
+    cr_assert_eq(count_in(100, 10, 512, true).first, DEVICE + 4096);
+}
+
+Test(unwritten, the_padding_of_structs_is_spared_even_if_a_member_matches) {
+    write_each(100, 128, 16, 16);
+    write_each(100, 128, 64, 8);
+    write_each(3, 128, 0, 1);
+    write_each(96, 128, 512, 1);
+    for (size_t count = 1; count <= 100; count++) cr_assert_eq(bytes_in(count * 128), 0, "%zu structs", count);
+    cr_assert_gt(bytes_in((size_t)110 * 128), 1280);
+}
+
+Test(unwritten, scattered_runs_count) {
+    write_each(1, 0, 0, 100);
+    write_each(1, 0, 300, 8);
+    write_each(1, 0, 1004, 400);
+    cr_assert_eq(bytes_in(2000), 200 + 696 + 596);
+}
