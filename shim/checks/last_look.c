@@ -18,6 +18,8 @@
 
 #define NEVER_WAITED_FOR "work that the program never waited for"
 
+enum { RUNTIMES_MOST = 256 };
+
 static atomic_bool armed;
 static _Atomic uint64_t waited_up_to; /* by history_clock: the exit does not wait twice for the same work */
 
@@ -76,7 +78,9 @@ static void check_memory(const struct call *call, const struct context *ending) 
     uninit_check_finished(call);
     if (!settings_check(CHECKS_WITH_ZONES)) return;
     struct inspection inspection = {.depth = INSPECT_ALL, .may_wait_for = ending, .empties = true};
-    if (!overruns_inspect(call, inspection).is_complete && !fault_is_standing()) {
+    if (overruns_inspect(call, inspection).is_complete || fault_is_standing()) return;
+    FOR_EACH_STREAM(stream) {
+        if (history_is_checked(&stream->history)) continue;
         coverage_add_gap("the GPU could not run the last check", "overruns by the last launches");
     }
 }
@@ -120,6 +124,14 @@ void last_look_before_quick_exit(void) {
 /* By the first launch the runtime has registered its own handler, so ours runs before that. */
 void last_look_arm(void) {
     if (!armed && !atomic_exchange(&armed, true)) atexit(at_exit);
+}
+
+/* The handler of any runtime shuts the driver down, and libraries such as cuBLAS bring their own. */
+int last_look_on_retain(struct call *call) {
+    static atomic_int times;
+    int code = contexts_on_create(call);
+    if (armed && times < RUNTIMES_MOST && ++times) atexit(at_exit);
+    return code;
 }
 
 static struct context *context_to_end(const struct call *call) {

@@ -7,6 +7,9 @@
 /* Call it after each launch. */
 void last_look_arm(void);
 
+/* The handler of cuDevicePrimaryCtxRetain, which each runtime calls once it has started. */
+int last_look_on_retain(struct call *call);
+
 /* For the ways out that run no exit handlers. */
 void last_look_before_quick_exit(void);
 

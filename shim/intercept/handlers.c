@@ -32,7 +32,7 @@ static const struct row {
     {"cu@(Library|Module)Unload", kernels_on_unload, 0},
 
     {"cuCtxCreate", contexts_on_create, CONTEXT_PLAIN},
-    {"cuDevicePrimaryCtxRetain", contexts_on_create, CONTEXT_PRIMARY},
+    {"cuDevicePrimaryCtxRetain", last_look_on_retain, CONTEXT_PRIMARY},
     {"cuGreenCtxCreate", contexts_on_create, CONTEXT_GREEN},
     {"cuCtx@(Destroy|Detach)", last_look_on_context_end, ENDS_BY_HANDLE},
     {"cuDevicePrimaryCtxRelease", last_look_on_context_end, ENDS_BY_RELEASE},

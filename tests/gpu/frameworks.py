@@ -26,5 +26,14 @@ def in_graph():
     graph.replay()
 
 
+def after_other_runtimes():
+    """cuBLAS and cuSOLVER each start a runtime of their own, which shuts the driver down at exit."""
+    values = torch.ones(64, 64, device="cuda")
+    torch.linalg.svd(values @ values)
+    index = torch.full((4,), 1000, device="cuda")
+    values.index_select(0, index)  # here: after_other_runtimes
+    sys.exit()
+
+
 globals()[sys.argv[1]]()
 torch.cuda.synchronize()

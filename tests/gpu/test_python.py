@@ -23,3 +23,6 @@ class Python(Case):
 
     def test_a_graph_in_strict_mode(self):
         self.assertEqual(first_place(self.blamed_launch("in_graph", SYNC="1")), here("in_graph"))
+
+    def test_a_fault_that_nobody_waits_for(self):
+        self.assertEqual(first_place(self.blamed_launch("after_other_runtimes")), here("after_other_runtimes"))
