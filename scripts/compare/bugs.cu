@@ -18,6 +18,15 @@ __global__ void store_shared(float *out, int index) {
     out[threadIdx.x] = tile[threadIdx.x];
 }
 
+__global__ void store_in_next_shared(float *out, int index) {
+    __shared__ volatile float first[32], second[32];
+    first[threadIdx.x] = second[threadIdx.x] = 0;
+    __syncthreads();
+    if (threadIdx.x == 0) first[index] = 1;
+    __syncthreads();
+    out[threadIdx.x] = first[threadIdx.x] + second[threadIdx.x];
+}
+
 __global__ void store_local(float *out, int index) {
     volatile float own[16];
     for (int i = 0; i < 16; i++) own[i] = 0;
@@ -105,7 +114,8 @@ static const struct {
     {"A kernel reads unwritten bytes", load_unwritten},
     {"A leak", [] { unwritten(); }},
     {"An asynchronous copy to pageable memory", [] { cudaMemcpyAsync(host, a, BYTES, cudaMemcpyDeviceToHost); }},
-    {"A write past a shared array", [] { store_shared<<<1, 32>>>(a, 32); }},
+    {"A write from one shared array into the next", [] { store_in_next_shared<<<1, 32>>>(a, 32); }},
+    {"A write past all shared memory", [] { store_shared<<<1, 32>>>(a, 32); }},
     {"A write past a local array", [] { store_local<<<1, 1>>>(a, 16); }},
     {"A race in shared memory", [] { reverse<<<1, 128>>>(a); }},
     {"A warp barrier with a wrong mask", [] { sync_outside_mask<<<1, 32>>>(a, 0xffff); }},

@@ -28,7 +28,10 @@ def our_findings(bug: str, checks: str) -> list[str]:
 def sanitizer_tools(bug: str) -> list[str]:
     """The first of its tools that reports anything."""
     for tool, flags in TOOLS.items():
-        if run("compute-sanitizer", f"--tool={tool}", f"--error-exitcode={FOUND}", *flags, BUGS, bug).returncode == FOUND:
+        if (
+            run("compute-sanitizer", f"--tool={tool}", f"--error-exitcode={FOUND}", *flags, BUGS, bug).returncode
+            == FOUND
+        ):
             return [tool]
     return []
 

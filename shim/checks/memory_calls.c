@@ -73,7 +73,7 @@ static int allocate_with_zones(struct call *call, struct watch *watch, void *han
 int memory_calls_on_allocate(struct call *call) {
     struct block block = {.kind = call->hook->variant, .allocated = site_of(call, NULL)};
     void *stream = block.kind == BLOCK_STREAM_ORDERED ? streams_argument(call) : NULL;
-    bool is_pool = block.kind != BLOCK_PINNED && pools_note_allocation(block.allocated.native);
+    bool is_pool = pools_note_allocation(&block);
     bool wants_guard =
         settings_check(CHECK_GUARDS) && !is_pool && !(libraries_of(block.allocated.native) & LIBRARY_VENDOR);
     struct watch *watch = watch_for(block.kind, stream);

@@ -34,6 +34,7 @@ CASE(sees_its_own_bounds) {
             show(cudaMemcpyAsync(host.data(), block + 1, size, size > 1 ? cudaMemcpyDefault : cudaMemcpyDeviceToHost));
             show(cudaMemcpy2D(host.data(), size, block, size, size, 2, cudaMemcpyDeviceToHost));
             show(cudaMemcpy(block + size, host.data(), 0, cudaMemcpyHostToDevice));
+            show(cudaDeviceSynchronize());
             if (size > 1) show(cudaFree(block + 1));
             show(cudaFree(block));
             if (is_pooled) continue;

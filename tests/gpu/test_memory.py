@@ -47,7 +47,9 @@ class Finds(Case):
 
     def test_a_free_on_another_stream(self):
         finding = self.only_error("freed_on_another_stream", CHECKS="redzones")
-        self.assertEqual((finding["kind"], suspects(finding)[0][1]), ("use-after-free", here("freed_on_another_stream")))
+        self.assertEqual(
+            (finding["kind"], suspects(finding)[0][1]), ("use-after-free", here("freed_on_another_stream"))
+        )
 
     def test_unwritten_bytes(self):
         for case, size in (("unwritten_in_pinned_memory", 400), ("unwritten_rows", 300)):
@@ -90,7 +92,9 @@ class Unchanged(Case):
     def test_blocks_that_are_kept_on_purpose(self):
         for program in (CASES, OPTIMIZED):
             run = checked(program, "keeps_blocks_on_purpose", CHECKS="standard")
-            self.assertEqual([first_place(x)[0] for x in run.findings() + run.findings("warning")], ["cases.cu"], run.stderr)
+            self.assertEqual(
+                [first_place(x)[0] for x in run.findings() + run.findings("warning")], ["cases.cu"], run.stderr
+            )
 
     def test_memory_pressure(self):
         """It takes all of the GPU's memory for a moment."""
