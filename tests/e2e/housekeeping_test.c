@@ -6,7 +6,7 @@
 static json_t *only_warning(struct run r) {
     ASSERT_AT(r.summary, "warnings", "1");
     size_t i;
-    json_t *record;
+    json_t *record = NULL;
     json_array_foreach(r.records, i, record) {
         if (strcmp(at(record, "severity"), "warning") == 0) break;
     }

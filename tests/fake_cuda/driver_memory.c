@@ -26,9 +26,7 @@ static bool is_unmapped[ADDRESSES / GRANULE];
 static size_t addresses_used;
 static _Atomic size_t used;
 
-static size_t total(void) {
-    return (size_t)(getenv("FAKE_MEBIBYTES") ? atoi(getenv("FAKE_MEBIBYTES")) : 1) << 20;
-}  // NOLINT(cert-err34-c)
+static size_t total(void) { return strtoul(getenv("FAKE_MEBIBYTES") ?: "1", NULL, 10) << 20; }
 
 static size_t rounded(size_t size) { return (size + GRANULE - 1) / GRANULE * GRANULE; }
 
