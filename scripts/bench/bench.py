@@ -86,6 +86,11 @@ def print_table(heads: list[str], rows: list[list[str]]) -> None:
         print(f"| {' | '.join(row)} |", flush=True)
 
 
+def print_modes(workloads: list[str], modes: list[str], samples: Samples) -> None:
+    rows = [[WORKLOADS[w].title, *(cell(samples[w, m], samples[w, "native"]) for m in modes)] for w in workloads]
+    print_table(["", *(MODES[mode].title for mode in modes)], rows)
+
+
 def time_workloads(workloads: list[str], modes: list[str], processes: int, rounds: int) -> None:
     samples: Samples = defaultdict(list)
     for program in (NATIVE_PROGRAM, TORCH_PROGRAM):
@@ -93,8 +98,10 @@ def time_workloads(workloads: list[str], modes: list[str], processes: int, round
         for number in range(processes if own else 0):
             print(f"bench: {', '.join(own)}: {number + 1} of {processes}", file=sys.stderr)
             run_processes(own, modes, rounds, samples)
-    rows = [[WORKLOADS[w].title, *(cell(samples[w, m], samples[w, "native"]) for m in modes)] for w in workloads]
-    print_table(["", *(MODES[mode].title for mode in modes)], rows)
+    checks = [mode for mode in modes if "CUDACHECK_CHECKS" in MODES[mode].variables]
+    print_modes(workloads, [mode for mode in modes if mode not in checks], samples)
+    if checks:
+        print_modes(workloads, [mode for mode in modes if mode in (*checks, "sanitizer")], samples)
 
 
 def peak_memory(mode: str, millions: int) -> list[float]:

@@ -33,7 +33,8 @@ static bool check_copy(const struct call *call, const struct transfer *transfer)
     bool is_async = call->hook->stream_index >= 0;
     if (is_async && settings_check(CHECK_ADVICE)) advice_check_copy(call, transfer, dst, src);
     if (src != END_DEVICE || (dst != END_PAGEABLE && dst != END_PINNED)) return false;
-    if (settings_check(CHECK_UNINIT)) uninit_note_copy(call, transfer, &from, is_async && dst == END_PINNED);
+    if (settings_check(CHECK_UNINIT) && from.size)
+        uninit_note_copy(call, transfer, &from, is_async && dst == END_PINNED);
     return !is_async;
 }
 

@@ -39,23 +39,27 @@ static bool learn_limits(int gpu) {
     return true;
 }
 
-static bool set_access(const struct padded *padded, int gpu, int flags) {
+static bool set_access(struct span mapped, int gpu, int flags) {
     struct memory_access access = {LOCATION_DEVICE, gpu, flags};
-    return DRIVER(cuMemSetAccess, padded->held.start, padded->held.end - padded->held.start, &access, 1) ==
-           CODE_SUCCESS;
+    return DRIVER(cuMemSetAccess, mapped.start, mapped.end - mapped.start, &access, 1) == CODE_SUCCESS;
 }
 
-/* `closes` is non-null if access may have been withdrawn. */
-static void open_to_peers(struct padded *padded, void *closes) {
+static void open_to_peers(const struct block *block, struct span mapped, bool may_be_open) {
     FOR_EACH_CONTEXT(context) {
         const struct gpu *gpu = context->gpu;
-        if (!padded->is_guarded || !gpu || gpu->index == padded->block.gpu) continue;
-        bool is_shut_out = peers_shut_out(gpu, &padded->block);
-        if (!is_shut_out || closes) set_access(padded, gpu->index, is_shut_out ? ACCESS_NONE : ACCESS_READ_WRITE);
+        if (!gpu || gpu->index == block->gpu) continue;
+        bool is_shut_out = peers_shut_out(gpu, block);
+        if (!is_shut_out || may_be_open) set_access(mapped, gpu->index, is_shut_out ? ACCESS_NONE : ACCESS_READ_WRITE);
     }
 }
 
-void guards_follow_peers(void) { padded_visit(open_to_peers, gpus); }
+static void follow_peers(const struct block *block, void *unused) {
+    (void)unused;
+    struct padded_view view;
+    if (padded_find(block->start, &view) && view.is_guarded) open_to_peers(block, view.held, true);
+}
+
+void guards_follow_peers(void) { blocks_visit(follow_peers, NULL); }
 
 static bool map(struct padded *padded, size_t size, size_t granule) {
     struct physical_memory memory = memory_of(padded->block.gpu);
@@ -66,7 +70,7 @@ static bool map(struct padded *padded, size_t size, size_t granule) {
     bool is_mapped = is_reserved && DRIVER(cuMemMap, start, size, 0, handle, 0) == CODE_SUCCESS;
     DRIVER(cuMemRelease, handle); /* the mapping keeps the memory */
     if (is_mapped) padded->held = (struct span){start, start + size};
-    if (is_mapped && set_access(padded, padded->block.gpu, ACCESS_READ_WRITE)) return true;
+    if (is_mapped && set_access(padded->held, padded->block.gpu, ACCESS_READ_WRITE)) return true;
     if (is_mapped) DRIVER(cuMemUnmap, start, size);
     if (is_reserved) DRIVER(cuMemAddressFree, start, size + granule);
     return false;
@@ -92,7 +96,7 @@ bool guards_map(struct padded *padded) {
     block->start = padded->held.end - aligned_size;
     padded->back_bytes = (uint16_t)(aligned_size - block->size);
     padded->is_guarded = true;
-    open_to_peers(padded, NULL);
+    open_to_peers(block, padded->held, false);
     return true;
 }
 

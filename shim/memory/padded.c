@@ -9,12 +9,6 @@ enum { LARGE_BLOCK = 1 << 20, LARGE_ZONE_BYTES = 4096 };
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *_Atomic root;
 
-/* What twalk cannot pass to its callback. */
-static struct {
-    void (*visit)(struct padded *padded, void *data);
-    void *data;
-} walk;
-
 size_t padded_back_bytes(size_t size) {
     return rounded_up(size, ZONE_BYTES) - size + (size >= LARGE_BLOCK ? LARGE_ZONE_BYTES : ZONE_BYTES);
 }
@@ -79,19 +73,6 @@ void padded_note_export(uintptr_t address) {
     pthread_mutex_lock(&mutex);
     struct padded *found = holder_of(address);
     if (found) found->is_exported = true;
-    pthread_mutex_unlock(&mutex);
-}
-
-static void visit_node(const void *node, VISIT order, int depth) {
-    (void)depth;
-    if (order == postorder || order == leaf) walk.visit(*(struct padded *const *)node, walk.data);
-}
-
-void padded_visit(void (*visit)(struct padded *padded, void *data), void *data) {
-    pthread_mutex_lock(&mutex);
-    walk.visit = visit;
-    walk.data = data;
-    twalk(root, visit_node);
     pthread_mutex_unlock(&mutex);
 }
 

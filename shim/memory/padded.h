@@ -63,6 +63,3 @@ struct padded *padded_claim(uintptr_t start);
 void padded_unclaim(struct padded *padded);
 
 void padded_note_export(uintptr_t address);
-
-/* Shows each block to `visit`, which must not use the table. */
-void padded_visit(void (*visit)(struct padded *padded, void *data), void *data);
