@@ -78,3 +78,16 @@ struct set_node {
     unsigned value, element_size;
     size_t width, height;
 };
+
+/* CUgraphNodeParams, for a copy or a set. */
+struct transfer_node {
+    int type, reserved[3];
+    union {
+        struct {
+            int flags, reserved;
+            void *context;
+            struct driver_copy_3d params;
+        } copy;
+        struct set_node set;
+    };
+};

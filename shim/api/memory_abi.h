@@ -1,6 +1,7 @@
-/* The layouts of the structs of CUDA's virtual memory and IPC functions. */
+/* The layouts of the structs of CUDA's functions for virtual memory, IPC, pools and textures. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum { PHYSICAL_PINNED = 1, LOCATION_DEVICE = 1, ACCESS_NONE = 0, ACCESS_READ_WRITE = 3 };
@@ -26,4 +27,22 @@ struct __attribute__((packed)) ipc_memory {
     uint32_t pages;
     uint32_t offset; /* of the block, in the pages that the other process maps */
     uint64_t rest[4];
+};
+
+/* The start of CUmemPoolProps. */
+struct pool_properties {
+    int type, handle_types;
+    int location_type, gpu;
+    void *windows_only;
+    size_t size_most; /* or 0 */
+};
+
+enum { POOL_BYTES_IN_USE = 7 };
+
+enum { RESOURCE_LINEAR = 2, RESOURCE_PITCHED = 3 };
+
+/* The start of CUDA_RESOURCE_DESC and cudaResourceDesc. */
+struct texture_resource {
+    int type;
+    uintptr_t address;
 };

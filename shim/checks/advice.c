@@ -41,7 +41,7 @@ void advice_check_copy(const struct call *call, const struct transfer *transfer,
     if (!is_pageable || bytes < BYTES_LEAST || call_pointer(call, call->hook->stream_index) == STREAM_LEGACY) return;
     if (!strstr(call_name(call->outermost), "Async")) return;
     struct site site = site_of(call, NULL);
-    if (libraries_of(site.native)) return;
+    if (libraries_of(site.native) & LIBRARY_KNOWN) return;
     uint64_t key =
         hash_number(hash_number(hash_text(HASH_START, "advice"), (uintptr_t)site.native), (uintptr_t)site.python);
     if (findings_repeat(key)) return;

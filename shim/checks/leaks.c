@@ -108,7 +108,8 @@ void leaks_note_failure(const struct call *call) {
 
 static bool is_kept_on_purpose(struct site site) {
     const struct python_stack *python = site.python;
-    if (libraries_of(site.native) || (python_has_frames(python) && python->frames[0]->origin == PYTHON_FRAMEWORK))
+    if (libraries_of(site.native) & LIBRARY_KNOWN ||
+        (python_has_frames(python) && python->frames[0]->origin == PYTHON_FRAMEWORK))
         return true;
     struct stack stack = stack_symbolize(site.native, FRAMES_SEARCHED);
     for (size_t i = 0; i < stack.count; i++) {
@@ -120,10 +121,10 @@ static bool is_kept_on_purpose(struct site site) {
 /* A runtime that has shut down does not pass a destructor's free on to the driver. */
 static bool can_be_judged(struct site site) {
     struct module module;
-    if (!site.native || stack_is_stale(site.native) || !libraries_caller(site.native, &module)) return true;
-    if (!libraries_hides_runtime(&module)) return true;
+    if (!(libraries_of(site.native) & LIBRARY_HIDES_RUNTIME)) return true;
+    bool is_loaded = !stack_is_stale(site.native) && libraries_caller(site.native, &module);
     coverage_add_gap("blocks were live at exit, but the frees of its static destructors cannot be seen", "leaks in %s",
-                     module_title(&module));
+                     is_loaded ? module_title(&module) : "a library that was unloaded");
     return false;
 }
 
@@ -195,9 +196,6 @@ void leaks_arm(void) {
     lifetime_call_at_exit(report);
 }
 
-static void forget(void) {
-    memset(&state, 0, sizeof state);
-    is_armed = false;
-}
+static void forget(void) { memset(&state, 0, sizeof state); }
 
 ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }

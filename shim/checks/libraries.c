@@ -5,7 +5,9 @@
 
 enum { RECENT = 8 };
 
-static struct map hiding;
+static const unsigned CLASSIFIED = 1U << 31;
+
+static struct map hiding, by_stack; /* under the lock */
 
 bool libraries_caller(const struct raw_stack *stack, struct module *module) {
     for (size_t i = 0; stack && i < stack->depth && module_at(stack->addresses[i], module); i++) {
@@ -19,7 +21,16 @@ static unsigned classify(const struct raw_stack *stack) {
     if (!libraries_caller(stack, &module)) return 0;
     return (glob_matches(POOLS, module.name) ? LIBRARY_POOL : 0) |
            (glob_matches(FRAMEWORKS, module.name) ? LIBRARY_FRAMEWORK : 0) |
-           (glob_matches("@(" TRANSPORTS "|" NVIDIA_LIBRARIES ")", module.name) ? LIBRARY_VENDOR : 0);
+           (glob_matches("@(" TRANSPORTS "|" NVIDIA_LIBRARIES ")", module.name) ? LIBRARY_VENDOR : 0) |
+           (map_get(&hiding, module.start) ? LIBRARY_HIDES_RUNTIME : 0);
+}
+
+static unsigned look_up(const struct raw_stack *stack) {
+    lock_acquire();
+    uintptr_t known = (uintptr_t)map_get(&by_stack, (uintptr_t)stack);
+    if (!known) map_put(&by_stack, (uintptr_t)stack, (void *)(known = classify(stack) | CLASSIFIED));
+    lock_release();
+    return known & ~CLASSIFIED;
 }
 
 unsigned libraries_of(const struct raw_stack *stack) {
@@ -29,7 +40,7 @@ unsigned libraries_of(const struct raw_stack *stack) {
     } recent[RECENT];
     if (!stack) return 0;
     struct recent *slot = &recent[stack->hash % RECENT];
-    if (slot->stack != stack) *slot = (struct recent){stack, classify(stack)};
+    if (slot->stack != stack) *slot = (struct recent){stack, look_up(stack)};
     return slot->libraries;
 }
 
@@ -37,11 +48,4 @@ void libraries_note_hidden_runtime(const struct module *module) {
     lock_acquire();
     map_put(&hiding, module->start, &hiding);
     lock_release();
-}
-
-bool libraries_hides_runtime(const struct module *module) {
-    lock_acquire();
-    bool hides = map_get(&hiding, module->start);
-    lock_release();
-    return hides;
 }

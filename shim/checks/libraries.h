@@ -15,14 +15,16 @@ enum library {
     LIBRARY_POOL = 1,
     LIBRARY_FRAMEWORK = 2,
     LIBRARY_VENDOR = 4, /* NVIDIA's, or a transport: the program does not see its blocks */
+    LIBRARY_KNOWN = LIBRARY_POOL | LIBRARY_FRAMEWORK | LIBRARY_VENDOR,
+    LIBRARY_HIDES_RUNTIME = 8,
 };
 
 /* The innermost module on the stack that is not the runtime. False if there is none. */
 bool libraries_caller(const struct raw_stack *stack, struct module *module);
 
-/* Which of enum library that module is, for a stack that is kept. It takes null. */
+/* Which of enum library that module is, for a stack that is kept, or null. The first answer stands once the module
+ * is unloaded. */
 unsigned libraries_of(const struct raw_stack *stack);
 
 /* A module with a runtime inside it that we could not hook. */
 void libraries_note_hidden_runtime(const struct module *module);
-bool libraries_hides_runtime(const struct module *module);

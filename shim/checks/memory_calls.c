@@ -52,10 +52,14 @@ static struct watch *watch_for(enum block_kind kind, void *handle) {
                             : kind == BLOCK_VIRTUAL              ? "memory that the program maps itself"
                             : handle && captures_include(handle) ? "blocks that graphs allocate"
                                                                  : NULL;
-    const struct stream *stream = handle && !unwatched ? streams_get(handle) : NULL;
+    struct stream *stream = handle && !unwatched ? streams_get(handle) : NULL;
     struct context *context = stream ? stream->context : handle ? NULL : contexts_allocating();
     if (stream && context && context->kind == CONTEXT_GREEN) unwatched = "the stream-ordered blocks of green contexts";
     if (unwatched) coverage_add_gap("redzones, guards and uninit do not cover this kind", "%s", unwatched);
+    if (stream && looks_like_barrier(stream)) {
+        coverage_add_gap(WOULD_BE_BARRIER, SOME_BLOCKS);
+        return NULL;
+    }
     return unwatched ? NULL : watch_get(context);
 }
 
@@ -73,9 +77,9 @@ static int allocate_with_zones(struct call *call, struct watch *watch, void *han
 int memory_calls_on_allocate(struct call *call) {
     struct block block = {.kind = call->hook->variant, .allocated = site_of(call, NULL)};
     void *stream = block.kind == BLOCK_STREAM_ORDERED ? streams_argument(call) : NULL;
-    bool is_pool = pools_note_allocation(&block);
-    bool wants_guard =
-        settings_check(CHECK_GUARDS) && !is_pool && !(libraries_of(block.allocated.native) & LIBRARY_VENDOR);
+    unsigned libraries = libraries_of(block.allocated.native);
+    bool is_pool = libraries & LIBRARY_POOL && pools_note_allocation(&block);
+    bool wants_guard = settings_check(CHECK_GUARDS) && !is_pool && !(libraries & LIBRARY_VENDOR);
     struct watch *watch = watch_for(block.kind, stream);
     leaks_arm();
 
@@ -87,10 +91,10 @@ int memory_calls_on_allocate(struct call *call) {
     bool lacked_room = code == CODE_OUT_OF_MEMORY;
     code = memory_calls_on_demand(call);
     if (code != CODE_SUCCESS || !watch) return code;
-    if (lacked_room) coverage_add_gap("there was no memory for their red zones", "overruns of some blocks");
+    if (lacked_room) coverage_add_gap("there was no memory for their red zones", SOME_BLOCKS);
     bool is_filled = settings_check(CHECK_UNINIT) && blocks_find(*(uintptr_t *)call_pointer(call, 0), &block) &&
                      block.gpu == watch->scanner.context->gpu->index;
-    if (is_filled) watch_fill_unwritten(watch, &block, stream);
+    if (is_filled) zoning_fill_unwritten(call, watch, &block, stream);
     return code;
 }
 

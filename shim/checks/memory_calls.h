@@ -16,5 +16,5 @@ int memory_calls_on_wait(struct call *call);
 /* For any other call that can run out of device memory. */
 int memory_calls_on_demand(struct call *call);
 
-/* For the calls that tell how much memory is in use, or that trim a pool. */
+/* For the calls that tell how much memory is free, or that trim or end a pool. */
 int memory_calls_on_accounting(struct call *call);

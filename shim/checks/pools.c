@@ -9,8 +9,12 @@
 #include "core/loader.h"
 #include "core/settings.h"
 
-#define POOLS_WITH_VARIABLES "*/@(libc10_cuda*|libtorch_cuda*|xla_cuda_plugin*|jaxlib/*)"
+#define PYTORCH "*/@(libc10_cuda*|libtorch_cuda*)"
+#define JAX "*/@(xla_cuda_plugin*|jaxlib/*)"
 #define CUPY "*/cupy_backends/*"
+#define PYTORCH_UNCACHED "PYTORCH_NO_CUDA_MEMORY_CACHING"
+#define JAX_ALLOCATOR "XLA_PYTHON_CLIENT_ALLOCATOR"
+#define JAX_UNPOOLED "cuda_async"
 
 typedef int audit_hook(const char *event, void *arguments, void *data);
 
@@ -28,14 +32,16 @@ static struct {
 static atomic_bool cupy_is_seen, cupy_has_no_pool;
 
 bool pools_note_allocation(const struct block *block) {
-    const struct raw_stack *stack = block->allocated.native;
     struct module module;
-    if (!settings_check(CHECKS_ON_GPU) || !(libraries_of(stack) & LIBRARY_POOL) || !libraries_caller(stack, &module))
-        return false;
+    if (!settings_check(CHECKS_ON_GPU) || !libraries_caller(block->allocated.native, &module)) return false;
     bool is_cupy = glob_matches(CUPY, module.name);
-    bool has_variable = glob_matches(POOLS_WITH_VARIABLES, module.name);
+    bool has_variable = glob_matches("@(" PYTORCH "|" JAX ")", module.name);
     if (block->kind == BLOCK_PINNED || (block->kind == BLOCK_STREAM_ORDERED && (has_variable || is_cupy))) return false;
-    if (settings()->no_pools && (has_variable || (is_cupy && cupy_has_no_pool))) return false;
+    bool is_off = is_cupy ? cupy_has_no_pool
+                  : glob_matches(PYTORCH, module.name)
+                      ? glob_matches("1", getenv(PYTORCH_UNCACHED))
+                      : has_variable && glob_matches(JAX_UNPOOLED, getenv(JAX_ALLOCATOR));
+    if (is_off) return false;
     bool can_be_off = !settings()->no_pools && (has_variable || is_cupy);
     coverage_add_gap(can_be_off ? "it hands out pieces of larger blocks; CUDACHECK_NO_POOLS=1 switches it off"
                                 : "it hands out pieces of larger blocks",
@@ -67,8 +73,8 @@ static int on_audit_event(const char *event, void *arguments, void *unused) {
 
 ON_LOAD static void switch_pools_off(void) {
     if (!settings()->no_pools || settings()->disable) return;
-    setenv("PYTORCH_NO_CUDA_MEMORY_CACHING", "1", true);
-    setenv("XLA_PYTHON_CLIENT_ALLOCATOR", "cuda_async", true); /* "platform" maps whole pages, which have no zones */
+    setenv(PYTORCH_UNCACHED, "1", true);
+    setenv(JAX_ALLOCATOR, JAX_UNPOOLED, true); /* "platform" maps whole pages, which have no zones */
     setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false", true);
     python.add_audit_hook = loader_lookup(RTLD_DEFAULT, "PySys_AddAuditHook");
     if (!python.add_audit_hook) {

@@ -3,5 +3,6 @@
 
 #include "track/blocks.h"
 
-/* Whether a block of this kind and site feeds a pool. If so, the coverage says what that hides. */
+/* Whether a block of this kind and site, from a LIBRARY_POOL, does feed one. If so, the coverage says what that hides.
+ */
 bool pools_note_allocation(const struct block *block);

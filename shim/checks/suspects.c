@@ -94,15 +94,15 @@ void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_
     if (history_get_arguments(&stream->history, work, arguments)) suspect.arguments = arguments;
     if (work->kind == WORK_KERNEL) add(suspects, suspect);
     if (work->kind == WORK_GRAPH) add_graph(suspects, suspect);
-    suspects->has_copies |= work->kind == WORK_COPY && !suspects->write; /* its range was checked */
+    bool was_in_range = suspects->write && work->order > suspects->write->freed_at; /* as it was queued */
+    suspects->has_copies |= work->kind == WORK_COPY && !was_in_range;
 }
 
 /* A mark that has been written says that all before it has finished; one that has not, that nothing after it began. */
 static void add_stream(struct suspects *suspects, struct stream *stream, uint64_t first) {
     struct history *history = &stream->history;
     const struct stray_write *write = suspects->write;
-    uint64_t innocent_until =
-        write && (!write->innocent_on || write->innocent_on == stream) ? write->innocent_until : 0;
+    uint64_t innocent_until = write && (write->free_waited || write->freed_on == stream) ? write->freed_at : 0;
     uint64_t finished = history->finished;
     uint64_t end = history_end(history);
     suspects->overflowed |= first < history->work.oldest;

@@ -22,9 +22,10 @@ struct stray_write {
     const struct context *context; /* whose memory it is */
     uintptr_t start, end;          /* of the block */
 
-    /* Work up to this moment, by history_clock, came before the free: on that stream, or on all if it is null. */
-    uint64_t innocent_until;
-    const struct stream *innocent_on;
+    /* For a write into a freed block. Earlier work is innocent if the free waited for it, or was queued behind it. */
+    uint64_t freed_at; /* by history_clock */
+    bool free_waited;
+    const struct stream *freed_on;
 };
 
 struct suspects {

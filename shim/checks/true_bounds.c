@@ -2,7 +2,7 @@
 
 #include "api/memory_abi.h"
 #include "checks/last_look.h"
-#include "memory/padded.h"
+#include "memory/watch.h"
 #include "track/captures.h"
 #include "track/streams.h"
 
@@ -65,6 +65,18 @@ int true_bounds_on_range(struct call *call) {
     int code = ask(call, 2, &view);
     if (code == CODE_SUCCESS) correct(&view, 0, POINTER_RANGE_START, call_pointer(call, 0));
     if (code == CODE_SUCCESS) correct(&view, 0, POINTER_RANGE_SIZE, call_pointer(call, 1));
+    return code;
+}
+
+int true_bounds_on_pool_attribute(struct call *call) {
+    int code = call_real(call);
+    if (code != CODE_SUCCESS || (int)call_word(call, 1) != POOL_BYTES_IN_USE) return code;
+    uint64_t *in_use = call_pointer(call, 2);
+    watch_lock();
+    FOR_EACH_CONTEXT(context) {
+        if (context->watch) *in_use -= smaller(*in_use, watch_excess_in(context->watch, call_pointer(call, 0)));
+    }
+    watch_unlock();
     return code;
 }
 

@@ -7,6 +7,8 @@ enum {
     STRIDE = 16,    /* a longer run holds a whole word at a multiple of this, but for 3 bytes at most */
     RUN_LEAST = 20, /* less is the padding before a member that is aligned to 16, with a byte that matched by chance */
     STRUCT_MOST = 128, /* a copy up to this size is taken for one struct */
+    LARGE_STRUCT_MOST = 512,
+    ALIGNMENT_USUAL = 64, /* the most that members are usually given by hand */
     PITCH_UNIT = 512,
     JOINED_RUNS_MOST = 4,
 };
@@ -90,23 +92,37 @@ static struct tally tally_of(const struct transfer *transfer, uint64_t padding_b
     return tally;
 }
 
+/* It lies between two rows of one width, or before an aligned member. At the end of a long copy it is a tail. */
+static uint64_t lone_padding_below(const struct tally *tally, uint64_t size) {
+    uint64_t rest = size - tally->first_end;
+    if (rest / WORD == tally->first / WORD && rest >= WORD) return size;
+    bool may_be_struct = tally->aligned_runs && (rest >= WORD || size <= LARGE_STRUCT_MOST);
+    return may_be_struct ? ALIGNMENT_USUAL : 0;
+}
+
 /* Padding comes back once in each struct or row, and is shorter than those. Any two runs have a period, so for them
  * it must count from the start of the copy too. A one-byte member that matches by chance joins the runs on its two
  * sides, and can break the period. */
-static uint64_t padding_below(const struct tally *tally, uint64_t size, bool is_pitched) {
+static uint64_t padding_below(const struct tally *tally, uint64_t size, uint64_t period_most) {
     if (size <= STRUCT_MOST) return size;
+    if (tally->runs == 1) return lone_padding_below(tally, size);
     bool has_aligned_members = 2 * tally->aligned_runs >= tally->runs && tally->alignment <= STRUCT_MOST;
-    uint64_t joined = has_aligned_members ? JOINED_RUNS_MOST * tally->alignment : 0;
-    if (tally->runs > 2) return larger(joined, tally->period);
-    if (tally->runs == 2) return larger(joined, common_divisor(tally->period, tally->first_end));
-    return is_pitched && tally->first_end % PITCH_UNIT == 0 ? PITCH_UNIT : 0;
+    uint64_t period = tally->runs > 2 ? tally->period : common_divisor(tally->period, tally->first_end);
+    if (period > period_most) period = 0;
+    return larger(period, has_aligned_members ? JOINED_RUNS_MOST * tally->alignment : 0);
+}
+
+/* The rows of a pitched block have no padding that holds the pattern, and a copy of parts of rows leaves it out. */
+static uint64_t longest_period(const struct transfer *transfer, bool is_pitched) {
+    if (transfer->height > 1 && (is_pitched || transfer->width < transfer->src.pitch)) return transfer->width - 1;
+    return is_pitched ? PITCH_UNIT - 1 : UINT64_MAX;
 }
 
 struct unwritten unwritten_count(const struct transfer *transfer, bool is_pitched) {
     uint64_t size = transfer->width * transfer->height * transfer->depth;
     struct tally tally = tally_of(transfer, 0);
     if (tally.run.end - tally.run.start == size) return (struct unwritten){size, side_start(&transfer->src)};
-    if (tally.runs > 0) tally = tally_of(transfer, padding_below(&tally, size, is_pitched));
+    if (tally.runs > 0) tally = tally_of(transfer, padding_below(&tally, size, longest_period(transfer, is_pitched)));
     uint64_t offset =
         row_offset(transfer, &transfer->src, tally.first / transfer->width) + tally.first % transfer->width;
     return (struct unwritten){tally.bytes, side_start(&transfer->src) + offset};

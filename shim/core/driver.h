@@ -45,6 +45,7 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuLogsRegisterCallback, (driver_log_callback * callback, void *data, void **handle))                          \
     X(cuMemAddressFree, (uintptr_t start, size_t size))                                                             \
     X(cuMemAddressReserve, (uintptr_t * start, size_t size, size_t alignment, uintptr_t wanted, uint64_t flags))    \
+    X(cuMemAllocAsync, (uintptr_t * start, size_t size, void *stream))                                              \
     X(cuMemAlloc_v2, (uintptr_t * start, size_t size))                                                              \
     X(cuMemCreate, (uint64_t * handle, size_t size, const struct physical_memory *properties, uint64_t flags))      \
     X(cuMemFreeAsync, (uintptr_t start, void *stream))                                                              \

@@ -36,7 +36,9 @@ static const struct row {
     {"@(cu@(da|Mem)@(Free?(Async|Host)|HostUnregister)|*IpcCloseMemHandle|cuMemUnmap)",
      {CODE_INVALID_VALUE, CODE_NOT_REGISTERED, CODE_NOT_SUPPORTED},
      explain_free},
-    {"*IpcGetMemHandle", {CODE_INVALID_VALUE, CODE_NOT_SUPPORTED}, explain_ipc_export},
+    {"*@(IpcGetMemHandle|PointerSetAttribute|CreateTextureObject|TexObjectCreate)",
+     {CODE_INVALID_VALUE, CODE_NOT_SUPPORTED},
+     explain_our_doing},
 
     {LAUNCHES, {BAD_SHAPE, CODE_COOPERATIVE_TOO_LARGE}, explain_shape},
     {"@(" LAUNCHES "|*@(Func|Kernel)SetAttribute*)", {BAD_SHAPE, CODE_OUT_OF_RESOURCES}, explain_shared_memory},

@@ -5,6 +5,7 @@
 #include "core/driver.h"
 #include "core/hash.h"
 #include "core/map.h"
+#include "core/settings.h"
 #include "explain/explainers.h"
 #include "explain/integers.h"
 
@@ -126,8 +127,9 @@ bool explain_out_of_memory(const struct failed_call *failed, struct explanation 
                             "space (ulimit -v) or a sanitizer can also keep CUDA from starting");
     }
     if (strstr(failed->name, "Host")) return explain_on_host(asked.chars, explanation);
-    explain_as(explanation, CAUSE, "%s, and GPU %d has %s free of %s", asked.chars, failed->gpu->index,
-               phrase_of_size(available).chars, phrase_of_size(total).chars);
+    explain_as(explanation, CAUSE, "%s, and GPU %d has %s free of %s%s", asked.chars, failed->gpu->index,
+               phrase_of_size(available).chars, phrase_of_size(total).chars,
+               settings_check(CHECKS_WITH_ZONES) ? "; cudacheck's redzones or guards make each live block larger" : "");
     struct holdings held = list_holders(failed->gpu->index, explanation);
     return advise(request, available, total, &held, explanation);
 }

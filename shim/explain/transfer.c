@@ -172,6 +172,23 @@ bool transfer_read(const struct failed_call *failed, size_t index, struct transf
     return params ? read_struct(failed, (const void *)params->number, transfer) : read_arguments(failed, transfer);
 }
 
+static bool read_node(const struct call *call, struct transfer *transfer) {
+    READ(transfer_node, node, (const void *)args_named(call->hook->function, call->args, "nodeParams"));
+    *transfer = (struct transfer){0};
+    if (node->type == NODE_SET) return read_struct(&(struct failed_call){.name = "Memset"}, &node->set, transfer);
+    return node->type == NODE_COPY &&
+           read_struct(&(struct failed_call){.name = "Memcpy"}, &node->copy.params, transfer);
+}
+
+static bool read_word(const struct call *call, size_t index, struct transfer *transfer) {
+    READ(memory_operation, operation, (const struct memory_operation *)call_pointer(call, 2) + index);
+    *transfer = (struct transfer){.dst = {.kind = SIDE_ANY, .pointer = operation->address}, .height = 1, .depth = 1};
+    int type = operation->type;
+    if (type == MEMORY_OPERATION_WAIT_32 || type == MEMORY_OPERATION_WRITE_32) transfer->width = sizeof(uint32_t);
+    if (type == MEMORY_OPERATION_WAIT_64 || type == MEMORY_OPERATION_WRITE_64) transfer->width = sizeof(uint64_t);
+    return true;
+}
+
 bool transfer_of_call(const struct call *call, enum transfer_form form, size_t index, struct transfer *transfer) {
     const struct api_function *function = call->hook->function;
     if (form == TRANSFER_OTHER) {
@@ -179,7 +196,9 @@ bool transfer_of_call(const struct call *call, enum transfer_form form, size_t i
         read.arg_count = args_decode(function, call->args, read.args);
         return transfer_read(&read, index, transfer);
     }
+    if (form == TRANSFER_WORDS) return index < (unsigned)call_word(call, 1) && read_word(call, index, transfer);
     if (index > 0 || function->since < FIRST_WITH_64_BITS) return false;
+    if (form == TRANSFER_NODE) return read_node(call, transfer);
     *transfer = (struct transfer){.dst = {.kind = SIDE_ANY, .pointer = call_word(call, 0)}, .height = 1, .depth = 1};
     if (form == TRANSFER_COPY) transfer->src = (struct side){.kind = SIDE_ANY, .pointer = call_word(call, 1)};
     if (form >= TRANSFER_WORD_32) {

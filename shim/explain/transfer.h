@@ -33,6 +33,8 @@ bool transfer_read(const struct failed_call *failed, size_t index, struct transf
 /* For a call that is about to be made. The usual ones have a form that is read at once, and gives no names. */
 enum transfer_form {
     TRANSFER_OTHER,
+    TRANSFER_NODE, /* of any type */
+    TRANSFER_WORDS,
     TRANSFER_COPY,
     TRANSFER_SET_8,
     TRANSFER_SET_16,

@@ -9,6 +9,7 @@
 #include "core/settings.h"
 #include "intercept/proc_address.h"
 #include "memory/inspection.h"
+#include "memory/zoning.h"
 #include "track/allocations.h"
 #include "track/captures.h"
 #include "track/contexts.h"
@@ -115,7 +116,8 @@ static const struct check_row {
     {CHECK_UNINIT, {"cuMem@(FreeHost|HostUnregister)", memory_calls_on_free_host, 0}},
     {CHECKS_WITH_ZONES, {"cu@(Mem|Array?(3D)|MipmappedArray)Create", memory_calls_on_demand, 0}},
     {CHECKS_WITH_ZONES, {"cu@(@(Module|Library)Load*|CtxSetLimit)", memory_calls_on_demand, 0}},
-    {CHECKS_WITH_ZONES, {"cuMem@(GetInfo|Pool@(GetAttribute|TrimTo|Destroy))", memory_calls_on_accounting, 0}},
+    {CHECKS_WITH_ZONES, {"cuMem@(GetInfo|PoolTrimTo|PoolDestroy)", memory_calls_on_accounting, 0}},
+    {CHECKS_WITH_ZONES, {"cuMemPoolCreate", zoning_on_pool_create, 0}},
     {CHECK_GUARDS, {"cu@(Ctx@(En|Dis)ablePeer|MemPoolSet)Access", memory_calls_on_peer_change, 0}},
 
     {CHECKS_WITH_ZONES, {"cu@(GraphLaunch|Launch*Kernel*)", memory_calls_on_launch, 0}},
@@ -130,11 +132,16 @@ static const struct check_row {
     {CHECKS_WITH_ZONES, {"cuMemset*", memory_copies_on_transfer, TRANSFER_OTHER}},
     {CHECKS_WITH_ZONES, {"cuStreamW*Value32", memory_copies_on_transfer, TRANSFER_WORD_32}},
     {CHECKS_WITH_ZONES, {"cuStreamW*Value64", memory_copies_on_transfer, TRANSFER_WORD_64}},
-    {CHECKS_WITH_ZONES, {"cuGraph*MemcpyNode?(SetParams)", memory_copies_on_transfer, TRANSFER_OTHER | COPY_IS_NODE}},
+    {CHECKS_WITH_ZONES, {"cuStreamBatchMemOp", memory_copies_on_transfer, TRANSFER_WORDS}},
+    {CHECKS_WITH_ZONES,
+     {"cuGraph*Mem@(cpy|set)Node?(SetParams)", memory_copies_on_transfer, TRANSFER_OTHER | COPY_IS_NODE}},
+    {CHECKS_WITH_ZONES,
+     {"cuGraph@(AddNode|?(Exec)NodeSetParams)", memory_copies_on_transfer, TRANSFER_NODE | COPY_IS_NODE}},
 
     {CHECKS_WITH_ZONES, {"cuPointerGetAttribute", true_bounds_on_attribute, 0}},
     {CHECKS_WITH_ZONES, {"cuPointerGetAttributes", true_bounds_on_attributes, 0}},
     {CHECKS_WITH_ZONES, {"cuMemGetAddressRange_v2", true_bounds_on_range, 0}},
+    {CHECKS_WITH_ZONES, {"cuMemPoolGetAttribute", true_bounds_on_pool_attribute, 0}},
     {CHECKS_WITH_ZONES, {"cuIpcGetMemHandle", true_bounds_on_export, 0}},
 };
 

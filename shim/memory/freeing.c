@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "core/coverage.h"
 #include "core/driver.h"
 #include "memory/guards.h"
 #include "memory/quarantine.h"
+#include "memory/zoning.h"
 #include "track/allocations.h"
 #include "track/looks.h"
 #include "track/own_calls.h"
@@ -36,6 +38,17 @@ static int allow_now(struct call *call, const struct padded *padded) {
     return code == STREAM_CAPTURING ? CODE_SUCCESS : code;
 }
 
+/* A capture on another stream can forbid the call. */
+static int allow_in_order(struct call *call, void *stream) {
+    if (!captures_are_open()) return CODE_SUCCESS;
+    uintptr_t stand_in = 0;
+    struct own_calls calls;
+    own_calls_enter(&calls, NULL);
+    DRIVER(cuMemAllocAsync, &stand_in, 1, stream);
+    own_calls_leave(&calls);
+    return stand_in ? call_real_with(call, 0, stand_in) : CODE_SUCCESS;
+}
+
 static void keep(struct padded *padded) {
     watch_lock();
     quarantine_add(padded);
@@ -54,15 +67,18 @@ static void keep_now(struct padded *padded) {
 
 /* Returns false if the stream cannot tell us when it gets there. */
 static bool keep_in_order(struct padded *padded, void *handle) {
-    padded->freed_on = streams_get(handle);
-    bool runs_our_kernels = padded->freed_on && padded->freed_on->context == padded->watch->scanner.context;
+    struct stream *stream = streams_get(handle);
+    padded->freed_on = stream;
+    bool is_barrier = stream && !padded->is_guarded && looks_like_barrier(stream);
+    bool runs_our_kernels = stream && !is_barrier && stream->context == padded->watch->scanner.context;
     watch_lock();
     bool fills = runs_our_kernels && quarantine_make_room(padded);
     watch_unlock();
-    if (runs_our_kernels && !fills && !padded->block.owner && !padded->is_guarded) {
+    if (is_barrier) coverage_add_gap(WOULD_BE_BARRIER, SOME_BLOCKS);
+    if (is_barrier || (runs_our_kernels && !fills && !padded->block.owner && !padded->is_guarded)) {
         uintptr_t held = padded->held.start;
         padded_remove(padded);
-        watch_part_with(padded, handle);
+        watch_part_with(padded, is_barrier ? NULL : handle);
         DRIVER(cuMemFreeAsync, held, handle);
         return true;
     }
@@ -88,8 +104,9 @@ static int free_claimed(struct call *call, struct padded *padded) {
     if (stream && captures_check(stream) != CODE_SUCCESS) return call_real_with(call, 0, NOWHERE);
     if (!padded->watch) return free_unwatched(call, padded, stream);
     padded->release = allocations_release(call);
-    if (stream && keep_in_order(padded, stream)) return CODE_SUCCESS;
-    int code = stream ? DRIVER(cuStreamSynchronize, stream) : allow_now(call, padded);
+    int code = stream ? allow_in_order(call, stream) : CODE_SUCCESS;
+    if (code != CODE_SUCCESS || (stream && keep_in_order(padded, stream))) return code;
+    code = stream ? DRIVER(cuStreamSynchronize, stream) : allow_now(call, padded);
     if (code == CODE_SUCCESS) (stream ? keep : keep_now)(padded);
     return code;
 }

@@ -86,10 +86,10 @@ bool guards_map(struct padded *padded) {
     size_t alignment = larger(smaller(block->size & -block->size, ALIGNMENT_MOST), settings()->guard_align);
     size_t aligned_size = rounded_up(block->size, alignment);
     size_t mapped_size = rounded_up(ZONE_BYTES + aligned_size, gpu->granule);
-    uint64_t spent = gpu->spent += mapped_size - block->size;
-    bool is_affordable = spent <= gpu->budget;
+    uint64_t extra = mapped_size - block->size;
+    bool is_affordable = atomic_fetch_add(&gpu->spent, extra) + extra <= gpu->budget;
     if (!is_affordable || !map(padded, mapped_size, gpu->granule)) {
-        gpu->spent -= mapped_size - block->size;
+        gpu->spent -= extra;
         if (!is_affordable) coverage_add_gap("GUARD_BUDGET was spent", "guards for some blocks, which got red zones");
         return false;
     }

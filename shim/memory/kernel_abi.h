@@ -34,6 +34,7 @@ enum { FILLS_AT_ONCE = 2, FILL_BLOCKS_MOST = 1024 };
 struct fill {
     struct span span;
     struct pattern pattern;
+    uint64_t pitch, width; /* unless the pitch is 0, the words past the width of each row are cleared instead */
 };
 
 struct cancel_flag {

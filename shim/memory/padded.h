@@ -16,6 +16,7 @@ enum part { PART_FRONT, PART_INSIDE, PART_BACK, PART_COUNT };
 struct padded {
     struct block block; /* as the program sees it */
     struct span held;   /* what the driver allocated, or what is mapped */
+    void *pool;         /* from which that is, or null */
     uint16_t back_bytes;
     bool is_guarded;
     bool is_exported;

@@ -53,8 +53,8 @@ static bool launch_fill(struct scanner *scanner, void *stream, struct fill fills
     return launch(scanner, stream, scanner->fill, shape, (void *[]){&cancelled, fills});
 }
 
-bool scanner_fill(struct scanner *scanner, void *stream, struct span one, struct span other, struct pattern pattern) {
-    return launch_fill(scanner, stream, (struct fill[]){{one, pattern}, {other, pattern}}, 0);
+bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS_AT_ONCE]) {
+    return launch_fill(scanner, stream, fills, 0);
 }
 
 bool scanner_scan(struct scanner *scanner, void *stream, size_t first_slot, size_t count, unsigned tag) {
@@ -107,13 +107,13 @@ static void set_cancelled(struct scanner *scanner, bool is_set) {
     for (size_t i = 0; i < FILL_BLOCKS_MOST; i++) scanner->page->cancelled[i].is_set = is_set;
 }
 
-bool scanner_fill_now(struct scanner *scanner, struct span span, struct pattern pattern) {
+bool scanner_fill_now(struct scanner *scanner, struct fill fill) {
     struct cancel_flag *flags = scanner->page->cancelled;
     if (flags->is_set || scanner->gave_up_after > 0) {
         if (!wait_within(scanner, LONG_SECONDS)) return false;
         set_cancelled(scanner, false);
     }
-    struct fill fills[FILLS_AT_ONCE] = {{span, pattern}};
+    struct fill fills[FILLS_AT_ONCE] = {fill};
     if (!launch_fill(scanner, NULL, fills, on_gpu(scanner, flags))) return false;
     if (wait_within(scanner, LONG_SECONDS)) return true;
     set_cancelled(scanner, true);

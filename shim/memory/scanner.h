@@ -30,7 +30,7 @@ int scanner_start(struct scanner *scanner, struct context *context);
 
 /* These queue work and return whether they did. `stream` is one that the program's call in progress names, or null for
  * our own. A signal sets that word of the page once the stream gets there. */
-bool scanner_fill(struct scanner *scanner, void *stream, struct span one, struct span other, struct pattern pattern);
+bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS_AT_ONCE]);
 bool scanner_scan(struct scanner *scanner, void *stream, size_t first_slot, size_t count, unsigned tag);
 bool scanner_signal(struct scanner *scanner, void *stream, size_t signal);
 
@@ -38,7 +38,7 @@ bool scanner_signal(struct scanner *scanner, void *stream, size_t signal);
 bool scanner_wait(struct scanner *scanner);
 
 /* Fills memory that the program is about to get, so it is either done on return or called off. */
-bool scanner_fill_now(struct scanner *scanner, struct span span, struct pattern pattern);
+bool scanner_fill_now(struct scanner *scanner, struct fill fill);
 
 /* A block of a kernel that is called off has ended after this long, if it had begun. */
 #define SCANNER_GRACE_SECONDS 0.05

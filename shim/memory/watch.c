@@ -166,24 +166,15 @@ static bool signal_and_await(struct padded *padded, void *stream, int which) {
     return true;
 }
 
-void watch_fill_unwritten(struct watch *watch, const struct block *block, void *stream) {
-    struct span inside = {block->start, block_end(block)};
-    if (!stream) watch_lock();
-    bool is_filled = stream ? scanner_fill(&watch->scanner, stream, inside, (struct span){0}, PATTERN_UNWRITTEN)
-                            : scanner_fill_now(&watch->scanner, inside, PATTERN_UNWRITTEN);
-    if (!stream) watch_unlock();
-    if (!is_filled) coverage_add_gap("the GPU could not fill them in time", "uninit for some blocks");
-}
-
 bool watch_fill_zones(struct padded *padded, void *stream) {
-    return scanner_fill(&padded->watch->scanner, stream, padded_part(padded, PART_FRONT),
-                        padded_part(padded, PART_BACK), PATTERN_ZONE) &&
-           signal_and_await(padded, stream, SIGNAL_FILLED);
+    struct fill zones[FILLS_AT_ONCE] = {{padded_part(padded, PART_FRONT), .pattern = PATTERN_ZONE},
+                                        {padded_part(padded, PART_BACK), .pattern = PATTERN_ZONE}};
+    return scanner_fill(&padded->watch->scanner, stream, zones) && signal_and_await(padded, stream, SIGNAL_FILLED);
 }
 
 bool watch_signal_free(struct padded *padded, void *stream, bool fills_inside) {
-    return (!fills_inside || scanner_fill(&padded->watch->scanner, stream, padded_part(padded, PART_INSIDE),
-                                          (struct span){0}, PATTERN_ZONE)) &&
+    struct fill inside[FILLS_AT_ONCE] = {{padded_part(padded, PART_INSIDE), .pattern = PATTERN_ZONE}};
+    return (!fills_inside || scanner_fill(&padded->watch->scanner, stream, inside)) &&
            signal_and_await(padded, stream, SIGNAL_FREED);
 }
 
@@ -196,11 +187,28 @@ void watch_part_with(struct padded *padded, void *stream) {
     wait_until_quiet(watch);
     padded->is_parting = true;
     watch->parting++;
-    arm_zones(padded, TAG_PARTING);
-    await(padded, &padded->awaits_free);
+    if (stream) {
+        arm_zones(padded, TAG_PARTING);
+        await(padded, &padded->awaits_free);
+    } else {
+        set_pair(watch, padded->pair, 0, 0);
+        await(padded, &padded->awaits_fill); /* that signal is still set, if it has come */
+    }
     watch_unlock();
+    if (!stream) return;
     scanner_scan(&watch->scanner, stream, first_slot, 2, TAG_PARTING);
     scanner_signal(&watch->scanner, stream, signal);
+}
+
+uint64_t watch_excess_in(const struct watch *watch, const void *pool) {
+    uint64_t excess = 0;
+    for (uint32_t pair = 0; pair < watch->pairs_end; pair++) {
+        const struct padded *padded = watch->is_taken[pair] ? watch->owners[pair] : NULL;
+        if (!padded || padded->pair != pair || padded->pool != pool || padded->is_parting || padded->is_guarded)
+            continue;
+        excess += padded->held.end - padded->held.start - (padded->is_freed ? 0 : padded->block.size);
+    }
+    return excess;
 }
 
 void watch_settle(struct watch *watch) {

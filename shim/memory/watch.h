@@ -52,14 +52,17 @@ bool watch_add_inside(struct padded *padded);
 void watch_remove(struct padded *padded);
 
 /* These queue work on `stream`, which is as in scanner.h. Call them without watch_lock. */
-void watch_fill_unwritten(struct watch *watch, const struct block *block, void *stream);
 bool watch_fill_zones(struct padded *padded, void *stream);
 bool watch_signal_free(struct padded *padded, void *stream, bool fills_inside);
 
-/* For a block whose memory goes back in the order of `stream`: its zones are scanned there one last time. */
+/* For a block whose memory goes back in the order of `stream`: its zones are scanned there one last time,
+ * unless that is null. */
 void watch_part_with(struct padded *padded, void *stream);
 
 static inline bool watch_is_pending(const struct padded *padded) { return padded->awaits_fill || padded->awaits_free; }
+
+/* How much more of this pool is in use than the program holds. */
+uint64_t watch_excess_in(const struct watch *watch, const void *pool);
 
 /* Takes note of the signals that have come. */
 void watch_settle(struct watch *watch);

@@ -51,20 +51,18 @@ static struct wound_source source_below(const struct piece *first, const struct 
     const struct padded *padded = first->padded;
     bool is_own = first->part == PART_BACK;
     struct block block = is_own ? padded->block : block_holding(padded->held.start - 1);
-    bool touches = is_near(block_end(&block), first->changed.start);
     bool may_go_on = !padded->is_guarded && last->changed.end == padded_part(last->padded, last->part).end;
-    return (struct wound_source){block, last->changed.end - block_end(&block), may_go_on,
-                                 is_own * WOUND_EVIDENCE_WEAK + touches * WOUND_EVIDENCE_STRONG};
+    return (struct wound_source){block,     PART_BACK, last->changed.end - block_end(&block),
+                                 may_go_on, is_own,    is_near(block_end(&block), first->changed.start)};
 }
 
 static struct wound_source source_above(const struct piece *first, const struct piece *last) {
     const struct padded *padded = last->padded;
     bool is_own = last->part == PART_FRONT;
     struct block block = is_own ? padded->block : block_holding(padded->held.end);
-    bool touches = is_near(last->changed.end, block.start);
     bool may_go_on = first->changed.start == padded_part(first->padded, first->part).start;
-    return (struct wound_source){block, block.start - first->changed.start, may_go_on,
-                                 is_own * WOUND_EVIDENCE_WEAK + touches * WOUND_EVIDENCE_STRONG};
+    return (struct wound_source){block,     PART_FRONT, block.start - first->changed.start,
+                                 may_go_on, is_own,     is_near(last->changed.end, block.start)};
 }
 
 bool wounds_next(struct wounds *wounds, struct wound *wound) {
@@ -74,16 +72,12 @@ bool wounds_next(struct wounds *wounds, struct wound *wound) {
     struct piece next;
     for (wounds->next++; peek(wounds, &next) && continues(&first, &last, &next); wounds->next++) last = next;
 
-    const struct padded *padded = first.padded;
-    struct span inside = padded->damage[PART_INSIDE];
-    *wound = (struct wound){padded, .changed = {first.changed.start, last.changed.end}};
-    wound->is_inside = inside.end && inside.start >= wound->changed.start && inside.end <= wound->changed.end;
-    if (wound->is_inside) {
-        wound->changed = inside;
-        wound->below = (struct wound_source){.block = padded->block, .distance = inside.end - inside.start};
-    } else {
-        wound->below = source_below(&first, &last);
-        wound->above = source_above(&first, &last);
-    }
+    struct span changed = {first.changed.start, last.changed.end};
+    struct span inside = first.padded->damage[PART_INSIDE];
+    *wound = (struct wound){first.padded, changed, source_below(&first, &last), source_above(&first, &last)};
+    if (!inside.end || inside.start < changed.start || inside.end > changed.end) return true;
+    wound->changed = inside;
+    wound->other = wound->usual;
+    wound->usual = (struct wound_source){first.padded->block, PART_INSIDE, inside.end - inside.start, .is_own = true};
     return true;
 }

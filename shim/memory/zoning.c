@@ -4,16 +4,18 @@
 
 #include "core/coverage.h"
 #include "core/driver.h"
+#include "core/lock.h"
+#include "core/map.h"
 #include "core/settings.h"
 #include "memory/guards.h"
 #include "track/allocations.h"
 #include "track/captures.h"
 
-#define SOME_BLOCKS "overruns of some blocks"
-
 enum { SIZE_AT = 1, PITCH_AT = 1, WIDTH_AT = 2, HEIGHT_AT = 3, ELEMENT_AT = 4 };
 
 static const uint64_t SIZE_MOST = UINT64_C(1) << 46;
+
+static struct map limited_pools; /* under the lock */
 
 /* The pitch that the driver would choose, or 0 where it would refuse. */
 static size_t pitch_for(const struct call *call, const struct gpu *gpu) {
@@ -42,11 +44,28 @@ static int allocate_larger(struct call *call, struct padded *padded, size_t pitc
     return code;
 }
 
-static bool is_private(uintptr_t address, const struct gpu *gpu) {
+int zoning_on_pool_create(struct call *call) {
+    int code = call_real(call);
+    if (code != CODE_SUCCESS) return code;
+    const struct pool_properties *properties = call_pointer(call, 1);
+    lock_acquire();
+    map_put(&limited_pools, *(uintptr_t *)call_pointer(call, 0), (void *)properties->size_most);
+    lock_release();
+    return code;
+}
+
+/* The block's pool, if its blocks can have zones; else null. */
+static void *fit_pool(uintptr_t address, const struct gpu *gpu) {
     struct block known;
     uint64_t handle_types = 0;
-    DRIVER(cuPointerGetAttributes, 1, &(int){POINTER_HANDLE_TYPES}, &(void *){&handle_types}, (const void *)address);
-    return allocations_ask_driver(address, &known) && known.gpu == gpu->index && !handle_types;
+    void *pool = NULL;
+    DRIVER(cuPointerGetAttributes, 2, (int[]){POINTER_HANDLE_TYPES, POINTER_POOL}, (void *[]){&handle_types, &pool},
+           (const void *)address);
+    lock_acquire();
+    bool is_limited = map_get(&limited_pools, (uintptr_t)pool);
+    lock_release();
+    return allocations_ask_driver(address, &known) && known.gpu == gpu->index && !handle_types && !is_limited ? pool
+                                                                                                              : NULL;
 }
 
 static void give_up(const struct padded *padded, void *stream) {
@@ -71,8 +90,9 @@ static int obtain(struct call *call, struct padded *padded, void *stream, bool w
     int code = allocate_larger(call, padded, pitch);
     if (code != CODE_SUCCESS || !stream) return code;
     struct padded pooled = *padded;
-    if (!is_private(padded->held.start, gpu)) {
-        coverage_add_gap("their pool can be exported, or lies outside the stream's GPU", SOME_BLOCKS);
+    padded->pool = fit_pool(padded->held.start, gpu);
+    if (!padded->pool) {
+        coverage_add_gap("their pool has a size limit, can be exported, or lies outside the stream's GPU", SOME_BLOCKS);
         padded->block.start = 0;
     }
     if (!padded->block.start || (wants_guard && guards_map(padded))) give_up(&pooled, stream);
@@ -85,9 +105,23 @@ static void stop_watching(struct padded *padded) {
     watch_unlock();
 }
 
+/* The padding of a pitched block's rows gets no pattern. */
+void zoning_fill_unwritten(const struct call *call, struct watch *watch, const struct block *block, void *stream) {
+    struct fill fill = {{block->start, block_end(block)}, .pattern = PATTERN_UNWRITTEN};
+    if (block->kind == BLOCK_PITCHED) {
+        fill.pitch = *(const size_t *)call_pointer(call, PITCH_AT);
+        fill.width = call_word(call, WIDTH_AT);
+    }
+    if (!stream) watch_lock();
+    bool is_filled = stream ? scanner_fill(&watch->scanner, stream, (struct fill[FILLS_AT_ONCE]){fill})
+                            : scanner_fill_now(&watch->scanner, fill);
+    if (!stream) watch_unlock();
+    if (!is_filled) coverage_add_gap("the GPU could not fill them in time", "uninit for some blocks");
+}
+
 /* The zones come last, since their signal must say that all our work on the block is done. */
-static void fill(struct padded *padded, void *stream) {
-    if (settings_check(CHECK_UNINIT)) watch_fill_unwritten(padded->watch, &padded->block, stream);
+static void fill(const struct call *call, struct padded *padded, void *stream) {
+    if (settings_check(CHECK_UNINIT)) zoning_fill_unwritten(call, padded->watch, &padded->block, stream);
     if (watch_fill_zones(padded, stream)) return;
     coverage_add_gap("their red zones could not be filled", SOME_BLOCKS);
     stop_watching(padded);
@@ -123,7 +157,7 @@ int zoning_allocate(struct call *call, struct watch *watch, void *stream, bool w
     int code = obtain(call, padded, stream, wants_guard, pitch);
     bool is_obtained = code == CODE_SUCCESS && padded->block.start;
     if (is_obtained && !(padded->held.end >> SLOT_ADDRESS_BITS) && padded_add(padded)) {
-        fill(padded, stream);
+        fill(call, padded, stream);
         *block = padded->block;
         *(uintptr_t *)call_pointer(call, 0) = block->start;
         return code;

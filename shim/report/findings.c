@@ -87,6 +87,7 @@ uint64_t findings_identify(struct finding *finding) {
     id = hash_text(id, blames ? finding->launches[0].kernel : finding->kernel);
 
     struct identity identity = {.id = id, .lines = hash_number(HASH_START, finding->severity), .previous = ""};
+    identity.lines = hash_text(identity.lines, finding->side);
     add_stack(&identity, finding_place(finding));
     snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
     return hash_number(identity.lines, identity.id);

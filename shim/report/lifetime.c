@@ -19,8 +19,9 @@ _Atomic pid_t lifetime_process;
 static struct {
     atomic_bool ended;
     atomic_bool halting;
-    void (*_Atomic last_check)(void);
 } state;
+
+static void (*_Atomic check_at_exit)(void);
 
 static void begin(void *unused) {
     (void)unused;
@@ -80,12 +81,12 @@ void lifetime_halt_at_once(void) {
     _exit(error_status());
 }
 
-void lifetime_call_at_exit(void (*last_check)(void)) { state.last_check = last_check; }
+void lifetime_call_at_exit(void (*last_check)(void)) { check_at_exit = last_check; }
 
 /* glibc lets a handler call exit again: the remaining handlers run, streams are flushed, and the last status counts. */
 static void end_at_exit(int status, void *unused) {
     (void)unused;
-    if (state.last_check && lifetime_is_running()) state.last_check();
+    if (check_at_exit && lifetime_is_running()) check_at_exit();
     int changed = lifetime_end(status);
     if (changed != status) exit(changed);
 }

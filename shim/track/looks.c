@@ -87,6 +87,15 @@ int looks_at_others(const struct stream *own) {
     return CODE_SUCCESS;
 }
 
+bool looks_like_barrier(struct stream *stream) {
+    if (stream->kind != STREAM_IS_LEGACY || !legacy_would_join(stream)) return false;
+    FOR_EACH_STREAM(other) {
+        if (other->context != stream->context || other->kind != STREAM_IS_BLOCKING) continue;
+        if (!history_is_idle(&other->history) && looks_in_passing(other) != CODE_SUCCESS) return true;
+    }
+    return false;
+}
+
 int looks_at_context(struct context *context) {
     struct stream *legacy = streams_get_legacy(context);
     if (!legacy) return CODE_OUT_OF_MEMORY;

@@ -22,6 +22,10 @@ void looks_pause(double start, double now);
 /* Looks at each stream but `own` that has unfinished work. Returns a sticky code, or success. */
 int looks_at_others(const struct stream *own);
 
+/* Whether work of ours on this stream would make blocking streams wait for each other, as any on the legacy one does.
+ */
+bool looks_like_barrier(struct stream *stream);
+
 /* Returns the sticky code of a context that has faulted, success for one that has not, and else another code. */
 int looks_at_context(struct context *context);
 

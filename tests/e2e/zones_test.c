@@ -33,6 +33,29 @@ Test(zones, a_write_is_given_its_block_its_side_and_its_distance) {
     ASSERT_SILENT(run("LAST=1024 checked $T/static-13 " MIDDLE));
 }
 
+Test(zones, a_write_that_touches_no_edge_gets_both_readings) {
+    json_t *error = only_error(run("FIRST=1800 LAST=1803 " ZONES MIDDLE));
+    ASSERT_AT(error, "likelihood", "likely");
+    ASSERT_HAS(at(error, "message"), "780 bytes past the end");
+    ASSERT_HAS(at(error, "message"), "248 bytes before the start");
+    ASSERT_AT(only_error(run("LAST=1024 " ZONES MIDDLE)), "likelihood", "none");
+    error = only_error(run(ZONES "jumps_into_a_freed_block"));
+    ASSERT_AT(error, "kind", "overrun");
+    ASSERT_HAS(at(error, "message"), "which was freed");
+    ASSERT_AT(run("FIRST=-1 LAST=1024 " ZONES MIDDLE).summary, "errors", "2");
+}
+
+Test(zones, a_copy_that_outlives_its_block_makes_no_kernel_certain) {
+    ASSERT_AT(only_error(run(ZONES "frees_before_a_queued_copy")), "certain", "false");
+}
+
+Test(zones, our_work_on_the_legacy_stream_holds_no_stream_up) {
+    struct run r = run(ZONES "allocates_on_the_legacy_stream");
+    cr_assert_str_eq(r.out, "0\n");
+    ASSERT_HAS(at(r.summary, "coverage"), "legacy stream");
+    ASSERT_SILENT(r);
+}
+
 Test(zones, they_are_checked_at_waits_frees_resets_and_exit) {
     const char *calls[] = {"cudaDeviceSynchronize",
                            "cudaStreamQuery",
@@ -82,7 +105,7 @@ Test(zones, a_write_after_the_free_blames_no_launch_before_it) {
         json_t *error = only_error(run("%s " ZONES "stores_after_the_free", *way));
         assert_blames_store(error, "use-after-free", "stores_after_the_free");
         assert_points_at(error, "related.1.stack", "frees_too_soon");
-        ASSERT_HAS(at(error, "message"), "8 bytes, from 12000 bytes into the 20000-byte block");
+        ASSERT_HAS(at(error, "message"), "spans 8 bytes, from 12000 bytes into the 20000-byte block");
     }
 }
 

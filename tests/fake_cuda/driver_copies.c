@@ -30,9 +30,14 @@ static int move(const uint64_t *words) {
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size, void *stream) {
     const char *source = bytes_of(from, size, true);
     if (fake_state() || !source) return fake_state() ?: 1;
-    struct place place = gpu_queue(stream_of(stream),
-                                   (struct operation){.code = move, .words = {(uintptr_t)to, (uintptr_t)source, size}});
+    struct place place = gpu_queue(
+        stream_of(stream),
+        (struct operation){.code = move, .words = {(uintptr_t)bytes_of(to, size, false), (uintptr_t)source, size}});
     return bytes_of(to, size, true) ? 0 : gpu_wait(place, true);
+}
+
+int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, void *stream) {
+    return bytes_of(to, size, true) ? cuMemcpyDtoHAsync_v2(to, from, size, stream) : 1;
 }
 
 int cuMemcpyDtoD_v2(void *to, const void *from, size_t size) {

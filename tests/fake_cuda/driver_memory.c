@@ -228,6 +228,7 @@ int cuPointerGetAttributes(unsigned count, const int *attributes, void **values,
         if (attributes[i] == POINTER_MEMORY_TYPE) *(unsigned *)values[i] = is_hosts ? MEMORY_HOST : MEMORY_DEVICE;
         if (attributes[i] == POINTER_IS_MANAGED) *(unsigned *)values[i] = block->kind == MANAGED;
         if (attributes[i] == POINTER_DEVICE) *(int *)values[i] = device_of(block->context);
+        if (attributes[i] == POINTER_POOL) *(void **)values[i] = block->kind == POOLED ? blocks : NULL;
         if (attributes[i] == POINTER_RANGE_START) *(void **)values[i] = block->start;
         if (attributes[i] == POINTER_RANGE_SIZE) *(size_t *)values[i] = block->size;
     }

@@ -11,7 +11,8 @@ static int fill(const uint64_t *words) {
     for (const struct fill *each = fills; each < fills + FILLS_AT_ONCE && !(cancelled && cancelled->is_set); each++) {
         for (uint64_t at = each->span.start; at < each->span.end; at++) {
             if (!fake_byte_at(at)) return 700;
-            *fake_byte_at(at) = pattern_byte(each->pattern, at);
+            bool is_padding = each->pitch && (at / 4 * 4 - each->span.start) % each->pitch >= each->width;
+            *fake_byte_at(at) = is_padding ? 0 : pattern_byte(each->pattern, at);
         }
     }
     return 0;
@@ -42,7 +43,7 @@ int cuModuleLoadData(void **module, const void *image) { return fake_state() ?: 
 
 int cuModuleGetFunction(const struct fake_kernel **kernel, void *module, const char *name) {
     static const struct fake_kernel kernels[] = {
-        {"cudacheck_fill", .parameter_sizes = {8, 48}, .code = fill},
+        {"cudacheck_fill", .parameter_sizes = {8, 80}, .code = fill},
         {"cudacheck_scan", .parameter_sizes = {8, 8, 8, 4, 4, 4, 4}, .code = scan},
     };
     *kernel = &kernels[strcmp(name, kernels[0].symbol) != 0];

@@ -117,6 +117,7 @@ int cuMemcpyBatchAsync_v2(void **to, void **from, size_t *sizes, size_t count, v
                           size_t attribute_count, void *stream);
 int cuMemcpyDtoD_v2(void *to, const void *from, size_t size);
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t size);
+int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, void *stream);
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size, void *stream);
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
 int cuMemsetD32_v2(void *pointer, unsigned value, size_t count);

@@ -45,7 +45,7 @@ struct operation {
     uint32_t value;
     const char *assertion;
     int (*code)(const uint64_t *words);
-    uint64_t words[8];
+    uint64_t words[12];
 };
 
 struct context *current_context(void);

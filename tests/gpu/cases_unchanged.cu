@@ -53,6 +53,72 @@ CASE(sees_its_own_bounds) {
     }
 }
 
+CASE(goes_out_of_range_in_nodes_and_batches) {
+    char *block, *larger;
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    cudaMalloc(&block, 4000);
+    cudaMalloc(&larger, 8000);
+    cudaGraphCreate(&graph, 0);
+    for (size_t size : {4000, 4004}) {
+        cudaMemsetParams set = {block, 0, 0, 1, size, 1};
+        CUgraphNodeParams params = {CU_GRAPH_NODE_TYPE_MEMCPY};
+        CUDA_MEMCPY3D &copy = params.memcpy.copyParams;
+        cuCtxGetCurrent(&params.memcpy.copyCtx);
+        copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+        copy.srcDevice = (CUdeviceptr)larger, copy.dstDevice = (CUdeviceptr)block;
+        copy.WidthInBytes = size, copy.Height = copy.Depth = 1;
+        CUstreamBatchMemOpParams write = {CU_STREAM_MEM_OP_WRITE_VALUE_32};
+        write.writeValue.address = (CUdeviceptr)block + size - 4;
+        show(cudaGraphAddMemsetNode(&node, graph, nullptr, 0, &set));
+        show(cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, block, larger, size, cudaMemcpyDefault));
+        show(cuGraphAddMemcpyNode(&node, graph, nullptr, 0, &copy, params.memcpy.copyCtx));
+        show(cuGraphAddNode_v2(&node, graph, nullptr, nullptr, 0, &params));
+        show(cuStreamBatchMemOp(nullptr, 1, &write, 0));
+    }
+}
+
+static void show_use(cudaMemPool_t pool) {
+    uint64_t in_use;
+    cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &in_use);
+    show((int)in_use);
+}
+
+CASE(counts_on_its_pools) {
+    cudaStream_t stream = new_stream();
+    cudaMemPool_t pool;
+    void *block;
+    cudaDeviceGetDefaultMemPool(&pool, 0);
+    for (size_t size : {4096, 20 << 20, 20 << 20, 20 << 20, 50 << 20}) {
+        cudaMallocAsync(&block, size, stream);
+        show_use(pool);
+        cudaFreeAsync(block, stream);
+        show_use(pool);
+        cudaStreamSynchronize(stream);
+        show_use(pool);
+    }
+    cudaMemPoolProps limited = {cudaMemAllocationTypePinned, cudaMemHandleTypeNone, {cudaMemLocationTypeDevice, 0}};
+    limited.maxSize = 64 << 20;
+    cudaMemPoolCreate(&pool, &limited);
+    for (int i = 0; i < 4; i++) show(cudaMallocFromPoolAsync(&block, 16 << 20, pool, stream));
+}
+
+CASE(allocates_on_the_legacy_stream) {
+    cudaStream_t waiter, setter;
+    int *flag = new_flag();
+    void *before, *between;
+    cudaStreamCreate(&waiter);
+    cudaStreamCreate(&setter);
+    cudaMallocAsync(&before, 4000, 0);
+    wait_for_host<<<1, 1, 0, waiter>>>(flag, 5);
+    cudaMallocAsync(&between, 4000, 0);
+    if (variant) cudaFreeAsync(before, 0);
+    harmless<<<1, 1, 0, setter>>>(data);
+    cudaStreamSynchronize(setter);
+    show(cudaStreamQuery(waiter));
+    *flag = 1;
+}
+
 CASE(opens_a_shared_block) {
     cudaIpcMemHandle_t handle;
     float *block;
@@ -97,8 +163,9 @@ CASE(allocates_in_captures) {
         show(cudaMallocAsync(&own, 4000, stream));
         store<<<1, 1, 0, stream>>>(own, 999);
         show(cudaFreeAsync(own, stream));
+        if (variant) show(cudaFreeAsync(before, new_stream()));
         show(cudaMalloc(&during, 4000));
-        show(cudaFree(before));
+        if (!variant) show(cudaFree(before));
         show(cudaFree(during));
         if (cudaStreamEndCapture(stream, &graph)) continue;
         show(cudaGraphInstantiate(&executable, graph));
@@ -201,6 +268,7 @@ CASE(copies_padding) {
         cudaMallocPitch(&block, &pitch, 101, count / 10 + 1);
         cudaMemset2D(block, pitch, 0, 101, count / 10 + 1);
         show(cudaMemcpy(host, block, pitch * (count / 10 + 1), cudaMemcpyDeviceToHost));
+        show(cudaMemcpy(host, block + 40, 300, cudaMemcpyDeviceToHost));
         cudaFree(block);
     }
 }

@@ -116,3 +116,20 @@ CASE(unwritten_rows) {
     cudaMemset2D(block, pitch, 0, 100, 7);
     cudaMemcpy2D(host, 100, block, pitch, 100, 10, cudaMemcpyDeviceToHost);  // here: unwritten_rows
 }
+
+CASE(unwritten_columns) {
+    static char host[10][400];
+    char *block;
+    size_t pitch;
+    cudaMallocPitch(&block, &pitch, 400, 10);
+    cudaMemset2D(block, pitch, 0, 100, 10);
+    cudaMemcpy2D(host, 400, block, pitch, 400, 10, cudaMemcpyDeviceToHost);  // here: unwritten_columns
+}
+
+CASE(binds_a_texture) {
+    cudaTextureObject_t texture;
+    cudaTextureDesc description = {};
+    cudaResourceDesc resource = {cudaResourceTypeLinear};
+    resource.res.linear = {floats(1000), cudaCreateChannelDesc<float>(), 4000};
+    cudaCreateTextureObject(&texture, &resource, &description, nullptr);
+}

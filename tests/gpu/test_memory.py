@@ -52,7 +52,7 @@ class Finds(Case):
         )
 
     def test_unwritten_bytes(self):
-        for case, size in (("unwritten_in_pinned_memory", 400), ("unwritten_rows", 300)):
+        for case, size in (("unwritten_in_pinned_memory", 400), ("unwritten_rows", 300), ("unwritten_columns", 3000)):
             for checks in ("uninit", "standard"):
                 finding = self.only_error(case, CHECKS=checks)
                 self.assertEqual((finding["bytes"], first_place(finding)), (size, here(case)))
@@ -71,6 +71,18 @@ class Unchanged(Case):
     def test_bounds(self):
         self.assert_unchanged("sees_its_own_bounds", "redzones")
         self.assert_unchanged("sees_its_own_bounds 1", "guards")
+        self.assert_unchanged("goes_out_of_range_in_nodes_and_batches", "redzones", "guards")
+
+    def test_pools(self):
+        self.assert_unchanged("counts_on_its_pools", "redzones")
+
+    def test_the_legacy_stream(self):
+        self.assert_unchanged("allocates_on_the_legacy_stream", "standard", "guards")
+        self.assert_unchanged("allocates_on_the_legacy_stream 1", "standard")
+
+    def test_textures(self):
+        self.assert_unchanged("binds_a_texture", "standard")
+        self.assertIn("guard", self.only_error("binds_a_texture", CHECKS="guards")["message"])
 
     def test_ipc(self):
         self.assertEqual(native(CASES, "shares_blocks").stdout.count("1 1\n"), 3)
@@ -79,6 +91,7 @@ class Unchanged(Case):
 
     def test_captures(self):
         self.assert_unchanged("allocates_in_captures", "standard", "guards")
+        self.assert_unchanged("allocates_in_captures 1", "standard", "guards")
 
     def test_threads(self):
         self.assert_unchanged("churns_from_threads", "standard", "guards,uninit")

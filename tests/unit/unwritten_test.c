@@ -41,7 +41,9 @@ Test(unwritten, a_lone_run_counts_to_the_byte_wherever_it_lies) {
             write_each(1, 0, 0, first);
             write_each(1, 0, first + length, 1000);
             struct unwritten found = count_in(1000, 1, 0, false);
-            cr_assert_eq(found.bytes, length < 20 ? 0 : length);
+            size_t end = (first + length) / 4 * 4;
+            bool precedes_aligned_member = length < (end & -end) + 4;
+            cr_assert(found.bytes == (length < 20 ? 0 : length) || (precedes_aligned_member && !found.bytes));
             cr_assert(!found.bytes || found.first == DEVICE + first);
         }
     }
@@ -51,7 +53,7 @@ Test(unwritten, the_padding_of_rows_is_spared_but_not_a_row) {
     write_each(8, 512, 0, 100);
     cr_assert_eq(bytes_in(4096), 0);
     cr_assert_eq(bytes_in(1024), 0);
-    cr_assert_eq(count_in(512, 1, 0, true).bytes, 0);
+    cr_assert_eq(bytes_in(612), 0);
     cr_assert_eq(bytes_in(4608), 412 + 512);
     cr_assert_eq(count_in(100, 10, 512, true).bytes, 200);
     cr_assert_eq(count_in(100, 10, 512, true).first, DEVICE + 4096);
@@ -64,6 +66,21 @@ Test(unwritten, the_padding_of_structs_is_spared_even_if_a_member_matches) {
     write_each(96, 128, 512, 1);
     for (size_t count = 1; count <= 100; count++) cr_assert_eq(bytes_in(count * 128), 0, "%zu structs", count);
     cr_assert_gt(bytes_in((size_t)110 * 128), 1280);
+}
+
+Test(unwritten, columns_count_where_the_rows_have_no_padding) {
+    write_each(8, 512, 0, 100);
+    cr_assert_eq(count_in(400, 8, 512, false).bytes, 8UL * 300);
+    cr_assert_eq(count_in(4096, 1, 0, true).bytes, 8UL * 412);
+    cr_assert_eq(count_in(512, 8, 512, false).bytes, 0);
+}
+
+Test(unwritten, one_large_struct_is_spared_but_not_a_tail) {
+    write_each(1, 0, 0, 4);
+    write_each(1, 0, 64, 3996);
+    cr_assert_eq(bytes_in(256), 0);
+    write_each(1, 0, 0, 64);
+    cr_assert_eq(bytes_in(4096), 36);
 }
 
 Test(unwritten, scattered_runs_count) {

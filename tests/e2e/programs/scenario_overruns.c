@@ -123,3 +123,20 @@ SCENARIO(overruns_a_peers_block) {
     STORE(early, 100, 101, NULL);  // here: overruns_a_peers_block
     cudaDeviceSynchronize();
 }
+
+SCENARIO(jumps_into_a_freed_block) {
+    char *block = new_block(1024);
+    cudaFree(new_block(1024));
+    STORE(block, 2100, 2104, NULL);
+}
+
+SCENARIO(frees_before_a_queued_copy) {
+    void *stream = new_non_blocking_stream();
+    char *source = new_block(100);
+    char *block = new_block(100);
+    LAUNCH(polls_flag, stream);
+    DRIVER(cuMemcpyDtoDAsync_v2)(block, source, 100, stream);
+    DRIVER(cuMemFreeAsync)(block, NULL);
+    flag = 1;
+    cudaDeviceSynchronize();
+}

@@ -61,6 +61,15 @@ SCENARIO(waits_beside_a_stuck_kernel) {
     flag = 1;
 }
 
+SCENARIO(allocates_on_the_legacy_stream) {
+    void *second = new_stream();
+    LAUNCH(polls_flag, new_stream());
+    new_pool_block(100, NULL);
+    LAUNCH(harmless, second);
+    SEE(cudaStreamQuery(second));
+    flag = 1;
+}
+
 enum { STREAMS = 3, SLOTS = 8, STEPS = 1500 };
 
 struct slot {
