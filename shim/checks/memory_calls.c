@@ -57,7 +57,7 @@ static struct watch *watch_for(enum block_kind kind, void *handle) {
     if (stream && context && context->kind == CONTEXT_GREEN) unwatched = "the stream-ordered blocks of green contexts";
     if (unwatched) coverage_add_gap("redzones, guards and uninit do not cover this kind", "%s", unwatched);
     if (stream && looks_like_barrier(stream)) {
-        coverage_add_gap(WOULD_BE_BARRIER, SOME_BLOCKS);
+        coverage_add_gap("filling their zones on the legacy stream would have held up other streams", SOME_BLOCKS);
         return NULL;
     }
     return unwatched ? NULL : watch_get(context);

@@ -8,7 +8,6 @@
 #include "core/scratch.h"
 #include "core/settings.h"
 #include "explain/explanation.h"
-#include "memory/watch.h"
 #include "memory/wounds.h"
 #include "report/findings.h"
 #include "stack/names.h"
@@ -30,7 +29,7 @@ struct reading {
 
 static void read_as(struct reading *reading, const struct padded *padded, const struct wound_source *source) {
     struct stray_write write = {
-        .context = padded->watch->scanner.context, .start = source->block.start, .end = block_end(&source->block)};
+        .context = padded->context, .start = source->block.start, .end = block_end(&source->block)};
     if (source->part == PART_INSIDE) {
         write.freed_at = padded->release.clock;
         write.free_waited = !padded->freed_on && padded->block.owner;

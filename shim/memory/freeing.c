@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 
-#include "core/coverage.h"
 #include "core/driver.h"
 #include "memory/guards.h"
 #include "memory/quarantine.h"
-#include "memory/zoning.h"
 #include "track/allocations.h"
 #include "track/looks.h"
 #include "track/own_calls.h"
@@ -30,11 +28,10 @@ static int wait_as_a_free_does(struct call *call, const struct context *context)
 
 /* A pool's block is freed without a wait. */
 static int allow_now(struct call *call, const struct padded *padded) {
-    struct context *context = padded->watch ? padded->watch->scanner.context : NULL;
     if (padded->block.owner || padded->is_guarded || captures_are_open()) {
-        return wait_as_a_free_does(call, padded->block.owner ? padded->block.owner : context);
+        return wait_as_a_free_does(call, padded->watch || padded->block.owner ? padded->context : NULL);
     }
-    int code = looks_for_known_fault(context);
+    int code = looks_for_known_fault(padded->context);
     return code == STREAM_CAPTURING ? CODE_SUCCESS : code;
 }
 
@@ -67,18 +64,15 @@ static void keep_now(struct padded *padded) {
 
 /* Returns false if the stream cannot tell us when it gets there. */
 static bool keep_in_order(struct padded *padded, void *handle) {
-    struct stream *stream = streams_get(handle);
-    padded->freed_on = stream;
-    bool is_barrier = stream && !padded->is_guarded && looks_like_barrier(stream);
-    bool runs_our_kernels = stream && !is_barrier && stream->context == padded->watch->scanner.context;
+    padded->freed_on = streams_get(handle);
+    bool runs_our_kernels = padded->freed_on && padded->freed_on->context == padded->context;
     watch_lock();
     bool fills = runs_our_kernels && quarantine_make_room(padded);
     watch_unlock();
-    if (is_barrier) coverage_add_gap(WOULD_BE_BARRIER, SOME_BLOCKS);
-    if (is_barrier || (runs_our_kernels && !fills && !padded->block.owner && !padded->is_guarded)) {
+    if (runs_our_kernels && !fills && !padded->block.owner && !padded->is_guarded) {
         uintptr_t held = padded->held.start;
         padded_remove(padded);
-        watch_part_with(padded, is_barrier ? NULL : handle);
+        watch_part_with(padded, handle);
         DRIVER(cuMemFreeAsync, held, handle);
         return true;
     }

@@ -25,7 +25,8 @@ struct padded {
     const struct stream *freed_on; /* if in that stream's order; else null */
 
     /* The rest is under watch_lock; see watch.h. */
-    struct watch *watch;  /* null once its context has ended */
+    struct context *context;
+    struct watch *watch;  /* that context's; null once the block is no longer watched */
     uint32_t pair, pairs; /* of slots: the one for its zones, and how many it has in all */
     bool awaits_fill, awaits_free, is_parting;
     struct padded *next_pending, *next_freed;

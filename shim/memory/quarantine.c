@@ -63,18 +63,18 @@ struct padded *quarantine_take(struct watch *watch, bool takes_all, struct padde
     return taken;
 }
 
-/* cuMemFree waits for the whole context, unless the block is a pool's. */
-static void give_back(const struct padded *padded, const struct context *may_wait_for) {
-    const struct context *owner = padded->block.owner;
+/* cuMemFree waits for the whole context, and a pool goes on counting a block that it frees. A pool gives memory up
+ * only at a wait. */
+static void give_back(const struct padded *padded, bool may_wait) {
+    void *stream = padded->context->watch->scanner.stream;
+    bool is_queued = !may_wait || padded->pool;
     struct own_calls calls;
-    if (own_calls_enter(&calls, owner ? owner : may_wait_for)) {
-        if (owner && owner != may_wait_for) {
-            DRIVER(cuMemFreeAsync, padded->held.start, owner->watch->scanner.stream);
-        } else {
-            own_calls_allow();
-            DRIVER(cuMemFree_v2, padded->held.start);
-            own_calls_hold_off();
-        }
+    if (own_calls_enter(&calls, padded->context)) {
+        if (is_queued) DRIVER(cuMemFreeAsync, padded->held.start, stream);
+        own_calls_allow();
+        if (!is_queued) DRIVER(cuMemFree_v2, padded->held.start);
+        if (is_queued && may_wait) DRIVER(cuStreamSynchronize, stream);
+        own_calls_hold_off();
     }
     own_calls_leave(&calls);
 }
@@ -85,7 +85,7 @@ void quarantine_release(struct padded *taken, const struct context *may_wait_for
         if (padded->is_guarded) {
             guards_unmap(padded);
         } else {
-            give_back(padded, may_wait_for);
+            give_back(padded, padded->context == may_wait_for);
         }
     }
 }

@@ -80,6 +80,7 @@ static uint32_t take_pair(struct watch *watch, struct padded *padded, uint32_t f
 bool watch_add(struct watch *watch, struct padded *padded) {
     if (watch->pairs_taken == WATCH_PAIRS) return false;
     padded->watch = watch;
+    padded->context = watch->scanner.context;
     padded->pair = take_pair(watch, padded, 0);
     return true;
 }
@@ -187,15 +188,9 @@ void watch_part_with(struct padded *padded, void *stream) {
     wait_until_quiet(watch);
     padded->is_parting = true;
     watch->parting++;
-    if (stream) {
-        arm_zones(padded, TAG_PARTING);
-        await(padded, &padded->awaits_free);
-    } else {
-        set_pair(watch, padded->pair, 0, 0);
-        await(padded, &padded->awaits_fill); /* that signal is still set, if it has come */
-    }
+    arm_zones(padded, TAG_PARTING);
+    await(padded, &padded->awaits_free);
     watch_unlock();
-    if (!stream) return;
     scanner_scan(&watch->scanner, stream, first_slot, 2, TAG_PARTING);
     scanner_signal(&watch->scanner, stream, signal);
 }

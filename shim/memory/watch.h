@@ -55,8 +55,7 @@ void watch_remove(struct padded *padded);
 bool watch_fill_zones(struct padded *padded, void *stream);
 bool watch_signal_free(struct padded *padded, void *stream, bool fills_inside);
 
-/* For a block whose memory goes back in the order of `stream`: its zones are scanned there one last time,
- * unless that is null. */
+/* For a block whose memory goes back in the order of `stream`: its zones are scanned there one last time. */
 void watch_part_with(struct padded *padded, void *stream);
 
 static inline bool watch_is_pending(const struct padded *padded) { return padded->awaits_fill || padded->awaits_free; }

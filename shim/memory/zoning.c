@@ -80,7 +80,7 @@ static void give_up(const struct padded *padded, void *stream) {
 
 /* Only the driver knows where a pool's memory lies. During a capture, it alone knows whether to allow the call. */
 static int obtain(struct call *call, struct padded *padded, void *stream, bool wants_guard, size_t pitch) {
-    const struct gpu *gpu = padded->watch->scanner.context->gpu;
+    const struct gpu *gpu = padded->context->gpu;
     if (wants_guard && !stream && captures_are_open()) {
         coverage_add_gap("a capture was in progress", "guards for some blocks, which got red zones");
     } else if (wants_guard && !stream && guards_map(padded)) {

@@ -4,7 +4,6 @@
 #include "memory/watch.h"
 
 #define SOME_BLOCKS "overruns of some blocks"
-#define WOULD_BE_BARRIER "our work on the legacy stream would have held up other streams"
 
 /* Makes the call, which allocates a plain, pitched or stream-ordered block, and returns its code. `block` has the kind
  * and the site, and gets the rest. If it has no start after a success, nothing was done: make the call as it is.

@@ -112,7 +112,6 @@ CASE(allocates_on_the_legacy_stream) {
     cudaMallocAsync(&before, 4000, 0);
     wait_for_host<<<1, 1, 0, waiter>>>(flag, 5);
     cudaMallocAsync(&between, 4000, 0);
-    if (variant) cudaFreeAsync(before, 0);
     harmless<<<1, 1, 0, setter>>>(data);
     cudaStreamSynchronize(setter);
     show(cudaStreamQuery(waiter));
@@ -218,6 +217,9 @@ CASE(fills_the_gpu) {
     show(cudaMalloc(&data, 30 << 20));
     cudaFree(data);
     for (void *each : blocks) cudaFree(each);
+    show(cudaMallocAsync(&block, 30 << 20, 0));
+    cudaFreeAsync(block, 0);
+    cudaDeviceSynchronize();
     cudaMemGetInfo(&after, &total);
     show(after + (4 << 20) >= before);
 }

@@ -77,8 +77,8 @@ class Unchanged(Case):
         self.assert_unchanged("counts_on_its_pools", "redzones")
 
     def test_the_legacy_stream(self):
+        self.assertEqual(native(CASES, "allocates_on_the_legacy_stream").stdout, "600\n0\n")
         self.assert_unchanged("allocates_on_the_legacy_stream", "standard", "guards")
-        self.assert_unchanged("allocates_on_the_legacy_stream 1", "standard")
 
     def test_textures(self):
         self.assert_unchanged("binds_a_texture", "standard")
