@@ -36,14 +36,13 @@ static void add_finding(void *data) {
 
 /* Thrust names the legacy stream for the copies that it waits for at once. Its frames can be inlined out of sight. */
 void advice_check_copy(const struct call *call, const struct transfer *transfer, enum copy_end dst, enum copy_end src) {
-    uint64_t bytes = transfer->width * transfer->height * transfer->depth;
+    uint64_t bytes = transfer_bytes(transfer);
     bool is_pageable = (dst == END_PAGEABLE && src == END_DEVICE) || (dst == END_DEVICE && src == END_PAGEABLE);
     if (!is_pageable || bytes < BYTES_LEAST || call_pointer(call, call->hook->stream_index) == STREAM_LEGACY) return;
     if (!strstr(call_name(call->outermost), "Async")) return;
     struct site site = site_of(call, NULL);
     if (libraries_of(site.native) & LIBRARY_KNOWN) return;
-    uint64_t key =
-        hash_number(hash_number(hash_text(HASH_START, "advice"), (uintptr_t)site.native), (uintptr_t)site.python);
+    uint64_t key = site_hash(hash_text(HASH_START, "advice"), site);
     if (findings_repeat(key)) return;
     struct failure failure = {.call = call->outermost, .context = contexts_current()};
     lock_run(add_finding, &(struct advice){failure, site, key, bytes, dst == END_PAGEABLE});

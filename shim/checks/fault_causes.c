@@ -35,9 +35,8 @@ void fault_explain(struct finding *finding, const struct suspects *suspects, str
                                         finding->certain};
         bool is_explained = is_from_address && explain_bad_argument(&launch, finding->hint, explanation);
         bool may_be_guard = !is_explained && finding->certain && code == CODE_ILLEGAL_ADDRESS;
-        if (may_be_guard) explain_guard(&launch, finding->hint, explanation);
-        if (finding->certain && !(may_be_guard && explanation->pointer_count))
-            explain_kernel_pointers(&launch, explanation);
+        bool names_block = may_be_guard && explain_guard(&launch, finding->hint, explanation);
+        if (finding->certain && !names_block) explain_kernel_pointers(&launch, explanation);
         if (is_explained) break;
     }
     explanation_attach(explanation, finding);

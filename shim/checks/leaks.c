@@ -6,7 +6,6 @@
 #include "checks/fault.h"
 #include "checks/libraries.h"
 #include "core/coverage.h"
-#include "core/hash.h"
 #include "core/lock.h"
 #include "core/map.h"
 #include "core/scratch.h"
@@ -56,7 +55,7 @@ struct gathering {
 };
 
 static struct group *group_for(const struct block *block) {
-    uint64_t key = hash_mix(hash_mix(0, (uintptr_t)block->allocated.native), (uintptr_t)block->allocated.python);
+    uint64_t key = site_hash(0, block->allocated);
     struct group *group = map_get(&state.by_site, key);
     if (group || !(group = malloc(sizeof *group))) return group;
     *group = (struct group){.next = state.groups, .site = block->allocated, .kind = block->kind};

@@ -19,8 +19,7 @@ static bool is_same(const struct suspect *a, const struct suspect *b) {
 
 static uint16_t *slot_for(struct suspects *suspects, const struct suspect *suspect) {
     const struct work *work = &suspect->work;
-    uint64_t hash =
-        hash_mix(hash_mix((uintptr_t)work->kernel, (uintptr_t)work->site.native), (uintptr_t)work->site.python);
+    uint64_t hash = site_hash((uintptr_t)work->kernel, work->site);
     hash = hash_mix(hash, (uintptr_t)suspect->stream + work->shape.grid[0]);
     for (;; hash++) {
         uint16_t *slot = &suspects->by_hash[hash % SLOTS];

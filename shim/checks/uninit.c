@@ -31,8 +31,7 @@ static struct copy queued[QUEUED_MOST];
 static _Atomic size_t queued_count;
 
 static uint64_t key_of(const struct copy *copy) {
-    uint64_t key = hash_number(hash_text(HASH_START, "uninitialized"), (uintptr_t)copy->site.native);
-    return hash_number(key, (uintptr_t)copy->site.python);
+    return site_hash(hash_text(HASH_START, "uninitialized"), copy->site);
 }
 
 static void add_finding(void *data) {
@@ -48,7 +47,7 @@ static void add_finding(void *data) {
     struct explanation explanation = {0};
     struct pointer first = {.address = copy->unwritten.first, .state = POINTER_LIVE, .block = copy->from};
     explain_as(&explanation, NULL, "%" PRIu64 " of the %s that it copies were never written; the first is %s%s %s",
-               finding.bytes, phrase_of_size(transfer->width * transfer->height * transfer->depth).chars,
+               finding.bytes, phrase_of_size(transfer_bytes(transfer)).chars,
                first.address == copy->from.start ? "at " : "", pointer_offset(&first).chars,
                phrase_of_block(&copy->from).chars);
     explain_hint(&explanation,

@@ -119,7 +119,7 @@ static uint64_t longest_period(const struct transfer *transfer, bool is_pitched)
 }
 
 struct unwritten unwritten_count(const struct transfer *transfer, bool is_pitched) {
-    uint64_t size = transfer->width * transfer->height * transfer->depth;
+    uint64_t size = transfer_bytes(transfer);
     struct tally tally = tally_of(transfer, 0);
     if (tally.run.end - tally.run.start == size) return (struct unwritten){size, side_start(&transfer->src)};
     if (tally.runs > 0) tally = tally_of(transfer, padding_below(&tally, size, longest_period(transfer, is_pitched)));

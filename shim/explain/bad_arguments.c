@@ -157,7 +157,8 @@ bool explain_guard(const struct faulted_launch *launch, const char *otherwise, s
                            : phrase("its arguments point into one, %s", phrase_of_block(&only).chars).chars);
     struct pointer block = {.address = only.start, .state = POINTER_LIVE, .block = only};
     if (!has_several) explain_pointer(explanation, "block", &block);
-    return explain_hint(explanation, "compare the kernel's largest index with the size of the block; %s", otherwise);
+    explain_hint(explanation, "compare the kernel's largest index with the size of the block; %s", otherwise);
+    return !has_several;
 }
 
 void explain_kernel_pointers(const struct faulted_launch *launch, struct explanation *explanation) {

@@ -15,8 +15,8 @@ struct faulted_launch {
 /* False, with nothing said, if there is none. The hint ends with `otherwise`. */
 bool explain_bad_argument(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation);
 
-/* Under guards an access past the end of a block faults. So this names the guarded blocks that the guilty launch got.
- */
+/* Under guards an access past the end of a block faults. Says so if the guilty launch got guarded blocks, and returns
+ * whether it could name the one. */
 bool explain_guard(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation);
 
 /* Has the arguments that point into blocks described. */

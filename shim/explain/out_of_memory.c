@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "core/driver.h"
-#include "core/hash.h"
 #include "core/map.h"
 #include "core/settings.h"
 #include "explain/explainers.h"
@@ -31,7 +30,7 @@ static void count_block(const struct block *block, void *data) {
     if (holdings->gpu == GPU_UNKNOWN && block->kind != BLOCK_PINNED && block->kind != BLOCK_REGISTERED) return;
     holdings->bytes += block->size;
     holdings->blocks++;
-    uint64_t key = hash_mix(hash_mix(0, (uintptr_t)block->allocated.native), (uintptr_t)block->allocated.python);
+    uint64_t key = site_hash(0, block->allocated);
     struct holder *holder = map_get(&holdings->by_site, key);
     if (!holder && (holder = malloc(sizeof *holder))) {
         *holder = (struct holder){holdings->all, block->allocated, 0, 0};

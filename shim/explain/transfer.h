@@ -50,5 +50,9 @@ static inline bool side_has_address(const struct side *side) {
 
 static inline uintptr_t side_start(const struct side *side) { return side->pointer + side->skipped; }
 
+static inline uint64_t transfer_bytes(const struct transfer *transfer) {
+    return transfer->width * transfer->height * transfer->depth;
+}
+
 /* From the first byte that it touches on this side to after the last. UINT64_MAX if that overflows. */
 uint64_t transfer_span(const struct transfer *transfer, const struct side *side);

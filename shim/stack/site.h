@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/call.h"
+#include "core/hash.h"
 #include "stack/frames.h"
 #include "stack/shortcut.h"
 
@@ -19,3 +20,7 @@ static inline struct site site_of(const struct call *call, const void *clue) {
 struct stack site_stack(struct site site, const char *kernel);
 
 static inline bool site_equal(struct site a, struct site b) { return a.native == b.native && a.python == b.python; }
+
+static inline uint64_t site_hash(uint64_t hash, struct site site) {
+    return hash_mix(hash_mix(hash, (uintptr_t)site.native), (uintptr_t)site.python);
+}

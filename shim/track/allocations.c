@@ -35,7 +35,7 @@ static void ask_where_it_lies(struct block *block) {
     block->on_host = known.on_host;
 }
 
-struct block allocations_read(const struct call *call) {
+static struct block read_block(const struct call *call) {
     enum block_kind kind = call->hook->variant;
     bool is_given = kind == BLOCK_REGISTERED || kind == BLOCK_VIRTUAL;
     struct block block = {
@@ -61,7 +61,7 @@ struct block allocations_read(const struct call *call) {
 int allocations_on_allocate(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    struct block block = allocations_read(call);
+    struct block block = read_block(call);
     if (block.start) blocks_add(&block);
     return code;
 }

@@ -9,8 +9,7 @@ int allocations_on_allocate(struct call *call);
 int allocations_on_free(struct call *call);
 int allocations_on_unmap(struct call *call);
 
-/* The parts of those, for a handler that makes the real call in its own way. The first reads what a call returned. */
-struct block allocations_read(const struct call *call);
+/* The parts of those, for a handler that makes the real call in its own way. */
 struct release allocations_release(const struct call *call);
 int allocations_free_by(struct call *call, call_handler *free_it);
 
