@@ -60,3 +60,16 @@ Test(options, the_manual_lists_exactly_the_table) {
     for (size_t i = 0; i < OPTION_COUNT; i++) cr_assert_str_eq(strsep(&r.out, "\n"), option_table[i].name);
     cr_assert_str_empty(r.out);
 }
+
+Test(options, the_memory_options_take_any_case_and_refuse_bad_values) {
+    struct run r =
+        run("CUDACHECK_CHECKS=' Standard ,GUARDS' CUDACHECK_GUARD_BUDGET='1.5 k' checked $T/static-13 healthy");
+    ASSERT_AT(r.records, "0.options.CHECKS", "[\"redzones\",\"guards\",\"uninit\",\"leaks\",\"advice\"]");
+    ASSERT_AT(r.records, "0.options.GUARD_BUDGET", "1536");
+    EACH(flag, "checks=redzone", "checks=,", "guard-align=24", "guard-align=512", "guard-budget=-1",
+         "guard-budget=2X") {
+        struct run refused = run("cudacheck --%s echo ran", *flag);
+        ASSERT_STATUS(refused, 125);
+        cr_assert_str_empty(refused.out);
+    }
+}
