@@ -8,8 +8,11 @@
 #define POOLS "*/@(libc10_cuda*|libtorch_cuda*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|libtensorflow*|librmm*)"
 #define FRAMEWORKS "*/@(libc10_cuda*|libtorch*|cupy_backends/*|xla_cuda_plugin*|jaxlib/*|jax_cuda*|libtensorflow*)"
 #define TRANSPORTS "*/@(libnccl*|libmpi*|libopen-pal*|mca_*|libuc[cmpst][._]*|libfabric*|libnvshmem*)"
-#define NVIDIA_LIBRARIES "*/lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|cufile|cupti|nccl|nvshmem)*"
-#define KNOWN_LIBRARIES "@(" FRAMEWORKS "|" TRANSPORTS "|" NVIDIA_LIBRARIES ")"
+#define NVIDIA_LIBRARIES                                                                                             \
+    "*/lib@(cublas|cudnn|cudss|cufft|curand|cusolver|cusparse|cutensor|cufile|cupti|nccl|npp|nvcomp|nvinfer|nvjpeg|" \
+    "nvshmem)*"
+#define VENDOR_LIBRARIES "@(" TRANSPORTS "|" NVIDIA_LIBRARIES ")"
+#define KNOWN_LIBRARIES "@(" FRAMEWORKS "|" VENDOR_LIBRARIES ")"
 
 enum library {
     LIBRARY_POOL = 1,
@@ -28,3 +31,9 @@ unsigned libraries_of(const struct raw_stack *stack);
 
 /* A module with a runtime inside it that we could not hook. */
 void libraries_note_hidden_runtime(const struct module *module);
+
+/* Where a module has the __cudaRegister* functions of a stripped runtime, and their like. An empty range ends that. */
+void libraries_note_housekeeping(uintptr_t module_start, uintptr_t start, uintptr_t end);
+
+/* Whether one of those is on the stack. */
+bool libraries_in_housekeeping(const struct raw_stack *stack);

@@ -66,6 +66,7 @@ const char *notes_for_call(const char *call, int code) { return reason_for(ANYON
 
 const char *notes_for_module(const char *call, int code, const struct raw_stack *stack) {
     struct module module;
+    if (libraries_in_housekeeping(stack)) return reason_for(FUNCTION, "__cudaInitModule", call, code);
     return libraries_caller(stack, &module) ? reason_for(MODULE, module.name, call, code) : NULL;
 }
 

@@ -12,7 +12,8 @@
 #include "stack/tail_calls.h"
 
 static THREAD_LOCAL struct last_error {
-    const struct hook *hook;
+    const struct api_function *function; /* null if there is none to tell of */
+    const void *runtime;                 /* tells its copies apart */
     int code;
     uintptr_t caller;
     uint64_t generation;
@@ -34,16 +35,21 @@ static bool is_lasting(int code) {
 }
 
 void stale_error_note(const struct call *call, int code, bool is_error) {
-    last.hook = NULL;
+    last.function = NULL;
     if (is_lasting(code)) return;
-    last = (struct last_error){call->hook, code, call->args->caller, module_generation(), site_of(call, NULL), 0};
+    last = (struct last_error){.function = call->hook->function,
+                               .runtime = call->hook->runtime.error_text,
+                               .code = code,
+                               .caller = call->args->caller,
+                               .generation = module_generation(),
+                               .site = site_of(call, NULL)};
     if (!is_error) last.grace_ends = counter_of_thread(COUNTER_CALLS) + 1;
 }
 
 static void add_finding(void *data) {
     const struct stale *stale = data;
     const char *reader = module_title(&stale->reader);
-    const char *call = api_call(last.hook->function);
+    const char *call = api_call(last.function);
     struct finding finding = failure_finding(&stale->failure, "stale-error");
     finding.severity = SEVERITY_WARNING;
     finding.stack = site_stack((struct site){&stale->failure.stack, stale->failure.python}, NULL);
@@ -61,7 +67,7 @@ static void add_finding(void *data) {
 
 /* Each copy of the runtime has a last error of its own. */
 static bool was_set_by_last(const struct call *call, int code) {
-    return last.hook && last.code == code && last.hook->runtime.error_text == call->hook->runtime.error_text &&
+    return last.function && last.code == code && last.runtime == call->hook->runtime.error_text &&
            last.generation == module_generation();
 }
 

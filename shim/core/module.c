@@ -17,12 +17,26 @@ struct search {
 
 static _Atomic uint64_t generation;
 
-bool module_holds(const struct module *module, uintptr_t address) {
-    for (size_t i = 0; i < module->segment_count; i++) {
-        const Elf64_Phdr *segment = &module->segments[i];
-        if (segment->p_type == PT_LOAD && address - (module->bias + segment->p_vaddr) < segment->p_memsz) return true;
+static const Elf64_Phdr *segment_at(const struct module *module, uintptr_t address) {
+    for (const Elf64_Phdr *segment = module->segments; segment < module->segments + module->segment_count; segment++) {
+        if (segment->p_type == PT_LOAD && address - (module->bias + segment->p_vaddr) < segment->p_memsz)
+            return segment;
     }
-    return false;
+    return NULL;
+}
+
+bool module_holds(const struct module *module, uintptr_t address) { return segment_at(module, address) != NULL; }
+
+bool module_can_read(const struct module *module, uintptr_t address, size_t size) {
+    const Elf64_Phdr *segment = segment_at(module, address);
+    return segment && segment->p_flags & PF_R && size <= module->bias + segment->p_vaddr + segment->p_memsz - address;
+}
+
+const Elf64_Phdr *module_segment(const struct module *module, uint32_t type) {
+    for (size_t i = 0; i < module->segment_count; i++) {
+        if (module->segments[i].p_type == type) return &module->segments[i];
+    }
+    return NULL;
 }
 
 static int visit(struct dl_phdr_info *info, size_t size, void *data) {

@@ -15,6 +15,19 @@ struct module {
 
 bool module_holds(const struct module *module, uintptr_t address);
 
+/* Whether all these bytes lie in one readable segment. */
+bool module_can_read(const struct module *module, uintptr_t address, size_t size);
+
+/* The first segment of this type, or null. */
+const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
+
+/* Where the four-byte distance that ends an instruction points. */
+static inline uintptr_t relative_target(const uint8_t *field) {
+    int32_t distance;
+    memcpy(&distance, field, sizeof distance);
+    return (uintptr_t)field + sizeof distance + distance;
+}
+
 /* False if no module holds the address. */
 bool module_at(uintptr_t address, struct module *module);
 

@@ -8,6 +8,7 @@
 #include "intercept/gate.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
+#include "intercept/static_runtime.h"
 #include "intercept/variables.h"
 
 /* No library call here: a sanitizer that wraps the string functions looks them up through us. */
@@ -24,12 +25,12 @@ static bool is_wrapped(const char *name) { return api_is_runtime_symbol(name) ||
 static void note_own_runtime(uintptr_t caller) {
     struct module module;
     if (!module_at(caller, &module)) return;
-    if (!module.name[0] && coverage_has_layer(LAYER_STATIC_RUNTIME)) return;
+    if (static_runtime_is_hooked(&module)) return;
     if (module_is_runtime(module.name) && resolve_is_known_runtime(&module)) return;
     libraries_note_hidden_runtime(&module);
     coverage_add_gap(
-        "runtime calls, if any: only the driver calls underneath are seen, since the runtime is stripped, "
-        "inside a library or of an unknown version",
+        "runtime calls, if any: only the driver calls underneath are seen, since the runtime is inside a vendor's "
+        "library, stripped and older than 12.9, or of an unknown version",
         "%s", module_title(&module));
 }
 

@@ -46,9 +46,12 @@ gate_pool:
     .cfi_endproc
 
 /* Lays out a struct api_args. */
+    .globl  gate
+    .hidden gate
     .type   gate, @function
 gate:
     .cfi_startproc
+    endbr64
     push    %rbp
     .cfi_def_cfa_offset 16
     .cfi_offset %rbp, -16
@@ -63,7 +66,7 @@ gate:
     .irp    register, r9, r8, rcx, rdx, rsi, rdi
     push    %\register
     .endr
-    mov     %r11d, %edi
+    mov     %r11, %rdi
     mov     %rsp, %rsi
     call    gate_on_call
     btr     $(GATE_JUMP_BIT), %rax

@@ -98,7 +98,9 @@ OUT_OF_LINE static uint64_t bind_and_run(uint32_t thunk, const struct api_args *
     return hook ? run(hook, args) : real ? jump_to(real) : CODE_SYMBOL_MISSING;
 }
 
-uint64_t gate_on_call(uint32_t thunk, const struct api_args *args) {
-    const struct hook *hook = thunk < API_COUNT ? exports_bound(thunk) : hooks_at(thunk - API_COUNT);
+uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args) {
+    const struct hook *hook = thunk >= API_COUNT + GATE_POOL_SIZE ? (const struct hook *)thunk
+                              : thunk >= API_COUNT                ? hooks_at(thunk - API_COUNT)
+                                                                  : exports_bound(thunk);
     return hook ? run(hook, args) : bind_and_run(thunk, args);
 }

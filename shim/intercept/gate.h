@@ -2,7 +2,7 @@
 #pragma once
 
 /* Thunks 0 to API_COUNT - 1 are the exports, in the order of functions.def. A pool follows, for addresses that are
- * handed out while the program runs. */
+ * handed out while the program runs. A static runtime's trampolines put their hook's address in place of a number. */
 #define GATE_POOL_SIZE 8191
 #define GATE_THUNK_SIZE 16
 #define GATE_JUMP_BIT 63
@@ -11,6 +11,7 @@
 #include "api/args.h"
 
 extern const char gate_pool[];
+extern const char gate[];
 
 /* Comes back in rax and rdx. If `jump` is set, the assembly jumps there with the caller's arguments and return
  * address, as if we had never been called. */
@@ -22,5 +23,5 @@ struct gate_verdict {
 struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t caller);
 
 /* Returns the call's code, or an address to jump to with GATE_JUMP_BIT set. A struct would rule out tail calls. */
-uint64_t gate_on_call(uint32_t thunk, const struct api_args *args);
+uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args);
 #endif

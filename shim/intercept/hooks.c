@@ -14,15 +14,18 @@ struct hook hooks[GATE_POOL_SIZE];
 static size_t hook_count;
 static struct map by_target;
 
-static void choose_path(struct hook *hook) {
-    handlers_attach(hook);
-    hook->stack_words = hook->function->stack_words;
-    hook->is_plain = !hook->handler && !hook->stack_words && !settings()->trace;
+struct hook hooks_make(const struct api_function *function, void *real, struct runtime_queries runtime) {
+    struct hook hook = {.function = function, .real = real, .runtime = runtime};
+    hook.transparent = !function || settings()->disable;
+    if (hook.transparent) return hook;
+    handlers_attach(&hook);
+    hook.stack_words = function->stack_words;
+    hook.is_plain = !hook.handler && !hook.stack_words && !settings()->trace;
+    return hook;
 }
 
 const struct hook *hooks_get(const struct api_function *function, void *real, struct runtime_queries runtime) {
-    bool transparent = !function || settings()->disable;
-    if (!transparent && function->major == API_DRIVER) {
+    if (function && !settings()->disable && function->major == API_DRIVER) {
         driver_find();
         coverage_add_layer(LAYER_DRIVER);
     }
@@ -33,8 +36,7 @@ const struct hook *hooks_get(const struct api_function *function, void *real, st
     struct hook *hook = map_get(&by_target, key);
     if (!hook && hook_count < GATE_POOL_SIZE) {
         hook = &hooks[hook_count++];
-        *hook = (struct hook){.function = function, .real = real, .transparent = transparent, .runtime = runtime};
-        if (!transparent) choose_path(hook);
+        *hook = hooks_make(function, real, runtime);
         map_put(&by_target, key, hook);
     }
     lock_release();

@@ -3,6 +3,9 @@
 
 #include "core/call.h"
 
+/* A hook without a thunk, which its caller keeps. */
+struct hook hooks_make(const struct api_function *function, void *real, struct runtime_queries runtime);
+
 /* The hook for this real function, made if it is new. Null if there is no room. `runtime` is for the runtime's
  * functions. A null `function` gives a transparent hook. Never call it under the lock. */
 const struct hook *hooks_get(const struct api_function *function, void *real, struct runtime_queries runtime);

@@ -1,7 +1,8 @@
-/* Makes functions of the program jump to their hooks. Only for start-up, before any of its code runs. */
+/* Makes functions of a module jump to their hooks. Only before any of its code runs. */
 #pragma once
 
 #include "core/call.h"
+#include "core/module.h"
 
 struct redirect {
     const struct api_function *function;
@@ -9,5 +10,15 @@ struct redirect {
     size_t moved; /* from prologue_movable */
 };
 
-/* Takes at least one. False, with no code changed, if the system refused. */
-bool redirect_all(const struct redirect *redirects, size_t count, struct runtime_queries runtime);
+/* The memory that holds the hooks and the moved instructions. */
+struct trampolines {
+    void *start;
+    size_t size;
+};
+
+/* Takes at least one. Gives a null start, with no code changed, if the system refused. */
+struct trampolines redirect_all(const struct module *module, const struct redirect *redirects, size_t count,
+                                struct runtime_queries runtime);
+
+/* Once the module is unloaded. */
+void redirect_release(struct trampolines trampolines);

@@ -1,119 +1,147 @@
-/* The way in for a runtime that is linked into the program, as nvcc does by default: its functions are found in the
- * symbol table and redirected. */
+#include "intercept/static_runtime.h"
+
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+#include "checks/libraries.h"
 #include "core/coverage.h"
-#include "core/module.h"
+#include "core/lock.h"
 #include "core/settings.h"
-#include "intercept/elf_file.h"
 #include "intercept/prologue.h"
 #include "intercept/redirect.h"
+#include "intercept/runtime_code.h"
 
-struct runtime {
-    const struct elf_file *file;
-    uintptr_t bias;
-    const Elf64_Sym *get_version;
-    const Elf64_Sym *get_error_string;
-    uintptr_t lowest; /* of its functions, without the bias */
-};
+enum { RUNTIME_TLS_ALIGNMENT = 4096 };
 
-static const char *cuda_name(const struct elf_file *file, const Elf64_Sym *symbol) {
-    const char *name = elf_file_function_name(file, symbol);
-    return name && (starts_with(name, "cuda") || starts_with(name, "__cudaLaunchKernel")) ? name : NULL;
+static struct hooked {
+    struct hooked *next;
+    uintptr_t module_start;
+    struct trampolines trampolines;
+} * hooked; /* under the lock */
+
+bool static_runtime_is_hooked(const struct module *module) {
+    lock_acquire();
+    const struct hooked *known = hooked;
+    while (known && known->module_start != module->start) known = known->next;
+    lock_release();
+    return known != NULL;
 }
 
-static void survey(struct runtime *runtime) {
-    const struct elf_file *file = runtime->file;
-    runtime->lowest = UINTPTR_MAX;
-    for (const Elf64_Sym *symbol = file->symbols; symbol < file->symbols + file->symbol_count; symbol++) {
-        const char *name = cuda_name(file, symbol);
-        if (!name) continue;
-        if (strcmp(name, "cudaRuntimeGetVersion") == 0) runtime->get_version = symbol;
-        if (strcmp(name, "cudaGetErrorString") == 0) runtime->get_error_string = symbol;
-        if (symbol->st_value < runtime->lowest && api_is_call(name + strspn(name, "_"))) {
-            runtime->lowest = symbol->st_value;
+/* The loader's lock is held, so no module comes or goes meanwhile. */
+static void forget_unloaded(const struct module *arriving) {
+    lock_acquire();
+    for (struct hooked **link = &hooked; *link;) {
+        struct hooked *known = *link;
+        struct module now;
+        if (module_at(known->module_start, &now) && now.start == known->module_start && now.start != arriving->start) {
+            link = &known->next;
+            continue;
         }
+        *link = known->next;
+        libraries_note_housekeeping(known->module_start, 0, 0);
+        redirect_release(known->trampolines);
+        free(known);
     }
-}
-
-/* Signatures differ between majors. Asking the runtime would load the driver before the program does, so this finds
- * the answer's instruction, `movl $VERSION, (%rdi)`, which lies before the public function or in it. */
-static int find_major(const struct runtime *runtime) {
-    Elf64_Sym range = *runtime->get_version;
-    range.st_size += range.st_value - runtime->lowest;
-    range.st_value = runtime->lowest;
-    const uint8_t *code = elf_file_code(runtime->file, &range);
-    static const uint8_t store[] = {0xc7, 0x07};
-    int32_t version;
-    for (size_t at = range.st_size; code && at-- > 0;) {
-        if (at + sizeof store + sizeof version > range.st_size || memcmp(code + at, store, sizeof store) != 0) continue;
-        memcpy(&version, code + at + sizeof store, sizeof version);
-        if (version >= 9000 && version < 30000 && version % 10 == 0 && version % 1000 < 200) return version / 1000;
-    }
-    return 0;
+    lock_release();
 }
 
 /* __cudaLaunchKernel is nothing but a jump to cudaLaunchKernel, at most after making and dropping a frame. */
-static bool only_forwards(const char *name, const uint8_t *code, size_t size) {
+static bool only_forwards(const struct runtime_function *found) {
     static const uint8_t empty_frame[] = {0x55, 0x48, 0x89, 0xe5, 0x5d};
-    bool has_frame = size > sizeof empty_frame && memcmp(code, empty_frame, sizeof empty_frame) == 0;
-    return name[0] == '_' && code[has_frame ? sizeof empty_frame : 0] == 0xe9;
+    bool has_frame = found->size > sizeof empty_frame && memcmp(found->entry, empty_frame, sizeof empty_frame) == 0;
+    return found->symbol[0] == '_' && found->entry[has_frame ? sizeof empty_frame : 0] == 0xe9;
 }
 
-static size_t plan(const struct runtime *runtime, int major, struct redirect *redirects) {
-    const struct elf_file *file = runtime->file;
+static size_t plan(const struct runtime_code *code, int major, struct redirect *redirects) {
     size_t count = 0;
-    for (const Elf64_Sym *symbol = file->symbols; symbol < file->symbols + file->symbol_count; symbol++) {
-        const char *name = cuda_name(file, symbol);
-        const struct api_function *function = name ? api_find_symbol(name, major) : NULL;
-        const uint8_t *code = function && symbol->st_size ? elf_file_code(file, symbol) : NULL;
-        if (!code || count == API_COUNT || only_forwards(name, code, symbol->st_size)) continue;
-
-        struct redirect redirect = {function, (uint8_t *)runtime->bias + symbol->st_value,
-                                    prologue_movable(code, symbol->st_size)};
-        if (redirect.moved == 0) {
-            coverage_add_gap("its first instructions are not known to be movable", "%s", name);
-        } else if (memcmp(redirect.entry, code, redirect.moved) != 0) {
-            coverage_add_gap("a debugger or another tool has changed its code", "%s", name);
-        } else {
+    for (const struct runtime_function *found = code->functions; found < code->functions + code->count; found++) {
+        struct redirect redirect = {api_find_symbol(found->symbol, major), found->entry,
+                                    prologue_movable(found->entry, found->size)};
+        if (!redirect.function || only_forwards(found)) continue;
+        if (redirect.moved) {
             redirects[count++] = redirect;
+        } else {
+            coverage_add_gap("its first instructions are not known to be movable", "%s", found->symbol);
         }
     }
     return count;
 }
 
-static void *address_of(const struct runtime *runtime, const Elf64_Sym *symbol) {
-    return symbol ? (void *)(runtime->bias + symbol->st_value) : NULL;
+static void *entry_of(const struct runtime_code *code, const char *symbol) {
+    const struct runtime_function *found = runtime_code_find(code, symbol);
+    return found ? found->entry : NULL;
 }
 
-static void hook_runtime(const struct runtime *runtime) {
-    int major = find_major(runtime);
+static bool redirect_runtime(const struct module *module, const struct runtime_code *code, int major) {
+    struct redirect *redirects = calloc(code->count, sizeof *redirects);
+    struct hooked *added = calloc(1, sizeof *added);
+    size_t count = redirects && added ? plan(code, major, redirects) : 0;
+    struct runtime_queries queries = {entry_of(code, RUNTIME_ERROR_TEXT), entry_of(code, "cudaRuntimeGetVersion")};
+    struct trampolines trampolines = count ? redirect_all(module, redirects, count, queries) : (struct trampolines){0};
+    free(redirects);
+    if (!trampolines.start) {
+        free(added);
+        return false;
+    }
+    lock_acquire();
+    *added = (struct hooked){hooked, module->start, trampolines};
+    hooked = added;
+    libraries_note_housekeeping(module->start, code->housekeeping_start, code->housekeeping_end);
+    lock_release();
+    return true;
+}
+
+static void hook_runtime(const struct module *module, const struct runtime_code *code) {
+    int major = runtime_code_major(code, module);
     if (major < API_OLDEST_MAJOR || major > API_NEWEST_MAJOR) {
         coverage_add_gap("this version of cudacheck does not know its version", "the static runtime");
-        return;
-    }
-    struct redirect *redirects = calloc(API_COUNT, sizeof *redirects);
-    size_t count = redirects ? plan(runtime, major, redirects) : 0;
-    struct runtime_queries queries = {address_of(runtime, runtime->get_error_string),
-                                      address_of(runtime, runtime->get_version)};
-    if (count > 0 && redirect_all(redirects, count, queries)) {
+    } else if (redirect_runtime(module, code, major)) {
         coverage_add_layer(LAYER_STATIC_RUNTIME);
     } else {
         coverage_add_gap("its code could not be changed", "the static runtime");
     }
-    free(redirects);
 }
 
-ON_LOAD static void hook_static_runtime(void) {
-    int saved_errno = errno;
-    struct elf_file file;
-    struct module program;
-    if (!settings()->disable && module_at(getauxval(AT_PHDR), &program) && elf_file_open(&file, "/proc/self/exe")) {
-        struct runtime runtime = {.file = &file, .bias = program.bias};
-        survey(&runtime);
-        if (runtime.get_version) hook_runtime(&runtime);
-        elf_file_close(&file);
+/* Every runtime has a thread-local variable that is aligned to a page, and hardly any other code has. */
+static bool may_hold_runtime(const struct module *module) {
+    const Elf64_Phdr *segment = module_segment(module, PT_TLS);
+    return segment && segment->p_align >= RUNTIME_TLS_ALIGNMENT;
+}
+
+static void hook_module(const struct module *module) {
+    struct runtime_code *code = settings()->disable ? NULL : malloc(sizeof *code);
+    if (!code) return;
+    code->count = code->housekeeping_start = code->housekeeping_end = 0;
+    runtime_code_from_symbols(code, module);
+    if (!runtime_code_find(code, "cudaRuntimeGetVersion")) {
+        code->count = 0;
+        if (may_hold_runtime(module)) runtime_code_from_names(code, module);
     }
+    if (code->count) hook_runtime(module, code);
+    free(code);
+}
+
+ON_LOAD static void hook_program(void) {
+    int saved_errno = errno;
+    struct module program;
+    if (module_at(getauxval(AT_PHDR), &program)) hook_module(&program);
+    errno = saved_errno;
+}
+
+/* NVIDIA's libraries and the transports probe their runtime in ways that we could not tell from a bug. */
+static bool is_left_alone(const char *name) {
+    return module_is_runtime(name) || module_is_driver(name) || glob_matches(VENDOR_LIBRARIES, name);
+}
+
+/* The start-up code that the compiler puts into every library calls this function of the profiler's, if anything
+ * defines it: under the loader's lock, and before the library's constructors. So no thread is in its code yet. */
+void __gmon_start__(void);
+EXPORTED void __gmon_start__(void) {
+    struct module library;
+    if (!module_at((uintptr_t)__builtin_return_address(0), &library)) return;
+    if (!library.name[0] || !may_hold_runtime(&library)) return;
+    int saved_errno = errno;
+    forget_unloaded(&library);
+    if (!is_left_alone(library.name)) hook_module(&library);
     errno = saved_errno;
 }

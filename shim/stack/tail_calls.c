@@ -12,12 +12,6 @@ struct search {
     size_t ways;
 };
 
-static uintptr_t relative_target(const uint8_t *field) {
-    int32_t distance;
-    memcpy(&distance, field, sizeof distance);
-    return (uintptr_t)field + sizeof distance + distance;
-}
-
 static bool is_loaded(uintptr_t address, size_t size) {
     struct module module;
     return module_at(address, &module) && readable((const void *)address, size);
