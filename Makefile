@@ -1,4 +1,6 @@
 # make            build/libcudacheck.so and build/cudacheck; installs nothing
+# make install    into PREFIX (/usr/local), under DESTDIR; make uninstall undoes it
+# make dist       a relocatable tarball for glibc 2.28 and later; it takes micromamba, mamba or conda
 # make demo       a sample being caught      } each first installs
 # make test       the tests that need no GPU } what is missing
 # make test-gpu   the samples and the GPU tests, on a real GPU
@@ -7,44 +9,72 @@
 # make lint       formatting, static analysis and types
 # make api        shim/api/*.def, from the toolkits' headers
 
+PREFIX   ?= /usr/local
+LDCONFIG ?= ldconfig
+BUILD    := build
 CFLAGS   ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -isystem build/obj/include
+DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -isystem $(BUILD)/obj/include
 COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-objects_of = $(patsubst %,build/obj/%.o,$(1))
+objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects_of,$(filter-out shim/cli/%,$(wildcard shim/*/*.c shim/*/*.S)))
-WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(addprefix shim/core/,options.c path.c scratch.c text.c))
-STATIC_LIBS     := build/obj/libbacktrace.a -l:libjansson.a -l:libsupc++.a
+WRAPPER_PARTS   := api/api api/args core/map core/options core/path core/preloadable core/scratch core/text \
+                   report/finding_text report/identity report/origin report/rank report/rules_match report/rules_read \
+                   report/stack_text stack/names stack/python_origin
+WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(WRAPPER_PARTS:%=shim/%.c))
+STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libsupc++.a
 
-.PHONY: all lint api clean
+.PHONY: all install uninstall dist lint api clean
 .DELETE_ON_ERROR:
 
-all: build/libcudacheck.so build/cudacheck
+all: $(BUILD)/libcudacheck.so $(BUILD)/cudacheck
 
 # Only gcc finds libbacktrace's header by itself.
-build/obj/include/backtrace.h:
+$(BUILD)/obj/include/backtrace.h:
 	@scripts/deps.sh check build
 	@mkdir -p $(@D) && cp "$$(gcc -print-file-name=include/backtrace.h)" $@
 
-build/obj/shim/%.o: shim/% | build/obj/include/backtrace.h
+$(BUILD)/obj/shim/%.o: shim/% | $(BUILD)/obj/include/backtrace.h
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fno-plt -fvisibility=hidden -c $< -o $@
 
-build/obj/shim/memory/kernels.S.o: shim/memory/kernels.ptx
+$(BUILD)/obj/shim/memory/kernels.S.o: shim/memory/kernels.ptx
 
 # shim/stack/module_file.c says why.
-build/obj/libbacktrace.a: | build/obj/include/backtrace.h
+$(BUILD)/obj/libbacktrace.a: | $(BUILD)/obj/include/backtrace.h
 	@mkdir -p $(@D)
 	objcopy --redefine-sym dl_iterate_phdr=symbolize_only_module "$$(gcc -print-file-name=libbacktrace.a)" $@
 
 # It is loaded into every process of a job, so it needs glibc alone and shows nothing but its wrappers.
-build/libcudacheck.so: $(LIBRARY_OBJECTS) build/obj/libbacktrace.a shim/intercept/exports.map
+$(BUILD)/libcudacheck.so: $(LIBRARY_OBJECTS) $(BUILD)/obj/libbacktrace.a shim/intercept/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,libcudacheck.so,-z,defs,-z,nodelete,--exclude-libs,ALL \
 		-Wl,--version-script=shim/intercept/exports.map $(LIBRARY_OBJECTS) $(STATIC_LIBS) -ldl -pthread -o $@
 
-build/cudacheck: $(WRAPPER_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -l:libjansson.a -o $@
+$(BUILD)/cudacheck: $(WRAPPER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static-libgcc $^ -l:libjansson.a -l:libsupc++.a -o $@
+
+INSTALLED := bin/cudacheck lib/libcudacheck.so share/man/man1/cudacheck.1
+TARGET     = $(DESTDIR)$(PREFIX)
+
+# The loader finds a bare LD_PRELOAD=libcudacheck.so through its cache.
+REFRESH_CACHE = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH="$$PATH:/sbin" $(LDCONFIG); fi
+
+install: all
+	install -D -m 755 $(BUILD)/cudacheck "$(TARGET)/bin/cudacheck"
+	install -D -m 644 $(BUILD)/libcudacheck.so "$(TARGET)/lib/libcudacheck.so"
+	install -D -m 644 docs/cudacheck.1 "$(TARGET)/share/man/man1/cudacheck.1"
+	$(REFRESH_CACHE)
+	@[ -n "$(DESTDIR)" ] || [ -z "$$(LD_PRELOAD=libcudacheck.so env true 2>&1)" ] || \
+		echo "The loader does not search $(PREFIX)/lib: preload the library by its full path, or add that folder to /etc/ld.so.conf."
+
+uninstall:
+	rm -f $(INSTALLED:%="$(TARGET)/%")
+	$(REFRESH_CACHE)
+
+dist:
+	@scripts/deps.sh install build dist
+	@MAKE='$(MAKE)' scripts/dist.sh
 
 lint:
 	@scripts/deps.sh install build test lint

@@ -3,7 +3,8 @@
 # everything else into .deps/.
 #   build  the library and the wrapper    test  Criterion    cuda  a toolkit, for samples and tests
 #   lint   the linters                    api   the headers and the parser that `make api` reads
-#   pythons  each CPython whose frames are read, for the tests; it takes micromamba, mamba or conda
+# These take micromamba, mamba or conda:
+#   pythons  each CPython whose frames are read    runtimes  CUDA runtimes, old and new    dist  a compiler for glibc 2.28
 set -euo pipefail
 cd "$(dirname "$0")/.."
 action=$1
@@ -18,6 +19,11 @@ has_archive() { has_command gcc && [[ -f $(gcc -print-file-name="$1") ]]; }
 has_venv() { python3 -c 'import ensurepip, venv' 2>/dev/null; }
 has_toolkit() { scripts/toolkit.sh nvcc >/dev/null; }
 conda_command() { command -v micromamba || command -v mamba || command -v conda; }
+
+# conda_create FOLDER ARGUMENTS...
+conda_create() {
+    "$(conda_command)" create --quiet --yes --prefix "$PWD/$1" --override-channels --channel conda-forge "${@:2}" >/dev/null
+}
 
 # need PACKAGE TEST...: the package is missing unless the test passes.
 need() {
@@ -69,12 +75,11 @@ pip_install() {
 
 install_toolkit() {
     # 13.0 runs on every driver of its major, but its headers clash with the rsqrt of glibc 2.42 and later.
-    local conda version=13.0
+    local version=13.0
     [[ $(getconf GNU_LIBC_VERSION) < "glibc 2.42" ]] || version=13.2
-    if conda=$(conda_command); then
+    if conda_command >/dev/null; then
         say "no CUDA toolkit found; installing conda-forge's into .deps/conda"
-        "$conda" create --quiet --yes --prefix "$PWD/.deps/conda" --override-channels --channel conda-forge \
-            "cuda-version=$version" cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev >/dev/null
+        conda_create .deps/conda "cuda-version=$version" cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev
     else
         say "no CUDA toolkit found; installing NVIDIA's wheels"
         pip_install --upgrade --no-deps --target .deps/wheels nvidia-{cuda-{nvcc,crt,runtime,cccl},nvvm}"==$version.*"
@@ -84,14 +89,29 @@ install_toolkit() {
 }
 
 install_pythons() {
-    local conda version
-    conda=$(conda_command) || { say "no conda here, so the tests try python3 alone" && return; }
+    local version
+    conda_command >/dev/null || { say "no conda here, so the tests try python3 alone" && return; }
     for version in 3.{9..14}; do
         [[ ! -x .deps/pythons/$version/bin/python3 ]] || continue
         say "installing conda-forge's Python $version into .deps/pythons"
-        "$conda" create --quiet --yes --prefix "$PWD/.deps/pythons/$version" --override-channels --channel conda-forge \
-            "python=$version" >/dev/null
+        conda_create ".deps/pythons/$version" "python=$version"
     done
+}
+
+install_runtimes() {
+    local version
+    conda_command >/dev/null || { say "no conda here, so the tests try the toolkit's runtime alone" && return; }
+    for version in 12.0 12.4 12.9 13.0 13.2; do
+        [[ ! -f .deps/runtimes/$version/targets/x86_64-linux/lib/libcudart_static.a ]] || continue
+        say "installing conda-forge's CUDA runtime $version into .deps/runtimes"
+        conda_create ".deps/runtimes/$version" --no-deps cuda-cudart{,-static}_linux-64="$version"
+    done
+}
+
+install_dist_compiler() {
+    conda_command >/dev/null || { say "make dist takes micromamba, mamba or conda, for its compiler" && exit 1; }
+    say "installing conda-forge's gcc and glibc 2.28 into .deps/dist"
+    conda_create .deps/dist g{cc,xx}_impl_linux-64=13 sysroot_linux-64=2.28
 }
 
 install_headers() {
@@ -114,4 +134,6 @@ fi
 if wanted cuda && ! has_toolkit; then install_toolkit; fi
 if wanted lint && [[ ! -x .deps/python/bin/mypy ]]; then pip_install ruff==0.17.8 mypy==2.5.0; fi
 if wanted pythons; then install_pythons; fi
+if wanted runtimes; then install_runtimes; fi
+if wanted dist && [[ ! -x .deps/dist/bin/x86_64-conda-linux-gnu-gcc ]]; then install_dist_compiler; fi
 if wanted api; then install_headers; fi

@@ -14,7 +14,7 @@ files 'c|h|cu' shim tests samples scripts | xargs -0 clang-format --dry-run --We
 files c shim | xargs -0 gcc "$@" -Werror -fsyntax-only
 files c shim tests | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -w -Itests/fake_cuda -DFAKE_MAJOR=13 \
     2> >(grep -v ' generated\.$' >&2)
-shellcheck scripts/*.sh .ci/run
+shellcheck scripts/*.sh tests/*.sh .ci/run
 ruff check --quiet .
 ruff format --quiet --check .
 mypy

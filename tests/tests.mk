@@ -51,6 +51,12 @@ $(T)/shared-%: $(SCENARIOS) $(FAKE)/libcudart.so.% $(TEST_HEADERS)
 $(T)/plugin-%.so: $(SCENARIOS) $(FAKE)/libcudart.so.% $(TEST_HEADERS)
 	$(TEST_CC) -DFAKE_MAJOR=$* -shared $(sources) -ldl -o $@
 
+$(T)/holds-%.so: $(SCENARIOS) $(FAKE)/static-%.o tests/fake_cuda/aligned_variable.c $(TEST_HEADERS)
+	$(TEST_CC) -DFAKE_MAJOR=$* -shared -Wl,-Bsymbolic $(sources) -ldl -o $@
+
+$(T)/fully-static:
+	mkdir -p $(@D) && echo 'int main(void) { return 0; }' | $(CC) -static -x c - -o $@
+
 $(T)/not-pie: $(SCENARIOS) $(FAKE)/static-13.o $(TEST_HEADERS)
 	$(TEST_CC) -no-pie $(sources) -ldl -o $@
 
@@ -78,6 +84,22 @@ $(T)/library.so: $(PROGRAMS)/library.c $(FAKE)/libcudart.so.13 $(TEST_HEADERS)
 
 $(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(T)/library.so $(FAKE)/libcudart.so.13
 	$(TEST_CC) $^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
+
+# One program against each real runtime: the toolkit's, and those that `scripts/deps.sh install runtimes` fetched.
+
+RUNTIMES := toolkit $(notdir $(wildcard .deps/runtimes/*))
+runtime_lib = "$(if $(filter toolkit,$*),$(CUDA_LIB),$(CURDIR)/.deps/runtimes/$*/targets/x86_64-linux/lib)"
+
+$(T)/real/%/static: $(PROGRAMS)/on_real_runtime.c $(TEST_HEADERS)
+	$(TEST_CC) -c $< -o $@.o
+	$(CXX) $@.o $(runtime_lib)/libcudart_static.a -ldl -lrt -pthread -o $@
+	$(CXX) -shared $@.o $(runtime_lib)/libcudart_static.a -ldl -lrt -pthread -Wl,-soname,static.so -o $@.so
+	$(CXX) $@.so -Wl,-rpath,'$$ORIGIN' -o $(@D)/starts-with-static
+	strip $@ -o $(@D)/stripped
+	strip $@.so -o $(@D)/stripped.so
+	ln -sf $(runtime_lib)/libcudart.so.1[23] $(@D)
+	$(CC) $@.o $(@D)/libcudart.so.1[23] -Wl,-rpath,'$$ORIGIN' -o $(@D)/shared
+	$(CC) -shared $@.o $(@D)/libcudart.so.1[23] -Wl,-rpath,'$$ORIGIN' -o $(@D)/shared.so
 
 # Programs from nvcc.
 
@@ -110,11 +132,13 @@ TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.s
                  static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \
                  libc10_cuda.so stripped no-lines linked_driver plugin_host looks_for_cuda other_preload.so \
                  keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
-                 launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large
+                 launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
+                 holds-12.so holds-13.so fully-static $(RUNTIMES:%=real/%/static)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 
 run-tests: all $(addprefix $(T)/,$(TEST_PROGRAMS))
-	ROOT="$(CURDIR)" PYTHONS="$(strip $(PYTHONS))" CUDA_LIB="$(CUDA_LIB)" $(T)/tests --timeout 120 $(TEST_FLAGS)
+	ROOT="$(CURDIR)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" CUDA_LIB="$(CUDA_LIB)" \
+		$(T)/tests --timeout 120 $(TEST_FLAGS)
 
 -include $(TEST_OBJECTS:.o=.d)

@@ -34,6 +34,7 @@ bool result_check(const struct call *call, int code) {
     if (code != CODE_SUCCESS) leaks_note_failure(call);
     bool reads_last_error = strcmp(name, "cudaGetLastError") == 0 || strcmp(name, "cudaPeekAtLastError") == 0;
     uint64_t errors = findings_error_events();
+    uint64_t failures = findings_failures();
     if (api_code_is_sticky(code) || call->fault) {
         fault_report(call, NULL, api_code_is_sticky(code) ? code : call->fault);
     } else if (reads_last_error && seen) {
@@ -41,7 +42,7 @@ bool result_check(const struct call *call, int code) {
     } else {
         if (!is_echo(code)) api_error_report(call, code);
         bool sets_last_error = !reads_last_error && call->hook->function->major != API_DRIVER;
-        if (sets_last_error) stale_error_note(call, code, findings_error_events() > errors);
+        if (sets_last_error) stale_error_note(call, code, findings_failures() > failures);
     }
     return findings_error_events() > errors;
 }

@@ -19,3 +19,8 @@ void fail(const char *format, ...) {
     va_end(args);
     exit(STATUS_WRAPPER_FAILED);
 }
+
+void *must(void *memory) {
+    if (!memory) fail("out of memory");
+    return memory;
+}

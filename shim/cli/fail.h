@@ -14,5 +14,8 @@ enum {
 /* One line on stderr: "cudacheck: ...". */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Returns `memory`, or fails if it is null. */
+void *must(void *memory);
+
 /* Says why cudacheck cannot go on, and exits with 125. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);

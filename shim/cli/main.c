@@ -1,15 +1,66 @@
-/* cudacheck [flags] [--] program [arguments] */
+/* cudacheck [flags] [--] program [arguments]
+ * cudacheck report [flags] FILE_OR_FOLDER... */
+#include <signal.h>
+#include <unistd.h>
+
 #include "cli/environment.h"
-#include "cli/flags.h"
-#include "cli/run.h"
+#include "cli/fail.h"
+#include "cli/files.h"
 #include "cli/summary.h"
-#include "cli/tally.h"
+#include "core/path.h"
+
+static struct request request;
+static struct rules rules;
+static const char *records;
+static bool has_bad_rules;
+
+static void complain_of_rule(const char *problem) {
+    say("error: %s", problem);
+    has_bad_rules = true;
+}
+
+static void read_rules(void) {
+    request.rules_text = "";
+    if (!request.options.suppress) return;
+    request.rules_path = flags_expand(request.options.suppress);
+    bool is_for_other_processes =
+        !request.merges && path_varies(request.options.suppress) && access(request.rules_path, F_OK) != 0;
+    if (!is_for_other_processes) request.rules_text = rules_read(&rules, request.rules_path, complain_of_rule);
+    if (has_bad_rules) _exit(STATUS_WRAPPER_FAILED);
+}
+
+/* The files come first: whoever reads stderr may be gone, or stalled. */
+static int conclude(const struct tally *tally, struct outcome outcome) {
+    struct verdict verdict = verdict_on(tally, &request, outcome);
+    if (!files_write(&verdict)) {
+        verdict.status = STATUS_WRAPPER_FAILED;
+        verdict.text = "failed: a file could not be written";
+    }
+    if (outcome.start_error) {
+        say("%s", verdict.text);
+    } else {
+        summary_print(&verdict);
+    }
+    return verdict.status;
+}
+
+static int conclude_run(struct outcome outcome) {
+    return conclude(outcome.start_error ? tally_empty(&rules) : tally_collected(records, &request, &rules), outcome);
+}
+
+static int merge_reports(void) {
+    int stopped_by;
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    const struct tally *tally = tally_saved(&request, &rules, &stopped_by);
+    return conclude(tally,
+                    (struct outcome){.status = stopped_by ? STATUS_SIGNALED + stopped_by : 0, .signal = stopped_by});
+}
 
 int main(int argc, char **argv) {
-    struct request request = flags_read(argc, argv);
-    const char *records = environment_prepare(&request);
-    struct outcome outcome = run_program(request.command);
-    if (!outcome.started) return outcome.status;
-    struct tally tally = tally_read(records);
-    return summary_print(&tally, &request, outcome);
+    request = flags_read(argc, argv);
+    read_rules();
+    if (!request.merges) records = environment_prepare(&request);
+    files_prepare(&request);
+    return request.merges ? merge_reports() : conclude_run(run_program(request.words, conclude_run));
 }

@@ -13,6 +13,9 @@
 /* How long processes that the program left behind get to finish. A daemon must not hold up the job for good. */
 static const double GRACE_SECONDS = 3;
 
+static const double LINGER_SECONDS = 1;
+static const struct timespec TICK = {.tv_nsec = 100000000};
+
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGABRT, SIGXCPU};
 
 struct signal_state {
@@ -61,27 +64,37 @@ static void pass_on(int signal, pid_t child, struct witness witness) {
     kill(child, signal);
 }
 
-static int wait_for(pid_t child, const sigset_t *watched, struct witness witness) {
+static int wait_for(struct job job, const sigset_t *watched, run_lingering *on_lingering) {
+    int stop = 0;
+    double stop_time = 0;
     for (;;) {
         int status;
         for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-            if (ended == child) return status;
+            if (ended == job.child) return status;
         }
-        int signal = sigwaitinfo(watched, NULL);
-        if (signal > 0 && signal != SIGCHLD) pass_on(signal, child, witness);
+        if (stop && on_lingering && seconds_now() > stop_time + LINGER_SECONDS) {
+            on_lingering((struct outcome){.status = STATUS_SIGNALED + stop, .signal = stop, .is_running = true});
+            on_lingering = NULL;
+        }
+        int signal = sigtimedwait(watched, NULL, stop && on_lingering ? &TICK : NULL);
+        if (signal > 0 && signal != SIGCHLD) pass_on(signal, job.child, job.witness);
+        if (!stop && (signal == SIGINT || signal == SIGTERM)) {
+            stop = signal;
+            stop_time = seconds_now();
+        }
     }
 }
 
-static void wait_for_orphans(const sigset_t *watched) {
-    const double deadline = seconds_now() + GRACE_SECONDS;
+static void wait_for_orphans(const sigset_t *watched, double seconds) {
+    const double deadline = seconds_now() + seconds;
     for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0 && seconds_now() < deadline;) {
         if (ended > 0) continue;
-        int signal = sigtimedwait(watched, NULL, &(struct timespec){.tv_nsec = 100000000});
+        int signal = sigtimedwait(watched, NULL, &TICK);
         if (signal > 0 && signal != SIGCHLD) return;
     }
 }
 
-struct outcome run_program(char **command) {
+struct outcome run_program(char **command, run_lingering *on_lingering) {
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
@@ -93,13 +106,15 @@ struct outcome run_program(char **command) {
 
     struct job job = start(command, &inherited);
     signal(SIGPIPE, SIG_IGN); /* a closed stderr must not change the status */
-    int status = wait_for(job.child, &watched, job.witness);
+    signal(SIGXFSZ, SIG_IGN);
+    int status = wait_for(job, &watched, on_lingering);
     witness_stop(job.witness);
     if (job.exec_error) {
-        say("error: cannot run %s: %s", command[0], strerror(job.exec_error));
-        return (struct outcome){.status = job.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN};
+        return (struct outcome){.status = job.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+                                .start_error = job.exec_error};
     }
-    wait_for_orphans(&watched);
-    if (WIFSIGNALED(status)) return (struct outcome){true, STATUS_SIGNALED + WTERMSIG(status), WTERMSIG(status)};
-    return (struct outcome){true, WEXITSTATUS(status), 0};
+    wait_for_orphans(&watched, WIFSIGNALED(status) ? LINGER_SECONDS : GRACE_SECONDS);
+    if (WIFSIGNALED(status))
+        return (struct outcome){.status = STATUS_SIGNALED + WTERMSIG(status), .signal = WTERMSIG(status)};
+    return (struct outcome){.status = WEXITSTATUS(status)};
 }

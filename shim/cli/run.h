@@ -4,9 +4,14 @@
 #include <stdbool.h>
 
 struct outcome {
-    bool started;
-    int status; /* as a shell gives it */
-    int signal; /* that ended it, or 0 */
+    int status;      /* as a shell gives it */
+    int signal;      /* that ended it, or 0 */
+    int start_error; /* an errno */
+    bool is_running; /* it has not obeyed `signal` yet */
 };
 
-struct outcome run_program(char **command);
+/* A time limit sends SIGTERM, and soon SIGKILL, which would leave no report. So if the program outlasts a request to
+ * stop by a second, this is called, once, and the wait goes on. */
+typedef int run_lingering(struct outcome so_far);
+
+struct outcome run_program(char **command, run_lingering *on_lingering);

@@ -1,122 +1,133 @@
 #include "cli/summary.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "cli/fail.h"
 #include "core/scratch.h"
 #include "core/text.h"
+#include "report/finding_text.h"
 
-enum { NAMES_SHOWN = 6 };
+enum { SIGHTINGS_SHOWN = 6, UNUSED_RULES_SHOWN = 100 };
 
-static const char *counted(uint64_t count, const char *one, const char *many) {
+PRINTF_LIKE(2, 3) static void add_message(struct text *text, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *line = text_message("", format, args);
+    text_append(text, line, strlen(line));
+    va_end(args);
+}
+
+const char *summary_headline(const struct finding *finding) {
     struct text text = {0};
-    text_add_count(&text, count, one, many);
+    text_add(&text, "%s", finding->message);
+    if (finding->why) text_add(&text, ": %s", finding->why);
+    if (finding->likelihood && finding->cause) text_add(&text, " [%s: %s]", finding->likelihood, finding->cause);
     return text_chars(&text);
 }
 
-static void add_to_list(struct text *list, size_t index, size_t total, const char *name) {
-    if (index < NAMES_SHOWN) text_add(list, "%s%s", index ? ", " : "", name);
-    if (index == NAMES_SHOWN) text_add(list, " and %zu more", total - NAMES_SHOWN);
-}
-
-static const char *keys_of(json_t *object) {
-    struct text list = {0};
-    size_t index = 0;
-    const char *key;
-    json_t *value;
-    json_object_foreach(object, key, value) add_to_list(&list, index++, json_object_size(object), key);
-    return text_chars(&list);
-}
-
-static void print_findings(const struct tally *tally) {
-    const char *place;
-    json_t *finding;
-    json_object_foreach(tally->findings, place, finding) {
-        const char *id = json_string_value(json_object_get(finding, "id"));
-        double processes = json_number_value(json_object_get(finding, "processes"));
-        double times = json_number_value(json_object_get(tally->counts, id));
-        fputs(json_string_value(json_object_get(finding, "text")), stderr);
-        if (processes > 1)
-            fprintf(stderr, "  also in %s\n", counted((uint64_t)processes - 1, "other process", "other processes"));
-        if (times > processes) fprintf(stderr, "  this id was seen %.0f times\n", times);
+static void add_sightings(struct text *text, const struct entry *entry, const struct finding *finding) {
+    const struct sighting *sighting = entry->sightings;
+    bool is_said = !sighting->test[0] || (finding->origin.test && starts_with(finding->origin.test, sighting->test));
+    if (entry->sighting_count == 1 && is_said) return;
+    text_add(text, "  from");
+    for (size_t shown = 0; sighting && shown < SIGHTINGS_SHOWN; shown++, sighting = sighting->next) {
+        text_add(text, "%s %s", shown ? "," : "",
+                 sighting->test[0] ? sighting->test : process_title(sighting->process));
     }
+    if (sighting)
+        text_add(text, " and %s%zu more", entry->has_more_sightings ? "over " : "",
+                 entry->sighting_count - SIGHTINGS_SHOWN);
+    text_end_line(text);
 }
 
-static void print_checked(const struct tally *tally) {
-    const char *layers = json_object_size(tally->layers) ? scratch_printf(" (%s)", keys_of(tally->layers)) : "";
-    const char *strict = !tally->any_strict ? "" : tally->all_strict ? ", in strict mode" : ", some in strict mode";
-    const char *processes = counted(tally->processes, "process", "processes");
-    if (tally->processes > 0 && json_array_size(tally->unfinished) == tally->processes) {
-        say("checked: an unknown number of calls%s, in %s", strict, processes);
-        return;
+const char *summary_entry(const struct verdict *verdict, const struct entry *entry, const struct finding *finding) {
+    struct text text = {0};
+    const char *own = finding_text(finding, (struct text_style){0});
+    text_append(&text, own, strlen(own));
+    add_sightings(&text, entry, finding);
+    if (entry->ranks.count > 1) finding_text_line(&text, "on %s", rank_set_text(&entry->ranks));
+    if (entry->processes > larger(entry->ranks.count, 1)) {
+        finding_text_line(&text, "also in %s", text_counted(entry->processes - 1, "other process", "other processes"));
     }
-    say("checked: the results of %s%s and %s%s, in %s", counted(tally->calls, "call", "calls"), layers,
-        counted(tally->launches, "launch", "launches"), strict, processes);
+    uint64_t times = merge_times(&verdict->tally->findings, entry);
+    if (times > entry->processes) finding_text_line(&text, "this id was seen %" PRIu64 " times", times);
+    return text_chars(&text);
 }
 
-static void print_checks(const struct tally *tally) {
-    struct text list = {0};
-    const char *check;
-    json_t *processes;
-    json_object_foreach(tally->checks, check, processes) {
-        bool in_all = json_number_value(processes) == (double)tally->processes;
-        text_add(&list, "%s%s%s", list.length ? ", " : "", check, in_all ? "" : " (in some processes)");
-    }
-    if (list.length) say("memory checks: %s", text_chars(&list));
-}
-
-static void print_unchecked(const struct tally *tally) {
-    size_t index;
-    json_t *item;
-    struct text names = {0};
-    json_array_foreach(tally->unfinished, index, item) {
-        add_to_list(&names, index, json_array_size(tally->unfinished), json_string_value(item));
-    }
-    if (names.length) {
-        say("not counted: process %s left no summary (killed, crashed, replaced by exec or still running)",
-            text_chars(&names));
-    }
-    const char *reason;
-    json_object_foreach(tally->gaps, reason, item) say("not checked: %s: %s", keys_of(item), reason);
-}
-
-static const char *why_unchecked(const struct tally *tally, const struct request *request) {
-    if (request->options.disable) return "checking is disabled";
-    return tally->processes ? "no process got a CUDA context" : "no CUDA call was seen";
-}
-
-static int give_verdict(const struct tally *tally, const struct request *request, struct outcome outcome) {
-    const char *errors = tally->errors ? counted(tally->errors, "error", "errors") : "no errors";
-    if (tally->warnings) errors = scratch_printf("%s and %s", errors, counted(tally->warnings, "warning", "warnings"));
-    if (tally->is_incomplete) {
-        say("failed: a process could not report, so errors may be missing (a full TMPDIR, or a limit on files?)");
-        return STATUS_WRAPPER_FAILED;
-    }
-    if (outcome.signal) {
-        say("failed: the program was ended by signal %d (%s); found %s", outcome.signal, strsignal(outcome.signal),
-            errors);
-    } else if (outcome.status) {
-        say("failed: the program exited with status %d; found %s", outcome.status, errors);
-    } else if (tally->errors) {
-        say("failed: %s", errors);
-        return options_error_status(&request->options);
-    } else if (tally->has_context) {
-        say("passed: %s", errors);
-    } else if (request->allow_no_cuda) {
-        say("passed, as --allow-no-cuda asks: %s", why_unchecked(tally, request));
+static void add_checked(struct text *text, const struct tally *tally) {
+    const char *layers = tally->layers.count ? scratch_printf(" (%s)", name_list_text(&tally->layers)) : "";
+    const char *strict = !tally->any_strict ? "" : tally->any_not_strict ? ", some in strict mode" : ", in strict mode";
+    const char *processes = text_counted(tally->processes, "process", "processes");
+    if (tally->processes > 0 && tally->summaries == 0) {
+        add_message(text, "checked: an unknown number of calls%s, in %s", strict, processes);
     } else {
-        say("failed: too little was checked: %s; if that is expected, add --allow-no-cuda",
-            why_unchecked(tally, request));
-        return STATUS_UNCHECKED;
+        add_message(text, "checked: the results of %s%s and %s%s, in %s", text_counted(tally->calls, "call", "calls"),
+                    layers, text_counted(tally->launches, "launch", "launches"), strict, processes);
     }
-    return outcome.status;
+    struct text checks = {0};
+    for (size_t i = 0; i < tally->checks.count; i++) {
+        bool in_all = tally->checks.times[i] == tally->processes;
+        text_add(&checks, "%s%s%s", i ? ", " : "", tally->checks.names[i], in_all ? "" : " (in some processes)");
+    }
+    if (checks.length) add_message(text, "memory checks: %s", text_chars(&checks));
 }
 
-int summary_print(const struct tally *tally, const struct request *request, struct outcome outcome) {
-    if (json_object_size(tally->findings)) say("summary of %s", request->command[0]);
-    print_findings(tally);
-    print_checked(tally);
-    print_checks(tally);
-    print_unchecked(tally);
-    return give_verdict(tally, request, outcome);
+static void add_unchecked(struct text *text, const struct verdict *verdict) {
+    const struct tally *tally = verdict->tally;
+    if (tally->unfinished.count) {
+        add_message(text,
+                    "not counted: process %s left no summary (killed, crashed, replaced by exec or still running)",
+                    name_list_text(&tally->unfinished));
+    }
+    for (size_t i = 0; i < tally->gap_reasons.count; i++) {
+        add_message(text, "not checked: %s: %s", name_list_text(&tally->gaps[i]), tally->gap_reasons.names[i]);
+    }
+    if (tally->gap_reasons.has_more) add_message(text, "not checked: more, for other reasons");
+    if (verdict->missing_ranks) {
+        add_message(text, "not checked: %s: missing from the reports (no CUDA call, or %s)", verdict->missing_ranks,
+                    verdict->request->merges ? "a file was not given" : "on another host");
+    }
+}
+
+static void add_unused_rules(struct text *text, const struct verdict *verdict) {
+    size_t unused = 0;
+    for (const struct rule *rule = verdict->tally->rules->first; rule; rule = rule->next) {
+        if (rule->has_matched || ++unused > UNUSED_RULES_SHOWN) continue;
+        add_message(text, "unused rule: %s:%zu matched nothing: %s", file_name_of(verdict->request->rules_path),
+                    rule->line, rule->text);
+    }
+    if (unused > UNUSED_RULES_SHOWN) add_message(text, "%zu more rules matched nothing", unused - UNUSED_RULES_SHOWN);
+}
+
+const char *summary_closing(const struct verdict *verdict) {
+    struct text text = {0};
+    uint64_t dropped = verdict->tally->findings.dropped;
+    if (dropped)
+        add_message(&text, "not listed, for lack of room: %s",
+                    text_counted(dropped, "later finding", "later findings"));
+    add_checked(&text, verdict->tally);
+    add_unchecked(&text, verdict);
+    if (verdict->is_complete) add_unused_rules(&text, verdict);
+    add_message(&text, "%s", verdict->text);
+    return text_chars(&text);
+}
+
+struct printing {
+    const struct verdict *verdict;
+    bool has_title;
+};
+
+static void print_entry(const struct entry *entry, const struct finding *finding, void *data) {
+    struct printing *printing = data;
+    const struct request *request = printing->verdict->request;
+    if (!verdict_shows(request, entry->severity)) return;
+    if (!printing->has_title && !request->merges) say("summary of %s", request->words[0]);
+    printing->has_title = true;
+    fputs(summary_entry(printing->verdict, entry, finding), stderr);
+}
+
+void summary_print(const struct verdict *verdict) {
+    merge_visit(&verdict->tally->findings, print_entry, &(struct printing){.verdict = verdict});
+    fputs(summary_closing(verdict), stderr);
 }

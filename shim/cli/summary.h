@@ -1,9 +1,13 @@
-/* The end of a run: what was found, what was checked and what was not, and the verdict. */
+/* The end of a run as text: what was found, what was checked and what was not, and the verdict. */
 #pragma once
 
-#include "cli/flags.h"
-#include "cli/run.h"
-#include "cli/tally.h"
+#include "cli/verdict.h"
 
-/* Prints the summary to stderr and returns the wrapper's exit status. */
-int summary_print(const struct tally *tally, const struct request *request, struct outcome outcome);
+void summary_print(const struct verdict *verdict);
+
+/* Its parts, as whole lines: one entry, and all that follows the entries. */
+const char *summary_entry(const struct verdict *verdict, const struct entry *entry, const struct finding *finding);
+const char *summary_closing(const struct verdict *verdict);
+
+/* One line for a finding: the message, the explanation, and the place. */
+const char *summary_headline(const struct finding *finding);

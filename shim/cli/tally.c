@@ -1,110 +1,155 @@
 #include "cli/tally.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 #include "cli/fail.h"
-#include "core/options.h"
+#include "cli/fields.h"
+#include "cli/finding_read.h"
+#include "cli/records.h"
+#include "core/preloadable.h"
+#include "core/scratch.h"
 
-static const char *text_of(const json_t *object, const char *field) {
-    const char *text = json_string_value(json_object_get(object, field));
-    return text ? text : "";
+enum { RUNNING_BYTES_MOST = 12 << 20 };
+
+static void add_gap(struct tally *tally, const char *reason, const char *what) {
+    int index = reason && what ? name_list_add(&tally->gap_reasons, reason) : -1;
+    if (index >= 0) name_list_add(&tally->gaps[index], what);
 }
 
-static double number_of(const json_t *object, const char *field) {
-    return json_number_value(json_object_get(object, field));
+static void forget(struct tally *tally, struct process *process) {
+    *(process->older ? &process->older->newer : &tally->oldest) = process->newer;
+    *(process->newer ? &process->newer->older : &tally->newest) = process->older;
+    map_take(&tally->running, process->key);
+    tally->running_bytes -= process->bytes + MAP_BYTES_PER_KEY;
+    free(process);
 }
 
-static void add_number(json_t *object, const char *field, double amount) {
-    json_object_set_new(object, field, json_real(number_of(object, field) + amount));
+static void give_up_on(struct tally *tally, struct process *process) {
+    char name[128];
+    snprintf(name, sizeof name, "%ld (%s)", process->pid, process_title(process));
+    name_list_add(&tally->unfinished, name);
+    forget(tally, process);
 }
 
-static json_t *member(json_t *object, const char *field) {
-    if (!json_object_get(object, field)) json_object_set_new(object, field, json_object());
-    return json_object_get(object, field);
+static void add_running(struct tally *tally, struct process *process) {
+    struct process *before_exec = map_get(&tally->running, process->key);
+    if (before_exec) give_up_on(tally, before_exec);
+    while (tally->oldest && tally->running_bytes > RUNNING_BYTES_MOST) forget(tally, tally->oldest);
+    process->older = tally->newest;
+    *(tally->newest ? &tally->newest->newer : &tally->oldest) = process;
+    tally->newest = process;
+    map_put(&tally->running, process->key, process);
+    tally->running_bytes += process->bytes + MAP_BYTES_PER_KEY;
 }
 
-static void add_start(struct tally *tally, const char *process, const json_t *record) {
+static void add_start(struct tally *tally, const json_t *record) {
     const json_t *options = json_object_get(record, "options");
-    bool strict = json_is_true(json_object_get(options, "SYNC")) && !json_object_get(options, "KERNELS");
-    tally->any_strict |= strict || json_object_get(options, "KERNELS");
-    tally->all_strict &= strict;
+    bool has_kernels = json_object_get(options, "KERNELS");
+    tally->any_strict |= has_kernels || field_flag(options, "SYNC");
+    tally->any_not_strict |= has_kernels || !field_flag(options, "SYNC");
     tally->processes++;
-    size_t i;
-    json_t *check;
-    json_array_foreach(json_object_get(options, "CHECKS"), i, check) {
-        add_number(tally->checks, json_string_value(check), 1);
+    FOR_EACH_ITEM(check, json_object_get(options, "CHECKS")) {
+        if (json_is_string(check)) name_list_add(&tally->checks, json_string_value(check));
     }
-
-    json_t *before_exec = json_object_get(tally->running, process);
-    if (before_exec) json_array_append(tally->unfinished, before_exec);
-    const char *program = json_string_value(json_array_get(json_object_get(record, "command"), 0));
-    json_t *name = json_sprintf("%.0f (%s)", number_of(record, "pid"), file_name_of(program ? program : "?"));
-    json_object_set_new(tally->running, process, name);
+    jobs_add_start(&tally->jobs, record);
+    add_running(tally, process_read(record));
 }
 
-static void add_finding(struct tally *tally, const json_t *record) {
-    if (!json_object_get(record, "text")) return; /* a note that is not to be shown */
-    json_t *finding = member(tally->findings, text_of(record, "place"));
-    if (json_object_size(finding) == 0) {
-        json_object_set(finding, "id", json_object_get(record, "id"));
-        json_object_set(finding, "text", json_object_get(record, "text"));
-        tally->errors += strcmp(text_of(record, "severity"), "error") == 0;
-        tally->warnings += strcmp(text_of(record, "severity"), "warning") == 0;
+/* The process applied the rules that it had. Ours can be others, and we must learn which of them are of use. */
+static void add_finding(struct tally *tally, const json_t *record, const char *line) {
+    const struct process unknown = {.key = process_key(record), .command = ""};
+    const struct process *process = map_get(&tally->running, unknown.key);
+    if (!process) process = &unknown;
+    struct finding finding = finding_read(record);
+    finding.origin.program = process->program;
+    finding.origin.script = process->script;
+    tally->has_context |= finding.gpu != NULL;
+    tally->has_error_record |= finding.severity == SEVERITY_ERROR;
+    if (rules_match(tally->rules, &finding) || field_is(record, "type", "suppressed")) {
+        merge_add_suppressed(&tally->findings, &finding);
+    } else {
+        merge_add(&tally->findings, (struct arrival){&finding, process, line, finding_read_time(record),
+                                                     field_is(record, "type", "repeat")});
     }
-    add_number(finding, "processes", 1);
 }
 
-static void add_summary(struct tally *tally, const char *process, json_t *record) {
-    json_object_del(tally->running, process);
-    tally->calls += (uint64_t)number_of(record, "calls");
-    tally->launches += (uint64_t)number_of(record, "launch_count");
+static void add_summary(struct tally *tally, const json_t *record) {
+    struct process *process = map_get(&tally->running, process_key(record));
+    if (process) forget(tally, process);
+    tally->summaries++;
+    tally->calls += field_number(record, "calls");
+    tally->launches += field_number(record, "launch_count");
+    tally->has_context |= field_number(record, "contexts") > 0;
+    tally->has_error_count |= field_number(record, "errors") > 0;
 
     const char *id;
-    size_t i;
-    json_t *item;
-    json_t *coverage = json_object_get(record, "coverage");
-    json_object_foreach(json_object_get(record, "counts"), id, item) {
-        add_number(tally->counts, id, json_number_value(item));
+    json_t *times;
+    json_object_foreach(json_object_get(record, "counts"), id, times) {
+        merge_add_times(&tally->findings, id, (uint64_t)json_integer_value(times));
     }
-    json_array_foreach(json_object_get(coverage, "layers"), i, item) member(tally->layers, json_string_value(item));
-    json_array_foreach(json_object_get(coverage, "unchecked"), i, item) {
-        member(member(tally->gaps, text_of(item, "reason")), text_of(item, "what"));
+    const json_t *coverage = json_object_get(record, "coverage");
+    FOR_EACH_ITEM(layer, json_object_get(coverage, "layers")) {
+        if (json_is_string(layer)) name_list_add(&tally->layers, json_string_value(layer));
     }
+    FOR_EACH_ITEM(gap, json_object_get(coverage, "unchecked"))
+    add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"));
 }
 
-static void add_record(struct tally *tally, json_t *record) {
-    char process[300];
-    snprintf(process, sizeof process, "%.0f %s", number_of(record, "pid"), text_of(record, "host"));
-    const char *type = text_of(record, "type");
-    if (strcmp(type, "start") == 0) add_start(tally, process, record);
+static void add_record(json_t *record, const char *line, void *data) {
+    struct tally *tally = data;
+    const char *type = field_text(record, "type");
+    if (strcmp(type, "start") == 0) add_start(tally, record);
     if (strcmp(type, "context") == 0) tally->has_context = true;
-    if (strcmp(type, "finding") == 0) add_finding(tally, record);
-    if (strcmp(type, "summary") == 0) add_summary(tally, process, record);
+    if (strcmp(type, "finding") == 0 || strcmp(type, "repeat") == 0 || strcmp(type, "suppressed") == 0)
+        add_finding(tally, record, line);
+    if (strcmp(type, "summary") == 0) add_summary(tally, record);
 }
 
-struct tally tally_read(const char *path) {
+static void add_unchecked_programs(struct tally *tally, const char *path) {
     FILE *file = fopen(path, "r");
-    if (!file) fail("cannot read what the processes reported, in %s: %s", path, strerror(errno));
-    struct tally tally = {json_object(), json_object(), json_object(), json_object(),
-                          json_object(), json_object(), json_array(),  .all_strict = true};
-    char *line = NULL;
-    size_t size = 0;
-    while (getline(&line, &size, file) > 0) {
-        json_t *record = json_loads(line, JSON_DECODE_INT_AS_REAL, NULL); /* sizes can exceed jansson's integers */
-        if (record) add_record(&tally, record);
-        tally.is_incomplete |= !record;
-        json_decref(record);
-    }
-    struct stat status;
-    tally.is_incomplete |= fstat(fileno(file), &status) == 0 && (status.st_mode & ALLPERMS) == COLLECT_MODE_INCOMPLETE;
-    free(line);
+    if (!file) return;
+    char *reason = NULL;
+    char *name = NULL;
+    size_t sizes[2] = {0};
+    while (getdelim(&reason, &sizes[0], '\0', file) > 0 && getdelim(&name, &sizes[1], '\0', file) > 0)
+        add_gap(tally, reason, name);
+    free(reason);
+    free(name);
     fclose(file);
+}
 
-    const char *process;
-    json_t *name;
-    json_object_foreach(tally.running, process, name) json_array_append(tally.unfinished, name);
+static struct tally *finished(struct tally *tally) {
+    while (tally->oldest) give_up_on(tally, tally->oldest);
+    tally->processes = larger(tally->processes, tally->summaries);
+    if (tally->has_error_count && !tally->has_error_record && !tally->incomplete) {
+        tally->incomplete = "a process counted errors, but the report has lost them";
+    }
+    merge_sort(&tally->findings);
     return tally;
+}
+
+struct tally *tally_empty(struct rules *rules) {
+    struct tally *tally = must(calloc(1, sizeof *tally));
+    tally->rules = rules;
+    return tally;
+}
+
+struct tally *tally_collected(const char *path, const struct request *request, struct rules *rules) {
+    struct tally *tally = tally_empty(rules);
+    tally->jobs.is_one_host = true;
+    char found[PATH_MAX];
+    const char *program = preloadable_search(request->words[0], found);
+    if (program) add_gap(tally, preloadable_obstacle(program), file_name_of(program));
+    add_unchecked_programs(tally, scratch_printf("%s" COLLECT_UNCHECKED, path));
+    if (!records_read_collected(path, add_record, tally)) {
+        tally->incomplete =
+            "a process could not report, so errors may be missing (a full TMPDIR, or a limit on files?)";
+    }
+    return finished(tally);
+}
+
+struct tally *tally_saved(const struct request *request, struct rules *rules, int *signal) {
+    struct tally *tally = tally_empty(rules);
+    *signal = records_read_saved(request, add_record, tally);
+    return finished(tally);
 }

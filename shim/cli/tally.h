@@ -1,22 +1,33 @@
 /* What the records of a whole job add up to. */
 #pragma once
 
-#include <jansson.h>
-
-#include "core/base.h"
+#include "cli/flags.h"
+#include "cli/jobs.h"
+#include "cli/merge.h"
+#include "cli/name_list.h"
+#include "report/rules.h"
 
 struct tally {
-    json_t *findings;   /* for each place in the source: {id, severity, text, processes} */
-    json_t *counts;     /* for each id: how often it happened, in the processes that left a summary */
-    json_t *gaps;       /* for each reason: an object whose keys are what went unchecked */
-    json_t *layers;     /* its keys */
-    json_t *checks;     /* for each of CHECKS: in how many processes it was on */
-    json_t *running;    /* for each process that has started and left no summary: its name */
-    json_t *unfinished; /* the same, once the file has been read */
-    uint64_t processes, calls, launches, errors, warnings;
-    bool is_incomplete; /* a record is damaged, or a process could not write one */
-    bool has_context, any_strict, all_strict;
+    struct rules *rules;
+    struct merge findings;
+    struct jobs jobs;
+    struct name_list layers, checks;
+    struct name_list gap_reasons, gaps[NAME_LIST_KEPT]; /* what went unchecked, for each reason */
+    struct name_list unfinished;                        /* processes that left no summary */
+    uint64_t processes, summaries, calls, launches;
+    const char *incomplete; /* why errors may be missing, or null */
+    bool has_context, any_strict, any_not_strict;
+
+    struct map running;
+    struct process *oldest, *newest;
+    size_t running_bytes;
+    bool has_error_record, has_error_count;
 };
 
-/* Exits if the file cannot be read. */
-struct tally tally_read(const char *path);
+/* Of the program that the wrapper ran, from the file that environment_prepare named. Each exits if it cannot read. */
+struct tally *tally_collected(const char *path, const struct request *request, struct rules *rules);
+
+/* Of saved reports. `*signal` becomes the one that stopped the reading, or 0. */
+struct tally *tally_saved(const struct request *request, struct rules *rules, int *signal);
+
+struct tally *tally_empty(struct rules *rules);

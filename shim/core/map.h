@@ -3,6 +3,8 @@
 
 #include "core/base.h"
 
+enum { MAP_BYTES_PER_KEY = 64 };
+
 struct map {
     void *root;
     size_t count;

@@ -11,6 +11,12 @@
 /* A process that cannot write to such a file gives it this mode, which takes neither a descriptor nor disk space. */
 enum { COLLECT_MODE = 0600, COLLECT_MODE_INCOMPLETE = 0700 };
 
+/* Beside each is a file with this suffix, for the programs that start unchecked: a reason and a name, each with a NUL.
+ */
+#define COLLECT_UNCHECKED ".unchecked"
+
+#define LIBRARY_NAME "libcudacheck.so"
+
 enum { STATUS_UNSET = -1, STATUS_ERRORS = 66 };
 
 enum halt { HALT_NEVER, HALT_EXIT, HALT_ABORT };
@@ -42,6 +48,8 @@ enum option_type {
     TYPE_SIZE,
     TYPE_HALT,
     TYPE_STATUS,
+    TYPE_NAME,
+    TYPE_INPUT,
     TYPE_FILE,
     TYPE_FILE_OR_FOLDER
 };
@@ -55,7 +63,9 @@ typedef int option_ALIGNMENT;
 typedef uint64_t option_SIZE;
 typedef enum halt option_HALT;
 typedef int option_STATUS;
-typedef const char *option_FILE; /* an absolute pattern, see path.h */
+typedef const char *option_NAME;
+typedef const char *option_INPUT; /* these three are absolute patterns, see path.h */
+typedef const char *option_FILE;
 typedef const char *option_FILE_OR_FOLDER;
 
 struct options {

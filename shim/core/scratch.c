@@ -25,7 +25,7 @@ static void *alloc_mapped(size_t size) {
         mapping_used = sizeof *mapping;
     }
     mapping_used += size;
-    return (char *)mappings + mapping_used - size;
+    return memset((char *)mappings + mapping_used - size, 0, size);
 }
 
 void *scratch_alloc(size_t size) {
@@ -53,11 +53,16 @@ const char *scratch_printf(const char *format, ...) {
     return text;
 }
 
-void scratch_reset(void) {
-    while (mappings) {
+struct scratch_mark scratch_mark(void) {
+    return (struct scratch_mark){first_used, mapping_used, mappings};
+}
+
+void scratch_rewind(struct scratch_mark mark) {
+    while (mappings && mappings != mark.mapping) {
         struct mapping last = *mappings;
         munmap(mappings, last.size);
         mappings = last.previous;
     }
-    first_used = 0;
+    first_used = mark.first_used;
+    mapping_used = mark.mapping_used;
 }

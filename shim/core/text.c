@@ -59,7 +59,11 @@ void text_add(struct text *text, const char *format, ...) {
 }
 
 void text_add_count(struct text *text, uint64_t count, const char *one, const char *many) {
-    text_add(text, "%" PRIu64 " %s", count, count == 1 ? one : many);
+    text_add(text, "%s", text_counted(count, one, many));
+}
+
+const char *text_counted(uint64_t count, const char *one, const char *many) {
+    return scratch_printf("%" PRIu64 " %s", count, count == 1 ? one : many);
 }
 
 void text_end_line(struct text *text) { text_append(text, "\n", 1); }

@@ -5,6 +5,8 @@
 
 #include "core/base.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 struct text {
     char *chars; /* null while empty, else terminated */
     size_t length;
@@ -20,6 +22,9 @@ void text_vadd(struct text *text, const char *format, va_list args) PRINTF_LIKE(
 
 /* Adds "1 launch" or "2 launches". */
 void text_add_count(struct text *text, uint64_t count, const char *one, const char *many);
+
+/* The same as a text of its own. */
+const char *text_counted(uint64_t count, const char *one, const char *many);
 
 void text_end_line(struct text *text);
 

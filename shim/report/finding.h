@@ -54,8 +54,19 @@ struct blamed_launch {
     struct kernel_location location; /* without a file, it is not known */
 };
 
+/* The process, and what it was running. */
+struct origin {
+    long pid;
+    long rank;        /* negative if it has none */
+    const char *host; /* null for the one that shows the finding */
+    const char *program;
+    const char *script; /* or module, if the program is Python */
+    const char *test;
+};
+
 struct finding {
-    char id[FINDING_ID_SIZE]; /* set by findings_add */
+    char id[FINDING_ID_SIZE]; /* findings_add sets these two */
+    struct origin origin;
     const char *kind;
     enum severity severity;
     const char *message;
@@ -103,4 +114,9 @@ static inline const char *severity_name(enum severity severity) {
 /* The stack at which the user should look first. */
 static inline const struct stack *finding_place(const struct finding *finding) {
     return finding->launch_count ? &finding->launches[0].stack : &finding->stack;
+}
+
+/* Then the finding's own call and stack only say who noticed. */
+static inline bool finding_is_about_launches(const struct finding *finding) {
+    return glob_matches("@(device-fault|hang|overrun|use-after-free)", finding->kind);
 }

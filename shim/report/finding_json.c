@@ -112,6 +112,7 @@ static json_t *pointers_json(const struct finding *finding) {
         record_set_text(object, "name", pointer->name);
         record_set(object, "address", hex(pointer->address));
         record_set_text(object, "memory", pointer->memory);
+        record_set_text(object, "text", pointer->text);
         if (pointer->size) record_set(object, "size", record_unsigned(pointer->size));
         if (pointer->size) record_set(object, "offset", record_unsigned(pointer->address - pointer->start));
         if (pointer->gpu >= 0) record_set(object, "gpu", json_integer(pointer->gpu));
@@ -126,6 +127,7 @@ static json_t *related_json(const struct finding *finding) {
     for (const struct related *place = finding->related; place < finding->related + finding->related_count; place++) {
         json_t *object = json_object();
         record_set_text(object, "role", place->role);
+        record_set_text(object, "text", place->lead);
         record_set_text(object, "pointer", place->pointer);
         if (place->bytes) record_set(object, "bytes", record_unsigned(place->bytes));
         set_stack(object, &place->stack);
@@ -157,8 +159,8 @@ static json_t *gpu_json(const struct gpu *gpu) {
     return object;
 }
 
-json_t *finding_json(const struct finding *finding) {
-    json_t *record = record_new("finding");
+json_t *finding_json(const struct finding *finding, const char *type) {
+    json_t *record = record_new(type);
     record_set_text(record, "id", finding->id);
     record_set_text(record, "kind", finding->kind);
     record_set_text(record, "severity", severity_name(finding->severity));
@@ -166,7 +168,9 @@ json_t *finding_json(const struct finding *finding) {
     record_set_text(record, "likelihood", finding->likelihood);
     record_set_text(record, "message",
                     finding->why ? scratch_printf("%s: %s", finding->message, finding->why) : finding->message);
+    if (finding->why) record_set_text(record, "headline", finding->message);
     record_set_text(record, "hint", finding->hint);
+    record_set_text(record, "occasion", finding->occasion);
     record_set_text(record, "call", finding->call);
     if (finding->call) record_set(record, "args", args_json(finding));
     record_set_text(record, "kernel", finding->kernel);
@@ -176,6 +180,7 @@ json_t *finding_json(const struct finding *finding) {
     if (finding->launch_count) record_set(record, "launches", launches_json(finding));
     if (finding->launches_omitted) record_set(record, "launches_omitted", record_unsigned(finding->launches_omitted));
     if (finding->launch_count) record_set(record, "certain", json_boolean(finding->certain));
+    if (finding->launches_later) record_set(record, "launches_later", record_unsigned(finding->launches_later));
     if (finding->history_overflowed) record_set(record, "history_overflowed", json_true());
     record_set_text(record, "assertion", finding->assertion);
     if (finding->bytes) record_set(record, "bytes", record_unsigned(finding->bytes));
@@ -186,5 +191,6 @@ json_t *finding_json(const struct finding *finding) {
     if (finding->gpu) record_set(record, "gpu", gpu_json(finding->gpu));
     record_set(record, "tid", json_integer(syscall(SYS_gettid)));
     record_set(record, "time", record_time());
+    record_set_text(record, "test", finding->origin.test);
     return record;
 }

@@ -1,17 +1,14 @@
 #include "report/finding_text.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "core/scratch.h"
-#include "report/rank.h"
 #include "report/stack_text.h"
 #include "stack/names.h"
 
 enum { SUSPECTS_SHOWN = 8, SUSPECT_FRAMES_SHOWN = 2, RELATED_FRAMES_SHOWN = 3, ARGUMENTS_SHOWN = 12 };
 
-PRINTF_LIKE(2, 3) static void add_line(struct text *text, const char *format, ...) {
+void finding_text_line(struct text *text, const char *format, ...) {
     va_list args;
     va_start(args, format);
     text_add(text, "  ");
@@ -54,7 +51,8 @@ static void add_launch(struct text *text, const struct blamed_launch *launch, co
 }
 
 static void add_arguments(struct text *text, const struct blamed_launch *launch) {
-    if (launch->times > 1) add_line(text, "it is one of %" PRIu64 " launches in a row from there", launch->times);
+    if (launch->times > 1)
+        finding_text_line(text, "it is one of %" PRIu64 " launches in a row from there", launch->times);
     size_t opaque = 0;
     while (opaque < launch->arg_count && launch->args[opaque].type == ARG_OPAQUE) opaque++;
     if (opaque == launch->arg_count) return;
@@ -76,17 +74,12 @@ static void add_launches(struct text *text, const struct finding *finding) {
     for (size_t i = 0; i < finding->launch_count && i < SUSPECTS_SHOWN; i++) {
         const struct blamed_launch *launch = &finding->launches[i];
         const char *unnamed = launch->in_graph ? "kernels that cannot be listed" : "a kernel whose name is not known";
-        add_line(text, "suspect: %s%s", launch->kernel ? names_shortened(launch->kernel) : unnamed,
-                 launch->times > 1 ? scratch_printf(", %" PRIu64 " times", launch->times) : "");
+        finding_text_line(text, "suspect: %s%s", launch->kernel ? names_shortened(launch->kernel) : unnamed,
+                          launch->times > 1 ? scratch_printf(", %" PRIu64 " times", launch->times) : "");
         add_launch(text, launch, "  ", SUSPECT_FRAMES_SHOWN);
         unshown -= launch->times;
     }
-    if (unshown) add_line(text, "and %" PRIu64 " more", unshown);
-}
-
-/* Then the finding's own call and stack only say who noticed. */
-static bool is_about_launches(const struct finding *finding) {
-    return glob_matches("@(device-fault|hang|overrun|use-after-free)", finding->kind);
+    if (unshown) finding_text_line(text, "and %" PRIu64 " more", unshown);
 }
 
 /* In strict mode the launch itself sees its fault. */
@@ -95,7 +88,8 @@ static bool is_seen_by_its_launch(const struct finding *finding) {
     const struct blamed_launch *launch = &finding->launches[0];
     const struct stack *own = launch->graph_stack.count ? &launch->graph_stack : &launch->stack;
     const struct stack *seen = &finding->stack;
-    return own->count && seen->count && own->frames[0].offset == seen->frames[0].offset && own->python == seen->python;
+    return own->count && seen->count && own->frames[0].offset == seen->frames[0].offset &&
+           strcmp(stack_text_place(own), stack_text_place(seen)) == 0;
 }
 
 static void add_first_seen(struct text *text, const struct finding *finding) {
@@ -111,7 +105,7 @@ static void add_own_place(struct text *text, const struct finding *finding) {
         finding_text_call(text, finding->call, finding->args, finding->arg_count);
         text_end_line(text);
     }
-    if (finding->kernel) add_line(text, "kernel %s", names_shortened(finding->kernel));
+    if (finding->kernel) finding_text_line(text, "kernel %s", names_shortened(finding->kernel));
     const struct stack *stack = &finding->stack;
     if (!finding->why || stack->python) {
         stack_text(text, "at ", stack, STACK_TEXT_ALL);
@@ -123,10 +117,11 @@ static void add_own_place(struct text *text, const struct finding *finding) {
 
 /* With the headline, these are all that it takes to fix the bug. */
 static void add_explanation(struct text *text, const struct finding *finding) {
-    bool has_place = finding->certain || !is_about_launches(finding);
-    add_line(text, "%s%s", has_place ? scratch_printf("at %s: ", stack_text_place(finding_place(finding))) : "",
-             finding->why);
-    if (finding->hint) add_line(text, "hint: %s", finding->hint);
+    bool has_place = finding->certain || !finding_is_about_launches(finding);
+    finding_text_line(text, "%s%s",
+                      has_place ? scratch_printf("at %s: ", stack_text_place(finding_place(finding))) : "",
+                      finding->why);
+    if (finding->hint) finding_text_line(text, "hint: %s", finding->hint);
 }
 
 /* Those about the pointer of this name, or about none. */
@@ -140,7 +135,7 @@ static void add_related(struct text *text, const struct finding *finding, const 
 
 static void add_story(struct text *text, const struct finding *finding) {
     for (size_t i = 0; i < finding->pointer_count; i++) {
-        add_line(text, "%s: %s", finding->pointers[i].name, finding->pointers[i].text);
+        finding_text_line(text, "%s: %s", finding->pointers[i].name, finding->pointers[i].text);
         add_related(text, finding, finding->pointers[i].name);
     }
     add_related(text, finding, NULL);
@@ -159,8 +154,12 @@ static void add_headline(struct text *text, const struct finding *finding, bool 
 }
 
 static void add_origin(struct text *text, const struct finding *finding) {
-    text_add(text, "  in process %d (%s)", getpid(), program_invocation_short_name);
-    if (rank_of_process() >= 0) text_add(text, ", rank %ld", rank_of_process());
+    const struct origin *origin = &finding->origin;
+    if (origin->test) finding_text_line(text, "during %s", origin->test);
+    text_add(text, "  in process %ld", origin->pid);
+    if (origin->program) text_add(text, " (%s)", file_name_of(origin->program));
+    if (origin->host) text_add(text, " on %s", origin->host);
+    if (origin->rank >= 0) text_add(text, ", rank %ld", origin->rank);
     if (finding->gpu) text_add(text, ", GPU %d", finding->gpu->index);
     text_add(text, "; id %s", finding->id);
     text_end_line(text);
@@ -172,19 +171,20 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     if (finding->why) add_explanation(&text, finding);
     if (finding->launch_count) add_launches(&text, finding);
     if (finding->history_overflowed)
-        add_line(&text, "the history overflowed: older launches, which are lost, are suspects too");
-    if (!is_about_launches(finding)) {
+        finding_text_line(&text, "the history overflowed: older launches, which are lost, are suspects too");
+    if (!finding_is_about_launches(finding)) {
         add_own_place(&text, finding);
     } else if (finding->call && !is_seen_by_its_launch(finding)) {
         add_first_seen(&text, finding);
     }
-    if (finding->occasion) add_line(&text, "found %s", finding->occasion);
+    if (finding->occasion) finding_text_line(&text, "found %s", finding->occasion);
     add_story(&text, finding);
     for (const char *line = finding->driver_log; line && *line; line = strchr(line, '\n') + 1) {
-        add_line(&text, "driver: %.*s", (int)strcspn(line, "\n"), line);
+        finding_text_line(&text, "driver: %.*s", (int)strcspn(line, "\n"), line);
     }
-    if (finding->hint && !finding->why) add_line(&text, "hint: %s", finding->hint);
-    if (style.advise_on_lines) add_line(&text, "for line numbers, compile with -g and do not strip the binary");
+    if (finding->hint && !finding->why) finding_text_line(&text, "hint: %s", finding->hint);
+    if (style.advise_on_lines)
+        finding_text_line(&text, "for line numbers, compile with -g and do not strip the binary");
     add_origin(&text, finding);
     return text_chars(&text);
 }

@@ -13,3 +13,6 @@ const char *finding_text(const struct finding *finding, struct text_style style)
 
 /* Adds "name(first=1, second=2)". */
 void finding_text_call(struct text *text, const char *name, const struct arg *args, size_t count);
+
+/* Adds an indented line. */
+void finding_text_line(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);

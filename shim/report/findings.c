@@ -9,117 +9,91 @@
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/map.h"
-#include "core/scratch.h"
+#include "core/path.h"
 #include "core/settings.h"
 #include "report/finding_json.h"
 #include "report/finding_text.h"
+#include "report/identity.h"
 #include "report/output.h"
 #include "report/record.h"
+#include "report/rules.h"
+#include "report/this_process.h"
 
-enum { ID_FUNCTIONS = 3, SITES_MAX = 200000 };
+enum { SITES_MAX = 200000 };
+
+static struct rules rules;
 
 static struct {
-    struct map by_site;
+    struct map by_site; /* with the test, but for a note */
     struct map by_place;
+    struct map recorded; /* each place with its test, and with the rules that it matched */
     const struct finding_tally *tallies;
-    _Atomic uint64_t distinct[SEVERITY_COUNT];
-    _Atomic uint64_t error_events;
+    _Atomic uint64_t distinct[SEVERITY_COUNT], suppressed;
+    _Atomic uint64_t error_events, failures;
     bool advised_on_lines;
 } state;
 
+static void warn_of_rule(const char *problem) { output_warning("%s; going on without that", problem); }
+
+void findings_read_rules(void) {
+    static bool have_read; /* a forked child inherits them */
+    char path[PATH_MAX];
+    if (have_read || !settings()->suppress) return;
+    have_read = true;
+    rules_read(&rules, path_expand(settings()->suppress, path) ? path : settings()->suppress, warn_of_rule);
+}
+
 static void count(struct finding_tally *tally) {
     tally->count++;
-    if (tally->severity == SEVERITY_ERROR) state.error_events++;
+    state.failures += tally->severity == SEVERITY_ERROR;
+    state.error_events += tally->severity == SEVERITY_ERROR && !tally->is_suppressed;
 }
 
 bool findings_repeat(uint64_t site) {
     lock_acquire();
     struct finding_tally *tally = map_get(&state.by_site, site);
+    if (!tally) tally = map_get(&state.by_site, hash_text(site, this_process_test()));
     if (tally) count(tally);
     lock_release();
     return tally != NULL;
 }
 
-static uint64_t hash_position(uint64_t hash, const struct frame *frame) {
-    if (frame->file) return hash_number(hash_text(hash, frame->file), (uint64_t)frame->line);
-    return hash_number(hash_text(hash, frame->module), frame->offset);
-}
-
-/* The id holds names alone. `lines` tells apart the lines within those functions. */
-struct identity {
-    uint64_t id, lines;
-    const char *previous;
-    size_t functions;
-};
-
-static void add_frame(struct identity *identity, const struct frame *frame) {
-    if (identity->functions == ID_FUNCTIONS) return;
-    if (frame->function && strcmp(frame->function, identity->previous) == 0) return; /* recursion */
-    identity->lines = hash_position(identity->lines, frame);
-    if (!frame->function) return;
-    identity->previous = frame->function;
-    identity->id = hash_text(identity->id, frame->function);
-    identity->functions++;
-}
-
-/* Under Python the user's functions are Python's: the native ones are the same for every caller. */
-static void add_stack(struct identity *identity, const struct stack *stack) {
-    const struct python_stack *python = stack->python;
-    if (!python_has_frames(python)) {
-        for (size_t i = 0; i < stack->count; i++) add_frame(identity, &stack->frames[i]);
-        return;
-    }
-    if (stack->count) identity->lines = hash_position(identity->lines, &stack->frames[0]);
-    size_t user = python_user_frame(python);
-    for (size_t i = user; i < python->count; i++) {
-        const struct python_frame *frame = python->frames[i];
-        if (frame->origin > python->frames[user]->origin) continue;
-        if (i > user && frame != python->frames[i - 1]) identity->previous = ""; /* many functions are `forward` */
-        add_frame(identity, &(struct frame){.function = frame->function, .file = frame->file, .line = frame->line});
-    }
-}
-
-uint64_t findings_identify(struct finding *finding) {
-    bool blames = finding->launch_count > 0;
-    uint64_t id = hash_text(HASH_START, finding->kind);
-    id = hash_text(id, blames ? NULL : finding->call);
-    id = hash_number(id, (uint64_t)finding->error.code);
-    id = hash_text(id, blames ? finding->launches[0].kernel : finding->kernel);
-
-    struct identity identity = {.id = id, .lines = hash_number(HASH_START, finding->severity), .previous = ""};
-    identity.lines = hash_text(identity.lines, finding->side);
-    add_stack(&identity, finding_place(finding));
+static uint64_t identify(struct finding *finding, uint64_t *matched) {
+    struct identity identity = identity_of(finding);
     snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
-    return hash_number(identity.lines, identity.id);
+    finding->origin = this_process_origin();
+    *matched = rules_match(&rules, finding);
+    return hash_number(hash_number(identity.lines, identity.id), *matched != 0);
 }
 
-/* A wrapper repeats the text in its summary, once for each place. */
-static void write_records(const struct finding *finding, uint64_t place, const char *text) {
-    json_t *record = finding_json(finding);
-    record_report(record);
-    record_set_text(record, "place", scratch_printf("%" PRIx64, place));
-    record_set_text(record, "text", text);
-    record_collect(record);
-}
+uint64_t findings_identify(struct finding *finding) { return identify(finding, &(uint64_t){0}); }
 
-static void write_finding(const struct finding *finding, uint64_t place) {
-    bool shown = finding->severity != SEVERITY_NOTE || settings()->verbose;
+static void write_text(const struct finding *finding) {
+    if (finding->severity == SEVERITY_NOTE && !settings()->verbose) return;
     const struct stack *stack = finding_place(finding);
-    bool lacks_lines = !stack->python && stack->count && !stack->frames[0].file;
-    struct text_style style = {.advise_on_lines = !state.advised_on_lines && lacks_lines};
-    const char *plain = shown ? finding_text(finding, style) : NULL;
-    if (output_wants_records()) write_records(finding, place, plain);
-    if (!shown) return;
-    style.color = output_wants_color();
-    output_text(style.color ? finding_text(finding, style) : plain);
-    state.advised_on_lines |= style.advise_on_lines && finding->severity != SEVERITY_NOTE;
+    bool advises = !state.advised_on_lines && !stack->python && stack->count && !stack->frames[0].file;
+    output_text(finding_text(finding, (struct text_style){.color = output_wants_color(), .advise_on_lines = advises}));
+    state.advised_on_lines |= advises && finding->severity != SEVERITY_NOTE;
 }
 
-static struct finding_tally *add_tally(const struct finding *finding, uint64_t place) {
-    struct finding_tally *tally = calloc(1, sizeof *tally);
+static void remember(struct map *map, uint64_t key, void *value) {
+    if (map->count == SITES_MAX) map_clear(map); /* it only saves work */
+    map_put(map, key, value);
+}
+
+/* Whoever sums up the job needs each test that failed, and each rule that was of use. */
+static void write_record(const struct finding *finding, uint64_t place, uint64_t matched, bool is_new) {
+    if (!output_wants_records() || (!is_new && finding->severity == SEVERITY_NOTE)) return;
+    uint64_t key = hash_number(hash_text(place, finding->origin.test), matched);
+    if (map_get(&state.recorded, key)) return;
+    remember(&state.recorded, key, &state);
+    record_write(finding_json(finding, matched ? "suppressed" : is_new ? "finding" : "repeat"));
+}
+
+static struct finding_tally *add_tally(struct finding_tally first, uint64_t place) {
+    struct finding_tally *tally = malloc(sizeof *tally);
     if (!tally) return NULL;
-    memcpy(tally->id, finding->id, sizeof tally->id);
-    tally->severity = finding->severity;
+    *tally = first;
     tally->next = state.tallies;
     state.tallies = tally;
     map_put(&state.by_place, place, tally);
@@ -127,23 +101,31 @@ static struct finding_tally *add_tally(const struct finding *finding, uint64_t p
 }
 
 void findings_add(struct finding *finding, uint64_t site) {
-    uint64_t place = findings_identify(finding);
+    uint64_t matched;
+    uint64_t place = identify(finding, &matched);
+    struct finding_tally first = {.severity = finding->severity, .is_suppressed = matched != 0};
+    memcpy(first.id, finding->id, sizeof first.id);
     struct finding_tally *tally = map_get(&state.by_place, place);
+    write_record(finding, place, matched, !tally);
     if (!tally) {
-        state.distinct[finding->severity]++;
-        write_finding(finding, place);
-        tally = add_tally(finding, place);
+        ++*(matched ? &state.suppressed : &state.distinct[finding->severity]);
+        if (!matched) write_text(finding);
+        tally = add_tally(first, place);
     }
-    count(tally ? tally : &(struct finding_tally){.severity = finding->severity});
-    if (state.by_site.count == SITES_MAX) map_clear(&state.by_site); /* it only saves time */
-    if (tally) map_put(&state.by_site, site, tally);
+    count(tally ? tally : &first);
+    if (finding->severity != SEVERITY_NOTE) site = hash_text(site, finding->origin.test);
+    if (tally) remember(&state.by_site, site, tally);
 }
 
 bool findings_want_notes(void) { return settings()->verbose || settings()->report; }
 
 uint64_t findings_distinct(enum severity severity) { return state.distinct[severity]; }
 
+uint64_t findings_suppressed(void) { return state.suppressed; }
+
 uint64_t findings_error_events(void) { return state.error_events; }
+
+uint64_t findings_failures(void) { return state.failures; }
 
 const struct finding_tally *findings_tallies(void) { return state.tallies; }
 

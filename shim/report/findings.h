@@ -6,28 +6,34 @@
 
 #include "report/finding.h"
 
-/* Counts a repeat and returns true, if a finding came from this site before. */
+/* Reads SUPPRESS, once, and warns of what is wrong with it. Call it inside lock_run. */
+void findings_read_rules(void);
+
+/* Counts a repeat and returns true, if a finding came from this site before, in the test that is running. */
 bool findings_repeat(uint64_t site);
 
-/* Writes the finding if its place is new, else counts it. Call it inside lock_run. */
+/* Writes the finding if its place is new and no rule suppresses it, else counts it. Call it inside lock_run. */
 void findings_add(struct finding *finding, uint64_t site);
 
-/* Sets its id, and returns what findings_add takes for its place. Call it inside lock_run. */
+/* Sets its id and origin, and returns what findings_add takes for its place. Call it inside lock_run. */
 uint64_t findings_identify(struct finding *finding);
 
 /* Whether any output would show a note. If not, a check need not build one. */
 bool findings_want_notes(void);
 
-/* How many distinct findings there are. */
+/* How many distinct findings there are. Suppressed ones count in the second alone. */
 uint64_t findings_distinct(enum severity severity);
+uint64_t findings_suppressed(void);
 
-/* How often errors have happened, repeats included. */
+/* How often errors have happened, repeats included. The second counts suppressed ones too: they still have echoes. */
 uint64_t findings_error_events(void);
+uint64_t findings_failures(void);
 
 struct finding_tally {
     const struct finding_tally *next;
     char id[FINDING_ID_SIZE];
     enum severity severity;
+    bool is_suppressed;
     uint64_t count;
 };
 

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "core/counters.h"
@@ -15,17 +13,21 @@
 #include "report/output.h"
 #include "report/rank.h"
 #include "report/record.h"
+#include "report/this_process.h"
 
-static json_t *command_json(void) {
-    FILE *file = fopen("/proc/self/cmdline", "re");
-    if (!file) return NULL;
-    json_t *command = json_array();
-    char *word = NULL;
-    size_t size = 0;
-    while (getdelim(&word, &size, '\0', file) > 0) json_array_append_new(command, record_text(word));
-    free(word);
-    fclose(file);
+static json_t *command_json(const char *const *words, size_t count) {
+    json_t *command = count ? json_array() : NULL;
+    for (size_t i = 0; i < count; i++) json_array_append_new(command, record_text(words[i]));
     return command;
+}
+
+static void set_rank(json_t *record) {
+    struct rank rank = rank_of_process();
+    if (rank.world_size >= 0) record_set(record, "world_size", json_integer(rank.world_size));
+    if (rank.job[0]) record_set_text(record, "job", rank.job);
+    if (rank.local_rank < 0 || rank.local_size < 0) return;
+    record_set(record, "local_rank", json_integer(rank.local_rank));
+    record_set(record, "local_size", json_integer(rank.local_size));
 }
 
 static json_t *checks_json(unsigned checks) {
@@ -73,24 +75,27 @@ static void warn_of_bad_settings(void) {
 
 void process_write_start(void) {
     warn_of_bad_settings();
+    findings_read_rules();
+    size_t word_count;
+    const char *const *words = this_process_read_command(&word_count);
     if (!output_wants_records()) return;
     char folder[PATH_MAX];
     json_t *record = record_new("start");
     json_t *options = json_object();
     for (size_t i = 0; i < OPTION_COUNT; i++) record_set(options, option_table[i].name, option_json(&option_table[i]));
     record_set_text(record, "version", CUDACHECK_VERSION);
-    record_set(record, "command", command_json());
+    record_set(record, "command", command_json(words, word_count));
     record_set_text(record, "cwd", getcwd(folder, sizeof folder));
     record_set(record, "options", options);
-    if (rank_world_size() >= 0) record_set(record, "world_size", json_integer(rank_world_size()));
+    set_rank(record);
     record_set(record, "time", record_time());
-    record_report(record);
-    record_collect(record);
+    record_write(record);
 }
 
 static json_t *counts_json(void) {
     json_t *counts = json_object();
     for (const struct finding_tally *tally = findings_tallies(); tally; tally = tally->next) {
+        if (tally->is_suppressed) continue;
         json_int_t others = json_integer_value(json_object_get(counts, tally->id));
         record_set(counts, tally->id, json_integer(others + (json_int_t)tally->count));
     }
@@ -125,11 +130,10 @@ static void write_summary_record(void) {
     record_set(record, "errors", record_unsigned(findings_distinct(SEVERITY_ERROR)));
     record_set(record, "warnings", record_unsigned(findings_distinct(SEVERITY_WARNING)));
     record_set(record, "notes", record_unsigned(findings_distinct(SEVERITY_NOTE)));
-    record_set(record, "suppressed", json_integer(0));
+    record_set(record, "suppressed", record_unsigned(findings_suppressed()));
     record_set(record, "counts", counts_json());
     record_set(record, "coverage", coverage_json());
-    record_report(record);
-    record_collect(record);
+    record_write(record);
 }
 
 static void write_summary_text(void) {
@@ -146,6 +150,7 @@ static void write_summary_text(void) {
         text_add(&text, " and ");
         text_add_count(&text, findings_distinct(SEVERITY_NOTE), "note", "notes");
     }
+    if (findings_suppressed()) text_add(&text, ", with %" PRIu64 " suppressed,", findings_suppressed());
     text_add(&text, " in ");
     text_add_count(&text, counter_total(COUNTER_CALLS), "call", "calls");
     text_add(&text, " and ");

@@ -25,7 +25,8 @@ json_t *record_new(const char *type) {
     record_set_text(record, "type", type);
     record_set(record, "pid", json_integer(getpid()));
     record_set_text(record, "host", path_host());
-    if (rank_of_process() >= 0) record_set(record, "rank", json_integer(rank_of_process()));
+    long rank = rank_of_process().rank;
+    if (rank >= 0) record_set(record, "rank", json_integer(rank));
     return record;
 }
 
@@ -69,8 +70,10 @@ static const char *line_of(const json_t *record) {
     return text_chars(&line);
 }
 
-void record_report(json_t *record) {
-    if (settings()->report) output_report(line_of(record));
+void record_write(json_t *record) {
+    const char *line = line_of(record);
+    if (settings()->report) output_report(line);
+    if (settings_collect_paths()) output_collect(line);
 }
 
 void record_collect(json_t *record) {

@@ -18,6 +18,8 @@ json_t *record_text(const char *text);
 json_t *record_unsigned(uint64_t number);
 json_t *record_time(void);
 
-/* Write the record to the report, and to the wrappers that run this process. What these get is private to them. */
-void record_report(json_t *record);
+/* Writes the record to the report, and to the wrappers that run this process. */
+void record_write(json_t *record);
+
+/* To the wrappers alone. */
 void record_collect(json_t *record);

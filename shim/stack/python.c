@@ -6,13 +6,6 @@
 #include "stack/cpython.h"
 #include "stack/lasting.h"
 
-#define PACKAGES "*/@(site|dist)-packages/"
-#define FRAMEWORKS                                                                                          \
-    PACKAGES                                                                                                \
-    "@(torch|torch@(vision|audio)|triton|cupy|cupyx|cupy_backends|jax|jaxlib|numba|numba_cuda|cuda|pycuda|" \
-    "tensorflow|keras|warp|_pytest|pluggy|IPython|ipykernel)/*"
-#define INTERPRETER_FILES "@(<frozen *|*/lib?(64)/python3.*|*/torchinductor_*|<eval_with_key>*)"
-
 enum { DEPTH = 128, RECENT = 4096 };
 
 static const struct python_stack no_frames;
@@ -29,11 +22,6 @@ struct walk {
     const struct python_stack *kept;
 };
 
-static enum python_origin origin_of(const char *file) {
-    if (glob_matches(PACKAGES "*", file)) return glob_matches(FRAMEWORKS, file) ? PYTHON_FRAMEWORK : PYTHON_PACKAGE;
-    return glob_matches(INTERPRETER_FILES, file) ? PYTHON_FRAMEWORK : PYTHON_USER;
-}
-
 static const struct python_frame *keep_frame(struct cpython_frame live) {
     const char *file = cpython_file(live);
     const char *function = cpython_function(live);
@@ -45,7 +33,7 @@ static const struct python_frame *keep_frame(struct cpython_frame live) {
     char *after_file = stpcpy(frame->file, file) + 1;
     frame->function = memcpy(after_file, function, strlen(function) + 1);
     frame->line = line;
-    frame->origin = origin_of(file);
+    frame->origin = python_origin_of(file);
     return frame;
 }
 
@@ -91,17 +79,4 @@ OUT_OF_LINE const struct python_stack *python_capture(void) {
     lock_run(keep_stack, &walk);
     if (recent) *recent = (struct recent){hash, walk.kept};
     return walk.kept;
-}
-
-size_t python_user_frame(const struct python_stack *stack) {
-    size_t best = 0;
-    for (size_t i = 1; i < stack->count; i++) {
-        if (stack->frames[i]->origin < stack->frames[best]->origin) best = i;
-    }
-    return best;
-}
-
-const char *python_path_in_package(const struct python_frame *frame) {
-    const char *folder = glob_matches(PACKAGES "*", frame->file) ? strstr(frame->file, "-packages/") : NULL;
-    return folder ? folder + strlen("-packages/") : NULL;
 }

@@ -21,6 +21,8 @@ struct python_stack {
  * there is no room. Never call it under the lock. */
 const struct python_stack *python_capture(void);
 
+enum python_origin python_origin_of(const char *file);
+
 /* The index of the innermost frame that is most like the user's own. */
 size_t python_user_frame(const struct python_stack *stack);
 

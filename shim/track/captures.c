@@ -21,7 +21,7 @@ static THREAD_LOCAL struct capture just_ended;
 int captures_on_begin(struct call *call) {
     own_calls_hold_off();
     int code = call_real(call);
-    if (code == CODE_SUCCESS && open_count++ == 0) errors_before = findings_error_events();
+    if (code == CODE_SUCCESS && open_count++ == 0) errors_before = findings_failures();
     own_calls_allow();
 
     struct open_capture *added = code == CODE_SUCCESS ? malloc(sizeof *added) : NULL;
@@ -94,7 +94,7 @@ size_t captures_find(void *stream, struct capture *found, size_t most) {
 
 const struct capture *captures_just_ended(void) { return just_ended.stream ? &just_ended : NULL; }
 
-bool captures_saw_error(void) { return findings_error_events() > errors_before; }
+bool captures_saw_error(void) { return findings_failures() > errors_before; }
 
 static void forget(void) {
     newest = NULL;

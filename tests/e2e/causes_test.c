@@ -57,6 +57,7 @@ Test(causes, pointers_are_described_with_both_ends_of_their_story) {
     struct run r = run("checked $T/static-13 free_causes");
     json_t *error = json_array_get(r.errors, 1);
     json_object_del(json_array_get(json_object_get(error, "pointers"), 0), "address");
+    json_object_del(json_array_get(json_object_get(error, "pointers"), 0), "text");
     ASSERT_AT(error, "pointers",
               "[{\"name\":\"devPtr\",\"memory\":\"device\",\"size\":100,\"offset\":8,\"gpu\":0,\"freed\":true}]");
     ASSERT_AT(error, "related.0.role", "allocated");

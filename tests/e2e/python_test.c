@@ -1,10 +1,5 @@
 /* Python frames, with each interpreter that $PYTHONS names. */
-#include <stdlib.h>
-
 #include "run.h"
-
-#define FOR_EACH_PYTHON(python) \
-    for (char *rest = strdup(getenv("PYTHONS") ?: "python3"), *(python); ((python) = strsep(&rest, " "));)
 
 static struct run run_python(const char *python, const char *arguments) {
     return run(
@@ -22,7 +17,7 @@ static void assert_python_line(json_t *holder, const char *frame, const char *ma
 }
 
 Test(python, the_users_line_comes_first_and_the_framework_is_folded) {
-    FOR_EACH_PYTHON(python) {
+    EACH_IN(python, "PYTHONS") {
         struct run r = run_python(python, "in_a_framework");
         json_t *error = only_error(r);
         ASSERT_AT(error, "certain", "true");
@@ -40,7 +35,7 @@ Test(python, the_users_line_comes_first_and_the_framework_is_folded) {
 }
 
 Test(python, two_python_lines_are_two_findings) {
-    FOR_EACH_PYTHON(python) {
+    EACH_IN(python, "PYTHONS") {
         struct run r = run_python(python, "two_lines");
         ASSERT_AT(r.summary, "errors", "2");
         assert_python_line(r.errors, "0.python.0", "two_lines");
@@ -49,7 +44,7 @@ Test(python, two_python_lines_are_two_findings) {
 }
 
 Test(python, a_thread_has_its_own_frames) {
-    FOR_EACH_PYTHON(python) {
+    EACH_IN(python, "PYTHONS") {
         json_t *error = only_error(run_python(python, "in_a_thread"));
         ASSERT_AT(error, "launches.0.python.2.function", "über_generator");
         assert_python_line(error, "launches.0.python.2", "in_a_thread");
@@ -57,14 +52,14 @@ Test(python, a_thread_has_its_own_frames) {
 }
 
 Test(python, frames_outlive_their_code) {
-    FOR_EACH_PYTHON(python) {
+    EACH_IN(python, "PYTHONS") {
         json_t *error = only_error(run_python(python, "in_code_that_is_gone"));
         ASSERT_AT(error, "launches.0.python.2", "{\"function\":\"<module>\",\"file\":\"made_up.py\",\"line\":30}");
     }
 }
 
 Test(python, a_thread_without_frames_says_so) {
-    FOR_EACH_PYTHON(python) {
+    EACH_IN(python, "PYTHONS") {
         struct run r = run_python(python, "without_frames $T/plugin-13.so");
         ASSERT_AT(only_error(r), "launches.0.python", "none");
         ASSERT_HAS(at(only_error(r), "launches.0.python_missing"), "no Python frames");
@@ -76,7 +71,7 @@ Test(python, no_pools_switches_off_the_allocators) {
     const char *cupy =
         "import types; print('loaded'); cuda = types.SimpleNamespace(set_allocator=lambda: print('off'))";
     const char *program = "import os, cupy; print(os.getenv('PYTORCH_NO_CUDA_MEMORY_CACHING'))";
-    FOR_EACH_PYTHON(python) {
+    EACH_IN(python, "PYTHONS") {
         const char *form = "echo \"%s\" > cupy.py; CUDACHECK_NO_POOLS=%d checked %s -c \"%s\"";
         cr_assert_str_eq(run(form, cupy, 1, python, program).out, "loaded\noff\n1\n");
         cr_assert_str_eq(run(form, cupy, 0, python, program).out, "loaded\nNone\n");

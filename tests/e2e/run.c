@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 static const char PREAMBLE[] =
-    "unset RANK SLURM_PROCID NO_COLOR ${!CUDACHECK_@}\n"
+    "unset RANK SLURM_PROCID NO_COLOR GITHUB_WORKSPACE CI_PROJECT_DIR MAKEFLAGS MAKELEVEL ${!CUDACHECK_@}\n"
     "export T=$ROOT/build/tests LIBRARY=$ROOT/build/libcudacheck.so PATH=$ROOT/build:$PATH\n"
     "export LD_LIBRARY_PATH=$T/fake\n"
     "ulimit -c 0\n"
@@ -33,7 +33,8 @@ static void read_report(struct run *run, char *lines) {
         }
         cr_assert(record, "%s in the line %s", error.text, line);
         json_array_append(run->records, record);
-        if (strcmp(at(record, "severity"), "error") == 0) json_array_append(run->errors, record);
+        bool is_finding = strcmp(at(record, "type"), "finding") == 0;
+        if (is_finding && strcmp(at(record, "severity"), "error") == 0) json_array_append(run->errors, record);
         if (strcmp(at(record, "type"), "summary") == 0) run->summary = record;
     }
 }

@@ -52,6 +52,13 @@ Test(ways_in, a_runtime_that_cannot_be_hooked_is_named_and_its_driver_calls_are_
     }
 }
 
+Test(ways_in, a_static_runtime_in_a_library_is_hooked_each_time_that_it_is_loaded) {
+    struct run r = run("checked $T/plugin_host bad_kind $T/holds-1{3,2,3,2}.so");
+    ASSERT_AT(only_error(r), "error.name", "cudaErrorInvalidMemcpyDirection");
+    ASSERT_AT(r.summary, "calls", "4");
+    ASSERT_AT(r.summary, "coverage.layers.0", "static-runtime");
+}
+
 Test(ways_in, what_is_not_safe_to_wrap_is_left_alone_and_named) {
     ASSERT_AT(run("checked $T/static-13 healthy").summary, "coverage.unchecked.0.what", "cudaPeekAtLastError");
     struct run r = run("checked $T/shared-13 future_function");
@@ -77,6 +84,7 @@ Test(ways_in, a_program_with_address_sanitizer_runs) {
     const char *command = "ASAN_OPTIONS=detect_leaks=0 %s setarch -R $T/with-asan bad_free";
     if (run(command, "").status != 0) cr_skip_test("AddressSanitizer does not run here");
     assert_points_at(only_error(run(command, "checked")), "stack", "bad_free");
+    ASSERT_STATUS(run(command, "cudacheck"), 66);
 }
 
 Test(ways_in, a_process_without_cuda_sees_none_and_leaves_nothing) {
@@ -93,7 +101,7 @@ Test(ways_in, exports_are_exactly_the_table_and_a_few_others) {
     struct run r =
         run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
             "<({ printf '%%s\\n' dlsym dlclose _exit _Exit quick_exit sigaction signal __sysv_signal "
-            "__asan_default_options; awk -F'[(,] *' "
+            "__asan_default_options __gmon_start__ execv{,e,p,pe} posix_spawn{,p}@@GLIBC_2.15; awk -F'[(,] *' "
             "'/^FUNCTION/ { print $2 ($4 ? \"@libcudart.so.\" $4 : \"\") }' $ROOT/shim/api/functions.def; } | sort)");
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
 }

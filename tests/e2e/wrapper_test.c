@@ -107,3 +107,41 @@ Test(wrapper, answers_questions_about_itself) {
     ASSERT_HAS(run("cudacheck --version").out, "cudacheck 0.");
     cr_assert_eq(run("test $(cudacheck --print-library) -ef $LIBRARY").status, 0);
 }
+
+Test(wrapper, names_the_programs_that_it_cannot_check) {
+    struct run alone = run("PATH=$T:$PATH cudacheck fully-static");
+    ASSERT_STATUS(alone, 67);
+    ASSERT_HAS(alone.err, "not checked: fully-static: it is linked statically");
+    EACH(start, "sh -c $T/fully-static", "env PATH=$T fully-static",
+         "python3 -c 'import os, sys; os.waitpid(os.posix_spawn(sys.argv[1], [\"x\"], os.environ), 0)' "
+         "$T/fully-static") {
+        ASSERT_HAS(run("cudacheck %s", *start).err, "not checked: fully-static: it is linked statically");
+    }
+    ASSERT_HAS(run("cudacheck env -u LD_PRELOAD $T/static-13 bad_free").err,
+               "not checked: static-13: it was started without");
+    ASSERT_TIMES(run("cudacheck sh -c 'ls; ./missing; cudacheck true'").err, "not checked", 0);
+}
+
+Test(wrapper, names_a_setuid_program) {
+    const char *make = "cp /usr/bin/id . && chown 65534 id && chmod u+s id && ";
+    if (run("%s[ $(./id -u) != $UID ]", make).status != 0) cr_skip_test("a setuid program takes root");
+    ASSERT_HAS(run("%scudacheck ./id", make).err, "not checked: id: it is setuid");
+}
+
+Test(wrapper, installs_and_uninstalls) {
+    struct run r =
+        run("make -sC $ROOT -o all install DESTDIR=\"$PWD/a b\" PREFIX=/opt; find a* -type f | sort\n"
+            "'a b/opt/bin/cudacheck' --print-library | grep -c 'a b/opt/lib/'; 'a b/opt/bin/cudacheck' $T/static-13 "
+            "bad_copy; echo $?\n"
+            "make -sC $ROOT uninstall DESTDIR=\"$PWD/a b\" PREFIX=/opt; find a* -type f");
+    cr_assert_str_eq(r.out,
+                     "a b/opt/bin/cudacheck\na b/opt/lib/libcudacheck.so\na b/opt/share/man/man1/cudacheck.1\n1\n66\n",
+                     "%s", r.out);
+}
+
+Test(wrapper, the_man_page_has_exactly_its_flags) {
+    struct run r =
+        run("diff <(cudacheck --help | sed -n 's/^  --\\([a-z-]*\\).*/\\1/p') <(sed -n 's/^.It Fl "
+            "-\\([a-z-]*\\).*/\\1/p' $ROOT/docs/cudacheck.1)");
+    cr_assert_eq(r.status, 0, "%s", r.out);
+}

@@ -35,5 +35,16 @@ def after_other_runtimes():
     sys.exit()
 
 
+def healthy_cupy():
+    """Its runtime is a static one, inside a library."""
+    import cupy
+
+    assert cupy.cuda.Device().attributes
+    values = cupy.random.rand(64, 64)
+    assert cupy.isfinite(cupy.fft.fft(cupy.linalg.inv(values @ values))).all()
+    assert cupy.cuda.runtime.pointerGetAttributes(values.data.ptr).device == 0
+    assert cupy.sort(cupy.asarray(values.get())).sum() > 0
+
+
 globals()[sys.argv[1]]()
 torch.cuda.synchronize()

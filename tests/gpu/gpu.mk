@@ -31,7 +31,8 @@ build/gpu/workloads build/gpu/bugs:
 	@mkdir -p $(@D)
 	$(NVCC) -O2 $< -o $@
 
-gpu-programs: $(SAMPLES) $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads bugs)
+gpu-programs: $(SAMPLES) $(RUNTIMES:%=$(T)/real/%/static) \
+              $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads bugs)
 
 has-gpu:
 	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }

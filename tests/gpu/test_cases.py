@@ -1,6 +1,6 @@
 """Failed launches, strict mode's waits and healthy programs, against the real driver."""
 
-from support import CASES, OPTIMIZED, STORE, STRIPPED, Case, checked, first_place, here, native
+from support import BUILD, CASES, OPTIMIZED, STORE, STRIPPED, Case, checked, first_place, here, native
 
 HEALTHY = (
     "captures_beside_launches",
@@ -53,7 +53,16 @@ class Cases(Case):
                     run = checked(program, case, HALT="1", SYNC=sync)
                     self.assertEqual((run.status, run.stdout, run.summary["errors"]), (66, "", 1))
 
-    def test_stripped_program_says_what_is_unchecked(self):
+    def test_stripped_program_is_checked_in_full(self):
         coverage = checked(STRIPPED, "printing").summary["coverage"]
-        self.assertEqual(coverage["layers"], ["driver"])
-        self.assertEqual([gap["what"] for gap in coverage["unchecked"]], ["cases-stripped"])
+        self.assertEqual(coverage, {"layers": ["static-runtime", "driver"], "unchecked": []})
+
+    def test_each_runtime_that_was_built_against(self):
+        for folder in BUILD.glob("tests/real/*"):
+            is_old = folder.name in ("12.0", "12.4")
+            for program in ("shared", "static", "starts-with-static", "stripped"):
+                with self.subTest(folder.name, program=program):
+                    run = checked(folder / program)
+                    self.assertEqual(run.stdout, "21 21\n")
+                    codes = [finding["error"]["code"] for finding in run.findings()]
+                    self.assertEqual(codes, [] if is_old and program == "stripped" else [21])

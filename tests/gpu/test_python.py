@@ -26,3 +26,8 @@ class Python(Case):
 
     def test_a_fault_that_nobody_waits_for(self):
         self.assertEqual(first_place(self.blamed_launch("after_other_runtimes")), here("after_other_runtimes"))
+
+    @unittest.skipUnless(find_spec("cupy"), "CuPy is not installed")
+    def test_cupy_stays_clean(self):
+        run = checked(*PROGRAM, "healthy_cupy")
+        self.assertEqual((run.status, run.findings(), run.findings("warning")), (0, [], []), run.stderr)

@@ -1,6 +1,7 @@
 """Launches on the fake driver from Python: `launches.py NAME`. "# here: NAME" marks the line to blame."""
 
 import ctypes
+import os
 import sys
 import threading
 
@@ -41,6 +42,24 @@ def in_code_that_is_gone():
         kernel = "SCATTER" if line == 30 else "HARMLESS"
         exec(compile("\n" * (line - 1) + f"torch.embedding(torch.{kernel})", "made_up.py", "exec"))
     torch.synchronize()
+
+
+def test_faults():
+    torch.embedding(torch.SCATTER)
+
+
+def test_innocent():
+    torch.synchronize()
+
+
+def pytest_pyfunc_call(test):
+    os.environ["PYTEST_CURRENT_TEST"] = f"launches.py::{test.__name__} (call)"
+    test()
+
+
+def as_pytest():
+    pytest_pyfunc_call(test_faults)
+    pytest_pyfunc_call(test_innocent)
 
 
 def without_frames():

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Builds build/cudacheck-VERSION-linux-x86_64.tar.gz with the compiler and the glibc 2.28 in .deps/dist.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=build/dist
+tools=.deps/dist/bin/x86_64-conda-linux-gnu
+
+# conda-forge has no static jansson, so the system's is used. A new glibc has renamed the strtoll that it calls.
+mkdir -p $work/jansson
+gcc -M -x c - <<<'#include <jansson.h>' | grep -o '[^ ]*/jansson[a-z_]*\.h' | xargs cp -pt $work/jansson
+objcopy --redefine-sym __isoc23_strtoll=strtoll "$(gcc -print-file-name=libjansson.a)" $work/jansson/libjansson.a
+
+rm -rf $work/stage
+"${MAKE:-make}" --no-print-directory install BUILD=$work CC=$tools-gcc CPPFLAGS="-isystem $work/jansson" \
+    LDFLAGS="-L$work/jansson -Wl,--strip-debug" DESTDIR=$work/stage PREFIX=/tree
+
+docs=$work/stage/tree/share/doc/cudacheck
+mkdir -p $docs/docs
+cp README.md LICENSE $docs
+cp docs/*.md $docs/docs
+{
+    echo "cudacheck links in libbacktrace and jansson, whose notices follow, and parts of GCC's runtime libraries,"
+    printf 'under the GCC Runtime Library Exception.\n\n'
+    sed '/\*\//q' $work/obj/include/backtrace.h
+    echo
+    cat /usr/share/doc/libjansson-dev/copyright
+} >$docs/NOTICES
+
+name=$($work/cudacheck --version | tr ' ' -)-linux-x86_64
+mv $work/stage/tree "$work/stage/$name"
+tar --create --gzip --file "build/$name.tar.gz" --owner=0 --group=0 --mode=a+rX --directory $work/stage "$name"
+echo "build/$name.tar.gz"

@@ -1,0 +1,91 @@
+/* --gen-suppressions: the rules in use, and one more for each finding that they leave. */
+#include "cli/fail.h"
+#include "cli/formats.h"
+#include "cli/summary.h"
+#include "core/hash.h"
+#include "core/scratch.h"
+#include "core/text.h"
+#include "report/identity.h"
+#include "report/stack_text.h"
+
+enum { COMMENT_LONGEST = 300 };
+
+struct baseline {
+    FILE *file;
+    struct map written;
+    size_t rules, left_out;
+};
+
+/* A glob for this name alone. What a rule cannot hold, such as a line break, becomes a star. */
+static void add_term(struct text *rule, const char *field, const char *name) {
+    text_add(rule, " %s=", field);
+    for (const char *at = name; *at; at++) {
+        bool is_escape =
+            glob_matches("\\\\x[0-9a-f][0-9a-f]*", at); /* the record's way to write a byte that is not UTF-8 */
+        if (is_escape || (uint8_t)*at < ' ') {
+            text_add(rule, "*");
+            at += is_escape ? strlen("xff") : 0;
+            continue;
+        }
+        if (strchr("*?[\\\"' ", *at)) text_add(rule, "\\");
+        text_append(rule, at, 1);
+    }
+}
+
+/* An id holds no path, so the `main` of every program would share it, and so would all code without symbols. */
+static const char *rule_for(const struct finding *finding, const struct process *process) {
+    struct identity identity = identity_of(finding);
+    struct text rule = {0};
+    add_term(&rule, "id", finding->id);
+    add_term(&rule, "kind", finding->kind);
+    bool is_common = identity.functions == 0 || glob_matches("@(main|<module>)", identity.innermost.function);
+    if (is_common && identity.innermost.file) {
+        add_term(&rule, "file", file_name_of(identity.innermost.file));
+    } else if (is_common && process->program) {
+        add_term(&rule, "program", process_title(process));
+    }
+    return text_chars(&rule) + strlen(" ");
+}
+
+static void put_comment(FILE *file, const char *comment) {
+    struct text text = {0};
+    text_add(&text, "%.*s%s", COMMENT_LONGEST, comment, strlen(comment) > COMMENT_LONGEST ? "..." : "");
+    fprintf(file, "# %s\n", text_chars(&text));
+}
+
+static void put_rule(struct baseline *baseline, const struct finding *finding, const char *rule) {
+    uint64_t key = hash_text(HASH_START, rule);
+    if (map_get(&baseline->written, key)) return;
+    map_put(&baseline->written, key, baseline);
+    if (baseline->rules == RULES_MOST) {
+        baseline->left_out++;
+        return;
+    }
+    baseline->rules++;
+    fputc('\n', baseline->file);
+    put_comment(baseline->file, scratch_printf("%s: %s", severity_name(finding->severity), finding->message));
+    put_comment(baseline->file, scratch_printf("at %s", stack_text_place(finding_place(finding))));
+    fprintf(baseline->file, "%s\n", rule);
+}
+
+static void put_rules(const struct entry *entry, const struct finding *finding, void *data) {
+    if (entry->severity == SEVERITY_NOTE) return;
+    for (const struct sighting *sighting = entry->sightings; sighting; sighting = sighting->next) {
+        put_rule(data, finding, rule_for(finding, sighting->process));
+    }
+}
+
+void baseline_write(FILE *file, const struct verdict *verdict) {
+    const char *old = verdict->request->rules_text;
+    struct baseline baseline = {
+        .file = file, .rules = verdict->tally->rules->count, .left_out = verdict->tally->findings.dropped};
+    fputs(*old ? old
+               : "# Findings that are accepted for now: cudacheck --suppress=THIS_FILE. Delete a rule once its bug is "
+                 "fixed.\n",
+          file);
+    if (*old && old[strlen(old) - 1] != '\n') fputc('\n', file);
+    merge_visit(&verdict->tally->findings, put_rules, &baseline);
+    if (baseline.left_out)
+        say("warning: the baseline has no room for %s", text_counted(baseline.left_out, "finding", "findings"));
+    map_clear(&baseline.written);
+}

@@ -1,0 +1,26 @@
+/* What a start record says of its process. Each is one block from malloc. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/base.h"
+
+struct process {
+    struct process *newer, *older; /* among those that have left no summary */
+    uint64_t key;
+    long pid;
+    size_t bytes;
+    const char *program, *script; /* these and `cwd` can be null */
+    const char *command;          /* its first few hundred bytes */
+    const char *cwd;
+    char texts[];
+};
+
+/* Of any record. */
+uint64_t process_key(const json_t *record);
+
+struct process *process_read(const json_t *record);
+struct process *process_copy(const struct process *process);
+
+/* As origin_title. */
+const char *process_title(const struct process *process);

@@ -1,0 +1,116 @@
+#include "cli/project.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/fail.h"
+#include "core/scratch.h"
+
+/* With links resolved. Null if it does not exist. */
+static const char *real(const char *path) {
+    char resolved[PATH_MAX];
+    return path && realpath(path, resolved) ? scratch_printf("%s", resolved) : NULL;
+}
+
+static const char *joined(const char *folder, const char *path) {
+    return folder ? scratch_printf("%s/%s", folder, path) : NULL;
+}
+
+/* The root folder is the empty text, and has none. */
+static const char *parent_of(const char *path) {
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    return slash ? scratch_printf("%.*s", (int)(slash - path), path) : NULL;
+}
+
+static const char *within(const char *folder, const char *path) {
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return path && strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+const char *project_root(const char *given) {
+    const char *root = real(given ? joined(given, ".") : ".");
+    if (given && !root) fail("bad flag --root=%s: %s", given, strerror(errno));
+    if (given || !root) return root ? root : "/";
+    for (const char *folder = root; folder && *folder; folder = parent_of(folder)) {
+        if (access(joined(folder, ".git"), F_OK) == 0) return folder;
+    }
+    const char *workspace = real(getenv(getenv("GITHUB_WORKSPACE") ? "GITHUB_WORKSPACE" : "CI_PROJECT_DIR"));
+    return workspace ? workspace : root;
+}
+
+/* A relative path starts where the compiler ran, which is usually at or above its output. Null if it is not here. */
+static const char *find_here(const char *root, const struct process *process, const struct source_line *source) {
+    if (source->file[0] == '/') return real(source->file);
+    const char *found = NULL;
+    const char *module = source->module && source->module[0] == '/' ? source->module : NULL;
+    for (const char *folder = parent_of(module); folder && !found; folder = parent_of(folder))
+        found = real(joined(folder, source->file));
+    if (!found) found = real(joined(process->cwd, source->file));
+    return found ? found : real(joined(root, source->file));
+}
+
+/* For a program that was built or run on another machine: the longest tail of its path that the project has. */
+static const char *find_by_tail(const char *root, const char *path) {
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        const char *found = within(root, real(joined(root, slash + 1)));
+        if (found) return found;
+    }
+    return NULL;
+}
+
+static const char *in_project(const char *root, const struct process *process, struct source_line *source) {
+    const char *here = find_here(root, process, source);
+    if (here) source->file = here;
+    if (here || within(root, source->file)) return within(root, source->file);
+    const char *found = find_by_tail(root, source->file);
+    if (found || source->file[0] == '/') return found;
+    return glob_matches("@(<*>|?(*/)../*)", source->file) ? NULL : source->file;
+}
+
+static struct source_line placed(const char *root, const struct process *process, struct source_line source) {
+    const char *relative = source.file ? in_project(root, process, &source) : NULL;
+    if (relative) source.file = relative;
+    source.is_in_project = relative != NULL;
+    return source;
+}
+
+static struct source_line of_python(const struct python_frame *frame) {
+    return (struct source_line){.file = frame->file, .line = frame->line, .function = frame->function};
+}
+
+static struct source_line of_native(const struct frame *frame) {
+    return (struct source_line){frame->file, frame->line, false, frame->function, frame->module};
+}
+
+struct source_line project_line_of_stack(const char *root, const struct process *process, const struct stack *stack) {
+    const struct python_stack *python = stack->python;
+    for (size_t i = 0; python && i < python->count; i++) {
+        if (python->frames[i]->origin != PYTHON_USER) continue; /* a virtual environment can lie in the project */
+        struct source_line source = placed(root, process, of_python(python->frames[i]));
+        if (source.is_in_project) return source;
+    }
+    for (size_t i = 0; i < stack->count; i++) {
+        struct source_line source = placed(root, process, of_native(&stack->frames[i]));
+        if (source.is_in_project) return source;
+    }
+    if (python_has_frames(python)) return placed(root, process, of_python(python->frames[python_user_frame(python)]));
+    return stack->count ? placed(root, process, of_native(&stack->frames[0])) : (struct source_line){0};
+}
+
+struct source_line project_line_of_finding(const char *root, const struct process *process,
+                                           const struct finding *finding) {
+    const struct stack *place = finding_place(finding);
+    if (finding->certain) {
+        const struct blamed_launch *launch = &finding->launches[0];
+        struct source_line in_kernel = {launch->location.file, launch->location.line, false, launch->kernel,
+                                        place->count ? place->frames[0].module : NULL};
+        in_kernel = placed(root, process, in_kernel);
+        if (in_kernel.is_in_project) return in_kernel;
+    }
+    struct source_line source = project_line_of_stack(root, process, place);
+    struct source_line noticed =
+        source.file || place == &finding->stack ? source : project_line_of_stack(root, process, &finding->stack);
+    return noticed.file ? noticed : source;
+}

@@ -1,0 +1,14 @@
+/* What makes two findings the same. */
+#pragma once
+
+#include "report/finding.h"
+
+struct identity {
+    uint64_t id;      /* of names alone. Suppression files hold it, so what goes into it never changes. */
+    uint64_t lines;   /* tells apart the places that share an id */
+    size_t functions; /* how many of the user's went into the id */
+    struct frame innermost;
+    const char *previous;
+};
+
+struct identity identity_of(const struct finding *finding);

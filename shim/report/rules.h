@@ -1,0 +1,51 @@
+/* Suppression rules, as the library and the wrapper both read and apply them. docs/suppressions.md has the format. */
+#pragma once
+
+#include "report/finding.h"
+
+enum { RULES_MOST = 10000, RULES_LINE_LONGEST = 4096, RULES_FILE_LARGEST = 16 << 20 };
+
+enum rule_field {
+    FIELD_ID,
+    FIELD_KIND,
+    FIELD_CAUSE,
+    FIELD_CALL,
+    FIELD_ERROR, /* up to here, letter case does not matter */
+    FIELD_KERNEL,
+    FIELD_TEST,
+    FIELD_PROGRAM,
+    FIELD_FUNCTION,
+    FIELD_FILE,
+    FIELD_MODULE,
+    FIELD_COUNT
+};
+
+struct rule_term {
+    struct rule_term *next;
+    enum rule_field field;
+    const char *literal_brackets; /* the glob with each [ escaped, for a name like test[1-2]; null if it has none */
+    char glob[];
+};
+
+struct rule {
+    struct rule *next;
+    struct rule_term *terms;
+    size_t line;
+    bool has_matched;
+    char text[]; /* without its comment */
+};
+
+/* Zeroed, there are none. They are never freed. */
+struct rules {
+    struct rule *first;
+    size_t count;
+};
+
+/* Hears "FILE:LINE: cause", or "FILE: cause". */
+typedef void rules_complaint(const char *problem);
+
+/* Leaves out each line that it complains of. Returns the file's text, which is in scratch memory. */
+const char *rules_read(struct rules *rules, const char *path, rules_complaint *complain);
+
+/* Marks each rule that matches, and returns a hash of which they are: 0 for none. No rule matches a note. */
+uint64_t rules_match(struct rules *rules, const struct finding *finding);
