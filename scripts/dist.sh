@@ -10,9 +10,12 @@ mkdir -p $work/jansson
 gcc -M -x c - <<<'#include <jansson.h>' | grep -o '[^ ]*/jansson[a-z_]*\.h' | xargs cp -pt $work/jansson
 objcopy --redefine-sym __isoc23_strtoll=strtoll "$(gcc -print-file-name=libjansson.a)" $work/jansson/libjansson.a
 
+# Its usual specs add a run path into its own folder.
+$tools-gcc -dumpspecs >$work/specs
+
 rm -rf $work/stage
 "${MAKE:-make}" --no-print-directory install BUILD=$work CC=$tools-gcc CPPFLAGS="-isystem $work/jansson" \
-    LDFLAGS="-L$work/jansson -Wl,--strip-debug" DESTDIR=$work/stage PREFIX=/tree
+    LDFLAGS="-specs=$work/specs -L$work/jansson -Wl,--strip-debug" DESTDIR=$work/stage PREFIX=/tree
 
 docs=$work/stage/tree/share/doc/cudacheck
 mkdir -p $docs/docs

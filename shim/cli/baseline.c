@@ -18,7 +18,7 @@ struct baseline {
 
 /* A glob for this name alone. What a rule cannot hold, such as a line break, becomes a star. */
 static void add_term(struct text *rule, const char *field, const char *name) {
-    text_add(rule, " %s=", field);
+    text_add(rule, "%s%s=", rule->length ? " " : "", field);
     for (const char *at = name; *at; at++) {
         bool is_escape =
             glob_matches("\\\\x[0-9a-f][0-9a-f]*", at); /* the record's way to write a byte that is not UTF-8 */
@@ -44,7 +44,7 @@ static const char *rule_for(const struct finding *finding, const struct process 
     } else if (is_common && process->program) {
         add_term(&rule, "program", process_title(process));
     }
-    return text_chars(&rule) + strlen(" ");
+    return text_chars(&rule);
 }
 
 static void put_comment(FILE *file, const char *comment) {

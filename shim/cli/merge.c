@@ -98,7 +98,7 @@ static void keep_if_earliest(struct entry *entry, struct arrival arrival) {
 }
 
 static void add_sighting(struct entry *entry, struct arrival arrival) {
-    const char *test = origin_test(arrival.finding);
+    const char *test = origin_test(&arrival.finding->origin);
     uint64_t key = hash_text(hash_text(HASH_START, test), test ? NULL : process_title(arrival.process));
     struct sighting **link = &entry->sightings;
     while (*link && (*link)->key != key) link = &(*link)->next;

@@ -26,10 +26,9 @@ const char *summary_headline(const struct finding *finding) {
     return text_chars(&text);
 }
 
-static void add_sightings(struct text *text, const struct entry *entry, const struct finding *finding) {
+static void add_sightings(struct text *text, const struct entry *entry) {
     const struct sighting *sighting = entry->sightings;
-    bool is_said = !sighting->test[0] || (finding->origin.test && starts_with(finding->origin.test, sighting->test));
-    if (entry->sighting_count == 1 && is_said) return;
+    if (entry->sighting_count == 1) return;
     text_add(text, "  from");
     for (size_t shown = 0; sighting && shown < SIGHTINGS_SHOWN; shown++, sighting = sighting->next) {
         text_add(text, "%s %s", shown ? "," : "",
@@ -45,7 +44,7 @@ const char *summary_entry(const struct verdict *verdict, const struct entry *ent
     struct text text = {0};
     const char *own = finding_text(finding, (struct text_style){0});
     text_append(&text, own, strlen(own));
-    add_sightings(&text, entry, finding);
+    add_sightings(&text, entry);
     if (entry->ranks.count > 1) finding_text_line(&text, "on %s", rank_set_text(&entry->ranks));
     if (entry->processes > larger(entry->ranks.count, 1)) {
         finding_text_line(&text, "also in %s", text_counted(entry->processes - 1, "other process", "other processes"));

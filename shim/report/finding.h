@@ -62,6 +62,7 @@ struct origin {
     const char *program;
     const char *script; /* or module, if the program is Python */
     const char *test;
+    const char *earlier_test; /* the one that is to blame, if it has ended */
 };
 
 struct finding {

@@ -192,5 +192,6 @@ json_t *finding_json(const struct finding *finding, const char *type) {
     record_set(record, "tid", json_integer(syscall(SYS_gettid)));
     record_set(record, "time", record_time());
     record_set_text(record, "test", finding->origin.test);
+    record_set_text(record, "earlier_test", finding->origin.earlier_test);
     return record;
 }

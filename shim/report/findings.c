@@ -14,6 +14,7 @@
 #include "report/finding_json.h"
 #include "report/finding_text.h"
 #include "report/identity.h"
+#include "report/origin.h"
 #include "report/output.h"
 #include "report/record.h"
 #include "report/rules.h"
@@ -62,6 +63,7 @@ static uint64_t identify(struct finding *finding, uint64_t *matched) {
     struct identity identity = identity_of(finding);
     snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
     finding->origin = this_process_origin();
+    finding->origin.earlier_test = origin_find_earlier_test(finding);
     *matched = rules_match(&rules, finding);
     return hash_number(hash_number(identity.lines, identity.id), *matched != 0);
 }
@@ -84,7 +86,7 @@ static void remember(struct map *map, uint64_t key, void *value) {
 /* Whoever sums up the job needs each test that failed, and each rule that was of use. */
 static void write_record(const struct finding *finding, uint64_t place, uint64_t matched, bool is_new) {
     if (!output_wants_records() || (!is_new && finding->severity == SEVERITY_NOTE)) return;
-    uint64_t key = hash_number(hash_text(place, finding->origin.test), matched);
+    uint64_t key = hash_number(hash_text(place, origin_test(&finding->origin)), matched);
     if (map_get(&state.recorded, key)) return;
     remember(&state.recorded, key, &state);
     record_write(finding_json(finding, matched ? "suppressed" : is_new ? "finding" : "repeat"));

@@ -1,6 +1,7 @@
 #include "report/origin.h"
 
 #include "core/scratch.h"
+#include "report/stack_text.h"
 
 void origin_set_command(struct origin *origin, const char *const *words, size_t count) {
     origin->program = count ? words[0] : NULL;
@@ -17,7 +18,15 @@ const char *origin_title(const struct origin *origin) {
     return origin->script ? file_name_of(origin->script) : origin->program ? file_name_of(origin->program) : "?";
 }
 
-/* Null unless pytest's caller of tests is on the stack. Decorators can stand between the two. */
+static bool is_pytests(const char *test) { return glob_matches("* \\(@(setup|call|teardown)\\)", test); }
+
+const char *origin_test(const struct origin *origin) {
+    const char *test = origin->test;
+    if (origin->earlier_test) return origin->earlier_test;
+    return is_pytests(test) ? scratch_printf("%.*s", (int)(strrchr(test, ' ') - test), test) : test;
+}
+
+/* Null unless pytest's or unittest's caller of tests is on the stack. Decorators can stand between the two. */
 static const struct python_frame *test_function(const struct python_stack *stack) {
     const struct python_frame *outermost = NULL;
     for (size_t i = 0; stack && i < stack->count; i++) {
@@ -28,25 +37,19 @@ static const struct python_frame *test_function(const struct python_stack *stack
     return NULL;
 }
 
-static bool names_function(const char *test, const struct python_frame *frame) {
-    const char *dot = strrchr(frame->function, '.');
-    const char *pattern = scratch_printf("*::%s?(\\[*)", dot ? dot + 1 : frame->function);
-    return glob_matches(pattern, test);
+static bool is_running(const struct python_frame *test, const struct finding *finding) {
+    const struct python_frame *running = finding->launch_count ? test_function(finding->stack.python) : NULL;
+    if (running) return strcmp(running->function, test->function) == 0 && strcmp(running->file, test->file) == 0;
+    const char *dot = strrchr(test->function, '.');
+    return glob_matches(scratch_printf("*::%s[[ ]*", dot ? dot + 1 : test->function), finding->origin.test);
 }
 
-const char *origin_test(const struct finding *finding) {
-    const char *test = finding->origin.test;
-    bool is_pytests = glob_matches("* \\(@(setup|call|teardown)\\)", test);
-    if (is_pytests) test = scratch_printf("%.*s", (int)(strrchr(test, ' ') - test), test);
-    if ((test && !is_pytests) || (finding->launch_count && !finding->certain)) return test;
-
+const char *origin_find_earlier_test(const struct finding *finding) {
+    bool is_late = finding->certain || strcmp(finding->kind, "leak") == 0;
+    if (!is_late || (finding->origin.test && !is_pytests(finding->origin.test))) return NULL;
     const struct stack *place = finding_place(finding);
-    if (finding->launch_count && finding->launches[0].graph_stack.python) place = &finding->launches[0].graph_stack;
-    const struct python_frame *frame = test_function(place->python);
-    const struct python_frame *running = finding->launch_count ? test_function(finding->stack.python) : NULL;
-    if (!frame || (test && place == &finding->stack && strcmp(finding->kind, "leak") != 0)) return test;
-    bool is_running = running
-                          ? strcmp(running->function, frame->function) == 0 && strcmp(running->file, frame->file) == 0
-                          : names_function(test, frame);
-    return test && is_running ? test : scratch_printf("%s::%s", file_name_of(frame->file), frame->function);
+    if (finding->certain && finding->launches[0].graph_stack.python) place = &finding->launches[0].graph_stack;
+    const struct python_frame *test = test_function(place->python);
+    if (!test || (finding->origin.test && is_running(test, finding))) return NULL;
+    return scratch_printf("%s::%s", stack_text_path(test->file), test->function);
 }

@@ -9,6 +9,9 @@ void origin_set_command(struct origin *origin, const char *const *words, size_t 
 /* The script's name if there is one, else the program's, without a folder. */
 const char *origin_title(const struct origin *origin);
 
-/* The running test, without the phase that pytest appends. But a fault or a leak can come to light after its test has
- * ended: if the finding's place is in another test function of pytest's, this is "FILE::FUNCTION". Null for none. */
-const char *origin_test(const struct finding *finding);
+/* The test to blame, without the phase that pytest appends. Null for none. */
+const char *origin_test(const struct origin *origin);
+
+/* A fault or a leak can come to light after its test has ended. If the finding's place is in a Python test function
+ * that is not the running one, this gives "FILE::FUNCTION", and else null. */
+const char *origin_find_earlier_test(const struct finding *finding);

@@ -99,7 +99,7 @@ static bool term_matches(const struct rule_term *term, const struct finding *fin
 
 uint64_t rules_match(struct rules *rules, const struct finding *finding) {
     if (!rules->first || finding->severity == SEVERITY_NOTE) return 0;
-    const char *test = origin_test(finding);
+    const char *test = origin_test(&finding->origin);
     uint64_t matched = 0;
     for (struct rule *rule = rules->first; rule; rule = rule->next) {
         const struct rule_term *term = rule->terms;
