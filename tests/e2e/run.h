@@ -46,5 +46,6 @@ void assert_blames_scatter(struct run run, const char *mark);
     cr_assert_eq((run).status, expected, "status %d, not %d:\n%s", (run).status, expected, (run).err)
 #define ASSERT_SILENT(run) cr_assert_str_empty((run).err, "it printed:\n%s", (run).err)
 /* Each word of a variable that make sets. */
-#define EACH_IN(word, variable) for (char *rest_ = strdup(getenv(variable)), *(word); ((word) = strsep(&rest_, " "));)
+#define EACH_IN(word, variable) \
+    for (char *rest_ = strdupa(getenv(variable) ?: "unset"), *(word); ((word) = strsep(&rest_, " "));)
 #define EACH(item, ...) for (const char *const *item = (const char *const[]){__VA_ARGS__, NULL}; *(item); (item)++)
