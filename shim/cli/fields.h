@@ -21,6 +21,8 @@ static inline bool field_flag(const json_t *object, const char *field) {
 /* An address, and a number too large for jansson, is a string. */
 static inline uint64_t field_number(const json_t *object, const char *field) {
     const json_t *value = json_object_get(object, field);
+    if (json_is_real(value) && json_real_value(value) >= 0 && json_real_value(value) < 0x1p63)
+        return (uint64_t)json_real_value(value);
     return json_is_string(value) ? strtoull(json_string_value(value), NULL, 0) : (uint64_t)json_integer_value(value);
 }
 

@@ -60,13 +60,15 @@ static const char *next_line(FILE *file, const char *path, size_t number) {
     static char line[RECORDS_LINE_LONGEST + 1];
     size_t length = 0;
     int next;
-    while ((next = getc_unlocked(file)) != EOF && next != '\n') {
+    while ((next = getc_unlocked(file)) != EOF && next != '\n' && next != '\r') {
         if (length == RECORDS_LINE_LONGEST) {
             fail("%s:%zu: the line is longer than %d MiB, which no record is", path, number,
                  RECORDS_LINE_LONGEST >> 20);
         }
         line[length++] = (char)(next ? next : '\1');
     }
+    int after = next == '\r' ? getc_unlocked(file) : '\n';
+    if (after != '\n') ungetc(after, file);
     if (ferror(file) && !stop_signal) fail("cannot read %s: %s", path, strerror(errno));
     line[length] = '\0';
     return (length || next != EOF) && !stop_signal ? without_lead(line) : NULL;
@@ -91,7 +93,18 @@ static bool take_line(const struct reader *reader, const char *line, const char 
 }
 
 static bool starts_like_record(const char *line) {
-    return strncmp(line, RECORD_START, smaller(strcspn(line, "\r"), strlen(RECORD_START))) == 0;
+    return strncmp(line, RECORD_START, smaller(strlen(line), strlen(RECORD_START))) == 0;
+}
+
+/* An editor adds a line break to a line that was cut off. */
+static bool is_cut_off(FILE *file, const char *line) {
+    json_error_t error;
+    json_decref(json_loads(line, JSON_DECODE_INT_AS_REAL, &error));
+    return feof(file) || json_error_code(&error) == json_error_premature_end_of_input;
+}
+
+static _Noreturn void refuse_damaged(const char *path, size_t number) {
+    fail("%s:%zu: the report is damaged: the line is not JSON", path, number);
 }
 
 static void read_file(struct reader *reader, const char *path) {
@@ -102,11 +115,12 @@ static void read_file(struct reader *reader, const char *path) {
     const char *line;
     for (size_t number = 1; (line = next_line(file, path, number)); number++) {
         if (!*line) continue;
-        if (broken && !reader->is_collected) fail("%s:%zu: the report is damaged: the line is not JSON", path, broken);
+        if (broken && !reader->is_collected) refuse_damaged(path, broken);
         if (!take_line(reader, line, path, number)) broken = number;
         if (broken && !is_report && !starts_like_record(line)) {
             fail("%s:%zu: this is not a cudacheck report: the line is not a JSON object", path, number);
         }
+        if (broken && !reader->is_collected && !is_cut_off(file, line)) refuse_damaged(path, number);
         is_report = true;
     }
     if (broken && !reader->is_collected)
