@@ -2,6 +2,7 @@
 
 #include "checks/kernel_arguments.h"
 #include "core/scratch.h"
+#include "track/tests.h"
 
 /* Past the likeliest, a suspect's stack is cut short, or one record could take megabytes. */
 enum { LISTED_MAX = 256, LISTED_IN_FULL = 16, SHORT_STACK = 3 };
@@ -37,10 +38,22 @@ static uint64_t launches_after(const struct suspect *suspect) {
     return count;
 }
 
+static const char *earlier_test(const struct suspects *suspects) {
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    if (!suspects->count || suspects->omitted || suspects->overflowed || suspects->has_copies) return NULL;
+    for (size_t i = 0; i < suspects->count; i++) {
+        first = smaller(first, suspects->items[i].first_order);
+        last = larger(last, suspects->items[i].work.order);
+    }
+    return tests_earlier(first, last);
+}
+
 void blame_suspects(struct finding *finding, const struct suspects *suspects) {
     size_t count = smaller(suspects->count, LISTED_MAX);
     struct blamed_launch *launches = scratch_alloc(count * sizeof *launches);
     finding->history_overflowed = suspects->overflowed;
+    finding->origin.earlier_test = earlier_test(suspects);
     finding->launches = launches;
     finding->launch_count = launches ? count : 0;
     for (size_t i = 0; i < finding->launch_count; i++) launches[i] = describe(&suspects->items[i], i < LISTED_IN_FULL);

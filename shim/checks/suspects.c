@@ -52,11 +52,13 @@ static void add(struct suspects *suspects, struct suspect added) {
                      memcmp(known->arguments, added.arguments, added.work.argument_size) == 0;
         added.arguments = agree ? known->arguments : NULL;
         added.launches = known->launches + 1;
+        added.first_order = smaller(known->first_order, added.work.order);
         added.points_there |= known->points_there;
         *known = added;
     } else if (slot && suspects->count < SUSPECTS_MAX) {
         added.arguments = copy_of(added.arguments, added.work.argument_size);
         added.launches = 1;
+        added.first_order = added.work.order;
         suspects->items[suspects->count++] = added;
         *slot = (uint16_t)suspects->count;
     } else {

@@ -10,6 +10,7 @@ struct suspect {
     const struct stream *stream;
     uint64_t position;
     uint64_t launches;
+    uint64_t first_order;  /* of the oldest */
     const char *arguments; /* null if they are not known, or differ */
     bool is_unfinished;    /* for sure: the mark after it has not been written */
     bool in_graph;

@@ -32,14 +32,15 @@ static void add_term(struct text *rule, const char *field, const char *name) {
     }
 }
 
-/* An id holds no path, so the `main` of every program would share it, and so would all code without symbols. */
+/* An id holds no path, so every file's `main` or `test_forward` would share it, and so would all code without symbols.
+ */
 static const char *rule_for(const struct finding *finding, const struct process *process) {
     struct identity identity = identity_of(finding);
     struct text rule = {0};
     add_term(&rule, "id", finding->id);
     add_term(&rule, "kind", finding->kind);
-    bool is_common = identity.functions == 0 || glob_matches("@(main|<module>)", identity.innermost.function);
-    if (is_common && identity.innermost.file) {
+    bool is_common = identity.functions == 0 || glob_matches("main", identity.innermost.function);
+    if (identity.innermost.file) {
         add_term(&rule, "file", file_name_of(identity.innermost.file));
     } else if (is_common && process->program) {
         add_term(&rule, "program", process_title(process));

@@ -1,5 +1,6 @@
 #include "cli/files.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,7 +10,9 @@
 #include "cli/formats.h"
 #include "cli/records.h"
 #include "core/path.h"
+#include "core/preloadable.h"
 #include "core/scratch.h"
+#include "report/rank.h"
 
 static const struct {
     const char *flag;
@@ -23,6 +26,7 @@ static const struct {
 struct output {
     const char *flag, *path;
     bool starts_afresh;
+    bool is_named_alike; /* by a flag, for every rank */
 };
 
 static bool is_standard_stream(const char *path) {
@@ -62,7 +66,8 @@ static void check_writable(const char *path, bool creates) {
 /* Of a path that differs between processes, only the folder that they share can be checked. */
 static struct output of_library(const struct request *request, int option, const char *flag, const char *pattern) {
     if (!pattern || request->merges) return (struct output){0};
-    if (!path_varies(pattern)) return (struct output){flag, flags_expand(pattern), request->from_flag[option]};
+    if (!path_varies(pattern))
+        return (struct output){flag, flags_expand(pattern), request->from_flag[option], request->from_flag[option]};
     char *folder = (char *)scratch_printf("%s", pattern);
     while (path_varies(folder)) *strrchr(folder, '%') = '\0';
     folder[file_name_of(folder) - folder] = '\0';
@@ -78,17 +83,44 @@ static void refuse_to_overwrite_input(const struct request *request, struct outp
     if (is_report) fail("%s would overwrite a report, %s", output.flag, output.path);
 }
 
+/* As when --junit is taken for a switch. */
+static void refuse_to_overwrite_program(const struct request *request, struct output output) {
+    char found[PATH_MAX];
+    char start[sizeof ELFMAG] = "";
+    FILE *file = is_plain_file(output.path, &(struct stat){0}) ? fopen(output.path, "r") : NULL;
+    if (!file) return;
+    bool is_program = fgets(start, sizeof start, file) && (starts_with(start, ELFMAG) || starts_with(start, "#!"));
+    fclose(file);
+    if (is_program || (!request->merges && are_one_file(output.path, preloadable_search(request->words[0], found)))) {
+        fail("%s would overwrite a program, %s", output.flag, output.path);
+    }
+}
+
+/* Under a launcher, each rank has a wrapper of its own. */
+static void warn_if_shared(const struct request *request, struct output output) {
+    struct rank rank = rank_of_process();
+    if (request->merges || rank.world_size < 2 || !output.is_named_alike ||
+        !is_plain_file(output.path, &(struct stat){0}))
+        return;
+    say("warning: the wrappers of all %ld ranks overwrite %s, if they share it; use --report=FOLDER/ and cudacheck "
+        "report",
+        rank.world_size, output.path);
+}
+
 void files_prepare(const struct request *request) {
     struct output outputs[FORMAT_COUNT + 2] = {
         [FORMAT_COUNT] = of_library(request, OPTION_LOG, "--log", request->options.log),
         of_library(request, OPTION_REPORT, "--report", request->options.report),
     };
     for (int i = 0; i < FORMAT_COUNT; i++)
-        outputs[i] = (struct output){formats[i].flag, request->files[i], i != FORMAT_BASELINE};
+        outputs[i] =
+            (struct output){formats[i].flag, request->files[i], i != FORMAT_BASELINE, !request->file_varies[i]};
     for (size_t i = 0; i < COUNT_OF(outputs); i++) {
         if (!outputs[i].path) continue;
         refuse_to_overwrite_input(request, outputs[i], i == FORMAT_BASELINE);
+        refuse_to_overwrite_program(request, outputs[i]);
         check_writable(outputs[i].path, i < FORMAT_COUNT || outputs[i].starts_afresh);
+        warn_if_shared(request, outputs[i]);
         for (size_t own = 0; own < i && own < FORMAT_COUNT; own++) {
             if (are_one_file(outputs[own].path, outputs[i].path))
                 fail("%s and %s name the same file, %s", outputs[own].flag, outputs[i].flag, outputs[i].path);

@@ -123,17 +123,18 @@ const char *flags_expand(const char *pattern) {
 }
 
 /* It takes what --log takes. */
-static const char *file_named(const char *flag, const char *value) {
+static void take_file(struct request *request, int format, const char *flag, const char *value) {
     struct options parsed = {0};
     if (!option_set(&parsed, &option_table[OPTION_LOG], value)) {
         fail("bad flag --%s=%s: it takes %s", flag, value, option_accepts(&option_table[OPTION_LOG]));
     }
-    return parsed.log ? flags_expand(parsed.log) : NULL;
+    request->files[format] = parsed.log ? flags_expand(parsed.log) : NULL;
+    request->file_varies[format] = parsed.log && path_varies(parsed.log);
 }
 
 static void take_flag(struct request *request, int flag, const char *name, const char *value) {
     if (flag < OPTION_COUNT) take_option(request, flag, value ? value : "1");
-    if (flag >= FIRST_FORMAT && flag < ROOT) request->files[flag - FIRST_FORMAT] = file_named(name, value ? value : "");
+    if (flag >= FIRST_FORMAT && flag < ROOT) take_file(request, flag - FIRST_FORMAT, name, value ? value : "");
     if (flag == ROOT) request->root = value && *value ? value : NULL;
     if (flag == STRICT_WARNINGS) request->strict_warnings = true;
     if (flag == ALLOW_NO_CUDA) request->allow_no_cuda = true;

@@ -11,7 +11,8 @@ struct request {
     bool merges;  /* `cudacheck report` */
     char **words; /* the command, or the reports */
     const char *files[FORMAT_COUNT];
-    const char *root; /* of the project */
+    bool file_varies[FORMAT_COUNT]; /* see path_varies */
+    const char *root;               /* of the project */
     bool allow_no_cuda, strict_warnings;
     const char *rules_path, *rules_text; /* of SUPPRESS, once it is read */
 };

@@ -7,7 +7,6 @@
 #include "cli/fail.h"
 #include "cli/files.h"
 #include "cli/summary.h"
-#include "core/path.h"
 
 static struct request request;
 static struct rules rules;
@@ -23,9 +22,7 @@ static void read_rules(void) {
     request.rules_text = "";
     if (!request.options.suppress) return;
     request.rules_path = flags_expand(request.options.suppress);
-    bool is_for_other_processes =
-        !request.merges && path_varies(request.options.suppress) && access(request.rules_path, F_OK) != 0;
-    if (!is_for_other_processes) request.rules_text = rules_read(&rules, request.rules_path, complain_of_rule);
+    request.rules_text = rules_read(&rules, request.rules_path, complain_of_rule);
     if (has_bad_rules) _exit(STATUS_WRAPPER_FAILED);
 }
 

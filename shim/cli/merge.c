@@ -20,8 +20,11 @@ enum {
     SIGHTINGS_MOST = 1000,
 };
 
+/* Ranks run the same program, though each host can have it in another folder. */
 static uint64_t key_of(const struct finding *finding, bool is_suppressed) {
-    return hash_number(hash_text(identity_of(finding).lines, finding->id), is_suppressed) | 1;
+    struct identity identity = identity_of(finding);
+    uint64_t place = hash_number(identity.lines, finding->origin.rank < 0 ? identity.paths : 0);
+    return hash_number(hash_text(place, finding->id), is_suppressed) | 1;
 }
 
 /* Once the table is full, each key that it lacks counts as new. */

@@ -60,17 +60,24 @@ static const char *find_by_tail(const char *root, const char *path) {
     return NULL;
 }
 
-static const char *in_project(const char *root, const struct process *process, struct source_line *source) {
-    const char *here = find_here(root, process, source);
+/* A source that is not on this machine can only be guessed at, and could be a library's. */
+struct search {
+    const char *root;
+    const struct process *process;
+    bool guesses;
+};
+
+static const char *in_project(struct search search, struct source_line *source) {
+    const char *here = find_here(search.root, search.process, source);
     if (here) source->file = here;
-    if (here || within(root, source->file)) return within(root, source->file);
-    const char *found = find_by_tail(root, source->file);
+    if (here || within(search.root, source->file) || !search.guesses) return within(search.root, source->file);
+    const char *found = find_by_tail(search.root, source->file);
     if (found || source->file[0] == '/') return found;
     return glob_matches("@(<*>|?(*/)../*)", source->file) ? NULL : source->file;
 }
 
-static struct source_line placed(const char *root, const struct process *process, struct source_line source) {
-    const char *relative = source.file ? in_project(root, process, &source) : NULL;
+static struct source_line placed(struct search search, struct source_line source) {
+    const char *relative = source.file ? in_project(search, &source) : NULL;
     if (relative) source.file = relative;
     source.is_in_project = relative != NULL;
     return source;
@@ -84,19 +91,26 @@ static struct source_line of_native(const struct frame *frame) {
     return (struct source_line){frame->file, frame->line, false, frame->function, frame->module};
 }
 
-struct source_line project_line_of_stack(const char *root, const struct process *process, const struct stack *stack) {
+static struct source_line innermost_in_project(struct search search, const struct stack *stack) {
     const struct python_stack *python = stack->python;
-    for (size_t i = 0; python && i < python->count; i++) {
-        if (python->frames[i]->origin != PYTHON_USER) continue; /* a virtual environment can lie in the project */
-        struct source_line source = placed(root, process, of_python(python->frames[i]));
-        if (source.is_in_project) return source;
+    struct source_line source = {0};
+    for (size_t i = 0; python && i < python->count && !source.is_in_project; i++) {
+        bool is_users = python->frames[i]->origin == PYTHON_USER; /* a virtual environment can lie in the project */
+        if (is_users) source = placed(search, of_python(python->frames[i]));
     }
-    for (size_t i = 0; i < stack->count; i++) {
-        struct source_line source = placed(root, process, of_native(&stack->frames[i]));
-        if (source.is_in_project) return source;
-    }
-    if (python_has_frames(python)) return placed(root, process, of_python(python->frames[python_user_frame(python)]));
-    return stack->count ? placed(root, process, of_native(&stack->frames[0])) : (struct source_line){0};
+    for (size_t i = 0; i < stack->count && !source.is_in_project; i++)
+        source = placed(search, of_native(&stack->frames[i]));
+    return source;
+}
+
+struct source_line project_line_of_stack(const char *root, const struct process *process, const struct stack *stack) {
+    struct search search = {root, process, false};
+    struct source_line source = innermost_in_project(search, stack);
+    if (!source.is_in_project) source = innermost_in_project((struct search){root, process, true}, stack);
+    if (source.is_in_project) return source;
+    const struct python_stack *python = stack->python;
+    if (python_has_frames(python)) return placed(search, of_python(python->frames[python_user_frame(python)]));
+    return stack->count ? placed(search, of_native(&stack->frames[0])) : (struct source_line){0};
 }
 
 struct source_line project_line_of_finding(const char *root, const struct process *process,
@@ -106,7 +120,7 @@ struct source_line project_line_of_finding(const char *root, const struct proces
         const struct blamed_launch *launch = &finding->launches[0];
         struct source_line in_kernel = {launch->location.file, launch->location.line, false, launch->kernel,
                                         place->count ? place->frames[0].module : NULL};
-        in_kernel = placed(root, process, in_kernel);
+        in_kernel = placed((struct search){root, process, false}, in_kernel);
         if (in_kernel.is_in_project) return in_kernel;
     }
     struct source_line source = project_line_of_stack(root, process, place);

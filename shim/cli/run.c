@@ -37,6 +37,7 @@ struct job {
     pid_t child;
     int exec_error;
     struct witness witness;
+    int stop;
 };
 
 /* The witness starts after the child and before the program: a signal to the group reaches both, or the child alone. */
@@ -64,22 +65,22 @@ static void pass_on(int signal, pid_t child, struct witness witness) {
     kill(child, signal);
 }
 
-static int wait_for(struct job job, const sigset_t *watched, run_lingering *on_lingering) {
-    int stop = 0;
+static int wait_for(struct job *job, const sigset_t *watched, run_lingering *on_lingering) {
     double stop_time = 0;
     for (;;) {
         int status;
         for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-            if (ended == job.child) return status;
+            if (ended == job->child) return status;
         }
-        if (stop && on_lingering && seconds_now() > stop_time + LINGER_SECONDS) {
-            on_lingering((struct outcome){.status = STATUS_SIGNALED + stop, .signal = stop, .is_running = true});
+        if (job->stop && on_lingering && seconds_now() > stop_time + LINGER_SECONDS) {
+            on_lingering(
+                (struct outcome){.status = STATUS_SIGNALED + job->stop, .signal = job->stop, .is_running = true});
             on_lingering = NULL;
         }
-        int signal = sigtimedwait(watched, NULL, stop && on_lingering ? &TICK : NULL);
-        if (signal > 0 && signal != SIGCHLD) pass_on(signal, job.child, job.witness);
-        if (!stop && (signal == SIGINT || signal == SIGTERM)) {
-            stop = signal;
+        int signal = sigtimedwait(watched, NULL, job->stop && on_lingering ? &TICK : NULL);
+        if (signal > 0 && signal != SIGCHLD) pass_on(signal, job->child, job->witness);
+        if (!job->stop && (signal == SIGINT || signal == SIGTERM)) {
+            job->stop = signal;
             stop_time = seconds_now();
         }
     }
@@ -107,7 +108,7 @@ struct outcome run_program(char **command, run_lingering *on_lingering) {
     struct job job = start(command, &inherited);
     signal(SIGPIPE, SIG_IGN); /* a closed stderr must not change the status */
     signal(SIGXFSZ, SIG_IGN);
-    int status = wait_for(job, &watched, on_lingering);
+    int status = wait_for(&job, &watched, on_lingering);
     witness_stop(job.witness);
     if (job.exec_error) {
         return (struct outcome){.status = job.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
@@ -116,5 +117,5 @@ struct outcome run_program(char **command, run_lingering *on_lingering) {
     wait_for_orphans(&watched, WIFSIGNALED(status) ? LINGER_SECONDS : GRACE_SECONDS);
     if (WIFSIGNALED(status))
         return (struct outcome){.status = STATUS_SIGNALED + WTERMSIG(status), .signal = WTERMSIG(status)};
-    return (struct outcome){.status = WEXITSTATUS(status)};
+    return (struct outcome){.status = WEXITSTATUS(status), .stop = job.stop};
 }

@@ -6,6 +6,7 @@
 struct outcome {
     int status;      /* as a shell gives it */
     int signal;      /* that ended it, or 0 */
+    int stop;        /* SIGINT or SIGTERM if the wrapper got one, else 0 */
     int start_error; /* an errno */
     bool is_running; /* it has not obeyed `signal` yet */
 };

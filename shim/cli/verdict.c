@@ -20,6 +20,8 @@ static const char *what_was_found(const struct merge *findings) {
 static const char *why_too_little_checked(const struct verdict *verdict) {
     if (verdict->tally->has_context) return verdict->missing_ranks ? "ranks are missing" : NULL;
     if (verdict->request->options.disable && !verdict->request->merges) return "checking is disabled";
+    if (verdict->request->merges && verdict->tally->unfinished.count)
+        return "no process is known to have got a CUDA context";
     if (verdict->tally->processes) return "no process got a CUDA context";
     return verdict->request->merges ? "the reports hold no process" : "no CUDA call was seen";
 }
@@ -46,9 +48,12 @@ struct verdict verdict_on(const struct tally *tally, const struct request *reque
                       scratch_printf("cannot run %s: %s", request->words[0], strerror(outcome.start_error)));
     }
     if (tally->incomplete) return failed(verdict, STATUS_WRAPPER_FAILED, tally->incomplete);
-    verdict.is_complete = !outcome.signal;
+    verdict.is_complete = !outcome.signal && !outcome.stop;
 
     const char *found = what_was_found(&tally->findings);
+    if (outcome.stop)
+        found =
+            scratch_printf("%s, until signal %d (%s) cut the run short", found, outcome.stop, strsignal(outcome.stop));
     const char *end = how_it_ended(request, outcome);
     const char *too_little = why_too_little_checked(&verdict);
     if (end) return failed(verdict, outcome.status, scratch_printf("%s; found %s", end, found));

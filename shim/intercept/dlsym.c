@@ -29,8 +29,8 @@ static void note_own_runtime(uintptr_t caller) {
     if (module_is_runtime(module.name) && resolve_is_known_runtime(&module)) return;
     libraries_note_hidden_runtime(&module);
     coverage_add_gap(
-        "runtime calls, if any: only the driver calls underneath are seen, since the runtime is inside a vendor's "
-        "library, stripped and older than 12.9, or of an unknown version",
+        "runtime calls, if any: only the driver calls underneath are seen, since the runtime was not hooked (as in "
+        "a vendor's library, or if it is stripped and older than 12.9)",
         "%s", module_title(&module));
 }
 

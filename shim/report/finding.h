@@ -62,7 +62,7 @@ struct origin {
     const char *program;
     const char *script; /* or module, if the program is Python */
     const char *test;
-    const char *earlier_test; /* the one that is to blame, if it has ended */
+    const char *earlier_test; /* the one that made the launches to blame, if it has ended; set with those */
 };
 
 struct finding {

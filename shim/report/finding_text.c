@@ -155,7 +155,7 @@ static void add_headline(struct text *text, const struct finding *finding, bool 
 
 static void add_origin(struct text *text, const struct finding *finding) {
     const struct origin *origin = &finding->origin;
-    if (origin->earlier_test) finding_text_line(text, "caused by %s", origin->earlier_test);
+    if (origin->earlier_test) finding_text_line(text, "launched during %s", origin->earlier_test);
     if (origin->test) finding_text_line(text, "%sduring %s", origin->earlier_test ? "found " : "", origin->test);
     text_add(text, "  in process %ld", origin->pid);
     if (origin->program) text_add(text, " (%s)", file_name_of(origin->program));

@@ -62,10 +62,9 @@ bool findings_repeat(uint64_t site) {
 static uint64_t identify(struct finding *finding, uint64_t *matched) {
     struct identity identity = identity_of(finding);
     snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
-    finding->origin = this_process_origin();
-    finding->origin.earlier_test = origin_find_earlier_test(finding);
+    this_process_describe(&finding->origin);
     *matched = rules_match(&rules, finding);
-    return hash_number(hash_number(identity.lines, identity.id), *matched != 0);
+    return hash_number(hash_number(identity.lines ^ identity.paths, identity.id), *matched != 0);
 }
 
 uint64_t findings_identify(struct finding *finding) { return identify(finding, &(uint64_t){0}); }
@@ -116,7 +115,7 @@ void findings_add(struct finding *finding, uint64_t site) {
     }
     count(tally ? tally : &first);
     if (finding->severity != SEVERITY_NOTE) site = hash_text(site, finding->origin.test);
-    if (tally) remember(&state.by_site, site, tally);
+    if (tally && !finding->origin.earlier_test) remember(&state.by_site, site, tally);
 }
 
 bool findings_want_notes(void) { return settings()->verbose || settings()->report; }

@@ -4,16 +4,17 @@
 
 enum { ID_FUNCTIONS = 3 };
 
-/* Without the folder, which can differ between the hosts of one job. */
-static uint64_t hash_position(uint64_t hash, const struct frame *frame) {
-    if (frame->file) return hash_number(hash_text(hash, file_name_of(frame->file)), (uint64_t)frame->line);
-    return hash_number(hash_text(hash, frame->module ? file_name_of(frame->module) : NULL), frame->offset);
+static void add_position(struct identity *identity, const struct frame *frame) {
+    const char *path = frame->file ? frame->file : frame->module;
+    identity->lines = hash_text(identity->lines, path ? file_name_of(path) : NULL);
+    identity->lines = hash_number(identity->lines, frame->file ? (uint64_t)frame->line : frame->offset);
+    identity->paths = hash_text(identity->paths, path);
 }
 
 static void add_frame(struct identity *identity, const struct frame *frame) {
     if (identity->functions == ID_FUNCTIONS) return;
     if (frame->function && strcmp(frame->function, identity->previous) == 0) return; /* recursion */
-    identity->lines = hash_position(identity->lines, frame);
+    add_position(identity, frame);
     if (!frame->function) return;
     if (identity->functions == 0) identity->innermost = *frame;
     identity->previous = frame->function;
@@ -28,7 +29,7 @@ static void add_stack(struct identity *identity, const struct stack *stack) {
         for (size_t i = 0; i < stack->count; i++) add_frame(identity, &stack->frames[i]);
         return;
     }
-    if (stack->count) identity->lines = hash_position(identity->lines, &stack->frames[0]);
+    if (stack->count) add_position(identity, &stack->frames[0]);
     size_t user = python_user_frame(python);
     for (size_t i = user; i < python->count; i++) {
         const struct python_frame *frame = python->frames[i];

@@ -5,7 +5,8 @@
 
 struct identity {
     uint64_t id;      /* of names alone. Suppression files hold it, so what goes into it never changes. */
-    uint64_t lines;   /* tells apart the places that share an id */
+    uint64_t lines;   /* tells apart the places that share an id, by their files' names and their lines */
+    uint64_t paths;   /* and by their folders */
     size_t functions; /* how many of the user's went into the id */
     struct frame innermost;
     const char *previous;

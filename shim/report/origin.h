@@ -11,7 +11,3 @@ const char *origin_title(const struct origin *origin);
 
 /* The test to blame, without the phase that pytest appends. Null for none. */
 const char *origin_test(const struct origin *origin);
-
-/* A fault or a leak can come to light after its test has ended. If the finding's place is in a Python test function
- * that is not the running one, this gives "FILE::FUNCTION", and else null. */
-const char *origin_find_earlier_test(const struct finding *finding);

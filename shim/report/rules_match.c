@@ -56,11 +56,12 @@ static bool kernel_matches(const struct rule_term *term, const char *signature) 
     return matches;
 }
 
-static bool any_kernel_matches(const struct rule_term *term, const struct finding *finding) {
+/* Every suspect must, or a rule for an innocent kernel would pass another's fault. */
+static bool kernels_match(const struct rule_term *term, const struct finding *finding) {
     for (size_t i = 0; i < finding->launch_count; i++) {
-        if (kernel_matches(term, finding->launches[i].kernel)) return true;
+        if (!kernel_matches(term, finding->launches[i].kernel)) return false;
     }
-    return kernel_matches(term, finding->kernel);
+    return finding->launch_count || kernel_matches(term, finding->kernel);
 }
 
 static bool error_matches(const struct rule_term *term, const struct finding *finding) {
@@ -87,7 +88,7 @@ static bool term_matches(const struct rule_term *term, const struct finding *fin
     case FIELD_ERROR:
         return error_matches(term, finding);
     case FIELD_KERNEL:
-        return any_kernel_matches(term, finding);
+        return kernels_match(term, finding);
     case FIELD_TEST:
         return test_matches(term, finding->origin.test, test);
     case FIELD_PROGRAM:

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/options.h"
 #include "core/scratch.h"
 #include "core/text.h"
 #include "report/origin.h"
@@ -42,15 +41,16 @@ const char *const *this_process_read_command(size_t *count) {
 static const char *unless_blank(const char *text) { return text && text[strspn(text, " \t\r\n")] ? text : NULL; }
 
 const char *this_process_test(void) {
-    const char *test = unless_blank(getenv(OPTION_PREFIX "TEST"));
-    return test ? test : unless_blank(getenv("PYTEST_CURRENT_TEST"));
+    const char *test = unless_blank(getenv(TEST_VARIABLE));
+    return test ? test : unless_blank(getenv(PYTEST_VARIABLE));
 }
 
-struct origin this_process_origin(void) {
+void this_process_describe(struct origin *origin) {
     const char *test = this_process_test();
-    return (struct origin){.pid = getpid(),
-                           .rank = rank_of_process().rank,
-                           .program = program ? program : program_invocation_name,
-                           .script = script,
-                           .test = test ? scratch_printf("%s", test) : NULL};
+    *origin = (struct origin){.earlier_test = origin->earlier_test,
+                              .pid = getpid(),
+                              .rank = rank_of_process().rank,
+                              .program = program ? program : program_invocation_name,
+                              .script = script,
+                              .test = test ? scratch_printf("%s", test) : NULL};
 }

@@ -1,7 +1,11 @@
 /* Who this process is, for its findings. */
 #pragma once
 
+#include "core/options.h"
 #include "report/finding.h"
+
+#define TEST_VARIABLE OPTION_PREFIX "TEST"
+#define PYTEST_VARIABLE "PYTEST_CURRENT_TEST"
 
 /* Its command line, in scratch memory. Call it inside lock_run, when the process begins. */
 const char *const *this_process_read_command(size_t *count);
@@ -9,4 +13,5 @@ const char *const *this_process_read_command(size_t *count);
 /* The running test, as the environment has it now, or null. */
 const char *this_process_test(void);
 
-struct origin this_process_origin(void);
+/* Sets all but `earlier_test`. */
+void this_process_describe(struct origin *origin);

@@ -69,6 +69,20 @@ Test(formats, a_path_from_another_machine_is_found_in_the_project) {
     ASSERT_AT(found, FILE_AT "uri", "src/a.c");
 }
 
+Test(formats, a_frame_that_is_in_the_project_beats_a_guess) {
+    json_t *found = sarif_run(
+        run("checked $T/static-13 bad_copy; mkdir src; touch src/a.c b.c\n"
+            "sed -i \"s|tests/[a-z2/_]*calls.c|/vendor/src/a.c|g; s|tests/[a-z2/_]*main.c|$PWD/b.c|g\" report.jsonl\n"
+            "cudacheck report --sarif=/dev/stdout report.jsonl"));
+    ASSERT_AT(found, FILE_AT "uri", "b.c");
+}
+
+Test(formats, ranks_that_would_share_a_file_are_warned) {
+    const char *command = "PMI_RANK=0 PMI_SIZE=2 cudacheck %s $T/static-13 healthy";
+    EACH(flag, "--junit=j", "--report=r") ASSERT_HAS(run(command, *flag).err, "all 2 ranks overwrite");
+    EACH(flag, "--junit=j%q{PMI_RANK}", "--report=r/") ASSERT_TIMES(run(command, *flag).err, "warning", 0);
+}
+
 Test(formats, a_suspect_is_called_one_and_a_run_that_checked_nothing_is_no_success) {
     ASSERT_HAS(at(sarif_run(run("cudacheck --sarif=s $T/static-13 beside_another_stream >&2; cat s")),
                   "results.0.message.text"),
@@ -90,8 +104,8 @@ Test(formats, odd_names_stay_text) {
 Test(formats, a_path_that_cannot_be_written_is_refused_and_nothing_is_lost) {
     EACH(flags, "--junit=no/j", "--sarif=.", "--gen-suppressions=no/s", "--report=no/%p", "--log=no/l",
          "--junit=a --sarif=./a", "--suppress=keep --junit=keep", "--suppress=keep --log=keep",
-         "--junit=keep --sarif=no/s", "--root=no") {
-        struct run r = run("echo id=1 >keep; cudacheck %s echo started; echo $?; cat keep", *flags);
+         "--junit=keep --sarif=no/s", "--root=no", "--junit=app", "--log app") {
+        struct run r = run("echo id=1 >keep; cp /bin/true app; cudacheck %s echo started; echo $?; cat keep", *flags);
         cr_assert_str_eq(r.out, "125\nid=1\n", "%s: %s", *flags, r.out);
     }
     ASSERT_STATUS(run("CUDACHECK_REPORT=no/r cudacheck $T/static-13 healthy"), 125);
@@ -103,6 +117,11 @@ Test(formats, a_signal_still_gives_the_summary_and_the_files) {
         "cudacheck --junit=j.xml sh -c \"$T/static-13 bad_copy; kill \\$PPID; exec sleep 50\"; echo $?; " SHOW_JUNIT);
     ASSERT_HAS(r.out, "143\n1 1 0 0\n");
     ASSERT_HAS(r.err, "ended by signal 15 (Terminated); found 1 error");
+    struct run obeys =
+        run("cudacheck --sarif=s sh -c \"trap 'exit 0' TERM; $T/static-13 healthy >&2; kill \\$PPID; while :; do sleep "
+            "0.05; done\"; cat s");
+    ASSERT_HAS(obeys.err, "passed: no errors, until signal 15");
+    ASSERT_AT(sarif_run(obeys), "invocations.0.executionSuccessful", "false");
     struct run deaf =
         run("cudacheck --junit=j.xml sh -c \"trap '' TERM; $T/static-13 bad_copy; kill \\$PPID\n"
             "until grep -qs /testsuites j.xml; do sleep 0.1; done; kill -9 \\$PPID\"; " SHOW_JUNIT);

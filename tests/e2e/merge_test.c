@@ -41,6 +41,14 @@ Test(merge, one_bug_on_a_thousand_ranks_is_one_entry_after_an_earlier_one) {
     ASSERT_TIMES(r.err, "missing", 0);
 }
 
+Test(merge, files_of_one_name_in_two_folders_are_two_places_but_for_ranks) {
+    const char *command =
+        "%s checked $T/static-13 bad_copy; sed 's|tests/e2e|other|g' report.jsonl >other; cudacheck report "
+        "report.jsonl other";
+    ASSERT_HAS(run(command, "").err, "failed: 2 errors");
+    ASSERT_HAS(run(command, "RANK=0").err, "failed: 1 error");
+}
+
 Test(merge, missing_ranks_are_too_little) {
     struct run r = run(RANK "rank 0 5 healthy; rank 3 5 healthy; cudacheck report r");
     ASSERT_STATUS(r, 67);

@@ -37,14 +37,15 @@ Test(suppressions, kernels_launches_and_python_frames_match) {
          "kernel='void scatter<float, 2>(float*, unsigned long)'") {
         assert_rule(*rule, "$T/static-13 fault", true);
     }
+    assert_rule("kernel=*harmless*", "$T/static-13 graph_of_four", false);
     EACH(rule, "function=forward", "file=launches.py", "program=launches.py", "file=torch/*") {
         assert_rule(*rule, "python3 launches.py in_a_framework", true);
     }
 }
 
 Test(suppressions, a_late_fault_belongs_to_the_test_that_launched_it) {
-    assert_rule("test=*test_faults", "python3 launches.py as_pytest", true);
-    assert_rule("test=*test_innocent*", "python3 launches.py as_pytest", false);
+    assert_rule("test=t.py::Suite::test_it[1]", "python3 launches.py as_pytest", true);
+    assert_rule("test=*test_it[2]*", "python3 launches.py as_pytest", false);
 }
 
 Test(suppressions, a_suppressed_finding_is_counted_and_neither_halts_nor_fails) {
@@ -134,6 +135,14 @@ Test(suppressions, a_baseline_outlasts_a_move_and_an_edit_and_lets_new_bugs_thro
     ASSERT_HAS(r.out, "# at main (a/app.c:2)\nid=");
     ASSERT_TIMES(r.out, " kind=api-error file=app.c\n", 2);
     ASSERT_TIMES(r.err, "unused", 0);
+}
+
+Test(suppressions, a_baseline_does_not_cover_the_same_functions_in_another_file) {
+    struct run r =
+        run(PYTHON
+            "cp launches.py copy.py; cudacheck --gen-suppressions=base python3 launches.py two_lines\n"
+            "for script in launches copy; do cudacheck --suppress=base python3 $script.py two_lines; echo $?; done");
+    cr_assert_str_eq(r.out, "0\n66\n");
 }
 
 Test(suppressions, a_baseline_holds_odd_names_and_is_not_lost_when_nothing_runs) {

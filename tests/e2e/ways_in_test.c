@@ -101,7 +101,8 @@ Test(ways_in, exports_are_exactly_the_table_and_a_few_others) {
     struct run r =
         run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
             "<({ printf '%%s\\n' dlsym dlclose _exit _Exit quick_exit sigaction signal __sysv_signal "
-            "__asan_default_options __gmon_start__ execv{,e,p,pe} posix_spawn{,p}@@GLIBC_2.15; awk -F'[(,] *' "
+            "__asan_default_options __gmon_start__ {set,unset,put}env execv{,e,p,pe} posix_spawn{,p}@@GLIBC_2.15; awk "
+            "-F'[(,] *' "
             "'/^FUNCTION/ { print $2 ($4 ? \"@libcudart.so.\" $4 : \"\") }' $ROOT/shim/api/functions.def; } | sort)");
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
 }

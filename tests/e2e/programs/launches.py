@@ -44,22 +44,11 @@ def in_code_that_is_gone():
     torch.synchronize()
 
 
-def test_faults():
-    torch.embedding(torch.SCATTER)
-
-
-def test_innocent():
-    torch.synchronize()
-
-
-def pytest_pyfunc_call(test):
-    os.environ["PYTEST_CURRENT_TEST"] = f"launches.py::{test.__name__} (call)"
-    test()
-
-
 def as_pytest():
-    pytest_pyfunc_call(test_faults)
-    pytest_pyfunc_call(test_innocent)
+    for case in range(3):
+        os.environ["PYTEST_CURRENT_TEST"] = f"t.py::Suite::test_it[{case}] (call)"
+        torch.embedding(torch.SCATTER) if case == 1 else torch.synchronize()
+        del os.environ["PYTEST_CURRENT_TEST"]
 
 
 def without_frames():
