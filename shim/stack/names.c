@@ -8,11 +8,11 @@
 
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
 
-/* With separate compilation, nvcc names a static kernel __nv_static_N__<N characters>_<symbol>. */
+/* With separate compilation, nvcc names a static kernel __nv_static_N_<N characters>_<symbol>. */
 static const char *skip_static_prefix(const char *symbol) {
     if (!starts_with(symbol, "__nv_static_")) return symbol;
     char *end;
-    size_t length = strtoul(symbol + strlen("__nv_static_"), &end, 10) + strlen("___");
+    size_t length = strtoul(symbol + strlen("__nv_static_"), &end, 10) + strlen("__");
     return length < strlen(end) ? end + length : symbol;
 }
 

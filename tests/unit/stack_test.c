@@ -6,7 +6,7 @@
 Test(names, lose_what_changes_between_builds) {
     cr_assert_str_eq(names_signature("_Z4stepPf.constprop.0"), "step(float*)");
     cr_assert_str_eq(names_signature("_ZN20_INTERNAL_ab12_4_a_c4stepEv"), "step()");
-    cr_assert_str_eq(names_signature("__nv_static_6__abc_cu__Z4stepv"), "step()");
+    cr_assert_str_eq(names_signature("__nv_static_25__01fa18dc_4_k_cu_de0d5701__Z4stepv"), "step()");
     cr_assert_str_eq(names_signature("f"), "f");
     cr_assert_str_eq(names_signature("_Znonsense"), "_Znonsense");
 }
