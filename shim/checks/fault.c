@@ -26,6 +26,7 @@ struct fault {
     const char *occasion;
     struct context *healthy[HEALTHY_MAX];
     size_t healthy_count;
+    bool reported;
 };
 
 bool fault_is_standing(void) {
@@ -99,6 +100,7 @@ static const char *how_to_settle(const struct finding *finding) {
 static void add_finding(void *data) {
     struct fault *fault = data;
     if (fault_is_standing()) return; /* another thread came first */
+    fault->reported = true;
     state.faults++;
     state.reset = false;
 
@@ -126,11 +128,12 @@ static void add_finding(void *data) {
     findings_add(&finding, hash_number(HASH_START, state.faults));
 }
 
-void fault_report(const struct call *call, const char *occasion, int code) {
-    if (fault_is_standing()) return;
+bool fault_report(const struct call *call, const char *occasion, int code) {
+    if (fault_is_standing()) return false;
     struct fault fault = {.failure = {.call = call, .code = code}, .occasion = occasion};
     if (call) failure_capture(&fault.failure);
     failure_ask_cuda(&fault.failure);
     find_healthy_contexts(&fault);
     lock_run(add_finding, &fault);
+    return fault.reported;
 }

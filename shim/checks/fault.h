@@ -3,9 +3,9 @@
 
 #include "core/call.h"
 
-/* Reports the fault that a sticky code stands for, unless that has been done. `call` is the one that met the code.
- * It is null where we did ourselves, and `occasion` then says when, as in "at exit". */
-void fault_report(const struct call *call, const char *occasion, int code);
+/* Reports the fault that a sticky code stands for, unless that has been done, and returns whether it did. `call` is
+ * the one that met the code. It is null where we did ourselves, and `occasion` then says when, as in "at exit". */
+bool fault_report(const struct call *call, const char *occasion, int code);
 
 /* Whether a fault was reported and no kernel has run in a new context since. */
 bool fault_is_standing(void);

@@ -113,7 +113,7 @@ static void report(struct stream *stream) {
     } else if (!fault_is_standing() && code != CODE_SHUTTING_DOWN) {
         lock_run(add_finding, stream);
     }
-    if (settings()->halt != HALT_NEVER && findings_distinct(SEVERITY_ERROR)) lifetime_halt_at_once();
+    if (lifetime_should_halt()) lifetime_halt_at_once();
 }
 
 static bool observe_all(double now) {

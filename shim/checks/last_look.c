@@ -59,7 +59,7 @@ static int look_once(struct context *context, uint64_t began) {
     return verdict;
 }
 
-/* Returns whether it reported a fault that is not suppressed. */
+/* Returns whether it reported a fault. */
 static bool wait_for(struct context *context, double start, const struct call *call, const char *occasion) {
     uint64_t began = history_clock();
     int code = CODE_SUCCESS;
@@ -70,9 +70,7 @@ static bool wait_for(struct context *context, double start, const struct call *c
         }
         looks_pause(start, seconds_now());
     }
-    uint64_t errors = findings_error_events();
-    if (api_code_is_sticky(code)) fault_report(call, occasion, code);
-    return findings_error_events() > errors;
+    return api_code_is_sticky(code) && fault_report(call, occasion, code);
 }
 
 /* `ending` can be null. Its quarantine is emptied, since a pool's blocks would outlive it. */

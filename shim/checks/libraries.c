@@ -57,12 +57,10 @@ void libraries_note_housekeeping(uintptr_t module_start, uintptr_t start, uintpt
     lock_release();
 }
 
-bool libraries_in_housekeeping(const struct raw_stack *stack) {
-    struct module module;
-    if (!libraries_caller(stack, &module)) return false;
+bool libraries_in_housekeeping(const struct raw_stack *stack, const struct module *module) {
     lock_acquire();
-    uintptr_t start = (uintptr_t)map_get(&housekeeping_starts, module.start);
-    uintptr_t end = (uintptr_t)map_get(&housekeeping_ends, module.start);
+    uintptr_t start = (uintptr_t)map_get(&housekeeping_starts, module->start);
+    uintptr_t end = (uintptr_t)map_get(&housekeeping_ends, module->start);
     lock_release();
     for (size_t i = 0; i < stack->depth; i++) {
         if (stack->addresses[i] >= start && stack->addresses[i] < end) return true;

@@ -35,5 +35,5 @@ void libraries_note_hidden_runtime(const struct module *module);
 /* Where a module has the __cudaRegister* functions of a stripped runtime, and their like. An empty range ends that. */
 void libraries_note_housekeeping(uintptr_t module_start, uintptr_t start, uintptr_t end);
 
-/* Whether one of those is on the stack. */
-bool libraries_in_housekeeping(const struct raw_stack *stack);
+/* Whether one of this module's is on the stack. */
+bool libraries_in_housekeeping(const struct raw_stack *stack, const struct module *module);

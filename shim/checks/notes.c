@@ -66,8 +66,9 @@ const char *notes_for_call(const char *call, int code) { return reason_for(ANYON
 
 const char *notes_for_module(const char *call, int code, const struct raw_stack *stack) {
     struct module module;
-    if (libraries_in_housekeeping(stack)) return reason_for(FUNCTION, "__cudaInitModule", call, code);
-    return libraries_caller(stack, &module) ? reason_for(MODULE, module.name, call, code) : NULL;
+    if (!libraries_caller(stack, &module)) return NULL;
+    if (libraries_in_housekeeping(stack, &module)) return reason_for(FUNCTION, "__cudaInitModule", call, code);
+    return reason_for(MODULE, module.name, call, code);
 }
 
 const char *notes_for_function(const char *call, int code, struct stack stack) {

@@ -163,7 +163,6 @@ static void report_damage(struct padded **damaged, size_t count, void *data) {
     if (call) failure_capture(&report.failure);
     struct wounds wounds = wounds_in(damaged, count);
     struct wound wound;
-    uint64_t errors = findings_error_events();
     report.wound = &wound;
     for (size_t reported = 0; wounds_next(&wounds, &wound); reported++) {
         if (reported == WOUNDS_PER_CHECK) {
@@ -172,7 +171,7 @@ static void report_damage(struct padded **damaged, size_t count, void *data) {
         }
         lock_run(add_finding, &report);
     }
-    if (call) call->found_error |= findings_error_events() > errors;
+    if (call) call->found_error = true;
 }
 
 struct inspection_result overruns_inspect(const struct call *call, struct inspection inspection) {

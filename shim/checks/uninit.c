@@ -61,9 +61,8 @@ static void add_finding(void *data) {
 static void check(struct copy *copy, const struct call *in_progress) {
     copy->unwritten = unwritten_count(&copy->transfer, copy->from.kind == BLOCK_PITCHED);
     if (!copy->unwritten.bytes) return;
-    uint64_t errors = findings_error_events();
     if (!findings_repeat(key_of(copy))) lock_run(add_finding, copy);
-    if (in_progress) in_progress->outermost->found_error |= findings_error_events() > errors;
+    if (in_progress) in_progress->outermost->found_error = true;
 }
 
 static uintptr_t host_start(const struct copy *copy) { return side_start(&copy->transfer.dst); }

@@ -55,9 +55,7 @@ static void put_comment(FILE *file, const char *comment) {
 }
 
 static void put_rule(struct baseline *baseline, const struct finding *finding, const char *rule) {
-    uint64_t key = hash_text(HASH_START, rule);
-    if (map_get(&baseline->written, key)) return;
-    map_put(&baseline->written, key, baseline);
+    if (map_count_up(&baseline->written, hash_text(HASH_START, rule)) > 1) return;
     if (baseline->rules == RULES_MOST) {
         baseline->left_out++;
         return;

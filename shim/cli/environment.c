@@ -85,7 +85,7 @@ const char *environment_prepare(const struct request *request) {
     prepend(COLLECT_VARIABLE, temporary.records);
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         const struct option_info *option = &option_table[i];
-        if (option->type != TYPE_INPUT && option->type != TYPE_FILE && option->type != TYPE_FILE_OR_FOLDER) continue;
+        if (option->type != TYPE_FILE && option->type != TYPE_FILE_OR_FOLDER) continue;
         const char *pattern = *(const char *const *)option_value(&request->options, option);
         if (pattern) environment_set(scratch_printf(OPTION_PREFIX "%s", option->name), pattern);
     }

@@ -1,5 +1,4 @@
-/* JUnit XML, within both Ant's schema and Jenkins's. Neither lets a test case carry a file or a line, so these open
- * its message. */
+/* JUnit XML, within Jenkins's schema. That lets a test case carry no file or line, so these open its message. */
 #include "cli/formats.h"
 #include "cli/project.h"
 #include "cli/summary.h"
@@ -39,18 +38,17 @@ static void put_attribute(FILE *file, const char *name, const char *value) {
 /* Viewers show one case for each name, so a repeated name is numbered. */
 static void open_case(struct suite *suite, const char *group, const char *name) {
     uint64_t key = hash_text(hash_text(HASH_START, group), name);
-    uintptr_t times = (uintptr_t)map_get(&suite->times_named, key) + 1;
-    map_put(&suite->times_named, key, (void *)times);
+    size_t times = map_count_up(&suite->times_named, key);
     fputs("    <testcase", suite->file);
     put_attribute(suite->file, "classname", group);
-    put_attribute(suite->file, "name", times > 1 ? scratch_printf("%s (%zu)", name, (size_t)times) : name);
+    put_attribute(suite->file, "name", times > 1 ? scratch_printf("%s (%zu)", name, times) : name);
     fputs(" time=\"0\">\n", suite->file);
 }
 
 static void put_result(FILE *file, const char *element, const char *type, const char *message, const char *body) {
     fprintf(file, "      <%s", element);
     if (type) put_attribute(file, "type", type);
-    if (message) put_attribute(file, "message", message);
+    put_attribute(file, "message", message);
     fputc('>', file);
     put_escaped(file, body);
     fprintf(file, "</%s>\n", element);
@@ -77,8 +75,7 @@ static void put_cases(const struct entry *entry, const struct finding *finding, 
         text_end_line(&body);
         text_append(&body, details, strlen(details));
         if (sighting->process->command[0]) finding_text_line(&body, "command: %s", sighting->process->command);
-        const char *program = process_title(sighting->process);
-        open_case(suite, scratch_printf("cudacheck.%s", program), sighting->test[0] ? sighting->test : program);
+        open_case(suite, scratch_printf("cudacheck.%s", process_title(sighting->process)), sighting_name(sighting));
         put_result(suite->file, fails ? "failure" : "skipped", fails ? finding->kind : NULL,
                    fails ? message : scratch_printf("warning: %s", message), text_chars(&body));
         fputs("    </testcase>\n", suite->file);

@@ -15,6 +15,10 @@ struct sighting {
     char test[]; /* can be empty */
 };
 
+static inline const char *sighting_name(const struct sighting *sighting) {
+    return sighting->test[0] ? sighting->test : process_title(sighting->process);
+}
+
 struct entry {
     uint64_t key, id_hash, arrival;
     enum severity severity;

@@ -156,9 +156,7 @@ static bool is_wanted(const FTSENT *entry) {
 
 static void read_once(struct reader *reader, const FTSENT *entry) {
     uint64_t file = hash_mix(hash_mix(0, entry->fts_statp->st_dev), entry->fts_statp->st_ino);
-    if (map_get(&reader->files_read, file)) return;
-    map_put(&reader->files_read, file, reader);
-    read_file(reader, entry->fts_path);
+    if (map_count_up(&reader->files_read, file) == 1) read_file(reader, entry->fts_path);
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b) { return strverscmp((*a)->fts_name, (*b)->fts_name); }

@@ -1,6 +1,5 @@
 /* SARIF 2.1.0. The results are written one by one, since all of them might not fit in memory. */
 #include <ctype.h>
-#include <inttypes.h>
 
 #include "cli/fail.h"
 #include "cli/formats.h"
@@ -97,8 +96,7 @@ static json_t *properties(const struct entry *entry, const struct finding *findi
     json_t *tests = json_array();
     json_t *programs = json_array();
     for (const struct sighting *sighting = entry->sightings; sighting; sighting = sighting->next) {
-        json_array_append_new(sighting->test[0] ? tests : programs,
-                              string(sighting->test[0] ? sighting->test : process_title(sighting->process)));
+        json_array_append_new(sighting->test[0] ? tests : programs, string(sighting_name(sighting)));
     }
     return json_pack(
         "{so ss* so* so so}", "id", string(finding->id), "cause", finding->likelihood ? NULL : finding->cause,
@@ -125,15 +123,14 @@ static void put_result(const struct entry *entry, const struct finding *finding,
     const struct request *request = log->verdict->request;
     if (!verdict_shows(request, entry->severity)) return;
     name_list_add(&log->kinds, finding->kind);
-    uintptr_t times = (uintptr_t)map_get(&log->times_by_id, entry->id_hash) + 1; /* two lines can share an id */
-    map_put(&log->times_by_id, entry->id_hash, (void *)times);
+    size_t times = map_count_up(&log->times_by_id, entry->id_hash); /* two lines can share an id */
     put(log->file, log->results++ ? ",\n" : "\n",
         json_pack("{ss ss so s[o] so s{so} so}", "ruleId", finding->kind, "level",
                   verdict_fails_on(request, entry->severity) ? "error" : severity_name(entry->severity), "message",
                   message(text_of(log, entry, finding)), "locations",
                   location(project_line_of_finding(request->root, entry->process, finding), entry->process),
                   "relatedLocations", related_locations(log, entry, finding), "partialFingerprints", "cudacheckId/v1",
-                  string(times > 1 ? scratch_printf("%s:%" PRIuPTR, finding->id, times) : finding->id), "properties",
+                  string(times > 1 ? scratch_printf("%s:%zu", finding->id, times) : finding->id), "properties",
                   properties(entry, finding)));
 }
 

@@ -31,8 +31,7 @@ static void add_sightings(struct text *text, const struct entry *entry) {
     if (entry->sighting_count == 1) return;
     text_add(text, "  from");
     for (size_t shown = 0; sighting && shown < SIGHTINGS_SHOWN; shown++, sighting = sighting->next) {
-        text_add(text, "%s %s", shown ? "," : "",
-                 sighting->test[0] ? sighting->test : process_title(sighting->process));
+        text_add(text, "%s %s", shown ? "," : "", sighting_name(sighting));
     }
     if (sighting)
         text_add(text, " and %s%zu more", entry->has_more_sightings ? "over " : "",

@@ -41,6 +41,12 @@ bool map_put(struct map *map, uint64_t key, void *value) {
     return true;
 }
 
+size_t map_count_up(struct map *map, uint64_t key) {
+    uintptr_t count = (uintptr_t)map_get(map, key) + 1;
+    map_put(map, key, (void *)count);
+    return count;
+}
+
 void *map_take(struct map *map, uint64_t key) {
     struct pair *pair = find(map, key);
     if (!pair) return NULL;

@@ -16,6 +16,9 @@ void *map_get(const struct map *map, uint64_t key);
 /* Adds or replaces. False if memory ran out. */
 bool map_put(struct map *map, uint64_t key, void *value);
 
+/* For a map of counts: adds one to the key's, and returns it. */
+size_t map_count_up(struct map *map, uint64_t key);
+
 /* Removes the key and returns its value, or null. */
 void *map_take(struct map *map, uint64_t key);
 

@@ -122,11 +122,9 @@ static bool keep_text(const char *text, void *out) {
     return text != NULL;
 }
 
-static bool parse_globs(const char *word, void *out) {
-    return word[strspn(word, "," SPACES)] && keep_text(strdup(word), out);
-}
-
 static bool parse_name(const char *word, void *out) { return keep_text(strdup(word), out); }
+
+static bool parse_globs(const char *word, void *out) { return word[strspn(word, "," SPACES)] && parse_name(word, out); }
 
 static bool parse_file_or_folder(const char *word, void *out) {
     return path_is_pattern(word) && keep_text(path_anchor(word), out);
@@ -152,7 +150,6 @@ static const struct {
     [TYPE_HALT] = {parse_halt, sizeof(option_HALT), "0, 1 or abort"},
     [TYPE_STATUS] = {parse_status, sizeof(option_STATUS), "a whole number from 0 to 255"},
     [TYPE_NAME] = {parse_name, sizeof(option_NAME), "any text"},
-    [TYPE_INPUT] = {parse_file, sizeof(option_INPUT), "the path of a file" PERCENT_RULE},
     [TYPE_FILE] = {parse_file, sizeof(option_FILE), "the path of a file" PERCENT_RULE},
     [TYPE_FILE_OR_FOLDER] = {parse_file_or_folder, sizeof(option_FILE_OR_FOLDER),
                              "the path of a file, or of a folder ending in /" PERCENT_RULE},

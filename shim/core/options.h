@@ -49,7 +49,6 @@ enum option_type {
     TYPE_HALT,
     TYPE_STATUS,
     TYPE_NAME,
-    TYPE_INPUT,
     TYPE_FILE,
     TYPE_FILE_OR_FOLDER
 };
@@ -64,8 +63,7 @@ typedef uint64_t option_SIZE;
 typedef enum halt option_HALT;
 typedef int option_STATUS;
 typedef const char *option_NAME;
-typedef const char *option_INPUT; /* these three are absolute patterns, see path.h */
-typedef const char *option_FILE;
+typedef const char *option_FILE; /* an absolute pattern, see path.h */
 typedef const char *option_FILE_OR_FOLDER;
 
 struct options {

@@ -58,7 +58,7 @@ RARE static void look_closer(struct call *call, int code) {
     if (settings()->trace) trace_call(call, code);
     bool is_error = ((code != CODE_SUCCESS || call->fault) && result_check(call, code)) || call->found_error;
     innermost = (struct position){0};
-    if (is_error && settings()->halt != HALT_NEVER) lifetime_halt();
+    if (is_error && lifetime_should_halt()) lifetime_halt();
     errno = saved_errno;
 }
 

@@ -65,6 +65,8 @@ int lifetime_end(int status) {
     return state.halting || exit_code_is_ours ? error_status() : status;
 }
 
+bool lifetime_should_halt(void) { return settings()->halt != HALT_NEVER && findings_distinct(SEVERITY_ERROR); }
+
 void lifetime_halt(void) {
     if (atomic_exchange(&state.halting, true)) return;
     if (settings()->halt == HALT_EXIT) exit(error_status());

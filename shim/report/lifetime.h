@@ -23,6 +23,9 @@ void lifetime_call_at_exit(void (*last_check)(void));
 /* Writes the summary, once, and returns the status that the process should exit with in place of `status`. */
 int lifetime_end(int status);
 
+/* Whether HALT is on, and an error has been found that no rule suppresses. */
+bool lifetime_should_halt(void);
+
 /* Ends the process as HALT asks. Returns if another thread, or an earlier error, is doing that already. */
 void lifetime_halt(void);
 

@@ -32,11 +32,11 @@ static enum rule_field read_field(struct parser *parser) {
         return FIELD_COUNT;
     }
     parser->at += length + 1;
-    struct text known = {0};
     for (enum rule_field field = 0; field < FIELD_COUNT; field++) {
         if (strlen(field_names[field]) == length && strncasecmp(name, field_names[field], length) == 0) return field;
-        text_add(&known, "%s%s", field ? ", " : "", field_names[field]);
     }
+    struct text known = {0};
+    for (size_t i = 0; i < FIELD_COUNT; i++) text_add(&known, "%s%s", i ? ", " : "", field_names[i]);
     parser->problem = scratch_printf("unknown field \"%.*s\"; the fields are %s", shown, name, text_chars(&known));
     return FIELD_COUNT;
 }
