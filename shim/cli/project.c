@@ -123,8 +123,5 @@ struct source_line project_line_of_finding(const char *root, const struct proces
         in_kernel = placed((struct search){root, process, false}, in_kernel);
         if (in_kernel.is_in_project) return in_kernel;
     }
-    struct source_line source = project_line_of_stack(root, process, place);
-    struct source_line noticed =
-        source.file || place == &finding->stack ? source : project_line_of_stack(root, process, &finding->stack);
-    return noticed.file ? noticed : source;
+    return project_line_of_stack(root, process, place);
 }

@@ -77,6 +77,19 @@ Test(formats, a_frame_that_is_in_the_project_beats_a_guess) {
     ASSERT_AT(found, FILE_AT "uri", "b.c");
 }
 
+Test(formats, the_call_that_noticed_never_stands_in_for_a_launch_without_lines) {
+    const char *command =
+        "checked $T/static-13 fault >&2; python3 -c 'import json\n"
+        "for r in map(json.loads, open(\"report.jsonl\")):\n"
+        "    for launch in r.get(\"launches\", []): launch[\"stack\"] = [{\"module\": \"/opt/libk.so\"}]\n"
+        "    print(json.dumps(r))' >bare.jsonl\n"
+        "cudacheck report --root=$ROOT --junit=j.xml --sarif=s bare.jsonl >&2; %s";
+    json_t *found = sarif_run(run(command, "cat s"));
+    ASSERT_AT(found, FILE_AT "uri", "libk.so");
+    ASSERT_AT(found, "results.0.relatedLocations.0.message.text", "first seen");
+    ASSERT_TIMES(run(command, SHOW_JUNIT).out, "|failure tests/", 0);
+}
+
 Test(formats, ranks_that_would_share_a_file_are_warned) {
     const char *command = "PMI_RANK=0 PMI_SIZE=2 cudacheck %s $T/static-13 healthy";
     EACH(flag, "--junit=j", "--report=r") ASSERT_HAS(run(command, *flag).err, "all 2 ranks overwrite");
