@@ -1,6 +1,5 @@
 #include "checks/leaks.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "checks/fault.h"
@@ -10,6 +9,7 @@
 #include "core/map.h"
 #include "core/scratch.h"
 #include "core/settings.h"
+#include "core/text.h"
 #include "explain/memory_kinds.h"
 #include "explain/phrase.h"
 #include "report/findings.h"
@@ -164,8 +164,8 @@ static void add_finding(void *data) {
     finding.blocks = group->blocks;
     finding.message = scratch_printf("%s of %s leaked", phrase_of_size(group->bytes).chars, kind->words);
     finding.why =
-        scratch_printf("%" PRIu64 " block%s %s here %s still live at %s", group->blocks, group->blocks == 1 ? "" : "s",
-                       kind->verb, group->blocks == 1 ? "was" : "were", group->ended_by ? group->ended_by : "exit");
+        scratch_printf("%s %s here %s still live at %s", text_counted(group->blocks, "block", "blocks"), kind->verb,
+                       group->blocks == 1 ? "was" : "were", group->ended_by ? group->ended_by : "exit");
     finding.hint = scratch_printf("call %s once a block is no longer needed",
                                   kind->runtime_free ? kind->runtime_free : kind->driver_free);
     findings_add(&finding, (uintptr_t)group);

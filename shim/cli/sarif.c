@@ -105,9 +105,9 @@ static json_t *properties(const struct entry *entry, const struct finding *findi
 
 /* The first line must do by itself, since viewers show no more in a list. */
 static const char *text_of(const struct log *log, const struct entry *entry, const struct finding *finding) {
-    const char *doubt = !finding_is_about_launches(finding) || finding->certain ? ""
-                        : finding->launch_count                                 ? " (this line is only a suspect)"
-                                                                                : " (it was only noticed at this line)";
+    const char *doubt = !finding_place_is_in_doubt(finding) ? ""
+                        : finding->launch_count             ? " (this line is only a suspect)"
+                                                            : " (it was only noticed at this line)";
     return scratch_printf("%s%s%s", summary_headline(finding), doubt,
                           strchr(summary_entry(log->verdict, entry, finding), '\n'));
 }

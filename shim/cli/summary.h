@@ -9,5 +9,5 @@ void summary_print(const struct verdict *verdict);
 const char *summary_entry(const struct verdict *verdict, const struct entry *entry, const struct finding *finding);
 const char *summary_closing(const struct verdict *verdict);
 
-/* One line for a finding: the message, the explanation, and the place. */
+/* One line for a finding: the message, the explanation, and a cause that is only a guess. */
 const char *summary_headline(const struct finding *finding);

@@ -121,3 +121,8 @@ static inline const struct stack *finding_place(const struct finding *finding) {
 static inline bool finding_is_about_launches(const struct finding *finding) {
     return glob_matches("@(device-fault|hang|overrun|use-after-free)", finding->kind);
 }
+
+/* Then finding_place is only where a suspect was launched, or, without one, where the trouble was noticed. */
+static inline bool finding_place_is_in_doubt(const struct finding *finding) {
+    return finding_is_about_launches(finding) && !finding->certain;
+}

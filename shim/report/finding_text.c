@@ -117,7 +117,7 @@ static void add_own_place(struct text *text, const struct finding *finding) {
 
 /* With the headline, these are all that it takes to fix the bug. */
 static void add_explanation(struct text *text, const struct finding *finding) {
-    bool has_place = finding->certain || !finding_is_about_launches(finding);
+    bool has_place = !finding_place_is_in_doubt(finding);
     finding_text_line(text, "%s%s",
                       has_place ? scratch_printf("at %s: ", stack_text_place(finding_place(finding))) : "",
                       finding->why);

@@ -55,7 +55,7 @@ static const char *python_frame_text(const struct python_frame *frame) {
 static const char *folded_text(const struct python_frame *innermost, size_t count) {
     const char *path = python_path_in_package(innermost);
     const char *owner = path ? scratch_printf("%.*s", (int)strcspn(path, "/"), path) : "Python's library";
-    return scratch_printf("[%zu frame%s of %s]", count, count == 1 ? "" : "s", owner);
+    return scratch_printf("[%s of %s]", text_counted(count, "frame", "frames"), owner);
 }
 
 static void add_python(struct lines *lines, const struct python_stack *stack, size_t most) {
