@@ -3,6 +3,7 @@
 # make dist       a relocatable tarball for glibc 2.28 and later; it takes micromamba, mamba or conda
 # make demo       a sample being caught      } each first installs
 # make test       the tests that need no GPU } what is missing
+# make fuzz       the fuzzers, for FUZZ_SECONDS each; it first installs clang
 # make test-gpu   the samples and the GPU tests, on a real GPU
 # make bench      the speed of each mode beside its peers, on a real GPU
 # make compare    which bugs the memory checks and compute-sanitizer find, on a real GPU
@@ -19,10 +20,13 @@ COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects_of,$(filter-out shim/cli/%,$(wildcard shim/*/*.c shim/*/*.S)))
-WRAPPER_PARTS   := api/api api/args core/map core/options core/path core/preloadable core/scratch core/text \
-                   report/finding_text report/identity report/origin report/rank report/rules_match report/rules_read \
-                   report/stack_text stack/names stack/python_origin
-WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(WRAPPER_PARTS:%=shim/%.c))
+WRAPPER_PARTS   := api/api api/args core/bytes core/elf_file core/lock core/map core/options core/path core/preloadable \
+                   core/scratch core/settings core/shell core/text dump/code dump/dump dump/exception dump/keeping \
+                   dump/lines dump/location report/dump_text report/finding_json report/finding_text report/findings \
+                   report/identity report/next_step report/origin report/output report/rank report/record \
+                   report/rules_match report/rules_read report/sink report/stack_text report/this_process stack/names \
+                   stack/python_origin
+WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(WRAPPER_PARTS:%=shim/%.c) shim/core/invoke.S)
 STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libsupc++.a
 
 .PHONY: all install uninstall dist lint api clean
@@ -52,7 +56,7 @@ $(BUILD)/libcudacheck.so: $(LIBRARY_OBJECTS) $(BUILD)/obj/libbacktrace.a shim/in
 		-Wl,--version-script=shim/intercept/exports.map $(LIBRARY_OBJECTS) $(STATIC_LIBS) -ldl -pthread -o $@
 
 $(BUILD)/cudacheck: $(WRAPPER_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static-libgcc $^ -l:libjansson.a -l:libsupc++.a -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -static-libgcc $^ -l:libjansson.a -l:libsupc++.a -pthread -o $@
 
 INSTALLED := bin/cudacheck lib/libcudacheck.so share/man/man1/cudacheck.1
 TARGET     = $(DESTDIR)$(PREFIX)
@@ -88,5 +92,5 @@ api:
 clean:
 	rm -rf build
 
-include tests/tests.mk tests/gpu/gpu.mk
+include tests/tests.mk tests/gpu/gpu.mk tests/fuzz/fuzz.mk
 -include $(LIBRARY_OBJECTS:.o=.d) $(WRAPPER_OBJECTS:.o=.d)

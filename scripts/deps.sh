@@ -3,6 +3,7 @@
 # everything else into .deps/.
 #   build  the library and the wrapper    test  Criterion    cuda  a toolkit, for samples and tests
 #   lint   the linters                    api   the headers and the parser that `make api` reads
+#   fuzz   clang and its libFuzzer
 # These take micromamba, mamba or conda:
 #   pythons  each CPython whose frames are read    runtimes  CUDA runtimes, old and new    dist  a compiler for glibc 2.28
 set -euo pipefail
@@ -16,6 +17,7 @@ wanted() { [[ " ${groups[*]} " == *" $1 "* ]]; }
 has_command() { command -v "$1" >/dev/null; }
 has_header() { has_command gcc && echo "#include <$1>" | gcc -E -x c - >/dev/null 2>&1; }
 has_archive() { has_command gcc && [[ -f $(gcc -print-file-name="$1") ]]; }
+has_libfuzzer() { has_command clang && [[ -f $(clang -print-file-name=libclang_rt.fuzzer-x86_64.a) ]]; }
 has_venv() { python3 -c 'import ensurepip, venv' 2>/dev/null; }
 has_toolkit() { scripts/toolkit.sh nvcc >/dev/null; }
 conda_command() { command -v micromamba || command -v mamba || command -v conda; }
@@ -48,6 +50,10 @@ find_missing_packages() {
     if wanted lint; then
         for tool in clang-format clang-tidy shellcheck; do need "$tool" has_command "$tool"; done
         need python3-venv has_venv
+    fi
+    if wanted fuzz; then
+        need clang has_command clang
+        need libclang-rt-dev has_libfuzzer
     fi
     if wanted api; then
         need python3-venv has_venv

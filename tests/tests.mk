@@ -10,6 +10,7 @@ FAKE     := $(T)/fake
 PROGRAMS := tests/e2e/programs
 TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/fake_cuda
 FAKE_RUNTIME := tests/fake_cuda/runtime.c tests/fake_cuda/nvcc_support.c
+FAKE_DUMP    := tests/fake_cuda/fake_dump.c
 SCENARIOS    := $(wildcard $(PROGRAMS)/scenario_*.c)
 TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/memory/kernel_abi.h
 sources       = $(filter-out %.h,$^)
@@ -27,7 +28,7 @@ test:
 
 # The fake CUDA.
 
-$(FAKE)/libcuda.so.1: $(wildcard tests/fake_cuda/driver*.c) $(TEST_HEADERS)
+$(FAKE)/libcuda.so.1: $(wildcard tests/fake_cuda/driver*.c) $(FAKE_DUMP) $(TEST_HEADERS)
 	$(TEST_CC) -O2 -shared -Wl,-Bsymbolic,-soname,$(@F) $(sources) -ldl -o $@
 
 $(FAKE)/libcudart.so.%: $(FAKE_RUNTIME) $(TEST_HEADERS) | $(FAKE)/libcuda.so.1
@@ -115,12 +116,12 @@ $(T)/launches-%: $(PROGRAMS)/launches.cu
 # The tests. Unit tests link the library's parts, but none of its ways in.
 
 UNIT_OBJECTS := $(filter-out build/obj/shim/intercept/% build/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS)) \
-                $(call objects_of,shim/intercept/prologue.c shim/intercept/elf_file.c)
-TEST_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c tests/e2e/*.c))
+                $(call objects_of,shim/intercept/prologue.c)
+TEST_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c tests/e2e/*.c) $(FAKE_DUMP))
 
 build/obj/tests/%.o: tests/%
 	@mkdir -p $(@D)
-	$(CC) $(DIALECT) -Wall -g -MMD -MP -c $< -o $@
+	$(CC) $(DIALECT) -Wall -g -Itests/fake_cuda -MMD -MP -c $< -o $@
 
 build/obj/parts.a: $(UNIT_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^

@@ -1,14 +1,16 @@
 #include "checks/fault.h"
 
+#include "checks/aborts.h"
 #include "checks/blame.h"
+#include "checks/dump_suspects.h"
 #include "checks/failure.h"
 #include "checks/fault_causes.h"
+#include "checks/fault_hint.h"
 #include "core/counters.h"
 #include "core/coverage.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/scratch.h"
-#include "core/settings.h"
 #include "report/findings.h"
 #include "stack/names.h"
 #include "track/looks.h"
@@ -19,6 +21,8 @@ static struct {
     uint64_t faults;
     bool reset; /* since the last fault */
     uint64_t launches_at_reset;
+    struct fault
+        *_Atomic held; /* one that a call has met, whose thread waits for the dump; it is cleared under the lock */
 } state;
 
 struct fault {
@@ -60,17 +64,18 @@ static void find_healthy_contexts(struct fault *fault) {
     if (!any_faulted) fault->healthy_count = 0;
 }
 
-static struct suspects find_suspects(const struct fault *fault) {
+static struct suspects find_suspects(const struct fault *fault, const struct dump *dump) {
     for (size_t i = 0; i < fault->healthy_count; i++) fault->healthy[i]->is_healthy = true;
-    struct suspects suspects = suspects_of_fault();
+    struct suspects suspects = dump_suspects(dump);
     for (size_t i = 0; i < fault->healthy_count; i++) fault->healthy[i]->is_healthy = false;
     if (api_code_is_from_kernel(fault->failure.code)) suspects.has_copies = false;
     return suspects;
 }
 
 /* Why the guilty one may be none of the launches, or null. */
-static const char *doubt_about(const struct suspects *suspects, int code) {
+static const char *doubt_about(const struct suspects *suspects, int code, const struct dump *dump) {
     if (api_code_is_from_hardware(code)) return "this error comes from the hardware; nvidia-smi -q tells more";
+    if (dump_kernel(dump)) return NULL;
     if (suspects_may_be_optix()) return "OptiX's launches are not seen, and could be the cause";
     if (suspects->has_copies) return "a copy, a set or other such work was running, and could be the cause";
     if (suspects->count == 0 && !suspects->overflowed) {
@@ -79,61 +84,69 @@ static const char *doubt_about(const struct suspects *suspects, int code) {
     return NULL;
 }
 
-static const char *how_to_settle(const struct finding *finding) {
-    const struct blamed_launch *first = finding->launch_count ? &finding->launches[0] : NULL;
-    if (finding->certain && first && first->times > 1 && !first->arg_count && !options_strict(settings())) {
-        return "to learn which of them it was, and its arguments, " RUN_STRICT;
-    }
-    if (finding->certain && finding->error.code == CODE_ASSERT) {
-        return "the assert's own message, which CUDA writes to stderr, has its condition and its line";
-    }
-    if (finding->certain) return "for the line inside the kernel, build with -lineinfo and run compute-sanitizer";
-    if (!options_strict(settings())) {
-        if (settings()->blame == BLAME_HISTORY) return "to name the kernel, leave out CUDACHECK_BLAME, or " RUN_STRICT;
-        return first && first->in_graph ? "a graph's kernels are suspects together; to name the one, " RUN_STRICT
-                                        : "to name the kernel, " RUN_STRICT;
-    }
-    if (settings()->kernels) return "to name the kernel, wait for all: use CUDACHECK_SYNC=1 without CUDACHECK_KERNELS";
-    return "these could not be waited for one by one; compute-sanitizer can tell which it was";
+static void blame(struct finding *finding, const struct suspects *suspects, const struct dump *dump) {
+    blame_suspects(finding, suspects);
+    if (suspects->overflowed) coverage_add_gap("the history overflowed", "the oldest launches before a fault");
+    const struct context *context = suspects->count ? suspects->items[0].stream->context : NULL;
+    if ((finding->certain || !finding->gpu) && context && context->gpu) finding->gpu = context->gpu;
+    dump_tell(dump, finding);
 }
 
-static void add_finding(void *data) {
-    struct fault *fault = data;
-    if (fault_is_standing()) return; /* another thread came first */
+static void add_finding(struct fault *fault, const struct dump *dump) {
     fault->reported = true;
     state.faults++;
     state.reset = false;
 
-    struct suspects suspects = find_suspects(fault);
-    const char *doubt = doubt_about(&suspects, fault->failure.code);
+    struct suspects suspects = find_suspects(fault, dump);
+    const char *doubt = doubt_about(&suspects, fault->failure.code, dump);
     struct finding finding = failure_finding(&fault->failure, "device-fault");
     finding.occasion = fault->occasion;
     finding.certain = !doubt && suspects_are_one(&suspects);
-    blame_suspects(&finding, &suspects);
-    if (suspects.overflowed) coverage_add_gap("the history overflowed", "the oldest launches before a fault");
-    const struct context *context = suspects.count ? suspects.items[0].stream->context : NULL;
-    if (finding.certain && context && context->gpu) finding.gpu = context->gpu;
+    blame(&finding, &suspects, dump);
 
     const char *kernel = finding.launch_count ? finding.launches[0].kernel : NULL;
-    const char *culprit = doubt ? "earlier work on the GPU" : "a kernel";
-    if (finding.certain && kernel) culprit = scratch_printf("kernel %s", names_shortened(kernel));
+    const char *symbol = dump_kernel(dump);
+    if (!symbol && finding.certain && kernel) symbol = suspects.items[0].work.kernel->symbol;
+    const char *culprit = symbol  ? scratch_printf("kernel %s", names_shortened(names_signature(symbol)))
+                          : doubt ? "earlier work on the GPU"
+                                  : "a kernel";
+    const char *error = finding.error.name ? failure_error_text(&finding) : dump->note.exception;
     finding.stack = site_stack((struct site){&fault->failure.stack, fault->failure.python}, kernel);
-    finding.message = scratch_printf("%s faulted: %s", culprit, failure_error_text(&finding));
-    finding.hint = doubt ? doubt : how_to_settle(&finding);
-    if (suspects.has_copies && suspects.count && !options_strict(settings())) {
-        finding.hint = scratch_printf("%s; %s", doubt, how_to_settle(&finding));
-    }
+    finding.message = error ? scratch_printf("%s faulted: %s", culprit, error)
+                            : scratch_printf("the driver aborted the program, most likely as %s faulted", culprit);
     struct explanation explanation = {0};
     fault_explain(&finding, &suspects, &explanation);
+    finding.hint = fault_hint(&finding, doubt, symbol);
     findings_add(&finding, hash_number(HASH_START, state.faults));
 }
 
+static void add_without_dump(void *data) {
+    struct fault *fault = data;
+    if (state.held == fault) state.held = NULL;
+    if (fault_is_standing()) return; /* another thread came first */
+    add_finding(fault, &(struct dump){.note.problem = arming_is_on ? "the driver wrote no dump" : NULL});
+}
+
 bool fault_report(const struct call *call, const char *occasion, int code) {
-    if (fault_is_standing()) return false;
     struct fault fault = {.failure = {.call = call, .code = code}, .occasion = occasion};
+    if (fault_is_standing()) {
+        aborts_give_way(false);
+        return false;
+    }
     if (call) failure_capture(&fault.failure);
     failure_ask_cuda(&fault.failure);
+    if (arming_is_on) {
+        atomic_compare_exchange_strong(&state.held, &(struct fault *){NULL}, &fault);
+        aborts_give_way(true);
+    }
     find_healthy_contexts(&fault);
-    lock_run(add_finding, &fault);
+    lock_run(add_without_dump, &fault);
+    aborts_give_way(false);
     return fault.reported;
+}
+
+void fault_report_dump(const struct dump *dump, const char *text) {
+    struct fault own = {.failure = {.code = dump->code, .text = text}};
+    struct fault *held = state.held;
+    if (!fault_is_standing()) add_finding(held ? held : &own, dump);
 }

@@ -4,5 +4,5 @@
 #include "checks/suspects.h"
 #include "explain/explanation.h"
 
-/* The finding has its launches and its hint. It then points into `explanation`. */
+/* The finding has its launches, and gets a hint if there is a fix. It then points into `explanation`. */
 void fault_explain(struct finding *finding, const struct suspects *suspects, struct explanation *explanation);

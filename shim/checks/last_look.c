@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "checks/aborts.h"
 #include "checks/fault.h"
 #include "checks/leaks.h"
 #include "checks/overruns.h"
@@ -15,6 +16,7 @@
 #include "track/allocations.h"
 #include "track/looks.h"
 #include "track/own_calls.h"
+#include "track/probes.h"
 
 #define NEVER_WAITED_FOR "work that the program never waited for"
 
@@ -59,8 +61,8 @@ static int look_once(struct context *context, uint64_t began) {
     return verdict;
 }
 
-/* Returns whether it reported a fault. */
-static bool wait_for(struct context *context, double start, const struct call *call, const char *occasion) {
+/* Returns as look_once does. */
+static int look_until_idle(struct context *context, double start) {
     uint64_t began = history_clock();
     int code = CODE_SUCCESS;
     while (!fault_is_standing() && (code = look_once(context, began)) == CODE_NOT_READY) {
@@ -70,6 +72,17 @@ static bool wait_for(struct context *context, double start, const struct call *c
         }
         looks_pause(start, seconds_now());
     }
+    return code;
+}
+
+/* Returns whether it reported a fault. */
+static bool wait_for(struct context *context, double start, const struct call *call, const char *occasion) {
+    int code = look_until_idle(context, start);
+    if (code == CODE_SUCCESS && arming_is_on && !fault_is_standing()) {
+        probes_fence(context);
+        code = look_until_idle(context, start);
+    }
+    if (code == CODE_NOT_READY || fault_is_standing()) aborts_give_way(false);
     return api_code_is_sticky(code) && fault_report(call, occasion, code);
 }
 

@@ -8,6 +8,7 @@
 #include "memory/inspection.h"
 #include "track/graph_marks.h"
 #include "track/graphs.h"
+#include "track/probes.h"
 
 enum { SUSPECTS_MAX = 2048, SLOTS = 2 * SUSPECTS_MAX };
 
@@ -42,6 +43,7 @@ static bool points_into(const struct suspect *suspect, const struct stray_write 
 }
 
 static void add(struct suspects *suspects, struct suspect added) {
+    if (suspects->sieve && !suspects->sieve->passes(&added, suspects->sieve->data)) return;
     added.points_there = suspects->write && points_into(&added, suspects->write);
     if (!suspects->items) suspects->items = scratch_alloc(SUSPECTS_MAX * sizeof *suspects->items);
     if (!suspects->by_hash) suspects->by_hash = scratch_alloc(SLOTS * sizeof *suspects->by_hash);
@@ -104,7 +106,7 @@ static void add_stream(struct suspects *suspects, struct stream *stream, uint64_
     struct history *history = &stream->history;
     const struct stray_write *write = suspects->write;
     uint64_t innocent_until = write && (write->free_waited || write->freed_on == stream) ? write->freed_at : 0;
-    uint64_t finished = history->finished;
+    uint64_t finished = write ? history->finished : first;
     uint64_t end = history_end(history);
     suspects->overflowed |= first < history->work.oldest;
     for (uint64_t position = larger(first, history->work.oldest); position < end; position++) {
@@ -140,15 +142,16 @@ static int by_likelihood(const void *left, const void *right) {
 static struct suspects sorted(struct suspects suspects) {
     if (suspects.items) qsort(suspects.items, suspects.count, sizeof *suspects.items, by_likelihood);
     suspects.by_hash = NULL;
+    suspects.sieve = NULL;
     return suspects;
 }
 
-struct suspects suspects_of_fault(void) {
-    struct suspects suspects = {0};
+struct suspects suspects_of_fault(const struct sieve *sieve) {
+    struct suspects suspects = {.sieve = sieve};
     FOR_EACH_STREAM(stream) history_read_mark(&stream->history);
     FOR_EACH_STREAM(stream) {
         const struct context *context = stream->context;
-        if (context && !context->is_healthy) add_stream(&suspects, stream, stream->history.finished);
+        if (context && !context->is_healthy) add_stream(&suspects, stream, probes_first_suspect(stream));
     }
     FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && !context->is_healthy;
     return sorted(suspects);

@@ -29,7 +29,14 @@ struct stray_write {
     const struct stream *freed_on;
 };
 
+/* What else is known of the guilty launch. */
+struct sieve {
+    bool (*passes)(const struct suspect *suspect, const void *data);
+    const void *data;
+};
+
 struct suspects {
+    const struct sieve *sieve;
     const struct stray_write *write; /* what they are suspected of; null for a fault */
     struct suspect *items;
     size_t count;
@@ -43,8 +50,8 @@ struct suspects {
 /* Adds one piece of work, of this position; for a graph, its kernels. */
 void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work);
 
-/* Those of every context that is not `is_healthy`, likeliest first. */
-struct suspects suspects_of_fault(void);
+/* Those of every context that is not `is_healthy`, likeliest first. The sieve can be null. */
+struct suspects suspects_of_fault(const struct sieve *sieve);
 
 /* Those since the red zones were last checked, likeliest first. */
 struct suspects suspects_of_write(const struct stray_write *write);

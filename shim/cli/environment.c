@@ -54,7 +54,8 @@ static const char *create(const char *path) {
 
 static void make_temporary(void) {
     const char *parent = getenv("TMPDIR");
-    if (!parent || parent[0] != '/' || strpbrk(parent, PRELOAD_SEPARATORS)) parent = "/tmp";
+    if (!parent || parent[0] != '/' || strpbrk(parent, PRELOAD_SEPARATORS "%"))
+        parent = "/tmp"; /* for dumps, % is special */
     temporary.folder = mkdtemp((char *)scratch_printf("%s/cudacheck.XXXXXX", parent));
     if (!temporary.folder) fail("cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
     atexit(remove_temporary);

@@ -52,15 +52,17 @@ static const struct python_stack *read_python(json_t *frames) {
     return stack;
 }
 
+static struct frame read_frame(const json_t *item) {
+    return (struct frame){.module = field_text(item, "module"),
+                          .offset = field_number(item, "offset"),
+                          .function = field_text(item, "function"),
+                          .file = field_text(item, "file"),
+                          .line = (int)field_number(item, "line")};
+}
+
 static struct stack read_frames(json_t *native, json_t *python) {
     struct stack stack = {.frames = room_for(native, sizeof *stack.frames), .python = read_python(python)};
-    FOR_EACH_ITEM(item, native) {
-        stack.frames[stack.count++] = (struct frame){.module = field_text(item, "module"),
-                                                     .offset = field_number(item, "offset"),
-                                                     .function = field_text(item, "function"),
-                                                     .file = field_text(item, "file"),
-                                                     .line = (int)field_number(item, "line")};
-    }
+    FOR_EACH_ITEM(item, native) stack.frames[stack.count++] = read_frame(item);
     return stack;
 }
 
@@ -71,9 +73,28 @@ static struct stack read_stack(const json_t *object) {
     return stack;
 }
 
+static struct kernel_location read_location(const json_t *object) {
+    json_t *callers = json_object_get(object, "callers");
+    const json_t *thread = json_object_get(object, "thread");
+    const json_t *warp = json_object_get(object, "warp");
+    struct kernel_location location = {.stack.library = field_text(object, "library"),
+                                       .source = field_text(object, "source")};
+    struct stack *stack = &location.stack;
+    stack->frames = must(scratch_alloc((1 + json_array_size(callers)) * sizeof *stack->frames));
+    if (field_text(object, "file") || field_text(object, "function")) {
+        stack->frames[stack->count++] = read_frame(object);
+        FOR_EACH_ITEM(caller, callers) stack->frames[stack->count++] = read_frame(caller);
+    }
+    if (json_object_get(object, "block"))
+        location.threads.known = thread ? KNOWN_THREAD : warp ? KNOWN_WARP : KNOWN_BLOCK;
+    read_triple(json_object_get(object, "block"), location.threads.block);
+    read_triple(thread ? thread : json_array_get(warp, 0), location.threads.first);
+    read_triple(json_array_get(warp, 1), location.threads.last);
+    return location;
+}
+
 static struct blamed_launch read_launch(const json_t *item) {
     json_t *values = json_object_get(item, "args");
-    const json_t *location = json_object_get(item, "location");
     struct arg *args = room_for(values, sizeof *args);
     struct blamed_launch launch = {
         .kernel = field_text(item, "kernel"),
@@ -82,15 +103,14 @@ static struct blamed_launch read_launch(const json_t *item) {
         .stack = read_stack(item),
         .graph_stack = read_frames(json_object_get(item, "graph_stack"), json_object_get(item, "graph_python")),
         .in_graph = field_flag(item, "in_graph"),
+        .is_unseen = !json_object_get(item, "stream"),
         .times = larger(field_number(item, "times"), 1),
         .args = args,
-        .location = {.file = field_text(location, "file"), .line = (int)field_number(location, "line")},
+        .location = read_location(json_object_get(item, "location")),
     };
     FOR_EACH_ITEM(value, values) args[launch.arg_count++] = read_arg("", value);
     read_triple(json_object_get(item, "grid"), launch.shape.grid);
     read_triple(json_object_get(item, "block"), launch.shape.block);
-    read_triple(json_object_get(location, "block"), launch.location.block);
-    read_triple(json_object_get(location, "thread"), launch.location.thread);
     return launch;
 }
 
@@ -102,6 +122,9 @@ static void read_launches(struct finding *finding, const json_t *record) {
     finding->launches_later = field_number(record, "launches_later");
     finding->certain = field_flag(record, "certain") && finding->launch_count == 1;
     finding->history_overflowed = field_flag(record, "history_overflowed");
+    const json_t *dump = json_object_get(record, "dump");
+    finding->dump = (struct dump_note){field_text(dump, "exception"), field_text(dump, "problem"),
+                                       field_text(dump, "file"), field_flag(dump, "aborted")};
 }
 
 static void read_call(struct finding *finding, const json_t *record) {

@@ -40,9 +40,10 @@ static const struct {
 };
 
 static const char *const value_names[] = {
-    [TYPE_SWITCH] = "",      [TYPE_GLOBS] = "=GLOBS", [TYPE_SECONDS] = "=SECONDS", [TYPE_HALT] = "[=abort]",
-    [TYPE_BLAME] = "=MODE",  [TYPE_STATUS] = "=N",    [TYPE_FILE] = "=FILE",       [TYPE_FILE_OR_FOLDER] = "=PATH",
-    [TYPE_CHECKS] = "=LIST", [TYPE_ALIGNMENT] = "=N", [TYPE_SIZE] = "=SIZE",       [TYPE_NAME] = "=NAME",
+    [TYPE_SWITCH] = "",        [TYPE_GLOBS] = "=GLOBS", [TYPE_SECONDS] = "=SECONDS", [TYPE_HALT] = "[=abort]",
+    [TYPE_BLAME] = "=MODE",    [TYPE_STATUS] = "=N",    [TYPE_FILE] = "=FILE",       [TYPE_FILE_OR_FOLDER] = "=PATH",
+    [TYPE_CHECKS] = "=LIST",   [TYPE_ALIGNMENT] = "=N", [TYPE_SIZE] = "=SIZE",       [TYPE_NAME] = "=NAME",
+    [TYPE_FOLDER] = "=FOLDER",
 };
 
 static const char *flag_name(const struct option_info *option) {

@@ -56,9 +56,7 @@ static void put_result(FILE *file, const char *element, const char *type, const 
 
 static const char *place_text(const struct suite *suite, const struct entry *entry, const struct finding *finding) {
     struct source_line source = project_line_of_finding(suite->verdict->request->root, entry->process, finding);
-    const char *doubt = !finding_place_is_in_doubt(finding) ? ""
-                        : finding->launch_count             ? " (a suspect)"
-                                                            : " (where it was noticed)";
+    const char *doubt = !source.is_in_doubt ? "" : finding->launch_count ? " (a suspect)" : " (where it was noticed)";
     return source.file ? scratch_printf("%s:%d%s: ", source.file, source.line, doubt) : "";
 }
 

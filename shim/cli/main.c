@@ -3,14 +3,16 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/dumps.h"
 #include "cli/environment.h"
 #include "cli/fail.h"
 #include "cli/files.h"
+#include "cli/stray_dumps.h"
 #include "cli/summary.h"
 
 static struct request request;
 static struct rules rules;
-static const char *records;
+static const char *records, *dumps;
 static bool has_bad_rules;
 
 static void complain_of_rule(const char *problem) {
@@ -42,7 +44,10 @@ static int conclude(const struct tally *tally, struct outcome outcome) {
 }
 
 static int conclude_run(struct outcome outcome) {
-    return conclude(outcome.start_error ? tally_empty(&rules) : tally_collected(records, &request, &rules), outcome);
+    bool has_lost_dump = dumps && !outcome.is_running && !stray_dumps_report(dumps);
+    struct tally *tally = outcome.start_error ? tally_empty(&rules) : tally_collected(records, &request, &rules);
+    if (has_lost_dump) tally->incomplete = "a process left a GPU core dump, which could not be reported";
+    return conclude(tally, outcome);
 }
 
 static int merge_reports(void) {
@@ -58,6 +63,7 @@ int main(int argc, char **argv) {
     request = flags_read(argc, argv);
     read_rules();
     if (!request.merges) records = environment_prepare(&request);
+    if (!request.merges) dumps = dumps_arm(&request, records);
     files_prepare(&request);
     return request.merges ? merge_reports() : conclude_run(run_program(request.words, conclude_run));
 }

@@ -88,7 +88,8 @@ static struct source_line of_python(const struct python_frame *frame) {
 }
 
 static struct source_line of_native(const struct frame *frame) {
-    return (struct source_line){frame->file, frame->line, false, frame->function, frame->module};
+    return (struct source_line){
+        .file = frame->file, .line = frame->line, .function = frame->function, .module = frame->module};
 }
 
 static struct source_line innermost_in_project(struct search search, const struct stack *stack) {
@@ -116,12 +117,15 @@ struct source_line project_line_of_stack(const char *root, const struct process 
 struct source_line project_line_of_finding(const char *root, const struct process *process,
                                            const struct finding *finding) {
     const struct stack *place = finding_place(finding);
-    if (finding->certain) {
-        const struct blamed_launch *launch = &finding->launches[0];
-        struct source_line in_kernel = {launch->location.file, launch->location.line, false, launch->kernel,
-                                        place->count ? place->frames[0].module : NULL};
-        in_kernel = placed((struct search){root, process, false}, in_kernel);
-        if (in_kernel.is_in_project) return in_kernel;
+    const struct stack *in_kernel = finding->launch_count ? &finding->launches[0].location.stack : &(struct stack){0};
+    for (size_t i = 0; i < in_kernel->count; i++) {
+        struct source_line source = of_native(&in_kernel->frames[i]);
+        if (!source.function) source.function = finding->launches[0].kernel;
+        source.module = place->count ? place->frames[0].module : NULL;
+        source = placed((struct search){root, process, false}, source);
+        if (source.is_in_project) return source;
     }
-    return project_line_of_stack(root, process, place);
+    struct source_line source = project_line_of_stack(root, process, place);
+    source.is_in_doubt = finding_place_is_in_doubt(finding);
+    return source;
 }

@@ -8,6 +8,7 @@ struct source_line {
     const char *file; /* null if no frame has one */
     int line;
     bool is_in_project; /* then `file` is relative to its root */
+    bool is_in_doubt;   /* see finding_place_is_in_doubt */
     const char *function, *module;
 };
 

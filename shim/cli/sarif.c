@@ -82,7 +82,7 @@ static json_t *related_locations(const struct log *log, const struct entry *entr
     json_t *list = json_array();
     for (size_t i = 0; i < finding->launch_count && i < SUSPECTS_MOST; i++) {
         const struct blamed_launch *launch = &finding->launches[i];
-        if (!finding->certain || launch->location.file)
+        if (!finding->certain || launch->location.stack.count)
             add_related(list, log, entry, &launch->stack, finding->certain ? "launched" : "a suspect was launched");
         add_related(list, log, entry, &launch->graph_stack, "the graph was launched");
     }
@@ -104,10 +104,11 @@ static json_t *properties(const struct entry *entry, const struct finding *findi
 }
 
 /* The first line must do by itself, since viewers show no more in a list. */
-static const char *text_of(const struct log *log, const struct entry *entry, const struct finding *finding) {
-    const char *doubt = !finding_place_is_in_doubt(finding) ? ""
-                        : finding->launch_count             ? " (this line is only a suspect)"
-                                                            : " (it was only noticed at this line)";
+static const char *text_of(const struct log *log, const struct entry *entry, const struct finding *finding,
+                           bool is_in_doubt) {
+    const char *doubt = !is_in_doubt            ? ""
+                        : finding->launch_count ? " (this line is only a suspect)"
+                                                : " (it was only noticed at this line)";
     return scratch_printf("%s%s%s", summary_headline(finding), doubt,
                           strchr(summary_entry(log->verdict, entry, finding), '\n'));
 }
@@ -123,13 +124,14 @@ static void put_result(const struct entry *entry, const struct finding *finding,
     const struct request *request = log->verdict->request;
     if (!verdict_shows(request, entry->severity)) return;
     name_list_add(&log->kinds, finding->kind);
+    struct source_line source = project_line_of_finding(request->root, entry->process, finding);
     size_t times = map_count_up(&log->times_by_id, entry->id_hash); /* two lines can share an id */
     put(log->file, log->results++ ? ",\n" : "\n",
         json_pack("{ss ss so s[o] so s{so} so}", "ruleId", finding->kind, "level",
                   verdict_fails_on(request, entry->severity) ? "error" : severity_name(entry->severity), "message",
-                  message(text_of(log, entry, finding)), "locations",
-                  location(project_line_of_finding(request->root, entry->process, finding), entry->process),
-                  "relatedLocations", related_locations(log, entry, finding), "partialFingerprints", "cudacheckId/v1",
+                  message(text_of(log, entry, finding, source.is_in_doubt)), "locations",
+                  location(source, entry->process), "relatedLocations", related_locations(log, entry, finding),
+                  "partialFingerprints", "cudacheckId/v1",
                   string(times > 1 ? scratch_printf("%s:%zu", finding->id, times) : finding->id), "properties",
                   properties(entry, finding)));
 }

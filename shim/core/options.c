@@ -23,7 +23,7 @@ const struct options option_defaults = {
 #undef OPTION
 };
 
-const char blame_names[BLAME_COUNT][8] = {"marks", "history"};
+const char blame_names[BLAME_COUNT][8] = {"marks", "history", "dump"};
 
 const char check_names[CHECK_COUNT][12] = {"redzones", "guards", "uninit", "leaks", "advice"};
 
@@ -142,7 +142,7 @@ static const struct {
     [TYPE_SWITCH] = {parse_switch, sizeof(option_SWITCH), "1 or 0, true or false, yes or no, on or off"},
     [TYPE_GLOBS] = {parse_globs, sizeof(option_GLOBS), "globs with commas between, such as scatter*,reduce"},
     [TYPE_SECONDS] = {parse_seconds, sizeof(option_SECONDS), "a number of seconds, such as 10 or 0.5, or 0 for none"},
-    [TYPE_BLAME] = {parse_blame, sizeof(option_BLAME), "marks or history"},
+    [TYPE_BLAME] = {parse_blame, sizeof(option_BLAME), "marks, history or dump"},
     [TYPE_CHECKS] = {parse_checks, sizeof(option_CHECKS),
                      "none, or any of redzones, guards, uninit, leaks, advice and standard, with commas between"},
     [TYPE_ALIGNMENT] = {parse_alignment, sizeof(option_ALIGNMENT), "16, 32, 64, 128 or 256"},
@@ -151,6 +151,7 @@ static const struct {
     [TYPE_STATUS] = {parse_status, sizeof(option_STATUS), "a whole number from 0 to 255"},
     [TYPE_NAME] = {parse_name, sizeof(option_NAME), "any text"},
     [TYPE_FILE] = {parse_file, sizeof(option_FILE), "the path of a file" PERCENT_RULE},
+    [TYPE_FOLDER] = {parse_file_or_folder, sizeof(option_FOLDER), "the path of a folder" PERCENT_RULE},
     [TYPE_FILE_OR_FOLDER] = {parse_file_or_folder, sizeof(option_FILE_OR_FOLDER),
                              "the path of a file, or of a folder ending in /" PERCENT_RULE},
 };
@@ -184,7 +185,8 @@ static const struct option_info *option_named(const char *name, size_t length) {
 void options_read(struct options *options, option_complaint *complain, void *data) {
     *options = option_defaults;
     for (char **entry = environ; entry && *entry; entry++) {
-        if (!starts_with(*entry, OPTION_PREFIX) || starts_with(*entry, COLLECT_VARIABLE "=")) continue;
+        if (!starts_with(*entry, OPTION_PREFIX) || glob_matches("@(" COLLECT_VARIABLE "|" ARMED_VARIABLE ")=*", *entry))
+            continue;
         const char *name = *entry + strlen(OPTION_PREFIX);
         const char *equals = strchr(name, '=');
         if (!equals || !equals[1]) continue;

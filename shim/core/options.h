@@ -15,13 +15,16 @@ enum { COLLECT_MODE = 0600, COLLECT_MODE_INCOMPLETE = 0700 };
  */
 #define COLLECT_UNCHECKED ".unchecked"
 
+/* Not an option either: set where a wrapper, and not the user, has switched on the driver's core dumps. */
+#define ARMED_VARIABLE OPTION_PREFIX "ARMED"
+
 #define LIBRARY_NAME "libcudacheck.so"
 
 enum { STATUS_UNSET = -1, STATUS_ERRORS = 66 };
 
 enum halt { HALT_NEVER, HALT_EXIT, HALT_ABORT };
 
-enum blame { BLAME_MARKS, BLAME_HISTORY, BLAME_COUNT };
+enum blame { BLAME_MARKS, BLAME_HISTORY, BLAME_DUMP, BLAME_COUNT };
 
 extern const char blame_names[BLAME_COUNT][8];
 
@@ -50,6 +53,7 @@ enum option_type {
     TYPE_STATUS,
     TYPE_NAME,
     TYPE_FILE,
+    TYPE_FOLDER,
     TYPE_FILE_OR_FOLDER
 };
 
@@ -64,6 +68,7 @@ typedef enum halt option_HALT;
 typedef int option_STATUS;
 typedef const char *option_NAME;
 typedef const char *option_FILE; /* an absolute pattern, see path.h */
+typedef const char *option_FOLDER;
 typedef const char *option_FILE_OR_FOLDER;
 
 struct options {

@@ -4,10 +4,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "core/dump_variables.h"
+
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct options options;
 static struct settings_problem *problems;
 static const char *collect_paths;
+static bool lacks_dumps;
 const struct options *_Atomic settings_once_read;
 
 static void remember(const char *assignment, const struct option_info *option, void *data) {
@@ -26,6 +29,8 @@ static void read_environment(void) {
     options_read(&options, remember, &end);
     const char *paths = getenv(COLLECT_VARIABLE);
     if (paths && *paths) collect_paths = strdup(paths);
+    lacks_dumps = options.blame == BLAME_DUMP && !(collect_paths && dump_variable_is_on(DUMP_ON_EXCEPTION));
+    if (lacks_dumps) options.blame = BLAME_MARKS;
     errno = saved_errno;
 }
 
@@ -45,4 +50,7 @@ const char *settings_collect_paths(void) {
     return collect_paths;
 }
 
-ON_LOAD static void read_at_start(void) { settings(); }
+bool settings_lack_dumps(void) {
+    settings();
+    return lacks_dumps;
+}

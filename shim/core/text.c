@@ -81,3 +81,9 @@ const char *text_message(const char *prefix, const char *format, va_list args) {
     text_end_line(&text);
     return text_chars(&text);
 }
+
+const char *text_replaced(const char *chars, char old, const char *new) {
+    struct text result = {0};
+    for (; *chars; chars++) text_append(&result, *chars == old ? new : chars, *chars == old ? strlen(new) : 1);
+    return text_chars(&result);
+}

@@ -34,4 +34,6 @@ const char *text_message(const char *prefix, const char *format, va_list args) P
 /* `chars` with the bytes that are not UTF-8 written as \xNN. */
 const char *text_as_utf8(const char *chars);
 
+const char *text_replaced(const char *chars, char old, const char *new);
+
 static inline const char *text_chars(const struct text *text) { return text->chars ? text->chars : ""; }

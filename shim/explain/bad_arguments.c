@@ -112,7 +112,7 @@ static struct verdict verdict_on(const struct pointer *pointer, const struct gpu
                             phrase("%s%s", fix, pointer_variable_advice(pointer))};
 }
 
-bool explain_bad_argument(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation) {
+bool explain_bad_argument(const struct faulted_launch *launch, struct explanation *explanation) {
     struct candidate worst = find_worst(launch);
     if (worst.weight < (launch->is_guilty ? WEIGHT_NULL : WEIGHT_TYPED)) return false;
     static const char *const doubts[] = {
@@ -136,12 +136,10 @@ bool explain_bad_argument(const struct faulted_launch *launch, const char *other
         return explain_hint(explanation,
                             "a reference is passed as the host's address: make the kernel take it by value");
     }
-    if (launch->is_guilty && worst.weight == WEIGHT_TYPED && worst.pointer.state == POINTER_HOST)
-        return explain_hint(explanation, "%s", verdict.fix.chars);
-    return explain_hint(explanation, "%s; otherwise, %s", verdict.fix.chars, otherwise);
+    return explain_hint(explanation, "%s", verdict.fix.chars);
 }
 
-bool explain_guard(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation) {
+bool explain_guard(const struct faulted_launch *launch, struct explanation *explanation) {
     struct block only = {0};
     bool has_several = false;
     for (size_t at = 0; at + WORD <= launch->work->argument_size; at += WORD) {
@@ -157,7 +155,7 @@ bool explain_guard(const struct faulted_launch *launch, const char *otherwise, s
                            : phrase("its arguments point into one, %s", phrase_of_block(&only).chars).chars);
     struct pointer block = {.address = only.start, .state = POINTER_LIVE, .block = only};
     if (!has_several) explain_pointer(explanation, "block", &block);
-    explain_hint(explanation, "compare the kernel's largest index with the size of the block; %s", otherwise);
+    explain_hint(explanation, "compare the kernel's largest index with the size of the block");
     return !has_several;
 }
 

@@ -12,12 +12,12 @@ struct faulted_launch {
     bool is_guilty;        /* else it is one suspect of several, and only plain evidence counts */
 };
 
-/* False, with nothing said, if there is none. The hint ends with `otherwise`. */
-bool explain_bad_argument(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation);
+/* False, with nothing said, if there is none. */
+bool explain_bad_argument(const struct faulted_launch *launch, struct explanation *explanation);
 
 /* Under guards an access past the end of a block faults. Says so if the guilty launch got guarded blocks, and returns
  * whether it could name the one. */
-bool explain_guard(const struct faulted_launch *launch, const char *otherwise, struct explanation *explanation);
+bool explain_guard(const struct faulted_launch *launch, struct explanation *explanation);
 
 /* Has the arguments that point into blocks described. */
 void explain_kernel_pointers(const struct faulted_launch *launch, struct explanation *explanation);

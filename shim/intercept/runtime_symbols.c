@@ -1,6 +1,6 @@
 /* Finds a static runtime's functions in the symbol table, where they are local symbols. */
 #include "core/coverage.h"
-#include "intercept/elf_file.h"
+#include "core/elf_file.h"
 #include "intercept/prologue.h"
 #include "intercept/runtime_code.h"
 
@@ -15,9 +15,11 @@ static const char *lasting_name(const char *name) {
 }
 
 void runtime_code_from_symbols(struct runtime_code *code, const struct module *module) {
-    struct elf_file file;
-    if (!elf_file_open(&file, module->name[0] ? module->name : "/proc/self/exe")) return;
-    for (const Elf64_Sym *symbol = file.symbols; symbol < file.symbols + file.symbol_count; symbol++) {
+    struct bytes bytes;
+    bytes_map(&bytes, module->name[0] ? module->name : "/proc/self/exe");
+    struct elf_file file = elf_file_of(bytes);
+    for (size_t i = 0; i < file.symbol_count; i++) {
+        const elf_symbol *symbol = &file.symbols[i];
         const char *name = lasting_name(elf_file_function_name(&file, symbol));
         const uint8_t *in_file = name && symbol->st_size ? elf_file_code(&file, symbol) : NULL;
         uintptr_t entry = module->bias + symbol->st_value;
@@ -28,5 +30,5 @@ void runtime_code_from_symbols(struct runtime_code *code, const struct module *m
             coverage_add_gap("a debugger or another tool has changed its code", "%s", name);
         }
     }
-    elf_file_close(&file);
+    bytes_unmap(bytes);
 }

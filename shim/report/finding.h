@@ -15,10 +15,26 @@ struct gpu {
     bool reaches_host;        /* its kernels can follow a pointer to pageable memory */
 };
 
+/* Which of a launch's threads it was. */
+struct kernel_threads {
+    enum { KNOWN_NOTHING, KNOWN_BLOCK, KNOWN_WARP, KNOWN_THREAD } known;
+    uint32_t block[3];
+    uint32_t first[3], last[3]; /* of its warp; or the first is the thread itself */
+};
+
+/* What it holds is sure, even where the launch is only a suspect. */
 struct kernel_location {
-    const char *file;
-    int line;
-    uint32_t block[3], thread[3];
+    struct stack stack; /* its frames have no module, and their offsets count from the start of a function */
+    const char *source; /* the text of its first line */
+    struct kernel_threads threads;
+};
+
+/* The part that a GPU core dump had in a fault. */
+struct dump_note {
+    const char *exception;
+    const char *problem; /* why there is no line */
+    const char *file;    /* if it is kept */
+    bool has_aborted;    /* the driver has ended the program */
 };
 
 struct described_pointer {
@@ -48,10 +64,11 @@ struct blamed_launch {
     struct stack stack;       /* where it was launched, or captured into a graph or added to one */
     struct stack graph_stack; /* where its graph was launched */
     bool in_graph;
+    bool is_unseen;         /* only a dump tells of it, so its stream and stack are not known */
     uint64_t times;         /* how many launches that nothing tells apart it stands for */
     const struct arg *args; /* without names */
     size_t arg_count;
-    struct kernel_location location; /* without a file, it is not known */
+    struct kernel_location location;
 };
 
 /* The process, and what it was running. */
@@ -96,6 +113,7 @@ struct finding {
     bool certain;
     bool history_overflowed;
 
+    struct dump_note dump;
     const char *assertion;
     uint64_t bytes;
     const char *side; /* of the block that was overrun */

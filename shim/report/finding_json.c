@@ -73,12 +73,39 @@ static json_t *values_json(const struct blamed_launch *launch) {
     return values;
 }
 
-static json_t *location_json(const struct kernel_location *location) {
+static json_t *kernel_frame_json(const struct frame *frame) {
     json_t *object = json_object();
-    record_set_text(object, "file", location->file);
-    record_set(object, "line", json_integer(location->line));
-    record_set(object, "block", triple(location->block));
-    record_set(object, "thread", triple(location->thread));
+    record_set_text(object, "file", frame->file);
+    if (frame->file) record_set(object, "line", json_integer(frame->line));
+    record_set_text(object, "function", frame->function);
+    if (frame->function) record_set(object, "offset", hex(frame->offset));
+    return object;
+}
+
+static json_t *location_json(const struct kernel_location *location) {
+    const struct stack *stack = &location->stack;
+    const struct kernel_threads *threads = &location->threads;
+    if (!stack->count && !threads->known) return NULL;
+    json_t *object = stack->count ? kernel_frame_json(&stack->frames[0]) : json_object();
+    json_t *callers = stack->count > 1 ? json_array() : NULL;
+    for (size_t i = 1; i < stack->count; i++) json_array_append_new(callers, kernel_frame_json(&stack->frames[i]));
+    record_set(object, "callers", callers);
+    record_set_text(object, "library", stack->library);
+    record_set_text(object, "source", location->source);
+    if (threads->known) record_set(object, "block", triple(threads->block));
+    if (threads->known == KNOWN_THREAD) record_set(object, "thread", triple(threads->first));
+    if (threads->known == KNOWN_WARP)
+        record_set(object, "warp", json_pack("[oo]", triple(threads->first), triple(threads->last)));
+    return object;
+}
+
+static json_t *dump_json(const struct dump_note *note) {
+    if (!note->exception && !note->problem) return NULL;
+    json_t *object = json_object();
+    record_set_text(object, "exception", note->exception);
+    record_set_text(object, "problem", note->problem);
+    record_set_text(object, "file", note->file);
+    record_set(object, "aborted", json_boolean(note->has_aborted));
     return object;
 }
 
@@ -91,14 +118,14 @@ static json_t *launches_json(const struct finding *finding) {
         if (launch->shape.grid[0]) record_set(object, "grid", triple(launch->shape.grid));
         if (launch->shape.block[0]) record_set(object, "block", triple(launch->shape.block));
         if (launch->shape.shared_bytes) record_set(object, "shared_bytes", json_integer(launch->shape.shared_bytes));
-        record_set(object, "stream", hex(launch->stream));
+        if (!launch->is_unseen) record_set(object, "stream", hex(launch->stream));
         record_set(object, "args", values_json(launch));
         if (launch->times > 1) record_set(object, "times", record_unsigned(launch->times));
         set_stack(object, &launch->stack);
         if (launch->in_graph) record_set(object, "in_graph", json_true());
         record_set(object, "graph_stack", stack_json(&launch->graph_stack));
         record_set(object, "graph_python", python_json(launch->graph_stack.python));
-        if (launch->location.file) record_set(object, "location", location_json(&launch->location));
+        record_set(object, "location", location_json(&launch->location));
         json_array_append_new(launches, object);
     }
     return launches;
@@ -161,6 +188,7 @@ static json_t *gpu_json(const struct gpu *gpu) {
 
 json_t *finding_json(const struct finding *finding, const char *type) {
     json_t *record = record_new(type);
+    record_set(record, "pid", json_integer(finding->origin.pid));
     record_set_text(record, "id", finding->id);
     record_set_text(record, "kind", finding->kind);
     record_set_text(record, "severity", severity_name(finding->severity));
@@ -182,6 +210,7 @@ json_t *finding_json(const struct finding *finding, const char *type) {
     if (finding->launch_count) record_set(record, "certain", json_boolean(finding->certain));
     if (finding->launches_later) record_set(record, "launches_later", record_unsigned(finding->launches_later));
     if (finding->history_overflowed) record_set(record, "history_overflowed", json_true());
+    record_set(record, "dump", dump_json(&finding->dump));
     record_set_text(record, "assertion", finding->assertion);
     if (finding->bytes) record_set(record, "bytes", record_unsigned(finding->bytes));
     record_set_text(record, "side", finding->side);
@@ -189,7 +218,7 @@ json_t *finding_json(const struct finding *finding, const char *type) {
     if (finding->pointer_count) record_set(record, "pointers", pointers_json(finding));
     if (finding->related_count) record_set(record, "related", related_json(finding));
     if (finding->gpu) record_set(record, "gpu", gpu_json(finding->gpu));
-    record_set(record, "tid", json_integer(syscall(SYS_gettid)));
+    if (finding->origin.pid == getpid()) record_set(record, "tid", json_integer(syscall(SYS_gettid)));
     record_set(record, "time", record_time());
     record_set_text(record, "test", finding->origin.test);
     record_set_text(record, "earlier_test", finding->origin.earlier_test);

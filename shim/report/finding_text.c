@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/scratch.h"
+#include "report/dump_text.h"
 #include "report/stack_text.h"
 #include "stack/names.h"
 
@@ -39,7 +40,9 @@ static void add_launch(struct text *text, const struct blamed_launch *launch, co
     const char *shared = shape->shared_bytes ? scratch_printf(", %u", shape->shared_bytes) : "";
     const char *config = scratch_printf("<<<%s, %s%s>>>", extent_text(shape->grid), extent_text(shape->block), shared);
     const char *stream = stream_text(launch->stream);
-    if (!launch->in_graph) {
+    if (launch->is_unseen) {
+        finding_text_line(text, "%scudacheck did not see its launch", indent);
+    } else if (!launch->in_graph) {
         stack_text(text, scratch_printf("%slaunched %s on %s at ", indent, config, stream), &launch->stack, frames);
     } else if (launch->graph_stack.count == 0) {
         const char *lead = scratch_printf("%s%s in a graph launched on %s at ", indent, config, stream);
@@ -51,8 +54,7 @@ static void add_launch(struct text *text, const struct blamed_launch *launch, co
 }
 
 static void add_arguments(struct text *text, const struct blamed_launch *launch) {
-    if (launch->times > 1)
-        finding_text_line(text, "it is one of %" PRIu64 " launches in a row from there", launch->times);
+    if (launch->times > 1) finding_text_line(text, "it is one of %" PRIu64 " equal launches from there", launch->times);
     size_t opaque = 0;
     while (opaque < launch->arg_count && launch->args[opaque].type == ARG_OPAQUE) opaque++;
     if (opaque == launch->arg_count) return;
@@ -170,6 +172,7 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     struct text text = {0};
     add_headline(&text, finding, style.color);
     if (finding->why) add_explanation(&text, finding);
+    dump_text_location(&text, finding);
     if (finding->launch_count) add_launches(&text, finding);
     if (finding->history_overflowed)
         finding_text_line(&text, "the history overflowed: older launches, which are lost, are suspects too");
@@ -183,6 +186,7 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     for (const char *line = finding->driver_log; line && *line; line = strchr(line, '\n') + 1) {
         finding_text_line(&text, "driver: %.*s", (int)strcspn(line, "\n"), line);
     }
+    dump_text_ending(&text, &finding->dump);
     if (finding->hint && !finding->why) finding_text_line(&text, "hint: %s", finding->hint);
     if (style.advise_on_lines)
         finding_text_line(&text, "for line numbers, compile with -g and do not strip the binary");

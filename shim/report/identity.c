@@ -49,5 +49,7 @@ struct identity identity_of(const struct finding *finding) {
     struct identity identity = {.id = id, .lines = hash_number(HASH_START, finding->severity), .previous = ""};
     identity.lines = hash_text(identity.lines, finding->side);
     add_stack(&identity, finding_place(finding));
+    if (blames && finding->launches[0].location.stack.count)
+        add_position(&identity, &finding->launches[0].location.stack.frames[0]);
     return identity;
 }

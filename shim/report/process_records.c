@@ -70,6 +70,8 @@ static void warn_of_bad_settings(void) {
             output_warning("ignoring %s: there is no such option (see cudacheck --help)", bad->assignment);
         }
     }
+    if (settings_lack_dumps() && !warned)
+        output_warning("CUDACHECK_BLAME=dump needs the wrapper, as in cudacheck --blame=dump PROGRAM; using marks");
     warned = true;
 }
 

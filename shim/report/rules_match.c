@@ -43,7 +43,7 @@ static bool any_frame_matches(const struct rule_term *term, const struct finding
     for (size_t i = 0; i < finding->launch_count; i++) {
         const struct blamed_launch *launch = &finding->launches[i];
         if (stack_matches(term, &launch->stack) || stack_matches(term, &launch->graph_stack)) return true;
-        if (frame_matches(term, NULL, launch->location.file, NULL)) return true;
+        if (stack_matches(term, &launch->location.stack)) return true;
     }
     return stack_matches(term, &finding->stack);
 }

@@ -6,31 +6,50 @@
 #include <unistd.h>
 
 #include "core/scratch.h"
+#include "core/shell.h"
 #include "core/text.h"
 #include "report/origin.h"
 #include "report/rank.h"
 
-static const char *program, *script;
+enum { COMMAND_LONGEST = 4096 };
 
-static struct text command_line(void) {
+static const char *program, *script, *command;
+
+static struct text command_line(const char *process) {
     struct text line = {0};
     char chunk[4096];
-    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    int fd = open(scratch_printf("/proc/%s/cmdline", process), O_RDONLY | O_CLOEXEC);
     if (fd < 0) return line;
     for (ssize_t length; (length = read(fd, chunk, sizeof chunk)) > 0;) text_append(&line, chunk, (size_t)length);
     close(fd);
     return line;
 }
 
-const char *const *this_process_read_command(size_t *count) {
-    struct text line = command_line();
+static const char **words_of(struct text line, size_t *count) {
     const char *end = text_chars(&line) + line.length;
     *count = 0;
     for (const char *word = text_chars(&line); word < end; word += strlen(word) + 1) ++*count;
     const char **words = scratch_alloc(*count * sizeof *words);
     if (!words) *count = 0;
     for (size_t i = 0; i < *count; i++) words[i] = i ? strchr(words[i - 1], '\0') + 1 : line.chars;
+    return words;
+}
 
+/* A worker of Python's multiprocessing cannot be run by itself. */
+static void keep_command(const char **words, size_t count) {
+    if (count && strcmp(words[count - 1], "--multiprocessing-fork") == 0)
+        words = words_of(command_line(scratch_printf("%d", getppid())), &count);
+    struct text line = {0};
+    for (size_t i = 0; i < count && line.length <= COMMAND_LONGEST; i++)
+        text_add(&line, "%s%s", i ? " " : "", shell_word(words[i]));
+    command = count && line.length <= COMMAND_LONGEST ? strdup(text_chars(&line)) : NULL;
+}
+
+const char *this_process_command(void) { return command ? command : "PROGRAM"; }
+
+const char *const *this_process_read_command(size_t *count) {
+    const char **words = words_of(command_line("self"), count);
+    keep_command(words, *count);
     struct origin origin;
     origin_set_command(&origin, words, *count);
     program = origin.program ? strdup(origin.program) : NULL;
@@ -47,6 +66,7 @@ const char *this_process_test(void) {
 
 void this_process_describe(struct origin *origin) {
     const char *test = this_process_test();
+    if (origin->pid && origin->pid != getpid()) return;
     *origin = (struct origin){.earlier_test = origin->earlier_test,
                               .pid = getpid(),
                               .rank = rank_of_process().rank,

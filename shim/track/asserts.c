@@ -85,11 +85,11 @@ static bool parse(const char *line, struct failed_assert *found) {
     const char *colon = ending ? find_line_number(line, place) : NULL;
     const char *thread = colon ? strchr(place + strlen(PLACE), '[') : NULL;
     if (!thread) return false;
-    found->location.file = between(line, colon);
-    found->location.line = (int)strtol(colon + 1, NULL, 10);
+    found->place = (struct frame){.file = between(line, colon), .line = (int)strtol(colon + 1, NULL, 10)};
     found->condition = between(opening + strlen(OPENING), ending);
-    read_triple(strchr(place, '['), found->location.block);
-    read_triple(thread, found->location.thread);
+    found->thread.known = KNOWN_THREAD;
+    read_triple(strchr(place, '['), found->thread.block);
+    read_triple(thread, found->thread.first);
     return true;
 }
 

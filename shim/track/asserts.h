@@ -6,7 +6,8 @@
 
 struct failed_assert {
     const char *condition;
-    struct kernel_location location;
+    struct frame place;
+    struct kernel_threads thread;
     uint64_t threads; /* that failed any assert, as far as the driver has said */
 };
 

@@ -25,8 +25,9 @@ struct graph *graphs_get(void *handle) {
 const struct graph *graphs_version(uint64_t version) { return map_get(&by_version, version); }
 
 static bool may_be_running(const struct graph *graph) {
-    if (graph->last_launch.history) history_read_mark(graph->last_launch.history);
-    return !point_has_finished(graph->last_launch);
+    struct history *history = graph->last_launch.history;
+    if (history) history_read_mark(history);
+    return history && history_cleared(history) < graph->last_launch.position;
 }
 
 static void drop_old_versions(void) {

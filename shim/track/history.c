@@ -53,7 +53,8 @@ static void advance(struct ring *ring, size_t count) {
 }
 
 static uint64_t first_needed(const struct history *history) {
-    return history_is_checked(history) ? history->finished : smaller(history->checked, history->finished);
+    uint64_t cleared = history_cleared(history);
+    return history_is_checked(history) ? cleared : smaller(history->checked, cleared);
 }
 
 static bool is_full(const struct history *history) {
@@ -111,7 +112,7 @@ static void keep_arguments(struct history *history, const char *arguments, size_
 }
 
 void history_commit(struct history *history, const void *arguments, size_t size) {
-    uint64_t order = ++ticks;
+    uint64_t order = history_tick();
     enter(history);
     for (uint64_t at = larger(history->submitted, history->work.oldest); at < history->work.end; at++) {
         work_at(history, at)->order = order;
@@ -146,22 +147,33 @@ void history_shrink(struct history *history) {
 
 uint64_t history_clock(void) { return ticks; }
 
-/* Moves `finished` towards the position, but only past one wait. Returns what that one waited for. */
-static struct point finish_one_wait(struct history *history, uint64_t position) {
+uint64_t history_tick(void) { return ++ticks; }
+
+static _Atomic uint64_t *bound_of(struct history *history, bool proves) {
+    return proves ? &history->proven : &history->finished;
+}
+
+/* Moves the bound towards the position, but only past one wait. Returns what that one waited for. */
+static struct point pass_one_wait(struct history *history, uint64_t position, bool proves) {
     struct point awaited = {0};
+    _Atomic uint64_t *bound = bound_of(history, proves);
     enter(history);
-    uint64_t at = larger(history->finished, history->work.oldest);
+    uint64_t at = larger(*bound, history->work.oldest);
     for (; at < smaller(position, history->waits_end) && !awaited.history; at++) {
         if (work_at(history, at)->kind == WORK_WAIT) awaited = work_at(history, at)->awaited;
     }
-    set(&history->finished, larger(history->finished, awaited.history ? at : position));
+    if (!proves) set(&history->finished_at, ticks);
+    set(bound, larger(*bound, awaited.history ? at : position));
     leave(history);
     return awaited;
 }
 
-void history_finish(struct point point) {
-    while (!point_has_finished(point)) history_finish(finish_one_wait(point.history, point.position));
+static void pass(struct point point, bool proves) {
+    while (point.history && *bound_of(point.history, proves) < point.position)
+        pass(pass_one_wait(point.history, point.position, proves), proves);
 }
+
+void history_finish(struct point point) { pass(point, false); }
 
 void history_finish_before(struct history *history, uint64_t order) {
     enter(history);
@@ -184,6 +196,7 @@ void history_abandon(struct history *history) {
     history->mark = NULL;
     set(&history->submitted, history->work.end);
     set(&history->finished, history->work.end);
+    set(&history->proven, history->work.end);
     leave(history);
     history_shrink(history);
 }
@@ -196,6 +209,7 @@ OUT_OF_LINE uint64_t history_read_mark(struct history *history) {
     uint64_t end = history->work.end;
     uint64_t position = end - smaller((uint32_t)(end - low_half), end);
     history_finish((struct point){history, position});
+    if (arming_is_on) pass((struct point){history, position}, true);
     return position;
 }
 

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "api/cuda_abi.h"
+#include "dump/arming.h"
 #include "stack/site.h"
 #include "track/kernels.h"
 
@@ -58,6 +59,11 @@ struct history {
     _Atomic uint64_t submitted; /* the driver has all work before this */
     _Atomic uint64_t finished;
     _Atomic uint64_t last_order;
+
+    /* While the driver writes dumps, work can finish and still have faulted. Only a mark after it proves otherwise. */
+    _Atomic uint64_t proven;
+    _Atomic uint64_t finished_at; /* by history_clock, when `finished` last grew */
+
     uint64_t waits_end; /* after the last WORK_WAIT */
 
     /* With red zones, a launch is kept after it has finished, until they have been checked. */
@@ -76,6 +82,10 @@ static inline bool work_is_launch(const struct work *work) {
 
 static inline uint64_t history_end(const struct history *history) { return history->work.end; }
 static inline bool history_is_idle(const struct history *history) { return history->finished >= history->work.end; }
+/* No work before this has faulted. */
+static inline uint64_t history_cleared(const struct history *history) {
+    return arming_is_on ? history->proven : history->finished;
+}
 static inline bool history_is_checked(const struct history *history) {
     return history->checked >= history->launches_end;
 }
@@ -101,8 +111,9 @@ bool history_is_cramped(const struct history *history);
 /* Gives back the memory of a history that is idle. */
 void history_shrink(struct history *history);
 
-/* Grows with each commit, on any stream. */
+/* Grows with each commit, on any stream, and with each tick. */
 uint64_t history_clock(void);
+uint64_t history_tick(void);
 
 /* Says that work has finished, and with it all that it waited for on other streams. */
 void history_finish(struct point point);

@@ -65,12 +65,15 @@ static bool is_selected(const char *function) {
 }
 
 static struct kernel *new_kernel(const struct lookup *lookup) {
-    const char *signature = lookup->symbol ? names_signature(lookup->symbol) : "";
+    const char *symbol = lookup->symbol ? lookup->symbol : "";
+    const char *signature = names_signature(symbol);
     size_t layout_size = lookup->parameter_count * sizeof *lookup->parameters;
-    struct kernel *kernel = calloc(1, sizeof *kernel + layout_size + strlen(signature) + 1);
+    struct kernel *kernel = calloc(1, sizeof *kernel + layout_size + strlen(symbol) + 1 + strlen(signature) + 1);
     if (!kernel) return NULL;
-    kernel->signature =
-        memcpy(mempcpy(kernel->parameters, lookup->parameters, layout_size), signature, strlen(signature) + 1);
+    char *names = mempcpy(kernel->parameters, lookup->parameters, layout_size);
+    kernel->symbol = names;
+    kernel->signature = memcpy(stpcpy(names, symbol) + 1, signature, strlen(signature) + 1);
+    kernel->name_hash = (uint8_t)hash_mix(0, hash_text(HASH_START, symbol));
     kernel->parameter_count = lookup->parameter_count;
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         kernel->argument_size =

@@ -14,10 +14,11 @@ struct parameter {
 };
 
 struct kernel {
-    bool selected;         /* by KERNELS, or by its absence */
-    bool communicates;     /* it waits for its peers, or for the host */
-    atomic_bool gave_up;   /* a wait for it ran into SYNC_LIMIT */
-    const char *signature; /* empty if the driver gives no name */
+    bool selected;       /* by KERNELS, or by its absence */
+    bool communicates;   /* it waits for its peers, or for the host */
+    atomic_bool gave_up; /* a wait for it ran into SYNC_LIMIT */
+    uint8_t name_hash;
+    const char *symbol, *signature; /* empty if the driver gives no name */
     size_t argument_size;
     size_t parameter_count; /* of those that are kept */
     struct parameter parameters[];

@@ -6,7 +6,9 @@
 #include "track/captures.h"
 #include "track/own_calls.h"
 
-bool marks_are_wanted(void) { return settings()->blame == BLAME_MARKS || settings()->kernel_timeout > 0; }
+bool marks_are_wanted(void) {
+    return settings()->blame != BLAME_HISTORY || settings()->kernel_timeout > 0 || arming_is_on;
+}
 
 /* These say that the stream or its context is unfit for any work, not that marks are. */
 static bool is_refusal(int code) {
@@ -17,7 +19,7 @@ static bool is_refusal(int code) {
 
 RARE static void give_up(struct context *context, const char *reason) {
     context->marks = MARKS_REFUSED;
-    if (settings()->blame == BLAME_MARKS) coverage_add_gap(reason, "marks, so faults are traced by history alone");
+    if (settings()->blame != BLAME_HISTORY) coverage_add_gap(reason, "marks, so faults are traced by history alone");
     if (settings()->kernel_timeout > 0) coverage_add_gap(reason, "KERNEL_TIMEOUT");
 }
 
@@ -53,7 +55,7 @@ bool marks_put(struct stream *stream) {
     struct history *history = &stream->history;
     if (owner->marks != MARKS_READY || captures_check(stream->handle) != CODE_SUCCESS) return false;
     if (!history->mark) {
-        owner->page->streams[stream->index] = (uint32_t)history->finished;
+        owner->page->streams[stream->index] = (uint32_t)history_cleared(history);
         history->mark = &owner->page->streams[stream->index];
     }
     uint64_t position = history_end(history);
@@ -67,5 +69,5 @@ bool marks_put(struct stream *stream) {
 /* Else the mark could fall 2^32 behind, and be misread. */
 void marks_catch_up(struct stream *stream) {
     _Atomic uint32_t *mark = stream->history.mark;
-    if (mark) atomic_store_explicit(mark, (uint32_t)stream->history.finished, memory_order_relaxed);
+    if (mark) atomic_store_explicit(mark, (uint32_t)history_cleared(&stream->history), memory_order_relaxed);
 }

@@ -21,5 +21,5 @@ struct context *marks_prepare(struct context *context);
 /* Queues a mark for all the work in the stream's history. Hold `submitting`, and call marks_prepare first. */
 bool marks_put(struct stream *stream);
 
-/* Call it for an idle stream in place of marks_put. */
+/* Call it for a stream whose work is all cleared, in place of marks_put. */
 void marks_catch_up(struct stream *stream);

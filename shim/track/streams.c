@@ -91,6 +91,7 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
         stream->kind = kind;
         stream->priority = 0;
         stream->legacy_seen = 0;
+        stream->probes[0].time = stream->probes[1].time = 0;
         stream->is_gone = !map_put(&by_key, key, stream);
         stream->context = context;
         if (kind == STREAM_IS_LEGACY) context->legacy = stream;

@@ -11,6 +11,11 @@ enum { STREAMS_MAX = 2048 };
 
 enum stream_kind { STREAM_IS_NON_BLOCKING, STREAM_IS_BLOCKING, STREAM_IS_LEGACY };
 
+/* A mark that was queued at a known time. */
+struct probe {
+    _Atomic uint64_t position, time; /* by history_clock */
+};
+
 struct stream {
     struct history history;
     size_t index;
@@ -32,6 +37,9 @@ struct stream {
 
     /* For memory/inspection.c: how much had finished before the last scan, and before the one in progress. */
     uint64_t scanned, being_scanned;
+
+    uint8_t last_by_name[UINT8_MAX + 1]; /* the low byte of the last launch's position, by its kernel's name_hash */
+    struct probe probes[2];              /* the last ones; see probes.h */
 
     /* See legacy.h. */
     _Atomic uint64_t barrier_end;

@@ -4,46 +4,18 @@
 #include "core/settings.h"
 #include "track/captures.h"
 #include "track/legacy.h"
+#include "track/mark_plan.h"
 #include "track/marks.h"
+#include "track/probes.h"
 #include "track/stream_ends.h"
 
-/* A run of equal launches needs a mark now and then, for the history to drop what has finished. */
-enum { LONGEST_RUN = 256, SHRINK_EVERY = 64 };
+enum { SHRINK_EVERY = 64 };
 
 bool submit_lock(struct stream *stream) {
     return pthread_mutex_trylock(&stream->submitting) == 0 || lock_mutex_within(&stream->submitting, 1);
 }
 
 void submit_unlock(struct stream *stream) { pthread_mutex_unlock(&stream->submitting); }
-
-static bool is_blamed_alike(const struct work *a, const struct work *b) {
-    if (a->kind != b->kind) return false;
-    if (!work_is_launch(a)) return true;
-    bool same_code = a->kind == WORK_GRAPH ? a->graph == b->graph : a->kernel == b->kernel;
-    return same_code && a->site.native && site_equal(a->site, b->site) &&
-           memcmp(&a->shape, &b->shape, sizeof a->shape) == 0;
-}
-
-/* The driver has just accepted such a launch from this place, so its arguments can be read before the driver has. */
-OUT_OF_LINE static bool arguments_differ(struct history *history, const struct work *last,
-                                         const struct launch_details *details) {
-    char kept[ARGUMENT_BYTES_MAX];
-    char given[ARGUMENT_BYTES_MAX];
-    size_t size = kernel_copy_arguments(last->kernel, details->arguments, details->extra, given);
-    return size != last->argument_size || !history_get_arguments(history, last, kept) || memcmp(kept, given, size) != 0;
-}
-
-static bool needs_mark(struct stream *stream, const struct work *work, const struct launch_details *details) {
-    struct history *history = &stream->history;
-    uint64_t end = history_end(history);
-    if (details->overlaps) return false;
-    if (history_is_idle(history)) marks_catch_up(stream);
-    if (history_is_idle(history) || history->marked_at == end) return false;
-    struct work last;
-    return end - larger(history->marked_at, history->finished) >= LONGEST_RUN ||
-           !history_get(history, end - 1, &last) || !is_blamed_alike(&last, work) ||
-           (last.argument_size && arguments_differ(history, &last, details));
-}
 
 static bool is_timed(const struct work *work) { return settings()->kernel_timeout > 0 && work_is_launch(work); }
 
@@ -81,15 +53,22 @@ void submit_begin(struct submission *submission, struct stream *stream, const st
     struct history *history = &stream->history;
     if (history_end(history) % SHRINK_EVERY == 0 && history_is_cramped(history)) shrink_idle_histories();
 
-    /* A timed launch gets a position before it that only its own mark can finish: that shows when it starts. */
-    if (is_timed(work)) history_add(history, &(struct work){.kind = WORK_NOTHING});
+    /* A position that only the next mark can finish shows when that is written, and so when the launch starts. */
+    bool is_probe = can_mark && probes_are_due(stream, work);
+    if (is_timed(work) || is_probe) history_add(history, &(struct work){.kind = WORK_NOTHING});
     submission->stream = stream;
     submission->joined = legacy_join(stream);
-    submission->marked = can_mark && (is_timed(work) || needs_mark(stream, work, details)) && marks_put(stream);
+    if (is_probe) {
+        submission->marked = probes_put(stream);
+    } else if (can_mark && (is_timed(work) || mark_plan_needs_mark(stream, work, details))) {
+        submission->marked = marks_put(stream);
+    }
     if (submission->joined && !submission->marked && !work_is_launch(work)) {
         history_void(history, history_end(history) - 1);
     }
     submission->position = history_add(history, work);
+    if (work->kind == WORK_KERNEL && work->kernel)
+        stream->last_by_name[work->kernel->name_hash] = (uint8_t)submission->position;
 }
 
 void submit_accept(const struct submission *submission, const void *arguments, size_t size) {

@@ -38,7 +38,7 @@ Test(blame, equal_launches_in_a_row_are_one_suspect) {
     struct run r = run(MARKS "in_a_loop");
     assert_blames_scatter(r, "in_a_loop");
     ASSERT_AT(only_error(r), "launches.0.times", "5");
-    ASSERT_HAS(r.err, "one of 5 launches in a row");
+    ASSERT_HAS(r.err, "one of 5 equal launches");
 }
 
 Test(blame, launches_with_other_arguments_are_told_apart) {

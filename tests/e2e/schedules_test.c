@@ -38,6 +38,23 @@ Test(schedules, the_same_holds_with_a_timeout_chosen_kernels_and_refused_marks) 
     }
 }
 
+Test(schedules, a_dump_always_settles_it_even_where_waits_succeed_after_the_fault) {
+    EACH(variables, "FAKE_DUMP=", "FAKE_DUMP=ended") {
+        struct run r = run("%s cudacheck --blame=dump --report=report.jsonl $T/no-lines schedules", *variables);
+        size_t seen = 0;
+        size_t index;
+        json_t *finding;
+        json_array_foreach(r.errors, index, finding) {
+            if (strcmp(at(finding, "kind"), "device-fault") != 0) continue;
+            ASSERT_AT(finding, "certain", "true");
+            ASSERT_AT(finding, "launches.0.kernel", SCATTER);
+            cr_assert_str_neq(at(finding, "launches.0.stream"), "none", "%s", json_dumps(finding, 0));
+            seen++;
+        }
+        cr_assert_eq(seen, strtoul(r.out, NULL, 10), "%zu faults in %s schedules", seen, r.out);
+    }
+}
+
 Test(schedules, no_kernel_is_surely_blamed_for_a_set) {
     EACH(variables, "SET_FAULTS=1", "SET_FAULTS=1 CUDACHECK_BLAME=history", "SET_FAULTS=1 CUDACHECK_SYNC=1") {
         cr_assert_eq(check_schedules(*variables).certain, 0);

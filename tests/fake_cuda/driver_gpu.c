@@ -48,7 +48,8 @@ static bool step(void) {
     if (chosen->first->word) *chosen->first->word = chosen->first->value;
     if (chosen->first->assertion) print_assert(chosen->first->assertion);
     chosen->context->fault = chosen->first->code ? chosen->first->code(chosen->first->words) : chosen->first->fault;
-    if (!chosen->context->fault) drop_first(chosen);
+    chosen->context->dumping = dumps_begin(chosen->first->dump);
+    if (!chosen->context->fault || chosen->context->dumping == KERNEL_HAS_ENDED) drop_first(chosen);
     return true;
 }
 
@@ -101,7 +102,7 @@ int gpu_wait(struct place place, bool blocks) {
     for (struct context *context = place.stream->context;; sched_yield()) {
         pthread_mutex_lock(&mutex);
         make_progress();
-        int code = context->fault;
+        int code = context->dumping == CALLS_FAIL ? context->fault : 0;
         context->sticky = code;
         if (!code && !is_reached(place)) code = 600;
         pthread_mutex_unlock(&mutex);

@@ -149,8 +149,10 @@ int cuGraphExecDestroy(void *executable) {
 
 static struct operation operation_of(const struct node *node) {
     const struct fake_kernel *kernel = node->kernel.function;
-    if (kernel) return (struct operation){.fault = kernel->fault, .waits_for = kernel->waits_for};
-    return (struct operation){.word = (void *)node->write.address, .value = node->write.value};
+    if (!kernel) return (struct operation){.word = (void *)node->write.address, .value = node->write.value};
+    return (struct operation){.fault = kernel->fault,
+                              .dump = dumps_prepare(kernel, node->kernel.shape, NULL),
+                              .waits_for = kernel->waits_for};
 }
 
 int cuGraphLaunch(void *executable, void *stream) {

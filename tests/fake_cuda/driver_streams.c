@@ -136,8 +136,11 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
         *fake->blocks_its_launch = 1;
         while (*fake->blocks_its_launch) sched_yield();
     }
-    struct operation operation = {
-        .fault = fake->fault, .waits_for = fake->waits_for, .assertion = fake->assertion, .code = fake->code};
+    struct operation operation = {.fault = fake->fault,
+                                  .dump = dumps_prepare(fake, shape, args),
+                                  .waits_for = fake->waits_for,
+                                  .assertion = fake->assertion,
+                                  .code = fake->code};
     for (size_t i = 0, at = 0; fake->code && fake->parameter_sizes[i]; at += (fake->parameter_sizes[i++] + 7) / 8) {
         memcpy(&operation.words[at], args[i], fake->parameter_sizes[i]);
     }

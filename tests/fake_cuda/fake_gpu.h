@@ -7,7 +7,11 @@
 
 enum { NOT_CAPTURING, CAPTURING, INVALIDATED };
 
+/* What follows a fault. In the last two a wait succeeds or never ends. */
+enum dumping { CALLS_FAIL, KERNEL_STANDS, KERNEL_HAS_ENDED };
+
 struct context {
+    enum dumping dumping;
     int fault;          /* its GPU has stopped for this */
     _Atomic int sticky; /* and the driver has noticed */
     int retains;
@@ -40,6 +44,7 @@ struct operation {
     struct operation *next;
     struct place after;
     int fault;
+    struct fake_fault *dump;
     const _Atomic int *waits_for;
     _Atomic uint32_t *word; /* it writes `value` there */
     uint32_t value;
@@ -61,6 +66,10 @@ bool memory_is_on_gpu(const void *pointer);
 
 /* Where the bytes are, or null if a copy of that range is refused. */
 char *bytes_of(const void *pointer, size_t size, bool must_be_known);
+
+/* What the dump of this launch will show, or null if there will be none. */
+struct fake_fault *dumps_prepare(const struct fake_kernel *kernel, struct launch_shape shape, void **args);
+enum dumping dumps_begin(struct fake_fault *fault);
 
 /* The code with which such a launch is refused, or 0. */
 int limits_check(const struct fake_kernel *kernel, struct launch_shape shape);

@@ -1,8 +1,6 @@
 #include <criterion/criterion.h>
-#include <stdio.h>
-#include <unistd.h>
 
-#include "intercept/elf_file.h"
+#include "core/elf_file.h"
 #include "intercept/prologue.h"
 
 #define MOVABLE(code) prologue_movable((const uint8_t *)(code), sizeof(code) - 1)
@@ -21,20 +19,14 @@ Test(prologue, refuses_what_depends_on_its_address_or_is_cut_short) {
 }
 
 Test(elf_file, finds_a_functions_code_and_refuses_a_file_that_is_cut_short) {
-    struct elf_file file;
-    cr_assert(elf_file_open(&file, "/proc/self/exe"));
+    struct bytes bytes;
+    cr_assert_eq(bytes_map(&bytes, "/proc/self/exe"), 0);
+    struct elf_file file = elf_file_of(bytes);
     const uint8_t *code = NULL;
     for (size_t i = 0; i < file.symbol_count; i++) {
         const char *name = elf_file_function_name(&file, &file.symbols[i]);
         if (name && strcmp(name, "prologue_movable") == 0) code = elf_file_code(&file, &file.symbols[i]);
     }
     cr_assert(code && memcmp(code, (const void *)prologue_movable, 16) == 0);
-
-    FILE *cut = tmpfile();
-    fwrite(file.bytes, 1, file.size - 1, cut);
-    fflush(cut);
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(cut));
-    cr_assert_not(elf_file_open(&file, path));
-    fclose(cut);
+    cr_assert_eq(elf_file_of(bytes_part(bytes, 0, bytes.size - 1)).symbol_count, 0);
 }

@@ -85,6 +85,11 @@ SCENARIO(counts_marks) {
     flag = 1;
 }
 
+SCENARIO(alternates) {
+    for (int i = 0; i < 1000; i++) LAUNCH(*(i % 2 ? &harmless : &other), NULL);
+    SEE(DRIVER(fake_marks_written)());
+}
+
 SCENARIO(beside_a_busy_stream) {
     void *stream = new_non_blocking_stream();
     LAUNCH(polls_flag, new_non_blocking_stream());

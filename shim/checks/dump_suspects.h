@@ -1,0 +1,8 @@
+/* Joins a dump with the histories. Call it inside lock_run. */
+#pragma once
+
+#include "checks/suspects.h"
+#include "dump/dump.h"
+
+/* The suspects of a fault that agree with what the dump says. */
+struct suspects dump_suspects(const struct dump *dump);

@@ -1,0 +1,42 @@
+#include "checks/fault_hint.h"
+
+#include "checks/blame.h"
+#include "core/settings.h"
+#include "core/text.h"
+#include "dump/arming.h"
+#include "report/next_step.h"
+#include "report/this_process.h"
+
+/* Null if nothing is left to settle, or strict mode cannot. */
+static const char *how_to_settle(const struct finding *finding) {
+    const struct blamed_launch *first = finding->launch_count ? &finding->launches[0] : NULL;
+    bool is_strict = options_strict(settings());
+    if (finding->certain) {
+        if (first && first->times > 1 && !first->arg_count && !is_strict)
+            return "to learn which of them it was, and its arguments, " RUN_STRICT;
+        bool lacks_assertion = finding->error.code == CODE_ASSERT && !finding->assertion;
+        return lacks_assertion ? "the assert's own message, which CUDA writes to stderr, has its condition and its line"
+                               : NULL;
+    }
+    if (!first && !finding->history_overflowed) return NULL;
+    if (is_strict) {
+        return settings()->kernels ? "to name the launch, wait for all: use CUDACHECK_SYNC=1 without CUDACHECK_KERNELS"
+                                   : "these could not be waited for one by one";
+    }
+    if (settings()->blame == BLAME_HISTORY) return "to name the launch, leave out CUDACHECK_BLAME, or " RUN_STRICT;
+    return first && first->in_graph ? "a graph's launches are suspects together; to name the one, " RUN_STRICT
+                                    : "to name the launch, " RUN_STRICT;
+}
+
+const char *fault_hint(const struct finding *finding, const char *doubt, const char *symbol) {
+    if (api_code_is_from_hardware(finding->error.code)) return doubt;
+    const char *command = this_process_command();
+    const char *steps[] = {
+        finding->hint, doubt, how_to_settle(finding),
+        arming_is_on ? next_step_sanitizer(finding, symbol, command) : next_step_dump(finding, command)};
+    struct text hint = {0};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        if (steps[i]) text_add(&hint, "%s%s", hint.length ? "; " : "", steps[i]);
+    }
+    return text_chars(&hint);
+}

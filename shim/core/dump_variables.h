@@ -1,0 +1,37 @@
+/* The driver's variables for GPU core dumps. It reads them when CUDA starts. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "core/base.h"
+
+#define DUMP_ON_EXCEPTION "CUDA_ENABLE_COREDUMP_ON_EXCEPTION"
+#define DUMP_ON_REQUEST "CUDA_ENABLE_USER_TRIGGERED_COREDUMP"
+#define DUMP_CPU_TOO "CUDA_ENABLE_CPU_COREDUMP_ON_EXCEPTION" /* switched off, it stands for DUMP_SKIP_ABORT */
+#define DUMP_FILE "CUDA_COREDUMP_FILE"
+#define DUMP_FLAGS "CUDA_COREDUMP_GENERATION_FLAGS"
+
+/* With this flag the driver swallows the fault: every call succeeds, and later kernels run. */
+#define DUMP_SKIP_ABORT "skip_abort"
+
+/* A wrapper's own DUMP_FILE is its COLLECT_VARIABLE file with these two after it. */
+#define DUMP_FOLDER_SUFFIX ".dumps"
+#define DUMP_FILE_NAME "/%p.nvcudmp"
+
+static inline bool dump_variable_is_set(const char *name) {
+    const char *value = getenv(name);
+    return value && *value;
+}
+
+static inline bool dump_variable_is_on(const char *name) {
+    const char *value = getenv(name);
+    return value && strtol(value, NULL, 0) != 0;
+}
+
+static inline bool dump_variable_is_off(const char *name) {
+    return dump_variable_is_set(name) && !dump_variable_is_on(name);
+}
+
+static inline bool dump_file_is_a_wrappers(void) {
+    return glob_matches("*" DUMP_FOLDER_SUFFIX DUMP_FILE_NAME, getenv(DUMP_FILE));
+}

@@ -1,0 +1,17 @@
+#include "core/shell.h"
+
+#include "core/scratch.h"
+#include "core/text.h"
+
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
+
+/* Our text shows some bytes as \xNN, which a shell reads back inside $'...' alone. */
+const char *shell_word(const char *text) {
+    if (*text && !text[strspn(text, PLAIN)]) return text;
+    struct text shown = {0};
+    text_add(&shown, "%s", text);
+    if (shown.length == strlen(text)) return scratch_printf("'%s'", text_replaced(text, '\'', "'\\''"));
+    shown = (struct text){0};
+    text_add(&shown, "$'%s'", text_replaced(text_replaced(text, '\\', "\\\\"), '\'', "\\'"));
+    return text_chars(&shown);
+}

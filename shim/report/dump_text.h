@@ -1,0 +1,11 @@
+/* The lines of a finding's text that come from a GPU core dump. Call these inside lock_run. */
+#pragma once
+
+#include "core/text.h"
+#include "report/finding.h"
+
+/* The exception, and where in the kernel it was. */
+void dump_text_location(struct text *text, const struct finding *finding);
+
+/* What became of the program and of the dump. */
+void dump_text_ending(struct text *text, const struct dump_note *note);
