@@ -17,6 +17,7 @@ MODES = {
     "native": Mode("Native"),
     "history": Mode("`BLAME=history`", {"CUDACHECK_BLAME": "history"}, is_checked=True),
     "default": Mode("Default", is_checked=True),
+    "dump": Mode("`--blame=dump`", is_checked=True, launcher=(str(BUILD / "cudacheck"), "--blame=dump", "--")),
     "timeout": Mode("`KERNEL_TIMEOUT`", {"CUDACHECK_KERNEL_TIMEOUT": "60"}, is_checked=True),
     "strict": Mode("`SYNC=1`", {"CUDACHECK_SYNC": "1"}, is_checked=True),
     "redzones": Mode("`redzones`", {"CUDACHECK_CHECKS": "redzones"}, is_checked=True),

@@ -35,6 +35,20 @@ def after_other_runtimes():
     sys.exit()
 
 
+def in_triton():
+    import triton
+    import triton.language as tl
+
+    @triton.jit
+    def gather(source, out, step):
+        lanes = tl.arange(0, 64)
+        values = tl.load(source + lanes + step)  # inside: in_triton
+        tl.store(out + lanes, values)
+
+    values = torch.ones(64, device="cuda")
+    gather[(1,)](values, values, 1 << 34)  # here: in_triton
+
+
 def healthy_cupy():
     """Its runtime is a static one, inside a library."""
     import cupy

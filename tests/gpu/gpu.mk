@@ -5,12 +5,19 @@ CASES   := $(wildcard tests/gpu/cases*.cu)
 
 build/samples/%: samples/%.cu
 	@mkdir -p $(@D)
-	$(NVCC) -g $< -o $@
+	$(NVCC) -g -lineinfo $< -o $@
 
 build/gpu/cases-optimized: OPTIMIZE := -O2
 build/gpu/cases build/gpu/cases-optimized: $(CASES) tests/gpu/cases.h
 	@mkdir -p $(@D)
 	$(NVCC) -g --extended-lambda $(OPTIMIZE) $(CASES) -lcuda -o $@
+
+LINES_lineinfo := -lineinfo
+LINES_debug    := -G
+LINES_separate := -lineinfo -rdc=true
+build/gpu/lines-%: tests/gpu/lines.cu tests/gpu/cases.cu tests/gpu/cases.h
+	@mkdir -p $(@D)
+	$(NVCC) -g $(LINES_$*) $(sources) -o $@
 
 build/gpu/cases-stripped: build/gpu/cases
 	strip $< -o $@
@@ -32,7 +39,8 @@ build/gpu/workloads build/gpu/bugs:
 	$(NVCC) -O2 $< -o $@
 
 gpu-programs: $(SAMPLES) $(RUNTIMES:%=$(T)/real/%/static) \
-              $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads bugs)
+              $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads bugs) \
+              $(addprefix build/gpu/lines-,lineinfo debug separate none)
 
 has-gpu:
 	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }

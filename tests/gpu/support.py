@@ -43,6 +43,13 @@ def checked(*command, **options):
     return run
 
 
+def dumped(*command, flags=(), **variables):
+    with tempfile.NamedTemporaryFile() as report:
+        run = native(BUILD / "cudacheck", "--blame=dump", f"--report={report.name}", *flags, *command, **variables)
+        run.records = [json.loads(line) for line in report]
+    return run
+
+
 def marked_place(sources, mark):
     lines = ((source.name, *line) for source in sources for line in enumerate(source.read_text().splitlines(), 1))
     return next((name, number) for name, number, text in lines if text.endswith(mark))
