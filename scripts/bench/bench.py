@@ -6,8 +6,10 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
+import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -167,6 +169,21 @@ def measure_waits(rounds: int) -> None:
     print_table(["An empty launch and a wait", "100 blocks", "10,000 blocks", "Ratio"], rows)
 
 
+def measure_abort() -> None:
+    """The driver aborts as soon as it has written the dump, so the file's time is that of the abort."""
+    print("bench: abort", file=sys.stderr)
+    with tempfile.TemporaryDirectory() as folder:
+        worker = Worker(TORCH_PROGRAM, replace(MODES["dump"], variables={"CUDACHECK_KEEP_DUMP": folder}))
+        worker.read_line()
+        worker.process.communicate("fault")
+        ended = time.time()
+        if '"location"' not in worker.report.read_text():
+            raise BenchError(f"cudacheck did not locate the fault of {worker.name}")
+        [dump] = (path.stat() for path in Path(folder).iterdir())
+    heads = ["A fault in PyTorch", "Size of the dump", "From the abort to the wrapper's end"]
+    print_table(heads, [["", f"{dump.st_size / 1e6:.0f} MB", duration_text(ended - dump.st_mtime)]])
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
@@ -174,7 +191,7 @@ def positive(text: str) -> int:
 
 
 def main() -> None:
-    parts = [*WORKLOADS, "memory", "table", "waits"]
+    parts = [*WORKLOADS, "memory", "table", "waits", "abort"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the workloads to run")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, help="the modes to run beside native")
@@ -185,8 +202,10 @@ def main() -> None:
     workloads = [name for name in WORKLOADS if name in args.only]
     if "sanitizer" in modes and workloads and not shutil.which("compute-sanitizer"):
         raise BenchError("compute-sanitizer is not on PATH; add it, or leave it out with --modes")
-    if any(WORKLOADS[name].program is TORCH_PROGRAM for name in workloads) and not find_spec("torch"):
-        raise BenchError(f"{sys.executable} has no PyTorch; install it, or leave out small and large with --only")
+    if {"small", "large", "abort"} & {*args.only} and not find_spec("torch"):
+        raise BenchError(
+            f"{sys.executable} has no PyTorch; install it, or leave out small, large and abort with --only"
+        )
 
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
     if workloads:
@@ -197,6 +216,8 @@ def main() -> None:
         measure_table(args.rounds)
     if "waits" in args.only:
         measure_waits(args.rounds)
+    if "abort" in args.only:
+        measure_abort()
 
 
 if __name__ == "__main__":

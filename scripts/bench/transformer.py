@@ -32,6 +32,10 @@ def training_step(layers: int, width: int, batch: int, length: int) -> Callable[
     return step
 
 
+def fault() -> float:
+    return torch.ones(1, device="cuda")[torch.tensor([1], device="cuda")].item()
+
+
 def pin_threads() -> None:
     """The main thread and autograd's take turns. Where the scheduler puts them would move a step by a tenth."""
     cpu = max(os.sched_getaffinity(0))
@@ -42,7 +46,7 @@ def pin_threads() -> None:
 
 def main() -> None:
     # The host sets the pace of the small step, and the GPU that of the large one.
-    steps = {"small": training_step(6, 256, 8, 128), "large": training_step(6, 2048, 16, 512)}
+    steps = {"small": training_step(6, 256, 8, 128), "large": training_step(6, 2048, 16, 512), "fault": fault}
     steps["small"]()
     pin_threads()
     print("ready", flush=True)

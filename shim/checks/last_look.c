@@ -79,7 +79,9 @@ static int look_until_idle(struct context *context, double start) {
 static bool wait_for(struct context *context, double start, const struct call *call, const char *occasion) {
     int code = look_until_idle(context, start);
     if (code == CODE_SUCCESS && arming_is_on && !fault_is_standing()) {
-        probes_fence(context);
+        if (!probes_fence(context))
+            coverage_add_gap("while dumps are on only a mark shows one, and none could be put",
+                             "a fault of the last launches");
         code = look_until_idle(context, start);
     }
     if (code == CODE_NOT_READY || fault_is_standing()) aborts_give_way(false);
@@ -100,7 +102,7 @@ static void check_memory(const struct call *call, const struct context *ending) 
 
 static void leave_unchecked(void) {
     bool is_busy = false;
-    FOR_EACH_STREAM(stream) is_busy |= !history_is_idle(&stream->history);
+    FOR_EACH_STREAM(stream) is_busy |= history_cleared(&stream->history) < history_end(&stream->history);
     waited_up_to = history_clock();
     if (!is_busy || !lock_acquire_within(1)) return;
     coverage_add_gap("the process exited from a signal handler", NEVER_WAITED_FOR);

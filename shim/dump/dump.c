@@ -48,16 +48,19 @@ struct dump dump_parse(struct bytes bytes) {
     if (!exception.kind) return (struct dump){.note.problem = "the dump shows no exception", .is_whole = true};
 
     struct function function = code_at(&file, exception.address);
+    /* After a jump to nowhere the warp sees an illegal instruction, and calls may return an illegal address. */
+    bool has_jumped_away = exception.address && !function.symbol;
     struct dump dump = {.note.exception = exception_name(exception.kind),
                         .is_whole = true,
-                        .code = exception_code(exception.kind),
+                        .code = has_jumped_away ? 0 : exception_code(exception.kind),
                         .location = location_of(&file, &exception, &function),
                         .shape = exception.shape,
                         .arguments = copy_of(exception.arguments)};
     find_kernels(&dump, &function, code_at(&file, exception.kernel_address).kernel);
     if (!dump.location.stack.count) {
-        dump.note.problem = exception.address ? "the address of the instruction lies in no function of the dump"
-                                              : "the dump does not say which instruction it was";
+        dump.note.problem =
+            has_jumped_away ? "the instruction lies in no function of the dump, as after a call through a bad pointer"
+                            : "the dump does not say which instruction it was";
     } else if (!dump.location.stack.frames[0].file) {
         dump.note.problem = "this code was compiled without -lineinfo";
     }

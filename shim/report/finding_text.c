@@ -171,8 +171,8 @@ static void add_origin(struct text *text, const struct finding *finding) {
 const char *finding_text(const struct finding *finding, struct text_style style) {
     struct text text = {0};
     add_headline(&text, finding, style.color);
-    if (finding->why) add_explanation(&text, finding);
     dump_text_location(&text, finding);
+    if (finding->why) add_explanation(&text, finding);
     if (finding->launch_count) add_launches(&text, finding);
     if (finding->history_overflowed)
         finding_text_line(&text, "the history overflowed: older launches, which are lost, are suspects too");

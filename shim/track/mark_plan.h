@@ -3,5 +3,5 @@
 
 #include "track/submit.h"
 
-/* Whether the work, which is about to be added, needs one before it. */
-bool mark_plan_needs_mark(struct stream *stream, const struct work *work, const struct launch_details *details);
+/* Call it for each work that is about to be added. Returns whether that needs a mark before it. */
+bool mark_plan_add(struct stream *stream, const struct work *work, const struct launch_details *details);

@@ -1,5 +1,6 @@
 #include "track/probes.h"
 
+#include "track/legacy.h"
 #include "track/marks.h"
 #include "track/own_calls.h"
 #include "track/submit.h"
@@ -15,21 +16,26 @@ bool probes_put(struct stream *stream) {
 
 static bool has_doubts(const struct context *context) {
     bool has_any = false;
-    FOR_EACH_STREAM(stream) has_any |= stream->context == context && stream->history.proven < stream->history.finished;
+    FOR_EACH_STREAM(stream) history_read_mark(&stream->history);
+    FOR_EACH_STREAM(stream)
+    has_any |= stream->context == context && probes_first_suspect(stream) < stream->history.finished;
     return has_any;
 }
 
-void probes_fence(struct context *context) {
-    struct stream *legacy = has_doubts(context) && marks_prepare(context) ? streams_get_legacy(context) : NULL;
-    if (!legacy) return;
+bool probes_fence(struct context *context) {
+    if (!has_doubts(context)) return true;
+    struct stream *legacy = marks_prepare(context) ? streams_get_legacy(context) : NULL;
     struct own_calls calls;
-    if (own_calls_enter(&calls, context) && pthread_mutex_trylock(&legacy->submitting) == 0) {
+    bool is_put = false;
+    if (own_calls_enter(&calls, context) && legacy && submit_lock(legacy)) {
+        legacy_join(legacy);
         history_add(&legacy->history, &(struct work){.kind = WORK_NOTHING});
-        probes_put(legacy);
+        is_put = probes_put(legacy);
         history_commit(&legacy->history, NULL, 0);
         submit_unlock(legacy);
     }
     own_calls_leave(&calls);
+    return is_put;
 }
 
 uint64_t probes_first_suspect(const struct stream *stream) {

@@ -13,9 +13,9 @@ static inline bool probes_are_due(const struct stream *stream, const struct work
 /* As marks_put. Add a WORK_NOTHING first, or the mark could seem written already. */
 bool probes_put(struct stream *stream);
 
-/* Queues one on the context's legacy stream, so that a wait for that one does not end after a fault. Never call it
- * under the lock. */
-void probes_fence(struct context *context);
+/* Queues one on the context's legacy stream, so that a wait for that one does not end after a fault. False if one
+ * is needed and cannot be queued. Never call it under the lock. */
+bool probes_fence(struct context *context);
 
 /* The first position of the stream that can hold a fault. Read the marks of all streams first. */
 uint64_t probes_first_suspect(const struct stream *stream);

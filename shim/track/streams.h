@@ -16,6 +16,12 @@ struct probe {
     _Atomic uint64_t position, time; /* by history_clock */
 };
 
+/* The last launch of a kernel. */
+struct namesake {
+    uint16_t position; /* its low bits */
+    uint16_t fingerprint;
+};
+
 struct stream {
     struct history history;
     size_t index;
@@ -38,12 +44,15 @@ struct stream {
     /* For memory/inspection.c: how much had finished before the last scan, and before the one in progress. */
     uint64_t scanned, being_scanned;
 
-    uint8_t last_by_name[UINT8_MAX + 1]; /* the low byte of the last launch's position, by its kernel's name_hash */
-    struct probe probes[2];              /* the last ones; see probes.h */
+    struct probe probes[2]; /* the last ones; see probes.h */
 
     /* See legacy.h. */
     _Atomic uint64_t barrier_end;
     _Atomic uint64_t legacy_seen, seen_by_legacy;
+
+    /* For mark_plan.c, under BLAME=dump. */
+    uint64_t told_until;                      /* after the last work that a dump tells from other work */
+    struct namesake namesakes[UINT8_MAX + 1]; /* by a kernel's name_hash */
 };
 
 #define FOR_EACH_STREAM(each) \

@@ -58,17 +58,12 @@ void submit_begin(struct submission *submission, struct stream *stream, const st
     if (is_timed(work) || is_probe) history_add(history, &(struct work){.kind = WORK_NOTHING});
     submission->stream = stream;
     submission->joined = legacy_join(stream);
-    if (is_probe) {
-        submission->marked = probes_put(stream);
-    } else if (can_mark && (is_timed(work) || mark_plan_needs_mark(stream, work, details))) {
-        submission->marked = marks_put(stream);
-    }
+    if (can_mark && (mark_plan_add(stream, work, details) || is_timed(work) || is_probe))
+        submission->marked = is_probe ? probes_put(stream) : marks_put(stream);
     if (submission->joined && !submission->marked && !work_is_launch(work)) {
         history_void(history, history_end(history) - 1);
     }
     submission->position = history_add(history, work);
-    if (work->kind == WORK_KERNEL && work->kernel)
-        stream->last_by_name[work->kernel->name_hash] = (uint8_t)submission->position;
 }
 
 void submit_accept(const struct submission *submission, const void *arguments, size_t size) {

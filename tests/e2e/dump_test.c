@@ -43,18 +43,25 @@ Test(dump, a_fault_that_no_wait_notices_is_not_lost_at_exit) {
          "never_waited_then_quick_exit") {
         assert_blames_scatter(run("export FAKE_DUMP=ended; " DUMP PROGRAM "%s", *scenario), "never_waited");
     }
-    assert_blames_scatter(run("export FAKE_DUMP=ended; " DUMP PROGRAM "in_a_loop"), "in_a_loop");
+    EACH(scenario, "in_a_loop", "last_of_several_streams") {
+        assert_blames_scatter(run("export FAKE_DUMP=ended; " DUMP PROGRAM "%s", *scenario), *scenario);
+    }
+}
+
+Test(dump, where_the_exit_cannot_make_sure_it_says_so) {
+    ASSERT_HAS(run("export FAKE_REFUSES_MARKS=1; " DUMP PROGRAM "alternates").err, "a fault of the last launches");
 }
 
 Test(dump, a_slow_dump_is_waited_for) {
     ASSERT_AT(only_error(run("export FAKE_DUMP=early,slow; " DUMP PROGRAM "fault")), "launches.0.location.line", "5");
 }
 
-Test(dump, the_round_of_a_loop_is_told_by_its_arguments) {
-    EACH(how, "", "ended") {
-        struct run r = run("export FAKE_DUMP=%s; " DUMP PROGRAM "in_a_loop_with_arguments", *how);
-        ASSERT_AT(only_error(r), "launches.0.args", "[2]");
-    }
+Test(dump, the_round_of_a_loop_is_told_only_if_the_dump_has_its_arguments) {
+    ASSERT_AT(only_error(run(DUMP PROGRAM "in_a_loop_with_arguments")), "launches.0.args", "[2]");
+    json_t *error = only_error(run("export FAKE_DUMP=ended; " DUMP PROGRAM "in_a_loop_with_arguments"));
+    ASSERT_AT(error, "launches.0.args", "none");
+    ASSERT_AT(error, "launches.0.times", "9");
+    ASSERT_HAS(at(error, "hint"), "which of them");
 }
 
 Test(dump, a_launch_that_the_history_lost_still_has_its_kernel_and_line) {

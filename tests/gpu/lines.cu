@@ -69,7 +69,6 @@ static void load_own_kernels() {
 
 CASE(of_kind) {
     fails<<<1, 64>>>(data, variant, FAR, variant == 5 ? reinterpret_cast<void (*)()>(FAR) : nullptr);  // here: of_kind
-    show(cudaDeviceSynchronize());
 }
 
 CASE(inlined) {

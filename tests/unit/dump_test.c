@@ -137,7 +137,7 @@ Test(dump_reader, says_what_it_does_not_know) {
     cr_assert_eq(dump.code, 0);
     cr_assert_str_eq(WITH(it.exception = 0).note.problem, "the dump shows no exception");
     dump = WITH(it.address = 0x1234);
-    cr_assert(strstr(dump.note.problem, "in no function") && dump_kernel(&dump));
+    cr_assert(strstr(dump.note.problem, "in no function") && dump_kernel(&dump) && !dump.code);
     cr_assert_str_eq(frames(WITH(it.dwarf_version = 5)), "load :0");
 }
 

@@ -85,8 +85,20 @@ SCENARIO(counts_marks) {
     flag = 1;
 }
 
+SCENARIO(last_of_several_streams) {
+    LAUNCH(harmless, new_stream());
+    in_thread(&harmless);
+    cudaDeviceSynchronize();
+    LAUNCH(scatter, new_non_blocking_stream());  // here: last_of_several_streams
+    cudaDeviceSynchronize();
+}
+
 SCENARIO(alternates) {
-    for (int i = 0; i < 1000; i++) LAUNCH(*(i % 2 ? &harmless : &other), NULL);
+    static const struct fake_kernel step = {"_Z4stepi", 0, NULL, {4}};
+    for (int i = 0; i < 500; i++) {
+        LAUNCH(harmless, NULL);
+        cudaLaunchKernel(&step, (struct dim3){1, 1, 1}, (struct dim3){1, 1, 1}, (void *[]){&i}, 0, NULL);
+    }
     SEE(DRIVER(fake_marks_written)());
 }
 
