@@ -39,6 +39,7 @@ bool probes_fence(struct context *context) {
 }
 
 uint64_t probes_first_suspect(const struct stream *stream) {
+    if (!arming_is_on) return stream->history.finished;
     FOR_EACH_STREAM(other) {
         for (size_t i = 0; other->context == stream->context && i < COUNT_OF(other->probes); i++) {
             const struct probe *probe = &other->probes[i];

@@ -8,6 +8,7 @@
 #include "core/lock.h"
 #include "core/map.h"
 #include "track/own_calls.h"
+#include "track/probes.h"
 
 enum { RECENT = 8 };
 
@@ -64,7 +65,8 @@ static void set_free(struct stream *stream) {
 static bool is_spent(struct stream *stream) {
     struct history *history = &stream->history;
     if (!stream->is_gone || stream->end_event || !history_is_checked(history)) return false;
-    return (!history->mark || history_read_mark(history) >= history->marked_at) && history_is_idle(history);
+    return (!history->mark || history_read_mark(history) >= history->marked_at) &&
+           probes_first_suspect(stream) >= history_end(history);
 }
 
 static struct stream *unused_record(void) {

@@ -43,7 +43,7 @@ Test(dump, a_fault_that_no_wait_notices_is_not_lost_at_exit) {
          "never_waited_then_quick_exit") {
         assert_blames_scatter(run("export FAKE_DUMP=ended; " DUMP PROGRAM "%s", *scenario), "never_waited");
     }
-    EACH(scenario, "in_a_loop", "last_of_several_streams") {
+    EACH(scenario, "in_a_loop", "last_of_several_streams", "on_a_stream_that_is_gone") {
         assert_blames_scatter(run("export FAKE_DUMP=ended; " DUMP PROGRAM "%s", *scenario), *scenario);
     }
 }

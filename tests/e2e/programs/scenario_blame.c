@@ -93,6 +93,15 @@ SCENARIO(last_of_several_streams) {
     cudaDeviceSynchronize();
 }
 
+SCENARIO(on_a_stream_that_is_gone) {
+    for (int i = 0; i < 3000; i++) {
+        void *stream = new_non_blocking_stream();
+        LAUNCH(*(i == 2998 ? &scatter : &harmless), stream);  // here: on_a_stream_that_is_gone
+        cudaStreamSynchronize(stream);
+        DRIVER(cuStreamDestroy_v2)(stream);
+    }
+}
+
 SCENARIO(alternates) {
     static const struct fake_kernel step = {"_Z4stepi", 0, NULL, {4}};
     for (int i = 0; i < 500; i++) {
