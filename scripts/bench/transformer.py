@@ -33,7 +33,7 @@ def training_step(layers: int, width: int, batch: int, length: int) -> Callable[
 
 
 def fault() -> float:
-    return torch.ones(1, device="cuda")[torch.tensor([1], device="cuda")].item()
+    return float(torch.ones(1, device="cuda")[torch.tensor([1], device="cuda")])
 
 
 def pin_threads() -> None:

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "checks/fault.h"
+#include "core/coverage.h"
 #include "core/driver.h"
 #include "core/dump_variables.h"
 #include "core/imports.h"
@@ -13,20 +14,19 @@
 #include "core/options.h"
 #include "core/scratch.h"
 #include "dump/arming.h"
+#include "dump/growth.h"
 #include "dump/keeping.h"
 #include "report/lifetime.h"
 
 enum { LOCK_SECONDS = 10, FIRST_CODE = CODE_ILLEGAL_ADDRESS, CODES = 20 };
 
-/* How long a dump may take to begin, or to grow. */
-static const double PATIENCE_SECONDS = 3;
-static const double NAP_SECONDS = 0.01;
-
 static _Atomic pid_t aborting; /* a forked child inherits it */
+static _Atomic double aborted_at;
+static THREAD_LOCAL bool is_aborting;
 
 struct ending {
     char path[PATH_MAX];
-    bool has_path;
+    const char *why_no_path;
     const char *texts[CODES];
     bool is_fault;
 };
@@ -38,23 +38,26 @@ static const char *absolute(const char *path) {
 
 static void report(void *data) {
     struct ending *ending = data;
-    struct dump dump = {.note.problem = "the dump went to a command, as " DUMP_FILE " asks"};
+    struct dump dump =
+        ending->why_no_path ? (struct dump){.note.problem = ending->why_no_path} : dump_read(ending->path);
     struct stat status;
-    if (ending->has_path) dump = dump_read(ending->path);
-    if (dump.is_whole && !dump.note.exception && dump_variable_is_on(DUMP_ON_REQUEST)) return;
-    ending->is_fault = true;
-    bool is_there = ending->has_path && stat(ending->path, &status) == 0 && S_ISREG(status.st_mode);
+    bool is_there = !ending->why_no_path && stat(ending->path, &status) == 0 && S_ISREG(status.st_mode);
     if (is_there) dump.note.file = arming_is_a_wrappers() ? keeping_place(getpid()) : absolute(ending->path);
     dump.note.has_aborted = true;
-    fault_report_dump(&dump, dump.code ? ending->texts[dump.code - FIRST_CODE] : NULL);
+    ending->is_fault = !dump_may_be_requested(&dump) || fault_is_held();
+    if (ending->is_fault) {
+        fault_report_dump(&dump, dump.code ? ending->texts[dump.code - FIRST_CODE] : NULL);
+    } else {
+        coverage_add_gap("it shows no exception, and is taken for one that was asked for",
+                         "the cause of a GPU core dump");
+    }
     if (is_there && arming_is_a_wrappers()) keeping_put_away(ending->path, dump.note.file);
 }
 
 /* cuGetErrorString is a look-up in a table, and so the one call that is safe here. */
-static _Noreturn void drivers_abort(void) {
+static void end_process(void) {
     static struct ending ending;
-    if (atomic_exchange(&aborting, getpid()) == getpid()) aborts_give_way(false);
-    ending.has_path = arming_find_dump(ending.path);
+    ending.why_no_path = arming_find_dump(ending.path);
     for (int i = 0; i < CODES; i++) DRIVER(cuGetErrorString, FIRST_CODE + i, &ending.texts[i]);
     if (lock_acquire_within(LOCK_SECONDS)) {
         lock_run(report, &ending);
@@ -62,8 +65,21 @@ static _Noreturn void drivers_abort(void) {
     }
     if (ending.is_fault && lifetime_should_halt()) lifetime_halt_at_once();
     lifetime_end(0);
-    if (ftrylockfile(stdout) == 0) fflush(stdout);
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
     if (getenv(ARMED_VARIABLE) && !dump_variable_is_on(DUMP_CPU_TOO)) prctl(PR_SET_DUMPABLE, 0);
+}
+
+static _Noreturn void drivers_abort(void) {
+    if (atomic_exchange(&aborting, getpid()) == getpid()) {
+        aborts_give_way(false);
+    } else {
+        is_aborting = true;
+        end_process();
+        aborted_at = seconds_now();
+    }
     abort();
 }
 
@@ -80,14 +96,22 @@ void aborts_listen(void) {
 }
 
 OUT_OF_LINE static bool dump_is_growing(void) {
+    static struct growth growth;
     char path[PATH_MAX];
-    struct stat status;
-    return arming_find_dump(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           difftime(time(NULL), status.st_mtime) <= PATIENCE_SECONDS;
+    return !arming_find_dump(path) && growth_goes_on(&growth, path);
+}
+
+/* The program's handler of SIGABRT may be waiting for this thread. */
+static bool must_wait(double until) {
+    if (aborting != getpid()) return seconds_now() < until || dump_is_growing();
+    return aborted_at == 0 || seconds_now() < aborted_at + DUMP_PATIENCE_SECONDS;
 }
 
 void aborts_give_way(bool is_expected) {
-    if (!arming_is_on) return;
-    double until = is_expected ? seconds_now() + PATIENCE_SECONDS : 0;
-    while (aborting == getpid() || seconds_now() < until || dump_is_growing()) sleep_for(NAP_SECONDS);
+    if (!arming_is_on || is_aborting) return;
+    double until = is_expected ? seconds_now() + DUMP_PATIENCE_SECONDS : 0;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    while (must_wait(until)) sleep_for(DUMP_NAP_SECONDS);
+    pthread_setcancelstate(cancel_state, NULL);
 }

@@ -7,6 +7,6 @@
 /* Call it once the driver is loaded. */
 void aborts_listen(void);
 
-/* Does not return if the driver aborts, now or at the end of a dump that it is writing. If one `is_expected`, it gets
- * some seconds to begin. Never call it under the lock. */
+/* Waits for the driver's abort, if that is under way or a dump is being written. If one `is_expected`, it gets some
+ * seconds to begin. Never call it under the lock. */
 void aborts_give_way(bool is_expected);

@@ -8,6 +8,7 @@
 #include "checks/fault_hint.h"
 #include "core/counters.h"
 #include "core/coverage.h"
+#include "core/dump_variables.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/scratch.h"
@@ -21,8 +22,7 @@ static struct {
     uint64_t faults;
     bool reset; /* since the last fault */
     uint64_t launches_at_reset;
-    struct fault
-        *_Atomic held; /* one that a call has met, whose thread waits for the dump; it is cleared under the lock */
+    struct fault *_Atomic held; /* see fault_is_held; it is cleared under the lock */
 } state;
 
 struct fault {
@@ -124,7 +124,7 @@ static void add_without_dump(void *data) {
     struct fault *fault = data;
     if (state.held == fault) state.held = NULL;
     if (fault_is_standing()) return; /* another thread came first */
-    add_finding(fault, &(struct dump){.note.problem = arming_is_on ? "the driver wrote no dump" : NULL});
+    add_finding(fault, &(struct dump){.note.problem = arming_is_on ? "the driver wrote no dump in time" : NULL});
 }
 
 bool fault_report(const struct call *call, const char *occasion, int code) {
@@ -145,7 +145,16 @@ bool fault_report(const struct call *call, const char *occasion, int code) {
     return fault.reported;
 }
 
+bool fault_is_held(void) { return state.held != NULL; }
+
+static bool is_foreign(const struct dump *dump) {
+    return arming_file_is_shared() && dump->kernel_count && !dump_suspects(dump).count;
+}
+
 void fault_report_dump(const struct dump *dump, const char *text) {
+    const struct dump unused = {
+        .note = {.problem = "the dump may be another process's, since " DUMP_FILE " has no %p", .has_aborted = true}};
+    if (is_foreign(dump)) dump = &unused;
     struct fault own = {.failure = {.code = dump->code, .text = text}};
     struct fault *held = state.held;
     if (!fault_is_standing()) add_finding(held ? held : &own, dump);

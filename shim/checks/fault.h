@@ -11,6 +11,9 @@ bool fault_report(const struct call *call, const char *occasion, int code);
 /* The same when the driver aborts after a dump. `text` is what it calls the dump's code. Call it inside lock_run. */
 void fault_report_dump(const struct dump *dump, const char *text);
 
+/* Whether a call has met a fault, and waits for its dump. */
+bool fault_is_held(void);
+
 /* Whether a fault was reported and no kernel has run in a new context since. */
 bool fault_is_standing(void);
 

@@ -5,7 +5,6 @@
 #include "core/text.h"
 #include "dump/arming.h"
 #include "report/next_step.h"
-#include "report/this_process.h"
 
 /* Null if nothing is left to settle, or strict mode cannot. */
 static const char *how_to_settle(const struct finding *finding) {
@@ -30,10 +29,8 @@ static const char *how_to_settle(const struct finding *finding) {
 
 const char *fault_hint(const struct finding *finding, const char *doubt, const char *symbol) {
     if (api_code_is_from_hardware(finding->error.code)) return doubt;
-    const char *command = this_process_command();
-    const char *steps[] = {
-        finding->hint, doubt, how_to_settle(finding),
-        arming_is_on ? next_step_sanitizer(finding, symbol, command) : next_step_dump(finding, command)};
+    const char *steps[] = {finding->hint, doubt, how_to_settle(finding),
+                           arming_is_on ? next_step_sanitizer(finding, symbol) : next_step_dump(finding)};
     struct text hint = {0};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         if (steps[i]) text_add(&hint, "%s%s", hint.length ? "; " : "", steps[i]);

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "checks/aborts.h"
 #include "checks/blame.h"
 #include "checks/fault.h"
 #include "core/coverage.h"
@@ -106,6 +107,7 @@ static void add_finding(void *data) {
 static void report(struct stream *stream) {
     struct context *context = stream->context;
     run_on(stream)->reported = true;
+    aborts_give_way(false);
     if (!context || fault_is_standing() || !lifetime_is_running()) return;
     int code = looks_for_known_fault(context);
     if (api_code_is_sticky(code)) {

@@ -77,6 +77,9 @@ const char *dumps_arm(const struct request *request, const char *records) {
     bool is_users_wish = !getenv(ARMED_VARIABLE) || dump_variable_is_on(DUMP_ON_REQUEST);
     if (!is_users_wish && !getenv(DUMP_FLAGS)) environment_set(DUMP_FLAGS, LIGHTWEIGHT);
     bool has_own_file = dump_variable_is_set(DUMP_FILE) && !dump_file_is_a_wrappers();
+    if (has_own_file && options->keep_dump) say("warning: dumps go where " DUMP_FILE " says, not to --keep-dump");
+    if (has_own_file && !glob_matches("@([|]*|*%p*)", getenv(DUMP_FILE)))
+        say("warning: " DUMP_FILE " has no %%p, so processes can overwrite each other's dumps");
     if (!has_own_file && (!is_users_wish || options->keep_dump))
         make_folder(records, options->keep_dump ? make_kept_folder(options->keep_dump) : NULL);
     return folder;

@@ -8,8 +8,10 @@
 
 #include "cli/fail.h"
 #include "core/scratch.h"
+#include "core/shell.h"
 
 #define PRELOAD_SEPARATORS " :"
+#define DUMP_FILE_SPECIALS "%"
 
 static struct { const char *folder, *records, *unchecked, *link; } temporary;
 
@@ -54,8 +56,7 @@ static const char *create(const char *path) {
 
 static void make_temporary(void) {
     const char *parent = getenv("TMPDIR");
-    if (!parent || parent[0] != '/' || strpbrk(parent, PRELOAD_SEPARATORS "%"))
-        parent = "/tmp"; /* for dumps, % is special */
+    if (!parent || parent[0] != '/' || strpbrk(parent, PRELOAD_SEPARATORS DUMP_FILE_SPECIALS)) parent = "/tmp";
     temporary.folder = mkdtemp((char *)scratch_printf("%s/cudacheck.XXXXXX", parent));
     if (!temporary.folder) fail("cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
     atexit(remove_temporary);
@@ -79,11 +80,19 @@ static void preload(const char *library) {
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0"); /* else an ASan binary exits when a preload comes first */
 }
 
+static void name_command(char **words) {
+    size_t count = 0;
+    while (words[count]) count++;
+    const char *command = shell_command((const char *const *)words, count);
+    if (command && !getenv(COMMAND_VARIABLE)) environment_set(COMMAND_VARIABLE, command);
+}
+
 const char *environment_prepare(const struct request *request) {
     const char *library = environment_library();
     make_temporary();
     preload(library);
     prepend(COLLECT_VARIABLE, temporary.records);
+    name_command(request->words);
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         const struct option_info *option = &option_table[i];
         if (option->type != TYPE_FILE && option->type != TYPE_FILE_OR_FOLDER) continue;

@@ -1,6 +1,7 @@
 #include "cli/stray_dumps.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,33 +9,52 @@
 #include "api/api.h"
 #include "core/scratch.h"
 #include "dump/dump.h"
+#include "dump/growth.h"
 #include "dump/keeping.h"
 #include "report/findings.h"
 #include "report/next_step.h"
 #include "stack/names.h"
 
-static void report(const char *path, long pid) {
-    struct dump dump = dump_read(path);
+static const char *message_for(const struct finding *finding) {
+    const char *exception = finding->dump.exception;
+    if (!exception) return "the driver began a GPU core dump, most likely as a kernel faulted";
+    const char *culprit =
+        finding->certain ? scratch_printf("kernel %s", names_shortened(finding->launches[0].kernel)) : "a kernel";
+    const char *code = finding->error.name ? scratch_printf("%s (%d), ", finding->error.name, finding->error.code) : "";
+    return scratch_printf("%s faulted: %s%s", culprit, code, exception);
+}
+
+static void add_finding(const struct dump *dump, long pid) {
     struct finding finding = {.kind = "device-fault",
                               .severity = SEVERITY_ERROR,
                               .origin = {.pid = pid, .rank = -1},
                               .occasion = "in the dump of a process that ran unchecked, or was killed first"};
-    dump.note.file = keeping_place(pid);
-    dump.note.has_aborted = dump.is_whole;
-    dump_tell(&dump, &finding);
-    const char *error = dump.note.exception ? dump.note.exception : "the driver began a GPU core dump";
-    if (dump.code) {
-        finding.error.code = dump.code;
-        finding.error.name = api_code_name(&api_functions[API_cudaFree_13], dump.code);
-        finding.error.text = error;
-        error = scratch_printf("%s (%d), %s", finding.error.name, dump.code, error);
+    dump_tell(dump, &finding);
+    if (dump->code) {
+        finding.error.code = dump->code;
+        finding.error.name = api_code_name(&api_functions[API_cudaFree_13], dump->code);
+        finding.error.text = dump->note.exception;
     }
-    const char *kernel = finding.certain ? names_shortened(finding.launches[0].kernel) : NULL;
-    finding.message = scratch_printf("%s%s faulted: %s", kernel ? "kernel " : "a kernel", kernel ? kernel : "", error);
-    finding.hint = next_step_sanitizer(&finding, dump_kernel(&dump), "PROGRAM");
+    finding.message = message_for(&finding);
+    finding.hint = next_step_sanitizer(&finding, dump_kernel(dump));
     findings_read_rules();
     findings_add(&finding, (uint64_t)pid);
+}
+
+static void report(const char *path, long pid) {
+    struct dump dump = dump_read(path);
+    dump.note.file = keeping_place(pid);
+    dump.note.has_aborted = dump.is_whole;
+    if (!dump_may_be_requested(&dump)) add_finding(&dump, pid);
     keeping_put_away(path, dump.note.file);
+}
+
+/* A process that outlives the program may yet report its dump itself. */
+static bool is_left_over(const char *path, pid_t pid) {
+    struct growth growth = {0};
+    while (growth_goes_on(&growth, path) && waitpid(pid, NULL, WNOHANG) <= 0 && kill(pid, 0) == 0)
+        sleep_for(DUMP_NAP_SECONDS);
+    return access(path, F_OK) == 0;
 }
 
 /* The library's way to write records takes over jansson's memory, and so runs in a process of its own. */
@@ -55,9 +75,9 @@ bool stray_dumps_report(const char *folder) {
     int count = scandir(folder, &entries, NULL, versionsort);
     bool has_reported_all = true;
     for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        long pid = strtol(name, NULL, 10);
-        if (pid > 0) has_reported_all &= report_in_child(scratch_printf("%s/%s", folder, name), pid);
+        const char *path = scratch_printf("%s/%s", folder, entries[i]->d_name);
+        pid_t pid = (pid_t)strtol(entries[i]->d_name, NULL, 10);
+        if (pid > 0 && is_left_over(path, pid)) has_reported_all &= report_in_child(path, pid);
         free(entries[i]);
     }
     if (count >= 0) free(entries);

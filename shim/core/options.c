@@ -185,8 +185,7 @@ static const struct option_info *option_named(const char *name, size_t length) {
 void options_read(struct options *options, option_complaint *complain, void *data) {
     *options = option_defaults;
     for (char **entry = environ; entry && *entry; entry++) {
-        if (!starts_with(*entry, OPTION_PREFIX) || glob_matches("@(" COLLECT_VARIABLE "|" ARMED_VARIABLE ")=*", *entry))
-            continue;
+        if (!starts_with(*entry, OPTION_PREFIX) || glob_matches(WRAPPERS_OWN "=*", *entry)) continue;
         const char *name = *entry + strlen(OPTION_PREFIX);
         const char *equals = strchr(name, '=');
         if (!equals || !equals[1]) continue;

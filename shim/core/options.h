@@ -18,6 +18,11 @@ enum { COLLECT_MODE = 0600, COLLECT_MODE_INCOMPLETE = 0700 };
 /* Not an option either: set where a wrapper, and not the user, has switched on the driver's core dumps. */
 #define ARMED_VARIABLE OPTION_PREFIX "ARMED"
 
+/* Nor is this: what the outermost wrapper runs, as shell_command gives it. */
+#define COMMAND_VARIABLE OPTION_PREFIX "COMMAND"
+
+#define WRAPPERS_OWN "@(" COLLECT_VARIABLE "|" ARMED_VARIABLE "|" COMMAND_VARIABLE ")"
+
 #define LIBRARY_NAME "libcudacheck.so"
 
 enum { STATUS_UNSET = -1, STATUS_ERRORS = 66 };

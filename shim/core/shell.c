@@ -15,3 +15,11 @@ const char *shell_word(const char *text) {
     text_add(&shown, "$'%s'", text_replaced(text_replaced(text, '\\', "\\\\"), '\'', "\\'"));
     return text_chars(&shown);
 }
+
+const char *shell_command(const char *const *words, size_t count) {
+    enum { LONGEST = 4096 };
+    struct text line = {0};
+    for (size_t i = 0; i < count && line.length <= LONGEST; i++)
+        text_add(&line, "%s%s", i ? " " : "", shell_word(words[i]));
+    return count && line.length <= LONGEST ? text_chars(&line) : NULL;
+}

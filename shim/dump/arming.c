@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/coverage.h"
@@ -14,17 +15,7 @@
 atomic_bool arming_is_on;
 static char pattern[PATH_MAX];
 static bool is_a_wrappers;
-
-void arming_note(void) {
-    if (!dump_variable_is_on(DUMP_ON_EXCEPTION)) return;
-    if (glob_matches("*" DUMP_SKIP_ABORT "*", getenv(DUMP_FLAGS)) || dump_variable_is_off(DUMP_CPU_TOO)) {
-        coverage_add_gap("the driver swallows them, since it is to write a dump and not abort", "faults of kernels");
-        return;
-    }
-    snprintf(pattern, sizeof pattern, "%s", dump_variable_is_set(DUMP_FILE) ? getenv(DUMP_FILE) : DRIVERS_DEFAULT_FILE);
-    is_a_wrappers = dump_file_is_a_wrappers();
-    arming_is_on = true;
-}
+static struct stat earlier; /* of the file that was in the dump's place when CUDA started */
 
 /* %t is the time of the dump, which we can only leave open. */
 static void expand(char path[PATH_MAX], bool as_glob) {
@@ -39,18 +30,41 @@ static void expand(char path[PATH_MAX], bool as_glob) {
     }
 }
 
-bool arming_find_dump(char path[PATH_MAX]) {
-    if (pattern[0] == '|') return false;
+static bool find_newest(char path[PATH_MAX]) {
     glob_t found;
     expand(path, true);
-    if (glob(path, 0, NULL, &found) == 0) {
+    bool exists = glob(path, 0, NULL, &found) == 0;
+    if (exists) {
         snprintf(path, PATH_MAX, "%s", found.gl_pathv[found.gl_pathc - 1]);
     } else {
         expand(path, false);
     }
     globfree(&found);
-    return true;
+    return exists;
 }
+
+void arming_note(void) {
+    if (!dump_variable_is_on(DUMP_ON_EXCEPTION)) return;
+    if (glob_matches("*" DUMP_SKIP_ABORT "*", getenv(DUMP_FLAGS)) || dump_variable_is_off(DUMP_CPU_TOO)) {
+        coverage_add_gap("the driver swallows them, since it is to write a dump and not abort", "faults of kernels");
+        return;
+    }
+    snprintf(pattern, sizeof pattern, "%s", dump_variable_is_set(DUMP_FILE) ? getenv(DUMP_FILE) : DRIVERS_DEFAULT_FILE);
+    is_a_wrappers = dump_file_is_a_wrappers();
+    char path[PATH_MAX];
+    if (find_newest(path)) stat(path, &earlier);
+    arming_is_on = true;
+}
+
+const char *arming_find_dump(char path[PATH_MAX]) {
+    struct stat now;
+    if (pattern[0] == '|') return "the dump went to a command, as " DUMP_FILE " asks";
+    bool is_stale = find_newest(path) && stat(path, &now) == 0 && S_ISREG(now.st_mode) &&
+                    now.st_ino == earlier.st_ino && memcmp(&now.st_mtim, &earlier.st_mtim, sizeof now.st_mtim) == 0;
+    return is_stale ? "the driver wrote no dump over that of an earlier process" : NULL;
+}
+
+bool arming_file_is_shared(void) { return !strstr(pattern, "%p"); }
 
 bool arming_is_a_wrappers(void) { return is_a_wrappers; }
 

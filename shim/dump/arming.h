@@ -12,8 +12,11 @@ extern atomic_bool arming_is_on;
 /* Call it when CUDA has started. */
 void arming_note(void);
 
-/* Finds this process's dump, or where it should be. False if it goes to a command. */
-bool arming_find_dump(char path[PATH_MAX]);
+/* Finds this process's dump, or where it should be. Returns null, or why it is not to be looked for there. */
+const char *arming_find_dump(char path[PATH_MAX]);
+
+/* Whether other processes write their dumps to the same file. */
+bool arming_file_is_shared(void);
 
 /* Whether it lies in a wrapper's folder, and so is for us to put away. */
 bool arming_is_a_wrappers(void);

@@ -1,5 +1,5 @@
 /* The ways to start a program. One that will run without us cannot say so itself, so its parent tells the wrappers.
- * This runs after vfork and in signal handlers: it takes no lock and allocates nothing. */
+ * That runs after vfork and in signal handlers: it takes no lock and allocates nothing. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "checks/last_look.h"
 #include "core/loader.h"
 #include "core/preloadable.h"
 #include "core/settings.h"
+#include "dump/arming.h"
 
 static struct {
     typeof(execve) *execve, *execvpe;
@@ -74,23 +76,29 @@ static void before_start(const char *name, bool searches, char *const environmen
     errno = saved_errno;
 }
 
+/* The exec would cut off the dump of a fault that no call has returned. After vfork, the process has not begun. */
+static void before_exec(const char *name, bool searches, char *const environment[]) {
+    if (arming_is_on) last_look_before_quick_exit();
+    before_start(name, searches, environment);
+}
+
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[]) {
-    before_start(path, false, envp);
+    before_exec(path, false, envp);
     return next.execve(path, argv, envp);
 }
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[]) {
-    before_start(file, true, envp);
+    before_exec(file, true, envp);
     return next.execvpe(file, argv, envp);
 }
 
 EXPORTED int execv(const char *path, char *const argv[]) {
-    before_start(path, false, environ);
+    before_exec(path, false, environ);
     return next.execv(path, argv);
 }
 
 EXPORTED int execvp(const char *file, char *const argv[]) {
-    before_start(file, true, environ);
+    before_exec(file, true, environ);
     return next.execvp(file, argv);
 }
 

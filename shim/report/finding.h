@@ -132,7 +132,8 @@ static inline const char *severity_name(enum severity severity) {
 
 /* The stack at which the user should look first. */
 static inline const struct stack *finding_place(const struct finding *finding) {
-    return finding->launch_count ? &finding->launches[0].stack : &finding->stack;
+    const struct blamed_launch *launch = finding->launch_count ? &finding->launches[0] : NULL;
+    return !launch ? &finding->stack : launch->is_unseen ? &launch->location.stack : &launch->stack;
 }
 
 /* Then the finding's own call and stack only say who noticed. */

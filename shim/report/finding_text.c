@@ -41,7 +41,7 @@ static void add_launch(struct text *text, const struct blamed_launch *launch, co
     const char *config = scratch_printf("<<<%s, %s%s>>>", extent_text(shape->grid), extent_text(shape->block), shared);
     const char *stream = stream_text(launch->stream);
     if (launch->is_unseen) {
-        finding_text_line(text, "%scudacheck did not see its launch", indent);
+        finding_text_line(text, "%sits launch was not seen, or is no longer in the history", indent);
     } else if (!launch->in_graph) {
         stack_text(text, scratch_printf("%slaunched %s on %s at ", indent, config, stream), &launch->stack, frames);
     } else if (launch->graph_stack.count == 0) {

@@ -1,20 +1,25 @@
 #include "report/next_step.h"
 
+#include "core/dump_variables.h"
 #include "core/scratch.h"
 #include "core/settings.h"
 #include "core/shell.h"
+#include "report/this_process.h"
 
 /* The fault can depend on these two options, and the variables that set them may be gone. */
-const char *next_step_dump(const struct finding *finding, const char *command) {
+const char *next_step_dump(const struct finding *finding) {
     const char *gain = !finding->certain    ? "the kernel and the line inside it"
                        : finding->assertion ? "the calls inside the kernel that led there"
                                             : "the line inside the kernel";
-    return scratch_printf(
-        "for %s, run: cudacheck --blame=dump %s%s%s%s", gain, settings_check(CHECK_GUARDS) ? "--checks=guards " : "",
-        settings()->no_pools ? "--no-pools " : "", glob_matches("@(-*|report?( *))", command) ? "-- " : "", command);
+    const char *command = this_process_command();
+    return scratch_printf("for %s, run: %scudacheck --blame=dump %s%s%s%s", gain,
+                          dump_variable_is_off(DUMP_ON_EXCEPTION) ? DUMP_ON_EXCEPTION "= " : "",
+                          settings_check(CHECK_GUARDS) ? "--checks=guards " : "",
+                          settings()->no_pools ? "--no-pools " : "",
+                          glob_matches("@(-*|report?( *))", command) ? "-- " : "", command);
 }
 
-const char *next_step_sanitizer(const struct finding *finding, const char *symbol, const char *command) {
+const char *next_step_sanitizer(const struct finding *finding, const char *symbol) {
     const struct stack *stack = finding->launch_count ? &finding->launches[0].location.stack : &(struct stack){0};
     bool lacks_lines = stack->count && !stack->frames[0].file;
     const char *filter =
@@ -22,5 +27,5 @@ const char *next_step_sanitizer(const struct finding *finding, const char *symbo
     return scratch_printf(
         "%sto check shared memory (or, with --tool racecheck or synccheck, races and barriers), run: "
         "compute-sanitizer %s%s",
-        lacks_lines ? "for the line, compile the kernel with -lineinfo; " : "", filter, command);
+        lacks_lines ? "for the line, compile the kernel with -lineinfo; " : "", filter, this_process_command());
 }

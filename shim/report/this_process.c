@@ -11,8 +11,6 @@
 #include "report/origin.h"
 #include "report/rank.h"
 
-enum { COMMAND_LONGEST = 4096 };
-
 static const char *program, *script, *command;
 
 static struct text command_line(const char *process) {
@@ -39,13 +37,15 @@ static const char **words_of(struct text line, size_t *count) {
 static void keep_command(const char **words, size_t count) {
     if (count && strcmp(words[count - 1], "--multiprocessing-fork") == 0)
         words = words_of(command_line(scratch_printf("%d", getppid())), &count);
-    struct text line = {0};
-    for (size_t i = 0; i < count && line.length <= COMMAND_LONGEST; i++)
-        text_add(&line, "%s%s", i ? " " : "", shell_word(words[i]));
-    command = count && line.length <= COMMAND_LONGEST ? strdup(text_chars(&line)) : NULL;
+    const char *line = shell_command(words, count);
+    command = line ? strdup(line) : NULL;
 }
 
-const char *this_process_command(void) { return command ? command : "PROGRAM"; }
+/* A worker, a rank or a test can depend on the folder, the variables and the input that its parent gives it. */
+const char *this_process_command(void) {
+    const char *wrappers = getenv(COMMAND_VARIABLE);
+    return wrappers && *wrappers ? wrappers : command ? command : "PROGRAM";
+}
 
 const char *const *this_process_read_command(size_t *count) {
     const char **words = words_of(command_line("self"), count);

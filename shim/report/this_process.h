@@ -10,7 +10,7 @@
 /* Its command line, in scratch memory. Call it inside lock_run, when the process begins. */
 const char *const *this_process_read_command(size_t *count);
 
-/* What to type into a shell to run it again. */
+/* What to type into a shell to run it again: under a wrapper, all that this runs. */
 const char *this_process_command(void);
 
 /* The running test, as the environment has it now, or null. */

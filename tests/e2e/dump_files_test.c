@@ -61,6 +61,39 @@ Test(dump_files, the_users_own_are_read_and_left_where_they_are) {
     assert_blames_scatter(run("CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 checked " FAULT), "fault");
 }
 
+Test(dump_files, a_users_folder_is_not_taken_for_ours) {
+    struct run r = run("mkdir my.dumps; CUDA_COREDUMP_FILE=$PWD/my.dumps/%%p.nvcudmp " DUMP "--keep-dump=kept " FAULT
+                       "; ls my.dumps");
+    ASSERT_HAS(r.out, ".nvcudmp\n");
+    ASSERT_HAS(r.err, "not to --keep-dump");
+}
+
+#define SHARED_FILE "export CUDA_COREDUMP_FILE=one; cudacheck --blame=dump $T/static-13 with_arguments 2>/dev/null;"
+
+Test(dump_files, that_of_another_process_is_not_believed) {
+    EACH(before, "touch -d '+1 hour' one; " DUMP, DUMP "sh -c '(sleep 1; touch one) & exec \"$@\"' sh ") {
+        struct run r = run(SHARED_FILE "export FAKE_DUMP=missing,late; %s" FAULT, *before);
+        ASSERT_HAS(at(only_error(r), "launches"), SCATTER);
+        ASSERT_HAS(at(only_error(r), "dump.problem"), " process");
+        ASSERT_HAS(r.err, "has no %p, so");
+    }
+}
+
+Test(dump_files, one_that_was_asked_for_is_no_fault_unless_a_call_has_met_one) {
+    const char *asked = "export CUDA_ENABLE_USER_TRIGGERED_COREDUMP=1; FAKE_DUMP=no-exception";
+    EACH(way, "", "env -u LD_PRELOAD") {
+        struct run r = run("%s " DUMP "--keep-dump=kept %s " FAULT "; ls kept", asked, *way);
+        cr_assert_eq(json_array_size(r.errors), 0);
+        ASSERT_HAS(r.out, ".nvcudmp\n");
+        ASSERT_HAS(r.err, "not checked: ");
+    }
+    ASSERT_AT(only_error(run("%s,early " DUMP FAULT, asked)), "error.code", "700");
+}
+
+Test(dump_files, a_process_that_outlives_the_program_gets_to_finish_its_own) {
+    ASSERT_AT(only_error(run("FAKE_DUMP=slow " DUMP "sh -c '" FAULT " &'")), "launches.0.location.line", "5");
+}
+
 Test(dump_files, whoever_switched_them_off_gets_marks) {
     struct run r = run("CUDA_ENABLE_COREDUMP_ON_EXCEPTION=0 " DUMP FAULT);
     assert_blames_scatter(r, "fault");

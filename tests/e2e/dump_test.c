@@ -40,7 +40,7 @@ Test(dump, a_call_that_meets_the_fault_first_is_in_the_same_finding) {
 
 Test(dump, a_fault_that_no_wait_notices_is_not_lost_at_exit) {
     EACH(scenario, "never_waited", "never_waited_then_reset", "never_waited_then_released",
-         "never_waited_then_quick_exit") {
+         "never_waited_then_quick_exit", "never_waited_then_exec") {
         assert_blames_scatter(run("export FAKE_DUMP=ended; " DUMP PROGRAM "%s", *scenario), "never_waited");
     }
     EACH(scenario, "in_a_loop", "last_of_several_streams", "on_a_stream_that_is_gone") {
@@ -52,7 +52,15 @@ Test(dump, where_the_exit_cannot_make_sure_it_says_so) {
     ASSERT_HAS(run("export FAKE_REFUSES_MARKS=1; " DUMP PROGRAM "alternates").err, "a fault of the last launches");
 }
 
-Test(dump, a_slow_dump_is_waited_for) {
+Test(dump, the_programs_handler_of_the_abort_can_use_cuda) {
+    struct run r = run("export FAKE_DUMP=early; " DUMP PROGRAM "handles_abort");
+    assert_blames_scatter(r, "never_waited");
+    ASSERT_STATUS(r, 3);
+}
+
+Test(dump, a_slow_dump_is_waited_for_and_is_no_hang) {
+    ASSERT_AT(only_error(run("export FAKE_DUMP=slow; " DUMP "--kernel-timeout=1 " PROGRAM "fault")), "kind",
+              "device-fault");
     ASSERT_AT(only_error(run("export FAKE_DUMP=early,slow; " DUMP PROGRAM "fault")), "launches.0.location.line", "5");
 }
 
@@ -143,6 +151,14 @@ Test(dump, the_hints_are_commands_that_a_shell_reads_back) {
     ASSERT_HAS(r.out, "/static-13][fault][it's][$HOME *][\033\n][]");
     ASSERT_HAS(at(only_error(run(DUMP PROGRAM "fault")), "hint"),
                "run: compute-sanitizer --kernel-name kne=_Z7scatterIfLi2EEvPT_m /");
+}
+
+Test(dump, under_a_wrapper_the_hint_has_all_that_it_runs) {
+    struct run r =
+        run("CUDA_ENABLE_COREDUMP_ON_EXCEPTION=0 cudacheck sh -c 'cd $T; ./static-13 fault' 2>text;"
+            "eval \"$(sed -n '/, run: /{s/.*, run: //p;q}' text)\"");
+    ASSERT_HAS(r.err, "illegal address at fetch");
+    ASSERT_HAS(r.err, "kne=_Z7scatterIfLi2EEvPT_m sh -c 'cd $T; ./static-13 fault'");
 }
 
 Test(dump, the_library_alone_warns_and_uses_marks) {

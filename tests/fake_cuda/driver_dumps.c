@@ -1,9 +1,9 @@
 /* The fake driver: core dumps. One of its threads writes the dump a moment after a kernel's fault, and aborts.
  * FAKE_DUMP lists what is unusual:
- *   ended      the kernel ends with its fault, so that a wait for it succeeds
- *   early      calls return the error before the dump is written
- *   slow       writing takes long
- *   no-lines, cut, garbage, future, missing   what becomes of the file */
+ *   ended        the kernel ends with its fault, so that a wait for it succeeds
+ *   early        calls return the error before the dump is written
+ *   late, slow   it takes long to begin, or to write
+ *   no-exception, no-lines, cut, garbage, future, missing   what becomes of the file */
 #include <elf.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ struct fake_fault *dumps_prepare(const struct fake_kernel *kernel, struct launch
     if (!kernel->fault || strcmp(variable("CUDA_ENABLE_COREDUMP_ON_EXCEPTION"), "1") != 0) return NULL;
     struct fake_fault *fault = malloc(sizeof *fault);
     *fault = (struct fake_fault){.kernel = kernel->symbol,
-                                 .exception = kernel->fault == 710 ? FAKE_ASSERT : FAKE_ILLEGAL_ADDRESS,
+                                 .exception = is("no-exception") ? 0 : kernel->fault == 710 ? FAKE_ASSERT : FAKE_ILLEGAL_ADDRESS,
                                  .address = AT_INLINED,
                                  .has_ended = is("ended"),
                                  .shape = shape,
@@ -55,6 +55,7 @@ static FILE *open_dump(void) {
 
 static void *write_and_abort(void *fault) {
     struct fake_file dump = fake_dump(fault);
+    if (is("late")) sleep(2);
     usleep(is("early") || is("ended") ? 20000 : 0);
     if (is("garbage")) memfrob(dump.bytes, dump.size);
     if (is("future")) dump.bytes[EI_ABIVERSION]++;

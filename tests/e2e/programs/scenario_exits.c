@@ -34,6 +34,24 @@ SCENARIO(never_waited_then_quick_exit) {
     _exit(0);
 }
 
+SCENARIO(never_waited_then_exec) {
+    launch_and_never_wait(NULL);
+    execvp("true", (char *[]){"true", NULL});
+}
+
+static void clean_up(int signal) {
+    in_thread(&harmless);
+    cudaDeviceSynchronize();
+    exit(3);
+}
+
+SCENARIO(handles_abort) {
+    signal(SIGABRT, clean_up);
+    launch_and_never_wait(NULL);
+    cudaDeviceSynchronize();
+    pause();
+}
+
 SCENARIO(never_waited_in_a_thread) {
     pause_gpu();
     in_thread(&scatter);
