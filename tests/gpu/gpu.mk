@@ -1,5 +1,6 @@
 SAMPLES := $(patsubst %.cu,build/%,$(wildcard samples/*.cu))
 CASES   := $(wildcard tests/gpu/cases*.cu)
+HEALTHY := $(patsubst tests/%.cu,build/%,$(wildcard tests/gpu/healthy/*.cu))
 
 .PHONY: test-gpu gpu-programs bench compare has-gpu
 
@@ -38,7 +39,24 @@ build/gpu/workloads build/gpu/bugs:
 	@mkdir -p $(@D)
 	$(NVCC) -O2 $< -o $@
 
-gpu-programs: $(SAMPLES) $(RUNTIMES:%=$(T)/real/%/static) \
+# The header that each program needs, then its libraries. A minimal toolkit lacks most, and their tests are skipped.
+NEEDS_thrust   := thrust/version.h
+NEEDS_cublas   := cublas_v2.h -lcublas
+NEEDS_cufft    := cufft.h -lcufft
+NEEDS_cusolver := cusolverDn.h -lcusolver
+NEEDS_cusparse := cusparse.h -lcusparse
+NEEDS_nvrtc    := nvrtc.h -lnvrtc -lcuda
+NEEDS_nccl     := nccl.h -lnccl
+needed_header   = $(filter %.h,$(NEEDS_$*))
+
+# The old kind of rpath also serves what a library loads by itself, such as NVRTC's built-ins.
+build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h
+	@mkdir -p $(@D)
+	if $(NVCC) -E -x cu -include $(needed_header) /dev/null >/dev/null 2>&1; then \
+		$(NVCC) -O1 -Xcompiler -g1 $< $(filter -l%,$(NEEDS_$*)) -Xlinker --disable-new-dtags,-rpath,"$(CUDA_LIB)" -o $@; \
+	else echo "$@ is left out: the toolkit has no $(needed_header)"; fi
+
+gpu-programs: $(SAMPLES) $(HEALTHY) $(RUNTIMES:%=$(T)/real/%/static) \
               $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads bugs) \
               $(addprefix build/gpu/lines-,lineinfo debug separate none)
 

@@ -29,16 +29,16 @@ class Run:
         return next(r for r in reversed(self.records) if r["type"] == "summary")
 
 
-def native(*command, **variables):
+def native(*command, timeout=60, **variables):
     env = {**os.environ, **variables}
-    done = subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True, timeout=60, check=False)
+    done = subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True, timeout=timeout, check=False)
     return Run(done.returncode, done.stdout, done.stderr, [])
 
 
-def checked(*command, **options):
+def checked(*command, timeout=60, **options):
     with tempfile.NamedTemporaryFile() as report:
         variables = {f"CUDACHECK_{name}": value for name, value in {**options, "REPORT": report.name}.items()}
-        run = native(*command, LD_PRELOAD=str(BUILD / "libcudacheck.so"), **variables)
+        run = native(*command, timeout=timeout, LD_PRELOAD=str(BUILD / "libcudacheck.so"), **variables)
         run.records = [json.loads(line) for line in report]
     return run
 
