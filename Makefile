@@ -20,7 +20,7 @@ COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects_of,$(filter-out shim/cli/%,$(wildcard shim/*/*.c shim/*/*.S)))
-WRAPPER_PARTS   := api/api api/args core/bytes core/elf_file core/lock core/map core/options core/path \
+WRAPPER_PARTS   := api/api api/args core/bytes core/coverage core/elf_file core/fork_guard core/lock core/map core/options core/path \
                    core/preloadable core/scratch core/settings core/shell core/text dump/code dump/dump dump/exception \
                    dump/growth dump/keeping dump/lines dump/location report/dump_text report/finding_json \
                    report/finding_text report/findings report/identity report/next_step report/origin report/output \

@@ -55,6 +55,14 @@ $(T)/plugin-%.so: $(SCENARIOS) $(FAKE)/libcudart.so.% $(TEST_HEADERS)
 $(T)/holds-%.so: $(SCENARIOS) $(FAKE)/static-%.o tests/fake_cuda/aligned_variable.c $(TEST_HEADERS)
 	$(TEST_CC) -DFAKE_MAJOR=$* -shared -Wl,-Bsymbolic $(sources) -ldl -o $@
 
+$(T)/stress: $(wildcard $(PROGRAMS)/stress_*.c) $(SCENARIOS) $(FAKE)/static-13.o $(TEST_HEADERS)
+	$(TEST_CC) -g0 -c $(PROGRAMS)/stress_sizes.c -o $@-sizes.o
+	$(TEST_CC) $(filter-out %_sizes.c,$(sources)) $@-sizes.o -ldl -o $@
+
+$(T)/locks_at_fork: $(PROGRAMS)/locks_at_fork.c $(FAKE)/libcudart.so.13 $(TEST_HEADERS)
+	$(TEST_CC) -shared -Wl,-soname,$(@F).so $(sources) -o $@.so
+	$(TEST_CC) $@.so -Wl,-rpath,'$$ORIGIN',-rpath-link,$(FAKE) -o $@
+
 $(T)/fully-static:
 	mkdir -p $(@D) && echo 'int main(void) { return 0; }' | $(CC) -static -x c - -o $@
 
@@ -77,8 +85,8 @@ $(T)/linked_driver: $(FAKE)/libcuda.so.1
 $(T)/linked_driver $(T)/plugin_host $(T)/looks_for_cuda: $(T)/%: $(PROGRAMS)/%.c $(TEST_HEADERS)
 	$(TEST_CC) $(sources) -ldl -o $@
 
-$(T)/other_preload.so $(T)/keeps_pointers.so: $(T)/%.so: $(PROGRAMS)/%.c $(TEST_HEADERS)
-	$(TEST_CC) -shared $(sources) -ldl -o $@
+$(T)/other_preload.so $(T)/keeps_pointers.so $(T)/wraps_malloc.so $(T)/wraps_dlsym.so: $(T)/%.so: $(PROGRAMS)/%.c $(TEST_HEADERS)
+	$(TEST_CC) -O2 -shared $(sources) -ldl -o $@
 
 $(T)/library.so: $(PROGRAMS)/library.c $(FAKE)/libcudart.so.13 $(TEST_HEADERS)
 	$(TEST_CC) -O2 -shared -Wl,-soname,$(@F) $(sources) -o $@
@@ -134,7 +142,8 @@ TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.s
                  libc10_cuda.so stripped no-lines linked_driver plugin_host looks_for_cuda other_preload.so \
                  keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
-                 holds-12.so holds-13.so fully-static $(RUNTIMES:%=real/%/static)
+                 holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
+                 $(RUNTIMES:%=real/%/static)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 

@@ -11,6 +11,7 @@
 #include "core/dump_variables.h"
 #include "core/hash.h"
 #include "core/lock.h"
+#include "core/options.h"
 #include "core/scratch.h"
 #include "report/findings.h"
 #include "stack/names.h"
@@ -76,6 +77,7 @@ static struct suspects find_suspects(const struct fault *fault, const struct dum
 static const char *doubt_about(const struct suspects *suspects, int code, const struct dump *dump) {
     if (api_code_is_from_hardware(code)) return "this error comes from the hardware; nvidia-smi -q tells more";
     if (dump_kernel(dump)) return NULL;
+    if (!coverage_has_layer(LAYER_DRIVER)) return "no launch was seen; put " LIBRARY_NAME " first in LD_PRELOAD";
     if (suspects_may_be_optix()) return "OptiX's launches are not seen, and could be the cause";
     if (suspects->has_copies) return "a copy, a set or other such work was running, and could be the cause";
     if (suspects->count == 0 && !suspects->overflowed) {
@@ -86,7 +88,8 @@ static const char *doubt_about(const struct suspects *suspects, int code, const 
 
 static void blame(struct finding *finding, const struct suspects *suspects, const struct dump *dump) {
     blame_suspects(finding, suspects);
-    if (suspects->overflowed) coverage_add_gap("the history overflowed", "the oldest launches before a fault");
+    if (suspects->lost)
+        coverage_add_loss(suspects->lost, "the history overflowed", "the oldest launches before a fault");
     const struct context *context = suspects->count ? suspects->items[0].stream->context : NULL;
     if ((finding->certain || !finding->gpu) && context && context->gpu) finding->gpu = context->gpu;
     dump_tell(dump, finding);

@@ -57,7 +57,11 @@ struct gathering {
 static struct group *group_for(const struct block *block) {
     uint64_t key = site_hash(0, block->allocated);
     struct group *group = map_get(&state.by_site, key);
-    if (group || !(group = malloc(sizeof *group))) return group;
+    if (group) return group;
+    if (!(group = malloc(sizeof *group))) {
+        coverage_add_loss(1, "memory ran out", "leaks of some blocks");
+        return NULL;
+    }
     *group = (struct group){.next = state.groups, .site = block->allocated, .kind = block->kind};
     state.groups = group;
     map_put(&state.by_site, key, group);
@@ -69,7 +73,8 @@ static void gather(const struct block *block, void *data) {
     if (block->kind == BLOCK_REGISTERED || block->kind == BLOCK_IPC || block->kind == BLOCK_GRAPH) return;
     if (gathering->owner && block->owner != gathering->owner) return;
     const void *tried = map_take(&state.tried, block->start);
-    struct group *group = tried && tried == block->allocated.native ? NULL : group_for(block);
+    if (tried && tried == block->allocated.native) return;
+    struct group *group = group_for(block);
     if (!group) return;
     group->bytes += block->size;
     group->blocks++;

@@ -165,11 +165,11 @@ static void report_damage(struct padded **damaged, size_t count, void *data) {
     struct wound wound;
     report.wound = &wound;
     for (size_t reported = 0; wounds_next(&wounds, &wound); reported++) {
-        if (reported == WOUNDS_PER_CHECK) {
-            coverage_add_gap("one check found too many", "some overruns");
-            break;
+        if (reported < WOUNDS_PER_CHECK) {
+            lock_run(add_finding, &report);
+        } else {
+            coverage_add_loss(1, "one check found too many", "some overruns");
         }
-        lock_run(add_finding, &report);
     }
     if (call) call->found_error = true;
 }

@@ -7,6 +7,7 @@
 #include "core/lock.h"
 #include "core/module.h"
 #include "core/scratch.h"
+#include "core/thread_memory.h"
 #include "explain/explanation.h"
 #include "report/findings.h"
 #include "stack/tail_calls.h"
@@ -21,6 +22,8 @@ static THREAD_LOCAL struct last_error {
     uint64_t grace_ends; /* until this thread has made more calls than this, reading it is no more than clearing it */
 } last;
 
+static THREAD_LOCAL void *own; /* the stack of `last`: kept for good, failures would crowd out the launches' stacks */
+
 struct stale {
     struct failure failure;
     struct module setter, reader;
@@ -34,15 +37,23 @@ static bool is_lasting(int code) {
            code == CODE_DRIVER_MISMATCH || code == CODE_NO_FORWARD_COMPATIBILITY;
 }
 
+static void forget_last(void *unused) {
+    (void)unused;
+    last.function = NULL;
+}
+
 void stale_error_note(const struct call *call, int code, bool is_error) {
     last.function = NULL;
     if (is_lasting(code)) return;
+    struct raw_stack *stack = thread_memory(&own, sizeof *stack, forget_last);
+    if (!stack) return;
+    stack_capture(stack);
     last = (struct last_error){.function = call->hook->function,
                                .runtime = call->hook->runtime.error_text,
                                .code = code,
                                .caller = call->args->caller,
                                .generation = module_generation(),
-                               .site = site_of(call, NULL)};
+                               .site = {stack, python_capture()}};
     if (!is_error) last.grace_ends = counter_of_thread(COUNTER_CALLS) + 1;
 }
 

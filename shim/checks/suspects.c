@@ -108,11 +108,11 @@ static void add_stream(struct suspects *suspects, struct stream *stream, uint64_
     uint64_t innocent_until = write && (write->free_waited || write->freed_on == stream) ? write->freed_at : 0;
     uint64_t finished = write ? history->finished : first;
     uint64_t end = history_end(history);
-    suspects->overflowed |= first < history->work.oldest;
+    suspects->lost += larger(first, history->work.oldest) - first;
     for (uint64_t position = larger(first, history->work.oldest); position < end; position++) {
         struct work work;
         if (!history_get(history, position, &work)) {
-            suspects->overflowed = true;
+            suspects->lost++;
         } else if (work.marked && position > finished) {
             return;
         } else if (!innocent_until || work.order > innocent_until) {
@@ -141,6 +141,7 @@ static int by_likelihood(const void *left, const void *right) {
 
 static struct suspects sorted(struct suspects suspects) {
     if (suspects.items) qsort(suspects.items, suspects.count, sizeof *suspects.items, by_likelihood);
+    suspects.overflowed |= suspects.lost > 0;
     suspects.by_hash = NULL;
     suspects.sieve = NULL;
     return suspects;

@@ -43,7 +43,8 @@ struct suspects {
     uint64_t omitted;  /* launches that found no room here */
     bool has_copies;   /* a copy, a set or the like may have been running too */
     bool has_unknown;  /* so may kernels that are not listed */
-    bool overflowed;   /* a history had dropped unfinished work */
+    bool overflowed;   /* unfinished work was dropped, or had no history */
+    uint64_t lost;     /* how much the histories dropped */
     uint16_t *by_hash; /* one more than an item's index */
 };
 

@@ -118,7 +118,7 @@ static void check_later(struct copy *copy, const struct call *call) {
         queued[queued_count++] = *copy;
     }
     pthread_mutex_unlock(&mutex);
-    if (!has_room) coverage_add_gap("too many were queued at once", "uninit for some asynchronous copies");
+    if (!has_room) coverage_add_loss(1, "too many were queued at once", "uninit for some asynchronous copies");
 }
 
 void uninit_note_copy(const struct call *call, const struct transfer *transfer, const struct block *from,

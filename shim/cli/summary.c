@@ -79,7 +79,8 @@ static void add_unchecked(struct text *text, const struct verdict *verdict) {
                     name_list_text(&tally->unfinished));
     }
     for (size_t i = 0; i < tally->gap_reasons.count; i++) {
-        add_message(text, "not checked: %s: %s", name_list_text(&tally->gaps[i]), tally->gap_reasons.names[i]);
+        add_message(text, "not checked: %s",
+                    finding_text_gap(name_list_text(&tally->gaps[i]), tally->gap_reasons.names[i], tally->dropped[i]));
     }
     if (tally->gap_reasons.has_more) add_message(text, "not checked: more, for other reasons");
     if (verdict->missing_ranks) {

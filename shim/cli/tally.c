@@ -11,9 +11,11 @@
 
 enum { RUNNING_BYTES_MOST = 12 << 20 };
 
-static void add_gap(struct tally *tally, const char *reason, const char *what) {
+static void add_gap(struct tally *tally, const char *reason, const char *what, uint64_t dropped) {
     int index = reason && what ? name_list_add(&tally->gap_reasons, reason) : -1;
-    if (index >= 0) name_list_add(&tally->gaps[index], what);
+    if (index < 0) return;
+    name_list_add(&tally->gaps[index], what);
+    tally->dropped[index] += dropped;
 }
 
 static void forget(struct tally *tally, struct process *process) {
@@ -92,7 +94,7 @@ static void add_summary(struct tally *tally, const json_t *record) {
         if (json_is_string(layer)) name_list_add(&tally->layers, json_string_value(layer));
     }
     FOR_EACH_ITEM(gap, json_object_get(coverage, "unchecked"))
-    add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"));
+    add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), field_number(gap, "count"));
 }
 
 static void add_record(json_t *record, const char *line, void *data) {
@@ -112,7 +114,7 @@ static void add_unchecked_programs(struct tally *tally, const char *path) {
     char *name = NULL;
     size_t sizes[2] = {0};
     while (getdelim(&reason, &sizes[0], '\0', file) > 0 && getdelim(&name, &sizes[1], '\0', file) > 0)
-        add_gap(tally, reason, name);
+        add_gap(tally, reason, name, 0);
     free(reason);
     free(name);
     fclose(file);
@@ -139,7 +141,7 @@ struct tally *tally_collected(const char *path, const struct request *request, s
     tally->jobs.is_one_host = true;
     char found[PATH_MAX];
     const char *program = preloadable_search(request->words[0], found);
-    if (program) add_gap(tally, preloadable_obstacle(program), file_name_of(program));
+    if (program) add_gap(tally, preloadable_obstacle(program), file_name_of(program), 0);
     add_unchecked_programs(tally, scratch_printf("%s" COLLECT_UNCHECKED, path));
     if (!records_read_collected(path, add_record, tally)) {
         tally->incomplete =

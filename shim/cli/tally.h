@@ -13,6 +13,7 @@ struct tally {
     struct jobs jobs;
     struct name_list layers, checks;
     struct name_list gap_reasons, gaps[NAME_LIST_KEPT]; /* what went unchecked, for each reason */
+    uint64_t dropped[NAME_LIST_KEPT];                   /* and how many things a bound dropped */
     struct name_list unfinished;                        /* processes that left no summary */
     uint64_t processes, summaries, calls, launches;
     const char *incomplete; /* why errors may be missing, or null */

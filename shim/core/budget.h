@@ -1,5 +1,5 @@
-/* The bounds on the host memory that grows with what the program does. With the tables of a fixed size, all but the
- * last, which grows only with the memory that the program holds, add up to less than 16 MB. */
+/* The bounds on the host memory that grows with what the program does. With the tables of a fixed size, they add up
+ * to less than 16 MB, but for the last two, which grow with the program's own code and memory. */
 #pragma once
 
 #include "core/base.h"
@@ -12,12 +12,10 @@ enum budget {
     BUDGET_GRAPHS,
     BUDGET_GRAPH_ARGUMENTS,
     BUDGET_GRAPH_SITES,
+    BUDGET_KERNELS,
     BUDGET_BLOCKS,
     BUDGET_COUNT,
 };
-
-/* What a pair in a map costs, with malloc's headers. */
-enum { BUDGET_MAP_PAIR = 64 };
 
 /* False, with nothing taken, if that much is not left. */
 bool budget_take(enum budget budget, size_t size);

@@ -1,5 +1,6 @@
 #include "core/coverage.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -19,11 +20,21 @@ const char *coverage_layer_name(enum layer layer) {
     return names[layer];
 }
 
-static bool is_known(const struct gap *gap) {
-    for (size_t i = 0; i < gap_count; i++) {
-        if (gaps[i].reason == gap->reason && strcmp(gaps[i].what, gap->what) == 0) return true;
+static struct gap *find(const struct gap *gap) {
+    for (struct gap *known = gaps; known < gaps + gap_count; known++) {
+        if (known->reason == gap->reason && strcmp(known->what, gap->what) == 0) return known;
     }
-    return false;
+    return NULL;
+}
+
+static void add(const struct gap *gap) {
+    static const struct gap more = {"more", "this list is full", 1};
+    lock_acquire();
+    if (gap_count >= COUNT_OF(gaps) - 1 && !find(gap)) gap = &more;
+    struct gap *known = find(gap);
+    if (known) known->count += gap->count;
+    if (!known) gaps[gap_count++] = *gap;
+    lock_release();
 }
 
 void coverage_add_gap(const char *reason, const char *what_format, ...) {
@@ -32,22 +43,27 @@ void coverage_add_gap(const char *reason, const char *what_format, ...) {
     va_start(args, what_format);
     vsnprintf(gap.what, sizeof gap.what, what_format, args);
     va_end(args);
+    add(&gap);
+}
 
-    lock_acquire();
-    if (gap_count < COUNT_OF(gaps) && !is_known(&gap)) {
-        bool is_last = gap_count == COUNT_OF(gaps) - 1;
-        gaps[gap_count++] = is_last ? (struct gap){"more", "this list is full"} : gap;
+void coverage_add_loss(uint64_t count, const char *reason, const char *what) {
+    struct gap gap = {.reason = reason, .count = count};
+    snprintf(gap.what, sizeof gap.what, "%s", what);
+    add(&gap);
+}
+
+/* A null reason stands for every loss. */
+static void withdraw(const char *reason) {
+    size_t kept = 0;
+    for (size_t i = 0; i < gap_count; i++) {
+        if (reason ? gaps[i].reason != reason : gaps[i].count == 0) gaps[kept++] = gaps[i];
     }
-    lock_release();
+    gap_count = kept;
 }
 
 void coverage_close_gap(const char *reason) {
     lock_acquire();
-    size_t kept = 0;
-    for (size_t i = 0; i < gap_count; i++) {
-        if (gaps[i].reason != reason) gaps[kept++] = gaps[i];
-    }
-    gap_count = kept;
+    withdraw(reason);
     lock_release();
 }
 
@@ -55,3 +71,8 @@ const struct gap *coverage_gaps(size_t *count) {
     *count = gap_count;
     return gaps;
 }
+
+/* What the parent dropped is in the parent's summary. */
+static void forget_losses(void) { withdraw(NULL); }
+
+ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget_losses); }

@@ -8,6 +8,7 @@ enum layer { LAYER_STATIC_RUNTIME, LAYER_SHARED_RUNTIME, LAYER_DRIVER, LAYER_COU
 struct gap {
     char what[160];
     const char *reason;
+    uint64_t count; /* of the things that a bound dropped; else 0 */
 };
 
 void coverage_add_layer(enum layer layer);
@@ -16,6 +17,9 @@ const char *coverage_layer_name(enum layer layer);
 
 /* Records, once, that something goes unchecked. `reason` must last. */
 void coverage_add_gap(const char *reason, const char *what_format, ...) PRINTF_LIKE(2, 3);
+
+/* The same for things that a bound dropped, whose counts add up. */
+void coverage_add_loss(uint64_t count, const char *reason, const char *what);
 
 /* Withdraws the gaps that were recorded with this `reason`. */
 void coverage_close_gap(const char *reason);

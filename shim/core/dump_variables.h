@@ -33,5 +33,5 @@ static inline bool dump_variable_is_off(const char *name) {
 }
 
 static inline bool dump_file_is_a_wrappers(void) {
-    return glob_matches("/*/cudacheck.+([[:alnum:]])/records" DUMP_FOLDER_SUFFIX DUMP_FILE_NAME, getenv(DUMP_FILE));
+    return glob_matches("/*/cudacheck.*/records" DUMP_FOLDER_SUFFIX DUMP_FILE_NAME, getenv(DUMP_FILE));
 }

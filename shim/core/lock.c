@@ -1,12 +1,13 @@
 #include "core/lock.h"
 
 #include "core/base.h"
+#include "core/fork_guard.h"
 #include "core/scratch.h"
 
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static unsigned depth;
+static THREAD_LOCAL unsigned depth;
+static THREAD_LOCAL bool running;
 static int saved_cancel_state;
-static bool running;
 static _Alignas(16) char work_stack[1 << 20];
 
 static void entered(void) {
@@ -14,6 +15,7 @@ static void entered(void) {
 }
 
 void lock_acquire(void) {
+    fork_guard_enter();
     pthread_mutex_lock(&mutex);
     entered();
 }
@@ -26,14 +28,16 @@ bool lock_mutex_within(pthread_mutex_t *any, int seconds) {
 }
 
 bool lock_acquire_within(int seconds) {
-    if (!lock_mutex_within(&mutex, seconds)) return false;
-    entered();
-    return true;
+    fork_guard_enter();
+    bool is_taken = lock_mutex_within(&mutex, seconds);
+    (is_taken ? entered : fork_guard_leave)();
+    return is_taken;
 }
 
 void lock_release(void) {
     if (--depth == 0) pthread_setcancelstate(saved_cancel_state, NULL);
     pthread_mutex_unlock(&mutex);
+    fork_guard_leave();
 }
 
 void lock_run(void (*work)(void *), void *data) {
@@ -53,7 +57,6 @@ void lock_run(void (*work)(void *), void *data) {
 static void renew_in_child(void) {
     mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     for (unsigned i = 0; i < depth; i++) pthread_mutex_lock(&mutex);
-    lock_release();
 }
 
-ON_LOAD static void survive_fork(void) { pthread_atfork(lock_acquire, lock_release, renew_in_child); }
+ON_LOAD static void survive_fork(void) { pthread_atfork(NULL, NULL, renew_in_child); }

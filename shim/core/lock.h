@@ -1,6 +1,6 @@
 /* The one lock over cudacheck's shared state. A successful call that is not tracked never takes it.
  *
- * It is recursive, holds off thread cancellation and survives fork. Its holder must call neither CUDA nor the dynamic
+ * It is recursive, and holds off thread cancellation and fork. Its holder must call neither CUDA nor the dynamic
  * loader (dlopen, dlsym, dladdr): their locks are held by threads that come here. */
 #pragma once
 

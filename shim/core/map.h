@@ -3,7 +3,7 @@
 
 #include "core/base.h"
 
-enum { MAP_BYTES_PER_KEY = 64 };
+enum { MAP_BYTES_PER_KEY = 64 }; /* with malloc's headers */
 
 struct map {
     void *root;

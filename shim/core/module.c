@@ -4,6 +4,8 @@
 #include <link.h>
 #include <stdatomic.h>
 
+#include "core/fork_guard.h"
+
 /* Set by the linker. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char __etext[] __attribute__((visibility("hidden")));
@@ -39,6 +41,13 @@ const Elf64_Phdr *module_segment(const struct module *module, uint32_t type) {
     return NULL;
 }
 
+static bool walk(int (*step)(struct dl_phdr_info *info, size_t size, void *data), void *data) {
+    fork_guard_enter();
+    bool has_stopped = dl_iterate_phdr(step, data);
+    fork_guard_leave();
+    return has_stopped;
+}
+
 static int visit(struct dl_phdr_info *info, size_t size, void *data) {
     (void)size;
     struct search *search = data;
@@ -55,11 +64,11 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data) {
 }
 
 bool module_at(uintptr_t address, struct module *module) {
-    return dl_iterate_phdr(visit, &(struct search){.address = address, .found = module});
+    return walk(visit, &(struct search){.address = address, .found = module});
 }
 
 bool module_named(bool (*wanted)(const char *name), size_t skip, struct module *module) {
-    return dl_iterate_phdr(visit, &(struct search){.wanted = wanted, .skip = skip, .found = module});
+    return walk(visit, &(struct search){.wanted = wanted, .skip = skip, .found = module});
 }
 
 bool module_is_ours(uintptr_t address) { return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext; }
@@ -82,6 +91,6 @@ static int note_unloaded(struct dl_phdr_info *info, size_t size, void *changed) 
 
 bool module_note_unloading(void) {
     bool changed = false;
-    dl_iterate_phdr(note_unloaded, &changed);
+    walk(note_unloaded, &changed);
     return changed;
 }

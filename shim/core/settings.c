@@ -28,7 +28,7 @@ static void read_environment(void) {
     struct settings_problem **end = &problems;
     options_read(&options, remember, &end);
     const char *paths = getenv(COLLECT_VARIABLE);
-    if (paths && *paths) collect_paths = strdup(paths);
+    if (paths && *paths) collect_paths = strdup(paths) ?: paths;
     lacks_dumps = options.blame == BLAME_DUMP && !(collect_paths && dump_variable_is_on(DUMP_ON_EXCEPTION));
     if (lacks_dumps) options.blame = BLAME_MARKS;
     errno = saved_errno;

@@ -11,6 +11,14 @@
 #include "intercept/static_runtime.h"
 #include "intercept/variables.h"
 
+static const char PASSED_BY[] = "an earlier preload wraps dlsym; put " LIBRARY_NAME " first in LD_PRELOAD";
+
+/* Such a preload mostly calls the C library's dlsym, and not ours. The first lookup that does come here ends that. */
+ON_LOAD static void note_earlier_preload(void) {
+    if (module_is_ours((uintptr_t)loader_lookup(RTLD_DEFAULT, "dlsym"))) return;
+    coverage_add_gap(PASSED_BY, "the driver's calls, and so launches and blocks");
+}
+
 /* No library call here: a sanitizer that wraps the string functions looks them up through us. */
 static bool may_be_cuda(const char *name) {
     if (!name) return false;
@@ -34,9 +42,12 @@ static void note_own_runtime(uintptr_t caller) {
         "%s", module_title(&module));
 }
 
-static void *wrap(void *found, const char *name, uintptr_t caller) {
+/* A later preload's dlsym can give a function of its own, in place of the one that the handle has. */
+static void *wrap(void *found, void *handle, const char *name, uintptr_t caller) {
     struct resolved resolved = resolve_address(found, name);
+    if (!resolved.function && handle != RTLD_DEFAULT) resolved = resolve_address(loader_lookup(handle, name), name);
     if (!resolved.function || settings()->disable) return found;
+    coverage_close_gap(PASSED_BY);
     if (resolved.function->major != API_DRIVER) coverage_add_layer(LAYER_SHARED_RUNTIME);
     if (starts_with(name, "cuGetProcAddress")) note_own_runtime(caller);
     return hooks_wrap(resolved.function, found, resolved.runtime);
@@ -62,7 +73,7 @@ struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t call
     if (module_is_ours((uintptr_t)found) && (const char *)found < gate_pool) found = loader_lookup(RTLD_NEXT, name);
     if (!found) return not_found(name);
 
-    found = wrap(found, name, caller);
+    found = wrap(found, handle, name, caller);
     dlerror();
     errno = saved_errno;
     return (struct gate_verdict){(uintptr_t)found, NULL};

@@ -65,13 +65,14 @@ const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real) {
 }
 
 static void forget_addresses(void) {
-    if (!module_note_unloading() || !any_bound) return;
-    for (size_t i = 0; i < COUNT_OF(exports_global_bindings); i++) {
+    if (!module_note_unloading()) return;
+    for (size_t i = 0; any_bound && i < COUNT_OF(exports_global_bindings); i++) {
         if (exports_global_bindings[i]) exports_global_bindings[i] = NULL;
     }
-    for (size_t i = 0; i < COUNT_OF(local_bindings); i++) {
+    for (size_t i = 0; any_bound && i < COUNT_OF(local_bindings); i++) {
         if (local_bindings[i]) local_bindings[i] = 0;
     }
+    hooks_forget_unloaded();
 }
 
 /* A plug-in can take its runtime with it, and come back with one at another address. */

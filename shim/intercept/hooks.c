@@ -11,7 +11,7 @@
 #include "intercept/handlers.h"
 
 struct hook hooks[GATE_POOL_SIZE];
-static size_t hook_count;
+static size_t hook_count, first_free; /* a free hook has no `real` */
 static struct map by_target;
 
 struct hook hooks_make(const struct api_function *function, void *real, struct runtime_queries runtime) {
@@ -24,23 +24,46 @@ struct hook hooks_make(const struct api_function *function, void *real, struct r
     return hook;
 }
 
+static uint64_t key_of(const struct api_function *function, const void *real, struct runtime_queries runtime) {
+    uint64_t key = hash_number(hash_number(HASH_START, (uintptr_t)real), (uintptr_t)function);
+    return hash_number(key, (uintptr_t)runtime.error_text);
+}
+
+static struct hook *free_hook(void) {
+    while (first_free < hook_count && hooks[first_free].real) first_free++;
+    if (first_free == GATE_POOL_SIZE) return NULL;
+    hook_count = larger(hook_count, first_free + 1);
+    return &hooks[first_free];
+}
+
+/* Another interposer can hand out code that lies in no module, so only a runtime's functions count as gone. */
+void hooks_forget_unloaded(void) {
+    lock_acquire();
+    for (struct hook *hook = hooks; hook < hooks + hook_count; hook++) {
+        uintptr_t real = (uintptr_t)hook->real;
+        if (!real || (hook->function && hook->function->major == API_DRIVER)) continue;
+        if (module_at(real, &(struct module){0})) continue;
+        map_take(&by_target, key_of(hook->function, hook->real, hook->runtime));
+        hook->real = NULL;
+        first_free = smaller(first_free, hooks_index(hook));
+    }
+    lock_release();
+}
+
 const struct hook *hooks_get(const struct api_function *function, void *real, struct runtime_queries runtime) {
     if (function && !settings()->disable && function->major == API_DRIVER) {
         driver_find();
         coverage_add_layer(LAYER_DRIVER);
     }
-    uint64_t key = hash_number(hash_number(HASH_START, (uintptr_t)real), (uintptr_t)function);
-    key = hash_number(key, (uintptr_t)runtime.error_text);
-
+    uint64_t key = key_of(function, real, runtime);
     lock_acquire();
     struct hook *hook = map_get(&by_target, key);
-    if (!hook && hook_count < GATE_POOL_SIZE) {
-        hook = &hooks[hook_count++];
+    if (!hook && (hook = free_hook())) {
         *hook = hooks_make(function, real, runtime);
         map_put(&by_target, key, hook);
     }
     lock_release();
-    if (!hook) coverage_add_gap("CUDA was loaded at too many addresses", "functions that were looked up late");
+    if (!hook) coverage_add_loss(1, "CUDA was loaded at too many addresses", "functions that were looked up late");
     return hook;
 }
 

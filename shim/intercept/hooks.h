@@ -1,4 +1,4 @@
-/* The real functions that we know of. Each has a thunk of the gate's pool, and lasts. */
+/* The real functions that we know of. Each has a thunk of the gate's pool, and lasts as long as the function. */
 #pragma once
 
 #include "core/call.h"
@@ -12,6 +12,9 @@ const struct hook *hooks_get(const struct api_function *function, void *real, st
 
 /* What to hand to the program in place of `real`: its thunk, or `real` itself where it cannot or need not have one. */
 void *hooks_wrap(const struct api_function *function, void *real, struct runtime_queries runtime);
+
+/* Call it once a module is unloaded. */
+void hooks_forget_unloaded(void);
 
 extern struct hook hooks[];
 

@@ -5,6 +5,7 @@
 
 #include "checks/libraries.h"
 #include "core/coverage.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
 #include "intercept/prologue.h"
@@ -137,6 +138,7 @@ static bool is_left_alone(const char *name) {
  * defines it: under the loader's lock, and before the library's constructors. So no thread is in its code yet. */
 void __gmon_start__(void);
 EXPORTED void __gmon_start__(void) {
+    fork_guard_come_first();
     struct module library;
     if (!module_at((uintptr_t)__builtin_return_address(0), &library)) return;
     if (!library.name[0] || !may_hold_runtime(&library)) return;

@@ -90,7 +90,8 @@ bool guards_map(struct padded *padded) {
     bool is_affordable = atomic_fetch_add(&gpu->spent, extra) + extra <= gpu->budget;
     if (!is_affordable || !map(padded, mapped_size, gpu->granule)) {
         gpu->spent -= extra;
-        if (!is_affordable) coverage_add_gap("GUARD_BUDGET was spent", "guards for some blocks, which got red zones");
+        if (!is_affordable)
+            coverage_add_loss(1, "GUARD_BUDGET was spent", "guards for some blocks, which got red zones");
         return false;
     }
     block->start = padded->held.end - aligned_size;

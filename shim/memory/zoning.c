@@ -136,7 +136,7 @@ static struct padded *new_record(struct watch *watch, const struct block *block)
         padded->block = *block;
         return padded;
     }
-    coverage_add_gap("too many are live at once", SOME_BLOCKS);
+    coverage_add_loss(1, "too many are live at once", SOME_BLOCKS);
     free(padded);
     return NULL;
 }

@@ -193,3 +193,7 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     add_origin(&text, finding);
     return text_chars(&text);
 }
+
+const char *finding_text_gap(const char *what, const char *reason, uint64_t dropped) {
+    return scratch_printf("%s: %s%s", what, reason, dropped ? scratch_printf(" (%" PRIu64 " dropped)", dropped) : "");
+}

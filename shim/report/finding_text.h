@@ -16,3 +16,6 @@ void finding_text_call(struct text *text, const char *name, const struct arg *ar
 
 /* Adds an indented line. */
 void finding_text_line(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* What went unchecked and why, with the count of what a bound dropped. */
+const char *finding_text_gap(const char *what, const char *reason, uint64_t dropped);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/coverage.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/map.h"
@@ -21,6 +22,7 @@
 #include "report/this_process.h"
 
 enum { SITES_MAX = 200000 };
+enum { PLACES_MAX = 1 << 17 }; /* for each severity, so that no note crowds out an error */
 
 static struct rules rules;
 
@@ -107,9 +109,15 @@ void findings_add(struct finding *finding, uint64_t site) {
     struct finding_tally first = {.severity = finding->severity, .is_suppressed = matched != 0};
     memcpy(first.id, finding->id, sizeof first.id);
     struct finding_tally *tally = map_get(&state.by_place, place);
+    _Atomic uint64_t *distinct = matched ? &state.suppressed : &state.distinct[finding->severity];
+    if (!tally && *distinct == PLACES_MAX) {
+        coverage_add_loss(1, "there were too many distinct ones", "the later findings");
+        count(&first);
+        return;
+    }
     write_record(finding, place, matched, !tally);
     if (!tally) {
-        ++*(matched ? &state.suppressed : &state.distinct[finding->severity]);
+        ++*distinct;
         if (!matched) write_text(finding);
         tally = add_tally(first, place);
     }

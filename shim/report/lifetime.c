@@ -10,6 +10,7 @@
 #include "core/lock.h"
 #include "core/settings.h"
 #include "report/findings.h"
+#include "report/output.h"
 #include "report/process_records.h"
 
 enum { LAST_WAIT_SECONDS = 5 };
@@ -51,6 +52,7 @@ static void end(void *unused) {
     (void)unused;
     if (state.ended) return;
     state.ended = true;
+    output_leave_to_this_thread();
     process_write_summary();
 }
 

@@ -2,11 +2,14 @@
 
 #include "core/scratch.h"
 
+/* -c, alone or after other letters. A glob's repeat would take stack for each letter. */
+static bool is_code_flag(const char *word) { return glob_matches("-*c", word) && !glob_matches("-*[!a-zA-Z]*", word); }
+
 void origin_set_command(struct origin *origin, const char *const *words, size_t count) {
     origin->program = count ? words[0] : NULL;
     origin->script = NULL;
     if (!count || !glob_matches("@(python|pypy)*", file_name_of(words[0]))) return;
-    for (size_t i = 1; i < count && !origin->script && !glob_matches("-*([a-zA-Z])c", words[i]); i++) {
+    for (size_t i = 1; i < count && !origin->script && !is_code_flag(words[i]); i++) {
         if (words[i][0] != '-') origin->script = words[i];
         if (glob_matches("-m?*", words[i])) origin->script = words[i] + strlen("-m");
         i += glob_matches("-[WX]", words[i]); /* these take a value */

@@ -9,6 +9,7 @@
 #include "core/coverage.h"
 #include "core/settings.h"
 #include "core/text.h"
+#include "report/finding_text.h"
 #include "report/findings.h"
 #include "report/output.h"
 #include "report/rank.h"
@@ -116,6 +117,7 @@ static json_t *coverage_json(void) {
         json_t *gap = json_object();
         record_set_text(gap, "what", gaps[i].what);
         record_set_text(gap, "reason", gaps[i].reason);
+        if (gaps[i].count) record_set(gap, "count", record_unsigned(gaps[i].count));
         json_array_append_new(unchecked, gap);
     }
     json_t *coverage = json_object();
@@ -161,9 +163,9 @@ static void write_summary_text(void) {
 
     size_t count;
     const struct gap *gaps = coverage_gaps(&count);
-    for (size_t i = 0; i < count && settings()->verbose; i++) {
-        text_add(&text, "  not checked: %s: %s", gaps[i].what, gaps[i].reason);
-        text_end_line(&text);
+    for (size_t i = 0; i < count; i++) {
+        if (!gaps[i].count && !settings()->verbose) continue;
+        finding_text_line(&text, "not checked: %s", finding_text_gap(gaps[i].what, gaps[i].reason, gaps[i].count));
     }
     output_text(text_chars(&text));
 }

@@ -48,16 +48,15 @@ int sink_open(struct sink *sink, const char *path, bool create) {
     }
     struct stat status = {0};
     fstat(fd, &status);
-    *sink = (struct sink){true, fd, status.st_dev, status.st_ino};
+    *sink = (struct sink){true, fd, status.st_dev, status.st_ino, S_ISFIFO(status.st_mode)};
     return 0;
 }
 
-static int write_all(int fd, const char *text) {
-    for (size_t left = strlen(text); left > 0;) {
-        ssize_t written = write(fd, text, left);
+static int write_all(int fd, const char *text, size_t *done) {
+    for (size_t length = strlen(text); *done < length;) {
+        ssize_t written = write(fd, text + *done, length - *done);
         if (written >= 0) {
-            text += written;
-            left -= (size_t)written;
+            *done += (size_t)written;
         } else if (errno == EAGAIN) { /* the program made its stderr non-blocking */
             if (poll(&(struct pollfd){fd, POLLOUT, 0}, 1, STALLED_READER_MS) == 0) return EAGAIN;
         } else if (errno != EINTR) {
@@ -68,7 +67,7 @@ static int write_all(int fd, const char *text) {
 }
 
 /* A closed pipe and a file size limit raise signals that would kill the program. */
-int sink_write(int fd, const char *text) {
+static int write_unharmed(int fd, const char *text, size_t *done) {
     sigset_t fatal;
     sigset_t before;
     sigset_t pending;
@@ -78,13 +77,37 @@ int sink_write(int fd, const char *text) {
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
     sigpending(&pending);
 
-    int error = write_all(fd, text);
+    int error = write_all(fd, text, done);
     int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
     if ((error == EPIPE || error == EFBIG) && !sigismember(&pending, raised)) {
         sigdelset(&fatal, raised == SIGPIPE ? SIGXFSZ : SIGPIPE);
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+int sink_write(int fd, const char *text) { return write_unharmed(fd, text, &(size_t){0}); }
+
+/* A pipe keeps only short writes whole, so those who share one take turns. */
+static void set_lock(const struct sink *sink, short type) {
+    while (sink->is_pipe && fcntl(sink->fd, F_SETLKW, &(struct flock){.l_type = type}) != 0 && errno == EINTR) continue;
+}
+
+/* The start of a line would spoil the next one that any process appends. */
+static void take_back(int fd, size_t length) {
+    struct stat status;
+    off_t end = lseek(fd, 0, SEEK_CUR);
+    bool is_last = fcntl(fd, F_GETFL) & O_APPEND && fstat(fd, &status) == 0 && status.st_size == end;
+    if (is_last) ftruncate(fd, end - (off_t)length);
+}
+
+int sink_append(const struct sink *sink, const char *text) {
+    size_t done = 0;
+    set_lock(sink, F_WRLCK);
+    int error = write_unharmed(sink->fd, text, &done);
+    set_lock(sink, F_UNLCK);
+    if (error && done) take_back(sink->fd, done);
     return error;
 }
 

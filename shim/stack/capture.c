@@ -2,6 +2,7 @@
 
 #include <unwind.h>
 
+#include "core/fork_guard.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/module.h"
@@ -30,10 +31,12 @@ static uint64_t hash_addresses(uint64_t hash, const struct raw_stack *stack) {
     return hash;
 }
 
-/* backtrace() would load libgcc_s on its first call, which takes the loader's lock. */
+/* backtrace() would load libgcc_s on its first call. Before glibc 2.35 the unwinder walks the loader's list. */
 void stack_capture_slots(struct raw_stack *stack, const void *floor, const uintptr_t *slots[RAW_STACK_DEPTH]) {
     stack->depth = stack->modules = 0;
+    fork_guard_enter();
     _Unwind_Backtrace(add_frame, &(struct walk){stack, (uintptr_t)floor, slots});
+    fork_guard_leave();
     stack->hash = hash_addresses(hash_mix(HASH_START, module_generation()), stack);
 }
 

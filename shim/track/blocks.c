@@ -70,7 +70,7 @@ void blocks_add(const struct block *block) {
     pthread_mutex_lock(&mutex);
     bool is_kept = added && insert(added);
     pthread_mutex_unlock(&mutex);
-    if (!is_kept) coverage_add_gap("the table of allocations is full", "the causes of errors in some blocks");
+    if (!is_kept) coverage_add_loss(1, "the table of allocations is full", "the causes of errors in some blocks");
 }
 
 static struct freed_block remember(const struct block *block, struct release release) {

@@ -36,7 +36,7 @@ static void add_item(struct graph *graph, struct graph_item item) {
         return;
     }
     free_arguments(&item);
-    if (!graph->is_incomplete) coverage_add_gap("the memory for graphs is full", "the kernels of some graphs");
+    coverage_add_loss(1, "the memory for graphs is full", "the kernels of some graphs");
     graph->is_incomplete = true;
 }
 

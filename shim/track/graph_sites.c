@@ -16,7 +16,7 @@ struct node_site {
     struct site site;
 };
 
-enum { NODE_COST = sizeof(struct node_site) + BUDGET_MAP_PAIR };
+enum { NODE_COST = sizeof(struct node_site) + MAP_BYTES_PER_KEY };
 
 static struct map by_graph, by_node;
 
@@ -45,7 +45,7 @@ static void add(void *graph, void *node, struct site site) {
     if (!kept) kept = new_node(graph, node);
     if (kept) kept->site = site;
     lock_release();
-    if (!kept) coverage_add_gap("the memory for graphs is full", "the lines that built some graphs");
+    if (!kept) coverage_add_loss(1, "the memory for graphs is full", "the lines that built some graphs");
 }
 
 struct site graph_sites_get(void *graph, void *node) {

@@ -1,7 +1,6 @@
 #include "track/kernels.h"
 
-#include <stdlib.h>
-
+#include "core/budget.h"
 #include "core/coverage.h"
 #include "core/driver.h"
 #include "core/hash.h"
@@ -68,8 +67,12 @@ static struct kernel *new_kernel(const struct lookup *lookup) {
     const char *symbol = lookup->symbol ? lookup->symbol : "";
     const char *signature = names_signature(symbol);
     size_t layout_size = lookup->parameter_count * sizeof *lookup->parameters;
-    struct kernel *kernel = calloc(1, sizeof *kernel + layout_size + strlen(symbol) + 1 + strlen(signature) + 1);
-    if (!kernel) return NULL;
+    size_t size = sizeof(struct kernel) + layout_size + strlen(symbol) + 1 + strlen(signature) + 1;
+    struct kernel *kernel = budget_take(BUDGET_KERNELS, MAP_BYTES_PER_KEY) ? budget_alloc(BUDGET_KERNELS, size) : NULL;
+    if (!kernel) {
+        coverage_add_loss(1, "the memory for kernels is full", "the names and arguments of some launches");
+        return NULL;
+    }
     char *names = mempcpy(kernel->parameters, lookup->parameters, layout_size);
     kernel->symbol = names;
     kernel->signature = memcpy(stpcpy(names, symbol) + 1, signature, strlen(signature) + 1);

@@ -101,7 +101,7 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
     lock_release();
     if (stream) return stream;
     lose_work(context);
-    coverage_add_gap("too many streams are in use at once", "the launches of some streams");
+    coverage_add_loss(1, "too many streams are in use at once", "the launches of some streams");
     return NULL;
 }
 

@@ -1,4 +1,5 @@
 /* The fake driver: streams, events, launches and captures. */
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -155,8 +156,19 @@ int cuLaunchKernelEx(const struct launch_config *config, const void *kernel, voi
                           shape->block[2], shape->shared_bytes, config->stream, args, extra);
 }
 
-/* The function is taken to run until the flag is set. */
+static void (*callback)(void *);
+
+static void *call_back(void *flag) {
+    callback(flag);
+    *(_Atomic int *)flag = 1;
+    return NULL;
+}
+
+/* It holds the stream until the flag is set. A function runs on a thread of the driver's, which then sets the flag. */
 int cuLaunchHostFunc(void *stream, void (*function)(void *), void *flag) {
+    pthread_t thread;
+    if (function) callback = function;
+    if (function && pthread_create(&thread, NULL, call_back, flag) == 0) pthread_detach(thread);
     return queue(stream, (struct operation){.waits_for = flag});
 }
 

@@ -121,3 +121,20 @@ SCENARIO(jumps_out_of_a_call) {
     }
     SEE(cudaFree(WILD));  // here: jumps_out_of_a_call
 }
+
+SCENARIO(uses_many_functions) {
+    void *block;
+    void *stream;
+    char byte;
+    cudaMalloc(&block, 1);
+    cudaStreamCreate(&stream);
+    cudaMemset(block, 0, 1);
+    cudaMemcpy(&byte, block, 1, DEVICE_TO_HOST);
+    cudaStreamQuery(stream);
+    cudaStreamSynchronize(stream);
+    cudaDeviceSynchronize();
+    cudaRuntimeGetVersion(&(int){0});
+    cudaFree(block);
+    cudaFree(block);  // here: uses_many_functions
+    cudaGetLastError();
+}

@@ -1,0 +1,91 @@
+#include "core/fork_guard.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "core/base.h"
+
+static const double FORK_SECONDS = 2;
+static const double HANDLERS_SECONDS = 0.01;
+static const double WORK_SECONDS = 10;
+static const double NAP_SECONDS = 100e-6;
+
+static atomic_int threads_inside, forks;
+static atomic_int forks_in_our_hands; /* they wait for us or copy the process, and run no other library's handler */
+static THREAD_LOCAL unsigned depth;
+static THREAD_LOCAL bool is_counted;
+
+/* A cancellation here would leave the counts wrong. */
+static void nap(void) {
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    sleep_for(NAP_SECONDS);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+RARE static void give_way(void) {
+    double start = seconds_now();
+    for (double now = start, last_in_our_hands = start; forks > 0 && now - start < FORK_SECONDS; now = seconds_now()) {
+        if (forks_in_our_hands > 0) {
+            last_in_our_hands = now;
+        } else if (now - last_in_our_hands > HANDLERS_SECONDS) {
+            return;
+        }
+        threads_inside--;
+        nap();
+        threads_inside++;
+    }
+}
+
+void fork_guard_enter(void) {
+    if (depth++ > 0) return;
+    threads_inside++;
+    if (forks > 0) give_way();
+    is_counted = true;
+}
+
+void fork_guard_leave(void) {
+    if (--depth > 0) return;
+    is_counted = false;
+    threads_inside--;
+}
+
+static void wait_for_others(double seconds) {
+    forks_in_our_hands++;
+    for (double start = seconds_now(); threads_inside > is_counted && seconds_now() - start < seconds;) nap();
+}
+
+/* Here our work can still end: an allocator's handler has not taken its locks. The forking thread's own calls, from
+ * other handlers, do not wait. */
+static void before_other_handlers(void) {
+    depth++;
+    forks++;
+    wait_for_others(WORK_SECONDS);
+    forks_in_our_hands--;
+}
+
+static void after_other_handlers(void) { wait_for_others(FORK_SECONDS); }
+
+static void in_parent(void) {
+    forks_in_our_hands--;
+    forks--;
+    depth--;
+}
+
+static void in_child(void) {
+    threads_inside = is_counted;
+    forks = forks_in_our_hands = 0;
+    depth--;
+}
+
+/* Handlers prepare a fork from the newest to the oldest. */
+void fork_guard_come_first(void) {
+    static bool has_come;
+    if (!has_come) pthread_atfork(after_other_handlers, NULL, NULL);
+    has_come = true;
+}
+
+ON_LOAD static void watch_forks(void) {
+    fork_guard_come_first();
+    pthread_atfork(before_other_handlers, in_parent, in_child);
+}

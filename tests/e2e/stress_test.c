@@ -1,0 +1,107 @@
+/* Threads, forks, odd places and other tools: the program runs on, and its findings stay right. */
+#include "run.h"
+
+#define EACH_MODE(mode) EACH(mode, "", "CUDACHECK_SYNC=1", "CUDACHECK_CHECKS=standard", "CUDACHECK_KERNEL_TIMEOUT=60")
+#define STRESS "FAKE_MEBIBYTES=256 checked $T/stress "
+
+Test(stress, threads_on_small_stacks_launch_allocate_free_and_fail_at_once) {
+    EACH_MODE(mode) {
+        struct run r = run("%s " STRESS "storm", *mode);
+        cr_assert_str_eq(r.out, "0\n");
+        assert_points_at(only_error(r), "stack", "in_a_storm");
+        ASSERT_AT(json_object_get(r.summary, "counts"), at(only_error(r), "id"), "1280");
+        ASSERT_AT(r.summary, "launch_count", "2560");
+        ASSERT_AT(r.summary, "warnings", "0");
+    }
+}
+
+Test(stress, a_fault_among_those_threads_is_one_finding) {
+    EACH_MODE(mode) {
+        struct run r = run("%s " STRESS "faults_in_a_storm", *mode);
+        cr_assert_str_eq(r.out, "700\n");
+        cr_assert_eq(json_array_size(r.errors), 2, "%s", r.err);
+        ASSERT_HAS(at(r.errors, "1.launches"), SCATTER);
+    }
+}
+
+Test(stress, children_of_a_fork_among_those_threads_run) {
+    EACH_MODE(mode) {
+        struct run r = run("%s " STRESS "forks_in_a_storm", *mode);
+        cr_assert_str_eq(r.out, "0\n0\n");
+        ASSERT_TIMES(r.err, "[forked]", 10);
+    }
+    cr_assert_str_eq(run(STRESS "forks_beside_lookups").out, "0\n");
+}
+
+Test(stress, a_fork_goes_on_while_another_librarys_handler_waits_for_a_failing_call) {
+    struct run r = run("checked $T/locks_at_fork");
+    cr_assert_str_eq(r.out, "1\n1\n");
+    ASSERT_AT(only_error(r), "call", "cudaFree");
+}
+
+Test(stress, an_exit_among_those_threads_keeps_its_status_and_its_summary) {
+    EACH_MODE(mode) {
+        EACH(scenario, "exits_in_a_storm", "quits_in_a_storm") {
+            struct run r = run("%s " STRESS "%s", *mode, *scenario);
+            ASSERT_STATUS(r, 7);
+            ASSERT_AT(r.summary, "errors", "1");
+        }
+    }
+}
+
+Test(stress, every_kind_of_finding_is_made_on_a_small_stack) {
+    EACH(inner, "fault", "graph_of_four", "passes_freed", "copy_causes", "overruns_among_others", "leaks",
+         "copies_unwritten_bytes", "fails_an_assert") {
+        EACH(mode, "CUDACHECK_CHECKS=standard", "CUDACHECK_CHECKS=guards CUDACHECK_SYNC=1 CUDACHECK_TRACE=1") {
+            struct run usual = run("%s checked $T/stress %s", *mode, *inner);
+            struct run small = run("INNER=%s %s checked $T/stress on_a_small_stack", *inner, *mode);
+            ASSERT_STATUS(small, usual.status);
+            cr_assert_str_eq(small.out, usual.out);
+            cr_assert_eq(json_array_size(small.records), json_array_size(usual.records), "%s: %s", *inner, small.err);
+        }
+    }
+}
+
+Test(stress, calls_from_constructors_destructors_and_handlers_are_checked) {
+    EACH_MODE(mode) {
+        EACH(place, "IN_CONSTRUCTOR=1 " STRESS "nothing", "IN_DESTRUCTOR=1 " STRESS "nothing", STRESS "in_exit_handler",
+             STRESS "in_thread_destructor") {
+            struct run r = run("%s %s", *mode, *place);
+            cr_assert_str_eq(r.out, "0\n0\n0\n1\n");
+            ASSERT_AT(only_error(r), "cause", "double-free");
+            ASSERT_AT(r.summary, "errors", "1");
+        }
+        struct run r = run("%s " STRESS "in_host_callback", *mode);
+        cr_assert_str_eq(r.out, "1\n0\n");
+        assert_points_at(only_error(r), "stack", "in_host_callback");
+    }
+}
+
+Test(stress, a_plugin_is_checked_in_full_each_of_1000_times_that_it_is_loaded) {
+    EACH(plugin, "plugin-13.so", "holds-13.so") {
+        struct run r = run("MOVE=1 checked $T/plugin_host uses_many_functions $(yes $T/%s | head -1000)", *plugin);
+        assert_points_at(only_error(r), "stack", "uses_many_functions");
+        ASSERT_AT(json_object_get(r.summary, "counts"), at(only_error(r), "id"), "1000");
+        ASSERT_AT(r.summary, "calls", "11000");
+    }
+}
+
+Test(stress, a_program_can_close_all_its_descriptors) {
+    struct run r = run("CUDACHECK_LOG=log checked $T/stress closes_all_descriptors; echo $?; cat log");
+    cr_assert_eq(json_array_size(r.errors), 2);
+    ASSERT_HAS(r.out, "7\ncudacheck: error: cudaFree");
+    ASSERT_HAS(run("cudacheck $T/stress closes_all_descriptors").err, "2 errors");
+}
+
+Test(stress, another_preload_can_wrap_malloc) {
+    EACH(order, "$LIBRARY:$T/wraps_malloc.so", "$T/wraps_malloc.so:$LIBRARY")
+    assert_blames_scatter(run("CUDACHECK_REPORT=report.jsonl LD_PRELOAD=%s $T/static-13 fault", *order), "fault");
+}
+
+Test(stress, another_preload_can_wrap_dlsym_and_is_named_if_it_passes_us_by) {
+    assert_blames_scatter(run("LD_PRELOAD=$T/wraps_dlsym.so cudacheck --report=report.jsonl $T/static-13 fault"),
+                          "fault");
+    struct run r = run("CUDACHECK_REPORT=report.jsonl LD_PRELOAD=$T/wraps_dlsym.so:$LIBRARY $T/static-13 fault");
+    ASSERT_HAS(at(only_error(r), "hint"), "put libcudacheck.so first in LD_PRELOAD");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "an earlier preload wraps dlsym");
+}
