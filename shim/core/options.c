@@ -10,6 +10,7 @@
 #include "core/path.h"
 
 #define SPACES " \t\r\n"
+#define DIGITS "0123456789"
 
 const struct option_info option_table[OPTION_COUNT] = {
 #define OPTION(name, field, type, fallback, help) {#name, TYPE_##type, offsetof(struct options, field), help},
@@ -88,12 +89,16 @@ static bool parse_alignment(const char *word, void *out) {
     return true;
 }
 
+/* No glob checks the number: fnmatch takes a frame of the stack for each repeat. */
 static bool parse_size(const char *word, void *out) {
     static const char units[] = "KMGT";
-    if (fnmatch("+([0-9])?(.+([0-9]))*( )?([KMGT]?(I))?(B)", word, FNM_EXTMATCH | FNM_CASEFOLD) != 0) return false;
-    char *unit;
-    double bytes = strtod(word, &unit);
-    unit += strspn(unit, SPACES);
+    const char *unit = word + strspn(word, DIGITS);
+    if (unit == word) return false;
+    if (unit[0] == '.' && isdigit((unsigned char)unit[1])) unit += 1 + strspn(unit + 1, DIGITS);
+    unit += strspn(unit, " ");
+    if (strlen(unit) > strlen("KiB") || fnmatch("?([KMGT]?(I))?(B)", unit, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        return false;
+    double bytes = strtod(word, NULL);
     const char *found = *unit ? strchr(units, toupper(*unit)) : NULL;
     if (found) bytes *= (double)(UINT64_C(1024) << 10 * (found - units));
     if (bytes >= (double)INT64_MAX) return false;

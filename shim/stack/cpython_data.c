@@ -80,7 +80,7 @@ int cpython_line_in_table(struct cpython_build build, const char *bytes, int fir
     enum { FORM_SAME_LINE = 10, FORM_WITH_VARINT = 13, FORM_NO_LINE = 15 };
     struct items table = items_of_bytes(build, bytes);
     const uint8_t *end = table.data + table.count;
-    int line = first_line;
+    int64_t line = first_line; /* code.replace() takes any bytes for a table */
     for (const uint8_t *at = table.data; offset >= 0 && at < end; at++) {
         if (!(*at & 0x80)) continue;
         int form = *at >> 3 & 15;
@@ -89,5 +89,5 @@ int cpython_line_in_table(struct cpython_build build, const char *bytes, int fir
         offset -= ((*at & 7) + 1) * CPYTHON_UNIT;
         if (offset < 0 && form == FORM_NO_LINE) return 0;
     }
-    return offset < 0 ? line : 0;
+    return offset < 0 && line > 0 && line <= INT32_MAX ? (int)line : 0;
 }
