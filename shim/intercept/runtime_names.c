@@ -40,6 +40,7 @@ static const struct unwind_table *unwind_table_of(const struct module *module) {
     static const uint8_t usual[] = {1, 0x1b, 0x03, 0x3b};
     const Elf64_Phdr *segment = module_segment(module, PT_GNU_EH_FRAME);
     if (!segment || segment->p_memsz < sizeof(struct unwind_table)) return NULL;
+    if (segment->p_vaddr % _Alignof(struct unwind_table) != 0) return NULL;
     const struct unwind_table *table = (const void *)(module->bias + segment->p_vaddr);
     if (!module_can_read(module, (uintptr_t)table, segment->p_memsz)) return NULL;
     bool fits = table->count <= (segment->p_memsz - sizeof *table) / sizeof *table->rows;

@@ -6,15 +6,25 @@
 
 enum { CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb, BRANCH_SIZE = 5, LARGEST_FUNCTION = 1 << 16 };
 
+/* Functions that jump to each other at many places would else take time by the cube of that number. */
+enum { JUMPS_MOST = 1 << 12 };
+
 struct search {
     uintptr_t goal; /* a function's start, or 0 for any CUDA function */
     struct tail_calls path, found;
-    size_t ways;
+    size_t ways, jumps;
 };
 
 static bool is_loaded(uintptr_t address, size_t size) {
     struct module module;
     return module_at(address, &module) && readable((const void *)address, size);
+}
+
+/* The loader does not check a symbol's size. */
+static bool can_search(struct symbol function) {
+    struct module module;
+    return function.size <= LARGEST_FUNCTION && module_at(function.start, &module) &&
+           module_can_read(&module, function.start, function.size);
 }
 
 /* A function of another module is reached through a stub: [endbr64] [bnd] jmp *slot(%rip). */
@@ -38,6 +48,7 @@ static void follow_jumps_out_of(struct search *search, struct symbol function) {
         if (*at == JUMP && at + BRANCH_SIZE <= end) target = relative_target(at + 1);
         if (*at == SHORT_JUMP) target = (uintptr_t)at + 2 + (int8_t)at[1];
         if (target - function.start < function.size) continue;
+        if (++search->jumps > JUMPS_MOST) return;
         search->path.jumps[search->path.count++] = (uintptr_t)at;
         follow(search, target);
         search->path.count--;
@@ -53,7 +64,7 @@ static void follow(struct search *search, uintptr_t target) {
     if (search->goal ? target == search->goal : is_cuda) {
         search->found = search->path;
         search->ways++;
-    } else if (is_function && !is_cuda && search->path.count < TAIL_CALLS_MAX && function.size <= LARGEST_FUNCTION) {
+    } else if (is_function && !is_cuda && search->path.count < TAIL_CALLS_MAX && can_search(function)) {
         follow_jumps_out_of(search, function);
     }
 }
@@ -65,7 +76,7 @@ struct tail_calls tail_calls_find(uintptr_t call, uintptr_t inner) {
     if (goal.name && is_loaded((uintptr_t)instruction, sizeof call) && *instruction == CALL) {
         follow(&search, relative_target(instruction + 1));
     }
-    return search.ways == 1 ? search.found : (struct tail_calls){0};
+    return search.ways == 1 && search.jumps <= JUMPS_MOST ? search.found : (struct tail_calls){0};
 }
 
 bool tail_calls_module(uintptr_t returns_to, struct module *module) {
