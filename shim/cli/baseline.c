@@ -1,4 +1,6 @@
 /* --gen-suppressions: the rules in use, and one more for each finding that they leave. */
+#include <ctype.h>
+
 #include "cli/fail.h"
 #include "cli/formats.h"
 #include "cli/summary.h"
@@ -8,7 +10,7 @@
 #include "report/identity.h"
 #include "report/stack_text.h"
 
-enum { COMMENT_LONGEST = 300 };
+enum { COMMENT_LONGEST = 300, GLOB_LONGEST = RULES_LINE_LONGEST / 4 };
 
 struct baseline {
     FILE *file;
@@ -16,20 +18,30 @@ struct baseline {
     size_t rules, left_out;
 };
 
-/* A glob for this name alone. What a rule cannot hold, such as a line break, becomes a star. */
+/* As the record and text_add write a byte that they cannot hold. */
+static bool is_escape(const char *at) {
+    return starts_with(at, "\\x") && isxdigit((uint8_t)at[2]) && isxdigit((uint8_t)at[3]);
+}
+
+/* A glob for this name alone. What a rule cannot hold, such as a line break or the rest of a very long name, becomes a
+ * star. No glob is empty, so an empty name gets no term. */
 static void add_term(struct text *rule, const char *field, const char *name) {
+    if (!*name) return;
+    struct text shown = {0};
+    text_add(&shown, "%s", name);
     text_add(rule, "%s%s=", rule->length ? " " : "", field);
-    for (const char *at = name; *at; at++) {
-        bool is_escape =
-            glob_matches("\\\\x[0-9a-f][0-9a-f]*", at); /* the record's way to write a byte that is not UTF-8 */
-        if (is_escape || (uint8_t)*at < ' ') {
+    const size_t end = rule->length + GLOB_LONGEST;
+    const char *at = text_chars(&shown);
+    for (; *at && (rule->length < end || (*at & 0xc0) == 0x80); at++) {
+        if (is_escape(at)) {
             text_add(rule, "*");
-            at += is_escape ? strlen("xff") : 0;
+            at += strlen("xff");
             continue;
         }
         if (strchr("*?[\\\"' ", *at)) text_add(rule, "\\");
         text_append(rule, at, 1);
     }
+    if (*at) text_add(rule, "*");
 }
 
 /* An id holds no path, so every file's `main` or `test_forward` would share it, and so would all code without symbols.

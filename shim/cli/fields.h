@@ -1,4 +1,4 @@
-/* The fields of a record. One that is missing, or has another type, reads as null or 0. */
+/* The fields of a record. One that is missing, is an empty text, or has another type, reads as null or 0. */
 #pragma once
 
 #include <jansson.h>
@@ -7,7 +7,8 @@
 #include "core/base.h"
 
 static inline const char *field_text(const json_t *object, const char *field) {
-    return json_string_value(json_object_get(object, field));
+    const char *text = json_string_value(json_object_get(object, field));
+    return text && *text ? text : NULL;
 }
 
 static inline bool field_is(const json_t *object, const char *field, const char *text) {

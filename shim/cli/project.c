@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,6 +17,14 @@ static const char *real(const char *path) {
 
 static const char *joined(const char *folder, const char *path) {
     return folder ? scratch_printf("%s/%s", folder, path) : NULL;
+}
+
+/* Of the path within the first `length` bytes of a folder. A search makes many tries, so a miss takes no memory. */
+static const char *real_in(const char *folder, size_t length, const char *path) {
+    char whole[PATH_MAX];
+    if (length + strlen("/") + strnlen(path, PATH_MAX) >= PATH_MAX) return NULL;
+    snprintf(whole, sizeof whole, "%.*s/%s", (int)length, folder, path);
+    return real(whole);
 }
 
 /* The root folder is the empty text, and has none. */
@@ -44,9 +53,10 @@ const char *project_root(const char *given) {
 static const char *find_here(const char *root, const struct process *process, const struct source_line *source) {
     if (source->file[0] == '/') return real(source->file);
     const char *found = NULL;
-    const char *module = source->module && source->module[0] == '/' ? source->module : NULL;
-    for (const char *folder = parent_of(module); folder && !found; folder = parent_of(folder))
-        found = real(joined(folder, source->file));
+    const char *module = source->module && source->module[0] == '/' ? source->module : "";
+    for (size_t length = strlen(module); length > 0 && !found;) {
+        if (module[--length] == '/') found = real_in(module, length, source->file);
+    }
     if (!found) found = real(joined(process->cwd, source->file));
     return found ? found : real(joined(root, source->file));
 }
@@ -54,7 +64,7 @@ static const char *find_here(const char *root, const struct process *process, co
 /* For a program that was built or run on another machine: the longest tail of its path that the project has. */
 static const char *find_by_tail(const char *root, const char *path) {
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        const char *found = within(root, real(joined(root, slash + 1)));
+        const char *found = within(root, real_in(root, strlen(root), slash + 1));
         if (found) return found;
     }
     return NULL;

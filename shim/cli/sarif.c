@@ -50,6 +50,7 @@ static json_t *message(const char *text) {
 
 static json_t *artifact(const char *path, bool is_in_project) {
     struct text uri = {0};
+    if (!*path) path = "?"; /* as of a program that was started with an empty name */
     text_add(&uri, "%s", path[0] == '/' ? "file://" : "");
     for (const uint8_t *at = (const uint8_t *)path; *at; at++)
         text_add(&uri, isalnum(*at) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
