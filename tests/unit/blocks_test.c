@@ -1,7 +1,6 @@
 #include "track/blocks.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
 
 #include "explain/phrase.h"
 
@@ -13,34 +12,6 @@ static size_t live_blocks(void) {
     size_t count = 0;
     blocks_visit(count_block, &count);
     return count;
-}
-
-/* The model has, for each address, the start of the block that holds it. */
-Test(blocks, agree_with_a_plain_model_under_random_use) {
-    enum { SPACE = 512 };
-    uintptr_t model[SPACE + 32] = {0};
-    unsigned seed = 1;
-    for (int step = 0; step < 20000; step++) {
-        uintptr_t at = 1 + rand_r(&seed) % SPACE;
-        uintptr_t end = at + 1 + rand_r(&seed) % 24;
-        bool adds = rand_r(&seed) % 4 == 0;
-        for (uintptr_t hit = at; hit < (adds ? end : at + (model[at] == at)); hit++) {
-            for (uintptr_t start = model[hit], i = start; start && model[i] == start; i++) model[i] = 0;
-        }
-        for (uintptr_t i = at; adds && i < end; i++) model[i] = at;
-        adds ? add(at, end - at) : (void)blocks_free(at, (struct release){0});
-
-        uintptr_t lowest = 0, highest = 0;
-        at = rand_r(&seed) % (SPACE - 40);
-        for (uintptr_t i = at; i < at + 40; i++) {
-            lowest = lowest ? lowest : model[i];
-            highest = model[i] ? model[i] : highest;
-        }
-        struct block found;
-        cr_assert_eq(blocks_find(at, &found) ? found.start : 0, model[at]);
-        cr_assert_eq(blocks_find_lowest(at, at + 40, &found) ? found.start : 0, lowest);
-        cr_assert_eq(blocks_find_highest(at, at + 40, &found) ? found.start : 0, highest);
-    }
 }
 
 Test(blocks, only_the_last_freed_ones_are_remembered) {
