@@ -1,14 +1,12 @@
 /* libFuzzer's target for the reader of GPU core dumps. */
 #include "dump/dump.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "core/scratch.h"
 #include "fake_dump.h"
 #include "report/dump_text.h"
+#include "support/fuzz.h"
 
-/* It runs in the folder of its corpus. */
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     const uint64_t addresses[] = {AT_INLINED, AT_TOOLKIT, AT_HELPER};
     for (int i = 0; i < 12; i++) {
@@ -18,8 +16,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
                                                                .has_ended = i % 2,
                                                                .shape = {{4, 1, 1}, {16, 3, 1}},
                                                                .file = "seed-0"});
-        FILE *seed = fopen(scratch_printf("seed-%d", i), "w");
-        if (!seed || fwrite(dump.bytes, dump.size, 1, seed) != 1 || fclose(seed) != 0) abort();
+        fuzz_seed(dump.bytes, dump.size);
         free(dump.bytes);
     }
     return 0;
@@ -31,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct text text = {0};
     dump_tell(&dump, &finding);
     dump_text_location(&text, &finding);
-    if (!text.length) abort();
+    REQUIRE(text.length && fuzz_is_plain_text(text_chars(&text)));
     scratch_reset();
     return 0;
 }

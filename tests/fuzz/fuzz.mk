@@ -1,18 +1,40 @@
+# Each tests/fuzz/NAME.c is a target. FUZZERS="rules reports" picks some.
 FUZZ_SECONDS ?= 600
-FUZZERS      := $(patsubst tests/%.c,build/%,$(wildcard tests/fuzz/*.c))
+FUZZERS      ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+
+FUZZ_CC      := clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+FUZZ_PARTS   := $(filter-out core/scratch,$(WRAPPER_PARTS)) core/coverage core/module core/readable intercept/prologue \
+                intercept/runtime_code intercept/runtime_names intercept/runtime_symbols stack/cpython_data stack/tail_calls
+FUZZ_SOURCES := $(FUZZ_PARTS:%=shim/%.c) shim/core/invoke.S $(filter-out %/main.c,$(wildcard shim/cli/*.c)) \
+                $(FAKE_DUMP) $(wildcard tests/fuzz/support/*.c)
+FUZZ_OBJECTS := $(patsubst %,build/fuzz/obj/%.o,$(FUZZ_SOURCES) $(wildcard tests/fuzz/*.c))
+
+# For support/process.c.
+FUZZ_WRAPPED := exit malloc calloc realloc strdup strndup tsearch fopen fts_open setenv
+build/fuzz/tail_calls: FUZZ_WRAPPED += module_at
 
 .PHONY: fuzz run-fuzzers
+.SECONDARY: $(FUZZ_OBJECTS)
 
-build/fuzz/%: tests/fuzz/%.c $(FAKE_DUMP) $(WRAPPER_PARTS:%=shim/%.c) shim/core/invoke.S $(wildcard shim/*/*.h)
-	@mkdir -p $@.corpus
-	clang $(DIALECT) -Itests/fake_cuda -O1 -g -w -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		$(sources) -ljansson -lstdc++ -o $@
+build/fuzz/obj/%.o: % | $(BUILD)/obj/include/backtrace.h
+	@mkdir -p $(@D)
+	$(FUZZ_CC) $(DIALECT) -Itests/fake_cuda -w -MMD -MP -c $< -o $@
+
+build/fuzz/obj/parts.a: $(FUZZ_SOURCES:%=build/fuzz/obj/%.o)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(FUZZERS:%=build/fuzz/%): build/fuzz/%: build/fuzz/obj/tests/fuzz/%.c.o build/fuzz/obj/parts.a
+	$(FUZZ_CC) $^ $(FUZZ_WRAPPED:%=-Wl,--wrap=%) -l:libjansson.a -lstdc++ -o $@
 
 fuzz:
 	@scripts/deps.sh install build fuzz
 	@$(MAKE) --no-print-directory run-fuzzers
 
-run-fuzzers: $(FUZZERS)
-	for fuzzer in $(^F); do \
-		(cd build/fuzz/$$fuzzer.corpus && ../$$fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 .) || exit; \
+# An input that fails is left as build/fuzz/NAME-crash-*; give it to the target, in an empty folder, to see it again.
+run-fuzzers: $(FUZZERS:%=build/fuzz/%)
+	for name in $(FUZZERS); do \
+		mkdir -p build/fuzz/$$name.corpus && (cd build/fuzz/$$name.corpus && \
+		../$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=../$$name- .) || exit; \
 	done
+
+-include $(FUZZ_OBJECTS:.o=.d)
