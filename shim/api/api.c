@@ -120,13 +120,18 @@ const char *api_code_name(const struct api_function *function, int code) {
 }
 
 bool api_code_is_sticky(int code) {
-    static const int sticky[] = {214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721};
+    static const int sticky[] = {700, 702, 710, 714, 715, 716, 717, 718, 719, 721};
     for (size_t i = 0; i < sizeof sticky / sizeof *sticky; i++) {
         if (code == sticky[i]) return true;
     }
-    return false;
+    return api_code_outside_cause(code) != NULL;
 }
 
 bool api_code_is_from_kernel(int code) { return code == 710 || (code >= 714 && code <= 718) || code == 721; }
 
-bool api_code_is_from_hardware(int code) { return code == 214 || code == 220 || code == 226; }
+const char *api_code_outside_cause(int code) {
+    if (code == 214 || code == 220 || code == 226)
+        return "this error comes from the hardware; nvidia-smi -q tells more";
+    if (code == 810) return "the MPS server ended this process's work; its log tells why";
+    return code == 911 ? "this error comes from another device, whose signal the GPU waited for" : NULL;
+}

@@ -68,6 +68,8 @@ const char *api_code_name(const struct api_function *function, int code);
 /* Whether the code reports a fault on the device, after which the context fails every call. */
 bool api_code_is_sticky(int code);
 
-/* Of those, the faults that only a kernel's code can cause, and the faults of memory and links. */
+/* Of those, the faults that only a kernel's code can cause. */
 bool api_code_is_from_kernel(int code);
-bool api_code_is_from_hardware(int code);
+
+/* For a sticky code that no work of the program's causes, where it comes from. Else null. */
+const char *api_code_outside_cause(int code);

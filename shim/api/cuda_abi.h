@@ -90,6 +90,7 @@ enum device_attribute {
     DEVICE_MINOR = 76,
     DEVICE_REACHES_HOST = 88,
     DEVICE_SHARED_MOST = 97, /* for a kernel that opts in */
+    DEVICE_HAS_MPS = 133,
 };
 
 enum kernel_attribute {
@@ -161,6 +162,11 @@ struct kernel_node {
     void **extra;
     void *kernel;
     void *context;
+};
+
+struct graph_update_result {
+    int result;
+    void *node, *from_node;
 };
 
 /* The start of CUgraphNodeParams. */

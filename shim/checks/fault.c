@@ -73,11 +73,19 @@ static struct suspects find_suspects(const struct fault *fault, const struct dum
     return suspects;
 }
 
+static bool is_under_mps(void) {
+    FOR_EACH_CONTEXT(context) {
+        if (context->gpu && context->gpu->has_mps) return true;
+    }
+    return false;
+}
+
 /* Why the guilty one may be none of the launches, or null. */
 static const char *doubt_about(const struct suspects *suspects, int code, const struct dump *dump) {
-    if (api_code_is_from_hardware(code)) return "this error comes from the hardware; nvidia-smi -q tells more";
+    if (api_code_outside_cause(code)) return api_code_outside_cause(code);
     if (dump_kernel(dump)) return NULL;
     if (!coverage_has_layer(LAYER_DRIVER)) return "no launch was seen; put " LIBRARY_NAME " first in LD_PRELOAD";
+    if (is_under_mps()) return "MPS reports a fault to all that share the GPU, so it could be another process's";
     if (suspects_may_be_optix()) return "OptiX's launches are not seen, and could be the cause";
     if (suspects->has_copies) return "a copy, a set or other such work was running, and could be the cause";
     if (suspects->count == 0 && !suspects->overflowed) {

@@ -28,7 +28,7 @@ static const char *how_to_settle(const struct finding *finding) {
 }
 
 const char *fault_hint(const struct finding *finding, const char *doubt, const char *symbol) {
-    if (api_code_is_from_hardware(finding->error.code)) return doubt;
+    if (api_code_outside_cause(finding->error.code)) return doubt;
     const char *steps[] = {finding->hint, doubt, how_to_settle(finding),
                            arming_is_on ? next_step_sanitizer(finding, symbol) : next_step_dump(finding)};
     struct text hint = {0};

@@ -50,7 +50,10 @@ static int look_once(struct context *context, uint64_t began) {
         if (stream->context != context || !is_awaited(stream, began)) continue;
         int code = looks_can_see(stream) ? looks_at(stream) : looks_at_context(context);
         if (api_code_is_sticky(code)) return code;
-        if (code != CODE_NOT_READY && code != CODE_SUCCESS) continue;
+        if (code != CODE_NOT_READY && code != CODE_SUCCESS) {
+            coverage_add_gap("the driver would not answer", NEVER_WAITED_FOR);
+            continue;
+        }
         if (history_is_idle(&stream->history)) continue;
         if (can_see_end(stream)) {
             verdict = CODE_NOT_READY;
@@ -153,6 +156,7 @@ static struct context *context_to_end(const struct call *call) {
     void *handle = call_pointer(call, 0);
     switch (call->hook->variant) {
     case ENDS_BY_HANDLE:
+    case ENDS_BY_DETACH:
         return contexts_find(handle);
     case ENDS_GREEN:
         return handle && DRIVER(cuCtxFromGreenCtx, &handle, handle) == CODE_SUCCESS ? contexts_find(handle) : NULL;
@@ -190,7 +194,8 @@ static void forget(const struct call *call, struct context *context) {
 
 int last_look_on_context_end(struct call *call) {
     struct context *ending = context_to_end(call);
-    if (!ending || (call->hook->variant == ENDS_BY_RELEASE && --ending->retains > 0)) return call_real(call);
+    bool is_counted = call->hook->variant == ENDS_BY_RELEASE || call->hook->variant == ENDS_BY_DETACH;
+    if (!ending || (is_counted && --ending->retains > 0)) return call_real(call);
     if (ending->retains < 0) ending->retains = 0;
 
     double start = seconds_now();

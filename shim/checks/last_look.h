@@ -14,6 +14,6 @@ int last_look_on_retain(struct call *call);
 void last_look_before_quick_exit(void);
 
 /* The variants of the handler of the calls that can end a context. */
-enum context_end { ENDS_BY_HANDLE, ENDS_GREEN, ENDS_BY_RESET, ENDS_BY_RELEASE };
+enum context_end { ENDS_BY_HANDLE, ENDS_BY_DETACH, ENDS_GREEN, ENDS_BY_RESET, ENDS_BY_RELEASE };
 
 int last_look_on_context_end(struct call *call);

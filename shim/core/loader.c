@@ -14,6 +14,12 @@ void *loader_lookup(void *handle, const char *name) {
     return found;
 }
 
+void *loader_next_in_version(const char *name, const char *old_version, const char *version) {
+    void *old = dlvsym(RTLD_NEXT, name, old_version);
+    void *found = loader_lookup(RTLD_NEXT, name);
+    return found == old ? dlvsym(RTLD_NEXT, name, version) : found;
+}
+
 loader_dlsym_function *loader_next_dlsym(void) {
     static loader_dlsym_function *_Atomic function;
     if (!function) function = (loader_dlsym_function *)loader_lookup(RTLD_NEXT, "dlsym");

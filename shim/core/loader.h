@@ -13,6 +13,10 @@ loader_dlsym_function *loader_next_dlsym(void);
 /* The C library's dlsym, called from cudacheck: RTLD_NEXT means "after cudacheck". */
 void *loader_lookup(void *handle, const char *name);
 
+/* The next function of this name, in `version` if it is the C library's. Before glibc 2.36, RTLD_NEXT finds the old
+ * version, which behaves differently. */
+void *loader_next_in_version(const char *name, const char *old_version, const char *version);
+
 /* A handle for a module that is loaded, or null. */
 void *loader_open(const struct module *module);
 void loader_close(void *handle);

@@ -25,8 +25,8 @@ ON_LOAD static void find_next(void) {
     next.execvpe = loader_lookup(RTLD_NEXT, "execvpe");
     next.execv = loader_lookup(RTLD_NEXT, "execv");
     next.execvp = loader_lookup(RTLD_NEXT, "execvp");
-    next.posix_spawn = loader_lookup(RTLD_NEXT, "posix_spawn");
-    next.posix_spawnp = loader_lookup(RTLD_NEXT, "posix_spawnp");
+    next.posix_spawn = loader_next_in_version("posix_spawn", "GLIBC_2.2.5", "GLIBC_2.15");
+    next.posix_spawnp = loader_next_in_version("posix_spawnp", "GLIBC_2.2.5", "GLIBC_2.15");
 }
 
 static const char *what_is_lost(char *const environment[]) {

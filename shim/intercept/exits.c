@@ -26,4 +26,6 @@ EXPORTED void _exit(int status) { leave(next_exit, status); }
 
 EXPORTED void _Exit(int status) { leave(next_exit, status); }
 
-EXPORTED void quick_exit(int status) { leave(loader_lookup(RTLD_NEXT, "quick_exit"), status); }
+EXPORTED void quick_exit(int status) {
+    leave(loader_next_in_version("quick_exit", "GLIBC_2.10", "GLIBC_2.24"), status);
+}

@@ -12,7 +12,8 @@ enum { FINDING_ID_SIZE = 17, GPU_UUID_SIZE = 41 };
 struct gpu {
     int index;
     char uuid[GPU_UUID_SIZE]; /* empty if the driver would not say */
-    bool reaches_host;        /* its kernels can follow a pointer to pageable memory */
+    bool has_mps;
+    bool reaches_host; /* its kernels can follow a pointer to pageable memory */
 };
 
 /* Which of a launch's threads it was. */

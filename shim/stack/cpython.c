@@ -137,6 +137,8 @@ const char *cpython_file(struct cpython_frame frame) {
     return cpython_text(python.build, code_field(frame.code, python.at.file));
 }
 
+bool cpython_is_shim(struct cpython_frame frame) { return strcmp(cpython_file(frame), "__init__") == 0; }
+
 /* From 3.11 on we read the table ourselves: PyCode_Addr2Line came to use state that needs the GIL, or a lock. */
 int cpython_line(struct cpython_frame frame) {
     const struct layout *at = &python.at;

@@ -18,3 +18,6 @@ size_t cpython_frames(struct cpython_frame *frames, size_t most, uint64_t *hash)
 const char *cpython_function(struct cpython_frame frame);
 const char *cpython_file(struct cpython_frame frame);
 int cpython_line(struct cpython_frame frame);
+
+/* From 3.13 on, a class that is called often gets a frame of the interpreter's own below its __init__. */
+bool cpython_is_shim(struct cpython_frame frame);

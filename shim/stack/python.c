@@ -41,15 +41,17 @@ static void keep_stack(void *data) {
     struct walk *walk = data;
     const struct python_frame *frames[DEPTH];
     uint64_t key = HASH_START;
+    size_t count = 0;
     for (size_t i = 0; i < walk->count; i++) {
-        if (!(frames[i] = keep_frame(walk->frames[i]))) return;
-        key = hash_mix(key, (uintptr_t)frames[i]);
+        if (cpython_is_shim(walk->frames[i])) continue;
+        if (!(frames[count] = keep_frame(walk->frames[i]))) return;
+        key = hash_mix(key, (uintptr_t)frames[count++]);
     }
-    size_t size = walk->count * sizeof(void *);
+    size_t size = count * sizeof(void *);
     walk->kept = lasting_find(key);
     struct python_stack *stack = walk->kept ? NULL : lasting_add(key, sizeof *stack + size);
     if (!stack) return;
-    stack->count = walk->count;
+    stack->count = count;
     memcpy(stack->frames, frames, size);
     walk->kept = stack;
 }

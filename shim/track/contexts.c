@@ -124,7 +124,15 @@ int contexts_on_create(struct call *call) {
     created.gpu.index = (int)args_named(call->hook->function, call->args, "dev");
     read_uuid(&created.gpu);
     created.gpu.reaches_host = contexts_gpu_attribute(&created.gpu, DEVICE_REACHES_HOST);
+    created.gpu.has_mps = contexts_gpu_attribute(&created.gpu, DEVICE_HAS_MPS);
     lock_run(add, &created);
+    return code;
+}
+
+int contexts_on_attach(struct call *call) {
+    int code = call_real(call);
+    struct context *context = code == CODE_SUCCESS ? contexts_find(*(void **)call_pointer(call, 0)) : NULL;
+    if (context) context->retains++;
     return code;
 }
 

@@ -48,6 +48,8 @@ struct context *contexts_first(void);
 /* The handler of the calls that write a context to their first argument. The variant is its kind. */
 int contexts_on_create(struct call *call);
 
+int contexts_on_attach(struct call *call);
+
 /* The calling thread's context, or null. Never call it under the lock. */
 void *contexts_current(void);
 

@@ -34,7 +34,8 @@ static bool add_mark(const struct graph_marks *marks, void *source, size_t index
     return DRIVER(cuGraphAddBatchMemOpNode, node, source, after, after != NULL, &params) == CODE_SUCCESS;
 }
 
-static bool add_marks(const struct graph_marks *marks, void *source, void **nodes, const struct edges *edges) {
+static bool add_marks(const struct graph_marks *marks, void *source, const struct edges *edges) {
+    void **nodes = marks->nodes;
     struct map pairs = {0};
     bool added = true;
     for (size_t i = 0; added && i < marks->node_count; i++) {
@@ -55,14 +56,14 @@ struct graph_marks graph_marks_add(void *source) {
     struct context *context = contexts_find(contexts_current());
     struct graph_marks marks = {.owner = context ? marks_prepare(context) : NULL};
     struct edges edges = {0};
-    void **nodes = marks.owner ? graph_nodes_list(source, &marks.node_count) : NULL;
-    if (nodes && marks.node_count <= NODE_MARKS_MAX) marks.added = calloc(2 * marks.node_count + 1, sizeof(void *));
-    if (!nodes || !marks.added || !read_edges(source, &edges) || !add_marks(&marks, source, nodes, &edges)) {
+    if (marks.owner) marks.nodes = graph_nodes_list(source, &marks.node_count);
+    if (marks.nodes && marks.node_count <= NODE_MARKS_MAX)
+        marks.added = calloc(2 * marks.node_count + 1, sizeof(void *));
+    if (!marks.added || !read_edges(source, &edges) || !add_marks(&marks, source, &edges)) {
         graph_marks_remove(&marks);
         marks.owner = NULL;
     }
     free(edges.from);
-    free(nodes);
     return marks;
 }
 
@@ -71,7 +72,14 @@ void graph_marks_remove(struct graph_marks *marks) {
         if (marks->added[i]) DRIVER(cuGraphDestroyNode, marks->added[i]);
     }
     free(marks->added);
-    marks->added = NULL;
+    free(marks->nodes);
+    marks->added = marks->nodes = NULL;
+}
+
+void graph_marks_hide(const struct graph_marks *marks, void **node) {
+    for (size_t i = 0; node && marks->added && i < 2 * marks->node_count; i++) {
+        if (*node == marks->added[i]) *node = marks->nodes[i / 2];
+    }
 }
 
 void graph_marks_before_launch(const struct graph *graph, struct stream *stream, uint64_t position) {

@@ -8,13 +8,17 @@
 
 struct graph_marks {
     struct context *owner; /* of the page; null if no marks were added */
-    void **added;          /* two for each node of the graph */
+    void **nodes;
+    void **added; /* two for each node */
     size_t node_count;
 };
 
 /* Never call these two under the lock. Removing takes marks that were not added, too. */
 struct graph_marks graph_marks_add(void *source);
 void graph_marks_remove(struct graph_marks *marks);
+
+/* If `*node` is a mark, it becomes the program's node that the mark belongs to. `node` can be null. */
+void graph_marks_hide(const struct graph_marks *marks, void **node);
 
 /* Call these two under the lock. The first comes before each launch of a graph, which has this position. */
 void graph_marks_before_launch(const struct graph *graph, struct stream *stream, uint64_t position);

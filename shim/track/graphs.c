@@ -102,6 +102,17 @@ int graphs_on_instantiate(struct call *call) {
     return code;
 }
 
+/* A refused update names the nodes that differ. */
+static void hide_marks(const struct call *call, const struct graph_marks *marks) {
+    struct graph_update_result *result = call_pointer(call, 2);
+    if (args_index(call->hook->function, "resultInfo") < 0) {
+        graph_marks_hide(marks, call_pointer(call, 2));
+    } else if (result) {
+        graph_marks_hide(marks, &result->node);
+        graph_marks_hide(marks, &result->from_node);
+    }
+}
+
 /* An update takes only a graph of the same shape, so it gets marks if the first one had them. */
 int graphs_on_update(struct call *call) {
     lock_acquire();
@@ -114,6 +125,7 @@ int graphs_on_update(struct call *call) {
     struct graph_marks marks = {0};
     if (has_marks && !(graph && graph->refuses_marks)) marks = graph_marks_add(call_pointer(call, 1));
     int code = call_real(call);
+    if (code == CODE_GRAPH_UPDATE_REFUSED) hide_marks(call, &marks);
     graph_marks_remove(&marks);
     if (graph) graph->gave_up = gave_up;
     if (code == CODE_SUCCESS) {

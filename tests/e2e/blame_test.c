@@ -157,3 +157,12 @@ Test(blame, memory_is_bounded) {
         cr_assert(late > 0 && late < 16000 && late - early < 500, "%ld KB, then %ld KB", early, late);
     }
 }
+
+Test(blame, no_kernel_is_certain_where_the_fault_can_come_from_outside) {
+    EACH(setting, "CODE=214", "CODE=810", "CODE=911", "CODE=700 FAKE_MPS=1") {
+        json_t *error = only_error(run("%s checked $T/static-13 ends_with_code", *setting));
+        ASSERT_AT(error, "kind", "device-fault");
+        ASSERT_AT(error, "certain", "false");
+    }
+    ASSERT_AT(only_error(run("CODE=700 checked $T/static-13 ends_with_code")), "certain", "true");
+}

@@ -43,6 +43,11 @@ Test(python, two_python_lines_are_two_findings) {
     }
 }
 
+Test(python, a_constructors_caller_is_the_next_frame) {
+    EACH_IN(python, "PYTHONS")
+    assert_python_line(only_error(run_python(python, "in_a_constructor")), "launches.0.python.3", "in_a_constructor");
+}
+
 Test(python, a_thread_has_its_own_frames) {
     EACH_IN(python, "PYTHONS") {
         json_t *error = only_error(run_python(python, "in_a_thread"));

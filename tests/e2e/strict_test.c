@@ -86,4 +86,8 @@ Test(strict, names_the_kernel_inside_a_graph) {
     ASSERT_HAS(run(SYNC "graph_updated").out, "0\n0\n700\n");
 }
 
+Test(strict, a_refused_update_names_the_programs_own_node) {
+    cr_assert_str_eq(run(SYNC "graph_update_refused").out, "910\n1\n");
+}
+
 Test(strict, leaves_the_programs_graph_as_it_was) { cr_assert_str_eq(run(SYNC "graph_keeps_its_shape").out, "0\n4\n"); }

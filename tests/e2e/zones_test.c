@@ -176,3 +176,9 @@ Test(guards, the_slack_the_front_and_blocks_past_the_budget_have_red_zones) {
     }
     ASSERT_HAS(at(run("CUDACHECK_GUARD_BUDGET=0 " GUARDS MIDDLE).summary, "coverage"), "GUARD_BUDGET was spent");
 }
+
+Test(zones, a_context_outlives_a_detach_that_was_not_its_last) {
+    struct run r = run("CUDACHECK_CHECKS=standard checked $T/static-13 attaches_and_detaches");
+    cr_assert_str_eq(r.out, "0\n");
+    ASSERT_SILENT(r);
+}

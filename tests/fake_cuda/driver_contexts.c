@@ -45,6 +45,10 @@ int cuDevicePrimaryCtxRelease_v2(int device) {
     return --primaries[device].retains ? 0 : cuDevicePrimaryCtxReset_v2(device);
 }
 
+int cuCtxAttach(void **context, unsigned flags) { return cuDevicePrimaryCtxRetain(context, device_of(stack[top])); }
+
+int cuCtxDetach(void *context) { return cuDevicePrimaryCtxRelease_v2(device_of(context)); }
+
 int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) {
     *active = primaries[device].retains > 0;
     return 0;

@@ -127,11 +127,13 @@ int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags) 
     return 0;
 }
 
-int cuGraphExecUpdate_v2(void *executable, void *graph, void *result) {
+int cuGraphExecUpdate_v2(void *executable, void *graph, struct graph_update_result *result) {
     struct graph *to = executable;
-    const struct graph *from = graph;
-    for (size_t i = 0; i < NODES_MAX; i++) {
-        if (to->nodes[i].exists != from->nodes[i].exists || to->nodes[i].after != from->nodes[i].after) return 910;
+    struct graph *from = graph;
+    for (size_t i = NODES_MAX; i-- > 0;) {
+        if (to->nodes[i].exists == from->nodes[i].exists && to->nodes[i].after == from->nodes[i].after) continue;
+        if (result) result->node = result->from_node = &from->nodes[i];
+        return 910;
     }
     *to = *from;
     return 0;

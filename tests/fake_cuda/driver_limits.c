@@ -26,8 +26,10 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
         [DEVICE_MULTIPROCESSORS] = 132,
         [DEVICE_MAJOR] = 9,
         [DEVICE_SHARED_MOST] = SHARED_MOST,
+        [DEVICE_HAS_MPS] = 0,
     };
     *value = attribute == DEVICE_REACHES_HOST ? getenv("FAKE_REACHES_HOST") != NULL : values[attribute];
+    if (attribute == DEVICE_HAS_MPS) *value = getenv("FAKE_MPS") != NULL;
     return 0;
 }
 

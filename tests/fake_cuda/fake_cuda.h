@@ -63,6 +63,8 @@ int cudaMemPrefetchAsync(const void *pointer, size_t size, int device, void *str
 int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, unsigned flags, void *stream);
 #endif
 
+int cuCtxAttach(void **context, unsigned flags);
+int cuCtxDetach(void *context);
 int cuCtxEnablePeerAccess(void *context, unsigned flags);
 int cuCtxGetDevice(int *device);
 int cuCtxSynchronize(void);
@@ -83,7 +85,7 @@ int cuGraphAddKernelNode_v2(void **node, void *graph, void *const *after, size_t
 int cuGraphCreate(void **graph, unsigned flags);
 int cuGraphExecDestroy(void *executable);
 int cuGraphExecKernelNodeSetParams_v2(void *executable, void *node, const struct kernel_node *params);
-int cuGraphExecUpdate_v2(void *executable, void *graph, void *result);
+int cuGraphExecUpdate_v2(void *executable, void *graph, struct graph_update_result *result);
 int cuGraphGetNodes(void *graph, void **nodes, size_t *count);
 int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags);
 int cuGraphKernelNodeSetParams_v2(void *node, const struct kernel_node *params);

@@ -3,7 +3,7 @@ FUZZ_SECONDS ?= 600
 FUZZERS      ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
 FUZZ_CC      := clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZ_PARTS   := $(filter-out core/scratch,$(WRAPPER_PARTS)) core/coverage core/module core/readable intercept/prologue \
+FUZZ_PARTS   := $(filter-out core/scratch,$(WRAPPER_PARTS)) core/module core/readable intercept/prologue \
                 intercept/runtime_code intercept/runtime_names intercept/runtime_symbols stack/cpython_data stack/tail_calls
 FUZZ_SOURCES := $(FUZZ_PARTS:%=shim/%.c) shim/core/invoke.S $(filter-out %/main.c,$(wildcard shim/cli/*.c)) \
                 $(FAKE_DUMP) $(wildcard tests/fuzz/support/*.c)

@@ -44,6 +44,18 @@ def in_code_that_is_gone():
     torch.synchronize()
 
 
+class Layer:
+    def __init__(self, kernel):
+        torch.embedding(kernel)
+
+
+# A call that has run often takes a faster way.
+def in_a_constructor():
+    for kernel in [torch.HARMLESS] * 100 + [torch.SCATTER]:
+        Layer(kernel)  # here: in_a_constructor
+    torch.synchronize()
+
+
 def as_pytest():
     for case in range(3):
         os.environ["PYTEST_CURRENT_TEST"] = f"t.py::Suite::test_it[{case}] (call)"

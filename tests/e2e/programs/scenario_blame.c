@@ -1,5 +1,6 @@
 /* Faults that surface later, or beside other work. */
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -253,4 +254,11 @@ SCENARIO(memory_in_use) {
         getrusage(RUSAGE_SELF, &now);
         SEE(now.ru_maxrss - start.ru_maxrss);
     }
+}
+
+SCENARIO(ends_with_code) {
+    const struct fake_kernel running = {.symbol = "running", .fault = (int)strtol(getenv("CODE"), NULL, 10)};
+    LAUNCH(running, NULL);
+    cudaDeviceSynchronize();
+    cudaFree(NULL);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/time.h>
 
-#include "scenario.h"
+#include "kernels.h"
 
 SCENARIO(healthy) {
     void *block;
@@ -137,4 +137,13 @@ SCENARIO(uses_many_functions) {
     cudaFree(block);
     cudaFree(block);  // here: uses_many_functions
     cudaGetLastError();
+}
+
+SCENARIO(attaches_and_detaches) {
+    void *block;
+    void *context;
+    cudaMalloc(&block, 1);
+    DRIVER(cuCtxAttach)(&context, 0);
+    DRIVER(cuCtxDetach)(context);
+    SEE(cudaFree(block));
 }

@@ -46,6 +46,16 @@ SCENARIO(graph_updated) {
     run_graph(executable);
 }
 
+SCENARIO(graph_update_refused) {
+    struct graph_update_result result;
+    void *longer = capture(&other, 2);
+    struct kernel_node added = node_of(&other);
+    void *node;
+    DRIVER(cuGraphAddKernelNode_v2)(&node, longer, NULL, 0, &added);
+    SEE(DRIVER(cuGraphExecUpdate_v2)(instantiate(capture(&other, 2)), longer, &result));
+    SEE(result.node == node && result.from_node == node);
+}
+
 /* The launch runs the graph as it was then, whatever becomes of it before the fault is seen. */
 SCENARIO(graph_changed_after_launch) {
     struct kernel_node guilty = node_of(&scatter);
