@@ -1,5 +1,6 @@
 """A worker of bench.py, like workloads.cu: a training step of a PyTorch transformer."""
 
+import contextlib
 import os
 import statistics
 import sys
@@ -33,7 +34,13 @@ def training_step(layers: int, width: int, batch: int, length: int) -> Callable[
 
 
 def fault() -> float:
-    return float(torch.ones(1, device="cuda")[torch.tensor([1], device="cuda")])
+    """Gives the seconds from a bad index to its exception."""
+    values, good, bad = (torch.tensor([number], device="cuda") for number in (0, 0, 1))
+    values[good].item()
+    start = time.perf_counter()
+    with contextlib.suppress(RuntimeError):
+        values[bad].item()
+    return time.perf_counter() - start
 
 
 def pin_threads() -> None:
@@ -46,12 +53,15 @@ def pin_threads() -> None:
 
 def main() -> None:
     # The host sets the pace of the small step, and the GPU that of the large one.
-    steps = {"small": training_step(6, 256, 8, 128), "large": training_step(6, 2048, 16, 512), "fault": fault}
+    steps = {"small": training_step(6, 256, 8, 128), "large": training_step(6, 2048, 16, 512)}
     steps["small"]()
     pin_threads()
     print("ready", flush=True)
     step_count = 0
     for name in sys.stdin:
+        if name.strip() == "fault":
+            print(fault(), step_count, flush=True)
+            return
         step = steps[name.strip()]
         step()
         times: list[float] = []

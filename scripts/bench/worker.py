@@ -4,11 +4,13 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
+LIBRARY = BUILD / "libcudacheck.so"
 
 
 class BenchError(Exception):
@@ -23,6 +25,23 @@ class Mode:
     launcher: tuple[str, ...] = ()
 
 
+MODES = {
+    "native": Mode("Native"),
+    "history": Mode("`BLAME=history`", {"CUDACHECK_BLAME": "history"}, is_checked=True),
+    "default": Mode("Default", is_checked=True),
+    "dump": Mode("`--blame=dump`", is_checked=True, launcher=(str(BUILD / "cudacheck"), "--blame=dump", "--")),
+    "timeout": Mode("`KERNEL_TIMEOUT`", {"CUDACHECK_KERNEL_TIMEOUT": "60"}, is_checked=True),
+    "strict": Mode("`SYNC=1`", {"CUDACHECK_SYNC": "1"}, is_checked=True),
+    "redzones": Mode("`redzones`", {"CUDACHECK_CHECKS": "redzones"}, is_checked=True),
+    "standard": Mode("`standard`", {"CUDACHECK_CHECKS": "standard"}, is_checked=True),
+    "guards": Mode("`guards`", {"CUDACHECK_CHECKS": "guards"}, is_checked=True),
+    "blocking": Mode("`CUDA_LAUNCH_BLOCKING=1`", {"CUDA_LAUNCH_BLOCKING": "1"}),
+    "sanitizer": Mode("compute-sanitizer", launcher=("compute-sanitizer", "--log-file", os.devnull)),
+}
+NATIVE_PROGRAM = [str(BUILD / "gpu/workloads")]
+TORCH_PROGRAM = [sys.executable, str(Path(__file__).with_name("transformer.py"))]
+
+
 class Worker:
     def __init__(self, command: list[str], mode: Mode) -> None:
         self.mode = mode
@@ -33,7 +52,7 @@ class Worker:
         env = {k: v for k, v in os.environ.items() if not re.match("CUDACHECK_|CUDA_LAUNCH_BLOCKING|LD_PRELOAD", k)}
         env |= mode.variables
         if mode.is_checked:
-            env |= {"LD_PRELOAD": str(BUILD / "libcudacheck.so"), "CUDACHECK_REPORT": str(self.report)}
+            env |= {"LD_PRELOAD": str(LIBRARY), "CUDACHECK_REPORT": str(self.report)}
         self.process = subprocess.Popen(
             [*mode.launcher, *command], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
         )

@@ -37,7 +37,7 @@ build/gpu/workloads: scripts/bench/workloads.cu
 build/gpu/bugs: scripts/compare/bugs.cu
 build/gpu/workloads build/gpu/bugs:
 	@mkdir -p $(@D)
-	$(NVCC) -O2 $< -o $@
+	$(NVCC) -O2 $< -lcuda -o $@
 
 # The header that each program needs, then its libraries. A minimal toolkit lacks most, and their tests are skipped.
 NEEDS_thrust   := thrust/version.h
