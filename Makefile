@@ -3,6 +3,7 @@
 # make dist       a relocatable tarball for glibc 2.28 and later; it takes micromamba, mamba or conda
 # make demo       a sample being caught      } each first installs
 # make test       the tests that need no GPU } what is missing
+# make sanitize   those tests, with the library and the wrapper built under ASan and UBSan, then TSan
 # make fuzz       the fuzzers, for FUZZ_SECONDS each; it first installs clang
 # make test-gpu   the samples and the GPU tests, on a real GPU
 # make bench      the speed of each mode beside its peers, on a real GPU
@@ -16,16 +17,16 @@ BUILD    := build
 CFLAGS   ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -isystem $(BUILD)/obj/include
-COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects_of,$(filter-out shim/cli/%,$(wildcard shim/*/*.c shim/*/*.S)))
-WRAPPER_PARTS   := api/api api/args core/bytes core/coverage core/elf_file core/fork_guard core/lock core/map core/options core/path \
-                   core/preloadable core/scratch core/settings core/shell core/text dump/code dump/dump dump/exception \
-                   dump/growth dump/keeping dump/lines dump/location report/dump_text report/finding_json \
-                   report/finding_text report/findings report/identity report/next_step report/origin report/output \
-                   report/rank report/record report/rules_match report/rules_read report/sink report/stack_text \
-                   report/this_process stack/names stack/python_origin
+WRAPPER_PARTS   := $(addprefix api/,api args) $(addprefix stack/,names python_origin) \
+                   $(addprefix core/,bytes coverage elf_file fork_guard glob lock map options path preloadable scratch \
+                                     settings shell text) \
+                   $(addprefix dump/,code dump exception growth keeping lines location) \
+                   $(addprefix report/,dump_text finding_json finding_text findings identity next_step origin output \
+                                       rank record rules_match rules_read sink stack_text this_process)
 WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(WRAPPER_PARTS:%=shim/%.c) shim/core/invoke.S)
 STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libsupc++.a
 
@@ -52,11 +53,11 @@ $(BUILD)/obj/libbacktrace.a: | $(BUILD)/obj/include/backtrace.h
 
 # It is loaded into every process of a job, so it needs glibc alone and shows nothing but its wrappers.
 $(BUILD)/libcudacheck.so: $(LIBRARY_OBJECTS) $(BUILD)/obj/libbacktrace.a shim/intercept/exports.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,libcudacheck.so,-z,defs,-z,nodelete,--exclude-libs,ALL \
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,libcudacheck.so,-z,defs,-z,nodelete,--exclude-libs,ALL \
 		-Wl,--version-script=shim/intercept/exports.map $(LIBRARY_OBJECTS) $(STATIC_LIBS) -ldl -pthread -o $@
 
 $(BUILD)/cudacheck: $(WRAPPER_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static-libgcc $^ -l:libjansson.a -l:libsupc++.a -pthread -o $@
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -static-libgcc $^ -l:libjansson.a -l:libsupc++.a -pthread -o $@
 
 INSTALLED := bin/cudacheck lib/libcudacheck.so share/man/man1/cudacheck.1
 TARGET     = $(DESTDIR)$(PREFIX)
@@ -92,5 +93,5 @@ api:
 clean:
 	rm -rf build
 
-include tests/tests.mk tests/gpu/gpu.mk tests/fuzz/fuzz.mk
+include tests/tests.mk tests/sanitizers/sanitizers.mk tests/gpu/gpu.mk tests/fuzz/fuzz.mk
 -include $(LIBRARY_OBJECTS:.o=.d) $(WRAPPER_OBJECTS:.o=.d)

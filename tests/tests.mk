@@ -123,21 +123,21 @@ $(T)/launches-%: $(PROGRAMS)/launches.cu
 
 # The tests. Unit tests link the library's parts, but none of its ways in.
 
-UNIT_OBJECTS := $(filter-out build/obj/shim/intercept/% build/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS)) \
+UNIT_OBJECTS := $(filter-out $(BUILD)/obj/shim/intercept/% $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS)) \
                 $(call objects_of,shim/intercept/prologue.c)
 TEST_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c tests/e2e/*.c) $(FAKE_DUMP))
 
-build/obj/tests/%.o: tests/%
+$(BUILD)/obj/tests/%.o: tests/%
 	@mkdir -p $(@D)
-	$(CC) $(DIALECT) -Wall -g -Itests/fake_cuda -MMD -MP -c $< -o $@
+	$(CC) $(DIALECT) -Wall -g -Itests/fake_cuda -DSANITIZED=$(if $(SANITIZER),1,0) -MMD -MP -c $< -o $@
 
-build/obj/parts.a: $(UNIT_OBJECTS)
+$(BUILD)/obj/parts.a: $(UNIT_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
-$(T)/tests: $(TEST_OBJECTS) build/obj/parts.a build/obj/libbacktrace.a
-	mkdir -p $(@D) && $(CC) $(TEST_OBJECTS) build/obj/parts.a $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
+$(BUILD)/tests/tests: $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(BUILD)/obj/libbacktrace.a
+	mkdir -p $(@D) && $(CC) $(SANITIZE) $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
 
-TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
+TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
                  static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \
                  libc10_cuda.so stripped no-lines linked_driver plugin_host looks_for_cuda other_preload.so \
                  keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
@@ -147,8 +147,8 @@ TEST_PROGRAMS := tests no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.s
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 
-run-tests: all $(addprefix $(T)/,$(TEST_PROGRAMS))
-	ROOT="$(CURDIR)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" CUDA_LIB="$(CUDA_LIB)" \
-		$(T)/tests --timeout 120 $(TEST_FLAGS)
+run-tests: all $(BUILD)/tests/tests $(addprefix $(T)/,$(TEST_PROGRAMS))
+	ROOT="$(CURDIR)" BUILT="$(CURDIR)/$(BUILD)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" CUDA_LIB="$(CUDA_LIB)" \
+		$(BUILD)/tests/tests --timeout 120 $(TEST_FLAGS)
 
 -include $(TEST_OBJECTS:.o=.d)

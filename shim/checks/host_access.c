@@ -31,7 +31,7 @@ struct access {
 
 static bool is_freeing(struct stack frames) {
     for (size_t i = 0; i < frames.count && i < 2; i++) {
-        if (glob_matches("?(__)?(GI_)*(_)?(libc_)@(?(c)free|realloc)", frames.frames[i].function)) return true;
+        if (glob_matches("?(__)?(GI_)?(__)?(libc_)@(?(c)free|realloc)", frames.frames[i].function)) return true;
     }
     return false;
 }

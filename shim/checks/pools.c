@@ -78,7 +78,7 @@ ON_LOAD static void switch_pools_off(void) {
     setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false", true);
     python.add_audit_hook = loader_lookup(RTLD_DEFAULT, "PySys_AddAuditHook");
     if (!python.add_audit_hook) {
-        dlerror();
+        loader_clear_error();
         return;
     }
     python.item_of = loader_lookup(RTLD_DEFAULT, "PyTuple_GetItem");

@@ -1,6 +1,7 @@
 #include "cli/records.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <signal.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 /* Small things that every part uses. */
 #pragma once
 
-#include <fnmatch.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,10 +27,9 @@ static inline bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Takes extended globs, such as @(a|b). A null text matches none. */
-static inline bool glob_matches(const char *glob, const char *text) {
-    return text && fnmatch(glob, text, FNM_EXTMATCH) == 0;
-}
+/* For our own globs, which are well formed: *, ?, [!a-z], @(a|b), ?(a|b), a final !(a|b) and a backslash, as in the
+ * shell. A null text matches none. It allocates nothing. */
+bool glob_matches(const char *glob, const char *text); /* glob.c */
 
 static inline const char *file_name_of(const char *path) {
     const char *slash = strrchr(path, '/');

@@ -1,6 +1,5 @@
 #include "core/driver.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 
 #include "core/loader.h"
@@ -17,6 +16,6 @@ void driver_find(void) {
 #define X(name, params) driver.name = loader_lookup(handle, #name);
     DRIVER_FUNCTIONS(X)
 #undef X
-    dlerror();
+    loader_clear_error();
     found = true;
 }

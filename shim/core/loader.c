@@ -14,6 +14,8 @@ void *loader_lookup(void *handle, const char *name) {
     return found;
 }
 
+void loader_clear_error(void) { loader_lookup(RTLD_DEFAULT, "dlsym"); }
+
 void *loader_next_in_version(const char *name, const char *old_version, const char *version) {
     void *old = dlvsym(RTLD_NEXT, name, old_version);
     void *found = loader_lookup(RTLD_NEXT, name);

@@ -13,6 +13,10 @@ loader_dlsym_function *loader_next_dlsym(void);
 /* The C library's dlsym, called from cudacheck: RTLD_NEXT means "after cudacheck". */
 void *loader_lookup(void *handle, const char *name);
 
+/* Keeps our failed lookups from the program's dlerror, by one that succeeds. dlerror itself would allocate its message,
+ * and an allocator's preload that then calls dlsym frees the error under it. */
+void loader_clear_error(void);
+
 /* The next function of this name, in `version` if it is the C library's. Before glibc 2.36, RTLD_NEXT finds the old
  * version, which behaves differently. */
 void *loader_next_in_version(const char *name, const char *old_version, const char *version);

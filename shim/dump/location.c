@@ -8,9 +8,9 @@
 #include "stack/names.h"
 
 /* The headers of the toolkit, in which atomicAdd or __ldg is a function, and those of libraries that come with it. */
-#define TOOLKIT_FILES                                                                                    \
-    "@(*/targets/*/include/*|*/nvidia/*/include/*|*/cuda?(-*)/?(bin/../)include/*|?(*/)@(sm_+([0-9])_*|" \
-    "device_*functions|cuda_@(fp|bf)+([0-9])).h?(pp)|*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*)"
+#define TOOLKIT_FILES                                                                                  \
+    "@(*/targets/*/include/*|*/nvidia/*/include/*|*/cuda?(-*)/?(bin/../)include/*|?(*/)@(sm_[0-9]*_*|" \
+    "device_*functions|cuda_@(fp|bf)[0-9]?([0-9])).h?(pp)|*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*)"
 
 enum { FRAMES_MAX = 64, SOURCE_SHOWN = 200 };
 

@@ -22,7 +22,7 @@ static struct installed find_driver(void) {
     if (get_version && get_version(&installed.version) != CODE_SUCCESS) installed.version = 0;
     if (get_version && module_at((uintptr_t)get_version, &module)) installed.detail = phrase("%s", module.name);
     loader_close(handle);
-    dlerror();
+    loader_clear_error();
     return installed;
 }
 

@@ -74,7 +74,7 @@ struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t call
     if (!found) return not_found(name);
 
     found = wrap(found, handle, name, caller);
-    dlerror();
+    loader_clear_error();
     errno = saved_errno;
     return (struct gate_verdict){(uintptr_t)found, NULL};
 }

@@ -94,6 +94,6 @@ struct resolved resolve_import(const struct api_function *function, uintptr_t ca
     } else if (major != API_DRIVER) { /* an import without a version, of another major's function */
         resolved = resolve_address(search(symbol, UNVERSIONED, false, caller, &ignored), symbol);
     }
-    dlerror();
+    loader_clear_error();
     return resolved;
 }

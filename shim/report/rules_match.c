@@ -1,8 +1,10 @@
 #include <stdio.h>
 
+#include <fnmatch.h>
 #include "core/hash.h"
 #include "core/scratch.h"
 #include "report/origin.h"
+
 #include "report/rules.h"
 #include "stack/names.h"
 

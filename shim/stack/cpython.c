@@ -76,7 +76,7 @@ RARE static bool look_for_interpreter(void) {
     struct module module;
     void *handle = module_named(is_libpython, 0, &module) ? loader_open(&module) : NULL;
     bool found = adopt(RTLD_DEFAULT) || (handle && adopt(handle));
-    dlerror();
+    loader_clear_error();
     return found;
 }
 

@@ -39,8 +39,10 @@ RARE static void clear(void *data) {
     shortcuts->size = 0;
 }
 
-/* Each return address that matches fixes its frame's size, and with it the place of the next one. */
-static bool matches(const struct shortcut *shortcut, const struct api_args *entry) {
+/* Each return address that matches fixes its frame's size, and with it the place of the next one. The first that does
+ * not match can be any word of a live frame, such as one that a sanitizer keeps between variables. */
+__attribute__((no_sanitize("address", "thread"))) static bool matches(const struct shortcut *shortcut,
+                                                                      const struct api_args *entry) {
     if (shortcut->entry != entry) return false;
     const uintptr_t *words = (const uintptr_t *)entry;
     for (size_t i = 0; i < shortcut->depth; i++) {

@@ -85,7 +85,9 @@ static struct stream *unused_record(void) {
 static struct stream *add(void *handle, uint64_t key, struct context *context, enum stream_kind kind) {
     lock_acquire();
     struct stream *stream = map_get(&by_key, key);
-    if (!stream && (stream = unused_record())) {
+    struct stream *unused = stream ? NULL : unused_record();
+    if (unused && map_put(&by_key, key, unused)) {
+        stream = unused;
         set_free(stream);
         stream->handle = handle;
         stream->key = key;
@@ -94,14 +96,14 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
         stream->priority = 0;
         stream->legacy_seen = 0;
         stream->probes[0].time = stream->probes[1].time = 0;
-        stream->is_gone = !map_put(&by_key, key, stream);
+        stream->is_gone = false;
         stream->context = context;
         if (kind == STREAM_IS_LEGACY) context->legacy = stream;
     }
     lock_release();
     if (stream) return stream;
     lose_work(context);
-    coverage_add_loss(1, "too many streams are in use at once", "the launches of some streams");
+    coverage_add_loss(1, "there is no room for more streams", "the launches of some streams");
     return NULL;
 }
 

@@ -149,7 +149,7 @@ Test(blame, where_the_exit_cannot_wait_it_does_not_try) {
     ASSERT_TIMES(at(run(MARKS "released_after_shutdown").summary, "coverage.unchecked"), "SYNC_LIMIT", 0);
 }
 
-Test(blame, memory_is_bounded) {
+Test(blame, memory_is_bounded, .disabled = SANITIZED) {
     EACH(mode, MARKS, HISTORY) {
         char *rest;
         long early = strtol(run("%s memory_in_use", *mode).out, &rest, 10);

@@ -22,6 +22,7 @@ Test(host_access, it_names_the_line_and_the_block_and_the_program_goes_on_as_it_
         {"handler_recovers", "it writes to"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        if (SANITIZED && strcmp(cases[i][0], "host_frees") == 0) continue; /* a sanitizer has a free of its own */
         json_t *error = only_error(as_without_us("", cases[i][0]));
         ASSERT_AT(error, "kind", "host-access");
         ASSERT_HAS(at(error, "message"), cases[i][1]);
@@ -49,7 +50,7 @@ Test(host_access, halt_stops_a_program_that_would_recover) {
     cr_assert_str_empty(r.out);
 }
 
-Test(host_access, the_handlers_of_asan_and_of_python_still_run) {
+Test(host_access, the_handlers_of_asan_and_of_python_still_run, .disabled = SANITIZED) {
     struct run asan = run("checked $T/with-asan host_reads");
     assert_points_at(only_error(asan), "stack", "host_reads");
     ASSERT_HAS(asan.err, "AddressSanitizer: SEGV");

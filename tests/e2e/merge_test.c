@@ -116,7 +116,7 @@ Test(merge, mistakes_on_the_command_line_lose_no_report) {
     ASSERT_STATUS(run("cudacheck -- report"), 127);
 }
 
-Test(merge, memory_is_bounded_and_the_earliest_are_kept) {
+Test(merge, memory_is_bounded_and_the_earliest_are_kept, .disabled = SANITIZED) {
     struct run r = run(
         "awk 'BEGIN { pad = sprintf(\"%%2000s\", \"\"); for (i = 60000; i > 0; i--) {\n"
         "printf \"{\\\"schema\\\":1,\\\"type\\\":\\\"start\\\",\\\"pid\\\":%%d,\\\"cwd\\\":\\\"%%s\\\"}\\n\", i, pad\n"

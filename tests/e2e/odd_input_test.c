@@ -18,7 +18,7 @@ Test(odd_input, a_baseline_and_sarif_hold_empty_and_very_long_names) {
     }
 }
 
-Test(odd_input, a_source_is_found_by_its_tail_under_any_number_of_folders) {
+Test(odd_input, a_source_is_found_by_its_tail_under_any_number_of_folders, .disabled = SANITIZED) {
     struct run r = run(RECORD
                        "deep=$(printf '/a%%.0s' {1..50000}); touch k.cu\n"
                        "record finding \"'stack':[{'module':'$deep','file':'b$deep/k.cu'}]\"\n"

@@ -32,9 +32,25 @@ Test(outputs, a_folder_or_a_pattern_gives_a_file_for_each_process) {
     }
 }
 
-Test(outputs, processes_share_a_file) {
-    struct run r = run("for i in {1..30}; do checked $T/static-13 two_lines & done >/dev/null 2>&1; wait");
-    cr_assert_eq(json_array_size(r.records), 120);
+/* The test's name makes each finding longer than a pipe keeps whole. */
+Test(outputs, two_hundred_processes_share_a_file_or_a_pipe) {
+    EACH(way, "REPORT=report.jsonl many", "REPORT=/dev/fd/3 many 3>&1 | cat >report.jsonl") {
+        struct run r = run(
+            "export CUDACHECK_TEST=$(printf %%05000d 0)\n"
+            "many() { for i in {1..200}; do LD_PRELOAD=$LIBRARY $T/static-13 two_lines & done &>/dev/null; wait; }\n"
+            "CUDACHECK_%s",
+            *way);
+        cr_assert_eq(json_array_size(r.records), 800);
+        cr_assert_eq(json_array_size(r.errors), 400);
+        cr_assert_gt(strlen(at(r.errors, "399")), 4096);
+    }
+}
+
+Test(outputs, a_disk_that_fills_tears_no_line) {
+    struct run r = run("(ulimit -f 3; for i in 1 2 3; do checked $T/static-13 two_lines; done) 2>&1 | cat");
+    ASSERT_TIMES(r.out, "cudacheck: error:", 6);
+    ASSERT_HAS(r.out, "File too large");
+    cr_assert_gt(json_array_size(r.records), 1); /* run has parsed each line */
 }
 
 Test(outputs, a_relative_path_is_fixed_at_the_start) {

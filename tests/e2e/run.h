@@ -3,7 +3,8 @@
  *   $T         the folder of the test programs
  *   $LIBRARY   the library
  *   cudacheck  the wrapper
- *   checked    a prefix that preloads the library and reports to report.jsonl */
+ *   checked    a prefix that preloads the library and reports to report.jsonl
+ * SANITIZED is 1 under make sanitize, which turns off the tests of memory use and of how the library is linked. */
 #pragma once
 
 #include <criterion/criterion.h>

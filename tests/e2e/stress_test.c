@@ -98,7 +98,7 @@ Test(stress, another_preload_can_wrap_malloc) {
     assert_blames_scatter(run("CUDACHECK_REPORT=report.jsonl LD_PRELOAD=%s $T/static-13 fault", *order), "fault");
 }
 
-Test(stress, another_preload_can_wrap_dlsym_and_is_named_if_it_passes_us_by) {
+Test(stress, another_preload_can_wrap_dlsym_and_is_named_if_it_passes_us_by, .disabled = SANITIZED) {
     assert_blames_scatter(run("LD_PRELOAD=$T/wraps_dlsym.so cudacheck --report=report.jsonl $T/static-13 fault"),
                           "fault");
     struct run r = run("CUDACHECK_REPORT=report.jsonl LD_PRELOAD=$T/wraps_dlsym.so:$LIBRARY $T/static-13 fault");

@@ -97,7 +97,7 @@ Test(ways_in, checking_goes_on_after_a_jump_out_of_a_call) {
     assert_points_at(only_error(run("checked $T/static-13 jumps_out_of_a_call")), "stack", "jumps_out_of_a_call");
 }
 
-Test(ways_in, exports_are_exactly_the_table_and_a_few_others) {
+Test(ways_in, exports_are_exactly_the_table_and_a_few_others, .disabled = SANITIZED) {
     struct run r =
         run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
             "<({ printf '%%s\\n' dlsym dlclose _exit _Exit quick_exit sigaction signal __sysv_signal "
@@ -114,7 +114,7 @@ Test(ways_in, the_table_has_every_function_of_the_installed_runtime_that_returns
     cr_assert_str_eq(r.out, "cudaCreateChannelDesc\ncudaGetErrorName\ncudaGetErrorString\n", "%s", r.out);
 }
 
-Test(ways_in, the_library_needs_glibc_alone) {
+Test(ways_in, the_library_needs_glibc_alone, .disabled = SANITIZED) {
     struct run r = run("ldd $LIBRARY | grep -Ev 'vdso|ld-linux|lib(dl|pthread)\\.so' | awk '{ print $1 }'");
     cr_assert_str_eq(r.out, "libc.so.6\n");
 }

@@ -94,10 +94,10 @@ Test(wrapper, inside_another_it_preloads_once_and_both_hear) {
 
 Test(wrapper, the_pair_works_from_any_folder_and_leaves_nothing_behind) {
     struct run r =
-        run("mkdir 'a b:c' tmp; cp $ROOT/build/cudacheck $LIBRARY 'a b:c'; "
+        run("mkdir 'a b:c' tmp; cp $BUILT/cudacheck $LIBRARY 'a b:c'; "
             "TMPDIR=$PWD/tmp 'a b:c/cudacheck' $T/static-13 bad_copy; echo $?; ls tmp");
     cr_assert_str_eq(r.out, "66\n");
-    struct run alone = run("cp $ROOT/build/cudacheck .; ./cudacheck true");
+    struct run alone = run("cp $BUILT/cudacheck .; ./cudacheck true");
     ASSERT_STATUS(alone, 125);
     ASSERT_HAS(alone.err, "libcudacheck.so");
 }

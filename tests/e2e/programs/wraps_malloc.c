@@ -1,5 +1,6 @@
-/* Another tool's preload, which finds the allocator with dlsym at its first call. With REFUSE_FROM set, it refuses
- * cudacheck its requests for memory from that one on, or as many as REFUSALS says, and prints how many there were. */
+/* Another tool's preload, which finds the allocator with dlsym at its first call. With REFUSE_AT set, it numbers the
+ * stacks from which cudacheck asks for memory, refuses the one with that number, and prints how many there were. With
+ * REFUSE_ALL it then refuses every later request of cudacheck's too. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -16,23 +17,45 @@
         next ? next : (next = dlsym(RTLD_NEXT, #name)); \
     })
 
-static _Atomic long requests;
+enum { DEPTH = 5, STACKS_MAX = 4096 };
+
+struct request {
+    bool is_cudachecks;
+    int depth;
+    uintptr_t hash;
+};
+
+static uintptr_t stacks[STACKS_MAX];
+static _Atomic long stack_count;
 
 /* The first frame outside the C library and this one tells whose request it is. */
-static _Unwind_Reason_Code find_client(struct _Unwind_Context *context, void *is_cudacheck) {
+static _Unwind_Reason_Code read_frame(struct _Unwind_Context *context, void *data) {
+    struct request *request = data;
     Dl_info module;
-    if (!dladdr((void *)_Unwind_GetIP(context), &module)) return _URC_END_OF_STACK;
-    *(bool *)is_cudacheck = strstr(module.dli_fname, "libcudacheck");
-    bool is_client = !strstr(module.dli_fname, "libc.so") && !strstr(module.dli_fname, "wraps_malloc");
-    return is_client ? _URC_END_OF_STACK : _URC_NO_REASON;
+    if (!request->is_cudachecks) {
+        if (!dladdr((void *)_Unwind_GetIP(context), &module)) return _URC_END_OF_STACK;
+        if (strstr(module.dli_fname, "libc.so") || strstr(module.dli_fname, "wraps_malloc")) return _URC_NO_REASON;
+        request->is_cudachecks = strstr(module.dli_fname, "libcudacheck");
+    }
+    request->hash = request->hash * 31 + _Unwind_GetIP(context);
+    return request->is_cudachecks && ++request->depth < DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static long number_of(uintptr_t hash) {
+    for (long i = 0; i < stack_count; i++) {
+        if (stacks[i] == hash) return i;
+    }
+    long number = stack_count++;
+    stacks[number] = hash;
+    return number;
 }
 
 static bool refuses(void) {
-    bool is_cudacheck = false;
-    if (getenv("REFUSE_FROM")) _Unwind_Backtrace(find_client, &is_cudacheck);
-    if (!is_cudacheck) return false;
-    long late_by = requests++ - strtol(getenv("REFUSE_FROM"), NULL, 10);
-    if (late_by < 0 || (getenv("REFUSALS") && late_by >= strtol(getenv("REFUSALS"), NULL, 10))) return false;
+    struct request request = {0};
+    if (getenv("REFUSE_AT")) _Unwind_Backtrace(read_frame, &request);
+    if (!request.is_cudachecks) return false;
+    long refused = strtol(getenv("REFUSE_AT"), NULL, 10);
+    if (number_of(request.hash) != refused && !(getenv("REFUSE_ALL") && stack_count > refused)) return false;
     errno = ENOMEM;
     return true;
 }
@@ -48,5 +71,5 @@ void *mmap(void *wanted, size_t size, int rights, int flags, int fd, off_t offse
 }
 
 __attribute__((destructor)) static void tell(void) {
-    if (getenv("REFUSE_FROM")) fprintf(stderr, "requests: %ld\n", requests);
+    if (getenv("REFUSE_AT")) fprintf(stderr, "stacks: %ld\n", stack_count);
 }

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# run.sh asan|tsan: the tests, with the library and the wrapper built under that sanitizer.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+# Reports go to files, since few tests read all of stderr.
+reports=$PWD/build/$1/reports
+rm -rf "$reports" && mkdir -p "$reports"
+common="log_path='$reports/report':handle_segv=0:handle_sigbus=0:allocator_may_return_null=1"
+export UBSAN_OPTIONS=$common:print_stacktrace=1
+export ASAN_OPTIONS=$common:detect_leaks=0:verify_asan_link_order=0
+export TSAN_OPTIONS=$common:die_after_fork=0:report_thread_leaks=0:exitcode=0:suppressions="'$PWD/tests/sanitizers/tsan.supp'"
+
+# The runtimes of older compilers crash where the kernel randomizes more address bits than they expect.
+status=0
+setarch -R "${MAKE:-make}" --no-print-directory BUILD="build/$1" SANITIZER="$1" CFLAGS="-O1 -g" run-tests || status=$?
+if grep -rh "" "$reports"; then status=1; fi
+exit "$status"

@@ -1,0 +1,27 @@
+# The library, the wrapper and the unit tests are built again, into build/asan and build/tsan.
+SANITIZERS ?= asan tsan
+
+SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_tsan := -fsanitize=thread
+SANITIZE       = $(SANITIZE_$(SANITIZER))
+
+.PHONY: sanitize
+sanitize:
+	@scripts/deps.sh install build test cuda
+	@for name in $(SANITIZERS); do MAKE='$(MAKE)' tests/sanitizers/run.sh $$name || exit; done
+
+ifdef SANITIZER
+# The runtime must be searched before the C library. This puts it there wherever the library is preloaded.
+RUNTIME := $(shell $(CC) -print-file-name=lib$(SANITIZER).so)
+$(BUILD)/libcudacheck.so: private LDFLAGS += -Wl,--auxiliary,$(realpath $(RUNTIME)) $(BUILD)/obj/start.o
+$(BUILD)/libcudacheck.so: $(BUILD)/obj/start.o
+
+$(BUILD)/obj/start.o: tests/sanitizers/start.c | $(BUILD)/obj/include/backtrace.h
+	$(CC) -O2 -fPIC -c $< -o $@
+
+$(call objects_of,shim/intercept/static_runtime.c): private CPPFLAGS += -D__gmon_start__=library_gmon_start
+
+# The runtime calls these while it starts.
+CALLED_EARLY := core/loader core/segv intercept/asan intercept/dlsym intercept/signals
+$(call objects_of,$(CALLED_EARLY:%=shim/%.c)): private SANITIZE :=
+endif
