@@ -125,7 +125,14 @@ $(T)/launches-%: $(PROGRAMS)/launches.cu
 
 UNIT_OBJECTS := $(filter-out $(BUILD)/obj/shim/intercept/% $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS)) \
                 $(call objects_of,shim/intercept/prologue.c)
-TEST_OBJECTS := $(call objects_of,$(wildcard tests/unit/*.c tests/e2e/*.c) $(FAKE_DUMP))
+TEST_SOURCES := $(wildcard tests/unit/*.c tests/e2e/*.c) $(FAKE_DUMP)
+
+# Criterion cannot start under TSan, so the tests that link parts of the library stay out. None of them has threads.
+ifeq ($(SANITIZER),tsan)
+TEST_SOURCES := $(filter-out tests/unit/% tests/e2e/options_test.c,$(TEST_SOURCES))
+$(BUILD)/tests/tests: private SANITIZE :=
+endif
+TEST_OBJECTS := $(call objects_of,$(TEST_SOURCES))
 
 $(BUILD)/obj/tests/%.o: tests/%
 	@mkdir -p $(@D)

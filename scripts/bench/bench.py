@@ -22,6 +22,7 @@ class Workload:
 WORKLOADS = {
     "call": Workload("`cudaGetDevice`", NATIVE_PROGRAM),
     "empty": Workload("Empty launch", NATIVE_PROGRAM),
+    "same": Workload("The same launch, repeated", NATIVE_PROGRAM),
     "kernel": Workload("250 µs kernel", NATIVE_PROGRAM),
     "waited": Workload("250 µs kernel and a wait", NATIVE_PROGRAM),
     "graph": Workload("Graph of 50", NATIVE_PROGRAM),

@@ -43,6 +43,10 @@ static void alternate(cudaStream_t stream, int count) {
     }
 }
 
+static void repeat(cudaStream_t stream, int count) {
+    for (int i = 0; i < count; i++) first<<<1, 32, 0, stream>>>(data);
+}
+
 // The least that a mark between launches can cost.
 static void alternate_with_marks(cudaStream_t stream, int count) {
     CUdeviceptr mark = (CUdeviceptr)(marks + (std::find(streams, streams + THREADS, stream) - streams));
@@ -135,6 +139,7 @@ struct workload {
 static const std::map<std::string, workload> workloads = {
     {"call", {cheap_call, 100000}},
     {"empty", {empty_launch<>, 2000}},
+    {"same", {empty_launch<repeat>, 2000}},
     {"kernel", {long_kernel, 20}},
     {"graph", {graph_launch, 100}},
     {"allocate", {allocate, 500}},

@@ -1,10 +1,9 @@
+#include <fnmatch.h>
 #include <stdio.h>
 
-#include <fnmatch.h>
 #include "core/hash.h"
 #include "core/scratch.h"
 #include "report/origin.h"
-
 #include "report/rules.h"
 #include "stack/names.h"
 

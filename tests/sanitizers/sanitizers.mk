@@ -24,4 +24,7 @@ $(call objects_of,shim/intercept/static_runtime.c): private CPPFLAGS += -D__gmon
 # The runtime calls these while it starts.
 CALLED_EARLY := core/loader core/segv intercept/asan intercept/dlsym intercept/signals
 $(call objects_of,$(CALLED_EARLY:%=shim/%.c)): private SANITIZE :=
+
+# This writes to code, for which TSan's shadow memory is read-only.
+build/tsan/obj/shim/intercept/redirect.c.o: private SANITIZE :=
 endif
