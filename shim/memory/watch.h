@@ -16,9 +16,11 @@ struct quarantine {
     size_t brief; /* how many of its blocks stay only until they have been checked */
 };
 
+enum watch_state { WATCH_UNTRIED, WATCH_READY, WATCH_REFUSED };
+
 struct watch {
     struct scanner scanner;
-    enum { WATCH_UNTRIED, WATCH_READY, WATCH_REFUSED } state;
+    _Atomic enum watch_state state;
     struct padded *pending;
     struct padded *parted; /* by `next_pending`: for watch_remove and free, once their damage is taken */
     size_t parting;

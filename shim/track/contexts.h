@@ -20,8 +20,8 @@ enum marks_state { MARKS_UNTRIED, MARKS_READY, MARKS_REFUSED };
 struct context {
     struct context *next;
     void *_Atomic handle; /* null once it has ended, but for a primary one, which can start again */
-    enum context_kind kind;
-    const struct gpu *gpu; /* or null */
+    _Atomic enum context_kind kind; /* set after `gpu` */
+    const struct gpu *gpu;          /* or null */
     atomic_int retains;
     atomic_bool is_ending; /* we may no longer call on it; it changes inside own_calls_hold_off */
 
