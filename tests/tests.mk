@@ -136,7 +136,8 @@ TEST_OBJECTS := $(call objects_of,$(TEST_SOURCES))
 
 $(BUILD)/obj/tests/%.o: tests/%
 	@mkdir -p $(@D)
-	$(CC) $(DIALECT) -Wall -g -Itests/fake_cuda -DSANITIZED=$(if $(SANITIZER),1,0) -MMD -MP -c $< -o $@
+	$(CC) $(DIALECT) -Wall -g -Itests/fake_cuda -DSANITIZED=$(if $(SANITIZER),1,0) \
+		-DUNDER_TSAN=$(if $(filter tsan,$(SANITIZER)),1,0) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/parts.a: $(UNIT_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^

@@ -122,7 +122,10 @@ RARE static struct stream *adopt(void *handle, uint64_t key, void *owner) {
     if (handle == STREAM_LEGACY) return add(handle, key, context, STREAM_IS_LEGACY);
     enum stream_kind kind = flags & STREAM_NON_BLOCKING ? STREAM_IS_NON_BLOCKING : STREAM_IS_BLOCKING;
     struct stream *stream = add(handle, key, context, kind);
-    if (stream && !is_default) DRIVER(cuStreamGetPriority, handle, &stream->priority);
+    int priority;
+    if (stream && !is_default && DRIVER(cuStreamGetPriority, handle, &priority) == CODE_SUCCESS) {
+        stream->priority = priority;
+    }
     return stream;
 }
 

@@ -30,7 +30,7 @@ struct stream {
     uint64_t key;
     uint64_t thread; /* of a per-thread stream, the one that can name it; else 0 */
     enum stream_kind kind;
-    int priority;            /* lower goes first */
+    atomic_int priority;     /* lower goes first */
     atomic_bool is_gone;     /* its handle may not be used; it changes inside own_calls_hold_off */
     void *_Atomic end_event; /* see stream_ends.h; it changes inside own_calls_enter */
 

@@ -31,7 +31,7 @@ Test(hang, a_kernel_that_waits_for_room_on_the_gpu_is_none) {
     }
 }
 
-Test(hang, no_thread_starts_without_the_option) {
+Test(hang, no_thread_starts_without_the_option, .disabled = UNDER_TSAN) {
     cr_assert_str_eq(run("checked $T/static-13 counts_threads").out, "1\n0\n");
     cr_assert_str_eq(run(TIMED "counts_threads").out, "2\n0\n");
 }

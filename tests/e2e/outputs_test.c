@@ -46,7 +46,7 @@ Test(outputs, two_hundred_processes_share_a_file_or_a_pipe) {
     }
 }
 
-Test(outputs, a_disk_that_fills_tears_no_line) {
+Test(outputs, a_disk_that_fills_tears_no_line, .disabled = UNDER_TSAN) {
     struct run r = run("(ulimit -f 3; for i in 1 2 3; do checked $T/static-13 two_lines; done) 2>&1 | cat");
     ASSERT_TIMES(r.out, "cudacheck: error:", 6);
     ASSERT_HAS(r.out, "File too large");
@@ -69,7 +69,7 @@ Test(outputs, a_file_that_fails_gets_one_warning_and_findings_reach_stderr) {
     }
 }
 
-Test(outputs, a_closed_pipe_or_a_size_limit_does_not_kill_the_program) {
+Test(outputs, a_closed_pipe_or_a_size_limit_does_not_kill_the_program, .disabled = UNDER_TSAN) {
     struct run r = run("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; checked $T/static-13 bad_copy 2>&4");
     ASSERT_STATUS(r, 0);
     ASSERT_HAS(run("(ulimit -f 0; checked $T/static-13 bad_copy; echo status $?) 2>&1 | cat").out, "status 0");

@@ -80,7 +80,7 @@ Test(ways_in, a_library_keeps_its_variables_that_are_named_as_our_exports) {
     cr_assert_str_eq(run("CUDACHECK_DISABLE=1 checked $T/plugin_host any $T/keeps_pointers.so").out, "1\n");
 }
 
-Test(ways_in, a_program_with_address_sanitizer_runs) {
+Test(ways_in, a_program_with_address_sanitizer_runs, .disabled = UNDER_TSAN) {
     const char *command = "ASAN_OPTIONS=detect_leaks=0 %s setarch -R $T/with-asan bad_free";
     if (run(command, "").status != 0) cr_skip_test("AddressSanitizer does not run here");
     assert_points_at(only_error(run(command, "checked")), "stack", "bad_free");

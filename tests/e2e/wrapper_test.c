@@ -35,6 +35,7 @@ Test(wrapper, exit_statuses) {
         {"--report=missing/file true", 125, "missing/file: No such file"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        if (UNDER_TSAN && strstr(cases[i].arguments, "ulimit")) continue;
         struct run r = run("cudacheck %s", cases[i].arguments);
         ASSERT_STATUS(r, cases[i].status);
         ASSERT_HAS(r.err, cases[i].says);

@@ -10,7 +10,7 @@ common="log_path='$reports/report':handle_segv=0:handle_sigbus=0:allocator_may_r
 export UBSAN_OPTIONS=$common:print_stacktrace=1
 export ASAN_OPTIONS=$common:detect_leaks=0:verify_asan_link_order=0
 # The finding of a host access is made inside the handler of SIGSEGV.
-export TSAN_OPTIONS=$common:die_after_fork=0:report_thread_leaks=0:report_signal_unsafe=0:exitcode=0
+export TSAN_OPTIONS=$common:die_after_fork=0:report_thread_leaks=0:report_signal_unsafe=0:atexit_sleep_ms=0:exitcode=0
 
 # The runtimes of older compilers crash where the kernel randomizes more address bits than they expect.
 status=0
