@@ -157,6 +157,6 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
 
 run-tests: all $(BUILD)/tests/tests $(addprefix $(T)/,$(TEST_PROGRAMS))
 	ROOT="$(CURDIR)" BUILT="$(CURDIR)/$(BUILD)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" CUDA_LIB="$(CUDA_LIB)" \
-		$(BUILD)/tests/tests --timeout 120 $(TEST_FLAGS)
+		$(BUILD)/tests/tests --timeout $(if $(SANITIZER),600,120) $(TEST_FLAGS)
 
 -include $(TEST_OBJECTS:.o=.d)

@@ -19,7 +19,7 @@ enum marks_state { MARKS_UNTRIED, MARKS_READY, MARKS_REFUSED };
 
 struct context {
     struct context *next;
-    void *_Atomic handle; /* null once it has ended, but for a primary one, which can start again */
+    void *_Atomic handle;           /* null once it has ended, but for a primary one, which can start again */
     _Atomic enum context_kind kind; /* set after `gpu` */
     const struct gpu *gpu;          /* or null */
     atomic_int retains;

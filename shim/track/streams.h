@@ -22,14 +22,15 @@ struct namesake {
     uint16_t fingerprint;
 };
 
+/* A record is never freed. It can be given to a new stream while FOR_EACH_STREAM is at it, which takes no lock. */
 struct stream {
     struct history history;
     size_t index;
     struct context *_Atomic context; /* null while the record is free */
-    void *handle;
-    uint64_t key;
-    uint64_t thread; /* of a per-thread stream, the one that can name it; else 0 */
-    enum stream_kind kind;
+    void *_Atomic handle;
+    _Atomic uint64_t key;
+    _Atomic uint64_t thread; /* of a per-thread stream, the one that can name it; else 0 */
+    _Atomic enum stream_kind kind;
     atomic_int priority;     /* lower goes first */
     atomic_bool is_gone;     /* its handle may not be used; it changes inside own_calls_hold_off */
     void *_Atomic end_event; /* see stream_ends.h; it changes inside own_calls_enter */

@@ -23,7 +23,7 @@ Test(host_access, it_names_the_line_and_the_block_and_the_program_goes_on_as_it_
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         if (SANITIZED && strcmp(cases[i][0], "host_frees") == 0) continue; /* a sanitizer has a free of its own */
-        if (UNDER_TSAN && strcmp(cases[i][0], "handler_after") == 0) continue;
+        if (UNDER_TSAN && strstr(cases[i][0], "handler")) continue;
         json_t *error = only_error(as_without_us("", cases[i][0]));
         ASSERT_AT(error, "kind", "host-access");
         ASSERT_HAS(at(error, "message"), cases[i][1]);

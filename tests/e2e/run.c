@@ -51,7 +51,8 @@ struct run run(const char *format, ...) {
     setenv("COMMAND", command, true);
     setenv("PREAMBLE", PREAMBLE, true);
     setenv("FOLDER", folder, true);
-    int status = system("cd $FOLDER && timeout 100 bash -c \"$PREAMBLE\" >.out 2>.err </dev/null");
+    setenv("LIMIT", SANITIZED ? "500" : "100", true);
+    int status = system("cd $FOLDER && timeout $LIMIT bash -c \"$PREAMBLE\" >.out 2>.err </dev/null");
     struct run run = {WEXITSTATUS(status), read_file(folder, ".out"), read_file(folder, ".err"), json_array(),
                       json_array()};
     char *report = read_file(folder, "report.jsonl");

@@ -5,7 +5,7 @@
  *   cudacheck  the wrapper
  *   checked    a prefix that preloads the library and reports to report.jsonl
  * SANITIZED is 1 under make sanitize, which turns off the tests of memory use and of how the library is linked.
- * UNDER_TSAN turns off more, since TSan starts a thread, writes a file at start-up and has its own sigaction. */
+ * UNDER_TSAN turns off more, since TSan starts a thread, writes a file at start-up and has its own way with signals. */
 #pragma once
 
 #include <criterion/criterion.h>

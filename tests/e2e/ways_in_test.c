@@ -93,7 +93,7 @@ Test(ways_in, a_process_without_cuda_sees_none_and_leaves_nothing) {
     ASSERT_SILENT(r);
 }
 
-Test(ways_in, checking_goes_on_after_a_jump_out_of_a_call) {
+Test(ways_in, checking_goes_on_after_a_jump_out_of_a_call, .disabled = UNDER_TSAN) {
     assert_points_at(only_error(run("checked $T/static-13 jumps_out_of_a_call")), "stack", "jumps_out_of_a_call");
 }
 
