@@ -5,6 +5,7 @@
 #include "checks/fault.h"
 #include "checks/libraries.h"
 #include "core/coverage.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/map.h"
 #include "core/scratch.h"
@@ -202,4 +203,4 @@ void leaks_arm(void) {
 
 static void forget(void) { memset(&state, 0, sizeof state); }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }
+IN_FORKED_CHILD(forget)

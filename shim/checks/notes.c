@@ -10,7 +10,7 @@ enum { ANY_CODE = 0, FRAMES_SEARCHED = 12 };
 #define NCCL_FUNCTIONS "nccl*"
 #define HOUSEKEEPING "__cuda@(Register*|Unregister*|GetKernel|P*CallConfiguration|InitModule)"
 
-/* Callers and calls are extended globs. A fault on the device never gets here. */
+/* Callers and calls are for glob_matches. A fault on the device never gets here. */
 static const struct rule {
     enum caller by;
     int code;

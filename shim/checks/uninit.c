@@ -6,6 +6,7 @@
 #include "checks/libraries.h"
 #include "checks/unwritten.h"
 #include "core/coverage.h"
+#include "core/fork_guard.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/readable.h"
@@ -138,4 +139,4 @@ static void forget(void) {
     queued_count = 0;
 }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }
+IN_FORKED_CHILD(forget)

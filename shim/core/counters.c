@@ -1,6 +1,5 @@
 #include "core/counters.h"
-
-#include <pthread.h>
+#include "core/fork_guard.h"
 
 /* The first threads get a shard each. Later ones share the rest. */
 enum { OWN_SHARDS = 96, SHARED_SHARDS = 32, CACHE_LINE = 64 };
@@ -29,4 +28,4 @@ static void reset(void) {
     if (shards_given) memset(shards, 0, sizeof shards);
 }
 
-ON_LOAD static void reset_at_fork(void) { pthread_atfork(NULL, NULL, reset); }
+IN_FORKED_CHILD(reset)

@@ -1,10 +1,10 @@
 #include "core/coverage.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "core/fork_guard.h"
 #include "core/lock.h"
 
 static atomic_bool layers[LAYER_COUNT];
@@ -75,4 +75,4 @@ const struct gap *coverage_gaps(size_t *count) {
 /* What the parent dropped is in the parent's summary. */
 static void forget_losses(void) { withdraw(NULL); }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget_losses); }
+IN_FORKED_CHILD(forget_losses)

@@ -8,9 +8,12 @@
 static const double FORK_SECONDS = 2;
 static const double HANDLERS_SECONDS = 0.01;
 static const double WORK_SECONDS = 10;
+static const double TURN_SECONDS = 0.1;
 static const double NAP_SECONDS = 100e-6;
 
-static atomic_int threads_inside, forks;
+static struct child_step *child_steps;
+static _Atomic double turn_ends_at;
+static atomic_int threads_inside, threads_waiting, forks;
 static atomic_int forks_in_our_hands; /* they wait for us or copy the process, and run no other library's handler */
 static THREAD_LOCAL unsigned depth;
 static THREAD_LOCAL bool is_counted;
@@ -25,15 +28,24 @@ static void nap(void) {
 
 RARE static void give_way(void) {
     double start = seconds_now();
-    for (double now = start, last_in_our_hands = start; forks > 0 && now - start < FORK_SECONDS; now = seconds_now()) {
-        if (forks_in_our_hands > 0) {
-            last_in_our_hands = now;
-        } else if (now - last_in_our_hands > HANDLERS_SECONDS) {
-            return;
-        }
+    double now = start;
+    threads_waiting++;
+    for (double last_in_our_hands = start; forks > 0 && now - start < FORK_SECONDS; now = seconds_now()) {
+        if (forks_in_our_hands > 0) last_in_our_hands = now;
+        if (now - last_in_our_hands > HANDLERS_SECONDS) break;
         threads_inside--;
         nap();
         threads_inside++;
+    }
+    turn_ends_at = now + (now - start < TURN_SECONDS ? now - start : TURN_SECONDS);
+    threads_waiting--;
+}
+
+/* Forks that overlap would shut the other threads out for good. So those get about as long as they have waited. */
+static void let_others_take_a_turn(void) {
+    for (double start = seconds_now(), now = start; now - start < FORK_SECONDS; now = seconds_now()) {
+        if (threads_waiting <= 0 && now >= turn_ends_at) return;
+        nap();
     }
 }
 
@@ -58,7 +70,7 @@ static void wait_for_others(double seconds) {
 /* Here our work can still end: an allocator's handler has not taken its locks. The forking thread's own calls, from
  * other handlers, do not wait. */
 static void before_other_handlers(void) {
-    depth++;
+    if (depth++ == 0) let_others_take_a_turn();
     forks++;
     wait_for_others(WORK_SECONDS);
     forks_in_our_hands--;
@@ -72,16 +84,23 @@ static void in_parent(void) {
     depth--;
 }
 
-static void in_child(void) {
+static void first_in_child(void) {
     threads_inside = is_counted;
-    forks = forks_in_our_hands = 0;
-    depth--;
+    threads_waiting = forks = forks_in_our_hands = 0;
+    for (const struct child_step *step = child_steps; step; step = step->next) step->run();
 }
 
-/* Handlers prepare a fork from the newest to the oldest. */
+static void in_child(void) { depth--; }
+
+void fork_guard_add_step(struct child_step *step) {
+    step->next = child_steps;
+    child_steps = step;
+}
+
+/* Handlers prepare a fork from the newest to the oldest, and run in the child from the oldest to the newest. */
 void fork_guard_come_first(void) {
     static bool has_come;
-    if (!has_come) pthread_atfork(after_other_handlers, NULL, NULL);
+    if (!has_come) pthread_atfork(after_other_handlers, NULL, first_in_child);
     has_come = true;
 }
 

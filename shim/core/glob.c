@@ -1,4 +1,5 @@
-/* fnmatch allocates for each group, and without memory it would give one call its handler and deny another. */
+/* glob_matches, which base.h declares. fnmatch would do, but it allocates, and a match that fails for lack of memory
+ * would leave a CUDA function without its handler. */
 #include "core/base.h"
 
 static bool opens_group(const char *glob) { return (*glob == '@' || *glob == '?' || *glob == '!') && glob[1] == '('; }

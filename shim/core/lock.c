@@ -59,4 +59,4 @@ static void renew_in_child(void) {
     for (unsigned i = 0; i < depth; i++) pthread_mutex_lock(&mutex);
 }
 
-ON_LOAD static void survive_fork(void) { pthread_atfork(NULL, NULL, renew_in_child); }
+IN_FORKED_CHILD(renew_in_child)

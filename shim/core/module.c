@@ -83,14 +83,10 @@ bool module_is_driver(const char *name) { return starts_with(file_name_of(name),
 
 uint64_t module_generation(void) { return generation; }
 
-static int note_unloaded(struct dl_phdr_info *info, size_t size, void *changed) {
+static int note_unloaded(struct dl_phdr_info *info, size_t size, void *forget) {
     (void)size;
-    *(bool *)changed = atomic_exchange(&generation, info->dlpi_subs) != info->dlpi_subs;
+    if (atomic_exchange(&generation, info->dlpi_subs) != info->dlpi_subs) ((void (*)(void))forget)();
     return true;
 }
 
-bool module_note_unloading(void) {
-    bool changed = false;
-    walk(note_unloaded, &changed);
-    return changed;
-}
+void module_note_unloading(void (*forget)(void)) { walk(note_unloaded, (void *)forget); }

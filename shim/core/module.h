@@ -47,5 +47,6 @@ bool module_is_driver(const char *name);
 /* Grows whenever a module is unloaded: addresses mean the same code only within one generation. */
 uint64_t module_generation(void);
 
-/* Call it after a dlclose. Returns whether a module went. */
-bool module_note_unloading(void);
+/* Calls `forget` if a module has gone since the last time. Meanwhile no module comes or goes, and no other thread gets
+ * past this function. So `forget` must not take the lock, whose holder can be waiting for the loader's list. */
+void module_note_unloading(void (*forget)(void));

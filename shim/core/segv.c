@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "core/fork_guard.h"
 #include "core/loader.h"
 
 static atomic_flag changing;
@@ -80,4 +81,4 @@ void segv_watch(segv_watcher *watcher) {
 
 static void release(void) { atomic_flag_clear(&changing); }
 
-ON_LOAD static void release_at_fork(void) { pthread_atfork(NULL, NULL, release); }
+IN_FORKED_CHILD(release)

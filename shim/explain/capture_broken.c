@@ -8,7 +8,7 @@ enum { CAPTURES_SEARCHED = 256 };
 
 static const struct rule {
     int code;
-    const char *calls; /* an extended glob; the first rule that fits counts */
+    const char *calls; /* for glob_matches; the first rule that fits counts */
     const char *why;   /* the capture's description follows it */
     const char *hint;
 } rules[] = {

@@ -5,7 +5,7 @@
 #define LAUNCHES "*@(Launch*Kernel*|Node|NodeSetParams)"
 #define BAD_SHAPE CODE_INVALID_VALUE, CODE_INVALID_CONFIGURATION
 
-/* Calls are extended globs. */
+/* Calls are for glob_matches. */
 static const struct row {
     const char *calls;
     int codes[9];

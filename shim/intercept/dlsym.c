@@ -13,9 +13,12 @@
 
 static const char PASSED_BY[] = "an earlier preload wraps dlsym; put " LIBRARY_NAME " first in LD_PRELOAD";
 
-/* Such a preload mostly calls the C library's dlsym, and not ours. The first lookup that does come here ends that. */
+/* Such a preload mostly calls the C library's dlsym, and not ours. The first lookup that does come here ends that.
+ * A program that is not position-independent has a stub for each function whose address it takes. */
 ON_LOAD static void note_earlier_preload(void) {
-    if (module_is_ours((uintptr_t)loader_lookup(RTLD_DEFAULT, "dlsym"))) return;
+    uintptr_t first = (uintptr_t)loader_lookup(RTLD_DEFAULT, "dlsym");
+    struct module module;
+    if (module_is_ours(first) || !module_at(first, &module) || !module.name[0]) return;
     coverage_add_gap(PASSED_BY, "the driver's calls, and so launches and blocks");
 }
 

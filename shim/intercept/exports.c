@@ -65,19 +65,20 @@ const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real) {
 }
 
 static void forget_addresses(void) {
-    if (!module_note_unloading()) return;
     for (size_t i = 0; any_bound && i < COUNT_OF(exports_global_bindings); i++) {
         if (exports_global_bindings[i]) exports_global_bindings[i] = NULL;
     }
     for (size_t i = 0; any_bound && i < COUNT_OF(local_bindings); i++) {
         if (local_bindings[i]) local_bindings[i] = 0;
     }
-    hooks_forget_unloaded();
+    hooks_note_unloaded();
 }
+
+void exports_forget_unloaded(void) { module_note_unloading(forget_addresses); }
 
 /* A plug-in can take its runtime with it, and come back with one at another address. */
 EXPORTED int dlclose(void *handle) {
     int result = loader_next_dlclose(handle);
-    forget_addresses();
+    exports_forget_unloaded();
     return result;
 }

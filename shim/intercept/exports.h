@@ -7,6 +7,9 @@
  * or to null where nothing that is loaded has it. */
 const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real);
 
+/* Call it after a dlclose, and before a new library's code runs: another thread's dlclose may not have got that far. */
+void exports_forget_unloaded(void);
+
 extern const struct hook *_Atomic exports_global_bindings[API_COUNT];
 
 /* The hook of an export that is the same for every caller, once it is bound. Else null. */

@@ -1,5 +1,7 @@
 #include "intercept/hooks.h"
 
+#include <stdatomic.h>
+
 #include "core/coverage.h"
 #include "core/driver.h"
 #include "core/hash.h"
@@ -11,8 +13,12 @@
 #include "intercept/handlers.h"
 
 struct hook hooks[GATE_POOL_SIZE];
-static size_t hook_count, first_free; /* a free hook has no `real` */
+static _Atomic size_t hook_count;
 static struct map by_target;
+
+/* For each hook, the address of a runtime's function, which can be unloaded, or one of these. */
+enum { LASTS, IS_GONE };
+static _Atomic uintptr_t targets[GATE_POOL_SIZE];
 
 struct hook hooks_make(const struct api_function *function, void *real, struct runtime_queries runtime) {
     struct hook hook = {.function = function, .real = real, .runtime = runtime};
@@ -30,31 +36,32 @@ static uint64_t key_of(const struct api_function *function, const void *real, st
 }
 
 static struct hook *free_hook(void) {
-    while (first_free < hook_count && hooks[first_free].real) first_free++;
-    if (first_free == GATE_POOL_SIZE) return NULL;
-    hook_count = larger(hook_count, first_free + 1);
-    return &hooks[first_free];
+    static size_t next;
+    if (hook_count < GATE_POOL_SIZE) return &hooks[hook_count++];
+    for (size_t tries = 0; tries < GATE_POOL_SIZE; tries++) {
+        struct hook *hook = &hooks[next++ % GATE_POOL_SIZE];
+        if (targets[hooks_index(hook)] != IS_GONE) continue;
+        map_take(&by_target, key_of(hook->function, hook->real, hook->runtime));
+        return hook;
+    }
+    return NULL;
 }
 
-/* Another interposer can hand out code that lies in no module, so only a runtime's functions count as gone. */
-void hooks_forget_unloaded(void) {
-    lock_acquire();
-    for (struct hook *hook = hooks; hook < hooks + hook_count; hook++) {
-        uintptr_t real = (uintptr_t)hook->real;
-        if (!real || (hook->function && hook->function->major == API_DRIVER)) continue;
-        if (module_at(real, &(struct module){0})) continue;
-        map_take(&by_target, key_of(hook->function, hook->real, hook->runtime));
-        hook->real = NULL;
-        first_free = smaller(first_free, hooks_index(hook));
+void hooks_note_unloaded(void) {
+    for (size_t i = 0; i < hook_count; i++) {
+        uintptr_t target = targets[i];
+        if (target > IS_GONE && !module_at(target, &(struct module){0})) targets[i] = IS_GONE;
     }
-    lock_release();
 }
 
 const struct hook *hooks_get(const struct api_function *function, void *real, struct runtime_queries runtime) {
-    if (function && !settings()->disable && function->major == API_DRIVER) {
+    bool is_drivers = function && function->major == API_DRIVER;
+    if (is_drivers && !settings()->disable) {
         driver_find();
         coverage_add_layer(LAYER_DRIVER);
     }
+    /* Another interposer can hand out code that lies in no module. */
+    bool can_go = !is_drivers && module_at((uintptr_t)real, &(struct module){0});
     uint64_t key = key_of(function, real, runtime);
     lock_acquire();
     struct hook *hook = map_get(&by_target, key);
@@ -62,6 +69,7 @@ const struct hook *hooks_get(const struct api_function *function, void *real, st
         *hook = hooks_make(function, real, runtime);
         map_put(&by_target, key, hook);
     }
+    if (hook) targets[hooks_index(hook)] = can_go ? (uintptr_t)real : LASTS;
     lock_release();
     if (!hook) coverage_add_loss(1, "CUDA was loaded at too many addresses", "functions that were looked up late");
     return hook;

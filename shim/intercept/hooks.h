@@ -13,8 +13,8 @@ const struct hook *hooks_get(const struct api_function *function, void *real, st
 /* What to hand to the program in place of `real`: its thunk, or `real` itself where it cannot or need not have one. */
 void *hooks_wrap(const struct api_function *function, void *real, struct runtime_queries runtime);
 
-/* Call it once a module is unloaded. */
-void hooks_forget_unloaded(void);
+/* For module_note_unloading. The hooks of what has gone are used for other functions once the pool is full. */
+void hooks_note_unloaded(void);
 
 extern struct hook hooks[];
 

@@ -8,6 +8,7 @@
 #include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
+#include "intercept/exports.h"
 #include "intercept/prologue.h"
 #include "intercept/redirect.h"
 #include "intercept/runtime_code.h"
@@ -139,6 +140,7 @@ static bool is_left_alone(const char *name) {
 void __gmon_start__(void);
 EXPORTED void __gmon_start__(void) {
     fork_guard_come_first();
+    exports_forget_unloaded();
     struct module library;
     if (!module_at((uintptr_t)__builtin_return_address(0), &library)) return;
     if (!library.name[0] || !may_hold_runtime(&library)) return;

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <search.h>
 
+#include "core/fork_guard.h"
+
 /* The driver rounds a large block up to whole pages, so a longer zone there mostly takes no more memory. */
 enum { LARGE_BLOCK = 1 << 20, LARGE_ZONE_BYTES = 4096 };
 
@@ -81,4 +83,4 @@ static void forget(void) {
     root = NULL;
 }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }
+IN_FORKED_CHILD(forget)

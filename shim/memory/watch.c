@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/coverage.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "report/output.h"
 
@@ -274,4 +275,4 @@ struct padded **watch_take_damage(struct watch *watch, size_t *count) {
 
 static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
 
-ON_LOAD static void renew_at_fork(void) { pthread_atfork(NULL, NULL, renew); }
+IN_FORKED_CHILD(renew)

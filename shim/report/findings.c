@@ -1,12 +1,12 @@
 #include "report/findings.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/coverage.h"
+#include "core/fork_guard.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/map.h"
@@ -22,7 +22,7 @@
 #include "report/this_process.h"
 
 enum { SITES_MAX = 200000 };
-enum { PLACES_MAX = 1 << 17 }; /* for each severity, so that no note crowds out an error */
+enum { PLACES_MAX = 1 << 17 }; /* for each severity; a finding that blames a launch is kept all the same */
 
 static struct rules rules;
 
@@ -33,7 +33,7 @@ static struct {
     const struct finding_tally *tallies;
     _Atomic uint64_t distinct[SEVERITY_COUNT], suppressed;
     _Atomic uint64_t error_events, failures;
-    bool advised_on_lines;
+    bool advised_on_lines, notes_stopped;
 } state;
 
 static void warn_of_rule(const char *problem) { output_warning("%s; going on without that", problem); }
@@ -103,14 +103,17 @@ static struct finding_tally *add_tally(struct finding_tally first, uint64_t plac
     return tally;
 }
 
+void findings_stop_notes(void) { state.notes_stopped = true; }
+
 void findings_add(struct finding *finding, uint64_t site) {
+    if (state.notes_stopped && finding->severity == SEVERITY_NOTE) return;
     uint64_t matched;
     uint64_t place = identify(finding, &matched);
     struct finding_tally first = {.severity = finding->severity, .is_suppressed = matched != 0};
     memcpy(first.id, finding->id, sizeof first.id);
     struct finding_tally *tally = map_get(&state.by_place, place);
     _Atomic uint64_t *distinct = matched ? &state.suppressed : &state.distinct[finding->severity];
-    if (!tally && *distinct == PLACES_MAX) {
+    if (!tally && *distinct >= PLACES_MAX && finding->launch_count == 0) {
         coverage_add_loss(1, "there were too many distinct ones", "the later findings");
         count(&first);
         return;
@@ -141,4 +144,4 @@ const struct finding_tally *findings_tallies(void) { return state.tallies; }
 /* Freeing the parent's findings would only copy their pages. */
 static void forget(void) { memset(&state, 0, sizeof state); }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }
+IN_FORKED_CHILD(forget)

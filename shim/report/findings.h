@@ -39,3 +39,7 @@ struct finding_tally {
 
 /* One for each distinct finding. Call it under the lock. */
 const struct finding_tally *findings_tallies(void);
+
+/* Call it under the lock, as the process ends. Threads that still run get notes from a CUDA that has shut down, and
+ * the end would cut their lines short. Errors and warnings are worth that risk. */
+void findings_stop_notes(void);

@@ -1,16 +1,15 @@
 #include "report/lifetime.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
 #include "report/findings.h"
-#include "report/output.h"
 #include "report/process_records.h"
 
 enum { LAST_WAIT_SECONDS = 5 };
@@ -52,7 +51,7 @@ static void end(void *unused) {
     (void)unused;
     if (state.ended) return;
     state.ended = true;
-    output_leave_to_this_thread();
+    findings_stop_notes();
     process_write_summary();
 }
 
@@ -100,9 +99,8 @@ static void start_afresh(void) {
     memset(&state, 0, sizeof state);
 }
 
+IN_FORKED_CHILD(start_afresh)
+
 /* Handlers run last to first, and the one that runs all destructors is registered after every library's constructor.
  * So ours comes after them, and sees the CUDA calls that they make. */
-ON_LOAD static void watch_for_the_end(void) {
-    on_exit(end_at_exit, NULL);
-    pthread_atfork(NULL, NULL, start_afresh);
-}
+ON_LOAD static void watch_for_the_end(void) { on_exit(end_at_exit, NULL); }

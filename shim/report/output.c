@@ -1,11 +1,11 @@
 #include "report/output.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/fork_guard.h"
 #include "core/path.h"
 #include "core/scratch.h"
 #include "core/settings.h"
@@ -22,8 +22,6 @@ struct destination {
 static struct destination log_file;
 static struct destination report_file;
 static struct destination collect_files[NESTED_WRAPPERS_MAX];
-static bool is_ending;
-static THREAD_LOCAL bool is_ender;
 
 void output_warning(const char *format, ...) {
     va_list args;
@@ -45,10 +43,7 @@ static void give_up(struct destination *to, const char *role, const char *path, 
     output_warning("cannot write the %s %s: %s; findings go to stderr", role, path, strerror(error));
 }
 
-void output_leave_to_this_thread(void) { is_ending = is_ender = true; }
-
 static void deliver(struct destination *to, const char *role, const char *path, bool create, const char *text) {
-    if (is_ending && !is_ender) return;
     int error = sink_is_open(&to->sink) ? 0 : sink_open(&to->sink, path, create);
     if (!error) error = sink_append(&to->sink, text);
     if (error) give_up(to, role, path, error);
@@ -98,10 +93,9 @@ bool output_wants_color(void) {
 /* A path can hold the process id. */
 static void reopen(void) {
     int saved_errno = errno;
-    is_ending = is_ender = false;
     sink_close(&log_file.sink);
     sink_close(&report_file.sink);
     errno = saved_errno;
 }
 
-ON_LOAD static void reopen_after_fork(void) { pthread_atfork(NULL, NULL, reopen); }
+IN_FORKED_CHILD(reopen)

@@ -16,8 +16,5 @@ void output_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 void output_report(const char *line);
 void output_collect(const char *line);
 
-/* From now on no other thread writes to a file: the end of the process would cut its line short. */
-void output_leave_to_this_thread(void);
-
 bool output_wants_records(void);
 bool output_wants_color(void);

@@ -8,7 +8,7 @@
 #define STUB_PREFIX "__device_stub_"
 #define AUTOGRAD_STEPS "torch::autograd::generated::"
 
-/* Each list is one extended glob. */
+/* Each list is one glob, for glob_matches. */
 #define RUNTIME_FUNCTIONS                                                                                   \
     "@(__cuda*|libcudart_static_*|*__device_stub_*|cudaLaunchKernelEx|cudaOccupancyMaxPotentialBlockSize*|" \
     "cudaGetError@(Name|String)|cuda*_pt@(sz|ds))"

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/fork_guard.h"
 #include "core/imports.h"
 #include "core/lock.h"
 #include "core/scratch.h"
@@ -104,4 +105,4 @@ bool asserts_take(struct failed_assert *found) {
 
 static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
 
-ON_LOAD static void renew_at_fork(void) { pthread_atfork(NULL, NULL, renew); }
+IN_FORKED_CHILD(renew)

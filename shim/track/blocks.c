@@ -5,6 +5,7 @@
 
 #include "core/budget.h"
 #include "core/coverage.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 
 enum { BLOCK_COST = 96 }; /* with its node in the tree, and malloc's headers */
@@ -179,4 +180,4 @@ static void forget(void) {
     freed_count = 0;
 }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }
+IN_FORKED_CHILD(forget)

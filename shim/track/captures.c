@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/driver.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "report/findings.h"
 #include "track/own_calls.h"
@@ -102,4 +103,4 @@ static void forget(void) {
     errors_before = 0;
 }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }
+IN_FORKED_CHILD(forget)

@@ -1,11 +1,11 @@
 #include "track/contexts.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/counters.h"
 #include "core/driver.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
 #include "report/record.h"
@@ -148,4 +148,4 @@ void *contexts_current(void) {
 
 static void forget_all(void) { first = NULL; }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget_all); }
+IN_FORKED_CHILD(forget_all)

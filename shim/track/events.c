@@ -1,5 +1,6 @@
 #include "track/events.h"
 
+#include "core/fork_guard.h"
 #include "core/hash.h"
 #include "track/captures.h"
 #include "track/legacy.h"
@@ -112,4 +113,4 @@ static void forget(void) {
     generation++;
 }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget); }
+IN_FORKED_CHILD(forget)

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "core/driver.h"
+#include "core/fork_guard.h"
 
 enum { MODE_UNCHANGED = -1 };
 
@@ -47,4 +48,4 @@ int own_calls_pin(void **page, size_t size, uint64_t *address_on_gpu) {
 
 static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
 
-ON_LOAD static void renew_at_fork(void) { pthread_atfork(NULL, NULL, renew); }
+IN_FORKED_CHILD(renew)

@@ -4,6 +4,7 @@
 
 #include "core/coverage.h"
 #include "core/driver.h"
+#include "core/fork_guard.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/map.h"
@@ -179,4 +180,4 @@ static void forget_all(void) {
     epoch++;
 }
 
-ON_LOAD static void forget_at_fork(void) { pthread_atfork(NULL, NULL, forget_all); }
+IN_FORKED_CHILD(forget_all)

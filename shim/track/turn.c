@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "core/base.h"
+#include "core/fork_guard.h"
 
 static const long long NANOSECONDS = 1000000000;
 
@@ -38,4 +39,4 @@ static void renew(void) {
     taken_at = 0;
 }
 
-ON_LOAD static void renew_at_fork(void) { pthread_atfork(NULL, NULL, renew); }
+IN_FORKED_CHILD(renew)

@@ -15,5 +15,9 @@ export TSAN_OPTIONS=$common:die_after_fork=0:report_thread_leaks=0:report_signal
 # The runtimes of older compilers crash where the kernel randomizes more address bits than they expect.
 status=0
 setarch -R "${MAKE:-make}" --no-print-directory BUILD="build/$1" SANITIZER="$1" CFLAGS="-O1 -g" run-tests || status=$?
-if grep -rh "" "$reports"; then status=1; fi
+# ASan also warns, without a summary, when a process exits from the library's own stack.
+if grep -rqE "SUMMARY|runtime error|CHECK failed" "$reports"; then
+    cat "$reports"/*
+    status=1
+fi
 exit "$status"
