@@ -57,14 +57,18 @@ void fork_guard_enter(void) {
 }
 
 void fork_guard_leave(void) {
-    if (--depth > 0) return;
-    is_counted = false;
-    threads_inside--;
+    if (depth == 1) {
+        is_counted = false;
+        threads_inside--;
+    }
+    depth--;
 }
 
+/* A signal handler can fork while its own thread is inside, or on its way in or out. */
 static void wait_for_others(double seconds) {
+    int itself = depth > 1;
     forks_in_our_hands++;
-    for (double start = seconds_now(); threads_inside > is_counted && seconds_now() - start < seconds;) nap();
+    for (double start = seconds_now(); threads_inside > itself && seconds_now() - start < seconds;) nap();
 }
 
 /* Here our work can still end: an allocator's handler has not taken its locks. The forking thread's own calls, from

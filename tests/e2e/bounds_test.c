@@ -19,11 +19,11 @@ static long dropped(struct run r, const char *what) {
     return 0;
 }
 
-Test(bounds, findings_past_the_bound_are_counted) {
+Test(bounds, findings_past_the_bound_are_counted_but_a_fault_is_kept) {
     struct run r = run("SITES=140000 LD_PRELOAD=$LIBRARY $T/stress fails_at_many_sites 2> >(tail -2 >&2); wait $!");
     assert_grew_under(r, 64);
-    ASSERT_HAS(r.err, "131072 errors (140001 with repeats)");
-    ASSERT_HAS(r.err, "the later findings: there were too many distinct ones (8929 dropped)");
+    ASSERT_HAS(r.err, "131073 errors (140001 with repeats)");
+    ASSERT_HAS(r.err, "the later findings: there were too many distinct ones (8928 dropped)");
 }
 
 Test(bounds, launches_from_too_many_sites_lose_their_lines) {

@@ -39,6 +39,30 @@ Test(stress, a_fork_goes_on_while_another_librarys_handler_waits_for_a_failing_c
     ASSERT_AT(only_error(r), "call", "cudaFree");
 }
 
+Test(stress, another_librarys_handler_can_call_cuda_in_the_child) {
+    struct run r = run("CHILD_ALLOCATES=1 checked $T/locks_at_fork");
+    ASSERT_AT(r.errors, "1.cause", "forked");
+    cr_assert_str_neq(at(r.errors, "1.pid"), at(r.errors, "0.pid"));
+    ASSERT_TIMES(r.err, "1 error in 1 call", 2);
+}
+
+Test(stress, forks_that_overlap_do_not_shut_other_threads_out) {
+    cr_assert_str_eq(run(STRESS "works_beside_overlapping_forks").out, "0\n");
+}
+
+Test(stress, a_finding_needs_no_lock_of_the_programs_streams) {
+    assert_points_at(only_error(run(STRESS "fails_while_streams_are_locked")), "stack",
+                     "fails_while_streams_are_locked");
+}
+
+Test(stress, an_error_of_another_thread_at_the_very_end_still_fails_the_run) {
+    struct run r = run("CUDACHECK_EXITCODE=9 " STRESS "in_quick_exit_handler");
+    ASSERT_STATUS(r, 9);
+    ASSERT_AT(r.summary, "errors", "1");
+    EACH(scenario, "in_quick_exit_handler", "after_the_summary")
+    ASSERT_STATUS(run("cudacheck $T/stress %s", *scenario), 66);
+}
+
 Test(stress, an_exit_among_those_threads_keeps_its_status_and_its_summary) {
     EACH_MODE(mode) {
         EACH(scenario, "exits_in_a_storm", "quits_in_a_storm") {
@@ -86,6 +110,15 @@ Test(stress, a_plugin_is_checked_in_full_each_of_1000_times_that_it_is_loaded) {
     }
 }
 
+Test(stress, a_plugin_can_come_back_before_its_dlclose_has_returned, .disabled = SANITIZED) {
+    struct run r =
+        run("export PLUGIN=$T/plugin-13.so CUDACHECK_REPORT=report.jsonl\n"
+            "LD_PRELOAD=$LIBRARY:$T/wraps_dlclose.so $T/plugin_host bad_free $PLUGIN");
+    ASSERT_STATUS(r, 0);
+    ASSERT_AT(r.summary, "calls", "8");
+    assert_points_at(json_array_get(r.errors, 1), "stack", "bad_free");
+}
+
 Test(stress, a_program_can_close_all_its_descriptors) {
     struct run r = run("CUDACHECK_LOG=log checked $T/stress closes_all_descriptors; echo $?; cat log");
     cr_assert_eq(json_array_size(r.errors), 2);
@@ -104,4 +137,5 @@ Test(stress, another_preload_can_wrap_dlsym_and_is_named_if_it_passes_us_by, .di
     struct run r = run("CUDACHECK_REPORT=report.jsonl LD_PRELOAD=$T/wraps_dlsym.so:$LIBRARY $T/static-13 fault");
     ASSERT_HAS(at(only_error(r), "hint"), "put libcudacheck.so first in LD_PRELOAD");
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "an earlier preload wraps dlsym");
+    ASSERT_AT(run("checked $T/linked_driver-not-pie").summary, "coverage.unchecked.0", "none");
 }

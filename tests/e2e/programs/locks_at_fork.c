@@ -1,6 +1,7 @@
 /* A library that holds a lock of its own across fork, and calls CUDA under that lock. Its handlers are older than
- * cudacheck's, and so run after those. */
+ * cudacheck's, and so prepare a fork after those. */
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +17,12 @@ static void lock(void) {
 
 static void unlock(void) { pthread_mutex_unlock(&mutex); }
 
-__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(lock, unlock, unlock); }
+static void unlock_in_child(void) {
+    if (getenv("CHILD_ALLOCATES")) cudaMalloc(&(void *){NULL}, 1);
+    unlock();
+}
+
+__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(lock, unlock, unlock_in_child); }
 
 static void *fail_under_lock(void *unused) {
     pthread_mutex_lock(&mutex);

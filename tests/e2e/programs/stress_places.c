@@ -45,6 +45,31 @@ SCENARIO(in_thread_destructor) {
     pthread_join(thread, NULL);
 }
 
+static void *fail(void *unused) { return (void *)(intptr_t)cudaFree(WILD); }
+
+static void fail_in_another_thread(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, fail, NULL);
+    pthread_join(thread, NULL);
+}
+
+SCENARIO(in_quick_exit_handler) {
+    cudaFree(NULL);
+    at_quick_exit(fail_in_another_thread);
+    quick_exit(0);
+}
+
+static ssize_t fail_on_write(void *unused, const char *bytes, size_t size) {
+    fail_in_another_thread();
+    return (ssize_t)size;
+}
+
+/* exit flushes streams after the last handler. */
+SCENARIO(after_the_summary) {
+    cudaFree(NULL);
+    fputc('x', fopencookie(NULL, "w", (cookie_io_functions_t){.write = fail_on_write}));
+}
+
 static void fail_in_callback(void *unused) {
     SEE(cudaFree(WILD));  // here: in_host_callback
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -100,6 +101,36 @@ SCENARIO(forks_beside_lookups) {
     stops = true;
     for (int i = 0; i < 4; i++) pthread_join(workers[i], NULL);
     SEE(status);
+}
+
+static void *fork_often(void *unused) {
+    while (!stops) surprises += fork_and_wait(false) != 0;
+    return NULL;
+}
+
+SCENARIO(works_beside_overlapping_forks) {
+    enum { BALLAST = 128 << 20, FORKERS = 16 };
+    char *volatile ballast = memset(malloc(BALLAST), 1, BALLAST); /* makes a fork take long */
+    void *stream = new_stream();
+    do_everything(stream);
+    for (int i = 0; i < FORKERS; i++) workers[i] = start_small(fork_often, NULL);
+    for (int i = 0; i < 20; i++, usleep(5000)) do_everything(stream);
+    stops = true;
+    for (int i = 0; i < FORKERS; i++) pthread_join(workers[i], NULL);
+    free(ballast);
+    SEE(surprises);
+}
+
+static void *flush_all(void *unused) { return (void *)(intptr_t)fflush(NULL); }
+
+SCENARIO(fails_while_streams_are_locked) {
+    cudaFree(NULL);
+    flockfile(stdout);
+    pthread_t thread = start_small(flush_all, NULL);
+    usleep(100000);
+    SEE(cudaFree(WILD));  // here: fails_while_streams_are_locked
+    funlockfile(stdout);
+    pthread_join(thread, NULL);
 }
 
 SCENARIO(exits_in_a_storm) {
