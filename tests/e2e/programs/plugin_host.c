@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
         Dl_info runtime;
         dladdr(dlsym(plugin, "cudaFree"), &runtime);
         if (!getenv("KEEP")) dlclose(plugin);
-        if (getenv("MOVE")) mmap(runtime.dli_fbase, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (getenv("MOVE")) (void)mmap(runtime.dli_fbase, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     }
     return 0;
 }

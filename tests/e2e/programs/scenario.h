@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "fake_cuda.h"
 
@@ -21,3 +22,8 @@ int scenario_run(const char *name);
 void *from_driver(const char *symbol);
 
 #define WILD ((void *)0x1234)
+
+static inline long number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}

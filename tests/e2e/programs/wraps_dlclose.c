@@ -11,7 +11,7 @@ int dlclose(void *handle) {
     dladdr(dlvsym(handle, "cudaFree", "libcudart.so.13"), &runtime);
     int result = real(handle);
     if (dlopen(getenv("PLUGIN"), RTLD_LAZY | RTLD_NOLOAD)) return real(handle); /* it has other users */
-    mmap(runtime.dli_fbase, 1 << 14, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    (void)mmap(runtime.dli_fbase, 1 << 14, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     int (*run)(const char *) = dlsym(dlopen(getenv("PLUGIN"), RTLD_LAZY), "scenario_run");
     run("bad_free");
     return result;

@@ -11,10 +11,11 @@
 #include <sys/mman.h>
 #include <unwind.h>
 
-#define NEXT(name)                                      \
-    ({                                                  \
-        static typeof(name) *_Atomic next;              \
-        next ? next : (next = dlsym(RTLD_NEXT, #name)); \
+#define NEXT(name)                                 \
+    ({                                             \
+        static typeof(name) *_Atomic next;         \
+        if (!next) next = dlsym(RTLD_NEXT, #name); \
+        (typeof(name) *)next;                      \
     })
 
 enum { DEPTH = 5, STACKS_MAX = 4096 };
@@ -52,9 +53,10 @@ static long number_of(uintptr_t hash) {
 
 static bool refuses(void) {
     struct request request = {0};
-    if (getenv("REFUSE_AT")) _Unwind_Backtrace(read_frame, &request);
-    if (!request.is_cudachecks) return false;
-    long refused = strtol(getenv("REFUSE_AT"), NULL, 10);
+    const char *refuse_at = getenv("REFUSE_AT");
+    if (refuse_at) _Unwind_Backtrace(read_frame, &request);
+    if (!refuse_at || !request.is_cudachecks) return false;
+    long refused = strtol(refuse_at, NULL, 10);
     if (number_of(request.hash) != refused && !(getenv("REFUSE_ALL") && stack_count > refused)) return false;
     errno = ENOMEM;
     return true;
