@@ -59,7 +59,7 @@ struct graph_marks graph_marks_add(void *source) {
     if (marks.owner) marks.nodes = graph_nodes_list(source, &marks.node_count);
     if (marks.nodes && marks.node_count <= NODE_MARKS_MAX)
         marks.added = calloc(2 * marks.node_count + 1, sizeof(void *));
-    if (!marks.added || !read_edges(source, &edges) || !add_marks(&marks, source, &edges)) {
+    if (!marks.nodes || !marks.added || !read_edges(source, &edges) || !add_marks(&marks, source, &edges)) {
         graph_marks_remove(&marks);
         marks.owner = NULL;
     }
