@@ -15,9 +15,7 @@ export TSAN_OPTIONS=$common:die_after_fork=0:report_thread_leaks=0:report_signal
 # The runtimes of older compilers crash where the kernel randomizes more address bits than they expect.
 status=0
 setarch -R "${MAKE:-make}" --no-print-directory BUILD="build/$1" SANITIZER="$1" CFLAGS="-O1 -g" run-tests || status=$?
-# ASan also warns, without a summary, when a process exits from the library's own stack.
-if grep -rqE "SUMMARY|runtime error|CHECK failed" "$reports"; then
-    cat "$reports"/*
-    status=1
-fi
+# Any line fails the run, but for ASan's warning when a process exits from the library's own stack.
+own_stack="ignoring requested __asan_handle_no_return|^False positive error reports may follow|/sanitizers/issues/189$"
+if grep -rhvE "$own_stack" "$reports"; then status=1; fi
 exit "$status"
