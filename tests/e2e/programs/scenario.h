@@ -3,7 +3,6 @@
 #pragma once
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "fake_cuda.h"
 
@@ -21,9 +20,7 @@ int scenario_run(const char *name);
 /* Initializes CUDA and looks the symbol up in the driver. */
 void *from_driver(const char *symbol);
 
-#define WILD ((void *)0x1234)
+/* The value of a variable, or 0. */
+long given(const char *name);
 
-static inline long number_in(const char *variable) {
-    const char *text = getenv(variable);
-    return text ? strtol(text, NULL, 10) : 0;
-}
+#define WILD ((void *)0x1234)

@@ -257,7 +257,7 @@ SCENARIO(memory_in_use) {
 }
 
 SCENARIO(ends_with_code) {
-    const struct fake_kernel running = {.symbol = "running", .fault = (int)number_in("CODE")};
+    const struct fake_kernel running = {.symbol = "running", .fault = (int)given("CODE")};
     LAUNCH(running, NULL);
     cudaDeviceSynchronize();
     cudaFree(NULL);

@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "scenario.h"
@@ -18,6 +19,8 @@ void *from_driver(const char *symbol) {
     cudaFree(NULL);
     return dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol);
 }
+
+long given(const char *name) { return strtol(getenv(name) ?: "0", NULL, 10); }
 
 int scenario_run(const char *name) {
     for (size_t i = 0; i < count; i++) {

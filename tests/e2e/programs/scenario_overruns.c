@@ -28,8 +28,6 @@ char *new_pool_block(size_t size, void *stream) {
     return block;
 }
 
-long given(const char *name) { return strtol(getenv(name) ?: "0", NULL, 10); }
-
 static void end_as_given(char *block) {
     char byte;
     void *event = new_event();

@@ -12,6 +12,3 @@ extern const struct fake_kernel store;
 
 char *new_block(size_t size);
 char *new_pool_block(size_t size, void *stream);
-
-/* The value of a variable, or 0. */
-long given(const char *name);

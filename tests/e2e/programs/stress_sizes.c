@@ -36,7 +36,7 @@ static long peak(void) {
 static void visit_sites(void) {
     cudaFree(NULL);
     long before = peak();
-    for (long site = number_in("SITES"); site-- > 0;) outermost(site);
+    for (long site = given("SITES"); site-- > 0;) outermost(site);
     SEE(peak() - before);
 }
 
@@ -58,7 +58,7 @@ SCENARIO(launches_many_kernels) {
     struct fake_kernel kernel = {.symbol = name};
     cudaFree(NULL);
     long before = peak();
-    for (long number = number_in("KERNELS"); number-- > 0;) {
+    for (long number = given("KERNELS"); number-- > 0;) {
         snprintf(name, sizeof name, "generated%01000ld", number);
         LAUNCH(kernel, NULL);
         DRIVER(cuModuleUnload)(NULL);
