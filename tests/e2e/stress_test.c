@@ -24,11 +24,14 @@ Test(stress, a_fault_among_those_threads_is_one_finding) {
     }
 }
 
+/* The sanitizers of gcc 12 do not lock their allocator across a fork, so a child that allocates can hang in it. */
+enum { CHILDREN_CAN_ALLOCATE = !SANITIZED };
+
 Test(stress, children_of_a_fork_among_those_threads_run) {
     EACH_MODE(mode) {
-        struct run r = run("%s " STRESS "forks_in_a_storm", *mode);
+        struct run r = run("%s CHILDREN_CALL=%d " STRESS "forks_in_a_storm", *mode, CHILDREN_CAN_ALLOCATE);
         cr_assert_str_eq(r.out, "0\n0\n");
-        ASSERT_TIMES(r.err, "[forked]", 10);
+        ASSERT_TIMES(r.err, "[forked]", CHILDREN_CAN_ALLOCATE ? 10 : 0);
     }
     cr_assert_str_eq(run(STRESS "forks_beside_lookups").out, "0\n");
 }
@@ -39,7 +42,7 @@ Test(stress, a_fork_goes_on_while_another_librarys_handler_waits_for_a_failing_c
     ASSERT_AT(only_error(r), "call", "cudaFree");
 }
 
-Test(stress, another_librarys_handler_can_call_cuda_in_the_child) {
+Test(stress, another_librarys_handler_can_call_cuda_in_the_child, .disabled = !CHILDREN_CAN_ALLOCATE) {
     struct run r = run("CHILD_ALLOCATES=1 checked $T/locks_at_fork");
     ASSERT_AT(r.errors, "1.cause", "forked");
     cr_assert_str_neq(at(r.errors, "1.pid"), at(r.errors, "0.pid"));

@@ -82,7 +82,7 @@ static int fork_and_wait(bool uses_cuda) {
 SCENARIO(forks_in_a_storm) {
     start_storm(-1);
     int status = 0;
-    for (int i = 0; i < FORKS && !status; i++) status = fork_and_wait(i % 10 == 0);
+    for (int i = 0; i < FORKS && !status; i++) status = fork_and_wait(given("CHILDREN_CALL") && i % 10 == 0);
     stops = true;
     end_storm();
     SEE(status);
