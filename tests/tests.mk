@@ -100,7 +100,7 @@ $(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(T)/l
 
 # One program against each real runtime: the toolkit's, and those that `scripts/deps.sh install runtimes` fetched.
 
-RUNTIMES := toolkit $(notdir $(wildcard .deps/runtimes/*))
+RUNTIMES := $(strip toolkit $(notdir $(wildcard .deps/runtimes/*)))
 runtime_lib = "$(if $(filter toolkit,$*),$(CUDA_LIB),$(CURDIR)/.deps/runtimes/$*/targets/x86_64-linux/lib)"
 
 $(T)/real/%/static: $(PROGRAMS)/on_real_runtime.c $(TEST_HEADERS)
