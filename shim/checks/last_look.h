@@ -2,7 +2,7 @@
  * ends, for the work that is unfinished then, but for no longer than SYNC_LIMIT. */
 #pragma once
 
-#include "core/call.h"
+#include "track/contexts.h"
 
 /* Call it after each launch. */
 void last_look_arm(void);
@@ -13,7 +13,5 @@ int last_look_on_retain(struct call *call);
 /* For the ways out that run no exit handlers. */
 void last_look_before_quick_exit(void);
 
-/* The variants of the handler of the calls that can end a context. */
-enum context_end { ENDS_BY_HANDLE, ENDS_BY_DETACH, ENDS_GREEN, ENDS_BY_RESET, ENDS_BY_RELEASE };
-
-int last_look_on_context_end(struct call *call);
+/* Call it before `call` ends the context. Its limit counts from `start` (see seconds_now). */
+void last_look_before_end(const struct call *call, struct context *context, double start);

@@ -1,5 +1,6 @@
 #include "intercept/handlers.h"
 
+#include "checks/context_ends.h"
 #include "checks/last_look.h"
 #include "checks/launches.h"
 #include "checks/memory_calls.h"
@@ -36,11 +37,11 @@ static const struct row {
     {"cuDevicePrimaryCtxRetain", last_look_on_retain, CONTEXT_PRIMARY},
     {"cuGreenCtxCreate", contexts_on_create, CONTEXT_GREEN},
     {"cuCtxAttach", contexts_on_attach, 0},
-    {"cuCtxDetach", last_look_on_context_end, ENDS_BY_DETACH},
-    {"cuCtxDestroy", last_look_on_context_end, ENDS_BY_HANDLE},
-    {"cuDevicePrimaryCtxRelease", last_look_on_context_end, ENDS_BY_RELEASE},
-    {"cuDevicePrimaryCtxReset", last_look_on_context_end, ENDS_BY_RESET},
-    {"cuGreenCtxDestroy", last_look_on_context_end, ENDS_GREEN},
+    {"cuCtxDetach", context_ends_on_end, ENDS_BY_DETACH},
+    {"cuCtxDestroy", context_ends_on_end, ENDS_BY_HANDLE},
+    {"cuDevicePrimaryCtxRelease", context_ends_on_end, ENDS_BY_RELEASE},
+    {"cuDevicePrimaryCtxReset", context_ends_on_end, ENDS_BY_RESET},
+    {"cuGreenCtxDestroy", context_ends_on_end, ENDS_GREEN},
 
     {"cuMemAlloc_v2", allocations_on_allocate, BLOCK_DEVICE},
     {"cuMemAllocPitch_v2", allocations_on_allocate, BLOCK_PITCHED},
