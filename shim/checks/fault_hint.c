@@ -1,10 +1,12 @@
 #include "checks/fault_hint.h"
 
 #include "checks/blame.h"
+#include "core/scratch.h"
 #include "core/settings.h"
 #include "core/text.h"
 #include "dump/arming.h"
 #include "report/next_step.h"
+#include "track/progress.h"
 
 /* Null if nothing is left to settle, or strict mode cannot. */
 static const char *how_to_settle(const struct finding *finding) {
@@ -23,6 +25,12 @@ static const char *how_to_settle(const struct finding *finding) {
                                    : "these could not be waited for one by one";
     }
     if (settings()->blame == BLAME_HISTORY) return "to name the launch, leave out CUDACHECK_BLAME, or " RUN_STRICT;
+    if (progress_failure()) {
+        return scratch_printf(
+            "these are by history alone, since %s; to name the launch, run again with "
+            "CUDACHECK_BLAME=marks or CUDACHECK_SYNC=1 (or --sync)",
+            progress_failure());
+    }
     return first && first->in_graph ? "a graph's launches are suspects together; to name the one, " RUN_STRICT
                                     : "to name the launch, " RUN_STRICT;
 }

@@ -50,15 +50,16 @@ static bool observe(struct stream *stream, double now) {
     struct history *history = &stream->history;
     struct run *run = run_on(stream);
     struct work work;
-    history_read_mark(history);
-    uint64_t position = history->finished;
+    struct front front = history_read_progress(history);
+    uint64_t position = front.progress == PROGRESS_RUNNING ? front.position : history->finished;
     bool has_marks = history->marked_at > position;
-    bool is_running = has_marks && history_get(history, position, &work) && work_is_launch(&work) && work.marked;
+    bool is_running = front.progress == PROGRESS_RUNNING ||
+                      (has_marks && history_get(history, position, &work) && work_is_launch(&work) && work.marked);
     if (run->position != position) restart_those_behind(stream, now);
     if (run->position != position || run->is_running != is_running) {
         *run = (struct run){.is_running = is_running, .position = position, .seen_at = now, .timed_from = now};
     }
-    return has_marks;
+    return has_marks || front.progress != PROGRESS_UNKNOWN;
 }
 
 static bool is_overdue(const struct stream *stream, double now) {
@@ -103,7 +104,7 @@ static void add_finding(void *data) {
     findings_add(&finding, hash_number(hash_number(HASH_START, stream->index), run_on(stream)->position));
 }
 
-/* To the marks, a kernel that has faulted runs for ever. */
+/* To its token or its marks, a kernel that has faulted runs for ever. */
 static void report(struct stream *stream) {
     struct context *context = stream->context;
     run_on(stream)->reported = true;
@@ -138,7 +139,10 @@ static void *watch(void *unused) {
         if (now - busy_at < 1) continue;
         is_watching = false;
         bool is_busy = false;
-        FOR_EACH_STREAM(stream) is_busy |= stream->history.marked_at > stream->history.finished;
+        FOR_EACH_STREAM(stream) {
+            is_busy |= history_read_progress(&stream->history).progress != PROGRESS_UNKNOWN;
+            is_busy |= stream->history.marked_at > stream->history.finished;
+        }
         if (!is_busy || atomic_exchange(&is_watching, true)) return unused;
     }
 }

@@ -12,6 +12,7 @@
 #include "core/settings.h"
 #include "report/findings.h"
 #include "report/lifetime.h"
+#include "track/calibration.h"
 #include "track/looks.h"
 #include "track/own_calls.h"
 #include "track/probes.h"
@@ -23,7 +24,11 @@ enum { RUNTIMES_MOST = 256 };
 static atomic_bool armed;
 static _Atomic uint64_t waited_up_to; /* by history_clock: the exit does not wait twice for the same work */
 
+/* A kernel can be meant to run until the exit cuts it off. */
+static const double USUAL_SECONDS = 1;
+
 static double time_limit(void) {
+    if (!settings_limit_waits()) return USUAL_SECONDS;
     return settings()->sync_limit > 0 ? settings()->sync_limit : option_defaults.sync_limit;
 }
 
@@ -31,13 +36,13 @@ static double time_limit(void) {
 static bool is_awaited(struct stream *stream, uint64_t began) {
     struct history *history = &stream->history;
     if (history->last_order > began || history->last_order <= waited_up_to) return false;
-    history_read_mark(history);
+    history_read_progress(history);
     return !history_is_idle(history);
 }
 
 /* A query of the legacy stream covers the blocking ones. */
-static bool can_see_end(const struct stream *stream) {
-    return looks_can_see(stream) || stream->kind == STREAM_IS_BLOCKING ||
+static bool can_see_end(struct stream *stream) {
+    return looks_can_see(stream) || stream->kind == STREAM_IS_BLOCKING || history_last_token(&stream->history).slot ||
            stream->history.marked_at == history_end(&stream->history);
 }
 
@@ -68,7 +73,7 @@ static int look_until_idle(struct context *context, double start) {
     int code = CODE_SUCCESS;
     while (!fault_is_standing() && (code = look_once(context, began)) == CODE_NOT_READY) {
         if (seconds_now() - start >= time_limit()) {
-            coverage_add_gap("it had not ended after SYNC_LIMIT", NEVER_WAITED_FOR);
+            coverage_add_gap("it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait", NEVER_WAITED_FOR);
             break;
         }
         looks_pause(start, seconds_now());
@@ -145,7 +150,7 @@ void last_look_arm(void) {
 /* The handler of any runtime shuts the driver down, and libraries such as cuBLAS bring their own. */
 int last_look_on_retain(struct call *call) {
     static atomic_int times;
-    int code = contexts_on_create(call);
+    int code = calibration_on_context(call);
     if (armed && times < RUNTIMES_MOST && ++times) atexit(at_exit);
     return code;
 }

@@ -1,5 +1,5 @@
 /* A fault that the program never waits for would be lost with its context. So we wait, at exit and before a context
- * ends, for the work that is unfinished then, but for no longer than SYNC_LIMIT. */
+ * ends, for the work that is unfinished then, but only for a second, or for SYNC_LIMIT if that is set. */
 #pragma once
 
 #include "track/contexts.h"

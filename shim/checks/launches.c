@@ -1,7 +1,5 @@
 #include "checks/launches.h"
 
-#include <stdlib.h>
-
 #include "checks/hang.h"
 #include "checks/last_look.h"
 #include "checks/strict.h"
@@ -12,13 +10,6 @@
 #include "track/graph_sites.h"
 #include "track/graphs.h"
 #include "track/refusals.h"
-#include "track/tails.h"
-
-/* Then the driver's launch returns its own kernel's fault. Otherwise a launch that returns one never ran. */
-RARE static bool driver_blocks(void) {
-    const char *value = getenv("CUDA_LAUNCH_BLOCKING");
-    return value && strtol(value, NULL, 10) != 0;
-}
 
 static void identify(struct launch *launch, const struct call *call) {
     launch->is_captured = captures_include(launch->stream_handle);
@@ -34,21 +25,25 @@ static void identify(struct launch *launch, const struct call *call) {
 
 static void begin(struct launch *launch) {
     if (launch->records_event) events_forget_all();
-    if (launch->stream) tails_before_launch(launch->stream);
     submit_begin(&launch->submission, launch->stream, &launch->work, &launch->details);
     if (launch->work.kind == WORK_GRAPH) graphs_before_launch(launch);
 }
 
+/* A launch that returns a fault never ran, unless it blocks: then that can be its own kernel's. */
 static void end(const struct launch *launch, int code) {
-    if (code != CODE_SUCCESS && !(api_code_is_sticky(code) && driver_blocks())) {
+    struct acceptance accepted = {.arguments = launch->details.arguments, .extra = launch->details.extra};
+    if (launch->work.kind == WORK_GRAPH) {
+        accepted.token = graphs_after_launch(launch, code == CODE_SUCCESS);
+    } else if (code == CODE_SUCCESS) {
+        accepted.token = submit_kernel_token(&launch->submission);
+        accepted.kernel = launch->work.kernel;
+    }
+    if (code != CODE_SUCCESS && !(api_code_is_sticky(code) && launch_blocks())) {
         submit_refuse(&launch->submission);
     } else if (launch->is_captured) {
         graph_sites_add_captured(launch->stream_handle, launch->work.site);
     } else {
-        char arguments[ARGUMENT_BYTES_MAX];
-        const struct kernel *kernel = launch->work.kind == WORK_KERNEL && !code ? launch->work.kernel : NULL;
-        submit_accept(&launch->submission, arguments,
-                      kernel_copy_arguments(kernel, launch->details.arguments, launch->details.extra, arguments));
+        submit_accept(&launch->submission, &accepted);
     }
 }
 
@@ -68,15 +63,23 @@ static int launch_all(struct call *call, struct launch *launches, size_t count) 
     return code;
 }
 
-FLAT int launches_on_launch(struct call *call) {
+OUT_OF_LINE static int launch_strictly(struct call *call, struct launch *launches, size_t count) {
+    struct strict_call strict = strict_before(call, launches, count);
+    return strict_after(&strict, launch_all(call, launches, count));
+}
+
+RARE int launches_on_list(struct call *call) {
     struct launch launches[LAUNCHES_PER_CALL_MAX];
     size_t count = 0;
     while (count < LAUNCHES_PER_CALL_MAX && launch_read(call, count, &launches[count]))
         identify(&launches[count++], call);
+    return (options_strict(settings()) ? launch_strictly : launch_all)(call, launches, count);
+}
 
-    bool is_strict = options_strict(settings());
-    struct strict_call strict;
-    if (is_strict) strict = strict_before(call, launches, count);
-    int code = launch_all(call, launches, count);
-    return is_strict ? strict_after(&strict, code) : code;
+/* The driver runs below this frame, on a stack that may have little to spare. */
+FLAT int launches_on_launch(struct call *call) {
+    struct launch launch;
+    if (!launch_read(call, 0, &launch)) return call_real(call);
+    identify(&launch, call);
+    return options_strict(settings()) ? launch_strictly(call, &launch, 1) : launch_all(call, &launch, 1);
 }

@@ -48,7 +48,7 @@ static void note_fault(struct strict_call *strict, const struct launch *launch, 
 static int drain(struct launch *launch, enum wait_kind kind) {
     struct stream *stream = launch->stream;
     double limit = stream->held_until > stream->history.finished ? 0 : patience_limit(launch, kind);
-    int code = looks_until_idle(stream, limit);
+    int code = (kind == WAIT_FOR_KERNEL ? looks_until_launch_ends : looks_until_idle)(stream, limit);
     if (code == CODE_NOT_READY) {
         launch->plan = PLAN_KEEP_CLEAR;
         if (limit == 0) coverage_add_gap(BEHIND, "strict mode for some launches");

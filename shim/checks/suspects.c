@@ -6,6 +6,7 @@
 #include "core/module.h"
 #include "core/scratch.h"
 #include "memory/inspection.h"
+#include "track/blocks.h"
 #include "track/graph_marks.h"
 #include "track/graphs.h"
 #include "track/probes.h"
@@ -90,15 +91,64 @@ static void add_graph(struct suspects *suspects, struct suspect launch) {
     suspects->has_unknown |= has_unknown;
 }
 
-void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work) {
+enum safety { UNSAFE, NOT_KNOWN, SAFE };
+
+/* The driver checks a copy's ranges when it is queued. So it can fault only if its memory goes meanwhile, or is not
+ * open to it. A free of the first four kinds waits for the copy. */
+static enum safety safety_of(uintptr_t address, const struct work *copy) {
+    struct block block;
+    struct freed_block freed;
+    bool was_freed = blocks_find_freed(address, &freed);
+    if (!blocks_find(address, &block)) return was_freed || !address ? UNSAFE : NOT_KNOWN;
+    bool stays = block.kind == BLOCK_DEVICE || block.kind == BLOCK_PITCHED || block.kind == BLOCK_MANAGED ||
+                 block.kind == BLOCK_PINNED || block.kind == BLOCK_STREAM_ORDERED;
+    return stays && !(was_freed && freed.release.clock >= copy->order) ? SAFE : UNSAFE;
+}
+
+static void add_copy(struct suspects *suspects, const struct work *copy) {
+    if (suspects->write) {
+        suspects->has_copies |=
+            copy->order <= suspects->write->freed_at; /* a later one was in range as it was queued */
+    } else if (!suspects->has_copies) {
+        enum safety to = safety_of(copy->ends[0], copy);
+        enum safety from = safety_of(copy->ends[1], copy);
+        bool is_safe = to != UNSAFE && from != UNSAFE && (to == SAFE || from == SAFE);
+        *(is_safe ? &suspects->has_safe_copies : &suspects->has_copies) = true;
+    }
+}
+
+static void add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work,
+                     bool is_running) {
     struct suspect suspect = {.work = *work, .stream = stream, .position = position};
-    suspect.is_unfinished = !suspects->write && stream->history.marked_at > position;
+    suspect.is_unfinished = !suspects->write && (is_running || stream->history.marked_at > position);
     char arguments[ARGUMENT_BYTES_MAX];
     if (history_get_arguments(&stream->history, work, arguments)) suspect.arguments = arguments;
     if (work->kind == WORK_KERNEL) add(suspects, suspect);
     if (work->kind == WORK_GRAPH) add_graph(suspects, suspect);
-    bool was_in_range = suspects->write && work->order > suspects->write->freed_at; /* as it was queued */
-    suspects->has_copies |= work->kind == WORK_COPY && !was_in_range;
+    if (work->kind == WORK_COPY) add_copy(suspects, work);
+}
+
+void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work) {
+    add_work(suspects, stream, position, work, false);
+}
+
+/* A walk along a stream, from its oldest suspect on. */
+struct walk {
+    struct slot_reader reader;
+    bool is_held; /* by earlier work that has not finished */
+};
+
+/* Whether work that is not known to have finished may have begun. */
+static bool may_have_begun(struct suspects *suspects, struct walk *walk, const struct work *work,
+                           enum progress progress) {
+    bool has_begun = progress == PROGRESS_RUNNING || progress == PROGRESS_FINISHED;
+    bool is_queued = progress == PROGRESS_QUEUED && work->token.kind != TOKEN_OF_PART;
+    bool is_free = !walk->is_held || work->overlaps;
+    suspects->is_inconsistent |= has_begun && !is_free;
+    walk->is_held |= progress == PROGRESS_RUNNING || (is_queued && work->kind == WORK_KERNEL);
+    if (work->kind == WORK_WAIT && !point_has_finished(work->awaited))
+        walk->is_held |= history_read_progress(work->awaited.history).position < work->awaited.position;
+    return has_begun || (is_free && !is_queued);
 }
 
 /* A mark that has been written says that all before it has finished; one that has not, that nothing after it began. */
@@ -106,18 +156,22 @@ static void add_stream(struct suspects *suspects, struct stream *stream, uint64_
     struct history *history = &stream->history;
     const struct stray_write *write = suspects->write;
     uint64_t innocent_until = write && (write->free_waited || write->freed_on == stream) ? write->freed_at : 0;
-    uint64_t finished = write ? history->finished : first;
+    uint64_t finished = history->finished;
+    uint64_t reached = write ? finished : larger(first, history_read_mark(history));
     uint64_t end = history_end(history);
+    struct walk walk = {0};
     suspects->lost += larger(first, history->work.oldest) - first;
     for (uint64_t position = larger(first, history->work.oldest); position < end; position++) {
         struct work work;
         if (!history_get(history, position, &work)) {
             suspects->lost++;
-        } else if (work.marked && position > finished) {
-            return;
-        } else if (!innocent_until || work.order > innocent_until) {
-            suspects_add_work(suspects, stream, position, &work);
+            continue;
         }
+        if (work.marked && position > reached) return;
+        enum progress progress = position < finished ? PROGRESS_UNKNOWN : progress_of(&walk.reader, work.token);
+        if (position >= finished && !may_have_begun(suspects, &walk, &work, progress)) continue;
+        if (!innocent_until || work.order > innocent_until)
+            add_work(suspects, stream, position, &work, progress == PROGRESS_RUNNING);
     }
 }
 
@@ -147,15 +201,38 @@ static struct suspects sorted(struct suspects suspects) {
     return suspects;
 }
 
-struct suspects suspects_of_fault(const struct sieve *sieve) {
+static bool tokens_have_cleared_any(void) {
+    bool has_any = false;
+    FOR_EACH_STREAM(stream) has_any |= stream->history.tokens_end > stream->history.confirmed;
+    return has_any;
+}
+
+/* What tokens have cleared is a suspect again once they are no longer believed. */
+static struct suspects gather(const struct sieve *sieve) {
     struct suspects suspects = {.sieve = sieve};
-    FOR_EACH_STREAM(stream) history_read_mark(&stream->history);
+    bool takes_back = !progress_is_on && tokens_have_cleared_any();
+    FOR_EACH_STREAM(stream) history_read_progress(&stream->history);
     FOR_EACH_STREAM(stream) {
         const struct context *context = stream->context;
-        if (context && !context->is_healthy) add_stream(&suspects, stream, probes_first_suspect(stream));
+        uint64_t first = smaller(probes_first_suspect(stream), takes_back ? stream->history.confirmed : UINT64_MAX);
+        if (context && !context->is_healthy) add_stream(&suspects, stream, first);
     }
     FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && !context->is_healthy;
+    suspects.has_copies |= suspects.has_safe_copies && !suspects.count;
     return sorted(suspects);
+}
+
+/* Where the tokens leave nothing that can have faulted, either they are wrong or the cause is one that we do not see.
+ */
+struct suspects suspects_of_fault(const struct sieve *sieve) {
+    struct suspects suspects = gather(sieve);
+    bool is_empty = !sieve && !suspects.count && !suspects.has_copies && !suspects.overflowed;
+    if (!progress_is_on || !(suspects.is_inconsistent || (is_empty && tokens_have_cleared_any()))) return suspects;
+    progress_give_up(is_empty ? "the driver's record of progress showed no kernel running at a fault"
+                              : "the driver's record of progress did not fit the order of a stream");
+    suspects = gather(sieve);
+    suspects.has_unknown |= is_empty;
+    return suspects;
 }
 
 struct suspects suspects_of_write(const struct stray_write *write) {
@@ -164,7 +241,7 @@ struct suspects suspects_of_write(const struct stray_write *write) {
         const struct context *context = stream->context;
         if (!context || history_is_checked(&stream->history) || !inspection_can_reach(context->gpu, write->context))
             continue;
-        history_read_mark(&stream->history);
+        history_read_progress(&stream->history);
         add_stream(&suspects, stream, stream->history.checked);
         suspects.overflowed |= context->lost_work_order != 0;
     }

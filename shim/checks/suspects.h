@@ -12,7 +12,7 @@ struct suspect {
     uint64_t launches;
     uint64_t first_order;  /* of the oldest */
     const char *arguments; /* null if they are not known, or differ */
-    bool is_unfinished;    /* for sure: the mark after it has not been written */
+    bool is_unfinished;    /* for sure: by its token, or as the mark after it has not been written */
     bool in_graph;
     bool points_there;      /* an argument points into the block that was written to */
     struct site graph_site; /* where its graph was launched, if `work` has the place that put it there */
@@ -40,12 +40,14 @@ struct suspects {
     const struct stray_write *write; /* what they are suspected of; null for a fault */
     struct suspect *items;
     size_t count;
-    uint64_t omitted;  /* launches that found no room here */
-    bool has_copies;   /* a copy, a set or the like may have been running too */
-    bool has_unknown;  /* so may kernels that are not listed */
-    bool overflowed;   /* unfinished work was dropped, or had no history */
-    uint64_t lost;     /* how much the histories dropped */
-    uint16_t *by_hash; /* one more than an item's index */
+    uint64_t omitted;     /* launches that found no room here */
+    bool has_copies;      /* a copy, a set or the like may have been running too */
+    bool has_safe_copies; /* or one whose memory cannot have gone, which counts only where no launch was running */
+    bool is_inconsistent; /* the tokens of a stream do not fit its order */
+    bool has_unknown;     /* so may kernels that are not listed */
+    bool overflowed;      /* unfinished work was dropped, or had no history */
+    uint64_t lost;        /* how much the histories dropped */
+    uint16_t *by_hash;    /* one more than an item's index */
 };
 
 /* Adds one piece of work, of this position; for a graph, its kernels. */

@@ -84,7 +84,7 @@ void uninit_check_finished(const struct call *call) {
     pthread_mutex_lock(&mutex);
     size_t kept = 0;
     for (struct copy *copy = queued; copy < queued + queued_count; copy++) {
-        history_read_mark(copy->point.history);
+        history_read_progress(copy->point.history);
         if (!point_has_finished(copy->point)) {
             queued[kept++] = *copy;
         } else if (is_mapped(copy)) {

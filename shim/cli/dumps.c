@@ -65,8 +65,8 @@ const char *dumps_arm(const struct request *request, const char *records) {
         say("warning: --keep-dump does nothing without --blame=dump");
     if (options->blame != BLAME_DUMP || options->disable) return NULL;
     if (dump_variable_is_off(DUMP_ON_EXCEPTION)) {
-        say("warning: " DUMP_ON_EXCEPTION " switches dumps off; using marks");
-        environment_set(OPTION_PREFIX "BLAME", blame_names[BLAME_MARKS]);
+        say("warning: " DUMP_ON_EXCEPTION " switches dumps off; using progress");
+        environment_set(OPTION_PREFIX "BLAME", blame_names[BLAME_PROGRESS]);
         return NULL;
     }
     insist_on_abort();

@@ -10,6 +10,7 @@
 static atomic_bool layers[LAYER_COUNT];
 static struct gap gaps[64];
 static size_t gap_count;
+static _Atomic enum blame fallback = BLAME_COUNT;
 
 void coverage_add_layer(enum layer layer) { layers[layer] = true; }
 
@@ -19,6 +20,10 @@ const char *coverage_layer_name(enum layer layer) {
     static const char names[LAYER_COUNT][16] = {"static-runtime", "shared-runtime", "driver"};
     return names[layer];
 }
+
+void coverage_set_blame(enum blame blame) { fallback = blame; }
+
+enum blame coverage_blame(enum blame asked_for) { return fallback == BLAME_COUNT ? asked_for : fallback; }
 
 static struct gap *find(const struct gap *gap) {
     for (struct gap *known = gaps; known < gaps + gap_count; known++) {

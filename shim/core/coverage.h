@@ -1,7 +1,7 @@
 /* What is being checked in this process, and what is not. */
 #pragma once
 
-#include "core/base.h"
+#include "core/options.h"
 
 enum layer { LAYER_STATIC_RUNTIME, LAYER_SHARED_RUNTIME, LAYER_DRIVER, LAYER_COUNT };
 
@@ -14,6 +14,10 @@ struct gap {
 void coverage_add_layer(enum layer layer);
 bool coverage_has_layer(enum layer layer);
 const char *coverage_layer_name(enum layer layer);
+
+/* The mode of blame that is in effect, where that is not the one that was asked for. */
+void coverage_set_blame(enum blame blame);
+enum blame coverage_blame(enum blame asked_for);
 
 /* Records, once, that something goes unchecked. `reason` must last. */
 void coverage_add_gap(const char *reason, const char *what_format, ...) PRINTF_LIKE(2, 3);

@@ -58,15 +58,18 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuMemRelease, (uint64_t handle))                                                                              \
     X(cuMemSetAccess, (uintptr_t start, size_t size, const struct memory_access *list, size_t count))               \
     X(cuMemUnmap, (uintptr_t start, size_t size))                                                                   \
+    X(cuMemsetD2D8Async, (uint64_t start, size_t pitch, uint8_t value, size_t width, size_t height, void *stream))  \
     X(cuModuleGetFunction, (void **function, void *module, const char *name))                                       \
     X(cuModuleLoadData, (void **module, const void *image))                                                         \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, void *function, int threads, size_t shared_bytes)) \
     X(cuPointerGetAttributes, (unsigned count, const int *attributes, void **values, const void *pointer))          \
     X(cuStreamCreateWithPriority, (void **stream, unsigned flags, int priority))                                    \
+    X(cuStreamDestroy_v2, (void *stream))                                                                           \
     X(cuStreamGetCaptureInfo_v3, (void *stream, int *status, uint64_t *id, void **graph, void *const **last_nodes,  \
                                   const void **edges, size_t *last_node_count))                                     \
     X(cuStreamGetCtx, (void *stream, void **context))                                                               \
     X(cuStreamGetFlags, (void *stream, unsigned *flags))                                                            \
+    X(cuStreamGetId, (void *stream, uint64_t *id))                                                                  \
     X(cuStreamGetPriority, (void *stream, int *priority))                                                           \
     X(cuStreamIsCapturing, (void *stream, int *status))                                                             \
     X(cuStreamQuery, (void *stream))                                                                                \

@@ -24,7 +24,7 @@ const struct options option_defaults = {
 #undef OPTION
 };
 
-const char blame_names[BLAME_COUNT][8] = {"marks", "history", "dump"};
+const char blame_names[BLAME_COUNT][12] = {"progress", "marks", "history", "dump"};
 
 const char check_names[CHECK_COUNT][12] = {"redzones", "guards", "uninit", "leaks", "advice"};
 
@@ -147,7 +147,7 @@ static const struct {
     [TYPE_SWITCH] = {parse_switch, sizeof(option_SWITCH), "1 or 0, true or false, yes or no, on or off"},
     [TYPE_GLOBS] = {parse_globs, sizeof(option_GLOBS), "globs with commas between, such as scatter*,reduce"},
     [TYPE_SECONDS] = {parse_seconds, sizeof(option_SECONDS), "a number of seconds, such as 10 or 0.5, or 0 for none"},
-    [TYPE_BLAME] = {parse_blame, sizeof(option_BLAME), "marks, history or dump"},
+    [TYPE_BLAME] = {parse_blame, sizeof(option_BLAME), "progress, marks, history or dump"},
     [TYPE_CHECKS] = {parse_checks, sizeof(option_CHECKS),
                      "none, or any of redzones, guards, uninit, leaks, advice and standard, with commas between"},
     [TYPE_ALIGNMENT] = {parse_alignment, sizeof(option_ALIGNMENT), "16, 32, 64, 128 or 256"},

@@ -29,9 +29,9 @@ enum { STATUS_UNSET = -1, STATUS_ERRORS = 66 };
 
 enum halt { HALT_NEVER, HALT_EXIT, HALT_ABORT };
 
-enum blame { BLAME_MARKS, BLAME_HISTORY, BLAME_DUMP, BLAME_COUNT };
+enum blame { BLAME_PROGRESS, BLAME_MARKS, BLAME_HISTORY, BLAME_DUMP, BLAME_COUNT };
 
-extern const char blame_names[BLAME_COUNT][8];
+extern const char blame_names[BLAME_COUNT][12];
 
 enum check { CHECK_REDZONES = 1, CHECK_GUARDS = 2, CHECK_UNINIT = 4, CHECK_LEAKS = 8, CHECK_ADVICE = 16 };
 

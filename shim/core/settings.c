@@ -10,7 +10,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct options options;
 static struct settings_problem *problems;
 static const char *collect_paths;
-static bool lacks_dumps;
+static bool lacks_dumps, limits_waits;
 const struct options *_Atomic settings_once_read;
 
 static void remember(const char *assignment, const struct option_info *option, void *data) {
@@ -30,7 +30,9 @@ static void read_environment(void) {
     const char *paths = getenv(COLLECT_VARIABLE);
     if (paths && *paths) collect_paths = strdup(paths) ?: paths;
     lacks_dumps = options.blame == BLAME_DUMP && !(collect_paths && dump_variable_is_on(DUMP_ON_EXCEPTION));
-    if (lacks_dumps) options.blame = BLAME_MARKS;
+    if (lacks_dumps) options.blame = BLAME_PROGRESS;
+    const char *limit = getenv(OPTION_PREFIX "SYNC_LIMIT");
+    limits_waits = limit && strpbrk(limit, "0123456789");
     errno = saved_errno;
 }
 
@@ -48,6 +50,11 @@ const struct settings_problem *settings_problems(void) {
 const char *settings_collect_paths(void) {
     settings();
     return collect_paths;
+}
+
+bool settings_limit_waits(void) {
+    settings();
+    return limits_waits;
 }
 
 bool settings_lack_dumps(void) {

@@ -27,5 +27,8 @@ const struct settings_problem *settings_problems(void);
 /* The value of COLLECT_VARIABLE, or null if no wrapper runs this process. */
 const char *settings_collect_paths(void);
 
-/* Whether BLAME=dump was asked for, but no wrapper has switched dumps on. It is then marks. */
+/* Whether the user has set SYNC_LIMIT. */
+bool settings_limit_waits(void);
+
+/* Whether BLAME=dump was asked for, but no wrapper has switched dumps on. It is then progress. */
 bool settings_lack_dumps(void);

@@ -12,6 +12,7 @@
 #include "memory/inspection.h"
 #include "memory/zoning.h"
 #include "track/allocations.h"
+#include "track/calibration.h"
 #include "track/captures.h"
 #include "track/contexts.h"
 #include "track/events.h"
@@ -33,9 +34,9 @@ static const struct row {
     {"cuInit", start_on_init, 0},
     {"cu@(Library|Module)Unload", kernels_on_unload, 0},
 
-    {"cuCtxCreate", contexts_on_create, CONTEXT_PLAIN},
+    {"cuCtxCreate", calibration_on_context, CONTEXT_PLAIN},
     {"cuDevicePrimaryCtxRetain", last_look_on_retain, CONTEXT_PRIMARY},
-    {"cuGreenCtxCreate", contexts_on_create, CONTEXT_GREEN},
+    {"cuGreenCtxCreate", calibration_on_context, CONTEXT_GREEN},
     {"cuCtxAttach", contexts_on_attach, 0},
     {"cuCtxDetach", context_ends_on_end, ENDS_BY_DETACH},
     {"cuCtxDestroy", context_ends_on_end, ENDS_BY_HANDLE},
@@ -63,7 +64,7 @@ static const struct row {
     {"cuGraphLaunch", launches_on_launch, FORM_GRAPH},
     {"cuLaunch", launches_on_launch, FORM_BARE},
     {"cuLaunchCooperativeKernel", launches_on_launch, FORM_COOPERATIVE},
-    {"cuLaunchCooperativeKernelMultiDevice", launches_on_launch, FORM_LIST},
+    {"cuLaunchCooperativeKernelMultiDevice", launches_on_list, FORM_LIST},
     {"cuLaunchGrid?(Async)", launches_on_launch, FORM_GRID},
     {"cuLaunchKernel", launches_on_launch, FORM_PLAIN},
     {"cuLaunchKernelEx", launches_on_launch, FORM_CONFIG},
@@ -76,9 +77,12 @@ static const struct row {
     {"cuStreamDestroy", stream_ends_on_destroy, 0},
 
     {"cuMemcpyDtoH", stream_work_on_copy_to_host, 0},
-    {"cuMem@(cpy|set)*", stream_work_on_copy, 0},
-    {"cu@(MemBatchDecompress|FabricCpyBatch)Async", stream_work_on_copy, 0},
-    {"cuStream@(BatchMemOp|W*Value*)", stream_work_on_copy, 0},
+    {"cuMemcpy@(HtoD|HtoDAsync|DtoHAsync)", stream_work_on_copy, COPY_WITH_HOST},
+    {"cuMemcpy?(DtoD)?(Async)", stream_work_on_copy, COPY_LINEAR},
+    {"cuMemsetD*", stream_work_on_copy, COPY_SET},
+    {"cuMem@(cpy|set)*", stream_work_on_copy, COPY_OTHER},
+    {"cu@(MemBatchDecompress|FabricCpyBatch)Async", stream_work_on_copy, COPY_OTHER},
+    {"cuStream@(BatchMemOp|W*Value*)", stream_work_on_copy, COPY_OTHER},
     {"cu@(LaunchHostFunc|StreamAddCallback)", stream_work_on_pause, 0},
     {"cuWaitExternalSemaphoresAsync", stream_work_on_pause, 0},
 

@@ -60,7 +60,7 @@ struct inspection_result inspection_run(const struct inspection *inspection) {
     bool is_parting = false;
     watch_lock();
     FOR_EACH_STREAM(stream) {
-        if (!history_is_idle(&stream->history)) history_read_mark(&stream->history);
+        if (!history_is_idle(&stream->history)) history_read_progress(&stream->history);
         stream->being_scanned = stream->history.finished;
     }
     FOR_EACH_CONTEXT(context) {

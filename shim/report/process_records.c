@@ -72,7 +72,7 @@ static void warn_of_bad_settings(void) {
         }
     }
     if (settings_lack_dumps() && !warned)
-        output_warning("CUDACHECK_BLAME=dump needs the wrapper, as in cudacheck --blame=dump PROGRAM; using marks");
+        output_warning("CUDACHECK_BLAME=dump needs the wrapper, as in cudacheck --blame=dump PROGRAM; using progress");
     warned = true;
 }
 
@@ -135,6 +135,7 @@ static void write_summary_record(void) {
     record_set(record, "warnings", record_unsigned(findings_distinct(SEVERITY_WARNING)));
     record_set(record, "notes", record_unsigned(findings_distinct(SEVERITY_NOTE)));
     record_set(record, "suppressed", record_unsigned(findings_suppressed()));
+    record_set_text(record, "blame", blame_names[coverage_blame(settings()->blame)]);
     record_set(record, "counts", counts_json());
     record_set(record, "coverage", coverage_json());
     record_write(record);
@@ -159,6 +160,8 @@ static void write_summary_text(void) {
     text_add_count(&text, counter_total(COUNTER_CALLS), "call", "calls");
     text_add(&text, " and ");
     text_add_count(&text, counter_total(COUNTER_LAUNCHES), "launch", "launches");
+    enum blame blame = coverage_blame(settings()->blame);
+    if (settings()->verbose || blame != settings()->blame) text_add(&text, "; blame by %s", blame_names[blame]);
     text_end_line(&text);
 
     size_t count;

@@ -97,14 +97,15 @@ int events_on_destroy(struct call *call) {
 int events_on_stream_wait(struct call *call) {
     struct point point = point_of(call_pointer(call, 1));
     if (point.history && point_has_finished(point)) return call_real(call);
-    return submit_call(call, &(struct work){.kind = point.history ? WORK_WAIT : WORK_PAUSE, .awaited = point}, false);
+    return submit_call(call, &(struct work){.kind = point.history ? WORK_WAIT : WORK_PAUSE, .awaited = point}, 0);
 }
 
 int events_on_wait(struct call *call) {
     void *event = call_pointer(call, call->hook->variant);
     struct point point = point_of(event);
     int code = call_real(call);
-    if (code == CODE_SUCCESS && !point_has_finished(point) && still_stands_for(event, point)) history_finish(point);
+    bool is_news = point.history && point.history->confirmed < point.position;
+    if (code == CODE_SUCCESS && is_news && still_stands_for(event, point)) history_finish(point);
     return code;
 }
 

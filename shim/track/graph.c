@@ -56,6 +56,8 @@ static void add_node(struct graph *graph, void *root, void *node, struct graph_i
     struct kernel_node params = {0};
     int type = graph_nodes_type(node);
     bool is_opaque = type == NODE_UNKNOWN || type == NODE_KERNEL || type >= NODE_CONDITIONAL;
+    graph->node_count++;
+    graph->repeats |= type == NODE_UNKNOWN || type >= NODE_CONDITIONAL;
     graph->records_events |= type == NODE_EVENT_RECORD;
     graph->refuses_marks |= type == NODE_ALLOCATE || type == NODE_FREE || type >= NODE_CONDITIONAL;
     if (type == NODE_KERNEL && DRIVER(cuGraphKernelNodeGetParams_v2, node, &params) == CODE_SUCCESS) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "track/contexts.h"
+#include "track/graph_tokens.h"
 #include "track/history.h"
 
 struct graph_item {
@@ -18,6 +19,8 @@ struct graph {
     bool is_incomplete; /* it holds more than the items */
     bool records_events;
     bool refuses_marks;
+    bool repeats; /* a launch can run its nodes more than once, or never, so its slots tell nothing */
+    size_t node_count;
 
     /* For graphs.c. */
     uint64_t version;
@@ -25,6 +28,7 @@ struct graph {
     struct point last_launch;  /* of this version */
     struct context *marked_in; /* whose page its nodes write marks to, or null */
     size_t marked_nodes;
+    struct graph_source tokens;
     bool gave_up; /* a wait for it ran into SYNC_LIMIT */
 };
 

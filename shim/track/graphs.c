@@ -1,5 +1,7 @@
 #include "track/graphs.h"
 
+#include <stdlib.h>
+
 #include "core/coverage.h"
 #include "core/lock.h"
 #include "core/map.h"
@@ -26,7 +28,7 @@ const struct graph *graphs_version(uint64_t version) { return map_get(&by_versio
 
 static bool may_be_running(const struct graph *graph) {
     struct history *history = graph->last_launch.history;
-    if (history) history_read_mark(history);
+    if (history) history_read_progress(history);
     return history && history_cleared(history) < graph->last_launch.position;
 }
 
@@ -97,6 +99,7 @@ int graphs_on_instantiate(struct call *call) {
         graph_free(graph);
         return code;
     }
+    if (graph) graph->repeats |= is_for_device_launch(call);
     if (wants_marks && !marks.owner) coverage_add_gap("they take no marks", "strict mode inside some graphs");
     install(*(void **)call_pointer(call, 0), graph, &marks);
     return code;
@@ -119,6 +122,7 @@ int graphs_on_update(struct call *call) {
     const struct graph *before = graphs_get(call_pointer(call, 0));
     bool has_marks = before && before->marked_in;
     bool gave_up = before && before->gave_up;
+    bool repeats = !before || before->repeats;
     lock_release();
 
     struct graph *graph = graph_read(call_pointer(call, 1));
@@ -128,6 +132,7 @@ int graphs_on_update(struct call *call) {
     if (code == CODE_GRAPH_UPDATE_REFUSED) hide_marks(call, &marks);
     graph_marks_remove(&marks);
     if (graph) graph->gave_up = gave_up;
+    if (graph) graph->repeats |= repeats;
     if (code == CODE_SUCCESS) {
         install(call_pointer(call, 0), graph, &marks);
     } else {
@@ -181,13 +186,32 @@ OUT_OF_LINE void graphs_identify(struct launch *launch) {
     lock_release();
 }
 
+static bool has_tokens(const struct graph *graph, const struct launch *launch) {
+    return graph && !graph->repeats && !graph->is_incomplete && progress_of_graphs_is_on &&
+           submit_takes_token(&launch->submission);
+}
+
 /* CUDA runs the launches of one graph one after the other, so the last stands for them all. */
-OUT_OF_LINE void graphs_before_launch(const struct launch *launch) {
+OUT_OF_LINE void graphs_before_launch(struct launch *launch) {
     struct stream *stream = launch->submission.stream;
     uint64_t position = launch->submission.position;
     lock_acquire();
     struct graph *graph = graphs_get(launch->handle);
     if (graph && stream) graph->last_launch = (struct point){&stream->history, position + 1};
     if (options_strict(settings())) graph_marks_before_launch(graph, stream, position);
+    launch->search = has_tokens(graph, launch) ? graph_token_search(&graph->tokens, launch->handle) : NULL;
     lock_release();
+}
+
+OUT_OF_LINE struct token graphs_after_launch(const struct launch *launch, bool is_accepted) {
+    struct token token = {0};
+    lock_acquire();
+    struct graph *graph = graphs_get(launch->handle);
+    if (is_accepted && has_tokens(graph, launch)) {
+        bool is_one_kernel = graph->node_count == 1 && graph->count == 1 && graph->items->work.kind == WORK_KERNEL;
+        token = graph_token_take(&graph->tokens, launch->search, launch->submission.stream, is_one_kernel);
+    }
+    lock_release();
+    free(launch->search);
+    return token;
 }

@@ -16,7 +16,10 @@ int graphs_on_destroy(struct call *call);
 
 /* Call the first before submit_begin, and the second after it. */
 void graphs_identify(struct launch *launch);
-void graphs_before_launch(const struct launch *launch);
+void graphs_before_launch(struct launch *launch);
+
+/* Call it after the real call, before submit_accept or submit_refuse. The result can lack a slot. */
+struct token graphs_after_launch(const struct launch *launch, bool is_accepted);
 
 /* Null if it is not known. Hold the lock for as long as you use the result. */
 struct graph *graphs_get(void *handle);

@@ -7,6 +7,9 @@
 
 enum { ARGUMENT_BYTES_LEAST = 256, ARGUMENT_BYTES_MOST = 512 << 10 };
 
+/* A read of the slots misses the cache, so a stream that gets much work has room for many launches between two. */
+enum { BUSY_CAPACITY = 32, BUSY_AFTER = 256 };
+
 static _Atomic uint64_t ticks;
 
 static void enter(struct history *history) {
@@ -67,7 +70,7 @@ bool history_is_cramped(const struct history *history) {
 
 uint64_t history_add(struct history *history, const struct work *work) {
     struct ring *ring = &history->work;
-    if (is_full(history)) history_read_mark(history);
+    if (is_full(history)) history_read_progress(history);
     enter(history);
     if (!ring->items) {
         ring->items = (char *)history->least;
@@ -90,37 +93,59 @@ uint64_t history_add(struct history *history, const struct work *work) {
     return position;
 }
 
+/* Arguments are never split at the ring's end, which can waste as much again. */
 static void make_room_for_arguments(struct history *history, size_t size) {
     struct ring *ring = &history->arguments;
     uint64_t first = smaller(larger(first_needed(history), history->work.oldest), history->work.end - 1);
-    size_t needed = smaller(ring->end + size - work_at(history, first)->arguments_at, ARGUMENT_BYTES_MOST);
+    size_t needed = smaller(ring->end + 2 * size - work_at(history, first)->arguments_at, ARGUMENT_BYTES_MOST);
+    if (needed <= ring->capacity) return;
     size_t capacity = larger(ring->capacity, ARGUMENT_BYTES_LEAST);
     while (capacity < needed) capacity *= 2;
-    if (capacity > ring->capacity) grow(history, ring, capacity);
+    grow(history, ring, capacity);
 }
 
-static void keep_arguments(struct history *history, const char *arguments, size_t size) {
+static void keep_arguments(struct history *history, struct work *work, const struct acceptance *launch) {
     struct ring *ring = &history->arguments;
+    size_t size = launch->kernel->argument_size;
     make_room_for_arguments(history, size);
     if (size > ring->capacity) return;
     size_t at = ring->end & (ring->capacity - 1);
-    size_t before_wrap = smaller(size, ring->capacity - at);
-    memcpy(ring->items + at, arguments, before_wrap);
-    if (size > before_wrap) memcpy(ring->items, arguments + before_wrap, size - before_wrap);
-    work_at(history, history->work.end - 1)->argument_size = (uint16_t)size;
-    advance(ring, size);
+    size_t skipped = at + size > ring->capacity ? ring->capacity - at : 0;
+    char *place = ring->items + (skipped ? 0 : at);
+    work->arguments_at = ring->end + skipped;
+    work->argument_size = (uint16_t)kernel_copy_arguments(launch->kernel, launch->arguments, launch->extra, place);
+    advance(ring, skipped + size);
 }
 
-void history_commit(struct history *history, const void *arguments, size_t size) {
+static struct front read_tokens(struct history *history, bool is_mapped);
+
+OUT_OF_LINE static void make_room_for_next(struct history *history) {
+    if (history->work.capacity >= BUSY_CAPACITY || history->work.end < BUSY_AFTER) {
+        read_tokens(history, true);
+        return;
+    }
+    enter(history);
+    if (history->work.capacity) grow(history, &history->work, BUSY_CAPACITY);
+    leave(history);
+}
+
+void history_commit(struct history *history, const struct acceptance *launch) {
     uint64_t order = history_tick();
     enter(history);
-    for (uint64_t at = larger(history->submitted, history->work.oldest); at < history->work.end; at++) {
+    uint64_t end = history->work.end;
+    for (uint64_t at = larger(history->submitted, history->work.oldest); at < end; at++) {
         work_at(history, at)->order = order;
     }
-    if (size && holds(&history->work, history->work.end - 1)) keep_arguments(history, arguments, size);
+    if (launch && holds(&history->work, end - 1)) {
+        struct work *work = work_at(history, end - 1);
+        work->token = launch->token;
+        if (launch->token.slot) set(&history->tokens_end, end);
+        if (launch->kernel && launch->kernel->argument_size) keep_arguments(history, work, launch);
+    }
     set(&history->last_order, order);
-    set(&history->submitted, history->work.end);
+    set(&history->submitted, end);
     leave(history);
+    if (launch && launch->token.slot && is_full(history)) make_room_for_next(history);
 }
 
 void history_void(struct history *history, uint64_t position) {
@@ -173,13 +198,42 @@ static void pass(struct point point, bool proves) {
         pass(pass_one_wait(point.history, point.position, proves), proves);
 }
 
-void history_finish(struct point point) { pass(point, false); }
+/* A graph's slot takes a system call to read. */
+static bool is_time_to_check_graph(void) {
+    enum { EVERY = 16 };
+    static _Atomic uint64_t waits;
+    uint64_t count = waits++;
+    return count < EVERY || count % EVERY == 0;
+}
+
+/* A wait must not succeed before the last token that it covers has finished. The slots of a stream that has ended can
+ * be another's by now. */
+static void confirm(struct point point) {
+    struct history *history = point.history;
+    struct token token = {0};
+    enter(history);
+    set(&history->confirmed, larger(history->confirmed, point.position));
+    uint64_t first = larger(history->finished, history->work.oldest);
+    for (uint64_t at = smaller(point.position, history->tokens_end); at > first && !token.slot;)
+        token = work_at(history, --at)->token;
+    struct slot_reader reader = {.mapped = history_slots(history)};
+    bool can_tell = token.kind == TOKEN_OF_KERNEL ? reader.mapped.first != 0 : is_time_to_check_graph();
+    enum progress progress = can_tell ? progress_of(&reader, token) : PROGRESS_UNKNOWN;
+    leave(history);
+    if (progress == PROGRESS_QUEUED || progress == PROGRESS_RUNNING) progress_disagrees(token);
+}
+
+void history_finish(struct point point) {
+    if (!point.history || point.history->confirmed >= point.position) return;
+    confirm(point);
+    pass(point, false);
+}
 
 void history_finish_before(struct history *history, uint64_t order) {
     enter(history);
     uint64_t end = history->work.end;
     while (end > history->work.oldest && work_at(history, end - 1)->order > order) end--;
-    bool is_known = end > history->work.oldest;
+    bool is_known = end > history->work.oldest || (end == history->submitted && history->last_order <= order);
     leave(history);
     if (is_known) history_finish((struct point){history, end});
 }
@@ -194,6 +248,8 @@ void history_abandon(struct history *history) {
     enter(history);
     set(&history->checked, history->work.end);
     history->mark = NULL;
+    history->first_slot = history->last_slot = 0;
+    set(&history->confirmed, history->work.end);
     set(&history->submitted, history->work.end);
     set(&history->finished, history->work.end);
     set(&history->proven, history->work.end);
@@ -201,16 +257,59 @@ void history_abandon(struct history *history) {
     history_shrink(history);
 }
 
-/* A mark holds the low half of a position. */
 OUT_OF_LINE uint64_t history_read_mark(struct history *history) {
     _Atomic uint32_t *mark = history->mark;
     if (!mark) return 0;
     uint32_t low_half = *mark;
     uint64_t end = history->work.end;
+    if (history_mark_is_stale(history)) return history->marked_at;
     uint64_t position = end - smaller((uint32_t)(end - low_half), end);
-    history_finish((struct point){history, position});
+    pass((struct point){history, position}, false);
     if (arming_is_on) pass((struct point){history, position}, true);
     return position;
+}
+
+/* Work that has started shows that all before it has finished, unless it overlaps. A graph's slot is not always its
+ * own, so one that says "queued" does not end the reading. */
+static struct front read_tokens(struct history *history, bool is_mapped) {
+    struct front front = {UINT64_MAX, PROGRESS_UNKNOWN};
+    uint64_t started = 0;
+    uint64_t finished = 0;
+    enter(history);
+    struct slot_reader reader = {.mapped = is_mapped ? history_slots(history) : (struct slot_range){0}};
+    uint64_t end = history->tokens_end;
+    for (uint64_t at = larger(history_cleared(history), history->work.oldest); at < end && !front.progress; at++) {
+        const struct work *work = work_at(history, at);
+        enum progress progress = progress_of(&reader, work->token);
+        if (progress == PROGRESS_FINISHED || (progress == PROGRESS_RUNNING && !work->overlaps)) started = at;
+        if (progress == PROGRESS_FINISHED) finished = at + (work->token.kind != TOKEN_OF_PART);
+        bool holds_stream = progress == PROGRESS_RUNNING || (progress == PROGRESS_QUEUED && work->kind == WORK_KERNEL);
+        if (holds_stream && at >= history->finished) front = (struct front){at, progress};
+    }
+    leave(history);
+    pass((struct point){history, larger(started, finished)}, false);
+    if (arming_is_on) pass((struct point){history, started}, true);
+    return front;
+}
+
+OUT_OF_LINE struct front history_read_progress(struct history *history) {
+    history_read_mark(history);
+    bool has_tokens = progress_is_on && history->tokens_end > history_cleared(history);
+    return has_tokens ? read_tokens(history, false) : (struct front){UINT64_MAX, PROGRESS_UNKNOWN};
+}
+
+void history_set_slots(struct history *history, struct slot_range range) {
+    enter(history);
+    history->first_slot = range.first;
+    history->last_slot = range.last;
+    leave(history);
+}
+
+struct token history_last_token(struct history *history) {
+    struct work last;
+    bool is_held = history_get(history, history_end(history) - 1, &last);
+    bool ends_all = is_held && token_is_valid(last.token) && last.token.kind != TOKEN_OF_PART && !last.overlaps;
+    return ends_all ? last.token : (struct token){0};
 }
 
 bool history_get(struct history *history, uint64_t position, struct work *work) {
@@ -225,11 +324,7 @@ bool history_get_arguments(struct history *history, const struct work *work, voi
     const struct ring *ring = &history->arguments;
     enter(history);
     bool is_held = work->argument_size && holds(ring, work->arguments_at);
-    if (is_held) {
-        size_t at = work->arguments_at & (ring->capacity - 1);
-        size_t before_wrap = smaller(work->argument_size, ring->capacity - at);
-        memcpy(mempcpy(arguments, ring->items + at, before_wrap), ring->items, work->argument_size - before_wrap);
-    }
+    if (is_held) memcpy(arguments, ring->items + (work->arguments_at & (ring->capacity - 1)), work->argument_size);
     leave(history);
     return is_held;
 }

@@ -10,6 +10,7 @@
 #include "dump/arming.h"
 #include "stack/site.h"
 #include "track/kernels.h"
+#include "track/progress.h"
 
 enum { HISTORY_LEAST = 8, HISTORY_MOST = 4096 };
 
@@ -30,7 +31,8 @@ enum work_kind {
 
 struct work {
     uint8_t kind;
-    bool marked; /* it cannot start before a mark with its position has been written */
+    bool marked : 1;   /* it cannot start before a mark with its position has been written */
+    bool overlaps : 1; /* it may start before the kernel before it has ended */
     uint16_t argument_size;
     struct launch_shape shape;
     uint64_t order; /* by history_clock; UINT64_MAX until the driver has it */
@@ -42,7 +44,9 @@ struct work {
     union {
         struct site site;
         struct point awaited;
+        uintptr_t ends[2]; /* of a copy: where it writes and where it reads, or 0 */
     };
+    struct token token;
 };
 
 /* The last `capacity` of an endless row of items. */
@@ -58,9 +62,11 @@ struct history {
     struct ring work, arguments;
     _Atomic uint64_t submitted; /* the driver has all work before this */
     _Atomic uint64_t finished;
+    _Atomic uint64_t confirmed; /* as `finished`, but by waits for this very stream, and so whatever tokens say */
     _Atomic uint64_t last_order;
 
-    /* While the driver writes dumps, work can finish and still have faulted. Only a mark after it proves otherwise. */
+    /* While the driver writes dumps, work can finish and still have faulted. Only the start of later work,
+     * or a mark, proves otherwise. */
     _Atomic uint64_t proven;
     _Atomic uint64_t finished_at; /* by history_clock, when `finished` last grew */
 
@@ -73,7 +79,22 @@ struct history {
     _Atomic uint32_t *_Atomic mark; /* where the GPU writes marks, or null */
     _Atomic uint64_t marked_at;     /* the position that the last mark on the stream will write */
 
+    _Atomic uint64_t tokens_end;             /* after the last work that has a token */
+    _Atomic uintptr_t first_slot, last_slot; /* see history_slots */
     struct work least[HISTORY_LEAST];
+};
+
+/* The first work that its token shows to be unfinished. */
+struct front {
+    uint64_t position; /* UINT64_MAX if there is none */
+    enum progress progress;
+};
+
+/* What is known of a launch once the driver has accepted it. */
+struct acceptance {
+    struct token token;
+    const struct kernel *kernel; /* null if there are no arguments to keep */
+    void *const *arguments, *const *extra;
 };
 
 static inline bool work_is_launch(const struct work *work) {
@@ -86,6 +107,11 @@ static inline bool history_is_idle(const struct history *history) { return histo
 static inline uint64_t history_cleared(const struct history *history) {
     return arming_is_on ? history->proven : history->finished;
 }
+/* A mark holds the low half of a position, so one from long ago would be misread. */
+static inline bool history_mark_is_stale(const struct history *history) {
+    return history->work.end - history->marked_at > INT32_MAX;
+}
+
 static inline bool history_is_checked(const struct history *history) {
     return history->checked >= history->launches_end;
 }
@@ -99,8 +125,8 @@ static inline bool point_has_finished(struct point point) {
 /* Add work before the driver gets it: another thread can see its fault first. Returns its position. */
 uint64_t history_add(struct history *history, const struct work *work);
 
-/* Says that the driver has all that was added. The arguments are those of the last work. */
-void history_commit(struct history *history, const void *arguments, size_t size);
+/* Says that the driver has all that was added. `launch` is about the last work, and can be null. */
+void history_commit(struct history *history, const struct acceptance *launch);
 
 /* Turns work that the driver refused into WORK_NOTHING. */
 void history_void(struct history *history, uint64_t position);
@@ -115,7 +141,8 @@ void history_shrink(struct history *history);
 uint64_t history_clock(void);
 uint64_t history_tick(void);
 
-/* Says that work has finished, and with it all that it waited for on other streams. */
+/* Says that a wait or a query has just seen work finish, and with it all that it waited for on other streams. This is
+ * where tokens are held to the truth. */
 void history_finish(struct point point);
 void history_finish_before(struct history *history, uint64_t order);
 
@@ -127,6 +154,19 @@ void history_abandon(struct history *history);
 
 /* Learns what the last mark says, and returns that position. */
 uint64_t history_read_mark(struct history *history);
+
+/* Learns what the mark and the tokens say. */
+struct front history_read_progress(struct history *history);
+
+/* The stream's own slots. They are mapped while it lives, which we take as sure only just after a call of the driver
+ * has succeeded. An empty range must be set before the stream ends. */
+static inline struct slot_range history_slots(const struct history *history) {
+    return (struct slot_range){history->first_slot, history->last_slot};
+}
+void history_set_slots(struct history *history, struct slot_range range);
+
+/* The token of the last work if its end is that of all work, else one without a slot. */
+struct token history_last_token(struct history *history);
 
 /* False if the position has not come yet, or has been dropped. */
 bool history_get(struct history *history, uint64_t position, struct work *work);

@@ -76,9 +76,9 @@ static struct kernel *new_kernel(const struct lookup *lookup) {
     char *names = mempcpy(kernel->parameters, lookup->parameters, layout_size);
     kernel->symbol = names;
     kernel->signature = memcpy(stpcpy(names, symbol) + 1, signature, strlen(signature) + 1);
-    kernel->name_hash = (uint8_t)hash_mix(0, hash_text(HASH_START, symbol));
     kernel->parameter_count = lookup->parameter_count;
     for (size_t i = 0; i < kernel->parameter_count; i++) {
+        kernel->has_padding |= kernel->parameters[i].offset != kernel->argument_size;
         kernel->argument_size =
             larger(kernel->argument_size, kernel->parameters[i].offset + kernel->parameters[i].size);
     }
@@ -146,7 +146,7 @@ int kernels_on_unload(struct call *call) {
     return call_real(call);
 }
 
-static size_t copy_buffer(const struct kernel *kernel, void *const *extra, char *out) {
+OUT_OF_LINE static size_t copy_buffer(const struct kernel *kernel, void *const *extra, char *out) {
     const void *buffer = NULL;
     size_t size = 0;
     for (; (uintptr_t)extra[0] != EXTRA_END; extra += 2) {
@@ -158,14 +158,24 @@ static size_t copy_buffer(const struct kernel *kernel, void *const *extra, char 
     return kernel->argument_size;
 }
 
-size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments, void *const *extra,
-                             char out[ARGUMENT_BYTES_MAX]) {
+/* The usual sizes take no call. */
+static void copy_argument(char *to, const void *from, size_t size) {
+    if (size == sizeof(uint64_t)) {
+        memcpy(to, from, sizeof(uint64_t));
+    } else if (size == sizeof(uint32_t)) {
+        memcpy(to, from, sizeof(uint32_t));
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
+size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments, void *const *extra, char *out) {
     if (!kernel || !kernel->argument_size) return 0;
     if (!arguments) return extra ? copy_buffer(kernel, extra, out) : 0;
-    memset(out, 0, kernel->argument_size);
+    if (kernel->has_padding) memset(out, 0, kernel->argument_size);
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         if (!arguments[i]) return 0;
-        memcpy(out + kernel->parameters[i].offset, arguments[i], kernel->parameters[i].size);
+        copy_argument(out + kernel->parameters[i].offset, arguments[i], kernel->parameters[i].size);
     }
     return kernel->argument_size;
 }

@@ -14,10 +14,10 @@ struct parameter {
 };
 
 struct kernel {
-    bool selected;       /* by KERNELS, or by its absence */
-    bool communicates;   /* it waits for its peers, or for the host */
-    atomic_bool gave_up; /* a wait for it ran into SYNC_LIMIT */
-    uint8_t name_hash;
+    bool selected;                  /* by KERNELS, or by its absence */
+    bool communicates;              /* it waits for its peers, or for the host */
+    atomic_bool gave_up;            /* a wait for it ran into SYNC_LIMIT */
+    bool has_padding;               /* between its parameters */
     const char *symbol, *signature; /* empty if the driver gives no name */
     size_t argument_size;
     size_t parameter_count; /* of those that are kept */
@@ -42,9 +42,8 @@ void kernels_forget_handles(void);
 int kernels_on_unload(struct call *call);
 
 /* Copies arguments that the driver has accepted, in either of its two forms, into `out` as the kernel has them.
- * Returns their size, or 0. It takes a null kernel. */
-size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments, void *const *extra,
-                             char out[ARGUMENT_BYTES_MAX]);
+ * Returns their size, which is the kernel's `argument_size`, or 0. It takes a null kernel. */
+size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments, void *const *extra, char *out);
 
 /* The type of each parameter; all null unless the signature gives every one. Call it inside lock_run. */
 void kernel_parameter_types(const struct kernel *kernel, const char *types[PARAMETERS_MAX]);

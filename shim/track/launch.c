@@ -1,6 +1,13 @@
 #include "track/launch.h"
 
+#include <stdlib.h>
+
 #include "core/readable.h"
+
+RARE bool launch_blocks(void) {
+    const char *value = getenv("CUDA_LAUNCH_BLOCKING");
+    return value && strtol(value, NULL, 10) != 0;
+}
 
 static uint32_t number(const struct call *call, int index) { return (uint32_t)call_word(call, index); }
 
@@ -25,7 +32,7 @@ static bool read_from_config(const struct call *call, struct launch *launch) {
     launch->details.extra = call_pointer(call, 3);
     for (size_t i = 0; config->attributes && i < config->attribute_count; i++) {
         int id = config->attributes[i].id;
-        launch->details.overlaps |= id == ATTRIBUTE_OVERLAP && config->attributes[i].value[0];
+        launch->work.overlaps |= id == ATTRIBUTE_OVERLAP && config->attributes[i].value[0];
         launch->records_event |= id == ATTRIBUTE_PROGRAMMATIC_EVENT || id == ATTRIBUTE_COMPLETION_EVENT;
     }
     return true;

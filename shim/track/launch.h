@@ -27,7 +27,11 @@ struct launch {
     bool is_captured;
     enum launch_plan plan;
     struct submission submission;
+    struct graph_search *search; /* of a graph alone; see graphs_before_launch */
 };
+
+/* Whether the driver's launches return only when their kernels have ended. */
+bool launch_blocks(void);
 
 /* Reads the `index`th launch that a driver call asks for: only a launch on several devices has more than one.
  * False if there is none, or if its arguments point nowhere. */

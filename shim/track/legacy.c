@@ -6,21 +6,20 @@ OUT_OF_LINE static bool add_wait(struct stream *stream, struct point awaited) {
     return true;
 }
 
-static void join_blocking_streams(struct stream *legacy) {
+OUT_OF_LINE static void join_blocking_streams(struct stream *legacy) {
     struct context *context = legacy->context;
-    if (!context->has_new_blocking_work) return;
     context->has_new_blocking_work = false;
     FOR_EACH_STREAM(other) {
         struct point point = history_point(&other->history);
         if (other->context != context || other->kind != STREAM_IS_BLOCKING) continue;
         if (atomic_exchange(&other->seen_by_legacy, point.position) != point.position) add_wait(legacy, point);
     }
-    history_commit(&legacy->history, NULL, 0);
+    history_commit(&legacy->history, NULL);
 }
 
 /* The waits that a mere query put into the legacy stream's history hold nobody back, hence `barrier_end`. */
 bool legacy_join(struct stream *stream) {
-    if (stream->kind == STREAM_IS_LEGACY) join_blocking_streams(stream);
+    if (stream->kind == STREAM_IS_LEGACY && stream->context->has_new_blocking_work) join_blocking_streams(stream);
     struct stream *legacy = stream->kind == STREAM_IS_BLOCKING ? stream->context->legacy : NULL;
     if (!legacy || legacy->barrier_end <= stream->legacy_seen) return false;
     return add_wait(stream, (struct point){&legacy->history, legacy->barrier_end});

@@ -78,9 +78,27 @@ int looks_until_idle(struct stream *stream, double seconds) {
     }
 }
 
+/* A kernel that has faulted never ends, and only a query tells. */
+int looks_until_launch_ends(struct stream *stream, double seconds) {
+    enum { READS_IN_A_ROW = 256 };
+    struct point point = history_point(&stream->history);
+    struct token token = history_last_token(&stream->history);
+    bool can_spin = token.slot && seconds > 0 && slot_range_holds(history_slots(&stream->history), token.slot);
+    for (double start = seconds_now(); can_spin; can_spin = seconds_now() - start < SPIN_SECONDS) {
+        for (int i = 0; i < READS_IN_A_ROW; i++) {
+            if (progress_at(token, *token.slot) != PROGRESS_FINISHED) continue;
+            history_finish(point);
+            return CODE_SUCCESS;
+        }
+    }
+    return looks_until_idle(stream, seconds);
+}
+
 int looks_at_others(const struct stream *own) {
     FOR_EACH_STREAM(stream) {
-        if (stream == own || history_is_idle(&stream->history) || !looks_can_see(stream)) continue;
+        if (stream == own || history_is_idle(&stream->history)) continue;
+        history_read_progress(&stream->history);
+        if (history_is_idle(&stream->history) || !looks_can_see(stream)) continue;
         int code = looks_in_passing(stream);
         if (api_code_is_sticky(code)) return code;
     }

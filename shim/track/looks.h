@@ -16,6 +16,9 @@ int looks_in_passing(struct stream *stream);
 /* Looks until the stream is idle, but not past `seconds`, and at least once. */
 int looks_until_idle(struct stream *stream, double seconds);
 
+/* The same just after the driver has accepted a launch on the stream, whose token can then spare the queries. */
+int looks_until_launch_ends(struct stream *stream, double seconds);
+
 /* Lets time pass between two looks of a wait that began at `start` (see seconds_now). */
 void looks_pause(double start, double now);
 

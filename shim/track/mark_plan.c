@@ -1,8 +1,5 @@
 #include "track/mark_plan.h"
 
-#include "core/settings.h"
-#include "track/marks.h"
-
 /* A run of equal launches needs a mark now and then, for the history to drop what has finished. */
 enum { LONGEST_RUN = 256 };
 
@@ -29,43 +26,12 @@ static bool differs_from_last(struct history *history, const struct work *work, 
            (last.argument_size && arguments_differ(history, &last, details));
 }
 
-/* Never 0. Two launches that share one by chance lack a mark, and so are both suspects. */
-static uint16_t fingerprint(const struct work *work) {
-    uint64_t extents[3];
-    memcpy(extents, &work->shape, sizeof extents);
-    uint64_t site = (uintptr_t)work->site.native + 3 * (uintptr_t)work->site.python + 5 * (uintptr_t)work->kernel;
-    uint64_t hash = hash_mix(site, extents[0]) + hash_mix(work->shape.shared_bytes, extents[1] + (extents[2] << 12));
-    return (uint16_t)(hash >> 32) | 1;
-}
-
-/* A dump names the kernel, so only its own earlier launch can be taken for this one. */
-static bool follows_namesake(struct stream *stream, const struct work *work, uint64_t unmarked) {
-    struct namesake *slot = &stream->namesakes[work->kernel->name_hash];
-    struct namesake last = *slot;
-    *slot = (struct namesake){(uint16_t)history_end(&stream->history), fingerprint(work)};
-    bool is_unmarked = last.fingerprint && (uint16_t)(slot->position - last.position) <= unmarked;
-    return is_unmarked && (last.fingerprint != slot->fingerprint || !work->site.native);
-}
-
-static bool is_told_by_dump(const struct work *work) {
-    return arming_is_on && settings()->blame == BLAME_DUMP &&
-           (work->kind == WORK_COPY || (work->kind == WORK_KERNEL && work->kernel));
-}
-
 bool mark_plan_add(struct stream *stream, const struct work *work, const struct launch_details *details) {
     struct history *history = &stream->history;
     uint64_t end = history_end(history);
     uint64_t cleared = smaller(history_cleared(history), end);
     uint64_t unmarked = end - larger(history->marked_at, cleared);
-    bool dump_tells = false;
-    bool has_namesake = false;
-    if (is_told_by_dump(work)) {
-        dump_tells = stream->told_until == end;
-        stream->told_until = end + 1;
-        has_namesake = work->kind == WORK_KERNEL && follows_namesake(stream, work, unmarked);
-    }
-    if (details->overlaps) return false;
-    if (cleared == end) marks_catch_up(stream);
+    if (work->overlaps) return false;
     if (unmarked == 0 || unmarked >= LONGEST_RUN) return unmarked > 0;
-    return dump_tells ? has_namesake : differs_from_last(history, work, details);
+    return differs_from_last(history, work, details);
 }

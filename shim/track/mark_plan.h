@@ -1,4 +1,4 @@
-/* Where a mark can change the blame. Hold the stream's `submitting`. */
+/* BLAME=marks: where a mark can change the blame. Hold the stream's `submitting`. */
 #pragma once
 
 #include "track/submit.h"

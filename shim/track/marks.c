@@ -6,10 +6,6 @@
 #include "track/captures.h"
 #include "track/own_calls.h"
 
-bool marks_are_wanted(void) {
-    return settings()->blame != BLAME_HISTORY || settings()->kernel_timeout > 0 || arming_is_on;
-}
-
 /* These say that the stream or its context is unfit for any work, not that marks are. */
 static bool is_refusal(int code) {
     bool is_about_capture = code >= CODE_CAPTURE_UNSUPPORTED && code < CODE_GRAPH_UPDATE_REFUSED;
@@ -19,8 +15,12 @@ static bool is_refusal(int code) {
 
 RARE static void give_up(struct context *context, const char *reason) {
     context->marks = MARKS_REFUSED;
-    if (settings()->blame != BLAME_HISTORY) coverage_add_gap(reason, "marks, so faults are traced by history alone");
-    if (settings()->kernel_timeout > 0) coverage_add_gap(reason, "KERNEL_TIMEOUT");
+    if (settings()->blame == BLAME_MARKS) {
+        coverage_add_gap(reason, "marks, so faults are traced by history alone");
+        coverage_set_blame(BLAME_HISTORY);
+    }
+    if (settings()->kernel_timeout > 0)
+        coverage_add_gap(reason, "KERNEL_TIMEOUT%s", progress_is_on ? " for graphs" : "");
 }
 
 static struct context *page_owner(struct context *context) {
@@ -54,7 +54,7 @@ bool marks_put(struct stream *stream) {
     struct context *owner = page_owner(stream->context);
     struct history *history = &stream->history;
     if (owner->marks != MARKS_READY || captures_check(stream->handle) != CODE_SUCCESS) return false;
-    if (!history->mark) {
+    if (!history->mark || history_mark_is_stale(history)) {
         owner->page->streams[stream->index] = (uint32_t)history_cleared(history);
         history->mark = &owner->page->streams[stream->index];
     }
@@ -64,10 +64,4 @@ bool marks_put(struct stream *stream) {
     if (code == CODE_SUCCESS) atomic_store_explicit(&history->marked_at, position, memory_order_release);
     if (is_refusal(code)) give_up(owner, "the driver refused cuStreamWriteValue32");
     return code == CODE_SUCCESS;
-}
-
-/* Else the mark could fall 2^32 behind, and be misread. */
-void marks_catch_up(struct stream *stream) {
-    _Atomic uint32_t *mark = stream->history.mark;
-    if (mark) atomic_store_explicit(mark, (uint32_t)history_cleared(&stream->history), memory_order_relaxed);
 }

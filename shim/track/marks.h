@@ -11,15 +11,9 @@ struct mark_page {
     _Atomic uint32_t nodes[NODE_MARKS_MAX]; /* in strict mode alone; see graph_marks.h */
 };
 
-/* Whether the options ask for marks between launches. */
-bool marks_are_wanted(void);
-
 /* The context whose page serves this one, with the page set up. Null where marks are refused. Never call it inside
  * own_calls_enter. */
 struct context *marks_prepare(struct context *context);
 
 /* Queues a mark for all the work in the stream's history. Hold `submitting`, and call marks_prepare first. */
 bool marks_put(struct stream *stream);
-
-/* Call it for a stream whose work is all cleared, in place of marks_put. */
-void marks_catch_up(struct stream *stream);

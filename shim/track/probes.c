@@ -5,18 +5,15 @@
 #include "track/own_calls.h"
 #include "track/submit.h"
 
-bool probes_put(struct stream *stream) {
-    uint64_t time = history_tick();
-    if (!marks_put(stream)) return false;
+void probes_note(struct stream *stream) {
     struct probe *older = &stream->probes[stream->probes[1].time < stream->probes[0].time];
     older->position = history_end(&stream->history);
-    older->time = time;
-    return true;
+    older->time = history_tick();
 }
 
 static bool has_doubts(const struct context *context) {
     bool has_any = false;
-    FOR_EACH_STREAM(stream) history_read_mark(&stream->history);
+    FOR_EACH_STREAM(stream) history_read_progress(&stream->history);
     FOR_EACH_STREAM(stream)
     has_any |= stream->context == context && probes_first_suspect(stream) < stream->history.finished;
     return has_any;
@@ -30,8 +27,9 @@ bool probes_fence(struct context *context) {
     if (own_calls_enter(&calls, context) && legacy && submit_lock(legacy)) {
         legacy_join(legacy);
         history_add(&legacy->history, &(struct work){.kind = WORK_NOTHING});
-        is_put = probes_put(legacy);
-        history_commit(&legacy->history, NULL, 0);
+        probes_note(legacy);
+        is_put = marks_put(legacy);
+        history_commit(&legacy->history, NULL);
         submit_unlock(legacy);
     }
     own_calls_leave(&calls);

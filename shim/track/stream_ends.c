@@ -29,7 +29,9 @@ static void end_stream(struct stream *stream) {
     FOR_EACH_STREAM(earlier) {
         if (earlier->end_event) looks_at(earlier);
     }
-    if (!history_is_idle(&stream->history) && looks_at(stream) == CODE_NOT_READY) record_end(stream);
+    history_read_progress(&stream->history);
+    bool shows_end = history_is_idle(&stream->history) || history_last_token(&stream->history).slot;
+    if (!shows_end && looks_at(stream) == CODE_NOT_READY) record_end(stream);
     streams_retire(stream);
 }
 

@@ -1,4 +1,5 @@
-/* The end of a stream, whose work may go on. An event of ours stands in for its handle until that work has finished.
+/* The end of a stream, whose work may go on. Unless a token will show its end, an event of ours stands in for the
+ * stream's handle until then.
  * Never call these under the lock. */
 #pragma once
 

@@ -3,6 +3,9 @@
 
 #include "core/call.h"
 
+/* The variants of the first. All but the last have their destination first, and the first two their source next. */
+enum copy_form { COPY_WITH_HOST, COPY_LINEAR, COPY_SET, COPY_OTHER };
+
 int stream_work_on_copy(struct call *call);
 int stream_work_on_copy_to_host(struct call *call);
 int stream_work_on_pause(struct call *call);

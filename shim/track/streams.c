@@ -66,6 +66,7 @@ static void set_free(struct stream *stream) {
 static bool is_spent(struct stream *stream) {
     struct history *history = &stream->history;
     if (!stream->is_gone || stream->end_event || !history_is_checked(history)) return false;
+    history_read_progress(history);
     return (!history->mark || history_read_mark(history) >= history->marked_at) &&
            probes_first_suspect(stream) >= history_end(history);
 }
@@ -96,6 +97,7 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
         stream->kind = kind;
         stream->priority = 0;
         stream->legacy_seen = 0;
+        stream->tokens = (struct token_source){0};
         stream->probes[0].time = stream->probes[1].time = 0;
         stream->is_gone = false;
         stream->context = context;
@@ -112,6 +114,14 @@ struct stream *streams_find(void *handle) {
     return find(key_of(handle, handle > STREAM_PER_THREAD ? NULL : contexts_current()));
 }
 
+/* A green context has one default stream under both names. */
+static bool is_legacy_stream(void *handle) {
+    uint64_t own;
+    uint64_t legacy;
+    return handle == STREAM_LEGACY || (handle == STREAM_PER_THREAD && !DRIVER(cuStreamGetId, handle, &own) &&
+                                       !DRIVER(cuStreamGetId, STREAM_LEGACY, &legacy) && own == legacy);
+}
+
 RARE static struct stream *adopt(void *handle, uint64_t key, void *owner) {
     unsigned flags = 0;
     bool is_default = handle <= STREAM_PER_THREAD;
@@ -120,7 +130,7 @@ RARE static struct stream *adopt(void *handle, uint64_t key, void *owner) {
     }
     struct context *context = owner ? contexts_get(owner) : NULL;
     if (!context) return NULL;
-    if (handle == STREAM_LEGACY) return add(handle, key, context, STREAM_IS_LEGACY);
+    if (is_legacy_stream(handle)) return streams_get_legacy(context);
     enum stream_kind kind = flags & STREAM_NON_BLOCKING ? STREAM_IS_NON_BLOCKING : STREAM_IS_BLOCKING;
     struct stream *stream = add(handle, key, context, kind);
     int priority;
@@ -157,6 +167,7 @@ OUT_OF_LINE void streams_retire(struct stream *stream) {
     lock_acquire();
     if (!stream->is_gone) map_take(&by_key, stream->key);
     stream->is_gone = true;
+    history_set_slots(&stream->history, (struct slot_range){0});
     epoch++;
     lock_release();
     own_calls_allow();

@@ -6,20 +6,15 @@
 
 #include "track/contexts.h"
 #include "track/history.h"
+#include "track/kernel_tokens.h"
 
 enum { STREAMS_MAX = 2048 };
 
 enum stream_kind { STREAM_IS_NON_BLOCKING, STREAM_IS_BLOCKING, STREAM_IS_LEGACY };
 
-/* A mark that was queued at a known time. */
+/* A mark or a launch that was queued at a known time. */
 struct probe {
     _Atomic uint64_t position, time; /* by history_clock */
-};
-
-/* The last launch of a kernel. */
-struct namesake {
-    uint16_t position; /* its low bits */
-    uint16_t fingerprint;
 };
 
 /* A record is never freed. It can be given to a new stream while FOR_EACH_STREAM is at it, which takes no lock. */
@@ -35,9 +30,11 @@ struct stream {
     atomic_bool is_gone;     /* its handle may not be used; it changes inside own_calls_hold_off */
     void *_Atomic end_event; /* see stream_ends.h; it changes inside own_calls_enter */
 
-    /* Held from a mark to the end of the launch after it, so that the history has the stream's own order. */
+    /* Held for the length of a launch, so that the history has the stream's own order, and the launch its own token. */
     pthread_mutex_t submitting;
-    atomic_int calls_running; /* copies and the like, which can take long and so do not hold it */
+    atomic_int calls_running;                    /* copies and the like, which can take long and so do not hold it */
+    _Atomic uint32_t rivals_begun, rivals_ended; /* see submit_begin_rival */
+    struct token_source tokens;
 
     _Atomic uint64_t held_until; /* after the last work that strict mode must not wait for */
     _Atomic uint64_t graphs_end; /* after the last graph */
@@ -50,10 +47,6 @@ struct stream {
     /* See legacy.h. */
     _Atomic uint64_t barrier_end;
     _Atomic uint64_t legacy_seen, seen_by_legacy;
-
-    /* For mark_plan.c, under BLAME=dump. */
-    uint64_t told_until;                      /* after the last work that a dump tells from other work */
-    struct namesake namesakes[UINT8_MAX + 1]; /* by a kernel's name_hash */
 };
 
 #define FOR_EACH_STREAM(each) \

@@ -1,5 +1,6 @@
 #include "track/submit.h"
 
+#include "core/coverage.h"
 #include "core/lock.h"
 #include "core/settings.h"
 #include "track/captures.h"
@@ -17,24 +18,48 @@ bool submit_lock(struct stream *stream) {
 
 void submit_unlock(struct stream *stream) { pthread_mutex_unlock(&stream->submitting); }
 
-static bool is_timed(const struct work *work) { return settings()->kernel_timeout > 0 && work_is_launch(work); }
-
 RARE static void shrink_idle_histories(void) {
     FOR_EACH_STREAM(stream) {
-        history_read_mark(&stream->history);
+        history_read_progress(&stream->history);
         history_shrink(&stream->history);
     }
 }
 
-RARE static struct stream *lock_twin(const struct stream *stream) {
+RARE static struct stream *lock_twin(struct submission *submission, struct stream *stream) {
     struct stream *twin = streams_get_twin(stream);
-    if (twin) pthread_mutex_lock(&twin->submitting);
+    submit_begin_rival(stream); /* without a twin this never ends, and the stream's launches have no tokens */
+    if (!twin) return NULL;
+    pthread_mutex_lock(&twin->submitting);
+    submission->stuck_on = stream;
     return twin;
 }
 
+RARE static void retire_twin(const struct submission *submission) {
+    submit_end_rival(submission->stuck_on);
+    streams_retire(submission->stream);
+}
+
 static void release(const struct submission *submission) {
-    if (submission->is_stray) streams_retire(submission->stream);
+    if (submission->stuck_on) retire_twin(submission);
     submit_unlock(submission->stream);
+}
+
+/* A kernel's token shows when it runs. A graph may have none, or one for a part of it. */
+static bool is_timed_by_marks(const struct work *work) {
+    return settings()->kernel_timeout > 0 && work_is_launch(work) && (work->kind == WORK_GRAPH || !progress_is_on);
+}
+
+/* A position that only the launch's mark or token can finish shows when the launch starts. */
+OUT_OF_LINE static void join_and_mark(struct submission *submission, const struct work *work,
+                                      const struct launch_details *details, bool can_mark) {
+    struct stream *stream = submission->stream;
+    bool is_probe = probes_are_due(stream, work);
+    submission->is_timed = can_mark && is_timed_by_marks(work);
+    if (submission->is_timed || is_probe) history_add(&stream->history, &(struct work){.kind = WORK_NOTHING});
+    submission->joined = legacy_join(stream);
+    if (is_probe) probes_note(stream);
+    bool is_planned = settings()->blame == BLAME_MARKS && mark_plan_add(stream, work, details);
+    if (can_mark && (is_planned || submission->is_timed || is_probe)) submission->marked = marks_put(stream);
 }
 
 void submit_begin(struct submission *submission, struct stream *stream, const struct work *work,
@@ -42,41 +67,47 @@ void submit_begin(struct submission *submission, struct stream *stream, const st
     *submission = (struct submission){0};
     struct context *context = stream ? stream->context : NULL;
     if (!context) return;
-    bool can_mark = marks_are_wanted() && marks_prepare(context);
-    if (!submit_lock(stream)) {
-        stream = lock_twin(stream);
-        if (!stream) return;
-        submission->is_stray = true;
-        can_mark = false;
-    }
+    bool wants_marks = settings()->blame == BLAME_MARKS || is_timed_by_marks(work) || (arming_is_on && !progress_is_on);
+    bool can_mark = wants_marks && marks_prepare(context);
+    if (!submit_lock(stream) && !(stream = lock_twin(submission, stream))) return;
     if (stream->thread) stream_ends_watch_thread();
     struct history *history = &stream->history;
     if (history_end(history) % SHRINK_EVERY == 0 && history_is_cramped(history)) shrink_idle_histories();
 
-    /* A position that only the next mark can finish shows when that is written, and so when the launch starts. */
-    bool is_probe = can_mark && probes_are_due(stream, work);
-    if (is_timed(work) || is_probe) history_add(history, &(struct work){.kind = WORK_NOTHING});
     submission->stream = stream;
-    submission->joined = legacy_join(stream);
-    if (can_mark && (mark_plan_add(stream, work, details) || is_timed(work) || is_probe))
-        submission->marked = is_probe ? probes_put(stream) : marks_put(stream);
+    submission->rivals_ended = stream->rivals_ended;
+    if (wants_marks || probes_are_due(stream, work)) {
+        join_and_mark(submission, work, details, can_mark && !submission->stuck_on);
+    } else {
+        submission->joined = legacy_join(stream);
+    }
     if (submission->joined && !submission->marked && !work_is_launch(work)) {
         history_void(history, history_end(history) - 1);
     }
     submission->position = history_add(history, work);
 }
 
-void submit_accept(const struct submission *submission, const void *arguments, size_t size) {
+struct token submit_kernel_token(const struct submission *submission) {
+    if (!submit_takes_token(submission)) return (struct token){0};
+    struct token token = kernel_token_take(submission->stream);
+    atomic_signal_fence(memory_order_acquire);
+    if (submission->stream->rivals_begun != submission->rivals_ended) token = (struct token){0};
+    if (!token.slot && settings()->kernel_timeout > 0)
+        coverage_add_loss(1, "their progress could not be read", "KERNEL_TIMEOUT for some launches");
+    return token;
+}
+
+void submit_accept(const struct submission *submission, const struct acceptance *launch) {
     struct stream *stream = submission->stream;
     if (!stream) return;
-    history_commit(&stream->history, arguments, size);
+    history_commit(&stream->history, launch);
     legacy_note_work(stream, true);
-    if (settings()->kernel_timeout > 0 && !submission->is_stray) marks_put(stream);
+    if (submission->is_timed) marks_put(stream);
     release(submission);
 }
 
 static void commit_unsure(const struct submission *submission) {
-    history_commit(&submission->stream->history, NULL, 0);
+    history_commit(&submission->stream->history, NULL);
     legacy_note_work(submission->stream, submission->marked);
     release(submission);
 }
@@ -89,7 +120,7 @@ RARE void submit_refuse(const struct submission *submission) {
     commit_unsure(submission);
 }
 
-int submit_call(struct call *call, const struct work *work, bool waits) {
+int submit_call(struct call *call, const struct work *work, unsigned traits) {
     void *handle = streams_argument(call);
     struct submission submission;
     submit_begin(&submission, captures_include(handle) ? NULL : streams_get(handle), work, &(struct launch_details){0});
@@ -98,12 +129,16 @@ int submit_call(struct call *call, const struct work *work, bool waits) {
 
     /* A wait is short and must keep its place: were it to slip behind a mark, that mark would prove too much. */
     bool keeps_lock = work->kind == WORK_WAIT;
+    struct stream *own = submission.stuck_on ? submission.stuck_on : stream;
     stream->calls_running++;
+    if (traits & CALL_MAY_LAUNCH) submit_begin_rival(own);
     if (!keeps_lock) commit_unsure(&submission);
     int code = call_real(call);
     if (code != CODE_SUCCESS) history_void(&stream->history, submission.position);
     if (keeps_lock) commit_unsure(&submission);
+    if (traits & CALL_MAY_LAUNCH) submit_end_rival(own);
     stream->calls_running--;
-    if (code == CODE_SUCCESS && waits) history_finish((struct point){&stream->history, submission.position + 1});
+    if (code == CODE_SUCCESS && traits & CALL_WAITS)
+        history_finish((struct point){&stream->history, submission.position + 1});
     return code;
 }

@@ -18,6 +18,7 @@ struct stream *gpu_new_stream(struct context *context, bool blocks) {
     struct stream *stream = malloc(sizeof *stream);
     pthread_mutex_lock(&mutex);
     *stream = (struct stream){.next = streams, .context = context, .blocks = blocks};
+    progress_add_stream(stream);
     streams = stream;
     pthread_mutex_unlock(&mutex);
     return stream;
@@ -25,9 +26,22 @@ struct stream *gpu_new_stream(struct context *context, bool blocks) {
 
 static bool is_reached(struct place place) { return !place.stream || place.stream->done >= place.count; }
 
+static bool can_start(const struct stream *stream) {
+    return stream->first && !stream->context->fault && is_reached(stream->first->after);
+}
+
 static bool can_run(const struct stream *stream) {
     const struct operation *next = stream->first;
-    return next && !stream->context->fault && is_reached(next->after) && (!next->waits_for || *next->waits_for);
+    return can_start(stream) && (!next->waits_for || *next->waits_for) && !next->looks_left;
+}
+
+/* The ring of slots lets no more than a few kernels overlap. */
+static void start(struct operation *operation) {
+    for (int i = 0; operation && i < 4 && (i == 0 || operation->overlaps); i++, operation = operation->next) {
+        if (operation->slot.at_start && !operation->has_started)
+            *operation->slot.at_start = operation->slot.finished - 1;
+        operation->has_started = true;
+    }
 }
 
 static void drop_first(struct stream *stream) {
@@ -42,14 +56,18 @@ static bool step(void) {
     struct stream *chosen = NULL;
     int seen = 0;
     for (struct stream *stream = streams; stream && (is_driven || !chosen); stream = stream->next) {
+        if (can_start(stream) && !stream->first->has_started && (!is_driven || random() % 2)) start(stream->first);
         if (can_run(stream) && (!is_driven || random() % ++seen == 0)) chosen = stream;
     }
     if (!chosen) return false;
+    if (!chosen->first->has_started) start(chosen->first);
     if (chosen->first->word) *chosen->first->word = chosen->first->value;
     if (chosen->first->assertion) print_assert(chosen->first->assertion);
     chosen->context->fault = chosen->first->code ? chosen->first->code(chosen->first->words) : chosen->first->fault;
     chosen->context->dumping = dumps_begin(chosen->first->dump);
-    if (!chosen->context->fault || chosen->context->dumping == KERNEL_HAS_ENDED) drop_first(chosen);
+    if (chosen->context->fault && chosen->context->dumping != KERNEL_HAS_ENDED) return true;
+    if (chosen->first->slot.at_end) *chosen->first->slot.at_end = chosen->first->slot.finished;
+    drop_first(chosen);
     return true;
 }
 
@@ -101,6 +119,8 @@ int gpu_wait(struct place place, bool blocks) {
     if (!place.stream) return fake_state();
     for (struct context *context = place.stream->context;; sched_yield()) {
         pthread_mutex_lock(&mutex);
+        struct operation *first = place.stream->first;
+        if (first && first->has_started && first->looks_left) first->looks_left--;
         make_progress();
         int code = context->dumping == CALLS_FAIL ? context->fault : 0;
         context->sticky = code;

@@ -1,5 +1,6 @@
 /* The fake driver: graphs. A launch queues the nodes one after the other, in an order that their edges allow. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "fake_gpu.h"
 
@@ -15,6 +16,7 @@ struct node {
 };
 
 struct graph {
+    void *chain; /* of an executable one */
     struct node nodes[NODES_MAX];
     void *last;
 };
@@ -124,6 +126,7 @@ int cuGraphKernelNodeGetParams_v2(const struct node *node, struct kernel_node *p
 int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags) {
     cuGraphCreate(executable, 0);
     *(struct graph *)*executable = *(struct graph *)graph;
+    ((struct graph *)*executable)->chain = progress_new_chain();
     return 0;
 }
 
@@ -135,7 +138,7 @@ int cuGraphExecUpdate_v2(void *executable, void *graph, struct graph_update_resu
         if (result) result->node = result->from_node = &from->nodes[i];
         return 910;
     }
-    *to = *from;
+    memcpy(to->nodes, from->nodes, sizeof to->nodes);
     return 0;
 }
 
@@ -160,10 +163,15 @@ static struct operation operation_of(const struct node *node) {
 int cuGraphLaunch(void *executable, void *stream) {
     const struct graph *graph = executable;
     uint32_t queued = 0;
+    size_t left;
+    cuGraphGetNodes(executable, NULL, &left);
+    struct slot_use slot = fake_state() ? (struct slot_use){0} : progress_add_graph(graph->chain);
     for (size_t i = NODES_MAX; i-- > 0 && !fake_state();) {
         const struct node *node = &graph->nodes[i];
         if (!node->exists || queued >> i & 1 || node->after & ~queued) continue;
-        gpu_queue(stream_of(stream), operation_of(node));
+        struct operation operation = operation_of(node);
+        operation.slot = (struct slot_use){queued ? NULL : slot.at_start, --left ? NULL : slot.at_end, slot.finished};
+        gpu_queue(stream_of(stream), operation);
         queued |= 1U << i;
         i = NODES_MAX;
     }

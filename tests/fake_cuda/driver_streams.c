@@ -9,9 +9,12 @@
 
 static _Thread_local int capture_mode;
 static _Thread_local struct stream *per_thread;
-static _Atomic int marks_written;
+static _Thread_local bool launch_overlaps;
+static _Atomic int marks_written, queries;
 
 int fake_marks_written(void) { return marks_written; }
+
+int fake_queries(void) { return queries; }
 
 struct stream *stream_of(void *handle) {
     if (handle == STREAM_PER_THREAD && (!per_thread || per_thread->destroyed)) {
@@ -20,6 +23,7 @@ struct stream *stream_of(void *handle) {
     struct stream *stream = handle == STREAM_PER_THREAD ? per_thread : handle;
     if (handle < STREAM_PER_THREAD) stream = current_context()->legacy;
     if (stream->destroyed) abort(); /* the real one crashes too */
+    if (handle <= STREAM_PER_THREAD) progress_note_default(stream);
     return stream;
 }
 
@@ -80,7 +84,10 @@ static int wait_for(struct stream *wanted, bool blocks) {
     return code;
 }
 
-int cuStreamQuery(void *stream) { return wait_for(stream_of(stream), false); }
+int cuStreamQuery(void *stream) {
+    queries++;
+    return wait_for(stream_of(stream), false);
+}
 
 int cuStreamSynchronize(void *stream) { return wait_for(stream_of(stream), true); }
 
@@ -111,7 +118,10 @@ int cuEventRecord(void *event, void *stream) {
     return fake_state();
 }
 
-int cuEventQuery(void *event) { return gpu_wait(*(struct place *)event, false); }
+int cuEventQuery(void *event) {
+    queries++;
+    return gpu_wait(*(struct place *)event, false);
+}
 
 int cuEventSynchronize(void *event) { return gpu_wait(*(struct place *)event, true); }
 
@@ -140,6 +150,8 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
     struct operation operation = {.fault = fake->fault,
                                   .dump = dumps_prepare(fake, shape, args),
                                   .waits_for = fake->waits_for,
+                                  .slot = progress_add_kernel(stream, fake),
+                                  .overlaps = launch_overlaps,
                                   .assertion = fake->assertion,
                                   .code = fake->code};
     for (size_t i = 0, at = 0; fake->code && fake->parameter_sizes[i]; at += (fake->parameter_sizes[i++] + 7) / 8) {
@@ -152,8 +164,11 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
 int cuLaunchKernelEx(const struct launch_config *config, const void *kernel, void **args, void **extra) {
     if (!config) return 1;
     const struct launch_shape *shape = &config->shape;
-    return cuLaunchKernel(kernel, shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0], shape->block[1],
-                          shape->block[2], shape->shared_bytes, config->stream, args, extra);
+    launch_overlaps = config->attribute_count && config->attributes->id == ATTRIBUTE_OVERLAP;
+    int code = cuLaunchKernel(kernel, shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0], shape->block[1],
+                              shape->block[2], shape->shared_bytes, config->stream, args, extra);
+    launch_overlaps = false;
+    return code;
 }
 
 static void (*callback)(void *);

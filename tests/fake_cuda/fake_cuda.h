@@ -18,6 +18,7 @@ struct fake_kernel {
     int refusal;                    /* the code with which every launch of it fails */
     int launch_bounds, registers, static_shared, dynamic_shared_most; /* 0 is the default */
     int (*code)(const uint64_t *words); /* gets its arguments, each rounded up to words, and returns its fault or 0 */
+    int launches_kernels;
 };
 
 struct ipc_handle {
@@ -62,6 +63,12 @@ int cudaMemPrefetchAsync(const void *pointer, size_t size, int device, void *str
 #else
 int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, unsigned flags, void *stream);
 #endif
+
+/* From now on the record of progress is as FAKE_RING=how makes it. */
+void fake_ring_becomes(const char *how);
+
+/* How often the GPU was asked whether work has ended. */
+int fake_queries(void);
 
 int cuCtxAttach(void **context, unsigned flags);
 int cuCtxDetach(void *context);

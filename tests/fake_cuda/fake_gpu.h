@@ -16,9 +16,11 @@ struct context {
     _Atomic int sticky; /* and the driver has noticed */
     int retains;
     struct stream *legacy;
+    void *legacy_object; /* see driver_progress.c */
 };
 
 struct stream {
+    void *objects[2]; /* one of them is set; see driver_progress.c */
     struct stream *next;
     struct context *context;
     bool blocks, destroyed;
@@ -40,6 +42,12 @@ struct event {
     struct context *context;
 };
 
+/* Where the GPU writes a kernel's start and its end. Either can be null. */
+struct slot_use {
+    _Atomic uint32_t *at_start, *at_end;
+    uint32_t finished;
+};
+
 struct operation {
     struct operation *next;
     struct place after;
@@ -48,6 +56,9 @@ struct operation {
     const _Atomic int *waits_for;
     _Atomic uint32_t *word; /* it writes `value` there */
     uint32_t value;
+    struct slot_use slot;
+    bool overlaps, has_started;
+    int looks_left; /* it runs until it has been waited for so often */
     const char *assertion;
     int (*code)(const uint64_t *words);
     uint64_t words[12];
@@ -83,6 +94,13 @@ struct place gpu_queue(struct stream *stream, struct operation operation);
 struct place gpu_place(struct stream *stream);
 int gpu_wait(struct place place, bool blocks);
 void gpu_reset(struct context *context);
+
+/* The driver's record of progress. A graph's chain is what its handle points to, among other things. */
+void progress_add_stream(struct stream *stream);
+void progress_note_default(struct stream *stream);
+struct slot_use progress_add_kernel(struct stream *stream, const struct fake_kernel *kernel);
+void *progress_new_chain(void);
+struct slot_use progress_add_graph(void *chain);
 
 /* Adds a launch to the graph that the stream is capturing. */
 void graph_capture(struct stream *stream, const struct kernel_node *params);
