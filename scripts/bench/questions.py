@@ -30,22 +30,6 @@ def measure_memory(_rounds: int) -> None:
     print_table(["", "Native", "Default, the first million", "Default, the tenth million"], rows)
 
 
-def measure_floor(rounds: int) -> None:
-    """What marks cost where the program writes them itself, without cudacheck."""
-    native, checked = workers = [Worker(NATIVE_PROGRAM, MODES[mode]) for mode in ("native", "default")]
-    for worker in workers:
-        worker.read_line()
-    rows = []
-    for title, name in (("Empty launch", "empty"), ("Launches from 8 threads", "threads")):
-        ways = (native, name), (native, f"{name}-marked"), (checked, name)
-        turns = [[worker.measure(workload) for worker, workload in ways] for _ in range(3 * rounds)]
-        columns = [list(times) for times in zip(*turns, strict=True)]
-        rows.append([title, *(cell(times, columns[0]) for times in columns)])
-    for worker in workers:
-        worker.finish()
-    print_table(["", "Native", "Native with marks", "Default"], rows)
-
-
 def time_process(environment: dict[str, str]) -> float:
     start = time.perf_counter()
     os.waitpid(os.posix_spawn("/bin/true", ["true"], environment), 0)
@@ -130,7 +114,6 @@ def measure_abort(_rounds: int) -> None:
 
 
 QUESTIONS = {
-    "floor": measure_floor,
     "memory": measure_memory,
     "table": measure_table,
     "waits": measure_waits,

@@ -29,6 +29,7 @@ MODES = {
     "native": Mode("Native"),
     "history": Mode("`BLAME=history`", {"CUDACHECK_BLAME": "history"}, is_checked=True),
     "default": Mode("Default", is_checked=True),
+    "marks": Mode("`BLAME=marks`", {"CUDACHECK_BLAME": "marks"}, is_checked=True),
     "dump": Mode("`--blame=dump`", is_checked=True, launcher=(str(BUILD / "cudacheck"), "--blame=dump", "--")),
     "timeout": Mode("`KERNEL_TIMEOUT`", {"CUDACHECK_KERNEL_TIMEOUT": "60"}, is_checked=True),
     "strict": Mode("`SYNC=1`", {"CUDACHECK_SYNC": "1"}, is_checked=True),
@@ -87,5 +88,7 @@ class Worker:
         seen = sum(summary["launch_count"] for summary in summaries)
         if seen < self.least_launches:
             raise BenchError(f"cudacheck saw {seen} launches of {self.name}, which made {self.least_launches} or more")
+        if any("the progress of" in gap["what"] for summary in summaries for gap in summary["coverage"]["unchecked"]):
+            raise BenchError(f"cudacheck could not read the progress of {self.name}")
         if any(summary["errors"] for summary in summaries):
             raise BenchError(f"cudacheck found errors in {self.name}")

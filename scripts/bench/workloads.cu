@@ -1,7 +1,5 @@
 // A worker of bench.py. For each workload's name on stdin it prints the seconds that one operation takes, and how many
 // launches it has made so far. A number in place of a name makes it allocate that many blocks more.
-#include <cuda.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -27,7 +25,6 @@ static std::atomic<long> launches;
 static cudaStream_t streams[THREADS];
 static cudaGraphExec_t graph;
 static float *data;
-static unsigned *marks;
 static const size_t FLOATS = 80000000;  // about 250 µs on an H100
 
 static void check(cudaError_t code) {
@@ -47,15 +44,6 @@ static void repeat(cudaStream_t stream, int count) {
     for (int i = 0; i < count; i++) first<<<1, 32, 0, stream>>>(data);
 }
 
-// The least that a mark between launches can cost.
-static void alternate_with_marks(cudaStream_t stream, int count) {
-    CUdeviceptr mark = (CUdeviceptr)(marks + (std::find(streams, streams + THREADS, stream) - streams));
-    for (int i = 0; i < count; i++) {
-        if (cuStreamWriteValue32(stream, mark, i, 0) != CUDA_SUCCESS) check(cudaErrorNotSupported);
-        (i % 2 ? second : first)<<<1, 32, 0, stream>>>(data);
-    }
-}
-
 static void cheap_call(int count) {
     for (int i = 0, device; i < count; i++) cudaGetDevice(&device);
 }
@@ -66,7 +54,7 @@ static void empty_launch(int count) {
     launches += count;
 }
 
-// Two grids, since a run of equal launches would need no marks.
+// Two grids, since a run of equal launches would need no marks under BLAME=marks.
 static void long_kernel(int count) {
     for (int i = 0; i < count; i++) sweep<<<8192 + i % 2, 256, 0, streams[0]>>>(data, FLOATS);
     launches += count;
@@ -123,10 +111,9 @@ static void keep_blocks(int count) {
     }
 }
 
-template <auto launch = alternate>
 static void threads(int count) {
     std::vector<std::thread> all;
-    for (cudaStream_t stream : streams) all.emplace_back(launch, stream, count / THREADS);
+    for (cudaStream_t stream : streams) all.emplace_back(alternate, stream, count / THREADS);
     for (std::thread &thread : all) thread.join();
     launches += count;
 }
@@ -137,20 +124,10 @@ struct workload {
 };
 
 static const std::map<std::string, workload> workloads = {
-    {"call", {cheap_call, 100000}},
-    {"empty", {empty_launch<>, 2000}},
-    {"same", {empty_launch<repeat>, 2000}},
-    {"kernel", {long_kernel, 20}},
-    {"graph", {graph_launch, 100}},
-    {"allocate", {allocate, 500}},
-    {"threads", {threads<>, 8000}},
-    {"million", {empty_launch<>, 1000000}},
-    {"pool", {allocate_from_pool, 2000}},
-    {"hoard", {hoard, 1000000}},
-    {"wait", {launch_and_wait, 200}},
-    {"waited", {kernel_and_wait, 20}},
-    {"empty-marked", {empty_launch<alternate_with_marks>, 2000}},
-    {"threads-marked", {threads<alternate_with_marks>, 8000}},
+    {"call", {cheap_call, 100000}}, {"empty", {empty_launch<>, 2000}},      {"same", {empty_launch<repeat>, 2000}},
+    {"kernel", {long_kernel, 20}},  {"graph", {graph_launch, 100}},         {"allocate", {allocate, 500}},
+    {"threads", {threads, 8000}},   {"million", {empty_launch<>, 1000000}}, {"pool", {allocate_from_pool, 2000}},
+    {"hoard", {hoard, 1000000}},    {"wait", {launch_and_wait, 200}},       {"waited", {kernel_and_wait, 20}},
 };
 
 // The median of as many batches as fit into a sample.
@@ -172,7 +149,6 @@ static void set_up() {
     void *neighbour;  // keeps the page of small blocks mapped
     check(cudaMalloc(&data, FLOATS * sizeof *data));
     check(cudaMalloc(&neighbour, 4096));
-    check(cudaMallocHost(&marks, THREADS * sizeof *marks));
     for (cudaStream_t &stream : streams) check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     check(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
     alternate(streams[0], GRAPH_KERNELS);

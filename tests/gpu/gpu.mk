@@ -20,6 +20,10 @@ build/gpu/lines-%: tests/gpu/lines.cu tests/gpu/cases.cu tests/gpu/cases.h
 	@mkdir -p $(@D)
 	$(NVCC) -g $(LINES_$*) $(sources) -o $@
 
+build/gpu/nested: tests/gpu/nested.cu tests/gpu/cases.cu tests/gpu/cases.h
+	@mkdir -p $(@D)
+	$(NVCC) -g -rdc=true $(sources) -o $@
+
 build/gpu/cases-stripped: build/gpu/cases
 	strip $< -o $@
 
@@ -57,7 +61,7 @@ build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h
 	else echo "$@ is left out: the toolkit has no $(needed_header)"; fi
 
 gpu-programs: $(SAMPLES) $(HEALTHY) $(RUNTIMES:%=$(T)/real/%/static) \
-              $(addprefix build/gpu/,cases cases-optimized cases-stripped other_gpu uses_library workloads bugs) \
+              $(addprefix build/gpu/,cases cases-optimized cases-stripped nested other_gpu uses_library workloads bugs) \
               $(addprefix build/gpu/lines-,lineinfo debug separate none)
 
 has-gpu:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -31,8 +32,14 @@ class Run:
 
 def native(*command, timeout=60, **variables):
     env = {**os.environ, **variables}
-    done = subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True, timeout=timeout, check=False)
-    return Run(done.returncode, done.stdout, done.stderr, [])
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=env, cwd=ROOT, start_new_session=True, **pipes) as child:
+        try:
+            stdout, stderr = child.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(child.pid, signal.SIGKILL)  # a wrapper's child would stay on the GPU
+            raise
+    return Run(child.returncode, stdout, stderr, [])
 
 
 def checked(*command, timeout=60, **options):

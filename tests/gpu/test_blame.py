@@ -34,10 +34,10 @@ class Blame(Case):
         self.assert_blames(self.only_error(waits, BLAME="history"), waits)
         self.assert_blames(self.only_error(does_not), does_not, LATER)
 
-    def test_marks_are_exact(self):
+    def test_progress_and_marks_are_exact(self):
         for seed in range(12):
             with self.subTest(seed=seed):
-                run = checked(OPTIMIZED, "needle", str(seed))
+                run = checked(OPTIMIZED, "needle", str(seed), BLAME="marks" if seed < 3 else "progress")
                 [finding] = run.findings()
                 self.assertEqual([x["grid"][0] for x in finding["launches"]], [int(run.stdout.split()[0])])
                 self.assertTrue(finding["certain"])
@@ -69,8 +69,7 @@ class Blame(Case):
     def test_chosen_kernels(self):
         self.assert_blames(self.only_error("after_many", KERNELS="other,sto*", BLAME="history"), "after_many")
 
-    def test_a_set_is_a_suspect_while_it_may_run(self):
-        self.assertFalse(self.only_error("beside_a_set", SYNC="1", BLAME="history")["certain"])
+    def test_a_set_of_memory_that_stays_is_no_suspect(self):
         for case in ("beside_a_set", "after_a_set"):
             self.assert_blames(self.only_error(case), case)
 

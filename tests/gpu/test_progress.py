@@ -1,0 +1,98 @@
+"""BLAME=progress against the real driver: it is exact, and the program does not feel it."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from support import BUILD, CASES, OPTIMIZED, Case, checked, dumped, native
+
+SCHEDULES = int(os.environ.get("SCHEDULES", "40"))
+
+
+def grids(finding):
+    return [launch["grid"][0] for launch in finding.get("launches", [])]
+
+
+def judge(run):
+    guilty, is_alone = map(int, run.stdout.split()[:2])
+    if len(run.findings()) != 1:
+        return f"WRONG: {len(run.findings())} findings"
+    [finding] = run.findings()
+    if guilty not in grids(finding):
+        return f"WRONG: {guilty} is not in {grids(finding)}, certain={finding['certain']}"
+    if "progress" in str(run.summary["coverage"]):
+        return f"WRONG: {run.summary['coverage']['unchecked']}"
+    if is_alone and not finding["certain"]:
+        return f"WRONG: {guilty} ran alone, but is one of {grids(finding)}; {finding['hint']}"
+    return "certain" if finding["certain"] else "a suspect"
+
+
+class Schedules(Case):
+    def check(self, count, run_one):
+        def outcome(seed):
+            try:
+                return judge(run_one(str(seed)))
+            except subprocess.TimeoutExpired:
+                return None  # CUDA's own wait can hang when several processes fault at once
+
+        with ThreadPoolExecutor(4) as pool:
+            outcomes = list(pool.map(outcome, range(count)))
+        outcomes = [each or outcome(seed) or "WRONG: it hangs" for seed, each in enumerate(outcomes)]
+        print(dict(Counter(each.split(":")[0] for each in outcomes)), file=sys.stderr, end=" ")
+        self.maxDiff = None
+        self.assertEqual([(seed, each) for seed, each in enumerate(outcomes) if each.startswith("WRONG")], [])
+
+    def test_default(self):
+        self.check(SCHEDULES, lambda seed: checked(OPTIMIZED, "schedule", seed, timeout=10))
+
+    def test_dump(self):
+        self.check(min(SCHEDULES // 2, 60), lambda seed: dumped(OPTIMIZED, "schedule", seed))
+
+
+class Exact(Case):
+    def test_finished_work_is_cleared_without_a_wait(self):
+        finding = self.only_error("beside_finished_work")
+        self.assert_blames(finding, "beside_finished_work", "store_later(float*, unsigned long, int)")
+        self.assertFalse(self.only_error("beside_finished_work", BLAME="history")["certain"])
+
+    def test_a_kernel_that_launches_kernels(self):
+        finding = self.only_error("among_parents", BUILD / "gpu" / "nested")
+        self.assertEqual((grids(finding), finding["certain"]), ([23], True))
+
+    def test_the_sets_of_another_thread_lend_no_token(self):
+        for _ in range(3):
+            self.assertIn(200, grids(self.only_error("beside_sets_of_another_thread")))
+
+    def test_launches_that_block(self):
+        run = checked("env", "CUDA_LAUNCH_BLOCKING=1", CASES, "after_many")
+        self.assert_blames(run.findings()[0], "after_many")
+
+
+class Undisturbed(Case):
+    def assert_same(self, *case):
+        run = checked(OPTIMIZED, *case)
+        unchecked = native(OPTIMIZED, *case)
+        self.assertEqual((run.status, run.stdout, run.stderr), (0, unchecked.stdout, ""))
+        self.assertEqual(run.summary["blame"], "progress")
+        return unchecked.stdout
+
+    def test_what_marks_would_take(self):
+        for case in (("room_in_the_queue", "0"), ("room_in_the_queue", "1"), ("streams_at_once",)):
+            with self.subTest(case):
+                self.assertNotEqual(checked(OPTIMIZED, *case, BLAME="marks").stdout, self.assert_same(*case))
+
+    def test_blocking_waits_sleep(self):
+        self.assertEqual(self.assert_same("sleeps_in_waits"), "1\n0\n")
+
+    def test_a_small_stack(self):
+        self.assert_same("on_a_small_stack", "28")
+
+    def test_free_memory(self):
+        self.assert_same("free_memory")
+
+    def test_a_persistent_kernel_is_cut_off_by_the_exit(self):
+        run = checked(CASES, "running_at_exit")
+        self.assertIn("never waited for", str(run.summary["coverage"]["unchecked"]))
+        self.assertNotIn("never waited for", str(checked(CASES, "running_at_exit", SYNC_LIMIT="10").summary))
