@@ -7,6 +7,7 @@
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static THREAD_LOCAL unsigned depth;
 static THREAD_LOCAL bool running;
+static THREAD_LOCAL void (*after_release)(void);
 static int saved_cancel_state;
 static _Alignas(16) char work_stack[1 << 20];
 
@@ -38,6 +39,15 @@ void lock_release(void) {
     if (--depth == 0) pthread_setcancelstate(saved_cancel_state, NULL);
     pthread_mutex_unlock(&mutex);
     fork_guard_leave();
+    if (!after_release || depth > 0) return;
+    void (*work)(void) = after_release;
+    after_release = NULL;
+    work();
+}
+
+bool lock_after_release(void (*work)(void)) {
+    if (depth > 0) after_release = work;
+    return depth > 0;
 }
 
 void lock_run(void (*work)(void *), void *data) {

@@ -10,6 +10,10 @@
 void lock_acquire(void);
 void lock_release(void);
 
+/* Has the calling thread run `work`, which may wait, as soon as it has let go of the lock. There is room for one
+ * function. False, with nothing arranged, if the thread does not hold the lock. */
+bool lock_after_release(void (*work)(void));
+
 /* For code that may run in a signal handler, where the holder might never come back. */
 bool lock_acquire_within(int seconds);
 

@@ -9,6 +9,7 @@
 #include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
+#include "report/backlog.h"
 #include "report/findings.h"
 #include "report/process_records.h"
 
@@ -61,6 +62,7 @@ int lifetime_end(int status) {
         lock_run(end, NULL);
         lock_release();
     }
+    backlog_finish();
     if ((status & 0xff) != 0 || findings_distinct(SEVERITY_ERROR) == 0) return status;
     bool exit_code_is_ours = settings()->exit_code != STATUS_UNSET && !settings_collect_paths();
     return state.halting || exit_code_is_ours ? error_status() : status;

@@ -10,7 +10,8 @@
 #include "core/scratch.h"
 #include "core/settings.h"
 #include "core/text.h"
-#include "report/sink.h"
+#include "report/backlog.h"
+#include "report/inherited.h"
 
 enum { NESTED_WRAPPERS_MAX = 8 };
 
@@ -23,10 +24,18 @@ static struct destination log_file;
 static struct destination report_file;
 static struct destination collect_files[NESTED_WRAPPERS_MAX];
 
+static void to_stderr(const char *text) {
+    if (sink_stderr_can_stall() || !backlog_is_empty(BACKLOG_STDERR)) {
+        backlog_add(BACKLOG_STDERR, NULL, text, NULL);
+    } else {
+        sink_offer_to_stderr(text, &(size_t){0});
+    }
+}
+
 void output_warning(const char *format, ...) {
     va_list args;
     va_start(args, format);
-    sink_write(STDERR_FILENO, text_message("warning: ", format, args));
+    to_stderr(text_message("warning: ", format, args));
     va_end(args);
 }
 
@@ -37,48 +46,79 @@ void output_message(const char *format, ...) {
     va_end(args);
 }
 
+/* Null past the last. */
+static const char *collect_path(size_t index) {
+    const char *paths = settings_collect_paths();
+    for (size_t i = 0; paths && *paths && i < NESTED_WRAPPERS_MAX; i++) {
+        const char *end = strchrnul(paths, ':');
+        if (i == index) return scratch_printf("%.*s", (int)(end - paths), paths);
+        paths = *end ? end + 1 : end;
+    }
+    return NULL;
+}
+
 static void give_up(struct destination *to, const char *role, const char *path, int error) {
     to->failed = true;
     sink_close(&to->sink);
     output_warning("cannot write the %s %s: %s; findings go to stderr", role, path, strerror(error));
 }
 
-static void deliver(struct destination *to, const char *role, const char *path, bool create, const char *text) {
-    int error = sink_is_open(&to->sink) ? 0 : sink_open(&to->sink, path, create);
-    if (!error) error = sink_append(&to->sink, text);
-    if (error) give_up(to, role, path, error);
-}
-
-static void deliver_to_pattern(struct destination *to, const char *role, const char *pattern, const char *text) {
+static void give_up_on_option(struct destination *to, const char *role, const char *pattern, int error) {
+    if (to->failed) return;
     char path[PATH_MAX];
-    if (!path_expand(pattern, path)) {
-        give_up(to, role, pattern, ENAMETOOLONG);
-    } else if (path_is_folder(pattern)) {
-        if (!to->sink.is_open) mkdir(path, 0777);
-        deliver(to, role, scratch_printf("%s%s.%d.jsonl", path, path_host(), getpid()), true, text);
-    } else {
-        deliver(to, role, path, true, text);
+    give_up(to, role, path_expand(pattern, path) ? path : pattern, error);
+    const char *wrappers;
+    for (size_t i = 0; (wrappers = collect_path(i)); i++) {
+        if (!collect_files[i].failed) chmod(wrappers, COLLECT_MODE_UNSAVED);
     }
 }
 
+static void log_failed(const char *text, int error) {
+    give_up_on_option(&log_file, "log", settings()->log, error);
+    if (!report_file.failed) to_stderr(text);
+}
+
+static void report_failed(const char *line, int error) {
+    (void)line;
+    give_up_on_option(&report_file, "report", settings()->report, error);
+}
+
+static int open_pattern(struct sink *sink, const char *pattern) {
+    char path[PATH_MAX];
+    if (!path_expand(pattern, path)) return ENAMETOOLONG;
+    if (!path_is_folder(pattern)) return sink_open(sink, path, true);
+    mkdir(path, 0777);
+    return sink_open(sink, scratch_printf("%s%s.%d.jsonl", path, path_host(), getpid()), true);
+}
+
+static void deliver(struct sink *sink, const char *pattern, const char *text, enum backlog backlog,
+                    backlog_failure *on_failure) {
+    int error = sink_is_open(sink) ? 0 : open_pattern(sink, pattern);
+    if (!error && sink->can_stall) backlog_add(backlog, sink, text, on_failure);
+    if (!error && !sink->can_stall) error = sink_append(sink, text);
+    if (error) on_failure(text, error);
+}
+
 void output_text(const char *text) {
-    if (settings()->log && !log_file.failed) deliver_to_pattern(&log_file, "log", settings()->log, text);
-    if (!settings()->log || log_file.failed || report_file.failed) sink_write(STDERR_FILENO, text);
+    bool has_log = settings()->log && !log_file.failed;
+    if (has_log) deliver(&log_file.sink, settings()->log, text, BACKLOG_LOG, log_failed);
+    if (!has_log || report_file.failed) to_stderr(text);
 }
 
 void output_report(const char *line) {
-    if (!report_file.failed) deliver_to_pattern(&report_file, "report", settings()->report, line);
+    if (!report_file.failed) deliver(&report_file.sink, settings()->report, line, BACKLOG_REPORT, report_failed);
 }
 
 /* These are never created here: a process that outlives its wrapper must leave nothing behind. */
 void output_collect(const char *line) {
-    const char *paths = settings_collect_paths();
-    for (size_t i = 0; *paths && i < NESTED_WRAPPERS_MAX; i++) {
-        const char *end = strchrnul(paths, ':');
-        const char *path = scratch_printf("%.*s", (int)(end - paths), paths);
-        if (!collect_files[i].failed) deliver(&collect_files[i], "wrapper's file", path, false, line);
-        if (collect_files[i].failed) chmod(path, COLLECT_MODE_INCOMPLETE);
-        paths = *end ? end + 1 : end;
+    const char *path;
+    for (size_t i = 0; (path = collect_path(i)); i++) {
+        struct destination *to = &collect_files[i];
+        if (to->failed) continue;
+        int error = sink_is_open(&to->sink) ? 0 : sink_open(&to->sink, path, false);
+        if (!error) error = sink_append(&to->sink, line);
+        if (error) give_up(to, "wrapper's file", path, error);
+        if (error) chmod(path, COLLECT_MODE_INCOMPLETE);
     }
 }
 
@@ -87,7 +127,8 @@ bool output_wants_records(void) { return settings()->report || settings_collect_
 bool output_wants_color(void) {
     const char *terminal = getenv("TERM");
     bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
-    return !settings()->log && !getenv("NO_COLOR") && !is_dumb && isatty(STDERR_FILENO);
+    return !settings()->log && !getenv("NO_COLOR") && !is_dumb && inherited_is_intact(STDERR_FILENO) &&
+           isatty(STDERR_FILENO);
 }
 
 /* A path can hold the process id. */

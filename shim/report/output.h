@@ -1,8 +1,11 @@
-/* Where text and records go. Each is one write, so processes can share a file. Call these inside lock_run.
- * A file that fails gets one warning, and from then on the text goes to stderr. */
+/* Where text and records go. Each is appended whole, so processes can share a file. Call these inside lock_run.
+ * A file that fails gets one warning and fails the wrappers, and from then on the text goes to stderr. */
 #pragma once
 
 #include "core/base.h"
+
+/* The mode that a process gives its wrappers' files when it cannot write its LOG or its REPORT. */
+enum { COLLECT_MODE_UNSAVED = 0610 };
 
 /* To LOG, or stderr. */
 void output_text(const char *text);

@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HIGH_DESCRIPTOR = 700, STALLED_READER_MS = 2000 };
+#include "report/inherited.h"
 
 bool sink_is_open(struct sink *sink) {
     struct stat status;
@@ -34,34 +35,37 @@ static int open_for_appending(const char *path, bool create) {
     return fd;
 }
 
-int sink_open(struct sink *sink, const char *path, bool create) {
-    int fd = share_standard_stream(path);
-    if (fd < 0) fd = open_for_appending(path, create);
-    if (fd < 0) return errno;
+static bool can_stall(int fd) {
+    struct stat status;
+    if (fstat(fd, &status) != 0) return false;
+    return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || (S_ISCHR(status.st_mode) && isatty(fd));
+}
 
-    /* Leave the program the numbers that it would have got, above all a closed stdout's. */
-    int high = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-    if (high < 0 && fd <= STDERR_FILENO) high = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (high >= 0) {
-        close(fd);
-        fd = high;
-    }
+static int open_path(const char *path, bool create) {
+    int named = inherited_named_by(path);
+    if (named >= 0 && !inherited_is_intact(named)) return inherited_reopen(named);
+    int fd = share_standard_stream(path);
+    return fd >= 0 ? fd : open_for_appending(path, create);
+}
+
+int sink_open(struct sink *sink, const char *path, bool create) {
+    int fd = open_path(path, create);
+    if (fd < 0) return errno;
+    fd = inherited_move_aside(fd);
     struct stat status = {0};
     fstat(fd, &status);
-    *sink = (struct sink){true, fd, status.st_dev, status.st_ino, S_ISFIFO(status.st_mode)};
+    *sink = (struct sink){true, fd, status.st_dev, status.st_ino, S_ISFIFO(status.st_mode), can_stall(fd)};
     return 0;
 }
 
+/* O_NONBLOCK would change the descriptor for the program too. But a pipe that has room at all has it for PIPE_BUF. */
 static int write_all(int fd, const char *text, size_t *done) {
+    const bool must_ask = can_stall(fd);
     for (size_t length = strlen(text); *done < length;) {
-        ssize_t written = write(fd, text + *done, length - *done);
-        if (written >= 0) {
-            *done += (size_t)written;
-        } else if (errno == EAGAIN) { /* the program made its stderr non-blocking */
-            if (poll(&(struct pollfd){fd, POLLOUT, 0}, 1, STALLED_READER_MS) == 0) return EAGAIN;
-        } else if (errno != EINTR) {
-            return errno;
-        }
+        if (must_ask && poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0) == 0) return EAGAIN;
+        ssize_t written = write(fd, text + *done, must_ask ? smaller(length - *done, PIPE_BUF) : length - *done);
+        if (written >= 0) *done += (size_t)written;
+        if (written < 0 && errno != EINTR) return errno;
     }
     return 0;
 }
@@ -87,11 +91,28 @@ static int write_unharmed(int fd, const char *text, size_t *done) {
     return error;
 }
 
-int sink_write(int fd, const char *text) { return write_unharmed(fd, text, &(size_t){0}); }
+int sink_offer_to_stderr(const char *text, size_t *done) {
+    if (inherited_is_intact(STDERR_FILENO)) return write_unharmed(STDERR_FILENO, text, done);
+    int fd = inherited_reopen(STDERR_FILENO);
+    if (fd < 0) return errno;
+    int error = write_unharmed(fd, text, done);
+    close(fd);
+    return error;
+}
 
-/* A pipe keeps only short writes whole, so those who share one take turns. */
-static void set_lock(const struct sink *sink, short type) {
-    while (sink->is_pipe && fcntl(sink->fd, F_SETLKW, &(struct flock){.l_type = type}) != 0 && errno == EINTR) continue;
+bool sink_stderr_can_stall(void) { return !inherited_is_intact(STDERR_FILENO) || can_stall(STDERR_FILENO); }
+
+/* A pipe keeps only short writes whole, so those who share one take turns. False if it is another's turn. */
+static bool set_lock(const struct sink *sink, short type) {
+    return !sink->is_pipe || fcntl(sink->fd, F_SETLK, &(struct flock){.l_type = type}) == 0 || errno != EAGAIN;
+}
+
+int sink_offer(struct sink *sink, const char *text, size_t *done) {
+    if (!sink_is_open(sink)) return EBADF;
+    if (!set_lock(sink, F_WRLCK)) return EAGAIN;
+    int error = write_unharmed(sink->fd, text, done);
+    if (error != EAGAIN || *done == 0) set_lock(sink, F_UNLCK);
+    return error;
 }
 
 /* The start of a line would spoil the next one that any process appends. */
@@ -104,9 +125,7 @@ static void take_back(int fd, size_t length) {
 
 int sink_append(const struct sink *sink, const char *text) {
     size_t done = 0;
-    set_lock(sink, F_WRLCK);
     int error = write_unharmed(sink->fd, text, &done);
-    set_lock(sink, F_UNLCK);
     if (error && done) take_back(sink->fd, done);
     return error;
 }

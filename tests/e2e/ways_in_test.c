@@ -101,6 +101,7 @@ Test(ways_in, exports_are_exactly_the_table_and_a_few_others, .disabled = SANITI
     struct run r =
         run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
             "<({ printf '%%s\\n' dlsym dlclose _exit _Exit quick_exit sigaction signal __sysv_signal "
+            "{,f}close dup{2,3} freopen{,64} "
             "__asan_default_options __gmon_start__ {set,unset,put}env execv{,e,p,pe} posix_spawn{,p}@@GLIBC_2.15; awk "
             "-F'[(,] *' "
             "'/^FUNCTION/ { print $2 ($4 ? \"@libcudart.so.\" $4 : \"\") }' $ROOT/shim/api/functions.def; } | sort)");
