@@ -116,7 +116,20 @@ const char *api_constant(const char *type, int value) {
 
 const char *api_code_name(const struct api_function *function, int code) {
     const char *name = api_constant(function->major == API_DRIVER ? "CUresult" : "cudaError", code);
-    return name ? name : "unknown";
+    return name ? name : API_UNKNOWN_CODE;
+}
+
+const char *api_next_error_name(size_t *position) {
+    while (*position < sizeof constants / sizeof *constants) {
+        const struct constant *constant = &constants[(*position)++];
+        bool is_code = strcmp(constant->type, "CUresult") == 0 || strcmp(constant->type, "cudaError") == 0;
+        if (is_code && constant->value != 0) return constant->name;
+    }
+    return NULL;
+}
+
+bool api_waits_for_frame(const char *call) {
+    return strstr(call, "EGLStreamConsumerAcquireFrame") || strstr(call, "EGLStreamProducerReturnFrame");
 }
 
 bool api_code_is_sticky(int code) {
@@ -127,11 +140,19 @@ bool api_code_is_sticky(int code) {
     return api_code_outside_cause(code) != NULL;
 }
 
+bool api_call_has_faulted(const struct api_function *function, int code) {
+    return api_code_is_sticky(code) && !(code == API_CODE_TIMEOUT && api_waits_for_frame(api_call(function)));
+}
+
 bool api_code_is_from_kernel(int code) { return code == 710 || (code >= 714 && code <= 718) || code == 721; }
 
 const char *api_code_outside_cause(int code) {
-    if (code == 214 || code == 220 || code == 226)
-        return "this error comes from the hardware; nvidia-smi -q tells more";
+    if (code == 214 || code == 220) return "this error comes from the hardware; nvidia-smi -q tells more";
+    if (code == 226) {
+        return "this error comes from an invalid access to a peer GPU's memory over NVLink, or from the hardware; "
+               "check "
+               "the pointers that lead to other GPUs, and then nvidia-smi -q";
+    }
     if (code == 810) return "the MPS server ended this process's work; its log tells why";
     return code == 911 ? "this error comes from another device, whose signal the GPU waited for" : NULL;
 }

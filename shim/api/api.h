@@ -62,14 +62,26 @@ const struct api_function *api_find_entry_point(const char *name, int version, b
 /* The name of an enum's constant, or null. */
 const char *api_constant(const char *type, int value);
 
-/* The name of a code that `function` returned. Never null. */
+#define API_UNKNOWN_CODE "unknown"
+
+/* The name of a code that `function` returned, or API_UNKNOWN_CODE. */
 const char *api_code_name(const struct api_function *function, int code);
+
+/* Walks the names of all codes but success, the driver's and the runtime's. Start at 0. Null past the last. */
+const char *api_next_error_name(size_t *position);
 
 /* Whether the code reports a fault on the device, after which the context fails every call. */
 bool api_code_is_sticky(int code);
 
-/* Of those, the faults that only a kernel's code can cause. */
+/* A kernel that the watchdog ends gives this code, and so does a wait for a frame of an EGL stream that runs out. */
+enum { API_CODE_TIMEOUT = 702 };
+bool api_waits_for_frame(const char *call);
+
+/* api_code_is_sticky for what this function returned. */
+bool api_call_has_faulted(const struct api_function *function, int code);
+
+/* Of the sticky codes, the faults that only a kernel's code can cause. */
 bool api_code_is_from_kernel(int code);
 
-/* For a sticky code that no work of the program's causes, where it comes from. Else null. */
+/* For a sticky code that need not come from the program's work, where it can come from. Else null. */
 const char *api_code_outside_cause(int code);

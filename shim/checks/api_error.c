@@ -2,6 +2,7 @@
 
 #include "checks/failure.h"
 #include "checks/notes.h"
+#include "checks/retries.h"
 #include "core/hash.h"
 #include "core/lock.h"
 #include "core/own_stack.h"
@@ -24,6 +25,7 @@ struct api_error {
     void *refused;      /* the driver's handle for it */
     const char *kernel;
     const struct explanation *explanation; /* or null */
+    struct attempt *attempt;               /* once it is added, if a retry can make it good */
 };
 
 static bool is_runtime_launch(const struct call *call) {
@@ -39,7 +41,7 @@ static const char *kernel_from_driver(const struct api_error *error) {
 }
 
 static void add_finding(void *data) {
-    const struct api_error *error = data;
+    struct api_error *error = data;
     struct finding finding = failure_finding(&error->failure, "api-error");
     struct stack stack = stack_symbolize(&error->failure.stack, error->note ? NOTE_DEPTH : RAW_STACK_DEPTH);
 
@@ -56,19 +58,25 @@ static void add_finding(void *data) {
     } else if (error->explanation) {
         explanation_attach(error->explanation, &finding);
     }
-    findings_add(&finding, error->site);
+    if (!note && retries_may_follow(error->failure.call, finding.error.code)) {
+        error->attempt = attempts_add(&finding, error->site);
+    } else {
+        findings_add(&finding, error->site);
+    }
 }
 
 static void explain_and_add(void *data) {
-    struct api_error error = *(const struct api_error *)data;
+    struct api_error *error = data;
     struct explanation explanation = {0};
-    explain_call(error.failure.call, error.failure.code, error.failure.runtime_version, &explanation);
-    error.explanation = &explanation;
-    lock_run(add_finding, &error);
+    explain_call(error->failure.call, error->failure.code, error->failure.runtime_version, &explanation);
+    error->explanation = &explanation;
+    lock_run(add_finding, error);
+    error->explanation = NULL;
 }
 
 void api_error_report(const struct call *call, int code) {
     struct api_error error = {.failure = {.call = call, .code = code}, .note = notes_for_call(call_name(call), code)};
+    if (!error.note) error.note = notes_for_question(call, code);
     if (error.note && !findings_want_notes()) return;
 
     failure_capture(&error.failure);
@@ -79,6 +87,7 @@ void api_error_report(const struct call *call, int code) {
     error.site = hash_number(hash_number(error.failure.stack.hash, (uintptr_t)call->hook), (uint64_t)code);
     error.site = hash_number(hash_number(error.site, error.launched), (uintptr_t)error.refused);
     error.site = hash_number(error.site, (uintptr_t)error.failure.python);
+    if (retries_may_follow(call, code) && retries_repeat(call, error.site)) return;
     if (findings_repeat(error.site)) return;
 
     if (!error.note) error.note = notes_for_module(call_name(call), code, &error.failure.stack);
@@ -86,4 +95,5 @@ void api_error_report(const struct call *call, int code) {
     error.kernel = kernel_from_driver(&error);
     failure_ask_cuda(&error.failure);
     if (error.note || !own_stack_run(explain_and_add, &error)) lock_run(add_finding, &error);
+    if (error.attempt) retries_await(call, error.site, error.attempt);
 }

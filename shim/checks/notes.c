@@ -7,6 +7,7 @@ enum caller { ANYONE, MODULE, FUNCTION };
 
 enum { ANY_CODE = 0, FRAMES_SEARCHED = 12 };
 
+#define KIND_OF_MEMORY "this is how to ask what kind of memory a pointer leads to"
 #define NCCL_FUNCTIONS "nccl*"
 #define HOUSEKEEPING "__cuda@(Register*|Unregister*|GetKernel|P*CallConfiguration|InitModule)"
 
@@ -53,6 +54,53 @@ static const struct rule {
     {FUNCTION, CODE_NO_KERNEL_IMAGE, NCCL_FUNCTIONS, "*@(Func|Kernel)Get*", "NCCL asks which of its kernels can run"},
     {FUNCTION, ANY_CODE, HOUSEKEEPING, "cu[!d]*", "the runtime keeps this error for the call that it affects"},
 };
+
+enum { CODE_UNSUPPORTED_LIMIT = 215 };
+
+/* Only questions that have no other way to say no. A look-up by name or by index, such as cuModuleGetFunction, is not
+ * among them: its caller goes on to use the result. */
+static const struct question {
+    int code;
+    const char *call;
+    const char *needs; /* the parameters that must not be null, or must be a constant that CUDA has */
+    const char *reason;
+} questions[] = {
+    {CODE_INVALID_VALUE, "@(cuPointerGetAttribute|cudaPointerGetAttributes)", "@(data|attribute?(s))", KIND_OF_MEMORY},
+    {CODE_NO_CONTEXT, "cuPointerGetAttribute?(s)", "@(data|attribute?(s))", KIND_OF_MEMORY},
+    {CODE_INVALID_VALUE, "cu@(da|Mem)HostGetFlags", "pFlags", KIND_OF_MEMORY},
+    {CODE_INVALID_VALUE, "cuMemRetainAllocationHandle", "handle", KIND_OF_MEMORY},
+    {CODE_NOT_FOUND, "cuMemGetAddressRange", "dptr", KIND_OF_MEMORY},
+    {CODE_INVALID_VALUE, "cu?(da)@(Func|Kernel)GetParamInfo", "@(func|kernel|paramOffset)",
+     "this is how to count a kernel's parameters"},
+    {CODE_INVALID_VALUE, "*ResourceViewDesc", "pResViewDesc", "this is how to ask whether a texture has a view"},
+    {CODE_INVALID_VALUE, "cu@(Tex|Surf)RefGet@(Address|?(Mipmapped)Array)", "*",
+     "this is how to ask what a reference is bound to"},
+    {CODE_INVALID_VALUE, "cuGetError@(Name|String)", "pStr", "this is how to ask whether the driver knows a code"},
+    {CODE_INVALID_VALUE, "cudaGetDriverEntryPointByVersion", "@(symbol|funcPtr)",
+     "this is how to ask whether the driver is that new"},
+    {CODE_UNSUPPORTED_LIMIT, "*GetLimit", "*", "this is how to ask whether the GPU has that limit"},
+    {CODE_LEGACY_STREAM_IN_CAPTURE, "*Stream@(IsCapturing|GetCaptureInfo)", "",
+     "this is how to ask whether a capture rules out the legacy stream"},
+    {CODE_NO_DEVICE, "cudaGetDeviceCount", "count", "this is how to ask whether there is a GPU"},
+};
+
+OUT_OF_LINE static bool is_well_formed(const struct call *call, const char *needs) {
+    struct arg args[ARGS_MAX];
+    for (size_t i = 0, count = args_decode(call->hook->function, call->args, args); i < count; i++) {
+        bool is_given = args[i].type == ARG_CONSTANT || (args[i].type == ARG_POINTER && args[i].number);
+        if (!is_given && glob_matches(needs, args[i].name)) return false;
+    }
+    return true;
+}
+
+const char *notes_for_question(const struct call *call, int code) {
+    if (code == API_CODE_TIMEOUT && api_waits_for_frame(call_name(call))) return "no frame came in time";
+    for (const struct question *question = questions; question < questions + COUNT_OF(questions); question++) {
+        if (question->code == code && glob_matches(question->call, call_name(call)))
+            return is_well_formed(call, question->needs) ? question->reason : NULL;
+    }
+    return NULL;
+}
 
 static const char *reason_for(enum caller by, const char *caller, const char *call, int code) {
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {

@@ -2,11 +2,15 @@
  * them, or null. They come in the order of their cost. */
 #pragma once
 
+#include "core/call.h"
 #include "stack/capture.h"
 #include "stack/frames.h"
 
 /* Whoever makes the call. */
 const char *notes_for_call(const char *call, int code);
+
+/* When the call is a well-formed question, to which CUDA documents this code as an answer. */
+const char *notes_for_question(const struct call *call, int code);
 
 /* When a certain library makes it. */
 const char *notes_for_module(const char *call, int code, const struct raw_stack *stack);

@@ -26,30 +26,40 @@ static bool is_echo(int code) {
     return code == CODE_DEVICE_UNAVAILABLE && fault_is_standing(); /* what a reset leaves after a fault */
 }
 
-bool result_check(const struct call *call, int code) {
+static void check_failure(const struct call *call, int code) {
+    static THREAD_LOCAL bool last_error_only_looks_sticky;
     const char *name = call_name(call);
     bool seen = remember(code);
-    if (code == CODE_NOT_READY && strstr(name, "Query")) return false;
+    if (code == CODE_NOT_READY && strstr(name, "Query")) return;
 
     if (code != CODE_SUCCESS) leaks_note_failure(call);
     bool reads_last_error = strcmp(name, "cudaGetLastError") == 0 || strcmp(name, "cudaPeekAtLastError") == 0;
-    uint64_t errors = findings_error_events();
+    bool sets_last_error = !reads_last_error && call->hook->function->major != API_DRIVER;
+    bool is_fault = api_call_has_faulted(call->hook->function, code);
+    if (sets_last_error) last_error_only_looks_sticky = !is_fault && api_code_is_sticky(code);
+    if (reads_last_error && last_error_only_looks_sticky && code == API_CODE_TIMEOUT) is_fault = false;
+
     uint64_t failures = findings_failures();
-    if (api_code_is_sticky(code) || call->fault) {
-        fault_report(call, NULL, api_code_is_sticky(code) ? code : call->fault);
+    if (is_fault || call->fault) {
+        fault_report(call, NULL, is_fault ? code : call->fault);
     } else if (reads_last_error && seen) {
         stale_error_check(call, code);
     } else {
         if (!is_echo(code)) api_error_report(call, code);
-        bool sets_last_error = !reads_last_error && call->hook->function->major != API_DRIVER;
         if (sets_last_error) stale_error_note(call, code, findings_failures() > failures);
     }
+}
+
+bool result_check(const struct call *call, int code) {
+    uint64_t errors = findings_error_events();
+    if (code != CODE_SUCCESS || call->fault) check_failure(call, code);
+    if (retries_are_awaited) retries_follow(call, code);
     return findings_error_events() > errors;
 }
 
 void result_check_nested(const struct hook *hook, struct call *outermost, int code, size_t log_length) {
     if (code == CODE_NOT_READY) return;
-    if (api_code_is_sticky(code)) {
+    if (api_call_has_faulted(hook->function, code)) {
         outermost->fault = code;
     } else if (driver_log_length() > log_length && code != CODE_NO_KERNEL_IMAGE &&
                notes_for_call(api_call(hook->function), code)) {

@@ -1,9 +1,11 @@
 /* Judges what a call returned: nothing, an echo of something reported, or a finding. */
 #pragma once
 
+#include "checks/retries.h"
 #include "core/call.h"
 
-/* For a call that the program made, if it or a call underneath failed. Returns whether it was an error. */
+/* For a call that the program made, if it or a call underneath failed, or retries_are_awaited. Returns whether it was
+ * an error, or has settled an earlier one. */
 bool result_check(const struct call *call, int code);
 
 /* For a call that failed underneath another. `log_length` is what the driver's log held before it. */

@@ -56,7 +56,7 @@ OUT_OF_LINE static uint64_t run_nested_plain(const struct hook *hook, const stru
 RARE static void look_closer(struct call *call, int code) {
     int saved_errno = errno;
     if (settings()->trace) trace_call(call, code);
-    bool is_error = ((code != CODE_SUCCESS || call->fault) && result_check(call, code)) || call->found_error;
+    bool is_error = result_check(call, code) || call->found_error;
     innermost = (struct position){0};
     if (is_error && lifetime_should_halt()) lifetime_halt();
     errno = saved_errno;
@@ -70,7 +70,8 @@ IN_LINE static uint64_t run_as_outermost(const struct hook *hook, const struct a
     driver_log_rewind(0);
 
     int code = plain ? hook_forward(hook, args, 0) : dispatch(&call, NULL);
-    if (code != CODE_SUCCESS || call.fault || call.found_error || (!plain && settings()->trace)) {
+    if (code != CODE_SUCCESS || call.fault || call.found_error || retries_are_awaited ||
+        (!plain && settings()->trace)) {
         look_closer(&call, code);
     }
     innermost.args = NULL;

@@ -94,6 +94,7 @@ struct finding {
     const char *why;
     const char *hint;
 
+    uint64_t attempt;     /* its number in the process, if a retry can take it back; else 0 */
     const char *occasion; /* when a fault that no call met was found */
     const char *call;
     const struct arg *args;

@@ -198,6 +198,7 @@ json_t *finding_json(const struct finding *finding, const char *type) {
                     finding->why ? scratch_printf("%s: %s", finding->message, finding->why) : finding->message);
     if (finding->why) record_set_text(record, "headline", finding->message);
     record_set_text(record, "hint", finding->hint);
+    if (finding->attempt) record_set(record, "attempt", record_unsigned(finding->attempt));
     record_set_text(record, "occasion", finding->occasion);
     record_set_text(record, "call", finding->call);
     if (finding->call) record_set(record, "args", args_json(finding));

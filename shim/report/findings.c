@@ -46,10 +46,18 @@ void findings_read_rules(void) {
     rules_read(&rules, path_expand(settings()->suppress, path) ? path : settings()->suppress, warn_of_rule);
 }
 
-static void count(struct finding_tally *tally) {
-    tally->count++;
+static _Atomic uint64_t *distinct_like(const struct finding_tally *tally) {
+    return tally->is_suppressed ? &state.suppressed : &state.distinct[tally->severity];
+}
+
+static void count_events(const struct finding_tally *tally) {
     state.failures += tally->severity == SEVERITY_ERROR;
     state.error_events += tally->severity == SEVERITY_ERROR && !tally->is_suppressed;
+}
+
+static void count(struct finding_tally *tally) {
+    *distinct_like(tally) += tally->count++ == 0;
+    count_events(tally);
 }
 
 bool findings_repeat(uint64_t site) {
@@ -71,12 +79,16 @@ static uint64_t identify(struct finding *finding, uint64_t *matched) {
 
 uint64_t findings_identify(struct finding *finding) { return identify(finding, &(uint64_t){0}); }
 
-static void write_text(const struct finding *finding) {
-    if (finding->severity == SEVERITY_NOTE && !settings()->verbose) return;
+const char *findings_text(const struct finding *finding) {
     const struct stack *stack = finding_place(finding);
     bool advises = !state.advised_on_lines && !stack->python && stack->count && !stack->frames[0].file;
-    output_text(finding_text(finding, (struct text_style){.color = output_wants_color(), .advise_on_lines = advises}));
     state.advised_on_lines |= advises && finding->severity != SEVERITY_NOTE;
+    return finding_text(finding, (struct text_style){.color = output_wants_color(), .advise_on_lines = advises});
+}
+
+void findings_show(struct finding_tally *tally, const char *text) {
+    if (!tally->is_shown) output_text(text);
+    tally->is_shown = true;
 }
 
 static void remember(struct map *map, uint64_t key, void *value) {
@@ -89,7 +101,7 @@ static void write_record(const struct finding *finding, uint64_t place, uint64_t
     if (!output_wants_records() || (!is_new && finding->severity == SEVERITY_NOTE)) return;
     uint64_t key = hash_number(hash_text(place, origin_test(&finding->origin)), matched);
     if (map_get(&state.recorded, key)) return;
-    remember(&state.recorded, key, &state);
+    if (!finding->attempt) remember(&state.recorded, key, &state);
     record_write(finding_json(finding, matched ? "suppressed" : is_new ? "finding" : "repeat"));
 }
 
@@ -105,28 +117,65 @@ static struct finding_tally *add_tally(struct finding_tally first, uint64_t plac
 
 void findings_stop_notes(void) { state.notes_stopped = true; }
 
+static struct finding_tally first_tally(const struct finding *finding, uint64_t matched) {
+    struct finding_tally first = {.severity = finding->severity, .is_suppressed = matched != 0};
+    memcpy(first.id, finding->id, sizeof first.id);
+    return first;
+}
+
+static uint64_t with_test(uint64_t site, const struct finding *finding) {
+    return finding->severity == SEVERITY_NOTE ? site : hash_text(site, finding->origin.test);
+}
+
 void findings_add(struct finding *finding, uint64_t site) {
     if (state.notes_stopped && finding->severity == SEVERITY_NOTE) return;
     uint64_t matched;
     uint64_t place = identify(finding, &matched);
-    struct finding_tally first = {.severity = finding->severity, .is_suppressed = matched != 0};
-    memcpy(first.id, finding->id, sizeof first.id);
+    struct finding_tally first = first_tally(finding, matched);
     struct finding_tally *tally = map_get(&state.by_place, place);
-    _Atomic uint64_t *distinct = matched ? &state.suppressed : &state.distinct[finding->severity];
-    if (!tally && *distinct >= PLACES_MAX && finding->launch_count == 0) {
+    if (!tally && *distinct_like(&first) >= PLACES_MAX && finding->launch_count == 0) {
         coverage_add_loss(1, "there were too many distinct ones", "the later findings");
-        count(&first);
+        count_events(&first);
         return;
     }
-    write_record(finding, place, matched, !tally);
+    write_record(finding, place, matched, !tally || !tally->count);
+    if (!tally) tally = add_tally(first, place);
+    struct finding_tally *counted = tally ? tally : &first;
+    bool has_text = !matched && (finding->severity != SEVERITY_NOTE || settings()->verbose);
+    if (has_text && !counted->is_shown) findings_show(counted, findings_text(finding));
+    count(counted);
+    if (tally && !finding->origin.earlier_test) remember(&state.by_site, with_test(site, finding), tally);
+}
+
+struct finding_tally *findings_add_unsettled(struct finding *finding, uint64_t *site) {
+    uint64_t matched;
+    uint64_t place = identify(finding, &matched);
+    struct finding_tally *tally = matched ? NULL : map_get(&state.by_place, place);
+    if (!tally && !matched && state.by_place.count < PLACES_MAX) tally = add_tally(first_tally(finding, 0), place);
     if (!tally) {
-        ++*distinct;
-        if (!matched) write_text(finding);
-        tally = add_tally(first, place);
+        finding->attempt = 0;
+        findings_add(finding, *site);
+        return NULL;
     }
-    count(tally ? tally : &first);
-    if (finding->severity != SEVERITY_NOTE) site = hash_text(site, finding->origin.test);
-    if (tally && !finding->origin.earlier_test) remember(&state.by_site, site, tally);
+    write_record(finding, place, 0, !tally->count);
+    findings_count_unsettled(tally);
+    *site = with_test(*site, finding);
+    return tally;
+}
+
+void findings_count_unsettled(struct finding_tally *tally) {
+    *distinct_like(tally) += tally->count++ == 0;
+    state.failures++;
+}
+
+void findings_settle(struct finding_tally *tally, uint64_t times, uint64_t site) {
+    state.error_events += times;
+    remember(&state.by_site, site, tally);
+}
+
+void findings_take_back(struct finding_tally *tally, uint64_t times) {
+    tally->count -= times;
+    *distinct_like(tally) -= tally->count == 0;
 }
 
 bool findings_want_notes(void) { return settings()->verbose || settings()->report; }

@@ -34,8 +34,24 @@ struct finding_tally {
     char id[FINDING_ID_SIZE];
     enum severity severity;
     bool is_suppressed;
+    bool is_shown;    /* its text is written, and has not been taken back */
+    unsigned retries; /* how often it has */
     uint64_t count;
 };
+
+/* The steps of report/attempts.h. Call them inside lock_run, but for the second, which needs only the lock.
+ *
+ * The first is findings_add without the text, for an error that counts neither in findings_error_events nor for
+ * findings_repeat until it is settled. It turns `*site` into what findings_settle takes. If it returns null, the
+ * finding has been added in the usual way. */
+struct finding_tally *findings_add_unsettled(struct finding *finding, uint64_t *site);
+void findings_count_unsettled(struct finding_tally *tally);
+void findings_settle(struct finding_tally *tally, uint64_t times, uint64_t site);
+void findings_take_back(struct finding_tally *tally, uint64_t times);
+
+/* A finding's text, and the writing of it unless the place is shown already. */
+const char *findings_text(const struct finding *finding);
+void findings_show(struct finding_tally *tally, const char *text);
 
 /* One for each distinct finding. Call it under the lock. */
 const struct finding_tally *findings_tallies(void);

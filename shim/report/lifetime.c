@@ -9,6 +9,7 @@
 #include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
+#include "report/attempts.h"
 #include "report/backlog.h"
 #include "report/findings.h"
 #include "report/process_records.h"
@@ -53,6 +54,7 @@ static void end(void *unused) {
     if (state.ended) return;
     state.ended = true;
     findings_stop_notes();
+    attempts_settle_all();
     process_write_summary();
 }
 
@@ -65,10 +67,10 @@ int lifetime_end(int status) {
     backlog_finish();
     if ((status & 0xff) != 0 || findings_distinct(SEVERITY_ERROR) == 0) return status;
     bool exit_code_is_ours = settings()->exit_code != STATUS_UNSET && !settings_collect_paths();
-    return state.halting || exit_code_is_ours ? error_status() : status;
+    return settings()->halt != HALT_NEVER || exit_code_is_ours ? error_status() : status;
 }
 
-bool lifetime_should_halt(void) { return settings()->halt != HALT_NEVER && findings_distinct(SEVERITY_ERROR); }
+bool lifetime_should_halt(void) { return settings()->halt != HALT_NEVER && findings_error_events(); }
 
 void lifetime_halt(void) {
     if (atomic_exchange(&state.halting, true)) return;
@@ -92,7 +94,9 @@ void lifetime_call_at_exit(void (*last_check)(void)) { check_at_exit = last_chec
 static void end_at_exit(int status, void *unused) {
     (void)unused;
     if (check_at_exit && lifetime_is_running()) check_at_exit();
+    bool was_running = lifetime_is_running();
     int changed = lifetime_end(status);
+    if (was_running && settings()->halt == HALT_ABORT && lifetime_should_halt()) abort(); /* no retry has come */
     if (changed != status) exit(changed);
 }
 

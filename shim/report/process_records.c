@@ -98,7 +98,7 @@ void process_write_start(void) {
 static json_t *counts_json(void) {
     json_t *counts = json_object();
     for (const struct finding_tally *tally = findings_tallies(); tally; tally = tally->next) {
-        if (tally->is_suppressed) continue;
+        if (tally->is_suppressed || !tally->count) continue;
         json_int_t others = json_integer_value(json_object_get(counts, tally->id));
         record_set(counts, tally->id, json_integer(others + (json_int_t)tally->count));
     }

@@ -99,6 +99,33 @@ Test(findings, a_probe_is_a_note_that_only_verbose_shows) {
     ASSERT_HAS(run("CUDACHECK_VERBOSE=1 checked $T/static-13 probes").err, "cudacheck: note: cuGetProcAddress failed");
 }
 
+Test(findings, a_question_whose_answer_is_an_error_is_a_note_unless_it_is_malformed) {
+    struct run r = run("CUDACHECK_HALT=1 checked $T/static-13 asks_questions");
+    cr_assert_str_eq(r.out, "1\n500\n2\n");
+    ASSERT_SILENT(r);
+    ASSERT_AT(r.summary, "notes", "3");
+    ASSERT_STATUS(run("cudacheck $T/static-13 asks_questions"), 0);
+    ASSERT_AT(run("checked $T/static-13 asks_badly").summary, "errors", "3");
+}
+
+Test(findings, a_frame_that_does_not_come_is_no_fault_and_hides_none) {
+    struct run r = run("checked $T/static-13 waits_for_frames");
+    cr_assert_str_eq(r.out, "702\n702\n702\n702\n");
+    ASSERT_SILENT(r);
+    EACH(code, "700", "702") {
+        r = run("FAULT=%s checked $T/static-13 waits_for_frames", *code);
+        assert_blames_scatter(r, "after_frames");
+        ASSERT_AT(only_error(r), "error.code", *code);
+    }
+}
+
+Test(findings, a_contained_error_can_be_a_kernels_access_to_a_peer) {
+    json_t *error = only_error(run("FAULT=226 checked $T/static-13 waits_for_frames"));
+    ASSERT_AT(error, "launches.0.kernel", SCATTER);
+    ASSERT_AT(error, "certain", "false");
+    ASSERT_HAS(at(error, "hint"), "a peer GPU's memory over NVLink, or from the hardware");
+}
+
 Test(findings, out_of_memory_is_a_note_in_a_known_pool_alone) {
     ASSERT_AT(run("checked $T/plugin_host negative_size $T/libc10_cuda.so").records, "1.severity", "note");
     ASSERT_AT(run("checked $T/plugin_host negative_size $T/libc10_cuda.so").records, "1.cause", "none");

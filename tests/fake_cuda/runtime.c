@@ -83,6 +83,7 @@ int cudaFree(void *pointer) { return pointer ? CALL(cuMemFree, pointer) : keep(p
 int cudaMemset(void *pointer, int value, size_t size) { return CALL(cuMemsetD8, pointer, value, size); }
 int cudaDeviceSynchronize(void) { return CALL(cuCtxSynchronize, NULL); }
 int cudaDeviceEnablePeerAccess(int device, unsigned flags) { return keep(704); }
+int cudaEGLStreamConsumerAcquireFrame(void *from, void **frame, void **stream, unsigned timeout) { return keep(702); }
 int cudaDeviceReset(void) { return CALL(cuDevicePrimaryCtxReset, 0); }
 int cudaStreamCreate(void **stream) { return CALL(cuStreamCreate, stream, 0); }
 int cudaStreamQuery(void *stream) { return CALL(cuStreamQuery, stream); }
