@@ -25,8 +25,8 @@ WRAPPER_PARTS   := $(addprefix api/,api args) $(addprefix stack/,names python_or
                    $(addprefix core/,bytes coverage elf_file fork_guard glob lock map options path preloadable scratch \
                                      settings shell text) \
                    $(addprefix dump/,code dump exception growth keeping lines location) \
-                   $(addprefix report/,backlog dump_text finding_json finding_text findings identity inherited \
-                                       next_step origin output rank record rules_match rules_read sink \
+                   $(addprefix report/,backlog dump_text finding_json finding_text findings identity inherited kinds \
+                                       next_step origin output rank record rules_match rules_read rules_values sink \
                                        stack_text this_process)
 WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(WRAPPER_PARTS:%=shim/%.c) shim/core/invoke.S)
 STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libsupc++.a

@@ -8,6 +8,7 @@
 #include "core/scratch.h"
 #include "core/text.h"
 #include "report/identity.h"
+#include "report/kinds.h"
 #include "report/stack_text.h"
 
 enum { COMMENT_LONGEST = 300, GLOB_LONGEST = RULES_LINE_LONGEST / 4 };
@@ -50,7 +51,7 @@ static const char *rule_for(const struct finding *finding, const struct process 
     struct identity identity = identity_of(finding);
     struct text rule = {0};
     add_term(&rule, "id", finding->id);
-    add_term(&rule, "kind", finding->kind);
+    if (kinds_meaning(finding->kind)) add_term(&rule, "kind", finding->kind); /* a later release's would be refused */
     bool is_common = identity.functions == 0 || glob_matches("main", identity.innermost.function);
     if (identity.innermost.file) {
         add_term(&rule, "file", file_name_of(identity.innermost.file));
@@ -81,6 +82,10 @@ static void put_rule(struct baseline *baseline, const struct finding *finding, c
 
 static void put_rules(const struct entry *entry, const struct finding *finding, void *data) {
     if (entry->severity == SEVERITY_NOTE) return;
+    if (!identity_is_id(finding->id)) {
+        say("warning: the baseline leaves out a finding whose id, %s, is not one of cudacheck's", finding->id);
+        return;
+    }
     for (const struct sighting *sighting = entry->sightings; sighting; sighting = sighting->next) {
         put_rule(data, finding, rule_for(finding, sighting->process));
     }

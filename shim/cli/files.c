@@ -144,15 +144,23 @@ static bool write_file(const char *path, format_writer *write, const struct verd
     return fclose(file) == 0 && is_written;
 }
 
-bool files_write(const struct verdict *verdict) {
-    bool all_written = true;
+void files_write(struct verdict *verdict) {
+    const char *const *paths = verdict->request->files;
+    bool is_written[FORMAT_COUNT] = {false};
+    const char *failed = NULL;
     for (int i = 0; i < FORMAT_COUNT; i++) {
-        const char *path = verdict->request->files[i];
         bool has_nothing_to_go_by = i == FORMAT_BASELINE && !verdict->tally->processes &&
                                     !verdict->tally->findings.count && !verdict->has_passed;
-        if (!path || has_nothing_to_go_by || write_file(path, formats[i].write, verdict)) continue;
-        say("error: cannot write %s: %s", path, strerror(errno));
-        all_written = false;
+        if (!paths[i] || has_nothing_to_go_by) continue;
+        is_written[i] = write_file(paths[i], formats[i].write, verdict);
+        if (is_written[i]) continue;
+        say("error: cannot write %s: %s", paths[i], strerror(errno));
+        failed = paths[i];
     }
-    return all_written;
+    if (!failed) return;
+    *verdict = verdict_on_failure(*verdict, scratch_printf("%s could not be written", failed));
+    for (int i = 0; i < FORMAT_COUNT; i++) {
+        bool holds_verdict = i != FORMAT_BASELINE && is_written[i] && is_plain_file(paths[i], &(struct stat){0});
+        if (holds_verdict) write_file(paths[i], formats[i].write, verdict);
+    }
 }

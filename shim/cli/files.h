@@ -7,5 +7,5 @@
  * file cannot pass for this run's; but a baseline stays until there is a new one. */
 void files_prepare(const struct request *request);
 
-/* Writes those of the wrapper's own flags. False, after a message, if one could not be written. */
-bool files_write(const struct verdict *verdict);
+/* Writes those of the wrapper's own flags. If one cannot be written, that becomes the verdict, in the others too. */
+void files_write(struct verdict *verdict);

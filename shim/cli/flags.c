@@ -33,7 +33,7 @@ static const struct {
     {"gen-suppressions", "=FILE", "write rules that accept today's findings, for --suppress"},
     {"root", "=FOLDER", "the project, for the paths in JUnit and SARIF (default: this checkout)"},
     {"strict-warnings", "", "fail on a warning too"},
-    {"allow-no-cuda", "", "pass even if no process got a CUDA context, or ranks are missing"},
+    {"allow-no-cuda", "", "pass even if no process got a CUDA context, or ranks are missing or unfinished"},
     {"print-library", "", "print the path of the library to preload"},
     {"help", "", "print this"},
     {"version", "", "print the version"},

@@ -13,7 +13,7 @@ struct job_ranks {
     struct job_ranks *next;
     long world_size;
     long first, end; /* the ranks that are to report */
-    struct rank_set present;
+    struct rank_set present, finished;
 };
 
 /* Under `mpirun cudacheck ./app`, each wrapper answers for its own rank alone. */
@@ -23,11 +23,19 @@ static bool is_own_rank(const json_t *record) {
            (own.job[0] ? field_is(record, "job", own.job) : !field_text(record, "job"));
 }
 
-void jobs_add_start(struct jobs *jobs, const json_t *record) {
+static void add_rank(struct jobs *jobs, struct rank_set *set, long rank) {
+    jobs->bytes -= set->bytes;
+    rank_set_add(set, rank);
+    jobs->bytes += set->bytes;
+    if (jobs->bytes > BYTES_MOST)
+        fail("the ranks of %zu jobs are too many to follow; merge fewer at a time", jobs->by_key.count);
+}
+
+struct job_ranks *jobs_add_start(struct jobs *jobs, const json_t *record) {
     long rank = field_index(record, "rank");
     struct job_ranks expected = {.world_size = field_index(record, "world_size"),
                                  .end = field_index(record, "world_size")};
-    if (rank < 0 || expected.world_size < 0 || (jobs->is_one_host && is_own_rank(record))) return;
+    if (rank < 0 || expected.world_size < 0 || (jobs->is_one_host && is_own_rank(record))) return NULL;
     if (expected.world_size > RANKS_MOST)
         fail("a job has %ld ranks, but the limit is %d", expected.world_size, RANKS_MOST);
     long local_rank = field_index(record, "local_rank");
@@ -45,11 +53,16 @@ void jobs_add_start(struct jobs *jobs, const json_t *record) {
         map_put(&jobs->by_key, key, job);
         jobs->bytes += sizeof *job + MAP_BYTES_PER_KEY;
     }
-    jobs->bytes -= job->present.bytes;
-    rank_set_add(&job->present, rank);
-    jobs->bytes += job->present.bytes;
-    if (jobs->bytes > BYTES_MOST)
-        fail("the ranks of %zu jobs are too many to follow; merge fewer at a time", jobs->by_key.count);
+    add_rank(jobs, &job->present, rank);
+    return job;
+}
+
+void jobs_add_summary(struct jobs *jobs, struct job_ranks *job, long rank) { add_rank(jobs, &job->finished, rank); }
+
+bool jobs_have_finished(const struct jobs *jobs) {
+    const struct job_ranks *job = jobs->first;
+    while (job && job->finished.count == job->present.count) job = job->next;
+    return !job;
 }
 
 const char *jobs_missing_ranks(const struct jobs *jobs) {

@@ -31,10 +31,7 @@ static void read_rules(void) {
 /* The files come first: whoever reads stderr may be gone, or stalled. */
 static int conclude(const struct tally *tally, struct outcome outcome) {
     struct verdict verdict = verdict_on(tally, &request, outcome);
-    if (!files_write(&verdict)) {
-        verdict.status = STATUS_WRAPPER_FAILED;
-        verdict.text = "failed: a file could not be written";
-    }
+    files_write(&verdict);
     if (outcome.start_error) {
         say("%s", verdict.text);
     } else {

@@ -9,6 +9,8 @@ struct process {
     struct process *newer, *older; /* among those that have left no summary */
     uint64_t key;
     long pid;
+    struct job_ranks *job; /* that expects its rank, or null */
+    long rank;
     size_t bytes;
     const char *program, *script; /* these and `cwd` can be null */
     const char *command;          /* its first few hundred bytes */

@@ -14,6 +14,7 @@
 #include "core/map.h"
 #include "core/scratch.h"
 #include "core/text.h"
+#include "report/output.h"
 #include "report/record.h"
 
 #define RECORD_START "{\"schema\""
@@ -26,6 +27,7 @@ struct reader {
     void *data;
     bool is_collected, is_damaged;
     struct map files_read;
+    struct name_list *empty;
 };
 
 /* jansson's integers end at 2^63, and a size that overflowed is just what a report shows. */
@@ -113,6 +115,7 @@ static void read_file(struct reader *reader, const char *path) {
     if (!file) fail("cannot read %s: %s", path, strerror(errno));
     bool is_report = reader->is_collected;
     size_t broken = 0;
+    size_t lines = 0;
     const char *line;
     for (size_t number = 1; (line = next_line(file, path, number)); number++) {
         if (!*line) continue;
@@ -123,18 +126,23 @@ static void read_file(struct reader *reader, const char *path) {
         }
         if (broken && !reader->is_collected && !is_cut_off(file, line)) refuse_damaged(path, number);
         is_report = true;
+        lines++;
     }
+    if (reader->empty && !stop_signal && lines == (broken != 0)) name_list_add(reader->empty, path);
     if (broken && !reader->is_collected)
         say("warning: %s:%zu: the last line is cut off, and is left out", path, broken);
     reader->is_damaged |= broken != 0;
     fclose(file);
 }
 
-bool records_read_collected(const char *path, records_taker *take, void *data) {
+const char *records_read_collected(const char *path, records_taker *take, void *data) {
     struct reader reader = {take, data, .is_collected = true};
     struct stat status;
     read_file(&reader, path);
-    return !reader.is_damaged && stat(path, &status) == 0 && (status.st_mode & ALLPERMS) != COLLECT_MODE_INCOMPLETE;
+    if (reader.is_damaged || stat(path, &status) != 0 || (status.st_mode & ALLPERMS) == COLLECT_MODE_INCOMPLETE)
+        return "a process could not report, so errors may be missing (a full TMPDIR, or a limit on files?)";
+    bool is_unsaved = (status.st_mode & ALLPERMS) == COLLECT_MODE_UNSAVED;
+    return is_unsaved ? "a process could not write its report or its log; its warning says why" : NULL;
 }
 
 bool records_look_like_report(const char *path) {
@@ -155,6 +163,12 @@ static bool is_wanted(const FTSENT *entry) {
     return access(entry->fts_path, R_OK) != 0 || records_look_like_report(entry->fts_path);
 }
 
+/* To leave one out could pass a job that failed. */
+static void refuse_if_compressed(const FTSENT *entry) {
+    if (fnmatch("*.jsonl.@(gz|bz2|xz|zst|lz4|zip|z)", entry->fts_name, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+        fail("%s is compressed; unpack it first, or pipe it into cudacheck report /dev/stdin", entry->fts_path);
+}
+
 static void read_once(struct reader *reader, const FTSENT *entry) {
     uint64_t file = hash_mix(hash_mix(0, entry->fts_statp->st_dev), entry->fts_statp->st_ino);
     if (map_count_up(&reader->files_read, file) == 1) read_file(reader, entry->fts_path);
@@ -164,8 +178,8 @@ static int by_name(const FTSENT **a, const FTSENT **b) { return strverscmp((*a)-
 
 static void note_stop(int signal) { stop_signal = signal; }
 
-int records_read_saved(const struct request *request, records_taker *take, void *data) {
-    struct reader reader = {.take = take, .data = data};
+int records_read_saved(const struct request *request, records_taker *take, void *data, struct name_list *empty) {
+    struct reader reader = {.take = take, .data = data, .empty = empty};
     sigaction(SIGINT, &(struct sigaction){.sa_handler = note_stop}, NULL);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_stop}, NULL);
     FTS *walk = fts_open(request->words, FTS_LOGICAL, by_name);
@@ -177,6 +191,7 @@ int records_read_saved(const struct request *request, records_taker *take, void 
         if (type == FTS_DNR || type == FTS_ERR || type == FTS_NS)
             fail("cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
         if (type == FTS_D || type == FTS_DP || type == FTS_DC) continue;
+        refuse_if_compressed(entry);
         if (is_wanted(entry)) {
             read_once(&reader, entry);
         } else if (entry->fts_statp->st_size > 0 && skipped++ == 0) {

@@ -2,30 +2,17 @@
 #include <ctype.h>
 
 #include "cli/fail.h"
+#include "cli/fields.h"
 #include "cli/formats.h"
 #include "cli/project.h"
 #include "cli/summary.h"
 #include "core/scratch.h"
 #include "core/text.h"
+#include "report/kinds.h"
 
 #define SCHEMA "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 enum { SUSPECTS_MOST = 8 };
-
-static const struct {
-    const char *kind, *meaning;
-} kinds[] = {
-    {"api-error", "A CUDA call failed"},
-    {"device-fault", "Work on the GPU faulted"},
-    {"hang", "A kernel did not end in time"},
-    {"overrun", "A kernel wrote outside a block"},
-    {"use-after-free", "A kernel wrote to freed memory"},
-    {"uninitialized", "A copy read device memory that nothing wrote"},
-    {"host-access", "The host touched device memory"},
-    {"leak", "Memory was never freed"},
-    {"stale-error", "One module read another's old error"},
-    {"advice", "A call does not do what its name suggests"},
-};
 
 struct log {
     FILE *file;
@@ -38,14 +25,34 @@ struct log {
 static json_t *string(const char *text) { return must(json_string(text_as_utf8(text))); }
 
 /* A lone brace would start a placeholder, and brackets before a parenthesis a link. */
-static json_t *message(const char *text) {
+static const char *plain(const char *text) {
     struct text escaped = {0};
     for (const char *at = text; *at; at++) {
         text_append(&escaped, at, 1);
         if (*at == '{' || *at == '}') text_append(&escaped, at, 1);
         if (starts_with(at, "](")) text_append(&escaped, " ", 1);
     }
-    return json_pack("{so}", "text", string(text_chars(&escaped)));
+    return text_chars(&escaped);
+}
+
+static json_t *message(const char *text) { return json_pack("{so}", "text", string(plain(text))); }
+
+/* GitHub shows a related location only where the message links to it. */
+static json_t *message_with_links(const char *text, json_t *related) {
+    const char *lead = "See: ";
+    struct text linked = {0};
+    text_append(&linked, plain(text), strlen(plain(text)));
+    FOR_EACH_ITEM(place, related) {
+        text_add(&linked, "%s[", lead);
+        const char *role = json_string_value(json_object_get(json_object_get(place, "message"), "text"));
+        for (const char *at = role; *at; at++) {
+            if (strchr("[]\\", *at)) text_append(&linked, "\\", 1);
+            text_append(&linked, at, 1);
+        }
+        text_add(&linked, "](%ld)", field_index(place, "id"));
+        lead = ", ";
+    }
+    return json_pack("{so}", "text", string(text_chars(&linked)));
 }
 
 static json_t *artifact(const char *path, bool is_in_project) {
@@ -114,6 +121,14 @@ static const char *text_of(const struct log *log, const struct entry *entry, con
                           strchr(summary_entry(log->verdict, entry, finding), '\n'));
 }
 
+/* Two lines can share an id. GitHub reads no fingerprint but the second. */
+static json_t *fingerprints(struct log *log, const struct entry *entry, const char *id) {
+    size_t times = map_count_up(&log->times_by_id, entry->id_hash);
+    const char *numbered = scratch_printf("%s:%zu", id, times);
+    return json_pack("{so so}", "cudacheckId/v1", string(times > 1 ? numbered : id), "primaryLocationLineHash",
+                     string(numbered));
+}
+
 static void put(FILE *file, const char *lead, json_t *value) {
     fputs(lead, file);
     json_dumpf(must(value), file, JSON_COMPACT);
@@ -126,23 +141,19 @@ static void put_result(const struct entry *entry, const struct finding *finding,
     if (!verdict_shows(request, entry->severity)) return;
     name_list_add(&log->kinds, finding->kind);
     struct source_line source = project_line_of_finding(request->root, entry->process, finding);
-    size_t times = map_count_up(&log->times_by_id, entry->id_hash); /* two lines can share an id */
+    json_t *related = related_locations(log, entry, finding);
     put(log->file, log->results++ ? ",\n" : "\n",
-        json_pack("{ss ss so s[o] so s{so} so}", "ruleId", finding->kind, "level",
+        json_pack("{ss ss so s[o] so so so}", "ruleId", finding->kind, "level",
                   verdict_fails_on(request, entry->severity) ? "error" : severity_name(entry->severity), "message",
-                  message(text_of(log, entry, finding, source.is_in_doubt)), "locations",
-                  location(source, entry->process), "relatedLocations", related_locations(log, entry, finding),
-                  "partialFingerprints", "cudacheckId/v1",
-                  string(times > 1 ? scratch_printf("%s:%zu", finding->id, times) : finding->id), "properties",
-                  properties(entry, finding)));
+                  message_with_links(text_of(log, entry, finding, source.is_in_doubt), related), "locations",
+                  location(source, entry->process), "relatedLocations", related, "partialFingerprints",
+                  fingerprints(log, entry, finding->id), "properties", properties(entry, finding)));
 }
 
 static json_t *rules_for(const struct name_list *seen) {
     json_t *rules = json_array();
     for (size_t i = 0; i < seen->count; i++) {
-        const char *meaning = seen->names[i];
-        for (size_t k = 0; k < COUNT_OF(kinds); k++)
-            meaning = strcmp(kinds[k].kind, seen->names[i]) == 0 ? kinds[k].meaning : meaning;
+        const char *meaning = kinds_meaning(seen->names[i]) ?: seen->names[i];
         json_array_append_new(rules,
                               json_pack("{so so}", "id", string(seen->names[i]), "shortDescription", message(meaning)));
     }
@@ -156,8 +167,7 @@ void sarif_write(FILE *file, const struct verdict *verdict) {
     put(file, "],\n\"tool\":",
         json_pack("{s{ss ss so}}", "driver", "name", "cudacheck", "version", CUDACHECK_VERSION, "rules",
                   rules_for(&log.kinds)));
-    bool did_check = verdict->is_complete &&
-                     (verdict->has_passed || (verdict->tally->has_context && !verdict->missing_ranks) || log.results);
+    bool did_check = verdict->is_complete && (verdict->has_passed || verdict->has_checked_enough || log.results);
     put(file, ",\n\"invocations\":",
         json_pack("[{sb si s[{ss so}]}]", "executionSuccessful", did_check, "exitCode", verdict->status,
                   "toolExecutionNotifications", "level", did_check ? "note" : "error", "message",

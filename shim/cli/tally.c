@@ -53,19 +53,19 @@ static void add_start(struct tally *tally, const json_t *record) {
     FOR_EACH_ITEM(check, json_object_get(options, "CHECKS")) {
         if (json_is_string(check)) name_list_add(&tally->checks, json_string_value(check));
     }
-    jobs_add_start(&tally->jobs, record);
-    add_running(tally, process_read(record));
+    struct process *process = process_read(record);
+    process->job = jobs_add_start(&tally->jobs, record);
+    process->rank = field_index(record, "rank");
+    tally->running_without_rank += !process->job;
+    add_running(tally, process);
 }
 
 /* The process applied the rules that it had. Ours can be others, and we must learn which of them are of use. */
-static void add_finding(struct tally *tally, const json_t *record, const char *line) {
-    const struct process unknown = {.key = process_key(record), .command = ""};
-    const struct process *process = map_get(&tally->running, unknown.key);
-    if (!process) process = &unknown;
+static void add_settled(const json_t *record, const char *line, const struct process *process, void *data) {
+    struct tally *tally = data;
     struct finding finding = finding_read(record);
     finding.origin.program = process->program;
     finding.origin.script = process->script;
-    tally->has_context |= finding.gpu != NULL;
     tally->has_error_record |= finding.severity == SEVERITY_ERROR;
     if (rules_match(tally->rules, &finding) || field_is(record, "type", "suppressed")) {
         merge_add_suppressed(&tally->findings, &finding);
@@ -75,8 +75,23 @@ static void add_finding(struct tally *tally, const json_t *record, const char *l
     }
 }
 
+static void add_finding(struct tally *tally, const json_t *record, const char *line) {
+    const struct process unknown = {.key = process_key(record), .command = ""};
+    const struct process *process = map_get(&tally->running, unknown.key);
+    if (!process) process = &unknown;
+    tally->has_context |= json_object_get(record, "gpu") != NULL;
+    if (field_number(record, "attempt")) {
+        unsettled_add(&tally->unsettled, record, line, process);
+        unsettled_trim(&tally->unsettled, add_settled, tally);
+    } else {
+        add_settled(record, line, process, tally);
+    }
+}
+
 static void add_summary(struct tally *tally, const json_t *record) {
     struct process *process = map_get(&tally->running, process_key(record));
+    if (process && process->job) jobs_add_summary(&tally->jobs, process->job, process->rank);
+    if (process && !process->job) tally->running_without_rank--;
     if (process) forget(tally, process);
     tally->summaries++;
     tally->calls += field_number(record, "calls");
@@ -100,6 +115,9 @@ static void add_summary(struct tally *tally, const json_t *record) {
 static void add_record(json_t *record, const char *line, void *data) {
     struct tally *tally = data;
     const char *type = field_text(record, "type");
+    if (strcmp(type, "start") == 0 || strcmp(type, "summary") == 0)
+        unsettled_settle(&tally->unsettled, record, add_settled, tally);
+    if (strcmp(type, "retried") == 0) unsettled_take_back(&tally->unsettled, record);
     if (strcmp(type, "start") == 0) add_start(tally, record);
     if (strcmp(type, "context") == 0) tally->has_context = true;
     if (strcmp(type, "finding") == 0 || strcmp(type, "repeat") == 0 || strcmp(type, "suppressed") == 0)
@@ -121,7 +139,10 @@ static void add_unchecked_programs(struct tally *tally, const char *path) {
 }
 
 static struct tally *finished(struct tally *tally) {
+    unsettled_settle(&tally->unsettled, NULL, add_settled, tally);
     while (tally->oldest) give_up_on(tally, tally->oldest);
+    tally->is_cut_short =
+        tally->processes > tally->summaries && (tally->running_without_rank || !jobs_have_finished(&tally->jobs));
     tally->processes = larger(tally->processes, tally->summaries);
     if (tally->has_error_count && !tally->has_error_record && !tally->incomplete) {
         tally->incomplete = "a process counted errors, but the report has lost them";
@@ -143,15 +164,12 @@ struct tally *tally_collected(const char *path, const struct request *request, s
     const char *program = preloadable_search(request->words[0], found);
     if (program) add_gap(tally, preloadable_obstacle(program), file_name_of(program), 0);
     add_unchecked_programs(tally, scratch_printf("%s" COLLECT_UNCHECKED, path));
-    if (!records_read_collected(path, add_record, tally)) {
-        tally->incomplete =
-            "a process could not report, so errors may be missing (a full TMPDIR, or a limit on files?)";
-    }
+    tally->incomplete = records_read_collected(path, add_record, tally);
     return finished(tally);
 }
 
 struct tally *tally_saved(const struct request *request, struct rules *rules, int *signal) {
     struct tally *tally = tally_empty(rules);
-    *signal = records_read_saved(request, add_record, tally);
+    *signal = records_read_saved(request, add_record, tally, &tally->empty_files);
     return finished(tally);
 }

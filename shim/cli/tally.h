@@ -5,23 +5,28 @@
 #include "cli/jobs.h"
 #include "cli/merge.h"
 #include "cli/name_list.h"
+#include "cli/unsettled.h"
 #include "report/rules.h"
 
 struct tally {
     struct rules *rules;
     struct merge findings;
+    struct unsettled unsettled;
     struct jobs jobs;
     struct name_list layers, checks;
     struct name_list gap_reasons, gaps[NAME_LIST_KEPT]; /* what went unchecked, for each reason */
     uint64_t dropped[NAME_LIST_KEPT];                   /* and how many things a bound dropped */
     struct name_list unfinished;                        /* processes that left no summary */
+    struct name_list empty_files;
     uint64_t processes, summaries, calls, launches;
     const char *incomplete; /* why errors may be missing, or null */
+    bool is_cut_short;      /* a rank, or a process that is no rank, left no summary */
     bool has_context, any_strict, any_not_strict;
 
     struct map running;
     struct process *oldest, *newest;
     size_t running_bytes;
+    uint64_t running_without_rank;
     bool has_error_record, has_error_count;
 };
 

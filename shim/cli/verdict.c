@@ -18,10 +18,12 @@ static const char *what_was_found(const struct merge *findings) {
 
 /* Null if enough was. */
 static const char *why_too_little_checked(const struct verdict *verdict) {
+    if (verdict->tally->empty_files.count)
+        return scratch_printf("there is no record in %s", name_list_text(&verdict->tally->empty_files));
+    if (verdict->request->merges && verdict->tally->is_cut_short)
+        return "a process left no summary, so it was killed or its report is cut short";
     if (verdict->tally->has_context) return verdict->missing_ranks ? "ranks are missing" : NULL;
     if (verdict->request->options.disable && !verdict->request->merges) return "checking is disabled";
-    if (verdict->request->merges && verdict->tally->unfinished.count)
-        return "no process is known to have got a CUDA context";
     if (verdict->tally->processes) return "no process got a CUDA context";
     return verdict->request->merges ? "the reports hold no process" : "no CUDA call was seen";
 }
@@ -41,13 +43,18 @@ static struct verdict failed(struct verdict verdict, int status, const char *why
     return verdict;
 }
 
+struct verdict verdict_on_failure(struct verdict verdict, const char *why) {
+    verdict.has_passed = verdict.is_complete = false;
+    return failed(verdict, STATUS_WRAPPER_FAILED, why);
+}
+
 struct verdict verdict_on(const struct tally *tally, const struct request *request, struct outcome outcome) {
     struct verdict verdict = {request, tally, .missing_ranks = jobs_missing_ranks(&tally->jobs)};
     if (outcome.start_error) {
         return failed(verdict, outcome.status,
                       scratch_printf("cannot run %s: %s", request->words[0], strerror(outcome.start_error)));
     }
-    if (tally->incomplete) return failed(verdict, STATUS_WRAPPER_FAILED, tally->incomplete);
+    if (tally->incomplete) return verdict_on_failure(verdict, tally->incomplete);
     verdict.is_complete = !outcome.signal && !outcome.stop;
 
     const char *found = what_was_found(&tally->findings);
@@ -56,6 +63,7 @@ struct verdict verdict_on(const struct tally *tally, const struct request *reque
             scratch_printf("%s, until signal %d (%s) cut the run short", found, outcome.stop, strsignal(outcome.stop));
     const char *end = how_it_ended(request, outcome);
     const char *too_little = why_too_little_checked(&verdict);
+    verdict.has_checked_enough = !too_little;
     if (end) return failed(verdict, outcome.status, scratch_printf("%s; found %s", end, found));
     if (tally->findings.distinct[SEVERITY_ERROR])
         return failed(verdict, options_error_status(&request->options), found);

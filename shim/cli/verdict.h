@@ -11,11 +11,15 @@ struct verdict {
     int status;       /* the wrapper's */
     bool has_passed;  /* which --exitcode=0 does not change */
     bool is_complete; /* the program ran to its end, and all that it reported was read */
+    bool has_checked_enough;
     const char *text; /* "failed: 2 errors" */
     const char *missing_ranks;
 };
 
 struct verdict verdict_on(const struct tally *tally, const struct request *request, struct outcome outcome);
+
+/* What it becomes when cudacheck itself has failed. */
+struct verdict verdict_on_failure(struct verdict verdict, const char *why);
 
 static inline bool verdict_fails_on(const struct request *request, enum severity severity) {
     return severity == SEVERITY_ERROR || (severity == SEVERITY_WARNING && request->strict_warnings);

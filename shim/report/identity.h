@@ -13,3 +13,6 @@ struct identity {
 };
 
 struct identity identity_of(const struct finding *finding);
+
+/* Whether the text, as a saved report has it, has the form of an id. */
+static inline bool identity_is_id(const char *text) { return strspn(text, "0123456789abcdef") == FINDING_ID_SIZE - 1; }

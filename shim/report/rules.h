@@ -47,5 +47,8 @@ typedef void rules_complaint(const char *problem);
 /* Leaves out each line that it complains of. Returns the file's text, which is in scratch memory. */
 const char *rules_read(struct rules *rules, const char *path, rules_complaint *complain);
 
+/* Why no finding can have a value in this field that the glob matches. Null if one can. */
+const char *rules_why_never(enum rule_field field, const char *glob);
+
 /* Marks each rule that matches, and returns a hash of which they are: 0 for none. No rule matches a note. */
 uint64_t rules_match(struct rules *rules, const struct finding *finding);

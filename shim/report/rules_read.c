@@ -71,6 +71,10 @@ static struct rule_term *read_term(struct parser *parser) {
     if (parser->problem) return NULL;
     read_glob(parser, quote, glob, literal);
     if (!parser->problem && !glob[0]) parser->problem = scratch_printf("%s= has no glob", field_names[field]);
+    const char *never = parser->problem ? NULL : rules_why_never(field, glob);
+    if (never)
+        parser->problem =
+            scratch_printf("%s=%.*s can never match: %s", field_names[field], QUOTED_LONGEST, glob, never);
     if (parser->problem) return NULL;
 
     size_t size = strlen(glob) + 1;

@@ -61,6 +61,40 @@ Test(formats, sarif_points_at_the_launch_from_any_folder_of_the_project) {
     ASSERT_AT(found, "results.0.locations.0.physicalLocation.region.startLine", at(error, "launches.0.stack.0.line"));
 }
 
+Test(formats, sarif_has_the_fingerprint_and_the_links_that_github_reads) {
+    json_t *found = sarif_run(run("cudacheck --sarif=s $T/static-13 two_lines >&2; cat s"));
+    char fingerprint[32];
+    for (int i = 0; i < 2; i++) {
+        snprintf(fingerprint, sizeof fingerprint, "%s:%d", at(found, "results.0.properties.id"), i + 1);
+        ASSERT_AT(json_array_get(json_object_get(found, "results"), i), "partialFingerprints.primaryLocationLineHash",
+                  fingerprint);
+    }
+    ASSERT_TIMES(at(found, "results.0.message.text"), "See:", 0);
+    found = sarif_run(run("cudacheck --sarif=s $T/static-13 fault >&2; cat s"));
+    ASSERT_AT(found, "results.0.relatedLocations.0.id", "1");
+    ASSERT_HAS(at(found, "results.0.message.text"), "\nSee: [first seen](1)");
+    found =
+        sarif_run(run("checked $T/static-13 free_causes >&2; sed -i 's/\"role\":\"[a-z]*/&](9) {0}/g' report.jsonl\n"
+                      "cudacheck report --sarif=/dev/stdout report.jsonl"));
+    ASSERT_HAS(at(found, "results"), "[allocated\\\\] (9) {{0}}](1)");
+}
+
+Test(formats, an_output_that_fills_up_fails_the_wrapper_whatever_else_happened) {
+    EACH(flag, "report", "log", "junit", "sarif", "gen-suppressions") {
+        EACH(rest, "--verbose $T/static-13 healthy", "--exitcode=0 $T/static-13 bad_copy",
+             "$T/static-13 fails_by_itself") {
+            struct run r = run("cudacheck --%s=/dev/full %s", *flag, *rest);
+            ASSERT_STATUS(r, 125);
+            ASSERT_HAS(r.err, "/dev/full: No space left on device");
+        }
+    }
+    ASSERT_STATUS(run("cudacheck sh -c 'cudacheck --report=/dev/full $T/static-13 healthy; true'"), 125);
+    EACH(flag, "report", "sarif") {
+        ASSERT_HAS(run("cudacheck --junit=j.xml --%s=/dev/full $T/static-13 healthy >&2; " SHOW_JUNIT, *flag).out,
+                   "1 0 1 0\n");
+    }
+}
+
 Test(formats, a_path_from_another_machine_is_found_in_the_project) {
     json_t *found =
         sarif_run(run("checked $T/static-13 bad_copy; mkdir src; touch src/a.c\n"
@@ -118,8 +152,9 @@ Test(formats, a_path_that_cannot_be_written_is_refused_and_nothing_is_lost) {
     EACH(flags, "--junit=no/j", "--sarif=.", "--gen-suppressions=no/s", "--report=no/%p", "--log=no/l",
          "--junit=a --sarif=./a", "--suppress=keep --junit=keep", "--suppress=keep --log=keep",
          "--junit=keep --sarif=no/s", "--root=no", "--junit=app", "--log app") {
-        struct run r = run("echo id=1 >keep; cp /bin/true app; cudacheck %s echo started; echo $?; cat keep", *flags);
-        cr_assert_str_eq(r.out, "125\nid=1\n", "%s: %s", *flags, r.out);
+        struct run r =
+            run("echo error=1 >keep; cp /bin/true app; cudacheck %s echo started; echo $?; cat keep", *flags);
+        cr_assert_str_eq(r.out, "125\nerror=1\n", "%s: %s", *flags, r.out);
     }
     ASSERT_STATUS(run("CUDACHECK_REPORT=no/r cudacheck $T/static-13 healthy"), 125);
     ASSERT_STATUS(run("cudacheck --junit=/dev/full $T/static-13 healthy"), 125);

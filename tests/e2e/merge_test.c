@@ -60,6 +60,48 @@ Test(merge, missing_ranks_are_too_little) {
     ASSERT_STATUS(run("mkdir r; cudacheck report r"), 67);
 }
 
+#define TWO_RANKS RANK "rank 0 2 healthy; rank 1 2 "
+
+Test(merge, an_empty_file_or_a_rank_without_a_summary_is_too_little) {
+    static const char *const cases[][2] = {
+        {"healthy; touch r/empty.jsonl", "there is no record in r/empty.jsonl"},
+        {"healthy; printf '\\xef\\xbb\\xbf\\r\\n' >r/blank.jsonl", "there is no record in r/blank.jsonl"},
+        {"healthy; printf '{\"sch' >r/cut.jsonl", "there is no record in r/cut.jsonl"},
+        {"killed_when_healthy", "a process left no summary"},
+        {"healthy; checked $T/static-13 killed_when_healthy; mv report.jsonl r", "a process left no summary"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct run r = run(TWO_RANKS
+                           "%s; cudacheck report --exitcode=0 --sarif=s r; echo $?\n"
+                           "cudacheck report --allow-no-cuda r; echo $?; cat s",
+                           cases[i][0]);
+        ASSERT_HAS(r.out, "67\n0\n{");
+        ASSERT_HAS(r.out, "\"executionSuccessful\":false");
+        ASSERT_HAS(r.err, cases[i][1]);
+    }
+    ASSERT_STATUS(run(TWO_RANKS "healthy; rank 1 2 killed_when_healthy; touch r/.keep; cudacheck report r"), 0);
+}
+
+Test(merge, a_compressed_report_is_refused_by_name) {
+    EACH(input, "r", "r/*") {
+        struct run r = run(TWO_RANKS
+                           "healthy; checked $T/static-13 bad_copy; gzip <report.jsonl >r/x.JSONL.gz\n"
+                           "cudacheck report %s",
+                           *input);
+        ASSERT_STATUS(r, 125);
+        ASSERT_HAS(r.err, "r/x.JSONL.gz is compressed");
+    }
+}
+
+Test(merge, a_baseline_holds_no_rule_that_would_be_refused) {
+    struct run r =
+        run("checked $T/static-13 bad_copy >&2; sed 's/api-error/future/' report.jsonl >r\n"
+            "sed 's/\"id\":\"[^\"]*/\"id\":\"mine/' r >odd; cudacheck report --gen-suppressions=b r odd\n"
+            "cudacheck report --suppress=b r");
+    ASSERT_STATUS(r, 0);
+    ASSERT_HAS(r.err, "leaves out a finding whose id, mine,");
+}
+
 Test(merge, a_wrapper_answers_for_the_ranks_that_it_can_see) {
     ASSERT_STATUS(run("cudacheck env PMI_RANK=0 PMI_SIZE=2 $T/static-13 healthy"), 67);
     ASSERT_STATUS(run("PMI_RANK=1 PMI_SIZE=2 cudacheck $T/static-13 healthy"), 0);

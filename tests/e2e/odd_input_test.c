@@ -6,11 +6,12 @@
 Test(odd_input, a_baseline_and_sarif_hold_empty_and_very_long_names) {
     EACH(fields, "'id':'','kind':''", "'stack':[{'function':'f','file':''}]", "'stack':[{'function':'f','file':'a/'}]",
          "'stack':[{'module':'/'}]", "'kind':'$(printf '€*%.0s' {1..3000})'") {
-        struct run r = run(RECORD
-                           "record start \"'command':['']\"; record finding \"'gpu':{},%s\"\n"
-                           "cudacheck report --gen-suppressions=base --sarif=s r.jsonl 2>/dev/null; cat s\n"
-                           "cudacheck report --suppress=base r.jsonl",
-                           *fields);
+        struct run r =
+            run(RECORD
+                "record start \"'command':['']\"; record finding \"'gpu':{},%s\"; record summary \"'calls':1\"\n"
+                "cudacheck report --gen-suppressions=base --sarif=s r.jsonl 2>/dev/null; cat s\n"
+                "cudacheck report --suppress=base r.jsonl",
+                *fields);
         ASSERT_STATUS(r, 0);
         ASSERT_HAS(r.err, "with 1 suppressed");
         ASSERT_TIMES(r.out, "\"uri\":\"\"", 0);

@@ -23,7 +23,7 @@ Test(suppressions, each_field_matches_and_all_terms_must) {
          "file=./programs/*.c", "module=*/static-1?", "\tcall='cuda'\"Free\"  \"function=bad_free\" # why") {
         assert_rule(*rule, "$T/static-13 bad_free", true);
     }
-    EACH(rule, "call=cudaFree error=2", "call=cuda", "file=calls.c", "test=*", "kernel=*", "function=MAIN",
+    EACH(rule, "call=cudaFree error=2", "call=cudaFreeHost", "file=calls.c", "test=*", "kernel=*", "function=MAIN",
          "# call=*") {
         assert_rule(*rule, "$T/static-13 bad_free", false);
     }
@@ -98,7 +98,12 @@ Test(suppressions, the_wrapper_refuses_a_bad_file_before_it_starts_the_program) 
         {"echo 'test=\"a b' >s", "s:1: a \" is not closed"},
         {"echo 'test=a \\' >s", "s:1: \"\\\" is not field=glob"},
         {"printf 'test=%05000d' 0 >s", "s:1: the line is longer than 4096 bytes"},
-        {"seq -f id=%g 10001 >s", "s:10001: there are more than 10000 rules"},
+        {"seq -f id=%016g 10001 >s", "s:10001: there are more than 10000 rules"},
+        {"printf 'kind=leak\\nkind=leaks' >s", "s:2: kind=leaks can never match: the kinds are api-error, "},
+        {"echo 'test=a cause=*oom*' >s", "s:1: cause=*oom* can never match: the causes are wrong-direction, "},
+        {"echo call=cuMemAlloc_v2 >s", "s:1: call=cuMemAlloc_v2 can never match: no CUDA call"},
+        {"echo error=cudaErrorOutOfMemory >s", "s:1: error=cudaErrorOutOfMemory can never match: no CUDA error"},
+        {"echo id=38e0a057 >s", "s:1: id=38e0a057 can never match: an id is 16"},
         {"truncate -s 1G s", "larger than 16 MiB"},
         {"echo kind=leak | iconv -t UTF-16 >s", "save it as UTF-8"},
         {"true", "s: cannot read the suppressions: No such file"},
@@ -111,6 +116,23 @@ Test(suppressions, the_wrapper_refuses_a_bad_file_before_it_starts_the_program) 
         ASSERT_HAS(r.err, cases[i][1]);
         cr_assert_str_empty(r.out);
     }
+}
+
+Test(suppressions, each_kind_and_cause_of_the_manual_is_accepted) {
+    struct run r = run(
+        "page=$ROOT/docs/findings.md\n"
+        "grep '^| .*`.* | \\(error\\|warning\\)' $page | cut -d'|' -f2 | grep -o '`[a-z-]*`' | sed 's/^/kind=/' >s\n"
+        "sed -n 's/^### `/cause=/p' $page >>s; tr -d '`' <s >rules; grep -c kind= s; grep -c cause= s\n"
+        "cudacheck --suppress=rules $T/static-13 healthy >&2");
+    ASSERT_STATUS(r, 0);
+    char *causes;
+    cr_assert_geq(strtol(r.out, &causes, 10), 10);
+    cr_assert_geq(strtol(causes, NULL, 10), 19);
+}
+
+Test(suppressions, a_baseline_of_the_first_release_opens) {
+    ASSERT_STATUS(
+        run("cd $ROOT/tests/e2e/reports; cudacheck report --suppress=baseline-first.supp schema-1-first.jsonl"), 0);
 }
 
 Test(suppressions, the_library_warns_and_keeps_the_good_rules) {

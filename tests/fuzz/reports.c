@@ -6,6 +6,7 @@
 #include "cli/formats.h"
 #include "cli/summary.h"
 #include "core/text.h"
+#include "report/identity.h"
 #include "support/fuzz.h"
 #include "support/json_mutator.h"
 #include "support/xml.h"
@@ -19,22 +20,23 @@
     RECORD("start",                                                                                   \
            "'command':['python3','-X','dev','-m','pytest'],'cwd':'/p','world_size':4,'local_rank':1," \
            "'local_size':2,'job':'j','options':{'SYNC':true,'KERNELS':'k','CHECKS':['leaks']}")
-#define SUMMARY                                                                               \
-    RECORD("summary",                                                                         \
-           "'calls':3,'launch_count':2,'contexts':1,'errors':1,'counts':{'a1':14},'coverage'" \
+#define SUMMARY                                                                                             \
+    RECORD("summary",                                                                                       \
+           "'calls':3,'launch_count':2,'contexts':1,'errors':1,'counts':{'00000000000000a1':14},'coverage'" \
            ":{'layers':['driver'],'unchecked':[{'what':'cudaFree','reason':'it is odd'}]}")
 
 static const char *const seeds[] = {
-    START RECORD("finding",
-                 "'id':'a1','kind':'api-error','severity':'error','cause':'double-free','likelihood':'likely',"
-                 "'headline':'failed','message':'failed: twice','hint':'h','call':'cudaFree','kernel':'f(int)','args':{"
-                 "'p':'0x10','n':18446744073709551615,'x':0.5,'d':[1,2,3]},'error':{'code':1,'name':'cudaErrorX'},"
-                 "'driver_log':['a'],'pointers':[{'name':'p','address':'0x10','memory':'device'}],'related':[{'role':"
-                 "'freed','pointer':'p'," STACK "}],'gpu':{'index':0},'time':'2026-01-02T03:04:05.6+01:00'," STACK)
-        SUMMARY,
     START RECORD(
         "finding",
-        "'id':'b2','kind':'device-fault','call':'cudaLaunchKernel','certain':true,'launches_later':2,'dump':{"
+        "'id':'00000000000000a1','kind':'api-error','severity':'error','cause':'double-free','likelihood':'likely',"
+        "'headline':'failed','message':'failed: twice','hint':'h','call':'cudaFree','kernel':'f(int)','args':{"
+        "'p':'0x10','n':18446744073709551615,'x':0.5,'d':[1,2,3]},'error':{'code':1,'name':'cudaErrorX'},"
+        "'driver_log':['a'],'pointers':[{'name':'p','address':'0x10','memory':'device'}],'related':[{'role':"
+        "'freed','pointer':'p'," STACK "}],'gpu':{'index':0},'time':'2026-01-02T03:04:05.6+01:00'," STACK) SUMMARY,
+    START RECORD(
+        "finding",
+        "'id':'38e0a057bc01adb2','kind':'device-fault','call':'cudaLaunchKernel','certain':true,'launches_later':2,'"
+        "dump':{"
         "'exception':'trap','problem':'none','file':'d','aborted':true},'launches':[{'kernel':'void f<1>(int)',"
         "'grid':[1,1,1],'block':[2,2,1],'shared_bytes':8,'stream':'0x2','args':[1,'{...}'],'times':2,'location'"
         ":{'file':'k.cu','line':2,'function':'g','source':'x','callers':[{'function':'f'}],'block':[0,0,0],"
@@ -43,9 +45,11 @@ static const char *const seeds[] = {
            "'kind':'hang','severity':'warning','occasion':'at exit','history_overflowed':true,'launches_omitted':3,"
            "'launches':[{'kernel':'f','stream':'0x0','in_graph':true,'python':" PYTHON ",'graph_stack':[{'offset':1}],"
            "'graph_python':" PYTHON "},{'location':{'function':'g','block':[0,0,0],'thread':[1,0,0]}}]"),
-    START RECORD("context", "'gpu':{}")
-        RECORD("repeat", "'id':'c3','kind':'leak','side':'end','library':'cublas','python_missing':'none'")
-            RECORD("suppressed", "'id':'d4'") RECORD("finding", "'severity':'note','python':" PYTHON),
+    START RECORD("context", "'gpu':{}") RECORD(
+        "repeat", "'id':'00000000000000c3','kind':'leak','side':'end','library':'cublas','python_missing':'none'")
+        RECORD("suppressed", "'id':'d4'") RECORD("finding", "'severity':'note','python':" PYTHON),
+    START RECORD("finding", "'attempt':1," STACK) RECORD("repeat", "'attempt':2") RECORD("retried", "'attempt':1")
+        SUMMARY,
 };
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
@@ -101,7 +105,7 @@ static void check_sarif(const struct verdict *verdict) {
 static void refuse_complaint(const char *problem) { fuzz_fail(__FILE__, __LINE__, problem); }
 
 static void require_suppressed(const struct entry *entry, const struct finding *finding, void *rules) {
-    REQUIRE(entry->severity == SEVERITY_NOTE || rules_match(rules, finding));
+    REQUIRE(entry->severity == SEVERITY_NOTE || !identity_is_id(finding->id) || rules_match(rules, finding));
 }
 
 static void check_baseline(const struct verdict *verdict) {

@@ -8,6 +8,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     FUZZ_SEED("call=cudaMalloc error=2 function=Pool::grow*   # retried\nkind=leak module=*libvendor*\n");
     FUZZ_SEED(BYTE_ORDER_MARK "TEST=\"*test_sum[2-4] (call)\"\r\n\r\n\t'kernel=void f<1, 2>*' file=./src/a\\ b.cu\r");
     FUZZ_SEED("id=38e0* cause=[!a-c]* program=app\nkind = leak\nknid=leak\ntest='a\ncall=\\");
+    FUZZ_SEED("kind=leaks\nid=[[:xdigit:]]\\a?*\nid=[]x]*\ncall=cuMemAlloc_v2\nerror=CUDA_ERROR_*\n");
     const char *longest = scratch_printf("test=%0*d\n", RULES_LINE_LONGEST - (int)strlen("test="), 0);
     fuzz_seed(longest, strlen(longest));
     return 0;
@@ -43,7 +44,7 @@ static void check_matching(struct rules *rules) {
                               .origin = {.program = "./app", .test = "t.py::test_sum[2-4] (call)"},
                               .kind = "leak",
                               .severity = SEVERITY_NOTE,
-                              .cause = "never-freed",
+                              .cause = "out-of-memory",
                               .call = "cudaMalloc",
                               .error = {2, "cudaErrorMemoryAllocation"},
                               .launches = &launch,

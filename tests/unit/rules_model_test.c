@@ -20,7 +20,10 @@ static const struct field {
     [FIELD_KIND] = {"kind", true, false, {{"leak"}, {"api-error"}, {"device-fault"}}},
     [FIELD_CAUSE] = {"cause", true, false, {{"double-free"}, {"out-of-range"}, {"out-of-memory"}}},
     [FIELD_CALL] = {"call", true, false, {{"cudaMalloc"}, {"cudaMallocAsync"}, {"cuMemFree"}}},
-    [FIELD_ERROR] = {"error", true, false, {{"cudaErrorA", "1"}, {"cudaErrorB", "70"}, {"CUDA_ERROR_C", "700"}}},
+    [FIELD_ERROR] = {"error",
+                     true,
+                     false,
+                     {{"cudaErrorInvalidValue", "1"}, {"cudaErrorNoDevice", "100"}, {"CUDA_ERROR_ASSERT", "710"}}},
     [FIELD_KERNEL] = {"kernel", false, false, {{"void f<1, 2>(int*)", "f<1, 2>"}, {"a::F(int)", "a::F"}, {"f"}}},
     [FIELD_TEST] = {"test", false, false, {{"t.py::a[2-4] (call)", "t.py::a[2-4]"}, {"it's \"#1\"?"}, {"a\\b"}}},
     [FIELD_PROGRAM] = {"program", false, true, {{"/usr/bin/python3"}, {"build/my app"}, {"App"}}},
@@ -80,7 +83,7 @@ static bool rule_fits(const struct model_rule *rule, const struct facts *facts) 
 }
 
 /* A value or its tail, with a few characters changed. */
-static struct term random_term(void) {
+static struct term changed_value(void) {
     struct term term = {pick(FIELD_COUNT)};
     const char *const *spellings = fields[term.field].values[pick(VALUES)];
     const char *text = spellings[spellings[1] && pick(2)];
@@ -91,6 +94,16 @@ static struct term random_term(void) {
         if (choice == 0) text += pick(strlen(text));
     }
     return term;
+}
+
+/* For a closed field, a glob that fits no value would be refused. */
+static struct term random_term(void) {
+    for (;;) {
+        struct term term = changed_value();
+        for (size_t value = 0; value < VALUES; value++) {
+            if (term.field > FIELD_ERROR || value_fits(&term, value)) return term;
+        }
+    }
 }
 
 static void put_term(FILE *file, const struct term *term) {
@@ -203,4 +216,28 @@ Test(rules, agree_with_a_naive_matcher_however_they_are_spelled) {
         scratch_reset();
     }
     cr_assert_gt(matches, SEEDS * FINDINGS);
+}
+
+Test(rules, a_glob_is_refused_only_if_no_value_can_match) {
+    static const struct {
+        enum rule_field field;
+        const char *can[6], *never[6];
+    } cases[] = {
+        {FIELD_ID,
+         {"*", "38E0*", "???????????????[]a]", "[[:xdigit:]]*\\f", "[!0-9]*"},
+         {"g*", "?????????????????*", "38e0", "[x-z]*", "[a*"}},
+        {FIELD_KIND, {"LEAK", "*-*", "[hl]*"}, {"leaks", "leak?", "mem*"}},
+        {FIELD_CAUSE, {"pageable-copy", "out-of-*"}, {"leak", "out_of_*"}},
+        {FIELD_CALL, {"cudamalloc", "cuMemcpy*", "cudaLaunchKernel"}, {"cublas*", "*_ptsz", "cudaMaloc"}},
+        {FIELD_ERROR,
+         {"7??", "699", "*OUT_OF_MEMORY", "unknown"},
+         {"0", "cudaSuccess", "-1", "0x2", "cudaMemcpyDefault"}},
+        {FIELD_KERNEL, {"anything"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        for (const char *const *glob = cases[i].can; *glob; glob++)
+            cr_assert_null(rules_why_never(cases[i].field, *glob), "%s", *glob);
+        for (const char *const *glob = cases[i].never; *glob; glob++)
+            cr_assert_not_null(rules_why_never(cases[i].field, *glob), "%s", *glob);
+    }
 }
