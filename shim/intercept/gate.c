@@ -5,6 +5,7 @@
 #include "checks/result.h"
 #include "core/counters.h"
 #include "core/settings.h"
+#include "core/spare_stack.h"
 #include "intercept/exports.h"
 #include "intercept/hooks.h"
 #include "report/lifetime.h"
@@ -16,9 +17,12 @@ static THREAD_LOCAL struct position {
     const struct api_args *args;
 } innermost;
 
-/* A longjmp or an exception can leave a call without coming back here. One that still runs is higher on the stack. */
+/* A longjmp or an exception can leave a call without coming back here. One that still runs is higher on the stack,
+ * or has moved to the spare one. */
 static bool is_nested(const struct api_args *args) {
-    return innermost.args > args && innermost.call->args == innermost.args;
+    if (!innermost.args) return false;
+    bool is_inside = spare_stack_holds(args) || (innermost.args > args && !spare_stack_holds(innermost.args));
+    return is_inside && innermost.call->args == innermost.args;
 }
 
 /* Another interposer between us and the driver brings one call here twice. */
@@ -99,9 +103,33 @@ OUT_OF_LINE static uint64_t bind_and_run(uint32_t thunk, const struct api_args *
     return hook ? run(hook, args) : real ? jump_to(real) : CODE_SYMBOL_MISSING;
 }
 
-uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args) {
+IN_LINE static uint64_t find_and_run(uintptr_t thunk, const struct api_args *args) {
     const struct hook *hook = thunk >= API_COUNT + GATE_POOL_SIZE ? (const struct hook *)thunk
                               : thunk >= API_COUNT                ? hooks_at(thunk - API_COUNT)
                                                                   : exports_bound(thunk);
     return hook ? run(hook, args) : bind_and_run(thunk, args);
+}
+
+struct moved_call {
+    uintptr_t thunk;
+    const struct api_args *args;
+    uint64_t result;
+};
+
+static void run_moved(void *data) {
+    struct moved_call *moved = data;
+    moved->result = find_and_run(moved->thunk, moved->args);
+}
+
+/* A call underneath another stays where that one is. */
+RARE static uint64_t run_with_room(uintptr_t thunk, const struct api_args *args) {
+    struct moved_call moved = {thunk, args, 0};
+    void *stack = is_nested(args) ? NULL : spare_stack_for(args);
+    if (stack) call_on_stack(run_moved, &moved, stack);
+    if (!stack) run_moved(&moved);
+    return moved.result;
+}
+
+uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args) {
+    return spare_stack_may_be_needed(args) ? run_with_room(thunk, args) : find_and_run(thunk, args);
 }

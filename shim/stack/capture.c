@@ -8,6 +8,9 @@
 #include "core/module.h"
 #include "stack/lasting.h"
 
+/* The frames below the floor can be on another stack, at any address. The first above it is this close. */
+enum { ENTRY_BYTES = 1024 };
+
 struct walk {
     struct raw_stack *stack;
     uintptr_t floor;
@@ -20,7 +23,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     int interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     if (!address || module_is_ours(address)) return _URC_NO_REASON;
-    if (stack->depth == 0 && _Unwind_GetCFA(context) < walk->floor) return _URC_NO_REASON;
+    if (stack->depth == 0 && walk->floor && _Unwind_GetCFA(context) - walk->floor > ENTRY_BYTES) return _URC_NO_REASON;
     if (walk->slots) walk->slots[stack->depth] = interrupted ? NULL : (const uintptr_t *)_Unwind_GetCFA(context) - 1;
     stack->addresses[stack->depth++] = address - !interrupted;
     return stack->depth < RAW_STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;

@@ -9,8 +9,9 @@
 
 enum { ROWS = 4096, PITCH = 4, WIDTH = 3, STREAMS = 2, SETS_MAX = 32, WATCHES_MAX = 64 };
 
-/* The streams end in different turns of their rings, which tells a node's generation from a constant. */
-static const size_t set_counts[STREAMS] = {26, 11};
+/* The streams end in different turns of their rings, which tells a node's generation from a constant. Each slot
+ * that is used takes memory on the GPU. */
+static const size_t set_counts[STREAMS] = {17, 1};
 static const double LIMIT_SECONDS = 5;
 
 static atomic_bool is_tried;

@@ -178,6 +178,14 @@ static _Atomic uint64_t *bound_of(struct history *history, bool proves) {
     return proves ? &history->proven : &history->finished;
 }
 
+/* Only work that has a call of its own was committed before the next began. */
+static void note_proof(struct history *history) {
+    if (!holds(&history->work, history->proven - 1)) return;
+    const struct work *last = work_at(history, history->proven - 1);
+    if (last->kind != WORK_NOTHING && last->kind != WORK_WAIT && last->order != UINT64_MAX)
+        set(&history->proven_at, larger(history->proven_at, last->order));
+}
+
 /* Moves the bound towards the position, but only past one wait. Returns what that one waited for. */
 static struct point pass_one_wait(struct history *history, uint64_t position, bool proves) {
     struct point awaited = {0};
@@ -189,6 +197,7 @@ static struct point pass_one_wait(struct history *history, uint64_t position, bo
     }
     if (!proves) set(&history->finished_at, ticks);
     set(bound, larger(*bound, awaited.history ? at : position));
+    if (proves) note_proof(history);
     leave(history);
     return awaited;
 }
@@ -253,6 +262,7 @@ void history_abandon(struct history *history) {
     set(&history->submitted, history->work.end);
     set(&history->finished, history->work.end);
     set(&history->proven, history->work.end);
+    set(&history->proven_at, 0);
     leave(history);
     history_shrink(history);
 }

@@ -68,6 +68,7 @@ struct history {
     /* While the driver writes dumps, work can finish and still have faulted. Only the start of later work,
      * or a mark, proves otherwise. */
     _Atomic uint64_t proven;
+    _Atomic uint64_t proven_at;   /* by history_clock: what proves it was queued after this */
     _Atomic uint64_t finished_at; /* by history_clock, when `finished` last grew */
 
     uint64_t waits_end; /* after the last WORK_WAIT */

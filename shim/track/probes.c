@@ -36,14 +36,19 @@ bool probes_fence(struct context *context) {
     return is_put;
 }
 
+/* Whether the stream has reached something that was queued after this time. */
+static bool has_started_after(const struct stream *stream, uint64_t time) {
+    bool has_started = stream->history.proven_at > time;
+    for (const struct probe *probe = stream->probes; probe < stream->probes + COUNT_OF(stream->probes); probe++)
+        has_started |= probe->time > time && probe->position <= stream->history.proven;
+    return has_started;
+}
+
 uint64_t probes_first_suspect(const struct stream *stream) {
     if (!arming_is_on) return stream->history.finished;
     FOR_EACH_STREAM(other) {
-        for (size_t i = 0; other->context == stream->context && i < COUNT_OF(other->probes); i++) {
-            const struct probe *probe = &other->probes[i];
-            if (probe->time > stream->history.finished_at && probe->position <= other->history.proven)
-                return stream->history.finished;
-        }
+        if (other->context == stream->context && has_started_after(other, stream->history.finished_at))
+            return stream->history.finished;
     }
     return history_cleared(&stream->history);
 }

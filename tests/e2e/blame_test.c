@@ -3,38 +3,43 @@
 
 #include "run.h"
 
-#define MARKS "checked $T/static-13 "
-#define HISTORY "CUDACHECK_BLAME=history " MARKS
+#define PROGRESS "checked $T/static-13 "
+#define MARKS "CUDACHECK_BLAME=marks " PROGRESS
+#define HISTORY "CUDACHECK_BLAME=history " PROGRESS
 
-Test(blame, marks_name_the_launch_and_the_call_that_noticed) {
-    struct run r = run(MARKS "fault");
-    assert_blames_scatter(r, "fault");
-    assert_points_at(only_error(r), "stack", "fault_noticed");
-    ASSERT_HAS(r.err, "first seen 1 launch later, by cudaDeviceSynchronize at fault (");
-    ASSERT_AT(r.summary, "launch_count", "502");
+Test(blame, the_launch_is_named_and_the_call_that_noticed) {
+    EACH(mode, PROGRESS, MARKS) {
+        struct run r = run("%s fault", *mode);
+        assert_blames_scatter(r, "fault");
+        assert_points_at(only_error(r), "stack", "fault_noticed");
+        ASSERT_HAS(r.err, "first seen 1 launch later, by cudaDeviceSynchronize at fault (");
+        ASSERT_AT(r.summary, "launch_count", "502");
+    }
 }
 
 Test(blame, only_what_may_have_been_running_is_a_suspect) {
-    EACH(scenario, "two_sites", "after_idle_streams", "ordered_by_an_event", "held_back_by_the_fault", "on_two_gpus",
-         "handle_reused", "after_many_streams", "after_a_copy_that_does_not_wait", "beside_a_short_kernel",
-         "graph_node_changed") {
-        assert_blames_scatter(run(MARKS "%s", *scenario), *scenario);
+    EACH(scenario, "two_sites", "ordered_by_an_event", "held_back_by_the_fault", "on_two_gpus", "handle_reused",
+         "after_many_streams", "after_a_copy_that_does_not_wait", "graph_node_changed") {
+        EACH(mode, PROGRESS, MARKS) assert_blames_scatter(run("%s %s", *mode, *scenario), *scenario);
+    }
+    EACH(scenario, "after_idle_streams", "beside_a_short_kernel") {
+        assert_blames_scatter(run(PROGRESS "%s", *scenario), *scenario);
     }
 }
 
 Test(blame, a_launch_that_blocks_is_blamed_for_what_it_returns) {
-    assert_blames_scatter(run("CUDA_LAUNCH_BLOCKING=1 " MARKS "fault"), "fault");
+    assert_blames_scatter(run("CUDA_LAUNCH_BLOCKING=1 " PROGRESS "fault"), "fault");
 }
 
-Test(blame, the_gpu_is_that_of_the_launch) { ASSERT_AT(only_error(run(MARKS "on_two_gpus")), "gpu.index", "1"); }
+Test(blame, the_gpu_is_that_of_the_launch) { ASSERT_AT(only_error(run(PROGRESS "on_two_gpus")), "gpu.index", "1"); }
 
 Test(blame, arguments_are_as_they_were_at_the_launch) {
-    struct run r = run(MARKS "with_arguments");
+    struct run r = run(PROGRESS "with_arguments");
     ASSERT_AT(only_error(r), "launches.0.args", "[\"0x1234\",-3,0.5,1,\"{...}\",17179869184]");
     ASSERT_HAS(r.err, "with arguments (0x1234, -3, 0.5, 1, {...}, 17179869184)");
 }
 
-Test(blame, equal_launches_in_a_row_are_one_suspect) {
+Test(blame, to_marks_equal_launches_in_a_row_are_one_suspect) {
     struct run r = run(MARKS "in_a_loop");
     assert_blames_scatter(r, "in_a_loop");
     ASSERT_AT(only_error(r), "launches.0.times", "5");
@@ -42,14 +47,18 @@ Test(blame, equal_launches_in_a_row_are_one_suspect) {
 }
 
 Test(blame, launches_with_other_arguments_are_told_apart) {
-    json_t *error = only_error(run(MARKS "in_a_loop_with_arguments"));
+    json_t *error = only_error(run(PROGRESS "in_a_loop_with_arguments"));
+    ASSERT_AT(error, "launches.0.args", "[2]");
+    ASSERT_AT(error, "launches.0.times", "none");
+    ASSERT_AT(error, "launches_later", "2");
+    error = only_error(run(MARKS "in_a_loop_with_arguments"));
     ASSERT_AT(error, "launches.0.args", "[2]");
     ASSERT_AT(error, "launches.0.times", "3");
     ASSERT_HAS(at(only_error(run(HISTORY "in_a_loop_with_arguments")), "hint"), "which of them");
 }
 
 Test(blame, a_launch_beside_one_that_is_blocked_is_not_lost) {
-    json_t *error = only_error(run(MARKS "beside_a_blocked_launch"));
+    json_t *error = only_error(run(PROGRESS "beside_a_blocked_launch"));
     ASSERT_HAS(at(error, "launches"), SCATTER);
     ASSERT_AT(error, "certain", "false");
     ASSERT_AT(error, "history_overflowed", "none");
@@ -61,7 +70,7 @@ Test(blame, a_mark_is_put_only_where_it_can_change_the_blame) {
 }
 
 Test(blame, each_busy_stream_has_one_suspect) {
-    struct run r = run(MARKS "beside_a_busy_stream");
+    struct run r = run(PROGRESS "beside_a_busy_stream");
     ASSERT_AT(only_error(r), "certain", "false");
     assert_points_at(only_error(r), "launches.0.stack", "beside_a_busy_stream");
     ASSERT_AT(only_error(r), "launches.1.kernel", "polls_flag");
@@ -70,7 +79,7 @@ Test(blame, each_busy_stream_has_one_suspect) {
 }
 
 Test(blame, no_kernel_is_blamed_for_a_set) {
-    json_t *error = only_error(run(MARKS "faulting_set"));
+    json_t *error = only_error(run(PROGRESS "faulting_set"));
     ASSERT_AT(error, "launches", "none");
     ASSERT_HAS(at(error, "hint"), "a copy, a set");
 }
@@ -89,7 +98,7 @@ Test(blame, history_learns_from_waits_and_events) {
 }
 
 Test(blame, an_overflow_is_said_and_is_never_certain) {
-    EACH(mode, MARKS, HISTORY) {
+    EACH(mode, PROGRESS, MARKS, HISTORY) {
         struct run r = run("%s long_after", *mode);
         ASSERT_AT(only_error(r), "history_overflowed", "true");
         cr_assert_str_neq(at(only_error(r), "certain"), "true");
@@ -102,55 +111,64 @@ Test(blame, refused_marks_leave_the_history_and_a_gap) {
     ASSERT_AT(only_error(r), "certain", "false");
     assert_points_at(only_error(r), "launches.1.stack", "fault");
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "traced by history alone");
+    ASSERT_AT(r.summary, "blame", "history");
     cr_assert_str_eq(r.out, run("$T/static-13 fault").out);
 }
 
 Test(blame, the_kernels_of_a_graph_are_suspects_together) {
-    struct run r = run(MARKS "graph_of_four");
+    struct run r = run(PROGRESS "graph_of_four");
     ASSERT_AT(only_error(r), "certain", "false");
     ASSERT_AT(only_error(r), "launches_omitted", "1");
     ASSERT_TIMES(r.err, "suspect: ", 3);
-    assert_blames_scatter(run(MARKS "graph_of_one"), "captured");
+    assert_blames_scatter(run(PROGRESS "graph_of_one"), "captured");
 }
 
 Test(blame, a_graph_from_two_lines_is_two_suspects) {
-    assert_points_at(only_error(run(MARKS "graph_from_two_lines")), "launches.0.graph_stack", "graph_from_two_lines");
+    assert_points_at(only_error(run(PROGRESS "graph_from_two_lines")), "launches.0.graph_stack",
+                     "graph_from_two_lines");
     ASSERT_AT(only_error(run(HISTORY "graph_from_two_lines")), "certain", "false");
 }
 
 Test(blame, a_graph_is_blamed_as_it_was_launched) {
-    assert_blames_scatter(run(MARKS "graph_changed_after_launch"), "added_by_hand");
+    assert_blames_scatter(run(PROGRESS "graph_changed_after_launch"), "added_by_hand");
 }
 
 Test(blame, a_fault_that_nobody_waits_for_is_found) {
     EACH(scenario, "never_waited", "never_waited_then_reset", "never_waited_then_released",
          "never_waited_then_destroyed", "never_waited_then_quick_exit", "never_waited_then_signal") {
-        struct run r = run(MARKS "%s", *scenario);
+        struct run r = run(PROGRESS "%s", *scenario);
         assert_blames_scatter(r, "never_waited");
         ASSERT_STATUS(r, 0);
         ASSERT_AT(r.summary, "errors", "1");
         cr_assert_str_eq(r.out, run("$T/static-13 %s", *scenario).out);
         ASSERT_AT(only_error(run(HISTORY "%s", *scenario)), "launches.0.kernel", SCATTER);
-        ASSERT_STATUS(run("CUDACHECK_HALT=1 " MARKS "%s", *scenario), 66);
+        ASSERT_STATUS(run("CUDACHECK_HALT=1 " PROGRESS "%s", *scenario), 66);
         ASSERT_STATUS(run("cudacheck $T/static-13 %s", *scenario), 66);
     }
-    assert_blames_scatter(run(MARKS "never_waited_in_a_thread"), "own_stream");
-    ASSERT_HAS(run(MARKS "never_waited").err, "found at exit");
+    assert_blames_scatter(run(PROGRESS "never_waited_in_a_thread"), "own_stream");
+    ASSERT_HAS(run(PROGRESS "never_waited").err, "found at exit");
 }
 
 Test(blame, the_wait_at_exit_ends_and_says_so) {
-    struct run r = run("CUDACHECK_SYNC_LIMIT=0.1 " MARKS "never_ends");
+    struct run r = run("CUDACHECK_SYNC_LIMIT=0.1 " PROGRESS "never_ends");
     ASSERT_SILENT(r);
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "work that the program never waited for");
 }
 
+Test(blame, the_exit_waits_longer_only_when_asked_to) {
+    struct run r = run(PROGRESS "faults_after_three_seconds");
+    ASSERT_SILENT(r);
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "CUDACHECK_SYNC_LIMIT sets how long");
+    assert_blames_scatter(run("CUDACHECK_SYNC_LIMIT=10 " PROGRESS "faults_after_three_seconds"), "three_seconds");
+}
+
 Test(blame, where_the_exit_cannot_wait_it_does_not_try) {
-    ASSERT_HAS(at(run(MARKS "quick_exit_at_a_signal").summary, "coverage.unchecked"), "from a signal handler");
-    ASSERT_TIMES(at(run(MARKS "released_after_shutdown").summary, "coverage.unchecked"), "SYNC_LIMIT", 0);
+    ASSERT_HAS(at(run(PROGRESS "quick_exit_at_a_signal").summary, "coverage.unchecked"), "from a signal handler");
+    ASSERT_TIMES(at(run(PROGRESS "released_after_shutdown").summary, "coverage.unchecked"), "SYNC_LIMIT", 0);
 }
 
 Test(blame, memory_is_bounded, .disabled = SANITIZED) {
-    EACH(mode, MARKS, HISTORY) {
+    EACH(mode, PROGRESS, MARKS, HISTORY) {
         char *rest;
         long early = strtol(run("%s memory_in_use", *mode).out, &rest, 10);
         long late = strtol(rest, NULL, 10);

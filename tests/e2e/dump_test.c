@@ -23,7 +23,7 @@ Test(dump, one_finding_has_the_line_in_the_kernel_and_the_line_that_launched_it)
     ASSERT_TIMES(r.err, "the driver aborts the program", 2);
 }
 
-Test(dump, the_launch_is_certain_where_marks_leave_suspects) {
+Test(dump, the_launch_is_certain_where_progress_leaves_suspects) {
     EACH(how, "", "ended", "early") {
         assert_blames_scatter(run("export FAKE_DUMP=%s; " DUMP PROGRAM "graph_of_four", *how), "captured");
         EACH(scenario, "beside_a_busy_stream", "two_sites", "on_two_gpus", "held_back_by_the_fault") {
@@ -64,9 +64,12 @@ Test(dump, a_slow_dump_is_waited_for_and_is_no_hang) {
     ASSERT_AT(only_error(run("export FAKE_DUMP=early,slow; " DUMP PROGRAM "fault")), "launches.0.location.line", "5");
 }
 
-Test(dump, the_round_of_a_loop_is_told_only_if_the_dump_has_its_arguments) {
+Test(dump, the_round_of_a_loop_is_told_by_the_dumps_arguments_or_by_progress) {
     ASSERT_AT(only_error(run(DUMP PROGRAM "in_a_loop_with_arguments")), "launches.0.args", "[2]");
     json_t *error = only_error(run("export FAKE_DUMP=ended; " DUMP PROGRAM "in_a_loop_with_arguments"));
+    ASSERT_AT(error, "launches.0.args", "[2]");
+    ASSERT_AT(error, "launches.0.times", "none");
+    error = only_error(run("export FAKE_DUMP=ended FAKE_RING=missing; " DUMP PROGRAM "in_a_loop_with_arguments"));
     ASSERT_AT(error, "launches.0.args", "none");
     ASSERT_AT(error, "launches.0.times", "9");
     ASSERT_HAS(at(error, "hint"), "which of them");
@@ -134,13 +137,12 @@ Test(dump, the_id_is_that_of_the_default_mode) {
 
 Test(dump, halt_exits_in_place_of_the_abort) { ASSERT_STATUS(run(DUMP "--halt " PROGRAM "fault"), 66); }
 
-Test(dump, a_healthy_program_is_as_without_it_and_needs_few_marks) {
+Test(dump, a_healthy_program_is_as_without_it_and_needs_no_marks) {
     struct run r = run(DUMP PROGRAM "graph_keeps_its_shape");
     ASSERT_STATUS(r, 0);
     cr_assert_str_eq(r.out, run(PROGRAM "graph_keeps_its_shape").out);
-    cr_assert_str_eq(run(PROGRAM "alternates").out, "0\n");
-    cr_assert_str_eq(run("checked " PROGRAM "alternates").out, "999\n");
-    cr_assert_lt(strtol(run(DUMP PROGRAM "alternates").out, NULL, 10), 10);
+    cr_assert_str_eq(run("CUDACHECK_BLAME=marks checked " PROGRAM "alternates").out, "999\n");
+    cr_assert_str_eq(run(DUMP PROGRAM "alternates").out, "0\n");
 }
 
 Test(dump, the_hints_are_commands_that_a_shell_reads_back) {
@@ -161,7 +163,7 @@ Test(dump, under_a_wrapper_the_hint_has_all_that_it_runs) {
     ASSERT_HAS(r.err, "kne=_Z7scatterIfLi2EEvPT_m sh -c 'cd $T; ./static-13 fault'");
 }
 
-Test(dump, the_library_alone_warns_and_uses_marks) {
+Test(dump, the_library_alone_warns_and_uses_progress) {
     struct run r = run("CUDACHECK_BLAME=dump checked " PROGRAM "fault");
     assert_blames_scatter(r, "fault");
     ASSERT_STATUS(r, 0);

@@ -4,7 +4,7 @@
 #define TIMED "CUDACHECK_KERNEL_TIMEOUT=0.05 checked $T/static-13 "
 
 Test(hang, the_kernel_is_named_while_the_program_is_stuck) {
-    EACH(mode, "BLAME=marks", "BLAME=history", "SYNC=1") {
+    EACH(mode, "BLAME=progress", "BLAME=progress FAKE_RING=missing", "BLAME=marks", "BLAME=history", "SYNC=1") {
         struct run r = run("CUDACHECK_%s " TIMED
                            "stuck & until grep -qs '\"hang\"' report.jsonl; do sleep 0.01; done; touch release; wait",
                            *mode);
@@ -36,6 +36,18 @@ Test(hang, no_thread_starts_without_the_option, .disabled = UNDER_TSAN) {
     cr_assert_str_eq(run(TIMED "counts_threads").out, "2\n0\n");
 }
 
-Test(hang, without_marks_it_says_that_it_cannot_look) {
-    ASSERT_HAS(at(run("FAKE_REFUSES_MARKS=1 " TIMED "counts_threads").summary, "coverage.unchecked"), "KERNEL_TIMEOUT");
+Test(hang, a_graph_is_timed_too) {
+    json_t *error = only_error(run("CUDACHECK_HALT=1 " TIMED "stuck_in_a_graph"));
+    ASSERT_AT(error, "message", "a graph is still running after 0.05 s");
+}
+
+Test(hang, kernels_are_timed_without_marks) {
+    cr_assert_str_eq(run("CUDACHECK_KERNEL_TIMEOUT=50 checked $T/static-13 alternates").out, "0\n");
+    cr_assert_str_eq(run("FAKE_RING=missing CUDACHECK_KERNEL_TIMEOUT=50 checked $T/static-13 alternates").out,
+                     "2000\n");
+}
+
+Test(hang, without_progress_and_marks_it_says_that_it_cannot_look) {
+    struct run r = run("FAKE_RING=missing FAKE_REFUSES_MARKS=1 " TIMED "counts_threads");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "KERNEL_TIMEOUT");
 }

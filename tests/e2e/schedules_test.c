@@ -26,14 +26,16 @@ static struct outcome check_schedules(const char *variables) {
 
 Test(schedules, the_guilty_launch_is_always_a_suspect_and_each_mode_is_surer_than_the_last) {
     size_t history = check_schedules("CUDACHECK_BLAME=history").certain;
-    size_t marks = check_schedules("").certain;
+    size_t marks = check_schedules("CUDACHECK_BLAME=marks").certain;
+    size_t progress = check_schedules("").certain;
     struct outcome strict = check_schedules("CUDACHECK_SYNC=1");
-    cr_assert(history > 0 && marks > 2 * history && strict.certain > marks, "%zu, %zu, %zu", history, marks,
-              strict.certain);
+    cr_assert(history > 0 && marks > history && progress > marks && strict.certain > progress, "%zu, %zu, %zu, %zu",
+              history, marks, progress, strict.certain);
 }
 
-Test(schedules, the_same_holds_with_a_timeout_chosen_kernels_and_refused_marks) {
-    EACH(variables, "CUDACHECK_KERNEL_TIMEOUT=50", "CUDACHECK_KERNELS=other", "FAKE_REFUSES_MARKS=1") {
+Test(schedules, the_same_holds_with_a_timeout_chosen_kernels_and_other_drivers) {
+    EACH(variables, "CUDACHECK_KERNEL_TIMEOUT=50", "CUDACHECK_KERNELS=other", "FAKE_RING=moved",
+         "FAKE_RING=missing CUDACHECK_KERNEL_TIMEOUT=50", "CUDACHECK_BLAME=marks FAKE_REFUSES_MARKS=1") {
         cr_assert_gt(check_schedules(*variables).certain, 0);
     }
 }

@@ -36,10 +36,7 @@ Test(strict, a_kernel_that_was_not_waited_for_is_a_suspect_while_it_runs) {
                           "after_another_stream");
 }
 
-Test(strict, a_set_that_may_be_running_makes_the_blame_uncertain) {
-    json_t *error = only_error(run("CUDACHECK_BLAME=history " SYNC "beside_a_queued_set"));
-    ASSERT_AT(error, "certain", "false");
-    ASSERT_HAS(at(error, "hint"), "a copy, a set");
+Test(strict, a_set_of_memory_that_stays_is_no_suspect) {
     EACH(scenario, "beside_a_queued_set", "beside_a_finished_set") {
         assert_blames_scatter(run(SYNC "%s", *scenario), "beside_a_set");
     }

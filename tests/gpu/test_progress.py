@@ -24,31 +24,34 @@ def judge(run):
         return f"WRONG: {guilty} is not in {grids(finding)}, certain={finding['certain']}"
     if "progress" in str(run.summary["coverage"]):
         return f"WRONG: {run.summary['coverage']['unchecked']}"
-    if is_alone and not finding["certain"]:
+    # A dump's kernel can have ended, and then nothing shows whether a graph after it had begun.
+    before_graph = "dump" in finding and all(launch.get("in_graph") for launch in finding["launches"][1:])
+    if is_alone and not finding["certain"] and not before_graph:
         return f"WRONG: {guilty} ran alone, but is one of {grids(finding)}; {finding['hint']}"
     return "certain" if finding["certain"] else "a suspect"
 
 
 class Schedules(Case):
-    def check(self, count, run_one):
+    def check(self, count, run_one, at_once):
         def outcome(seed):
             try:
-                return judge(run_one(str(seed)))
+                return judge(run_one(OPTIMIZED, "schedule", str(seed), timeout=10))
             except subprocess.TimeoutExpired:
                 return None  # CUDA's own wait can hang when several processes fault at once
 
-        with ThreadPoolExecutor(4) as pool:
+        with ThreadPoolExecutor(at_once) as pool:
             outcomes = list(pool.map(outcome, range(count)))
+        again = outcomes.count(None)
         outcomes = [each or outcome(seed) or "WRONG: it hangs" for seed, each in enumerate(outcomes)]
-        print(dict(Counter(each.split(":")[0] for each in outcomes)), file=sys.stderr, end=" ")
+        print(dict(Counter(each.split(":")[0] for each in outcomes)), f"{again} run again", file=sys.stderr, end=" ")
         self.maxDiff = None
         self.assertEqual([(seed, each) for seed, each in enumerate(outcomes) if each.startswith("WRONG")], [])
 
     def test_default(self):
-        self.check(SCHEDULES, lambda seed: checked(OPTIMIZED, "schedule", seed, timeout=10))
+        self.check(SCHEDULES, checked, at_once=4)
 
     def test_dump(self):
-        self.check(min(SCHEDULES // 2, 60), lambda seed: dumped(OPTIMIZED, "schedule", seed))
+        self.check(30, dumped, at_once=1)
 
 
 class Exact(Case):

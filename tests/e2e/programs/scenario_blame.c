@@ -131,7 +131,6 @@ SCENARIO(after_idle_streams) {
     in_thread(&harmless);
     LAUNCH(harmless, last);
     DRIVER(fake_gpu_step)(100);
-    usleep(20000);          /* other streams are looked at every few milliseconds */
     LAUNCH(scatter, last);  // here: after_idle_streams
     cudaDeviceSynchronize();
 }

@@ -1,0 +1,151 @@
+/* Faults that only the driver's record of progress settles, and programs under which that record goes wrong. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "kernels.h"
+
+static void *graph_of(const struct fake_kernel *kernel) {
+    void *stream = new_non_blocking_stream();
+    void *graph;
+    void *executable;
+    cudaStreamBeginCapture(stream, CAPTURE_MODE_RELAXED);
+    LAUNCH(*kernel, stream);  // here: graph_of
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&executable, graph, 0);
+    return executable;
+}
+
+static void fault_among_others(void *stream) {
+    for (int i = 0; i < 20; i++) LAUNCH(harmless, stream);
+    LAUNCH(scatter, stream);  // here: among_others
+    for (int i = 0; i < 20; i++) LAUNCH(other, stream);
+    SEE(cudaStreamSynchronize(stream));
+}
+
+SCENARIO(on_own_stream) { fault_among_others(new_stream()); }
+
+SCENARIO(on_legacy_stream) { fault_among_others(STREAM_LEGACY); }
+
+SCENARIO(on_per_thread_stream) { fault_among_others(STREAM_PER_THREAD); }
+
+/* The record becomes as RING says once it is in use. With WAITS, a wait comes before the fault. */
+SCENARIO(ring_goes_wrong) {
+    void *stream = new_stream();
+    LAUNCH(harmless, stream);
+    DRIVER(fake_ring_becomes)(getenv("RING"));
+    LAUNCH(harmless, stream);
+    if (given("WAITS")) cudaStreamSynchronize(stream);
+    fault_among_others(stream);
+}
+
+SCENARIO(among_graphs) {
+    void *good = graph_of(&harmless);
+    void *bad = graph_of(&scatter);
+    void *block;
+    cudaMalloc(&block, 8);
+    if (getenv("RING")) DRIVER(fake_ring_becomes)(getenv("RING"));
+    cudaGraphLaunch(good, NULL);
+    cudaStreamSynchronize(NULL);
+    cudaGraphLaunch(good, NULL);
+    cudaGraphLaunch(bad, NULL);
+    cudaGraphLaunch(good, NULL);
+    DRIVER(cuMemsetD8Async)(WILD, 0, 8, NULL);
+    LAUNCH(other, NULL);
+    cudaDeviceSynchronize();
+}
+
+SCENARIO(stuck_in_a_graph) {
+    cudaGraphLaunch(graph_of(&polls_flag), NULL);
+    cudaDeviceSynchronize();
+}
+
+SCENARIO(among_parents) {
+    static const struct fake_kernel parent = {.symbol = "parent", .launches_kernels = 1};
+    struct fake_kernel guilty = scatter;
+    guilty.launches_kernels = 1;
+    for (int i = 0; i < 20; i++) LAUNCH(parent, NULL);
+    LAUNCH(guilty, NULL);  // here: among_parents
+    LAUNCH(parent, NULL);
+    cudaDeviceSynchronize();
+}
+
+/* With FREES, the set's memory goes while it is queued. */
+SCENARIO(beside_a_held_set) {
+    void *stream = new_non_blocking_stream();
+    void *block;
+    DRIVER(cuMemAllocAsync)(&block, 8, stream);
+    DRIVER(cuLaunchHostFunc)(stream, NULL, &flag);
+    DRIVER(cuMemsetD8Async)(block, 0, 8, stream);
+    if (given("FREES")) DRIVER(cuMemFreeAsync)(block, new_non_blocking_stream());
+    LAUNCH(scatter, NULL);  // here: beside_a_held_set
+    cudaStreamSynchronize(NULL);
+}
+
+/* Prints the marks and the queries that work on several streams takes. */
+SCENARIO(counts_additions) {
+    void *streams[] = {new_stream(), new_non_blocking_stream(), STREAM_LEGACY, STREAM_PER_THREAD};
+    void *graphs[] = {graph_of(&harmless), graph_of(&other)};
+    int queries_before = DRIVER(fake_queries)();
+    pause_gpu();
+    for (int i = 0; i < 400; i++) {
+        void *stream = streams[i / 5 % 4];
+        LAUNCH(*(i % 2 ? &harmless : &other), stream);
+        cudaGraphLaunch(graphs[i % 2], stream);
+        DRIVER(cuMemsetD8Async)(WILD, 0, 8, stream);
+        if (i % 100 == 0) cudaDeviceSynchronize();
+    }
+    LAUNCH(harmless, streams[0]);
+    DRIVER(cuStreamDestroy_v2)(streams[0]);
+    cudaDeviceSynchronize();
+    SEE(DRIVER(fake_marks_written)());
+    SEE(DRIVER(fake_queries)() - queries_before);
+}
+
+SCENARIO(counts_queries) {
+    LAUNCH(harmless, NULL);
+    int queries_before = DRIVER(fake_queries)();
+    for (int i = 0; i < 100; i++) LAUNCH(harmless, NULL);
+    SEE(DRIVER(fake_queries)() - queries_before);
+}
+
+static void *release_after_three_seconds(void *unused) {
+    sleep(3);
+    flag = 1;
+    return unused;
+}
+
+SCENARIO(faults_after_three_seconds) {
+    static const struct fake_kernel slow = {"_Z7scatterIfLi2EEvPT_m", 700, &flag};
+    pthread_t thread;
+    LAUNCH(slow, NULL);  // here: three_seconds
+    pthread_create(&thread, NULL, release_after_three_seconds, NULL);
+    pthread_detach(thread);
+}
+
+/* Leaves as little of the stack as the fake CUDA needs by itself. */
+static void *fault_at_the_stacks_end(void *unused) {
+    enum { ROOM = 1536 };
+    pthread_attr_t attributes;
+    void *bottom;
+    size_t size;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    cudaStreamSynchronize(NULL);
+    volatile char used[(char *)&attributes - (char *)bottom - ROOM];
+    used[0] = 0;
+    LAUNCH(scatter, NULL);  // here: at_the_stacks_end
+    flag = cudaStreamSynchronize(NULL) + used[0];
+    return unused;
+}
+
+SCENARIO(at_the_stacks_end) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    LAUNCH(harmless, NULL);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 64 << 10);
+    pthread_create(&thread, &attributes, fault_at_the_stacks_end, NULL);
+    pthread_join(thread, NULL);
+    SEE(flag);
+}
