@@ -31,14 +31,20 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct copy queued[QUEUED_MOST];
 static _Atomic size_t queued_count;
 
+/* Correct programs copy a whole buffer and read only the part that is filled. */
+static enum severity severity_of(const struct copy *copy) {
+    return copy->unwritten.bytes == transfer_bytes(&copy->transfer) ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
 static uint64_t key_of(const struct copy *copy) {
-    return site_hash(hash_text(HASH_START, "uninitialized"), copy->site);
+    return site_hash(hash_number(hash_text(HASH_START, "uninitialized"), severity_of(copy)), copy->site);
 }
 
 static void add_finding(void *data) {
     const struct copy *copy = data;
     const struct transfer *transfer = &copy->transfer;
     struct finding finding = failure_finding(&(struct failure){.call = copy->call}, "uninitialized");
+    finding.severity = severity_of(copy);
     finding.call = copy->name;
     finding.stack = site_stack(copy->site, NULL);
     finding.message = scratch_printf("%s read device memory that nothing wrote", copy->name);
@@ -63,7 +69,7 @@ static void check(struct copy *copy, const struct call *in_progress) {
     copy->unwritten = unwritten_count(&copy->transfer, copy->from.kind == BLOCK_PITCHED);
     if (!copy->unwritten.bytes) return;
     if (!findings_repeat(key_of(copy))) lock_run(add_finding, copy);
-    if (in_progress) in_progress->outermost->found_error = true;
+    if (in_progress && severity_of(copy) == SEVERITY_ERROR) in_progress->outermost->found_error = true;
 }
 
 static uintptr_t host_start(const struct copy *copy) { return side_start(&copy->transfer.dst); }

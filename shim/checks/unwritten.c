@@ -66,14 +66,30 @@ static bool byte_matches(const uint8_t *row, uintptr_t device, uint64_t at) {
     return row[at] == pattern_byte(PATTERN_UNWRITTEN, device + at);
 }
 
+/* A negative number, -1 and a NaN have bytes of 0xff, as the pattern has. So where a word differs from the pattern in a
+ * byte that could be theirs, all of that word is taken for written. */
+static bool may_be_sign(uint8_t byte) { return byte >= 0x7f; }
+
+static uint64_t run_start(const uint8_t *row, uintptr_t device, uint64_t at, uint64_t least) {
+    while (at > least && byte_matches(row, device, at - 1)) at--;
+    return at > least && may_be_sign(row[at - 1]) ? at + -(device + at) % WORD : at;
+}
+
+static uint64_t run_end(const uint8_t *row, uintptr_t device, uint64_t word_end, uint64_t width) {
+    uint64_t at = word_end;
+    while (at < width && byte_matches(row, device, at)) at++;
+    return at < width && may_be_sign(row[at]) ? word_end : at;
+}
+
+/* One word of the pattern is an everyday value, and proves nothing by itself. */
 static void add_row(struct tally *tally, const uint8_t *row, uintptr_t device, uint64_t width, uint64_t offset) {
     for (uint64_t at = -device % WORD, done = 0; at + WORD <= width; at += STRIDE) {
         if (!word_matches(row, device, at)) continue;
-        uint64_t start = at;
-        while (start > done && byte_matches(row, device, start - 1)) start--;
-        while (at + WORD <= width && word_matches(row, device, at)) at += WORD;
-        for (done = at; done < width && byte_matches(row, device, done);) done++;
-        add_run(tally, offset + start, offset + done);
+        uint64_t start = run_start(row, device, at, done);
+        bool is_rare = start + WORD <= at || pattern_word(PATTERN_UNWRITTEN, device + at) == RARE_NAN_WORD;
+        for (at += WORD; at + WORD <= width && word_matches(row, device, at); at += WORD) is_rare = true;
+        done = run_end(row, device, at, width);
+        if (is_rare) add_run(tally, offset + start, offset + done);
     }
 }
 

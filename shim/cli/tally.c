@@ -108,6 +108,10 @@ static void add_summary(struct tally *tally, const json_t *record) {
     FOR_EACH_ITEM(layer, json_object_get(coverage, "layers")) {
         if (json_is_string(layer)) name_list_add(&tally->layers, json_string_value(layer));
     }
+    FOR_EACH_ITEM(memory, json_object_get(coverage, "filled")) {
+        tally->filled_fresh |= glob_matches("fresh", json_string_value(memory));
+        tally->filled_freed |= glob_matches("freed", json_string_value(memory));
+    }
     FOR_EACH_ITEM(gap, json_object_get(coverage, "unchecked"))
     add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), field_number(gap, "count"));
 }

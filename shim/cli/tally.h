@@ -22,6 +22,7 @@ struct tally {
     const char *incomplete; /* why errors may be missing, or null */
     bool is_cut_short;      /* a rank, or a process that is no rank, left no summary */
     bool has_context, any_strict, any_not_strict;
+    bool filled_fresh, filled_freed;
 
     struct map running;
     struct process *oldest, *newest;

@@ -7,7 +7,7 @@
 #include "core/fork_guard.h"
 #include "core/lock.h"
 
-static atomic_bool layers[LAYER_COUNT];
+static atomic_bool layers[LAYER_COUNT], fills[FILL_COUNT];
 static struct gap gaps[64];
 static size_t gap_count;
 static _Atomic enum blame fallback = BLAME_COUNT;
@@ -24,6 +24,12 @@ const char *coverage_layer_name(enum layer layer) {
 void coverage_set_blame(enum blame blame) { fallback = blame; }
 
 enum blame coverage_blame(enum blame asked_for) { return fallback == BLAME_COUNT ? asked_for : fallback; }
+
+void coverage_add_fill(enum filled memory) { fills[memory] = true; }
+
+const char *coverage_fill_name(enum filled memory) {
+    return !fills[memory] ? NULL : memory == FILL_FRESH ? "fresh" : "freed";
+}
 
 static struct gap *find(const struct gap *gap) {
     for (struct gap *known = gaps; known < gaps + gap_count; known++) {

@@ -5,6 +5,9 @@
 
 enum layer { LAYER_STATIC_RUNTIME, LAYER_SHARED_RUNTIME, LAYER_DRIVER, LAYER_COUNT };
 
+/* The memory that a check has filled with NaN, which changes what a program reads there. */
+enum filled { FILL_FRESH, FILL_FREED, FILL_COUNT };
+
 struct gap {
     char what[160];
     const char *reason;
@@ -18,6 +21,11 @@ const char *coverage_layer_name(enum layer layer);
 /* The mode of blame that is in effect, where that is not the one that was asked for. */
 void coverage_set_blame(enum blame blame);
 enum blame coverage_blame(enum blame asked_for);
+
+void coverage_add_fill(enum filled memory);
+
+/* "fresh" or "freed", or null if no such memory was filled. */
+const char *coverage_fill_name(enum filled memory);
 
 /* Records, once, that something goes unchecked. `reason` must last. */
 void coverage_add_gap(const char *reason, const char *what_format, ...) PRINTF_LIKE(2, 3);

@@ -62,11 +62,11 @@ bool scanner_scan(struct scanner *scanner, void *stream, size_t first_slot, size
     uint64_t slots = on_gpu(scanner, &scanner->page->slots[first_slot]);
     uint64_t results = on_gpu(scanner, &scanner->page->results[first_slot]);
     uint32_t slot_count = (uint32_t)count;
-    struct pattern pattern = PATTERN_ZONE;
+    struct pattern patterns[SLOT_KINDS] = {[SLOT_ZONE] = PATTERN_ZONE, [SLOT_FREED] = PATTERN_FREED};
     struct launch_shape shape = {.grid = {(slot_count + SCAN_ROWS - 1) / SCAN_ROWS, 1},
                                  .block = {SCAN_LANES, (uint32_t)smaller(count, SCAN_ROWS)}};
     return launch(scanner, stream, scanner->scan, shape,
-                  (void *[]){&found, &slots, &results, &slot_count, &tag, &pattern.fixed, &pattern.varying});
+                  (void *[]){&found, &slots, &results, &slot_count, &tag, patterns});
 }
 
 bool scanner_signal(struct scanner *scanner, void *stream, size_t signal) {

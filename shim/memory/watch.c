@@ -108,8 +108,8 @@ static void set_pair(struct watch *watch, uint32_t pair, uint64_t first, uint64_
 }
 
 static void arm_zones(const struct padded *padded, unsigned tag) {
-    set_pair(padded->watch, padded->pair, slot_of(padded_part(padded, PART_FRONT), tag),
-             slot_of(padded_part(padded, PART_BACK), tag));
+    set_pair(padded->watch, padded->pair, slot_of(padded_part(padded, PART_FRONT), SLOT_ZONE, tag),
+             slot_of(padded_part(padded, PART_BACK), SLOT_ZONE, tag));
 }
 
 static void arm_inside(const struct padded *padded) {
@@ -118,8 +118,8 @@ static void arm_inside(const struct padded *padded) {
     for (uint32_t i = 1, pair = padded->pair; i < padded->pairs; i++, inside.start += WATCH_PAIR_BYTES) {
         pair = watch->next_pair[pair];
         uint64_t middle = smaller(inside.start + SLOT_BYTES, inside.end);
-        set_pair(watch, pair, slot_of((struct span){inside.start, middle}, watch->tag),
-                 slot_of((struct span){middle, smaller(middle + SLOT_BYTES, inside.end)}, watch->tag));
+        set_pair(watch, pair, slot_of((struct span){inside.start, middle}, SLOT_FREED, watch->tag),
+                 slot_of((struct span){middle, smaller(middle + SLOT_BYTES, inside.end)}, SLOT_FREED, watch->tag));
     }
 }
 
@@ -175,9 +175,10 @@ bool watch_fill_zones(struct padded *padded, void *stream) {
 }
 
 bool watch_signal_free(struct padded *padded, void *stream, bool fills_inside) {
-    struct fill inside[FILLS_AT_ONCE] = {{padded_part(padded, PART_INSIDE), .pattern = PATTERN_ZONE}};
-    return (!fills_inside || scanner_fill(&padded->watch->scanner, stream, inside)) &&
-           signal_and_await(padded, stream, SIGNAL_FREED);
+    struct fill inside[FILLS_AT_ONCE] = {{padded_part(padded, PART_INSIDE), .pattern = PATTERN_FREED}};
+    if (fills_inside && !scanner_fill(&padded->watch->scanner, stream, inside)) return false;
+    if (fills_inside) coverage_add_fill(FILL_FREED);
+    return signal_and_await(padded, stream, SIGNAL_FREED);
 }
 
 /* Once it is pending, another thread may free the record. */
@@ -234,7 +235,7 @@ static void abandon_scan(struct watch *watch) {
     _Atomic uint64_t *slots = watch->scanner.page->slots;
     watch->tag ^= 1;
     for (size_t i = 0; i < 2 * watch->pairs_end; i++) {
-        if (slot_tag(slots[i]) != TAG_PARTING) slots[i] = slot_of(slot_span(slots[i]), watch->tag);
+        if (slot_tag(slots[i]) != TAG_PARTING) slots[i] = slot_of(slot_span(slots[i]), slot_kind(slots[i]), watch->tag);
     }
     watch->is_abandoned = true;
     watch->quiet_at = seconds_now() + SCANNER_GRACE_SECONDS;

@@ -1,4 +1,4 @@
-/* The patterned ranges of one context. Each has a slot, and one scan compares them all with the pattern.
+/* The patterned ranges of one context. Each has a slot, and one scan compares them all with their patterns.
  *
  * Slots come in pairs: one pair for a block's two zones, and more for its inside once it is freed. A range is filled
  * by work on a stream, and goes into its slot only when the signal after that work has come. Until then its block is

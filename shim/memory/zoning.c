@@ -116,6 +116,7 @@ void zoning_fill_unwritten(const struct call *call, struct watch *watch, const s
     bool is_filled = stream ? scanner_fill(&watch->scanner, stream, (struct fill[FILLS_AT_ONCE]){fill})
                             : scanner_fill_now(&watch->scanner, fill);
     if (!stream) watch_unlock();
+    if (is_filled) coverage_add_fill(FILL_FRESH);
     if (!is_filled) coverage_add_gap("the GPU could not fill them in time", "uninit for some blocks");
 }
 

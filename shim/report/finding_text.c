@@ -197,3 +197,9 @@ const char *finding_text(const struct finding *finding, struct text_style style)
 const char *finding_text_gap(const char *what, const char *reason, uint64_t dropped) {
     return scratch_printf("%s: %s%s", what, reason, dropped ? scratch_printf(" (%" PRIu64 " dropped)", dropped) : "");
 }
+
+const char *finding_text_filled(bool fresh, bool freed) {
+    const char *which = fresh && freed ? "fresh and freed" : fresh ? "fresh" : "freed";
+    if (!fresh && !freed) return NULL;
+    return scratch_printf("%s device memory was filled with NaN, so a program that reads it gets other results", which);
+}

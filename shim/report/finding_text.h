@@ -19,3 +19,6 @@ void finding_text_line(struct text *text, const char *format, ...) PRINTF_LIKE(2
 
 /* What went unchecked and why, with the count of what a bound dropped. */
 const char *finding_text_gap(const char *what, const char *reason, uint64_t dropped);
+
+/* The summary's line on the memory that was filled, or null if none was. */
+const char *finding_text_filled(bool fresh, bool freed);

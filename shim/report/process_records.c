@@ -105,6 +105,14 @@ static json_t *counts_json(void) {
     return counts;
 }
 
+static json_t *filled_json(void) {
+    json_t *names = json_array();
+    for (enum filled memory = 0; memory < FILL_COUNT; memory++) {
+        if (coverage_fill_name(memory)) json_array_append_new(names, json_string(coverage_fill_name(memory)));
+    }
+    return names;
+}
+
 static json_t *coverage_json(void) {
     json_t *layers = json_array();
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
@@ -122,6 +130,7 @@ static json_t *coverage_json(void) {
     }
     json_t *coverage = json_object();
     record_set(coverage, "layers", layers);
+    record_set(coverage, "filled", filled_json());
     record_set(coverage, "unchecked", unchecked);
     return coverage;
 }
@@ -163,6 +172,8 @@ static void write_summary_text(void) {
     enum blame blame = coverage_blame(settings()->blame);
     if (settings()->verbose || blame != settings()->blame) text_add(&text, "; blame by %s", blame_names[blame]);
     text_end_line(&text);
+    const char *filled = finding_text_filled(coverage_fill_name(FILL_FRESH), coverage_fill_name(FILL_FREED));
+    if (filled) finding_text_line(&text, "%s", filled);
 
     size_t count;
     const struct gap *gaps = coverage_gaps(&count);

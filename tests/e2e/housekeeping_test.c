@@ -15,15 +15,16 @@ static json_t *only_warning(struct run r) {
 
 Test(uninit, a_copy_of_unwritten_bytes_is_reported_with_their_count) {
     EACH(checks, "uninit", "standard", "uninit,guards") {
-        json_t *error = only_error(run("CUDACHECK_CHECKS=%s checked $T/static-13 copies_unwritten_bytes", *checks));
-        ASSERT_AT(error, "kind", "uninitialized");
-        ASSERT_AT(error, "bytes", "3000");
-        assert_points_at(error, "stack", "copies_unwritten_bytes");
-        assert_points_at(error, "related.0.stack", "new_block");
+        const char *command = "CUDACHECK_CHECKS=%s checked $T/static-13 %s";
+        json_t *warning = only_warning(run(command, *checks, "copies_unwritten_bytes"));
+        ASSERT_AT(warning, "kind", "uninitialized");
+        ASSERT_AT(warning, "bytes", "3000");
+        assert_points_at(warning, "stack", "copies_unwritten_bytes");
+        assert_points_at(warning, "related.0.stack", "new_block");
 
-        error = only_error(run("CUDACHECK_CHECKS=%s checked $T/static-13 queues_a_copy_of_unwritten_bytes", *checks));
-        ASSERT_AT(error, "bytes", "100");
-        assert_points_at(error, "stack", "queues_a_copy_of_unwritten_bytes");
+        warning = only_warning(run(command, *checks, "queues_a_copy_of_unwritten_bytes"));
+        ASSERT_AT(warning, "bytes", "100");
+        assert_points_at(warning, "stack", "queues_a_copy_of_unwritten_bytes");
     }
 }
 

@@ -20,9 +20,10 @@ static int fill(const uint64_t *words) {
 
 static int scan(const uint64_t *words) {
     const uint64_t *slots = (const void *)words[1];
-    struct pattern pattern = {words[5], words[6]};
+    const struct pattern *patterns = (const void *)&words[5];
     for (size_t i = 0; i < words[3]; i++) {
         struct span span = slot_span(slot_tag(slots[i]) == words[4] ? slots[i] : 0);
+        struct pattern pattern = patterns[slot_kind(slots[i])];
         uint32_t first = UINT16_MAX;
         uint32_t end = 0;
         for (uint64_t at = span.start; at < span.end; at++) {
@@ -43,8 +44,8 @@ int cuModuleLoadData(void **module, const void *image) { return fake_state() ?: 
 
 int cuModuleGetFunction(const struct fake_kernel **kernel, void *module, const char *name) {
     static const struct fake_kernel kernels[] = {
-        {"cudacheck_fill", .parameter_sizes = {8, 80}, .code = fill},
-        {"cudacheck_scan", .parameter_sizes = {8, 8, 8, 4, 4, 4, 4}, .code = scan},
+        {"cudacheck_fill", .parameter_sizes = {8, FILLS_AT_ONCE * sizeof(struct fill)}, .code = fill},
+        {"cudacheck_scan", .parameter_sizes = {8, 8, 8, 4, 4, SLOT_KINDS * sizeof(struct pattern)}, .code = scan},
     };
     *kernel = &kernels[strcmp(name, kernels[0].symbol) != 0];
     return fake_state();

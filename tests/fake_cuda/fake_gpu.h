@@ -61,7 +61,7 @@ struct operation {
     int looks_left; /* it runs until it has been waited for so often */
     const char *assertion;
     int (*code)(const uint64_t *words);
-    uint64_t words[12];
+    uint64_t words[16];
 };
 
 struct context *current_context(void);

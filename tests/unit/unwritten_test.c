@@ -89,3 +89,64 @@ Test(unwritten, scattered_runs_count) {
     write_each(1, 0, 1004, 400);
     cr_assert_eq(bytes_in(2000), 200 + 696 + 596);
 }
+
+static const uint32_t EVERYDAY[] = {0xffffffff, 0x7fffffff, 0x7fff7fff, 0xff7fffff, 0x7fc00000, 0xfffffffb, 0xffff8ad0};
+
+static void write_words(size_t first, size_t end, uint32_t word) {
+    for (size_t at = first; at < end; at += sizeof word) memcpy(host + at, &word, sizeof word);
+}
+
+static uint64_t bytes_between(size_t first, size_t end) {
+    struct transfer transfer = {.dst = {.pointer = (uintptr_t)host + first},
+                                .src = {.pointer = DEVICE + first},
+                                .width = end - first,
+                                .height = 1,
+                                .depth = 1};
+    return unwritten_count(&transfer, false).bytes;
+}
+
+Test(unwritten, minus_one_and_nan_are_written_wherever_they_lie) {
+    cr_assert_eq(bytes_between(12, 20), 8);
+    for (size_t i = 0; i < COUNT_OF(EVERYDAY); i++) {
+        write_words(0, 4096, EVERYDAY[i]);
+        for (size_t first = 0; first < 16; first++) {
+            for (size_t size = 1; size < 600; size++) cr_assert_eq(bytes_between(first, first + size), 0);
+        }
+    }
+}
+
+Test(unwritten, an_array_of_the_patterns_own_word_is_written) {
+    write_words(0, 4096, RARE_NAN_WORD);
+    for (size_t size = 16; size <= 4096; size += 4) cr_assert_eq(bytes_in(size), 0);
+}
+
+Test(unwritten, minus_one_and_nan_beside_a_run_do_not_lengthen_it) {
+    for (size_t i = 0; i < COUNT_OF(EVERYDAY); i++) {
+        start();
+        write_words(0, 1000, EVERYDAY[i]);
+        write_words(3000, 5000, EVERYDAY[i]);
+        cr_assert_eq(bytes_in(5000), 2000, "%x", EVERYDAY[i]);
+    }
+}
+
+/* How many values of this format in 4 KiB of the pattern are no NaN. */
+static size_t numbers_in(struct pattern pattern, size_t size, uint64_t infinity) {
+    size_t numbers = 0;
+    for (uintptr_t at = DEVICE; at < DEVICE + 4096; at += size) {
+        uint64_t bits = 0;
+        for (size_t i = 0; i < size; i++) bits |= (uint64_t)pattern_byte(pattern, at + i) << 8 * i;
+        numbers += (bits & ~(UINT64_C(1) << (8 * size - 1))) <= infinity;
+    }
+    return numbers;
+}
+
+Test(unwritten, fresh_and_freed_memory_is_nan_in_each_format) {
+    /* e4m3 has no infinity, and has its largest number there. */
+    static const uint64_t formats[][2] = {
+        {8, 0x7ff0000000000000}, {4, 0x7f800000}, {2, 0x7c00}, {2, 0x7f80}, {1, 0x7c}, {1, 0x7e}};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        cr_assert_eq(numbers_in(PATTERN_UNWRITTEN, formats[i][0], formats[i][1]), 0);
+        cr_assert_eq(numbers_in(PATTERN_FREED, formats[i][0], formats[i][1]), formats[i][0] == 1 ? 4096 / 8 : 0);
+        cr_assert_eq(numbers_in(PATTERN_ZONE, formats[i][0], formats[i][1]), 4096 / formats[i][0]);
+    }
+}

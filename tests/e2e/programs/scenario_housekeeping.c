@@ -11,6 +11,7 @@ SCENARIO(copies_unwritten_bytes) {
     cudaMemset(block, 0, 1000);
     SEE(cudaMemcpy(host, block, 1000, DEVICE_TO_HOST));
     SEE(cudaMemcpy(host, block, 4000, DEVICE_TO_HOST));  // here: copies_unwritten_bytes
+    cudaFree(block);
 }
 
 SCENARIO(queues_a_copy_of_unwritten_bytes) {
