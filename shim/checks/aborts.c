@@ -18,7 +18,7 @@
 #include "dump/keeping.h"
 #include "report/lifetime.h"
 
-enum { LOCK_SECONDS = 10, FIRST_CODE = CODE_ILLEGAL_ADDRESS, CODES = 20 };
+enum { LOCK_SECONDS = 10, FIRST_CODE = CODE_ILLEGAL_ADDRESS, CODES = 22 };
 
 static _Atomic pid_t aborting; /* a forked child inherits it */
 static _Atomic double aborted_at;

@@ -3,11 +3,17 @@
 #include "core/scratch.h"
 #include "dump/layout.h"
 
+/* The numbers are those of CUDBGException_t. Drivers from CUDA 13.1 on no longer report 1 to 3, 11, 13, 15 and 16. */
 static const struct {
-    int kind, code;
+    int64_t kind;
+    int code;
     const char *name;
 } kinds[] = {
     {EXCEPTION_TRAP, 719, "trap"},
+    {UINT32_MAX, 0, "unknown exception"},
+    {1, 700, "illegal address"},
+    {2, 0, "stack overflow"},
+    {3, 714, "overflow of the hardware's stack"},
     {4, 715, "illegal instruction"},
     {5, 700, "shared or local address out of range"},
     {6, 716, "misaligned address"},
@@ -15,27 +21,42 @@ static const struct {
     {8, 718, "jump to an invalid address"},
     {9, 714, "overflow of the hardware's stack"},
     {10, 700, "illegal address"},
+    {11, 716, "misaligned address"},
     {EXCEPTION_ASSERT, 710, "assert"},
+    {13, 0, "failed system call on the GPU"},
     {14, 700, "illegal address"},
+    {15, 0, "system-wide atomic on memory that cannot migrate"},
+    {16, 0, "invalid system-wide atomic"},
     {17, 0, "cluster address out of range"},
     {18, 0, "access to a block of the cluster that is not running"},
     {19, 0, "stack canary overwritten"},
+    {20, 0, "illegal access to tensor memory"},
+    {21, 721, "tensor memory left allocated"},
+    {22, 0, "call that needs a newer driver"},
     {23, 718, "jump to a misaligned address"},
+    {24, 0, "overflow of the program counter"},
+    {25, 0, "misaligned register"},
     {26, 715, "illegal instruction"},
     {27, 715, "illegal parameter of an instruction"},
+    {28, 0, "register out of range"},
     {29, 0, "constant address out of range"},
     {30, 700, "illegal address"},
+    {31, 0, "arrival at an mbarrier that is locked or expects no more"},
+    {32, 0, "uncorrectable error in an access within the cluster"},
+    {33, 0, "overflow of the API's stack"},
+    {34, 0, "operation on a block that is not running"},
     {35, 0, "stack overflow"},
+    {36, 0, "failed system call of the tensor memory accelerator"},
 };
 
-int exception_code(int kind) {
+int exception_code(int64_t kind) {
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (kinds[i].kind == kind) return kinds[i].code;
     }
     return 0;
 }
 
-const char *exception_name(int kind) {
+const char *exception_name(int64_t kind) {
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (kinds[i].kind == kind) return kinds[i].name;
     }
@@ -118,7 +139,7 @@ static void widen_to_warp(struct kernel_threads *threads, uint32_t lane, const u
 static struct exception of_lane(const struct elf_file *dump, struct entry lane) {
     struct entry warp = parent_of(dump, lane, SECTION_WARPS);
     struct entry block = parent_of(dump, warp, SECTION_BLOCKS);
-    struct exception exception = {.kind = (int)word(lane, LANE_EXCEPTION), .lane_address = address(lane, LANE_ADDRESS)};
+    struct exception exception = {.kind = word(lane, LANE_EXCEPTION), .lane_address = address(lane, LANE_ADDRESS)};
     if (!exception.kind) exception.kind = EXCEPTION_TRAP;
     bool has_stopped_itself = exception.kind == EXCEPTION_TRAP || exception.kind == EXCEPTION_ASSERT;
     if (!has_stopped_itself && !word(warp, WARP_HAS_ADDRESS)) return exception;
@@ -160,7 +181,7 @@ struct exception exception_find(const struct elf_file *dump) {
         FOR_EACH_ENTRY(sm, dump, SECTION_SMS, section) {
             if (evidence_of_sm(sm) <= best) continue;
             best = evidence_of_sm(sm);
-            found = (struct exception){.kind = (int)word(sm, SM_EXCEPTION),
+            found = (struct exception){.kind = word(sm, SM_EXCEPTION),
                                        .address = best == OF_INSTRUCTION ? address(sm, SM_ADDRESS) : 0};
         }
         FOR_EACH_ENTRY(lane, dump, SECTION_LANES, section) {

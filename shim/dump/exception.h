@@ -7,7 +7,7 @@
 enum { EXCEPTION_TRAP = -1, RETURNS_MAX = 16 };
 
 struct exception {
-    int kind;         /* the driver's number, or EXCEPTION_TRAP; 0 if there is none */
+    int64_t kind;     /* the driver's number, which can be any of 32 bits, or EXCEPTION_TRAP; 0 if there is none */
     uint64_t address; /* inside the instruction that raised it, or 0 */
 
     /* The rest is known only if its warp was still there. */
@@ -23,7 +23,7 @@ struct exception {
 struct exception exception_find(const struct elf_file *dump);
 
 /* The error that CUDA's calls return after it, or 0 if that is not known. */
-int exception_code(int kind);
+int exception_code(int64_t kind);
 
 /* "illegal address", in scratch memory. */
-const char *exception_name(int kind);
+const char *exception_name(int64_t kind);

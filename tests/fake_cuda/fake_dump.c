@@ -170,7 +170,7 @@ static Elf64_Shdr table_under(uint32_t parent, enum table table, size_t entry_si
     { (values)[0], (values)[1], (values)[2] }
 
 static void add_warp(struct writer *elf, uint32_t sm_table, const struct fake_fault *fault) {
-    int exception = fault->has_ended ? 0 : fault->exception;
+    int64_t exception = fault->has_ended ? 0 : fault->exception;
     bool has_address = exception > 0 && exception != FAKE_ASSERT;
     struct block blocks[] = {{1}, {fault->has_ended ? 1 : 2, TRIPLE(fault->block)}};
     struct warp warps[] = {{0},

@@ -24,7 +24,7 @@ enum { FAKE_TRAP = -1, FAKE_MISALIGNED = 6, FAKE_ASSERT = 12, FAKE_ILLEGAL_ADDRE
 
 struct fake_fault {
     const char *kernel;
-    int exception;
+    int64_t exception;
     uint64_t address;
     bool has_ended; /* its warp is gone, and the innocent kernel has taken the place */
 

@@ -131,6 +131,25 @@ Test(dump_reader, a_shared_function_has_its_kernel_only_while_the_warp_is_there)
     cr_assert_str_eq(frames(dump), "helper /src/load.cu:30");
 }
 
+Test(dump_reader, the_unknown_exception_is_no_trap) {
+    for (int has_ended = 0; has_ended < 2; has_ended++) {
+        struct dump dump = WITH(it.exception = UINT32_MAX, it.has_ended = has_ended);
+        cr_assert_str_eq(dump.note.exception, "unknown exception");
+        cr_assert_eq(dump.code, 0);
+        cr_assert_neq(dump.location.threads.known, KNOWN_THREAD);
+    }
+}
+
+Test(dump_reader, names_each_exception_of_the_debugger_api) {
+    for (int kind = 1; kind <= 37; kind++) {
+        bool is_a_number = glob_matches("exception *", WITH(it.exception = kind).note.exception);
+        cr_assert_eq(is_a_number, kind == 37, "%d", kind);
+    }
+    struct dump dump = WITH(it.exception = 21);
+    cr_assert_str_eq(dump.note.exception, "tensor memory left allocated");
+    cr_assert_eq(dump.code, 721);
+}
+
 Test(dump_reader, says_what_it_does_not_know) {
     struct dump dump = WITH(it.exception = 99);
     cr_assert_str_eq(dump.note.exception, "exception 99");
