@@ -6,6 +6,8 @@
 
 enum { PHYSICAL_PINNED = 1, LOCATION_DEVICE = 1, ACCESS_NONE = 0, ACCESS_READ_WRITE = 3 };
 
+enum { DEVICE_MAPS_FOR_RDMA = 110, POINTER_IS_FOR_RDMA = 15 };
+
 /* CUmemAllocationProp */
 struct physical_memory {
     int type, handle_types;

@@ -3,15 +3,24 @@
 #include "checks/fault.h"
 #include "checks/last_look.h"
 #include "checks/leaks.h"
+#include "checks/overruns.h"
 #include "checks/uninit.h"
 #include "core/driver.h"
 #include "memory/inspection.h"
+#include "report/lifetime.h"
 #include "track/allocations.h"
 #include "track/kernels.h"
 #include "track/own_calls.h"
 #include "track/streams.h"
 
-static struct context *context_to_end(const struct call *call) {
+/* What a call can end. A context takes the green ones that it owns with it. */
+struct ending {
+    struct context *green; /* the one that the call destroys, or null */
+    struct context *owner; /* or null if it has other references */
+    bool is_counted;       /* only the driver knows for sure whether that reference was the last */
+};
+
+static struct context *named_by(const struct call *call) {
     void *handle = call_pointer(call, 0);
     switch (call->hook->variant) {
     case ENDS_BY_HANDLE:
@@ -24,16 +33,23 @@ static struct context *context_to_end(const struct call *call) {
     }
 }
 
-static bool ends_with(const struct call *call, const struct context *ending, const struct context *context) {
-    return context == ending ||
-           (call->hook->variant == ENDS_BY_RESET && context->kind == CONTEXT_GREEN && context->gpu == ending->gpu);
+static struct ending drop_reference(const struct call *call, struct context *named) {
+    struct ending ending = {.green = named->kind == CONTEXT_GREEN ? named : NULL, .owner = contexts_owner(named)};
+    ending.is_counted = ending.green || call->hook->variant == ENDS_BY_RELEASE || call->hook->variant == ENDS_BY_DETACH;
+    if (ending.owner && ending.is_counted && --ending.owner->retains > 0) ending.owner = NULL;
+    return ending;
 }
 
-static bool is_still_active(const struct call *call) {
+static bool is_green_part(const struct ending *ending, struct context *context) {
+    return context == ending->green ||
+           (context->kind == CONTEXT_GREEN && ending->owner && contexts_owner(context) == ending->owner);
+}
+
+static bool is_still_active(const struct ending *ending) {
     unsigned flags;
     int active = 0;
-    if (call->hook->variant == ENDS_BY_RELEASE)
-        DRIVER(cuDevicePrimaryCtxGetState, (int)call_word(call, 0), &flags, &active);
+    if (ending->is_counted && ending->owner && ending->owner->kind == CONTEXT_PRIMARY)
+        DRIVER(cuDevicePrimaryCtxGetState, ending->owner->gpu->index, &flags, &active);
     return active;
 }
 
@@ -43,35 +59,55 @@ static void set_ending(struct context *context, bool is_ending) {
     own_calls_allow();
 }
 
-static void forget(const struct call *call, struct context *context) {
-    leaks_end_with(call, context);
-    inspection_end_with(context);
-    allocations_end_with(call, context);
-    streams_forget(context);
-    contexts_forget(context);
+/* The memory that a green context's launches wrote outlives them, so it is checked while they are still known. */
+static void prepare(const struct call *call, struct context *context, double start) {
+    last_look_before_end(call, context, start);
+    if (context->kind == CONTEXT_GREEN && lifetime_is_running()) {
+        overruns_check(call, INSPECT_LAUNCHED);
+        uninit_check_finished(call);
+    } else {
+        uninit_forget(0, UINTPTR_MAX);
+    }
+    set_ending(context, true);
+}
+
+static void conclude(const struct call *call, struct context *context, bool has_ended) {
+    if (has_ended) {
+        leaks_end_with(call, context);
+        inspection_end_with(context);
+        allocations_end_with(call, context);
+        streams_forget(context);
+        contexts_forget(context);
+    }
+    set_ending(context, false);
+}
+
+static int end(struct call *call, const struct ending *ending, bool *has_released) {
+    double start = seconds_now();
+    FOR_EACH_CONTEXT(context) {
+        if (is_green_part(ending, context)) prepare(call, context, start);
+    }
+    if (ending->owner) prepare(call, ending->owner, start);
+    int code = call_real(call);
+    *has_released = code == CODE_SUCCESS || api_code_is_sticky(code);
+    bool owner_has_ended = *has_released && ending->owner && !is_still_active(ending);
+    FOR_EACH_CONTEXT(context) {
+        if (is_green_part(ending, context))
+            conclude(call, context, context == ending->green ? *has_released : owner_has_ended);
+    }
+    if (ending->owner) conclude(call, ending->owner, owner_has_ended);
+    if (owner_has_ended || (*has_released && ending->green)) kernels_forget_handles();
+    if (code == CODE_SUCCESS && ending->owner) fault_note_reset();
+    return code;
 }
 
 int context_ends_on_end(struct call *call) {
-    struct context *ending = context_to_end(call);
-    bool is_counted = call->hook->variant == ENDS_BY_RELEASE || call->hook->variant == ENDS_BY_DETACH;
-    if (!ending || (is_counted && --ending->retains > 0)) return call_real(call);
-    if (ending->retains < 0) ending->retains = 0;
-
-    double start = seconds_now();
-    FOR_EACH_CONTEXT(context) {
-        if (!ends_with(call, ending, context)) continue;
-        last_look_before_end(call, context, start);
-        uninit_forget(0, UINTPTR_MAX);
-        set_ending(context, true);
-    }
-    int code = call_real(call);
-    bool has_ended = (code == CODE_SUCCESS || api_code_is_sticky(code)) && !is_still_active(call);
-    FOR_EACH_CONTEXT(context) {
-        if (!ends_with(call, ending, context)) continue;
-        if (has_ended) forget(call, context);
-        set_ending(context, false);
-    }
-    if (has_ended) kernels_forget_handles();
-    if (code == CODE_SUCCESS) fault_note_reset();
+    struct context *named = named_by(call);
+    if (!named) return call_real(call);
+    struct context *owner = contexts_owner(named);
+    struct ending ending = drop_reference(call, named);
+    bool has_released = true;
+    int code = ending.green || ending.owner ? end(call, &ending, &has_released) : call_real(call);
+    if (owner && ending.is_counted && (!has_released || owner->retains < 0)) owner->retains++;
     return code;
 }

@@ -6,6 +6,7 @@
 #include "checks/pools.h"
 #include "checks/uninit.h"
 #include "core/coverage.h"
+#include "core/driver.h"
 #include "core/settings.h"
 #include "memory/freeing.h"
 #include "memory/guards.h"
@@ -21,7 +22,10 @@ static const double PRESSURE_WAIT_SECONDS = 1;
 /* Loading our kernels waits for all work in the context, and now there is none. */
 int memory_calls_on_context(struct call *call) {
     int code = call_tracked(call);
-    if (code == CODE_SUCCESS) watch_get(contexts_find(*(void **)call_pointer(call, 0)));
+    if (code != CODE_SUCCESS) return code;
+    void *handle = *(void **)call_pointer(call, 0);
+    if (call->hook->variant == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &handle, handle);
+    watch_get(contexts_owner(contexts_find(handle)));
     return code;
 }
 
@@ -41,7 +45,7 @@ int memory_calls_on_demand(struct call *call) {
 int memory_calls_on_accounting(struct call *call) {
     struct context *context = contexts_allocating();
     bool is_idle = looks_at_others(NULL) == CODE_SUCCESS;
-    FOR_EACH_STREAM(stream) is_idle &= stream->context != context || history_is_idle(&stream->history);
+    FOR_EACH_STREAM(stream) is_idle &= contexts_owner(stream->context) != context || history_is_idle(&stream->history);
     if (is_idle) empty_quarantine(call, context);
     return call_tracked(call);
 }
@@ -53,8 +57,7 @@ static struct watch *watch_for(enum block_kind kind, void *handle) {
                             : handle && captures_include(handle) ? "blocks that graphs allocate"
                                                                  : NULL;
     struct stream *stream = handle && !unwatched ? streams_get(handle) : NULL;
-    struct context *context = stream ? stream->context : handle ? NULL : contexts_allocating();
-    if (stream && context && context->kind == CONTEXT_GREEN) unwatched = "the stream-ordered blocks of green contexts";
+    struct context *context = stream ? contexts_owner(stream->context) : handle ? NULL : contexts_allocating();
     if (unwatched) coverage_add_gap("redzones, guards and uninit do not cover this kind", "%s", unwatched);
     if (stream && looks_like_barrier(stream)) {
         coverage_add_gap("filling their zones on the legacy stream would have held up other streams", SOME_BLOCKS);

@@ -6,8 +6,6 @@
 #include "track/captures.h"
 #include "track/streams.h"
 
-enum { IPC_PAGE = 2 << 20 };
-
 static bool is_out_of_range(const struct transfer *transfer, const struct side *side) {
     struct padded_view view;
     if (!side_has_address(side) || !padded_find(side_start(side), &view)) return false;
@@ -86,10 +84,10 @@ int true_bounds_on_export(struct call *call) {
     int code = ask(call, 1, &view);
     if (code != CODE_SUCCESS || !view.block.size) return code;
     struct ipc_memory *handle = call_pointer(call, 0);
-    if (handle->size != view.held.end - view.held.start || handle->offset != view.held.start % IPC_PAGE) {
+    if (handle->size != view.held.end - view.held.start || handle->offset != view.held.start % GPU_PAGE) {
         return CODE_NOT_SUPPORTED;
     }
-    handle->offset += ZONE_BYTES;
+    handle->offset += (uint32_t)(view.block.start - view.held.start);
     handle->size = view.block.size;
     padded_note_export(view.block.start);
     last_look_arm();

@@ -17,6 +17,8 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuDeviceGetCount, (int *count))                                                                               \
     X(cuDeviceGetUuid_v2, (uint8_t uuid[16], int device))                                                           \
     X(cuDevicePrimaryCtxGetState, (int device, unsigned *flags, int *active))                                       \
+    X(cuDevicePrimaryCtxRelease_v2, (int device))                                                                   \
+    X(cuDevicePrimaryCtxRetain, (void **context, int device))                                                       \
     X(cuDeviceTotalMem_v2, (size_t * total, int device))                                                            \
     X(cuEventCreate, (void **event, unsigned flags))                                                                \
     X(cuEventDestroy_v2, (void *event))                                                                             \

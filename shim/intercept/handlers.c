@@ -116,7 +116,7 @@ static const struct check_row {
     unsigned checks;
     struct row row;
 } check_rows[] = {
-    {CHECKS_ON_GPU, {"cu@(CtxCreate|DevicePrimaryCtxRetain)", memory_calls_on_context, 0}},
+    {CHECKS_ON_GPU, {"cu@(?(Green)CtxCreate|DevicePrimaryCtxRetain)", memory_calls_on_context, 0}},
     {CHECKS_ON_GPU | CHECK_LEAKS, {"cuMemAlloc@(_v2|Pitch_v2|Managed|Host_v2)", memory_calls_on_allocate, 0}},
     {CHECKS_ON_GPU | CHECK_LEAKS, {"cuMem@(Alloc?(FromPool)Async|HostAlloc|Map)", memory_calls_on_allocate, 0}},
     {CHECKS_WITH_ZONES, {"cuMemFree@(_v2|Async)", memory_calls_on_free, 0}},

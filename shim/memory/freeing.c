@@ -65,7 +65,7 @@ static void keep_now(struct padded *padded) {
 /* Returns false if the stream cannot tell us when it gets there. */
 static bool keep_in_order(struct padded *padded, void *handle) {
     padded->freed_on = streams_get(handle);
-    bool runs_our_kernels = padded->freed_on && padded->freed_on->context == padded->context;
+    bool runs_our_kernels = padded->freed_on && contexts_owner(padded->freed_on->context) == padded->context;
     watch_lock();
     bool fills = runs_our_kernels && quarantine_make_room(padded);
     watch_unlock();

@@ -14,6 +14,7 @@ static const uint64_t RESERVED_BYTES_MOST = UINT64_C(256) << 30;
 static struct gpu_guards {
     _Atomic size_t granule; /* 0 until the budget is known too */
     _Atomic uint64_t budget, spent;
+    atomic_bool has_rdma;
 } gpus[GPUS_MAX];
 
 /* The addresses of freed blocks, oldest first. */
@@ -23,11 +24,14 @@ static struct {
     uint64_t first, end, bytes;
 } reserved = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
+/* What cuMemAlloc gives is fit for RDMA without asking. */
 static struct physical_memory memory_of(int gpu) {
-    return (struct physical_memory){.type = PHYSICAL_PINNED, .location_type = LOCATION_DEVICE, .gpu = gpu};
+    return (struct physical_memory){
+        .type = PHYSICAL_PINNED, .location_type = LOCATION_DEVICE, .gpu = gpu, .is_for_rdma = gpus[gpu].has_rdma};
 }
 
 static bool learn_limits(int gpu) {
+    gpus[gpu].has_rdma = contexts_gpu_attribute(&(struct gpu){.index = gpu}, DEVICE_MAPS_FOR_RDMA);
     struct physical_memory memory = memory_of(gpu);
     size_t granule = 0;
     size_t total = 0;
@@ -95,6 +99,7 @@ bool guards_map(struct padded *padded) {
         return false;
     }
     block->start = padded->held.end - aligned_size;
+    padded->front_bytes = ZONE_BYTES;
     padded->back_bytes = (uint16_t)(aligned_size - block->size);
     padded->is_guarded = true;
     open_to_peers(block, padded->held, false);

@@ -8,11 +8,20 @@
 /* The driver rounds a large block up to whole pages, so a longer zone there mostly takes no more memory. */
 enum { LARGE_BLOCK = 1 << 20, LARGE_ZONE_BYTES = 4096 };
 
+enum { HOST_PAGE = 4096, RDMA_PAGE = 64 << 10 };
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *_Atomic root;
 
 size_t padded_back_bytes(size_t size) {
     return rounded_up(size, ZONE_BYTES) - size + (size >= LARGE_BLOCK ? LARGE_ZONE_BYTES : ZONE_BYTES);
+}
+
+/* Smaller blocks lie end to end, so those whose sizes are whole pages of the host start at such pages. RDMA and dma-buf
+ * need that. */
+size_t padded_alignment(const struct block *block) {
+    if (block->size > GPU_PAGE / 2 && block->kind != BLOCK_STREAM_ORDERED) return GPU_PAGE;
+    return block->size % HOST_PAGE ? ZONE_BYTES : smaller(block->size & -block->size, RDMA_PAGE);
 }
 
 static int compare(const void *left, const void *right) {

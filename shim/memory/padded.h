@@ -8,16 +8,19 @@
 /* Textures need the 512 bytes of alignment that the driver gives. */
 enum { ZONE_BYTES = 512 };
 
+/* The driver gives a block of more than half of this whole pages of its own. */
+enum { GPU_PAGE = 2 << 20 };
+
 /* For the driver, in place of an address in a zone or in quarantine: one of which it knows as little as it should. */
 enum { NOWHERE = 8 };
 
 enum part { PART_FRONT, PART_INSIDE, PART_BACK, PART_COUNT };
 
 struct padded {
-    struct block block; /* as the program sees it */
-    struct span held;   /* what the driver allocated, or what is mapped */
-    void *pool;         /* from which that is, or null */
-    uint16_t back_bytes;
+    struct block block;               /* as the program sees it */
+    struct span held;                 /* what the driver allocated, or what is mapped */
+    void *pool;                       /* from which that is, or null */
+    uint16_t front_bytes, back_bytes; /* of its zones; its alignment can leave more of `held` on either side */
     bool is_guarded;
     bool is_exported;
     bool is_freed;
@@ -28,6 +31,7 @@ struct padded {
     struct context *context;
     struct watch *watch;  /* that context's; null once the block is no longer watched */
     uint32_t pair, pairs; /* of slots: the one for its zones, and how many it has in all */
+    bool has_front_page;  /* its front zone takes a page of its own */
     bool awaits_fill, awaits_free, is_parting;
     struct padded *next_pending, *next_freed;
     struct span damage[PART_COUNT]; /* from the first changed byte to the last, while it is being reported */
@@ -36,13 +40,16 @@ struct padded {
 static inline struct span padded_part(const struct padded *padded, enum part part) {
     uintptr_t start = padded->block.start;
     uintptr_t end = block_end(&padded->block);
-    return part == PART_FRONT  ? (struct span){start - ZONE_BYTES, start}
+    return part == PART_FRONT  ? (struct span){start - padded->front_bytes, start}
            : part == PART_BACK ? (struct span){end, end + padded->back_bytes}
                                : (struct span){start, end};
 }
 
 /* The red zone after a block of this size. */
 size_t padded_back_bytes(size_t size);
+
+/* What a program can count on for a block of this size and kind. */
+size_t padded_alignment(const struct block *block);
 
 /* False if memory ran out. */
 bool padded_add(struct padded *padded);

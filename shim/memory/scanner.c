@@ -99,7 +99,8 @@ static bool wait_within(struct scanner *scanner, double seconds) {
 
 bool scanner_wait(struct scanner *scanner) {
     bool is_busy = false;
-    FOR_EACH_STREAM(stream) is_busy |= stream->context == scanner->context && !history_is_idle(&stream->history);
+    FOR_EACH_STREAM(stream)
+    is_busy |= contexts_owner(stream->context) == scanner->context && !history_is_idle(&stream->history);
     return wait_within(scanner, is_busy ? BRIEF_SECONDS : LONG_SECONDS);
 }
 

@@ -145,6 +145,7 @@ void watch_remove(struct padded *padded) {
     }
     while (watch->pairs_end > 0 && !watch->is_taken[watch->pairs_end - 1]) watch->pairs_end--;
     watch->parting -= padded->is_parting;
+    watch->front_pages -= padded->has_front_page;
     padded->watch = NULL;
 }
 

@@ -24,6 +24,7 @@ struct watch {
     struct padded *pending;
     struct padded *parted; /* by `next_pending`: for watch_remove and free, once their damage is taken */
     size_t parting;
+    _Atomic size_t front_pages;   /* how many blocks have one; this needs no lock */
     struct quarantine quarantine; /* see quarantine.h */
 
     unsigned tag;      /* of the slots that our own stream scans */

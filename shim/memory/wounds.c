@@ -34,10 +34,17 @@ static bool peek(struct wounds *wounds, struct piece *piece) {
 
 static bool is_near(uint64_t end, uint64_t start) { return start >= end && start - end < NEAR_BYTES; }
 
+/* What alignment leaves between two zones is not watched. */
+static bool crosses_slack(const struct piece *last, const struct piece *next) {
+    return last->part == PART_BACK && next->part == PART_FRONT && last->padded->held.end == next->padded->held.start &&
+           is_near(last->changed.end, padded_part(last->padded, PART_BACK).end) &&
+           is_near(padded_part(next->padded, PART_FRONT).start, next->changed.start);
+}
+
 /* A write that has come from another block runs through a live one unseen. */
 static bool continues(const struct piece *first, const struct piece *last, const struct piece *next) {
     const struct block *block = &next->padded->block;
-    if (is_near(last->changed.end, next->changed.start)) return true;
+    if (is_near(last->changed.end, next->changed.start) || crosses_slack(last, next)) return true;
     return first->padded != last->padded && last->padded == next->padded && is_near(last->changed.end, block->start) &&
            is_near(block_end(block), next->changed.start);
 }

@@ -13,6 +13,8 @@
 
 enum { SIZE_AT = 1, PITCH_AT = 1, WIDTH_AT = 2, HEIGHT_AT = 3, ELEMENT_AT = 4 };
 
+enum { FRONT_PAGES_SHARE_OF_GPU = 32 };
+
 static const uint64_t SIZE_MOST = UINT64_C(1) << 46;
 
 static struct map limited_pools; /* under the lock */
@@ -25,10 +27,26 @@ static size_t pitch_for(const struct call *call, const struct gpu *gpu) {
     return is_valid ? rounded_up(call_word(call, WIDTH_AT), (uint64_t)alignment) : 0;
 }
 
+/* The room before the block, which keeps its alignment. A large block without any still starts at a page. */
+static size_t room_in_front(struct padded *padded) {
+    size_t alignment = padded_alignment(&padded->block);
+    size_t total = 0;
+    if (alignment < GPU_PAGE) return alignment;
+    DRIVER(cuDeviceTotalMem_v2, &total, padded->block.gpu);
+    if (padded->watch->front_pages >= total / FRONT_PAGES_SHARE_OF_GPU / GPU_PAGE) {
+        coverage_add_loss(1, "their front zones would take too much memory", "writes before some large blocks");
+        return 0;
+    }
+    padded->has_front_page = true;
+    padded->watch->front_pages++;
+    return alignment;
+}
+
 /* The driver's own call, for more bytes or more rows. */
 static int allocate_larger(struct call *call, struct padded *padded, size_t pitch) {
     struct block *block = &padded->block;
-    size_t size = ZONE_BYTES + block->size + padded_back_bytes(block->size);
+    size_t room = room_in_front(padded);
+    size_t size = room + block->size + padded_back_bytes(block->size);
     size_t rows = pitch ? (size + pitch - 1) / pitch : 0;
     int code = pitch ? call_real_with(call, HEIGHT_AT, rows) : call_real_with(call, SIZE_AT, size);
     if (code != CODE_SUCCESS) return code;
@@ -39,8 +57,9 @@ static int allocate_larger(struct call *call, struct padded *padded, size_t pitc
     }
     uintptr_t start = *(const uintptr_t *)call_pointer(call, 0);
     padded->held = (struct span){start, start + size};
-    padded->back_bytes = (uint16_t)smaller(padded_back_bytes(block->size), size - ZONE_BYTES - block->size);
-    block->start = start + ZONE_BYTES;
+    block->start = room ? rounded_up(start + ZONE_BYTES, room) : start;
+    padded->front_bytes = room ? ZONE_BYTES : 0;
+    padded->back_bytes = (uint16_t)smaller(padded_back_bytes(block->size), padded->held.end - block_end(block));
     return code;
 }
 

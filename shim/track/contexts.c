@@ -17,6 +17,7 @@ static struct context *_Atomic first;
 
 struct created {
     void *handle;
+    void *primary; /* that a green one has retained, or null */
     struct gpu gpu;
     enum context_kind kind;
 };
@@ -44,10 +45,14 @@ const struct gpu *contexts_gpu(void *handle) {
     return context ? context->gpu : NULL;
 }
 
+struct context *contexts_owner(struct context *context) {
+    const struct gpu *gpu = context && context->kind == CONTEXT_GREEN ? context->gpu : NULL;
+    return gpu ? contexts_primary(gpu->index) : context;
+}
+
 struct context *contexts_allocating(void) {
     struct context *context = contexts_find(contexts_current());
-    if (!context || !context->gpu) return NULL;
-    return context->kind == CONTEXT_GREEN ? contexts_primary(context->gpu->index) : context;
+    return context && context->gpu ? contexts_owner(context) : NULL;
 }
 
 static struct context *unused_record(void) {
@@ -100,19 +105,31 @@ static bool retain_again(void *handle) {
     return is_known;
 }
 
+static void begin(void *handle, enum context_kind kind, const struct gpu *gpu) {
+    struct context *context = contexts_get(handle);
+    if (!context || gpu->index < 0 || gpu->index >= GPUS_MAX) return;
+    gpus[gpu->index] = *gpu;
+    context->gpu = &gpus[gpu->index];
+    context->retains = 1;
+    context->kind = kind;
+}
+
 static void add(void *data) {
     const struct created *created = data;
     if (retain_again(created->handle)) return;
-    struct context *context = contexts_get(created->handle);
-    if (context && created->gpu.index >= 0 && created->gpu.index < GPUS_MAX) {
-        gpus[created->gpu.index] = created->gpu;
-        context->gpu = &gpus[created->gpu.index];
-        context->retains = 1;
-        context->kind = created->kind;
-    }
+    if (created->primary && !retain_again(created->primary)) begin(created->primary, CONTEXT_PRIMARY, &created->gpu);
+    begin(created->handle, created->kind, &created->gpu);
     /* The wrapper must know that there was one, even if the process leaves no summary. */
     if (counter_total(COUNTER_CONTEXTS) == 0 && settings_collect_paths()) record_collect(record_new("context"));
     counter_add(COUNTER_CONTEXTS);
+}
+
+/* Only a retain tells the handle. The green context's own reference keeps the release from ending anything. */
+static void *primary_under_green(int gpu_index) {
+    void *handle;
+    if (DRIVER(cuDevicePrimaryCtxRetain, &handle, gpu_index) != CODE_SUCCESS) return NULL;
+    DRIVER(cuDevicePrimaryCtxRelease_v2, gpu_index);
+    return handle;
 }
 
 int contexts_on_create(struct call *call) {
@@ -122,6 +139,7 @@ int contexts_on_create(struct call *call) {
     if (retain_again(created.handle)) return code;
     if (created.kind == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &created.handle, created.handle);
     created.gpu.index = (int)args_named(call->hook->function, call->args, "dev");
+    if (created.kind == CONTEXT_GREEN) created.primary = primary_under_green(created.gpu.index);
     read_uuid(&created.gpu);
     created.gpu.reaches_host = contexts_gpu_attribute(&created.gpu, DEVICE_REACHES_HOST);
     created.gpu.has_mps = contexts_gpu_attribute(&created.gpu, DEVICE_HAS_MPS);

@@ -12,7 +12,7 @@ enum context_kind {
     CONTEXT_UNSEEN, /* we did not see it begin, so we may not see it end */
     CONTEXT_PLAIN,
     CONTEXT_PRIMARY,
-    CONTEXT_GREEN, /* a share of its GPU's primary context */
+    CONTEXT_GREEN, /* a share of its GPU's primary context, on which it holds a reference */
 };
 
 enum marks_state { MARKS_UNTRIED, MARKS_READY, MARKS_REFUSED };
@@ -22,8 +22,8 @@ struct context {
     void *_Atomic handle;           /* null once it has ended, but for a primary one, which can start again */
     _Atomic enum context_kind kind; /* set after `gpu` */
     const struct gpu *gpu;          /* or null */
-    atomic_int retains;
-    atomic_bool is_ending; /* we may no longer call on it; it changes inside own_calls_hold_off */
+    atomic_int retains;             /* those of green contexts too */
+    atomic_bool is_ending;          /* we may no longer call on it; it changes inside own_calls_hold_off */
 
     bool is_healthy; /* under the lock, while another's fault is being traced */
 
@@ -61,8 +61,10 @@ struct context *contexts_find(void *handle);
 struct context *contexts_primary(int gpu_index);
 const struct gpu *contexts_gpu(void *handle);
 
-/* The context that owns what the calling thread allocates: a green one leaves that to its primary one. Null if it is
- * not known. Never call it under the lock. */
+/* The context that owns this one's memory and code: a green one leaves that to its primary one. It can be null. */
+struct context *contexts_owner(struct context *context);
+
+/* The owner of what the calling thread allocates. Null if it is not known. Never call it under the lock. */
 struct context *contexts_allocating(void);
 
 /* Makes the record if there is none. Null if memory ran out. */

@@ -121,6 +121,35 @@ Test(zones, the_program_sees_its_own_bounds_and_gets_the_same_causes) {
     cr_assert_str_eq(run(GUARDS "probes_its_bounds; %s", causes).out, plain.out);
 }
 
+Test(zones, blocks_keep_their_alignment) {
+    EACH(shape, "SIZE=2097152 ALIGNMENT=2097152", "SIZE=6291456 ALIGNMENT=2097152", "SIZE=12288 ALIGNMENT=4096",
+         "SIZE=1048576 ALIGNMENT=65536") {
+        EACH(way, "FAKE_MEBIBYTES=512 " ZONES, "FAKE_MEBIBYTES=64 " ZONES) {
+            cr_assert_str_eq(run("%s %s counts_on_alignment", *shape, *way).out, "0 1\n0 1\n0 1\n", "%s %s", *shape,
+                             *way);
+        }
+    }
+    cr_assert_str_eq(run("FAKE_MEBIBYTES=512 SIZE=1048577 ALIGNMENT=2097152 " ZONES "counts_on_alignment").out,
+                     "0 1\n0 1\n0 1\n");
+}
+
+Test(zones, an_aligned_block_has_both_zones) {
+    for (long size = 4096; size <= 4 << 20; size *= 4) {
+        const char *command = "FAKE_MEBIBYTES=64 SIZE=%ld FIRST=%ld LAST=%ld " ZONES MIDDLE;
+        ASSERT_AT(only_error(run(command, size, -1L, 0L)), "side", "before");
+        ASSERT_AT(only_error(run(command, size, size, size)), "side", "after");
+    }
+    ASSERT_AT(only_error(run(ZONES "runs_through_aligned_blocks")), "side", "after");
+}
+
+Test(zones, past_their_share_of_memory_large_blocks_keep_only_the_back_zone) {
+    struct run r = run("FAKE_MEBIBYTES=16 SIZE=2097152 FIRST=2097152 LAST=2097152 " ZONES MIDDLE);
+    ASSERT_AT(only_error(r), "bytes", "1");
+    ASSERT_HAS(at(r.summary, "coverage"), "writes before some large blocks");
+    r = run("FAKE_MEBIBYTES=64 SIZE=2097152 ALIGNMENT=1 " ZONES "counts_on_alignment");
+    ASSERT_HAS(at(r.summary, "coverage"), "too much memory\",\"count\":2");
+}
+
 Test(zones, memory_goes_back_before_an_allocation_fails) {
     struct run r = run(ZONES "uses_all_memory");
     ASSERT_SILENT(r);
@@ -142,6 +171,8 @@ Test(zones, a_shared_block_has_its_own_bounds_and_no_certain_culprit) {
     struct run r = run(ZONES "overruns_a_shared_block");
     cr_assert_str_eq(r.out, "0\n1\n");
     ASSERT_AT(only_error(r), "certain", "false");
+    r = run("FAKE_MEBIBYTES=64 SIZE=4194304 OFFSET=2097152 " ZONES "overruns_a_shared_block");
+    cr_assert_str_eq(r.out, "0\n1\n");
     ASSERT_HAS(run("FAKE_OTHER_HANDLES=1 " ZONES "overruns_a_shared_block").err, "cannot hide a red zone");
     ASSERT_HAS(run(GUARDS "overruns_a_shared_block").err, "use redzones in place of guards");
 }
@@ -165,6 +196,10 @@ Test(guards, an_access_past_the_end_or_after_the_free_faults) {
     error = only_error(run(GUARDS "stores_after_the_free"));
     assert_blames_store(error, "device-fault", "stores_after_the_free");
     assert_points_at(error, "related.1.stack", "frees_too_soon");
+}
+
+Test(guards, a_block_of_whole_pages_is_fit_for_rdma) {
+    cr_assert_str_eq(run("SIZE=8192 ALIGNMENT=4096 " GUARDS "counts_on_alignment").out, "0 1\n0 1\n0 1\n");
 }
 
 Test(guards, the_slack_the_front_and_blocks_past_the_budget_have_red_zones) {

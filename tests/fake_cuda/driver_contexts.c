@@ -1,4 +1,4 @@
-/* The fake driver: its life cycle, and a primary context on each of two GPUs. */
+/* The fake driver: its life cycle, a primary context on each of two GPUs, and green contexts on those. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,6 +8,11 @@
 static _Atomic pid_t owner;
 static bool has_shut_down;
 static struct context primaries[2];
+static struct green {
+    struct context context;
+    int device;
+    bool is_live;
+} greens[8];
 static _Thread_local struct context *stack[4];
 static _Thread_local size_t top;
 
@@ -28,9 +33,21 @@ int cuInit(unsigned flags) {
     return fake_state() == 3 ? 3 : 0;
 }
 
-/* Unlike the real one, it makes the context current too. */
+struct context *primary_of(struct context *context) {
+    return context ? &primaries[device_of(context)] : NULL;
+}
+
+static bool has_green(int device) {
+    for (size_t i = 0; i < sizeof greens / sizeof *greens; i++) {
+        if (greens[i].is_live && greens[i].device == device) return true;
+    }
+    return false;
+}
+
+/* Unlike the real one, it makes the context current too, in a program without green ones. */
 int cuDevicePrimaryCtxRetain(void **context, int device) {
-    *context = stack[top] = &primaries[device];
+    *context = &primaries[device];
+    if (!has_green(device)) stack[top] = *context;
     primaries[device].retains++;
     return cuInit(0);
 }
@@ -43,6 +60,39 @@ int cuDevicePrimaryCtxReset_v2(int device) {
 
 int cuDevicePrimaryCtxRelease_v2(int device) {
     return --primaries[device].retains ? 0 : cuDevicePrimaryCtxReset_v2(device);
+}
+
+int cuGreenCtxCreate(void **handle, void *resources, int device, unsigned flags) {
+    struct green *green = greens;
+    while (green->is_live) green++;
+    *green = (struct green){.device = device, .is_live = true};
+    green->context.legacy = gpu_new_stream(&green->context, true);
+    primaries[device].retains++;
+    *handle = green;
+    return 0;
+}
+
+int cuCtxFromGreenCtx(void **context, void *green) {
+    *context = &((struct green *)green)->context;
+    return 0;
+}
+
+int cuGreenCtxStreamCreate(void **stream, void *green, unsigned flags, int priority) {
+    *stream = gpu_new_stream(&((struct green *)green)->context, false);
+    return 0;
+}
+
+int cuGreenCtxDestroy(void *handle) {
+    struct green *green = handle;
+    gpu_reset(&green->context);
+    green->is_live = false;
+    if (stack[top] == &green->context) stack[top] = NULL;
+    return cuDevicePrimaryCtxRelease_v2(green->device);
+}
+
+int cuCtxSetCurrent(void *context) {
+    stack[top] = context;
+    return 0;
 }
 
 int cuCtxAttach(void **context, unsigned flags) { return cuDevicePrimaryCtxRetain(context, device_of(stack[top])); }
@@ -72,7 +122,10 @@ int cuCtxPopCurrent_v2(void **context) {
     return 0;
 }
 
-int device_of(const struct context *context) { return context == &primaries[1]; }
+int device_of(const struct context *context) {
+    bool is_green = (uintptr_t)context - (uintptr_t)greens < sizeof greens;
+    return is_green ? ((const struct green *)context)->device : context == &primaries[1];
+}
 
 int cuCtxGetDevice(int *device) {
     *device = device_of(stack[top]);

@@ -1,6 +1,7 @@
 /* The fake driver: what its GPUs and kernels can take. The limits are an H100's. */
 #include <stdlib.h>
 
+#include "api/memory_abi.h"
 #include "fake_gpu.h"
 
 enum { THREADS_MOST = 1024, REGISTERS_MOST = 65536, SHARED_BY_DEFAULT = 49152, SHARED_MOST = 232448 };
@@ -26,6 +27,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
         [DEVICE_MULTIPROCESSORS] = 132,
         [DEVICE_MAJOR] = 9,
         [DEVICE_SHARED_MOST] = SHARED_MOST,
+        [DEVICE_MAPS_FOR_RDMA] = 1,
         [DEVICE_HAS_MPS] = 0,
     };
     *value = attribute == DEVICE_REACHES_HOST ? getenv("FAKE_REACHES_HOST") != NULL : values[attribute];

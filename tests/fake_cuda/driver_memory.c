@@ -8,7 +8,7 @@
 #include "api/memory_abi.h"
 #include "fake_gpu.h"
 
-enum { ADDRESSES = 1 << 30, GRANULE = 512, PAGE = 4096, BLOCKS_MAX = 4096 };
+enum { ADDRESSES = 1 << 30, GRANULE = 512, PAGE = 4096, LARGE_PAGE = 2 << 20, BLOCKS_MAX = 4096 };
 enum kind { DEVICE = 1, MANAGED = 2, PINNED = 4, REGISTERED = 8, POOLED = 16, MAPPED = 32, SHARED = 64 };
 enum { ON_GPU = DEVICE | POOLED | MAPPED | SHARED };
 
@@ -19,6 +19,7 @@ static struct block {
     struct context *context;
     int opens;
     unsigned reached_by; /* a bit for each GPU */
+    bool lacks_rdma;
 } blocks[BLOCKS_MAX];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static char *addresses, *bytes;
@@ -56,20 +57,21 @@ static int add(void *start, size_t size, enum kind kind) {
     pthread_mutex_lock(&mutex);
     struct block *block = blocks;
     while (block->opens) block++;
-    *block = (struct block){start, size, kind, current_context(), 1};
+    *block = (struct block){start, size, kind, primary_of(current_context()), 1};
     if (kind & ON_GPU) used += rounded(size);
     pthread_mutex_unlock(&mutex);
     return 0;
 }
 
 /* A granule stays free after each block that does not fill its last one. */
-static int reserve(void **pointer, size_t size) {
+static int reserve(void **pointer, size_t size, size_t alignment) {
     if (fake_state() || !pointer) return fake_state() ?: 1;
     pthread_mutex_lock(&mutex);
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     if (!addresses) addresses = mmap(NULL, ADDRESSES, PROT_NONE, flags, -1, 0);
     if (!bytes) bytes = mmap(NULL, ADDRESSES, PROT_READ | PROT_WRITE, flags, -1, 0);
-    bool fits = size <= total() - used && size + 3 * GRANULE <= ADDRESSES - addresses_used;
+    bool fits = size <= total() - used && size + alignment + 3 * GRANULE <= ADDRESSES - addresses_used;
+    if (fits) addresses_used += -(uintptr_t)(addresses + GRANULE + addresses_used) % alignment;
     if (fits) *pointer = addresses + GRANULE + addresses_used;
     if (fits) addresses_used += rounded(size) + (size % GRANULE ? GRANULE : 0);
     pthread_mutex_unlock(&mutex);
@@ -77,13 +79,14 @@ static int reserve(void **pointer, size_t size) {
 }
 
 int cuMemAddressReserve(void **pointer, size_t size, size_t alignment, void *wanted, uint64_t flags) {
-    int code = reserve(pointer, size);
+    int code = reserve(pointer, size, size > LARGE_PAGE / 2 ? LARGE_PAGE : PAGE);
     if (!code) set_unmapped(*pointer, size, true);
     return code;
 }
 
 static int allocate(void **pointer, size_t size, enum kind kind) {
-    if (kind & ON_GPU) return reserve(pointer, size) ?: add(*pointer, size, kind);
+    size_t alignment = kind == DEVICE && size > LARGE_PAGE / 2 ? LARGE_PAGE : GRANULE;
+    if (kind & ON_GPU) return reserve(pointer, size, alignment) ?: add(*pointer, size, kind);
     if (fake_state() || size > total()) return fake_state() ?: 2;
     *pointer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     return add(*pointer, size, kind);
@@ -104,17 +107,21 @@ int cuMemHostAlloc(void **pointer, size_t size, unsigned flags) { return allocat
 int cuMemAllocAsync(void **pointer, size_t size, void *stream) { return allocate(pointer, size, POOLED); }
 int cuMemMap(void *pointer, size_t size, size_t offset, uint64_t handle, uint64_t flags) {
     set_unmapped(pointer, size, false);
-    return add(pointer, size, MAPPED);
+    add(pointer, size, MAPPED);
+    block_at(pointer)->lacks_rdma = !(handle % 2);
+    return 0;
 }
 
+/* A handle is the size, plus 1 if the memory is fit for RDMA. */
 int cuMemCreate(uint64_t *handle, size_t size, const void *properties, uint64_t flags) {
     if (fake_state() || size > total() - used) return fake_state() ?: 2;
-    used += *handle = size;
+    used += size;
+    *handle = size + (properties && ((const struct physical_memory *)properties)->is_for_rdma);
     return 0;
 }
 
 int cuMemRelease(uint64_t handle) {
-    used -= handle;
+    used -= handle - handle % 2;
     return 0;
 }
 
@@ -144,7 +151,7 @@ int cuMemHostRegister_v2(void *memory, size_t size, unsigned flags) {
 int cuIpcGetMemHandle(struct ipc_handle *handle, void *pointer) {
     const struct block *block = block_at(pointer);
     if (!block || block->kind != DEVICE) return 1;
-    struct ipc_memory known = {.size = block->size, .offset = (uintptr_t)block->start % (2 << 20)};
+    struct ipc_memory known = {.size = block->size, .offset = (uintptr_t)block->start % LARGE_PAGE};
     memcpy(handle, getenv("FAKE_OTHER_HANDLES") ? &(struct ipc_memory){0} : &known, sizeof known);
     return 0;
 }
@@ -228,6 +235,7 @@ int cuPointerGetAttributes(unsigned count, const int *attributes, void **values,
         if (attributes[i] == POINTER_MEMORY_TYPE) *(unsigned *)values[i] = is_hosts ? MEMORY_HOST : MEMORY_DEVICE;
         if (attributes[i] == POINTER_IS_MANAGED) *(unsigned *)values[i] = block->kind == MANAGED;
         if (attributes[i] == POINTER_DEVICE) *(int *)values[i] = device_of(block->context);
+        if (attributes[i] == POINTER_IS_FOR_RDMA) *(unsigned *)values[i] = !block->lacks_rdma;
         if (attributes[i] == POINTER_POOL) *(void **)values[i] = block->kind == POOLED ? blocks : NULL;
         if (attributes[i] == POINTER_RANGE_START) *(void **)values[i] = block->start;
         if (attributes[i] == POINTER_RANGE_SIZE) *(size_t *)values[i] = block->size;

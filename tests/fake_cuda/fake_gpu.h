@@ -65,6 +65,7 @@ struct operation {
 };
 
 struct context *current_context(void);
+struct context *primary_of(struct context *context); /* which owns the memory of a green one */
 int device_of(const struct context *context);
 int fake_state(void);
 int fake_refuse(int code, const char *reason);

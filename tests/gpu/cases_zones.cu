@@ -1,4 +1,6 @@
 // Writes that CHECKS must find.
+#include <cuda_fp8.h>
+
 #include "cases.h"
 
 static float *floats(size_t count) {
@@ -22,6 +24,55 @@ CASE(one_byte_past) {
     cudaMalloc(&block, variant);
     change_byte<<<1, 1>>>(block + variant);
     cudaFree(block);
+}
+
+CASE(one_byte_before) {
+    char *block;
+    cudaMalloc(&block, variant);
+    change_byte<<<1, 1>>>(block - 1);
+    cudaFree(block);
+}
+
+template <class Number>
+static __global__ void add_one(Number *at) {
+    *at += Number(1);
+}
+
+template <class Number>
+static void add_after_the_free() {
+    Number *block;
+    cudaMalloc(&block, 4000);
+    cudaFree(block);
+    add_one<<<1, 1>>>(block + 33);
+    cudaDeviceSynchronize();
+}
+
+CASE(adds_after_the_free) {
+    void (*const ways[])() = {add_after_the_free<int>, add_after_the_free<float>, add_after_the_free<double>,
+                              add_after_the_free<__half>};
+    ways[variant]();
+}
+
+template <class Number>
+static __global__ void count_numbers(const void *block, int *count) {
+    double value = static_cast<double>(static_cast<const Number *>(block)[threadIdx.x]);
+    if (!isnan(value)) atomicAdd(count, 1);
+}
+
+// It prints how many values are no NaN in fresh memory, and then in freed memory.
+CASE(reads_fresh_and_freed_memory) {
+    int *count = new_flag();
+    float *block = floats(1024);
+    for (int round = 0; round < 2; round++) {
+        for (auto kernel : {count_numbers<double>, count_numbers<float>, count_numbers<__half>,
+                            count_numbers<__nv_bfloat16>, count_numbers<__nv_fp8_e4m3>, count_numbers<__nv_fp8_e5m2>}) {
+            *count = 0;
+            kernel<<<1, 512>>>(block, count);
+            cudaDeviceSynchronize();
+            printf("%d ", *count);
+        }
+        if (round == 0) cudaFree(block);
+    }
 }
 
 CASE(arithmetic_past) {
@@ -106,6 +157,11 @@ CASE(unwritten_in_pinned_memory) {
     store_range<<<1, 256, 0, stream>>>(block, 0, 900);
     cudaMemcpyAsync(host, block, 4000, cudaMemcpyDefault, stream);  // here: unwritten_in_pinned_memory
     cudaStreamSynchronize(stream);
+}
+
+CASE(wholly_unwritten) {
+    float host[1000];
+    cudaMemcpy(host, floats(1000), sizeof host, cudaMemcpyDeviceToHost);
 }
 
 CASE(unwritten_rows) {

@@ -22,6 +22,26 @@ class Finds(Case):
         self.assertEqual(self.overrun("one_byte_past 4000", "guards", GUARD_ALIGN="256")["bytes"], 1)
         self.assertEqual(self.overrun("one_byte_past 4096", "guards", GUARD_BUDGET="1M")["bytes"], 1)
 
+    def test_one_byte_before_any_size(self):
+        for size in (1, 4096, 1 << 20, 2 << 20, (64 << 20) + 3):
+            with self.subTest(size):
+                finding = self.overrun(f"one_byte_before {size}")
+                self.assertEqual((finding["bytes"], finding["side"]), (1, "before"))
+
+    def test_green_contexts(self):
+        for case in ("green_pools_block", "green_ends_first"):
+            with self.subTest(case):
+                self.assert_blames(self.overrun(f"{case} 1"), case)
+
+    def test_fresh_and_freed_memory_is_nan(self):
+        run = checked(CASES, "reads_fresh_and_freed_memory", CHECKS="standard")
+        self.assertEqual((run.stdout, run.findings()), ("0 0 0 0 0 0 0 0 0 0 64 64 ", []))
+
+    def test_arithmetic_changes_freed_memory(self):
+        for way in range(4):
+            with self.subTest(way):
+                self.assertEqual(self.only_error(f"adds_after_the_free {way}", CHECKS="redzones")["kind"], "use-after-free")
+
     def test_arithmetic_changes_the_pattern(self):
         for how in range(3):
             self.assertIn(self.overrun(f"arithmetic_past {how}")["bytes"], (3, 4))
@@ -54,8 +74,10 @@ class Finds(Case):
     def test_unwritten_bytes(self):
         for case, size in (("unwritten_in_pinned_memory", 400), ("unwritten_rows", 300), ("unwritten_columns", 3000)):
             for checks in ("uninit", "standard"):
-                finding = self.only_error(case, CHECKS=checks)
-                self.assertEqual((finding["bytes"], first_place(finding)), (size, here(case)))
+                run = checked(CASES, case, CHECKS=checks)
+                (finding,) = (x for x in run.findings("warning") if x["kind"] == "uninitialized")
+                self.assertEqual((finding["bytes"], first_place(finding), run.findings()), (size, here(case), []))
+        self.assertEqual(self.only_error("wholly_unwritten", CHECKS="uninit")["bytes"], 4000)
 
 
 class Unchanged(Case):
@@ -88,6 +110,14 @@ class Unchanged(Case):
         self.assertEqual(native(CASES, "shares_blocks").stdout.count("1 1\n"), 3)
         self.assert_unchanged("shares_blocks", "standard")
         self.assertIn("guard", checked(CASES, "shares_blocks", CHECKS="guards").findings()[0]["message"])
+
+    def test_rdma(self):
+        self.assert_unchanged("exports_for_rdma", "standard")
+        self.assert_unchanged("exports_for_rdma 1", "guards")
+
+    def test_green_contexts(self):
+        for case in ("green_pools_block", "green_ends_first"):
+            self.assert_unchanged(case, "standard", "guards")
 
     def test_captures(self):
         self.assert_unchanged("allocates_in_captures", "standard", "guards")

@@ -27,6 +27,7 @@ SILENT = {
     "leak": ("leaks", "leak", 40000),
     "pageable_copy": ("advice", "advice", None),
 }
+WARNINGS = ("uninitialized", "leak", "advice")
 OTHERS = ("fault_in_graph", "host_reads_device", "lock_never_released", "token_out_of_range")
 NAMES = (*FAILING_CALLS, *FAULTS, *SILENT, *OTHERS)
 
@@ -83,7 +84,7 @@ class Samples(unittest.TestCase):
             with self.subTest(name):
                 self.assertEqual(checked(*command(name)).stderr, "")
                 self.assertEqual(checked(*command(f"{name}_fixed"), CHECKS="standard").stderr, "")
-                finding = self.only_error(name, "warning" if kind in ("leak", "advice") else "error", CHECKS=check)
+                finding = self.only_error(name, "warning" if kind in WARNINGS else "error", CHECKS=check)
                 self.assertEqual((finding["kind"], finding.get("bytes")), (kind, size))
                 self.assertEqual(first_place(finding.get("launches", [finding])[0]), mistake(name))
 

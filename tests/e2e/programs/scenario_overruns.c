@@ -102,11 +102,12 @@ SCENARIO(stores_after_the_free) {
 
 SCENARIO(overruns_a_shared_block) {
     struct ipc_handle handle;
-    char *block = new_block(100);
+    size_t size = given("SIZE") ?: 100;
+    char *block = new_block(size);
     SEE(DRIVER(cuIpcGetMemHandle)(&handle, block));
     const struct ipc_memory *fields = (const void *)&handle;
-    SEE(fields->size == 100 && fields->offset == (uintptr_t)block % (2 << 20));
-    STORE(block, 100, 101, NULL);
+    SEE(fields->size == size && fields->offset == (given("OFFSET") ?: (uintptr_t)block % (2 << 20)));
+    STORE(block, size, size + 1, NULL);
 }
 
 SCENARIO(overruns_a_peers_block) {
@@ -120,6 +121,12 @@ SCENARIO(overruns_a_peers_block) {
     SEE(DRIVER(fake_can_access)(1, early));
     STORE(early, 100, 101, NULL);  // here: overruns_a_peers_block
     cudaDeviceSynchronize();
+}
+
+SCENARIO(runs_through_aligned_blocks) {
+    char *first = new_block(8192);
+    new_block(8192);
+    STORE(first, 0, new_block(8192) - first, NULL);
 }
 
 SCENARIO(jumps_into_a_freed_block) {

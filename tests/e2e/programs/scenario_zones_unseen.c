@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/copy_abi.h"
+#include "api/memory_abi.h"
 #include "stores.h"
 
 static void see_bounds(char *block, long offset) {
@@ -112,4 +113,14 @@ SCENARIO(churns) {
         if (random() % 16 == 0) cudaStreamQuery(stream);
     }
     SEE(cudaDeviceSynchronize());
+}
+
+/* It prints how far each block lies from a multiple of ALIGNMENT, and whether it is fit for RDMA. */
+SCENARIO(counts_on_alignment) {
+    for (int i = 0; i < 3; i++) {
+        char *block = new_block(given("SIZE"));
+        unsigned is_fit = 0;
+        DRIVER(cuPointerGetAttributes)(1, &(int){POINTER_IS_FOR_RDMA}, &(void *){&is_fit}, block);
+        printf("%ld %u\n", (long)((uintptr_t)block % given("ALIGNMENT")), is_fit);
+    }
 }
