@@ -16,6 +16,7 @@
 #include "dump/arming.h"
 #include "dump/growth.h"
 #include "dump/keeping.h"
+#include "dump/takeover.h"
 #include "report/lifetime.h"
 
 enum { LOCK_SECONDS = 10, FIRST_CODE = CODE_ILLEGAL_ADDRESS, CODES = 22 };
@@ -44,7 +45,7 @@ static void report(void *data) {
     bool is_there = !ending->why_no_path && stat(ending->path, &status) == 0 && S_ISREG(status.st_mode);
     if (is_there) dump.note.file = arming_is_a_wrappers() ? keeping_place(getpid()) : absolute(ending->path);
     dump.note.has_aborted = true;
-    ending->is_fault = !dump_may_be_requested(&dump) || fault_is_held();
+    ending->is_fault = !dump_shows_no_fault(&dump) || !arming_takes_requests() || fault_is_held();
     if (ending->is_fault) {
         fault_report_dump(&dump, dump.code ? ending->texts[dump.code - FIRST_CODE] : NULL);
     } else {
@@ -69,10 +70,12 @@ static void end_process(void) {
         fflush(stdout);
         funlockfile(stdout);
     }
-    if (getenv(ARMED_VARIABLE) && !dump_variable_is_on(DUMP_CPU_TOO)) prctl(PR_SET_DUMPABLE, 0);
+    if (getenv(ARMED_VARIABLE) && !takeover_program_wants_dumps() && !dump_variable_is_on(DUMP_CPU_TOO))
+        prctl(PR_SET_DUMPABLE, 0);
 }
 
 static _Noreturn void drivers_abort(void) {
+    if (!arming_is_on) abort();
     if (atomic_exchange(&aborting, getpid()) == getpid()) {
         aborts_give_way(false);
     } else {

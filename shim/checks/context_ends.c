@@ -33,10 +33,12 @@ static struct context *named_by(const struct call *call) {
     }
 }
 
+/* A release that the driver refuses can still count, so ours errs on the low side. */
 static struct ending drop_reference(const struct call *call, struct context *named) {
     struct ending ending = {.green = named->kind == CONTEXT_GREEN ? named : NULL, .owner = contexts_owner(named)};
     ending.is_counted = ending.green || call->hook->variant == ENDS_BY_RELEASE || call->hook->variant == ENDS_BY_DETACH;
     if (ending.owner && ending.is_counted && --ending.owner->retains > 0) ending.owner = NULL;
+    if (ending.owner && ending.owner->retains < 0) ending.owner->retains = 0;
     return ending;
 }
 
@@ -82,21 +84,21 @@ static void conclude(const struct call *call, struct context *context, bool has_
     set_ending(context, false);
 }
 
-static int end(struct call *call, const struct ending *ending, bool *has_released) {
+static int end(struct call *call, const struct ending *ending) {
     double start = seconds_now();
     FOR_EACH_CONTEXT(context) {
         if (is_green_part(ending, context)) prepare(call, context, start);
     }
     if (ending->owner) prepare(call, ending->owner, start);
     int code = call_real(call);
-    *has_released = code == CODE_SUCCESS || api_code_is_sticky(code);
-    bool owner_has_ended = *has_released && ending->owner && !is_still_active(ending);
+    bool has_released = code == CODE_SUCCESS || api_code_is_sticky(code);
+    bool owner_has_ended = has_released && ending->owner && !is_still_active(ending);
     FOR_EACH_CONTEXT(context) {
         if (is_green_part(ending, context))
-            conclude(call, context, context == ending->green ? *has_released : owner_has_ended);
+            conclude(call, context, context == ending->green ? has_released : owner_has_ended);
     }
     if (ending->owner) conclude(call, ending->owner, owner_has_ended);
-    if (owner_has_ended || (*has_released && ending->green)) kernels_forget_handles();
+    if (owner_has_ended || (has_released && ending->green)) kernels_forget_handles();
     if (code == CODE_SUCCESS && ending->owner) fault_note_reset();
     return code;
 }
@@ -104,10 +106,6 @@ static int end(struct call *call, const struct ending *ending, bool *has_release
 int context_ends_on_end(struct call *call) {
     struct context *named = named_by(call);
     if (!named) return call_real(call);
-    struct context *owner = contexts_owner(named);
     struct ending ending = drop_reference(call, named);
-    bool has_released = true;
-    int code = ending.green || ending.owner ? end(call, &ending, &has_released) : call_real(call);
-    if (owner && ending.is_counted && (!has_released || owner->retains < 0)) owner->retains++;
-    return code;
+    return ending.green || ending.owner ? end(call, &ending) : call_real(call);
 }

@@ -5,17 +5,20 @@
 #include "checks/host_access.h"
 #include "core/settings.h"
 #include "dump/arming.h"
+#include "dump/takeover.h"
 #include "track/asserts.h"
 #include "track/driver_log.h"
 #include "track/first_use.h"
 
 int start_on_init(struct call *call) {
+    takeover_prepare();
     int code = call_real(call);
+    if (code == CODE_SUCCESS) takeover_begin();
     if (code != CODE_SUCCESS || !first_use_note(call)) return code;
     driver_log_listen();
     asserts_listen();
     arming_note();
-    if (arming_is_on) aborts_listen();
+    aborts_listen();
     if (settings()->handle_segv) host_access_watch();
     return code;
 }

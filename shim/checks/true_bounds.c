@@ -2,8 +2,10 @@
 
 #include "api/memory_abi.h"
 #include "checks/last_look.h"
+#include "core/driver.h"
 #include "memory/watch.h"
 #include "track/captures.h"
+#include "track/own_calls.h"
 #include "track/streams.h"
 
 static bool is_out_of_range(const struct transfer *transfer, const struct side *side) {
@@ -55,6 +57,21 @@ int true_bounds_on_attributes(struct call *call) {
     for (unsigned i = 0; code == CODE_SUCCESS && i < (unsigned)call_word(call, 0); i++) {
         correct(&view, call_word(call, 3), attributes[i], values[i]);
     }
+    return code;
+}
+
+/* RDMA begins with this attribute. Mapped memory, as a guarded block is, can get it only from its context's flags. */
+int true_bounds_on_set_attribute(struct call *call) {
+    struct padded_view view;
+    int code = ask(call, 2, &view);
+    bool is_refused = code == CODE_NOT_SUPPORTED && view.is_guarded && view.block.owner;
+    if (!is_refused || (int)call_word(call, 1) != POINTER_SYNCS_COPIES) return code;
+    if (!*(const uint8_t *)call_pointer(call, 0)) return CODE_SUCCESS;
+    struct own_calls calls;
+    unsigned flags;
+    if (own_calls_enter(&calls, view.block.owner) && DRIVER(cuCtxGetFlags, &flags) == CODE_SUCCESS)
+        code = DRIVER(cuCtxSetFlags, flags | CONTEXT_SYNCS_COPIES);
+    own_calls_leave(&calls);
     return code;
 }
 

@@ -8,6 +8,7 @@ int true_bounds_check(const struct call *call, const struct transfer *transfer);
 
 int true_bounds_on_attribute(struct call *call);
 int true_bounds_on_attributes(struct call *call);
+int true_bounds_on_set_attribute(struct call *call);
 int true_bounds_on_range(struct call *call);
 int true_bounds_on_pool_attribute(struct call *call);
 int true_bounds_on_export(struct call *call);

@@ -11,9 +11,6 @@
 #include "core/scratch.h"
 #include "core/text.h"
 
-#define LIGHTWEIGHT \
-    "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory"
-
 static const char *folder, *behind_link;
 
 static void remove_folder(void) {
@@ -75,7 +72,10 @@ const char *dumps_arm(const struct request *request, const char *records) {
 
     /* Whoever asked for dumps without us gets them as they would be without us. */
     bool is_users_wish = !getenv(ARMED_VARIABLE) || dump_variable_is_on(DUMP_ON_REQUEST);
-    if (!is_users_wish && !getenv(DUMP_FLAGS)) environment_set(DUMP_FLAGS, LIGHTWEIGHT);
+    if (!is_users_wish && !getenv(DUMP_FLAGS)) {
+        environment_set(DUMP_FLAGS, DUMP_LIGHT_FLAGS);
+        if (!getenv(DUMP_LIGHT)) environment_set(DUMP_LIGHT, "1");
+    }
     bool has_own_file = dump_variable_is_set(DUMP_FILE) && !dump_file_is_a_wrappers();
     if (has_own_file && options->keep_dump) say("warning: dumps go where " DUMP_FILE " says, not to --keep-dump");
     if (has_own_file && !glob_matches("@([|]*|*%p*)", getenv(DUMP_FILE)))

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "api/api.h"
+#include "core/dump_variables.h"
 #include "core/scratch.h"
 #include "dump/dump.h"
 #include "dump/growth.h"
@@ -45,7 +46,7 @@ static void report(const char *path, long pid) {
     struct dump dump = dump_read(path);
     dump.note.file = keeping_place(pid);
     dump.note.has_aborted = dump.is_whole;
-    if (!dump_may_be_requested(&dump)) add_finding(&dump, pid);
+    if (!dump_shows_no_fault(&dump) || !dump_variable_is_on(DUMP_ON_REQUEST)) add_finding(&dump, pid);
     keeping_put_away(path, dump.note.file);
 }
 

@@ -8,10 +8,15 @@
 typedef void driver_log_callback(void *data, int level, char *message, size_t length);
 
 #define DRIVER_FUNCTIONS(X)                                                                                         \
+    X(cuCoredumpGetAttribute, (int attribute, void *value, size_t *size))                                           \
+    X(cuCoredumpGetAttributeGlobal, (int attribute, void *value, size_t *size))                                     \
+    X(cuCoredumpSetAttributeGlobal, (int attribute, void *value, size_t *size))                                     \
     X(cuCtxFromGreenCtx, (void **context, void *green))                                                             \
     X(cuCtxGetCurrent, (void **context))                                                                            \
+    X(cuCtxGetFlags, (unsigned *flags))                                                                             \
     X(cuCtxPopCurrent_v2, (void **context))                                                                         \
     X(cuCtxPushCurrent_v2, (void *context))                                                                         \
+    X(cuCtxSetFlags, (unsigned flags))                                                                              \
     X(cuCtxSynchronize, (void))                                                                                     \
     X(cuDeviceGetAttribute, (int *value, int attribute, int device))                                                \
     X(cuDeviceGetCount, (int *count))                                                                               \

@@ -10,6 +10,12 @@
 #define DUMP_CPU_TOO "CUDA_ENABLE_CPU_COREDUMP_ON_EXCEPTION" /* switched off, it stands for DUMP_SKIP_ABORT */
 #define DUMP_FILE "CUDA_COREDUMP_FILE"
 #define DUMP_FLAGS "CUDA_COREDUMP_GENERATION_FLAGS"
+#define DUMP_LIGHT "CUDA_ENABLE_LIGHTWEIGHT_COREDUMP" /* for drivers that lack DUMP_FLAGS; those of CUDA 13 ignore it \
+                                                       */
+
+/* What a wrapper sets. The first drivers with flags lack skip_constbank_memory, and a driver warns of an unknown one.
+ */
+#define DUMP_LIGHT_FLAGS "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory"
 
 /* With this flag the driver swallows the fault: every call succeeds, and later kernels run. */
 #define DUMP_SKIP_ABORT "skip_abort"
@@ -35,3 +41,5 @@ static inline bool dump_variable_is_off(const char *name) {
 static inline bool dump_file_is_a_wrappers(void) {
     return glob_matches("/*/cudacheck.*/records" DUMP_FOLDER_SUFFIX DUMP_FILE_NAME, getenv(DUMP_FILE));
 }
+
+static inline bool dump_flags_are_light(void) { return glob_matches(DUMP_LIGHT_FLAGS, getenv(DUMP_FLAGS)); }

@@ -5,17 +5,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/dump_abi.h"
 #include "core/coverage.h"
+#include "core/driver.h"
 #include "core/dump_variables.h"
 #include "core/path.h"
 #include "core/settings.h"
 
-#define DRIVERS_DEFAULT_FILE "core_%t_%h_%p.nvcudmp"
-
 atomic_bool arming_is_on;
+static atomic_bool takes_requests;
 static char pattern[PATH_MAX];
 static bool is_a_wrappers;
-static struct stat earlier; /* of the file that was in the dump's place when CUDA started */
+static struct stat earlier; /* of the file that was in the dump's place when that was chosen */
 
 /* %t is the time of the dump, which we can only leave open. */
 static void expand(char path[PATH_MAX], bool as_glob) {
@@ -43,17 +44,58 @@ static bool find_newest(char path[PATH_MAX]) {
     return exists;
 }
 
-void arming_note(void) {
-    if (!dump_variable_is_on(DUMP_ON_EXCEPTION)) return;
-    if (glob_matches("*" DUMP_SKIP_ABORT "*", getenv(DUMP_FLAGS)) || dump_variable_is_off(DUMP_CPU_TOO)) {
-        coverage_add_gap("the driver swallows them, since it is to write a dump and not abort", "faults of kernels");
-        return;
-    }
-    snprintf(pattern, sizeof pattern, "%s", dump_variable_is_set(DUMP_FILE) ? getenv(DUMP_FILE) : DRIVERS_DEFAULT_FILE);
-    is_a_wrappers = dump_file_is_a_wrappers();
+static void note_earlier_file(void) {
     char path[PATH_MAX];
     if (find_newest(path)) stat(path, &earlier);
+}
+
+static void set_pattern(const char *file) {
+    snprintf(pattern, sizeof pattern, "%s", file && *file ? file : DRIVERS_DEFAULT_FILE);
+}
+
+static void note_swallowing(void) {
+    coverage_add_gap("the driver swallows them, since it is to write a dump and not abort", "faults of kernels");
+}
+
+static void switch_on(bool aborts) {
+    if (!aborts) note_swallowing();
+    if (!aborts || arming_is_on) return;
+    note_earlier_file();
     arming_is_on = true;
+}
+
+void arming_note(void) {
+    set_pattern(getenv(DUMP_FILE));
+    is_a_wrappers = dump_file_is_a_wrappers();
+    takes_requests = dump_variable_is_on(DUMP_ON_REQUEST);
+    if (!dump_variable_is_on(DUMP_ON_EXCEPTION)) return;
+    switch_on(!glob_matches("*" DUMP_SKIP_ABORT "*", getenv(DUMP_FLAGS)) && !dump_variable_is_off(DUMP_CPU_TOO));
+}
+
+/* A context gets the global settings as it begins, and its flags can switch dumps on as well. */
+void arming_note_context(void *handle) {
+    if (arming_is_on || DRIVER(cuCtxPushCurrent_v2, handle) != CODE_SUCCESS) return;
+    bool is_on = false;
+    bool aborts = true;
+    int generation = 0;
+    DRIVER(cuCoredumpGetAttribute, DUMP_IS_ON, &is_on, &(size_t){sizeof is_on});
+    DRIVER(cuCtxPopCurrent_v2, &handle);
+    if (!is_on) return;
+    DRIVER(cuCoredumpGetAttributeGlobal, DUMP_ABORTS, &aborts, &(size_t){sizeof aborts});
+    DRIVER(cuCoredumpGetAttributeGlobal, DUMP_GENERATION, &generation, &(size_t){sizeof generation});
+    switch_on(aborts && !(generation & GENERATION_SKIPS_ABORT));
+}
+
+void arming_note_setting(int attribute, const void *value) {
+    if (attribute == DUMP_TAKES_REQUESTS) takes_requests |= *(const bool *)value;
+    bool skips_abort = attribute == DUMP_ABORTS
+                           ? !*(const bool *)value
+                           : attribute == DUMP_GENERATION && *(const int *)value & GENERATION_SKIPS_ABORT;
+    if (skips_abort && arming_is_on) note_swallowing();
+    if (attribute != DUMP_PATH) return;
+    set_pattern(value);
+    is_a_wrappers = false;
+    note_earlier_file();
 }
 
 const char *arming_find_dump(char path[PATH_MAX]) {
@@ -66,6 +108,8 @@ const char *arming_find_dump(char path[PATH_MAX]) {
 
 bool arming_file_is_shared(void) { return !strstr(pattern, "%p"); }
 
+bool arming_takes_requests(void) { return takes_requests; }
+
 bool arming_is_a_wrappers(void) { return is_a_wrappers; }
 
 void arming_undo_if_unwanted(void) {
@@ -73,4 +117,7 @@ void arming_undo_if_unwanted(void) {
     unsetenv(ARMED_VARIABLE);
     unsetenv(DUMP_ON_EXCEPTION);
     if (dump_file_is_a_wrappers()) unsetenv(DUMP_FILE);
+    if (!dump_flags_are_light()) return;
+    unsetenv(DUMP_FLAGS);
+    unsetenv(DUMP_LIGHT);
 }

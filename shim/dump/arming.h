@@ -1,4 +1,4 @@
-/* Whether the driver writes a core dump at a fault, be it for a wrapper or for the user, and where to. */
+/* Whether the driver writes a core dump at a fault, be it for a wrapper, the user or the program, and where to. */
 #pragma once
 
 #include <limits.h>
@@ -6,11 +6,23 @@
 
 #include "core/base.h"
 
+#define DRIVERS_DEFAULT_FILE "core_%t_%h_%p.nvcudmp"
+
 /* Then a wait can succeed although a kernel has faulted, until the driver aborts the process. */
 extern atomic_bool arming_is_on;
 
 /* Call it when CUDA has started. */
 void arming_note(void);
+
+/* The program can switch dumps on too. Call this when a context has begun or its settings have changed, never under the
+ * lock. */
+void arming_note_context(void *handle);
+
+/* Call it once the driver has taken a setting, for all contexts or for the current one. */
+void arming_note_setting(int attribute, const void *value);
+
+/* Whether a dump can also be one that the user asked for through the driver's pipe. */
+bool arming_takes_requests(void);
 
 /* Finds this process's dump, or where it should be. Returns null, or why it is not to be looked for there. */
 const char *arming_find_dump(char path[PATH_MAX]);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "core/dump_variables.h"
 #include "core/scratch.h"
 #include "dump/layout.h"
 #include "dump/location.h"
@@ -78,10 +77,6 @@ struct dump dump_read(const char *path) {
     struct dump dump = dump_parse(bytes);
     bytes_unmap(bytes);
     return dump;
-}
-
-bool dump_may_be_requested(const struct dump *dump) {
-    return dump->is_whole && !dump->note.exception && dump_variable_is_on(DUMP_ON_REQUEST);
 }
 
 void dump_tell(const struct dump *dump, struct finding *finding) {

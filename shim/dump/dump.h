@@ -26,8 +26,8 @@ static inline const char *dump_kernel(const struct dump *dump) {
     return dump->kernel_count == 1 ? dump->kernels[0] : NULL;
 }
 
-/* Whether the user can have asked for it, with no fault at all. */
-bool dump_may_be_requested(const struct dump *dump);
+/* Whether it is like one that the user asks for, with no fault at all. */
+static inline bool dump_shows_no_fault(const struct dump *dump) { return dump->is_whole && !dump->note.exception; }
 
 /* Adds what the dump knows to a finding and to its launches. If there are none, it adds one that was not seen. */
 void dump_tell(const struct dump *dump, struct finding *finding);

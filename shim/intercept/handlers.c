@@ -1,6 +1,7 @@
 #include "intercept/handlers.h"
 
 #include "checks/context_ends.h"
+#include "checks/dump_calls.h"
 #include "checks/last_look.h"
 #include "checks/launches.h"
 #include "checks/memory_calls.h"
@@ -8,6 +9,7 @@
 #include "checks/start.h"
 #include "checks/true_bounds.h"
 #include "core/settings.h"
+#include "dump/takeover.h"
 #include "intercept/proc_address.h"
 #include "memory/inspection.h"
 #include "memory/zoning.h"
@@ -34,7 +36,7 @@ static const struct row {
     {"cuInit", start_on_init, 0},
     {"cu@(Library|Module)Unload", kernels_on_unload, 0},
 
-    {"cuCtxCreate", calibration_on_context, CONTEXT_PLAIN},
+    {"cuCtxCreate", dump_calls_on_create, CONTEXT_PLAIN},
     {"cuDevicePrimaryCtxRetain", last_look_on_retain, CONTEXT_PRIMARY},
     {"cuGreenCtxCreate", calibration_on_context, CONTEXT_GREEN},
     {"cuCtxAttach", contexts_on_attach, 0},
@@ -43,6 +45,11 @@ static const struct row {
     {"cuDevicePrimaryCtxRelease", context_ends_on_end, ENDS_BY_RELEASE},
     {"cuDevicePrimaryCtxReset", context_ends_on_end, ENDS_BY_RESET},
     {"cuGreenCtxDestroy", context_ends_on_end, ENDS_GREEN},
+
+    {"cuCoredumpGetAttributeGlobal", takeover_on_get, 0},
+    {"cuCoredumpSetAttributeGlobal", takeover_on_set, 0},
+    {"cuCoredumpSetAttribute", dump_calls_on_attribute, 0},
+    {"cu?(DevicePrimary)CtxSetFlags", dump_calls_on_flags, 0},
 
     {"cuMemAlloc_v2", allocations_on_allocate, BLOCK_DEVICE},
     {"cuMemAllocPitch_v2", allocations_on_allocate, BLOCK_PITCHED},
@@ -147,6 +154,7 @@ static const struct check_row {
 
     {CHECKS_WITH_ZONES, {"cuPointerGetAttribute", true_bounds_on_attribute, 0}},
     {CHECKS_WITH_ZONES, {"cuPointerGetAttributes", true_bounds_on_attributes, 0}},
+    {CHECKS_WITH_ZONES, {"cuPointerSetAttribute", true_bounds_on_set_attribute, 0}},
     {CHECKS_WITH_ZONES, {"cuMemGetAddressRange_v2", true_bounds_on_range, 0}},
     {CHECKS_WITH_ZONES, {"cuMemPoolGetAttribute", true_bounds_on_pool_attribute, 0}},
     {CHECKS_WITH_ZONES, {"cuIpcGetMemHandle", true_bounds_on_export, 0}},

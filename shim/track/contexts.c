@@ -8,6 +8,7 @@
 #include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
+#include "dump/arming.h"
 #include "report/record.h"
 
 enum { UUID_BYTES = 16 };
@@ -136,8 +137,9 @@ int contexts_on_create(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
     struct created created = {.handle = *(void **)call_pointer(call, 0), .kind = call->hook->variant};
-    if (retain_again(created.handle)) return code;
     if (created.kind == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &created.handle, created.handle);
+    arming_note_context(created.handle);
+    if (retain_again(created.handle)) return code;
     created.gpu.index = (int)args_named(call->hook->function, call->args, "dev");
     if (created.kind == CONTEXT_GREEN) created.primary = primary_under_green(created.gpu.index);
     read_uuid(&created.gpu);

@@ -27,6 +27,13 @@ Test(green_memory, an_overrun_is_blamed_on_its_launch) {
     }
 }
 
+Test(green_memory, a_reset_that_is_refused_ends_no_check) {
+    struct run r = run("MORE=96 CUDACHECK_CHECKS=redzones checked $T/static-13 green_forbids_a_reset");
+    ASSERT_AT(r.errors, "0.error.code", "800");
+    ASSERT_AT(r.errors, "1.bytes", "96");
+    ASSERT_STATUS(r, 0);
+}
+
 Test(green_memory, unwritten_bytes_and_leaks_are_found) {
     struct run r = run("CUDACHECK_CHECKS=standard checked $T/static-13 green_leaves_its_block");
     ASSERT_AT(only_error(r), "kind", "uninitialized");

@@ -200,6 +200,8 @@ Test(guards, an_access_past_the_end_or_after_the_free_faults) {
 
 Test(guards, a_block_of_whole_pages_is_fit_for_rdma) {
     cr_assert_str_eq(run("SIZE=8192 ALIGNMENT=4096 " GUARDS "counts_on_alignment").out, "0 1\n0 1\n0 1\n");
+    cr_assert_str_eq(run(GUARDS "prepares_for_rdma").out, "0\n1\n");
+    cr_assert_str_eq(run(ZONES "prepares_for_rdma").out, "0\n0\n");
 }
 
 Test(guards, the_slack_the_front_and_blocks_past_the_budget_have_red_zones) {

@@ -8,6 +8,7 @@
 static _Atomic pid_t owner;
 static bool has_shut_down;
 static struct context primaries[2];
+static unsigned context_flags[2];
 static struct green {
     struct context context;
     int device;
@@ -24,6 +25,7 @@ int fake_state(void) { return owner != getpid() ? 3 : stack[top] ? stack[top]->s
 
 static void start(void) {
     owner = getpid();
+    dumps_read_variables();
     for (int i = 0; i < 2; i++) primaries[i].legacy = gpu_new_stream(&primaries[i], true);
 }
 
@@ -48,11 +50,13 @@ static bool has_green(int device) {
 int cuDevicePrimaryCtxRetain(void **context, int device) {
     *context = &primaries[device];
     if (!has_green(device)) stack[top] = *context;
-    primaries[device].retains++;
-    return cuInit(0);
+    int code = cuInit(0);
+    if (primaries[device].retains++ == 0) dumps_begin_context(device);
+    return code;
 }
 
 int cuDevicePrimaryCtxReset_v2(int device) {
+    if (has_green(device)) return 800;
     gpu_reset(&primaries[device]);
     memory_reset(&primaries[device]);
     return 0;
@@ -67,7 +71,7 @@ int cuGreenCtxCreate(void **handle, void *resources, int device, unsigned flags)
     while (green->is_live) green++;
     *green = (struct green){.device = device, .is_live = true};
     green->context.legacy = gpu_new_stream(&green->context, true);
-    primaries[device].retains++;
+    if (primaries[device].retains++ == 0) dumps_begin_context(device);
     *handle = green;
     return 0;
 }
@@ -92,6 +96,16 @@ int cuGreenCtxDestroy(void *handle) {
 
 int cuCtxSetCurrent(void *context) {
     stack[top] = context;
+    return 0;
+}
+
+int cuCtxGetFlags(unsigned *flags) {
+    *flags = context_flags[device_of(stack[top])];
+    return 0;
+}
+
+int cuCtxSetFlags(unsigned flags) {
+    context_flags[device_of(stack[top])] = flags;
     return 0;
 }
 

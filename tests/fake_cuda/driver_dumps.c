@@ -19,7 +19,7 @@ static const char *variable(const char *name) { return getenv(name) ?: ""; }
 static bool is(const char *unusual) { return strstr(variable("FAKE_DUMP"), unusual) != NULL; }
 
 struct fake_fault *dumps_prepare(const struct fake_kernel *kernel, struct launch_shape shape, void **args) {
-    if (!kernel->fault || strcmp(variable("CUDA_ENABLE_COREDUMP_ON_EXCEPTION"), "1") != 0) return NULL;
+    if (!kernel->fault || !dumps_are_on()) return NULL;
     struct fake_fault *fault = malloc(sizeof *fault);
     *fault = (struct fake_fault){.kernel = kernel->symbol,
                                  .exception = is("no-exception") ? 0 : kernel->fault == 710 ? FAKE_ASSERT : FAKE_ILLEGAL_ADDRESS,
@@ -39,7 +39,7 @@ struct fake_fault *dumps_prepare(const struct fake_kernel *kernel, struct launch
 static FILE *open_dump(void) {
     char path[1024];
     size_t length = 0;
-    for (const char *at = getenv("CUDA_COREDUMP_FILE") ?: "core_%t_%h_%p.nvcudmp"; *at; at++) {
+    for (const char *at = dumps_path(); *at; at++) {
         if (*at != '%') {
             path[length++] = *at;
         } else if (*++at == 'h') {
@@ -71,7 +71,7 @@ static void *write_and_abort(void *fault) {
 
 enum dumping dumps_begin(struct fake_fault *fault) {
     pthread_t thread;
-    if (!fault || strcmp(variable("CUDA_COREDUMP_FILE"), "/dev/full") == 0) return CALLS_FAIL;
+    if (!fault || strcmp(dumps_path(), "/dev/full") == 0) return CALLS_FAIL;
     pthread_create(&thread, NULL, write_and_abort, fault);
     return is("early") ? CALLS_FAIL : fault->has_ended ? KERNEL_HAS_ENDED : KERNEL_STANDS;
 }

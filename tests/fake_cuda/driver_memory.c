@@ -243,6 +243,10 @@ int cuPointerGetAttributes(unsigned count, const int *attributes, void **values,
     return 0;
 }
 
+int cuPointerSetAttribute(const void *value, int attribute, const void *pointer) {
+    return !block_at(pointer) ? 1 : block_at(pointer)->kind == MAPPED ? 801 : 0;
+}
+
 /* Only a mapping runs on into its neighbour. */
 char *bytes_of(const void *pointer, size_t size, bool must_be_known) {
     const struct block *block = block_at(pointer);

@@ -70,11 +70,16 @@ void fake_ring_becomes(const char *how);
 /* How often the GPU was asked whether work has ended. */
 int fake_queries(void);
 
+
+int cuCoredumpGetAttributeGlobal(int attribute, void *value, size_t *size);
+int cuCoredumpSetAttribute(int attribute, void *value, size_t *size);
+int cuCoredumpSetAttributeGlobal(int attribute, void *value, size_t *size);
 int cuCtxAttach(void **context, unsigned flags);
 int cuCtxDetach(void *context);
 int cuCtxEnablePeerAccess(void *context, unsigned flags);
 int cuCtxFromGreenCtx(void **context, void *green);
 int cuCtxGetDevice(int *device);
+int cuCtxGetFlags(unsigned *flags);
 int cuCtxSetCurrent(void *context);
 int cuCtxSynchronize(void);
 int cuCtxSynchronize_v2(void *context); /* it takes only null, for the current one */
@@ -82,6 +87,7 @@ int cuDeviceGet(int *device, int ordinal);
 int cuDevicePrimaryCtxRelease_v2(int device);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuDevicePrimaryCtxRetain(void **context, int device);
+int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags);
 int cuEventCreate(void **event, unsigned flags);
 int cuEventQuery(void *event);
 int cuEventRecord(void *event, void *stream);
@@ -139,6 +145,7 @@ int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *strea
 int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size);
 int cuModuleUnload(void *module);
 int cuPointerGetAttributes(unsigned count, const int *attributes, void **values, const void *pointer);
+int cuPointerSetAttribute(const void *value, int attribute, const void *pointer);
 int cuStreamBeginCapture_v2(void *stream, int mode);
 int cuStreamCreate(void **stream, unsigned flags);
 int cuStreamCreateWithPriority(void **stream, unsigned flags, int priority);
@@ -157,6 +164,9 @@ unsigned char *fake_byte_at(uintptr_t address);
 
 /* Whether that GPU was given access to the mapping. */
 int fake_can_access(int device, const void *pointer);
+
+/* The flags with which a dump would be written now. */
+int fake_dump_generation(void);
 
 /* From now on no context is current or can be made so, as when the driver has shut down at exit. */
 void fake_shut_down(void);

@@ -79,6 +79,11 @@ bool memory_is_on_gpu(const void *pointer);
 /* Where the bytes are, or null if a copy of that range is refused. */
 char *bytes_of(const void *pointer, size_t size, bool must_be_known);
 
+void dumps_read_variables(void);
+void dumps_begin_context(int device);
+bool dumps_are_on(void); /* in the current context */
+const char *dumps_path(void);
+
 /* What the dump of this launch will show, or null if there will be none. */
 struct fake_fault *dumps_prepare(const struct fake_kernel *kernel, struct launch_shape shape, void **args);
 enum dumping dumps_begin(struct fake_fault *fault);

@@ -12,6 +12,8 @@ CASE(exports_for_rdma) {
         show(cuMemGetHandleForAddressRange(&file, CUdeviceptr(block), size, CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0));
         cuPointerGetAttribute(&is_capable, CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE, CUdeviceptr(block));
         show(is_capable);
+        unsigned syncs = 1;
+        show(cuPointerSetAttribute(&syncs, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, CUdeviceptr(block)));
         if (file >= 0) close(file);
         cudaFree(block);
     }

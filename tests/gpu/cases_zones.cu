@@ -89,10 +89,10 @@ CASE(past_a_pitched_block) {
 }
 
 CASE(through_the_neighbours) {
-    float *first = floats(1024);
-    floats(1024);
-    floats(1024);
-    store_range<<<1, 256>>>(first, 0, 2400);
+    float *first = floats(1152);
+    floats(1152);
+    floats(1152);
+    store_range<<<1, 256>>>(first, 0, 2600);
     cudaDeviceSynchronize();
 }
 

@@ -128,6 +128,14 @@ class Files(Dump):
         self.assert_blames(run.findings()[0], "inlined", "load(float*, unsigned long)")
         self.assertIn("no line inside the kernel", run.stderr)
 
+    def test_the_programs_own_settings(self):
+        for flags in ([], ["--blame=history"]):
+            with self.subTest(flags), tempfile.TemporaryDirectory() as folder:
+                run = dumped(CASES, "sets_up_dumps", flags=flags, OWN_DUMP=f"{folder}/own.%p")
+                self.assertEqual((run.status, run.stdout), (ABORTED, "0\n" * 5), run.stderr)
+                self.assert_blames(run.findings()[0], "sets_up_dumps")
+                self.assertEqual([Path(run.findings()[0]["dump"]["file"])], list(Path(folder).iterdir()))
+
     def test_the_users_file(self):
         with tempfile.TemporaryDirectory() as folder:
             finding = self.fault(LINES, "inlined", CUDA_COREDUMP_FILE=f"{folder}/%h.%t.%p")

@@ -35,7 +35,7 @@ class Finds(Case):
 
     def test_fresh_and_freed_memory_is_nan(self):
         run = checked(CASES, "reads_fresh_and_freed_memory", CHECKS="standard")
-        self.assertEqual((run.stdout, run.findings()), ("0 0 0 0 0 0 0 0 0 0 64 64 ", []))
+        self.assertEqual((run.stdout, run.findings()), ("0 0 0 0 0 0 0 0 0 0 64 64 0\n", []))
 
     def test_arithmetic_changes_freed_memory(self):
         for way in range(4):
@@ -53,7 +53,7 @@ class Finds(Case):
                 self.assert_blames(self.only_error(case, CHECKS="guards"), case.split()[0])
 
     def test_a_long_write_is_one_finding(self):
-        self.assertEqual(self.overrun("through_the_neighbours")["bytes"], (2400 - 1024) * 4)
+        self.assertEqual(self.overrun("through_the_neighbours")["bytes"], (2600 - 1152) * 4)
 
     def test_the_launch_that_got_the_block_comes_first(self):
         for case in ("overrun_in_a_graph", "overrun_among_many"):

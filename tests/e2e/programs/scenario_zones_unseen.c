@@ -124,3 +124,10 @@ SCENARIO(counts_on_alignment) {
         printf("%ld %u\n", (long)((uintptr_t)block % given("ALIGNMENT")), is_fit);
     }
 }
+
+SCENARIO(prepares_for_rdma) {
+    unsigned flags;
+    SEE(DRIVER(cuPointerSetAttribute)(&(unsigned){1}, POINTER_SYNCS_COPIES, new_block(8192)));
+    DRIVER(cuCtxGetFlags)(&flags);
+    SEE(flags == CONTEXT_SYNCS_COPIES);
+}
