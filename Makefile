@@ -22,14 +22,14 @@ COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects_of,$(filter-out shim/cli/%,$(wildcard shim/*/*.c shim/*/*.S)))
 WRAPPER_PARTS   := $(addprefix api/,api args) $(addprefix stack/,names python_origin) \
-                   $(addprefix core/,bytes coverage elf_file fork_guard glob lock map options path preloadable scratch \
-                                     settings shell text) \
+                   $(addprefix core/,bytes coverage dwarf elf_file fork_guard glob line_table lock map options path \
+                                     preloadable scratch settings shell text) \
                    $(addprefix dump/,code dump exception growth keeping lines location) \
                    $(addprefix report/,backlog dump_text finding_json finding_text findings identity inherited kinds \
                                        next_step origin output rank record rules_match rules_read rules_values sink \
                                        stack_text this_process)
 WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(WRAPPER_PARTS:%=shim/%.c) shim/core/invoke.S)
-STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libsupc++.a
+STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libzstd.a -l:libz.a -l:libsupc++.a
 
 .PHONY: all install uninstall dist lint api clean
 .DELETE_ON_ERROR:

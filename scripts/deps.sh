@@ -41,6 +41,8 @@ find_missing_packages() {
         need libc6-dev has_header stdio.h
         need binutils has_command objcopy
         need libjansson-dev has_archive libjansson.a
+        need libzstd-dev has_archive libzstd.a
+        need zlib1g-dev has_archive libz.a
     fi
     if wanted test; then need libcriterion-dev has_header criterion/criterion.h; fi
     if wanted cuda; then

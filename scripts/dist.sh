@@ -5,28 +5,30 @@ cd "$(dirname "$0")/.."
 work=build/dist
 tools=.deps/dist/bin/x86_64-conda-linux-gnu
 
-# conda-forge has no static jansson, so the system's is used. A new glibc has renamed the strtoll that it calls.
-mkdir -p $work/jansson
-gcc -M -x c - <<<'#include <jansson.h>' | grep -o '[^ ]*/jansson[a-z_]*\.h' | xargs cp -pt $work/jansson
-objcopy --redefine-sym __isoc23_strtoll=strtoll "$(gcc -print-file-name=libjansson.a)" $work/jansson/libjansson.a
+# conda-forge has no static jansson, so the system's archives are used. A new glibc has renamed the strtoll that it calls.
+mkdir -p $work/system
+printf '#include <%s.h>\n' jansson zstd zlib | gcc -M -x c - | grep -Eo '[^ ]*/(jansson|zstd|zlib|zconf)[a-z_]*\.h' |
+    xargs cp -pt $work/system
+objcopy --redefine-sym __isoc23_strtoll=strtoll "$(gcc -print-file-name=libjansson.a)" $work/system/libjansson.a
+cp -pt $work/system "$(gcc -print-file-name=libzstd.a)" "$(gcc -print-file-name=libz.a)"
 
 # Its usual specs add a run path into its own folder.
 $tools-gcc -dumpspecs >$work/specs
 
 rm -rf $work/stage
-"${MAKE:-make}" --no-print-directory install BUILD=$work CC=$tools-gcc CPPFLAGS="-isystem $work/jansson" \
-    LDFLAGS="-specs=$work/specs -L$work/jansson -Wl,--strip-debug" DESTDIR=$work/stage PREFIX=/tree
+"${MAKE:-make}" --no-print-directory install BUILD=$work CC=$tools-gcc CPPFLAGS="-isystem $work/system" \
+    LDFLAGS="-specs=$work/specs -L$work/system -Wl,--strip-debug" DESTDIR=$work/stage PREFIX=/tree
 
 docs=$work/stage/tree/share/doc/cudacheck
 mkdir -p $docs/docs
 cp README.md LICENSE $docs
 cp docs/*.md $docs/docs
 {
-    echo "cudacheck links in libbacktrace and jansson, whose notices follow, and parts of GCC's runtime libraries,"
-    printf 'under the GCC Runtime Library Exception.\n\n'
+    echo "cudacheck links in libbacktrace, jansson, zstd and zlib, whose notices follow, and parts of GCC's runtime"
+    printf 'libraries, under the GCC Runtime Library Exception.\n\n'
     sed '/\*\//q' $work/obj/include/backtrace.h
     echo
-    cat /usr/share/doc/libjansson-dev/copyright
+    cat /usr/share/doc/{libjansson-dev,libzstd-dev,zlib1g-dev}/copyright
 } >$docs/NOTICES
 
 name=$($work/cudacheck --version | tr ' ' -)-linux-x86_64

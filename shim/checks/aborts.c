@@ -94,7 +94,7 @@ static uintptr_t through_us(const struct module *module, const struct import *im
 void aborts_listen(void) {
     struct module module;
     lock_acquire();
-    if (module_named(module_is_driver, 0, &module)) imports_rebind(&module, through_us);
+    if (driver_module(&module)) imports_rebind(&module, through_us);
     lock_release();
 }
 

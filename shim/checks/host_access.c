@@ -7,8 +7,8 @@
 #include "core/module.h"
 #include "core/own_stack.h"
 #include "core/scratch.h"
-#include "core/segv.h"
 #include "core/settings.h"
+#include "core/signal_watch.h"
 #include "explain/explanation.h"
 #include "explain/memory_kinds.h"
 #include "report/findings.h"
@@ -127,4 +127,4 @@ static void on_fault(const siginfo_t *info, const ucontext_t *context, bool is_f
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void host_access_watch(void) { segv_watch(on_fault); }
+void host_access_watch(void) { signal_watch_segv(on_fault); }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "checks/aborts.h"
+#include "checks/dump_hold.h"
 #include "checks/fault.h"
 #include "checks/overruns.h"
 #include "checks/uninit.h"
@@ -144,7 +145,9 @@ void last_look_before_quick_exit(void) {
 
 /* By the first launch the runtime has registered its own handler, so ours runs before that. */
 void last_look_arm(void) {
-    if (!armed && !atomic_exchange(&armed, true)) atexit(at_exit);
+    if (armed || atomic_exchange(&armed, true)) return;
+    atexit(at_exit);
+    dump_hold_arm();
 }
 
 /* The handler of any runtime shuts the driver down, and libraries such as cuBLAS bring their own. */

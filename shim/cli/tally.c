@@ -30,6 +30,9 @@ static void give_up_on(struct tally *tally, struct process *process) {
     char name[128];
     snprintf(name, sizeof name, "%ld (%s)", process->pid, process_title(process));
     name_list_add(&tally->unfinished, name);
+    if (process->may_owe_dump)
+        add_gap(tally, "it ended before a dump could show a fault of its last launches", name, 0);
+    tally->may_lack_dump |= process->may_owe_dump;
     forget(tally, process);
 }
 
@@ -116,6 +119,11 @@ static void add_summary(struct tally *tally, const json_t *record) {
     add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), field_number(gap, "count"));
 }
 
+static void add_dump_state(struct tally *tally, const json_t *record) {
+    struct process *process = map_get(&tally->running, process_key(record));
+    if (process) process->may_owe_dump = field_flag(record, "possible");
+}
+
 static void add_record(json_t *record, const char *line, void *data) {
     struct tally *tally = data;
     const char *type = field_text(record, "type");
@@ -126,6 +134,7 @@ static void add_record(json_t *record, const char *line, void *data) {
     if (strcmp(type, "context") == 0) tally->has_context = true;
     if (strcmp(type, "finding") == 0 || strcmp(type, "repeat") == 0 || strcmp(type, "suppressed") == 0)
         add_finding(tally, record, line);
+    if (strcmp(type, "dump") == 0) add_dump_state(tally, record);
     if (strcmp(type, "summary") == 0) add_summary(tally, record);
 }
 

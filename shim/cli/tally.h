@@ -21,6 +21,7 @@ struct tally {
     uint64_t processes, summaries, calls, launches;
     const char *incomplete; /* why errors may be missing, or null */
     bool is_cut_short;      /* a rank, or a process that is no rank, left no summary */
+    bool may_lack_dump;     /* a process was cut off before a fault could show */
     bool has_context, any_strict, any_not_strict;
     bool filled_fresh, filled_freed;
 

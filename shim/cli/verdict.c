@@ -22,6 +22,7 @@ static const char *why_too_little_checked(const struct verdict *verdict) {
         return scratch_printf("there is no record in %s", name_list_text(&verdict->tally->empty_files));
     if (verdict->request->merges && verdict->tally->is_cut_short)
         return "a process left no summary, so it was killed or its report is cut short";
+    if (verdict->tally->may_lack_dump) return "a process ended before a dump could show a fault";
     if (verdict->tally->has_context) return verdict->missing_ranks ? "ranks are missing" : NULL;
     if (verdict->request->options.disable && !verdict->request->merges) return "checking is disabled";
     if (verdict->tally->processes) return "no process got a CUDA context";

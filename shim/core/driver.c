@@ -2,20 +2,23 @@
 
 #include <stdatomic.h>
 
+#include "core/dynamic.h"
 #include "core/loader.h"
 
 struct driver driver;
 THREAD_LOCAL bool driver_call_is_ours;
 
+static _Atomic uintptr_t driver_start;
+
 void driver_find(void) {
-    static atomic_bool found;
     struct module module;
-    if (found || !module_named(module_is_driver, 0, &module)) return;
-    void *handle = loader_open(&module);
-    if (!handle) return;
-#define X(name, params) driver.name = loader_lookup(handle, #name);
+    if (driver_start || !module_named(module_is_driver, 0, &module)) return;
+    loader_keep(module.start);
+    struct dynamic dynamic = dynamic_of(&module);
+#define X(name, params) driver.name = dynamic_find(&dynamic, #name, NULL).address;
     DRIVER_FUNCTIONS(X)
 #undef X
-    loader_clear_error();
-    found = true;
+    driver_start = module.start;
 }
+
+bool driver_module(struct module *module) { return module_at(driver_start, module); }

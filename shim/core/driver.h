@@ -106,3 +106,7 @@ extern THREAD_LOCAL bool driver_call_is_ours;
 
 /* Finds the functions if the program has loaded the driver, and keeps it loaded. Never call it under the lock. */
 void driver_find(void);
+
+/* False until the driver is found. */
+struct module;
+bool driver_module(struct module *module);

@@ -40,15 +40,19 @@ struct bytes elf_file_section(const struct elf_file *file, uint64_t index) {
     return bytes_part(file->bytes, file->sections[index].sh_offset, file->sections[index].sh_size);
 }
 
-struct bytes elf_file_section_named(const struct elf_file *file, const char *name) {
-    if (!file->section_count) return (struct bytes){0};
+size_t elf_file_section_index(const struct elf_file *file, const char *name) {
+    if (!file->section_count) return 0;
     uint32_t names_index = file->header->e_shstrndx;
     struct bytes names = elf_file_section(file, names_index == SHN_XINDEX ? file->sections[0].sh_link : names_index);
     for (size_t i = 0; i < file->section_count; i++) {
         const char *own = bytes_text(names, file->sections[i].sh_name);
-        if (own && strcmp(own, name) == 0) return elf_file_section(file, i);
+        if (own && strcmp(own, name) == 0) return i;
     }
-    return (struct bytes){0};
+    return file->section_count;
+}
+
+struct bytes elf_file_section_named(const struct elf_file *file, const char *name) {
+    return elf_file_section(file, elf_file_section_index(file, name));
 }
 
 const char *elf_file_function_name(const struct elf_file *file, const elf_symbol *symbol) {

@@ -23,6 +23,9 @@ struct elf_file {
 /* What is missing from the bytes, or reaches past their end, is null or has a count of 0. */
 struct elf_file elf_file_of(struct bytes bytes);
 
+/* section_count if there is none of this name. */
+size_t elf_file_section_index(const struct elf_file *file, const char *name);
+
 /* The contents of a section. */
 struct bytes elf_file_section(const struct elf_file *file, uint64_t index);
 struct bytes elf_file_section_named(const struct elf_file *file, const char *name);

@@ -2,71 +2,59 @@
 
 #include <sys/mman.h>
 
+#include "core/lock.h"
+
 enum { PAGE = 4096 };
 
-struct table {
-    const Elf64_Rela *rows;
-    size_t first, end; /* those before `first` are relative, and name no symbol */
+void imports_each(const struct dynamic *dynamic, void (*visit)(const struct import *import, void *data), void *data) {
+    const struct relocation_table tables[] = {dynamic->data, dynamic->calls};
+    for (const struct relocation_table *table = tables; table < tables + COUNT_OF(tables); table++) {
+        for (size_t i = table->first; table->rows && i < table->end; i++) {
+            const Elf64_Rela *relocation = &table->rows[i];
+            uint32_t type = ELF64_R_TYPE(relocation->r_info);
+            bool is_address = type == R_X86_64_GLOB_DAT || type == R_X86_64_64 || type == R_X86_64_JUMP_SLOT;
+            if (!is_address && type != R_X86_64_COPY) continue;
+            const Elf64_Sym *symbol = &dynamic->symbols[ELF64_R_SYM(relocation->r_info)];
+            void *slot = (void *)(dynamic->module.bias + relocation->r_offset);
+            struct import import = {dynamic->names + symbol->st_name, symbol, relocation, type, slot, 0};
+            if (is_address) memcpy(&import.value, slot, sizeof import.value);
+            visit(&import, data);
+        }
+    }
+}
+
+void imports_store(const struct module *module, const struct import *import, const void *bytes, size_t size) {
+    if (!module_can_write(module, (uintptr_t)import->slot)) return;
+    const Elf64_Phdr *sealed = module_segment(module, PT_GNU_RELRO);
+    uintptr_t start = (uintptr_t)import->slot & -(uintptr_t)PAGE;
+    uintptr_t end = rounded_up((uintptr_t)import->slot + size, PAGE);
+    if (sealed) start = larger(start, (module->bias + sealed->p_vaddr) & -(uintptr_t)PAGE);
+    if (sealed) end = smaller(end, (module->bias + sealed->p_vaddr + sealed->p_memsz) & -(uintptr_t)PAGE);
+    bool is_sealed = sealed && start < end;
+    lock_acquire();
+    if (!is_sealed || mprotect((void *)start, end - start, PROT_READ | PROT_WRITE) == 0) {
+        if (size == sizeof(uintptr_t) && (uintptr_t)import->slot % size == 0) { /* another thread can be reading it */
+            *(volatile uintptr_t *)import->slot = *(const uintptr_t *)bytes;
+        } else {
+            memcpy(import->slot, bytes, size);
+        }
+        if (is_sealed) mprotect((void *)start, end - start, PROT_READ);
+    }
+    lock_release();
+}
+
+struct rebinding {
+    const struct module *module;
+    import_rule *rule;
 };
 
-struct relocations {
-    struct table data, calls;
-    const Elf64_Sym *symbols;
-    const char *names;
-    uintptr_t read_only_start, read_only_end;
-};
-
-static void read_dynamic(struct relocations *found, const Elf64_Dyn *entry, uintptr_t bias) {
-    for (; entry->d_tag != DT_NULL; entry++) {
-        /* The loader has added the bias already, unless the section is read-only. */
-        uintptr_t address = entry->d_un.d_ptr + (entry->d_un.d_ptr < bias ? bias : 0);
-        if (entry->d_tag == DT_RELA) found->data.rows = (const Elf64_Rela *)address;
-        if (entry->d_tag == DT_RELASZ) found->data.end = entry->d_un.d_val / sizeof(Elf64_Rela);
-        if (entry->d_tag == DT_RELACOUNT) found->data.first = entry->d_un.d_val;
-        if (entry->d_tag == DT_JMPREL) found->calls.rows = (const Elf64_Rela *)address;
-        if (entry->d_tag == DT_PLTRELSZ) found->calls.end = entry->d_un.d_val / sizeof(Elf64_Rela);
-        if (entry->d_tag == DT_SYMTAB) found->symbols = (const Elf64_Sym *)address;
-        if (entry->d_tag == DT_STRTAB) found->names = (const char *)address;
-    }
-}
-
-static struct relocations relocations_of(const struct module *module) {
-    struct relocations found = {0};
-    for (const Elf64_Phdr *segment = module->segments; segment < module->segments + module->segment_count; segment++) {
-        uintptr_t start = module->bias + segment->p_vaddr;
-        if (segment->p_type == PT_DYNAMIC) read_dynamic(&found, (const Elf64_Dyn *)start, module->bias);
-        if (segment->p_type != PT_GNU_RELRO) continue;
-        found.read_only_start = start & -(uintptr_t)PAGE;
-        found.read_only_end = (start + segment->p_memsz) & -(uintptr_t)PAGE;
-    }
-    return found;
-}
-
-static void store(const struct relocations *relocations, uintptr_t *slot, uintptr_t value) {
-    uintptr_t page = (uintptr_t)slot & -(uintptr_t)PAGE;
-    bool read_only = page >= relocations->read_only_start && page < relocations->read_only_end;
-    if (read_only && mprotect((void *)page, PAGE, PROT_READ | PROT_WRITE) != 0) return;
-    *slot = value;
-    if (read_only) mprotect((void *)page, PAGE, PROT_READ);
-}
-
-static void rebind_table(const struct module *module, const struct relocations *relocations, struct table table,
-                         import_rule *rule) {
-    for (size_t i = table.first; table.rows && i < table.end; i++) {
-        const Elf64_Rela *relocation = &table.rows[i];
-        uint32_t type = ELF64_R_TYPE(relocation->r_info);
-        if (type != R_X86_64_GLOB_DAT && type != R_X86_64_64 && type != R_X86_64_JUMP_SLOT) continue;
-        const Elf64_Sym *symbol = &relocations->symbols[ELF64_R_SYM(relocation->r_info)];
-        uintptr_t *slot = (uintptr_t *)(module->bias + relocation->r_offset);
-        struct import import = {relocations->names + symbol->st_name, symbol, relocation, *slot};
-        uintptr_t value = rule(module, &import);
-        if (value != import.value) store(relocations, slot, value);
-    }
+static void rebind(const struct import *import, void *data) {
+    const struct rebinding *rebinding = data;
+    uintptr_t value = import->type == R_X86_64_COPY ? import->value : rebinding->rule(rebinding->module, import);
+    if (value != import->value) imports_store(rebinding->module, import, &value, sizeof value);
 }
 
 void imports_rebind(const struct module *module, import_rule *rule) {
-    struct relocations relocations = relocations_of(module);
-    if (!relocations.symbols || !relocations.names) return;
-    rebind_table(module, &relocations, relocations.data, rule);
-    rebind_table(module, &relocations, relocations.calls, rule);
+    struct dynamic dynamic = dynamic_of(module);
+    imports_each(&dynamic, rebind, &(struct rebinding){module, rule});
 }

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
+#include "core/next.h"
+
 static loader_dlsym_function *libc_dlsym(void) {
     static loader_dlsym_function *_Atomic function;
     if (!function) function = (loader_dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
@@ -16,29 +18,29 @@ void *loader_lookup(void *handle, const char *name) {
 
 void loader_clear_error(void) { loader_lookup(RTLD_DEFAULT, "dlsym"); }
 
-void *loader_next_in_version(const char *name, const char *old_version, const char *version) {
-    void *old = dlvsym(RTLD_NEXT, name, old_version);
-    void *found = loader_lookup(RTLD_NEXT, name);
-    return found == old ? dlvsym(RTLD_NEXT, name, version) : found;
-}
-
 loader_dlsym_function *loader_next_dlsym(void) {
     static loader_dlsym_function *_Atomic function;
     if (!function) function = (loader_dlsym_function *)loader_lookup(RTLD_NEXT, "dlsym");
     return function;
 }
 
-void *loader_open(const struct module *module) {
-    return dlopen(module->name[0] ? module->name : NULL, RTLD_LAZY | RTLD_NOLOAD);
+static _Atomic uintptr_t to_keep[16];
+
+void loader_keep(uintptr_t address) {
+    struct module module;
+    if (!module_at(address, &module)) return;
+    for (size_t i = 0; i < COUNT_OF(to_keep); i++) {
+        uintptr_t known = 0;
+        if (atomic_compare_exchange_strong(&to_keep[i], &known, module.start) || known == module.start) return;
+    }
 }
 
-int loader_next_dlclose(void *handle) {
-    typedef int dlclose_function(void *);
-    static dlclose_function *_Atomic function;
-    if (!function) function = (dlclose_function *)loader_lookup(RTLD_NEXT, "dlclose");
-    return function(handle);
-}
-
-void loader_close(void *handle) {
-    if (handle) loader_next_dlclose(handle);
+/* Keeping takes a dlopen. Here the loader's lock is about to be taken anyway, and dlerror to be cleared. */
+int loader_close(void *handle) {
+    static _Atomic size_t kept;
+    for (size_t i = kept; i < COUNT_OF(to_keep) && to_keep[i]; kept = ++i) {
+        struct module module;
+        if (module_at(to_keep[i], &module) && module.name[0]) dlopen(module.name, RTLD_LAZY | RTLD_NOLOAD);
+    }
+    return NEXT(dlclose)(handle);
 }

@@ -17,13 +17,8 @@ void *loader_lookup(void *handle, const char *name);
  * and an allocator's preload that then calls dlsym frees the error under it. */
 void loader_clear_error(void);
 
-/* The next function of this name, in `version` if it is the C library's. Before glibc 2.36, RTLD_NEXT finds the old
- * version, which behaves differently. */
-void *loader_next_in_version(const char *name, const char *old_version, const char *version);
-
-/* A handle for a module that is loaded, or null. */
-void *loader_open(const struct module *module);
-void loader_close(void *handle);
+/* Keeps the module that holds this address loaded for good. It does not call the loader, so it is safe anywhere. */
+void loader_keep(uintptr_t address);
 
 /* The dlclose that the program would have called without us. */
-int loader_next_dlclose(void *handle);
+int loader_close(void *handle);

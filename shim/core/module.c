@@ -1,21 +1,16 @@
 #include "core/module.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
 
 #include "core/fork_guard.h"
 
 /* Set by the linker. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char __etext[] __attribute__((visibility("hidden")));
-
-struct search {
-    uintptr_t address;
-    bool (*wanted)(const char *name);
-    size_t skip;
-    struct module *found;
-};
 
 static _Atomic uint64_t generation;
 
@@ -34,6 +29,11 @@ bool module_can_read(const struct module *module, uintptr_t address, size_t size
     return segment && segment->p_flags & PF_R && size <= module->bias + segment->p_vaddr + segment->p_memsz - address;
 }
 
+bool module_can_write(const struct module *module, uintptr_t address) {
+    const Elf64_Phdr *segment = segment_at(module, address);
+    return segment && segment->p_flags & PF_W;
+}
+
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type) {
     for (size_t i = 0; i < module->segment_count; i++) {
         if (module->segments[i].p_type == type) return &module->segments[i];
@@ -48,27 +48,78 @@ static bool walk(int (*step)(struct dl_phdr_info *info, size_t size, void *data)
     return has_stopped;
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *data) {
+static struct module module_of(const char *name, uintptr_t bias, const Elf64_Phdr *segments, size_t segment_count) {
+    struct module module = {name, bias, bias, segments, segment_count};
+    const Elf64_Phdr *first = module_segment(&module, PT_LOAD);
+    if (first) module.start += first->p_vaddr;
+    return module;
+}
+
+struct visit {
+    module_visitor *visitor;
+    void *data;
+};
+
+static int visit_one(struct dl_phdr_info *info, size_t size, void *data) {
     (void)size;
+    const struct visit *visit = data;
+    struct module module = module_of(info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum);
+    return visit->visitor(&module, visit->data);
+}
+
+bool module_each(module_visitor *visitor, void *data) { return walk(visit_one, &(struct visit){visitor, data}); }
+
+struct search {
+    uintptr_t address;                /* or 0 for any */
+    bool (*wanted)(const char *name); /* or null for any */
+    size_t skip;
+    struct module *found;
+};
+
+static bool take_match(const struct module *module, void *data) {
     struct search *search = data;
-    struct module module = {info->dlpi_name, info->dlpi_addr, UINTPTR_MAX, info->dlpi_phdr, info->dlpi_phnum};
-    if (search->wanted ? !search->wanted(module.name) || search->skip-- > 0 : !module_holds(&module, search->address)) {
-        return false;
-    }
-    for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
-        uintptr_t start = module.bias + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && start < module.start) module.start = start;
-    }
-    *search->found = module;
+    if (search->address && !module_holds(module, search->address)) return false;
+    if ((search->wanted && !search->wanted(module->name)) || search->skip-- > 0) return false;
+    *search->found = *module;
     return true;
 }
 
+/* From 2.35 on, glibc answers without the lock of its list, which a callback of dl_iterate_phdr can hold while it waits
+ * for this thread. It does not tell where the program headers are, but linkers put them behind the file's header. */
 bool module_at(uintptr_t address, struct module *module) {
-    return walk(visit, &(struct search){.address = address, .found = module});
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+    struct dl_find_object object;
+    if (_dl_find_object((void *)address, &object) != 0) return false;
+    const struct link_map *map = object.dlfo_link_map;
+    const Elf64_Ehdr *header = object.dlfo_map_start;
+    struct module found = {0};
+    if (!map->l_prev) {
+        found = module_of(map->l_name, map->l_addr, (const Elf64_Phdr *)getauxval(AT_PHDR), getauxval(AT_PHNUM));
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phoff == sizeof *header) {
+        found = module_of(map->l_name, map->l_addr, (const Elf64_Phdr *)(header + 1), header->e_phnum);
+    }
+    if (module_holds(&found, address)) return *module = found, true;
+#endif
+    return address && module_each(take_match, &(struct search){.address = address, .found = module});
 }
 
 bool module_named(bool (*wanted)(const char *name), size_t skip, struct module *module) {
-    return walk(visit, &(struct search){.wanted = wanted, .skip = skip, .found = module});
+    return module_each(take_match, &(struct search){.wanted = wanted, .skip = skip, .found = module});
+}
+
+static int count_one(struct dl_phdr_info *info, size_t size, void *data) {
+    (void)size;
+    struct module_census *census = data;
+    if (info->dlpi_addr == census->bias) census->place = census->count;
+    census->count++;
+    census->loads = info->dlpi_adds;
+    return false;
+}
+
+struct module_census module_census(const struct module *module) {
+    struct module_census census = {.bias = module->bias};
+    walk(count_one, &census);
+    return census;
 }
 
 bool module_is_ours(uintptr_t address) { return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext; }

@@ -1,6 +1,9 @@
 /* A driver that is missing, a stub, too old, or at odds with its kernel module. */
 #include <dlfcn.h>
+#include <stdatomic.h>
 
+#include "core/driver.h"
+#include "core/dynamic.h"
 #include "core/loader.h"
 #include "explain/explainers.h"
 
@@ -13,16 +16,37 @@ struct installed {
     struct phrase detail; /* its path, or why it could not be loaded */
 };
 
-/* The runtime unloads a driver that it cannot use, so this loads it as the runtime did. That does not start CUDA. */
-static struct installed find_driver(void) {
+static struct installed ask_driver(const struct module *module) {
+    struct installed installed = {.is_loaded = true, .detail = phrase("%s", module->name)};
+    int (*get_version)(int *) = dynamic_lookup(module, "cuDriverGetVersion");
+    if (get_version && get_version(&installed.version) != CODE_SUCCESS) installed.version = 0;
+    return installed;
+}
+
+/* This loads the driver as the runtime did, which does not start CUDA. */
+static struct installed load_driver(void) {
     void *handle = dlopen("libcuda.so.1", RTLD_LAZY);
     struct installed installed = {.is_loaded = handle, .detail = phrase("%s", handle ? "libcuda.so.1" : dlerror())};
-    int (*get_version)(int *) = handle ? loader_lookup(handle, "cuDriverGetVersion") : NULL;
     struct module module;
-    if (get_version && get_version(&installed.version) != CODE_SUCCESS) installed.version = 0;
-    if (get_version && module_at((uintptr_t)get_version, &module)) installed.detail = phrase("%s", module.name);
-    loader_close(handle);
+    if (handle && module_at((uintptr_t)loader_lookup(handle, "cuDriverGetVersion"), &module))
+        installed = ask_driver(&module);
+    if (handle) loader_close(handle);
     loader_clear_error();
+    return installed;
+}
+
+/* The runtime calls the loader in its first call alone, so we do in no later one: that would clear dlerror. */
+static struct installed find_driver(void) {
+    static struct installed first;
+    static atomic_bool is_taken, is_known;
+    struct module module;
+    if (driver_module(&module)) return ask_driver(&module);
+    if (is_known) return first;
+    struct installed installed = load_driver();
+    if (!atomic_exchange(&is_taken, true)) {
+        first = installed;
+        is_known = true;
+    }
     return installed;
 }
 
@@ -46,24 +70,24 @@ static bool explain_too_old(const struct failed_call *failed, int version, struc
 }
 
 bool explain_no_driver(const struct failed_call *failed, struct explanation *explanation) {
-    struct installed driver = find_driver();
+    struct installed found = find_driver();
     if (failed->code == CODE_STUB_DRIVER) {
-        explain_as(explanation, CAUSE, "%s is the toolkit's stub, which is only for linking", driver.detail.chars);
+        explain_as(explanation, CAUSE, "%s is the toolkit's stub, which is only for linking", found.detail.chars);
         return explain_hint(
             explanation, "take its folder out of LD_LIBRARY_PATH and the run path, so that the real driver is found");
     }
-    if (!driver.is_loaded && failed->code == CODE_NO_DRIVER) {
+    if (!found.is_loaded && failed->code == CODE_NO_DRIVER) {
         explain_as(explanation, CAUSE, "the program was built with %s, but no NVIDIA driver can be loaded: %s",
-                   runtime_text(failed).chars, driver.detail.chars);
+                   runtime_text(failed).chars, found.detail.chars);
         return explain_hint(explanation,
                             "run it on a machine with a GPU and its driver; start a container with --gpus all");
     }
-    if (driver.version == 0) return false;
+    if (found.version == 0) return false;
     if (failed->code != CODE_DRIVER_MISMATCH && failed->code != CODE_NO_FORWARD_COMPATIBILITY) {
-        return explain_too_old(failed, driver.version, explanation);
+        return explain_too_old(failed, found.version, explanation);
     }
-    explain_as(explanation, CAUSE, "%s, for CUDA %s, does not go with the driver in the kernel", driver.detail.chars,
-               version_text(driver.version).chars);
+    explain_as(explanation, CAUSE, "%s, for CUDA %s, does not go with the driver in the kernel", found.detail.chars,
+               version_text(found.version).chars);
     return explain_hint(explanation,
                         "reboot if the driver was just updated; else take CUDA's compat folder out of LD_LIBRARY_PATH");
 }

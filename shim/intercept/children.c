@@ -1,115 +1,158 @@
-/* The ways to start a program. One that will run without us cannot say so itself, so its parent tells the wrappers.
- * That runs after vfork and in signal handlers: it takes no lock and allocates nothing. */
-#include <dlfcn.h>
+/* The ways to start a program. The C library's functions do not reach each other through us, so each is wrapped. */
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/uio.h>
-#include <unistd.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
 
-#include "checks/last_look.h"
-#include "core/loader.h"
-#include "core/preloadable.h"
-#include "core/settings.h"
-#include "dump/arming.h"
+#include "checks/dump_hold.h"
+#include "core/next.h"
+#include "intercept/gate.h"
+#include "intercept/resolve.h"
+#include "intercept/unchecked.h"
+#include "report/backlog.h"
+#include "report/lifetime.h"
 
-static struct {
-    typeof(execve) *execve, *execvpe;
-    typeof(execv) *execv, *execvp;
-    typeof(posix_spawn) *posix_spawn, *posix_spawnp;
-} next;
-
-ON_LOAD static void find_next(void) {
-    next.execve = loader_lookup(RTLD_NEXT, "execve");
-    next.execvpe = loader_lookup(RTLD_NEXT, "execvpe");
-    next.execv = loader_lookup(RTLD_NEXT, "execv");
-    next.execvp = loader_lookup(RTLD_NEXT, "execvp");
-    next.posix_spawn = loader_next_in_version("posix_spawn", "GLIBC_2.2.5", "GLIBC_2.15");
-    next.posix_spawnp = loader_next_in_version("posix_spawnp", "GLIBC_2.2.5", "GLIBC_2.15");
+/* After vfork, the process has not begun, and the backlog is its parent's. */
+static void finish_reporting(void) {
+    dump_hold_before_exec();
+    if (lifetime_is_running()) backlog_finish();
 }
 
-static const char *what_is_lost(char *const environment[]) {
-    bool preloads = false;
-    bool collects = false;
-    for (; environment && *environment; environment++) {
-        preloads |= starts_with(*environment, "LD_PRELOAD=") && strstr(*environment, LIBRARY_NAME);
-        collects |= starts_with(*environment, COLLECT_VARIABLE "=/");
-    }
-    if (!preloads) return "it was started without cudacheck in LD_PRELOAD";
-    return collects ? NULL : "it was started without " COLLECT_VARIABLE ", so its findings do not count";
+static void before_exec(const char *name, unsigned how, char *const environment[]) {
+    finish_reporting();
+    unchecked_note_program(name, how, environment);
 }
 
-static void tell_wrappers(const char *reason, const char *program) {
-    struct iovec entry[] = {{(void *)reason, strlen(reason) + 1}, {(void *)program, strlen(program) + 1}};
-    for (const char *paths = settings_collect_paths(); *paths; paths += *paths == ':') {
-        size_t length = strcspn(paths, ":");
-        char path[length + sizeof COLLECT_UNCHECKED];
-        memcpy(mempcpy(path, paths, length), COLLECT_UNCHECKED, sizeof COLLECT_UNCHECKED);
-        paths += length;
-        int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-        if (fd < 0) continue;
-        writev(fd, entry, COUNT_OF(entry));
-        close(fd);
-    }
-}
-
-/* Writing past a limit on the size of files would kill the process. */
-static bool may_write(void) {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
-}
-
-OUT_OF_LINE static void examine(const char *name, bool searches, char *const environment[]) {
-    char found[PATH_MAX];
-    const char *path = searches ? preloadable_search(name, found) : name;
-    if (!path || access(path, X_OK) != 0) return;
-    const char *reason = preloadable_obstacle(path);
-    if (!reason) reason = what_is_lost(environment);
-    if (reason && may_write()) tell_wrappers(reason, file_name_of(path));
-}
-
-static void before_start(const char *name, bool searches, char *const environment[]) {
-    int saved_errno = errno;
-    if (!next.posix_spawnp) find_next();
-    if (settings_collect_paths() && !settings()->disable) examine(name, searches, environment);
-    errno = saved_errno;
-}
-
-/* The exec would cut off the dump of a fault that no call has returned. After vfork, the process has not begun. */
-static void before_exec(const char *name, bool searches, char *const environment[]) {
-    if (arming_is_on) last_look_before_quick_exit();
-    before_start(name, searches, environment);
+static void before_exec_at(int fd, const char *name, char *const environment[]) {
+    finish_reporting();
+    unchecked_note_program_at(fd, name, environment);
 }
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[]) {
-    before_exec(path, false, envp);
-    return next.execve(path, argv, envp);
+    before_exec(path, START_BY_PATH, envp);
+    return NEXT(execve)(path, argv, envp);
 }
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[]) {
-    before_exec(file, true, envp);
-    return next.execvpe(file, argv, envp);
+    before_exec(file, START_SEARCHES, envp);
+    return NEXT(execvpe)(file, argv, envp);
 }
 
 EXPORTED int execv(const char *path, char *const argv[]) {
-    before_exec(path, false, environ);
-    return next.execv(path, argv);
+    before_exec(path, START_BY_PATH, environ);
+    return NEXT(execv)(path, argv);
 }
 
 EXPORTED int execvp(const char *file, char *const argv[]) {
-    before_exec(file, true, environ);
-    return next.execvp(file, argv);
+    before_exec(file, START_SEARCHES, environ);
+    return NEXT(execvp)(file, argv);
 }
 
-EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *file_actions,
-                         const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {
-    before_start(path, false, envp);
-    return next.posix_spawn(pid, path, file_actions, attrp, argv, envp);
+EXPORTED int fexecve(int fd, char *const argv[], char *const envp[]) {
+    before_exec_at(fd, "", envp);
+    return NEXT(fexecve)(fd, argv, envp);
 }
 
-EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *file_actions,
-                          const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {
-    before_start(file, true, envp);
-    return next.posix_spawnp(pid, file, file_actions, attrp, argv, envp);
+static int exec_list(const char *name, unsigned how, bool has_environment, const char *first, va_list rest) {
+    va_list counted;
+    va_copy(counted, rest);
+    size_t count = 1;
+    while (va_arg(counted, char *)) count++;
+    va_end(counted);
+    char *argv[count + 1];
+    argv[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++) argv[i] = va_arg(rest, char *);
+    char *const *environment = has_environment ? va_arg(rest, char *const *) : environ;
+    before_exec(name, how, environment);
+    return (how & START_SEARCHES ? NEXT(execvpe) : NEXT(execve))(name, argv, environment);
+}
+
+#define EXEC_LIST(name, how, has_environment, first)                     \
+    ({                                                                   \
+        va_list rest;                                                    \
+        va_start(rest, first);                                           \
+        int result = exec_list(name, how, has_environment, first, rest); \
+        va_end(rest);                                                    \
+        result;                                                          \
+    })
+
+EXPORTED int execl(const char *path, const char *arg, ...) { return EXEC_LIST(path, START_BY_PATH, false, arg); }
+
+EXPORTED int execle(const char *path, const char *arg, ...) { return EXEC_LIST(path, START_BY_PATH, true, arg); }
+
+EXPORTED int execlp(const char *file, const char *arg, ...) { return EXEC_LIST(file, START_SEARCHES, false, arg); }
+
+EXPORTED int system(const char *command) {
+    unchecked_note_command(command);
+    return NEXT(system)(command);
+}
+
+EXPORTED FILE *popen(const char *command, const char *modes) {
+    FILE *stream = NEXT(popen)(command, modes);
+    if (stream) unchecked_note_command(command);
+    return stream;
+}
+
+EXPORTED int wordexp(const char *words, wordexp_t *pwordexp, int flags) {
+    if (!(flags & WRDE_NOCMD) && glob_matches("*@(`|$\\([!(])*", words)) unchecked_note_command(words);
+    return NEXT(wordexp)(words, pwordexp, flags);
+}
+
+/* These are exported under glibc's versions (gate.S), so that a program finds no function that its glibc lacks. */
+
+typedef int execveat_function(int fd, const char *path, char *const argv[], char *const envp[], int flags);
+
+static struct {
+    execveat_function *execveat;
+    typeof(posix_spawn) *pidfd_spawn, *pidfd_spawnp;
+} newer;
+
+/* Not by dlsym, which allocates where it fails. */
+ON_LOAD static void find_newer(void) {
+    newer.execveat = resolve_after_us("execveat", NULL).address;
+    newer.pidfd_spawn = resolve_after_us("pidfd_spawn", NULL).address;
+    newer.pidfd_spawnp = resolve_after_us("pidfd_spawnp", NULL).address;
+}
+
+#define NEWER(name) (newer.name ? newer.name : (find_newer(), newer.name))
+
+execveat_function children_execveat;
+int children_execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags) {
+    before_exec_at(fd, path, envp);
+    return NEWER(execveat)(fd, path, argv, envp, flags);
+}
+
+#define SPAWN(name, next, how)                                                                         \
+    typeof(posix_spawn) children_##name;                                                               \
+    int children_##name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,     \
+                        const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) { \
+        int error = next(name)(child, path, actions, attributes, argv, envp);                          \
+        if (!error) unchecked_note_program(path, (how) | START_IS_CERTAIN, envp);                      \
+        return error;                                                                                  \
+    }
+
+SPAWN(posix_spawn, NEXT, START_BY_PATH)
+SPAWN(posix_spawnp, NEXT, START_SEARCHES)
+SPAWN(old_posix_spawn, NEXT, START_BY_PATH)
+SPAWN(old_posix_spawnp, NEXT, START_SEARCHES)
+SPAWN(pidfd_spawn, NEWER, START_BY_PATH)
+SPAWN(pidfd_spawnp, NEWER, START_SEARCHES)
+
+/* An allocator calls syscall while it starts, when dlsym could call it back. */
+static long early_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    register long fourth __asm__("r10") = d;
+    register long fifth __asm__("r8") = e;
+    register long sixth __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
+                     : "rcx", "r11", "memory");
+    if (number >= 0 || number < -4095) return number;
+    errno = (int)-number;
+    return -1;
+}
+
+void *gate_on_syscall(const uintptr_t *words) {
+    if (words[0] == SYS_execve) before_exec((char *)words[1], START_BY_PATH, (char **)words[3]);
+    if (words[0] == SYS_execveat) before_exec_at((int)words[1], (char *)words[2], (char **)words[4]);
+    return next_functions.syscall ? (void *)next_functions.syscall : (void *)early_syscall;
 }

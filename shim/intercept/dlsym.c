@@ -1,33 +1,27 @@
-/* The way in through dlsym. */
+#include "intercept/dlsym.h"
+
 #include <dlfcn.h>
+#include <link.h>
 
 #include "checks/libraries.h"
 #include "core/coverage.h"
 #include "core/loader.h"
 #include "core/settings.h"
+#include "intercept/arrivals.h"
 #include "intercept/gate.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
 #include "intercept/static_runtime.h"
-#include "intercept/variables.h"
 
 static const char PASSED_BY[] = "an earlier preload wraps dlsym; put " LIBRARY_NAME " first in LD_PRELOAD";
 
 /* Such a preload mostly calls the C library's dlsym, and not ours. The first lookup that does come here ends that.
  * A program that is not position-independent has a stub for each function whose address it takes. */
-ON_LOAD static void note_earlier_preload(void) {
+void dlsym_note_earlier_preload(void) {
     uintptr_t first = (uintptr_t)loader_lookup(RTLD_DEFAULT, "dlsym");
     struct module module;
     if (module_is_ours(first) || !module_at(first, &module) || !module.name[0]) return;
     coverage_add_gap(PASSED_BY, "the driver's calls, and so launches and blocks");
-}
-
-/* No library call here: a sanitizer that wraps the string functions looks them up through us. */
-static bool may_be_cuda(const char *name) {
-    if (!name) return false;
-    if (name[0] == '_' && name[1] == '_') name += 2;
-    if (name[0] != 'c' || name[1] != 'u') return false;
-    return (name[2] >= 'A' && name[2] <= 'Z') || (name[2] == 'd' && name[3] == 'a');
 }
 
 static bool is_wrapped(const char *name) { return api_is_runtime_symbol(name) || api_find_symbol(name, API_DRIVER); }
@@ -51,7 +45,6 @@ static void *wrap(void *found, void *handle, const char *name, uintptr_t caller)
     if (!resolved.function && handle != RTLD_DEFAULT) resolved = resolve_address(loader_lookup(handle, name), name);
     if (!resolved.function || settings()->disable) return found;
     coverage_close_gap(PASSED_BY);
-    if (resolved.function->major != API_DRIVER) coverage_add_layer(LAYER_SHARED_RUNTIME);
     if (starts_with(name, "cuGetProcAddress")) note_own_runtime(caller);
     return hooks_wrap(resolved.function, found, resolved.runtime);
 }
@@ -63,8 +56,9 @@ static struct gate_verdict not_found(const char *name) {
 
 struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t caller) {
     const struct gate_verdict pass_on = {0, loader_next_dlsym()};
-    if (!may_be_cuda(name) || !is_wrapped(name)) return pass_on;
-    variables_restore(caller);
+    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) arrivals_catch_up((uintptr_t)((struct link_map *)handle)->l_ld);
+    if (!resolve_may_be_cuda(name) || !is_wrapped(name)) return pass_on;
+    arrivals_catch_up(caller);
 
     if (handle == RTLD_NEXT) { /* only the real dlsym knows what comes after the caller */
         bool would_find_only_ours = api_find_symbol(name, API_DRIVER) && !resolve_default(name, caller);

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
-#include "core/coverage.h"
 #include "core/loader.h"
 #include "intercept/gate.h"
 #include "intercept/hooks.h"
@@ -39,16 +38,20 @@ static void keep_local(uint64_t key, const struct hook *hook) {
     slots[free_slot] = key << HOOK_BITS | hooks_index(hook);
 }
 
+void exports_bind_for_all(const struct hook *hook) {
+    loader_keep((uintptr_t)hook->real);
+    exports_global_bindings[hook->function - api_functions] = hook;
+}
+
 static const struct hook *bind_anew(uint32_t thunk, uintptr_t caller, uint64_t key, void **real) {
     struct resolved resolved = resolve_import(&api_functions[thunk], caller);
     *real = resolved.real;
     const struct hook *hook = resolved.real ? hooks_get(resolved.function, resolved.real, resolved.runtime) : NULL;
     if (!hook) return NULL;
-    if (!hook->transparent && hook->function->major != API_DRIVER) coverage_add_layer(LAYER_SHARED_RUNTIME);
-    any_bound = true;
-    if (resolved.is_global) {
-        exports_global_bindings[thunk] = hook;
+    if (resolved.is_global && resolved.function == &api_functions[thunk]) {
+        exports_bind_for_all(hook);
     } else {
+        any_bound = true;
         keep_local(key, hook);
     }
     return hook;
@@ -64,10 +67,12 @@ const struct hook *exports_bind(uint32_t thunk, uintptr_t caller, void **real) {
     return hook;
 }
 
+const struct api_function *exports_function_at(uintptr_t address) {
+    uintptr_t index = (address + (size_t)API_COUNT * GATE_THUNK_SIZE - (uintptr_t)gate_pool) / GATE_THUNK_SIZE;
+    return index < API_COUNT ? &api_functions[index] : NULL;
+}
+
 static void forget_addresses(void) {
-    for (size_t i = 0; any_bound && i < COUNT_OF(exports_global_bindings); i++) {
-        if (exports_global_bindings[i]) exports_global_bindings[i] = NULL;
-    }
     for (size_t i = 0; any_bound && i < COUNT_OF(local_bindings); i++) {
         if (local_bindings[i]) local_bindings[i] = 0;
     }
@@ -78,7 +83,7 @@ void exports_forget_unloaded(void) { module_note_unloading(forget_addresses); }
 
 /* A plug-in can take its runtime with it, and come back with one at another address. */
 EXPORTED int dlclose(void *handle) {
-    int result = loader_next_dlclose(handle);
+    int result = loader_close(handle);
     exports_forget_unloaded();
     return result;
 }

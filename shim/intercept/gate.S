@@ -1,4 +1,6 @@
 /* The wrappers, for the System V x86-64 ABI. They hold no policy: see gate.h. */
+#include <sys/syscall.h>
+
 #include "intercept/gate.h"
 
     .text
@@ -11,13 +13,13 @@
     .set    thunk_number, thunk_number + 1
     .endm
 
+/* It has no size, since the loader would copy that many bytes into a program's variable of the same name. */
     .macro  NAMED_THUNK name
     .balign GATE_THUNK_SIZE
     .globl  \name
     .type   \name, @function
 \name:
     THUNK
-    .size   \name, . - \name
     .endm
 
 /* A runtime function is exported under its major's version, and not as the default one: imports bind to it, but
@@ -110,5 +112,53 @@ dlsym:
 1:  jmp     *%rdx
     .cfi_endproc
     .size   dlsym, . - dlsym
+
+/* It can fork, and can have an argument on the stack, so it too is reached by a jump. */
+    .globl  syscall
+    .type   syscall, @function
+syscall:
+    .cfi_startproc
+    endbr64
+    mov     next_functions(%rip), %rax
+    cmp     $SYS_execve, %edi
+    je      1f
+    cmp     $SYS_execveat, %edi
+    je      1f
+    test    %rax, %rax
+    jz      1f
+    jmp     *%rax
+1:  .irp    register, rax, r9, r8, rcx, rdx, rsi, rdi
+    push    %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    mov     %rsp, %rdi
+    call    gate_on_syscall
+    .irp    register, rdi, rsi, rdx, rcx, r8, r9, r11
+    pop     %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    jmp     *%rax
+    .cfi_endproc
+    .size   syscall, . - syscall
+
+/* A function of children.c, under one of glibc's versions. Only the one with @@ is found by dlsym. */
+    .macro  VERSIONED function, symbol
+    .globl  versioned_\function
+    .type   versioned_\function, @function
+    .symver versioned_\function, \symbol
+versioned_\function:
+    .cfi_startproc
+    endbr64
+    jmp     children_\function
+    .cfi_endproc
+    .endm
+
+    VERSIONED posix_spawn, posix_spawn@@GLIBC_2.15
+    VERSIONED posix_spawnp, posix_spawnp@@GLIBC_2.15
+    VERSIONED old_posix_spawn, posix_spawn@GLIBC_2.2.5
+    VERSIONED old_posix_spawnp, posix_spawnp@GLIBC_2.2.5
+    VERSIONED execveat, execveat@GLIBC_2.34
+    VERSIONED pidfd_spawn, pidfd_spawn@GLIBC_2.39
+    VERSIONED pidfd_spawnp, pidfd_spawnp@GLIBC_2.39
 
     .section .note.GNU-stack, "", @progbits

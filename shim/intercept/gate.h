@@ -22,6 +22,9 @@ struct gate_verdict {
 
 struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t caller);
 
+/* Takes the number and the arguments of a call of `syscall`, and returns the function to pass it to. */
+void *gate_on_syscall(const uintptr_t *words);
+
 /* Returns the call's code, or an address to jump to with GATE_JUMP_BIT set. A struct would rule out tail calls. */
 uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args);
 #endif

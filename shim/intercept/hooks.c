@@ -56,9 +56,9 @@ void hooks_note_unloaded(void) {
 
 const struct hook *hooks_get(const struct api_function *function, void *real, struct runtime_queries runtime) {
     bool is_drivers = function && function->major == API_DRIVER;
-    if (is_drivers && !settings()->disable) {
-        driver_find();
-        coverage_add_layer(LAYER_DRIVER);
+    if (function && !settings()->disable) {
+        if (is_drivers) driver_find();
+        coverage_add_layer(is_drivers ? LAYER_DRIVER : LAYER_SHARED_RUNTIME);
     }
     /* Another interposer can hand out code that lies in no module. */
     bool can_go = !is_drivers && module_at((uintptr_t)real, &(struct module){0});
@@ -78,4 +78,9 @@ const struct hook *hooks_get(const struct api_function *function, void *real, st
 void *hooks_wrap(const struct api_function *function, void *real, struct runtime_queries runtime) {
     const struct hook *hook = module_is_ours((uintptr_t)real) ? NULL : hooks_get(function, real, runtime);
     return hook ? (void *)(gate_pool + hooks_index(hook) * GATE_THUNK_SIZE) : real;
+}
+
+const struct hook *hooks_of_thunk(const void *address) {
+    uintptr_t index = ((uintptr_t)address - (uintptr_t)gate_pool) / GATE_THUNK_SIZE;
+    return index < hook_count ? hooks_at(index) : NULL;
 }

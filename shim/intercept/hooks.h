@@ -13,6 +13,9 @@ const struct hook *hooks_get(const struct api_function *function, void *real, st
 /* What to hand to the program in place of `real`: its thunk, or `real` itself where it cannot or need not have one. */
 void *hooks_wrap(const struct api_function *function, void *real, struct runtime_queries runtime);
 
+/* The hook of a thunk that hooks_wrap gave, or null. */
+const struct hook *hooks_of_thunk(const void *address);
+
 /* For module_note_unloading. The hooks of what has gone are used for other functions once the pool is full. */
 void hooks_note_unloaded(void);
 

@@ -5,53 +5,94 @@
 
 #include "core/loader.h"
 
-enum { UNVERSIONED = API_DRIVER };
+size_t resolve_initial_modules;
 
-static void *lookup_versioned(void *handle, const char *symbol, int major) {
-    char version[sizeof "libcudart.so.000"];
-    snprintf(version, sizeof version, "libcudart.so.%hhu", (unsigned char)major);
-    return dlvsym(handle, symbol, version);
+struct version {
+    char name[sizeof "libcudart.so.000"];
+};
+
+static struct version version_of(int major) {
+    struct version version;
+    snprintf(version.name, sizeof version.name, "libcudart.so.%hhu", (unsigned char)major);
+    return version;
 }
 
-static bool is_in_runtime(const void *address) {
+struct search {
+    const char *symbol, *version;
+    size_t modules_left;
+    bool is_after_us, wants_after_us;
+    size_t wanted, count; /* of definitions */
+    struct definition first;
+};
+
+static bool search_module(const struct module *module, void *data) {
+    struct search *search = data;
+    if (search->modules_left-- == 0) return true;
+    if (module_is_ours(module->start)) {
+        search->is_after_us = true;
+        return !search->wants_after_us;
+    }
+    if (search->is_after_us != search->wants_after_us) return false;
+    struct dynamic dynamic = dynamic_of(module);
+    struct definition found = dynamic_find(&dynamic, search->symbol, search->version);
+    if (found.address && search->count++ == 0) search->first = found;
+    return search->count == search->wanted;
+}
+
+static struct definition search_initial(const char *symbol, const char *version, bool after_us) {
+    struct search search = {symbol, version, resolve_initial_modules, .wants_after_us = after_us, .wanted = 1};
+    module_each(search_module, &search);
+    return search.first;
+}
+
+struct definition resolve_before_us(const char *symbol, const char *version) {
+    return search_initial(symbol, version, false);
+}
+
+struct definition resolve_after_us(const char *symbol, const char *version) {
+    return search_initial(symbol, version, true);
+}
+
+static struct definition beside(const void *address, const char *symbol, const char *version) {
     struct module module;
-    return module_at((uintptr_t)address, &module) && module_is_runtime(module.name);
+    if (!module_at((uintptr_t)address, &module)) return (struct definition){0};
+    struct dynamic dynamic = dynamic_of(&module);
+    return dynamic_find(&dynamic, symbol, version);
 }
 
-/* A definition without a version, such as another preload's, satisfies an import of any version. */
-static void *lookup(void *handle, const char *symbol, int major) {
-    void *found = loader_lookup(handle, symbol);
-    if (major != UNVERSIONED && is_in_runtime(found)) found = lookup_versioned(handle, symbol, major);
-    return module_is_ours((uintptr_t)found) ? NULL : found;
-}
-
-static void *lookup_from(const struct module *module, const char *symbol, int major) {
-    void *handle = loader_open(module);
-    void *found = handle ? lookup(handle, symbol, major) : NULL;
-    loader_close(handle);
+/* Only the loader knows which of the later modules are global. Its dlvsym passes over definitions without a version. */
+struct definition resolve_globally(const char *symbol, const char *version) {
+    struct definition found = resolve_after_us(symbol, version);
+    if (found.address) return found;
+    void *any = loader_lookup(RTLD_NEXT, symbol);
+    found = beside(any, symbol, version);
+    if (any && version && !found.address) found = beside(dlvsym(RTLD_NEXT, symbol, version), symbol, version);
+    if (!found.address) loader_clear_error();
     return found;
 }
 
-/* What a module loaded with RTLD_LOCAL, as Python's extensions are, finds among its own dependencies. */
-static void *lookup_locally(const char *symbol, int major, uintptr_t caller) {
+/* What a module loaded with RTLD_LOCAL, as Python's extensions are, finds among the libraries that came with it. */
+static void *lookup_locally(const char *symbol, const char *version, uintptr_t caller) {
     struct module module;
-    return module_at(caller, &module) ? lookup_from(&module, symbol, major) : NULL;
-}
-
-/* After a tail call the return address is in a module that need not know CUDA. */
-static void *lookup_anywhere(const char *symbol, int major, bool (*is_cuda)(const char *)) {
-    struct module module;
-    void *found = NULL;
-    for (size_t skip = 0; !found && module_named(is_cuda, skip, &module); skip++) {
-        found = lookup_from(&module, symbol, major);
-    }
+    if (!module_at(caller, &module)) return NULL;
+    struct scope scope = scope_of(&module);
+    void *found = scope_find(&scope, symbol, version).address;
+    scope_free(&scope);
     return found;
 }
 
 void *resolve_default(const char *symbol, uintptr_t caller) {
     void *found = loader_lookup(RTLD_DEFAULT, symbol);
     if (module_is_ours((uintptr_t)found)) found = loader_lookup(RTLD_NEXT, symbol);
-    return found ? found : lookup_locally(symbol, UNVERSIONED, caller);
+    return found ? found : lookup_locally(symbol, NULL, caller);
+}
+
+const struct api_function *resolve_export(const char *symbol, const char *version) {
+    const struct api_function *function = api_find_symbol(symbol, API_DRIVER);
+    for (int major = API_NEWEST_MAJOR; !function && major >= API_OLDEST_MAJOR; major--) {
+        if (!version || strcmp(version, version_of(major).name) == 0) function = api_find_symbol(symbol, major);
+    }
+    return function;
 }
 
 struct resolved resolve_address(void *real, const char *symbol) {
@@ -59,41 +100,57 @@ struct resolved resolve_address(void *real, const char *symbol) {
     struct module module;
     if (!module_at((uintptr_t)real, &module)) return resolved;
     if (module_is_driver(module.name)) resolved.function = api_find_symbol(symbol, API_DRIVER);
-    void *handle = module_is_runtime(module.name) ? loader_open(&module) : NULL;
-    for (int major = API_OLDEST_MAJOR; handle && major <= API_NEWEST_MAJOR; major++) {
-        if (lookup_versioned(handle, symbol, major) != real) continue;
+    if (!module_is_runtime(module.name)) return resolved;
+    struct dynamic runtime = dynamic_of(&module);
+    for (int major = API_OLDEST_MAJOR; major <= API_NEWEST_MAJOR; major++) {
+        const struct version version = version_of(major);
+        if (dynamic_find(&runtime, symbol, version.name).address != real) continue;
         resolved.function = api_find_symbol(symbol, major);
-        resolved.runtime.error_text = lookup_versioned(handle, "cudaGetErrorString", major);
-        resolved.runtime.version = lookup_versioned(handle, "cudaRuntimeGetVersion", major);
+        resolved.runtime.error_text = dynamic_find(&runtime, "cudaGetErrorString", version.name).address;
+        resolved.runtime.version = dynamic_find(&runtime, "cudaRuntimeGetVersion", version.name).address;
     }
-    loader_close(handle);
     return resolved;
 }
 
 bool resolve_is_known_runtime(const struct module *module) {
     const char *symbol = "cudaGetLastError";
-    return resolve_address(lookup_from(module, symbol, UNVERSIONED), symbol).function != NULL;
+    return resolve_address(dynamic_lookup(module, symbol), symbol).function != NULL;
 }
 
-static void *search(const char *symbol, int major, bool is_driver, uintptr_t caller, bool *is_global) {
-    void *found = lookup(RTLD_NEXT, symbol, major);
+/* An import without a version can reach another major's function. Another preload's leads to some runtime, which is
+ * asked only if it is there for good. */
+struct resolved resolve_target(const struct api_function *function, void *real) {
+    struct resolved resolved = {.real = real, .function = function};
+    struct module module;
+    if (function->major == API_DRIVER || !module_at((uintptr_t)real, &module)) return resolved;
+    if (module_is_runtime(module.name)) return resolve_address(real, api_symbol(function));
+    const struct version version = version_of(function->major);
+    const char *const names[] = {"cudaGetErrorString", "cudaRuntimeGetVersion"};
+    void *queries[COUNT_OF(names)];
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        queries[i] = beside(real, names[i], version.name).address ?: resolve_after_us(names[i], version.name).address;
+    resolved.runtime = (struct runtime_queries){queries[0], queries[1]};
+    return resolved;
+}
+
+/* After a tail call the return address is in a module that need not know CUDA. Then the first definition is taken. */
+static void *search_all(const char *symbol, const char *version, uintptr_t caller, bool *is_global) {
+    struct search search = {symbol, version, SIZE_MAX, .wants_after_us = true, .wanted = 2};
+    void *found = resolve_after_us(symbol, version).address;
+    if (!found) module_each(search_module, &search);
+    if (search.count > 1) found = resolve_globally(symbol, version).address;
     *is_global = found != NULL;
-    if (!found) found = lookup_locally(symbol, major, caller);
-    return found ? found : lookup_anywhere(symbol, major, is_driver ? module_is_driver : module_is_runtime);
+    if (!found && search.count > 1) found = lookup_locally(symbol, version, caller);
+    return found || search.first.is_variable ? found : search.first.address;
 }
 
 struct resolved resolve_import(const struct api_function *function, uintptr_t caller) {
     const char *symbol = api_symbol(function);
-    const int major = function->major;
-    struct resolved resolved = {.function = function};
-    resolved.real = search(symbol, major, major == API_DRIVER, caller, &resolved.is_global);
-    bool ignored;
-    if (resolved.real && major != API_DRIVER) {
-        resolved.runtime.error_text = search("cudaGetErrorString", major, false, caller, &ignored);
-        resolved.runtime.version = search("cudaRuntimeGetVersion", major, false, caller, &ignored);
-    } else if (major != API_DRIVER) { /* an import without a version, of another major's function */
-        resolved = resolve_address(search(symbol, UNVERSIONED, false, caller, &ignored), symbol);
-    }
-    loader_clear_error();
+    const struct version version = version_of(function->major);
+    bool is_global = false;
+    void *real = search_all(symbol, function->major == API_DRIVER ? NULL : version.name, caller, &is_global);
+    if (!real && function->major != API_DRIVER) real = search_all(symbol, NULL, caller, &(bool){0});
+    struct resolved resolved = resolve_target(function, real);
+    resolved.is_global = is_global;
     return resolved;
 }

@@ -1,43 +1,29 @@
-/* The C library's functions that read or set a signal's action. For SIGSEGV they find the program's own. */
-#include <dlfcn.h>
+/* The C library's functions that read or set a signal's action. For one that we watch they find the program's own. */
+#include "core/next.h"
+#include "core/signal_watch.h"
 
-#include "core/loader.h"
-#include "core/segv.h"
-
-typedef sighandler_t signal_function(int number, sighandler_t handler);
-
-enum style { STYLE_BSD, STYLE_SYSTEM_V };
-
-static signal_function *_Atomic next_signal[2];
-
-/* At load, because these are called where the loader must not be. */
-ON_LOAD static void find_next_signal(void) {
-    next_signal[STYLE_BSD] = loader_lookup(RTLD_NEXT, "signal");
-    next_signal[STYLE_SYSTEM_V] = loader_lookup(RTLD_NEXT, "__sysv_signal");
-}
-
-static sighandler_t set_handler(enum style style, int number, sighandler_t handler) {
-    if (!next_signal[style]) find_next_signal();
-    if (number != SIGSEGV) return next_signal[style](number, handler);
+static sighandler_t set_handler(typeof(signal) *next, int number, sighandler_t handler) {
+    if (!signal_watch_covers(number)) return next(number, handler);
     sigset_t mask;
-    segv_step_aside(&mask);
-    sighandler_t old = next_signal[style](number, handler);
-    segv_step_back(&mask);
+    signal_watch_step_aside(number, &mask);
+    sighandler_t old = next(number, handler);
+    signal_watch_step_back(number, &mask);
     return old;
 }
 
-EXPORTED sighandler_t signal(int number, sighandler_t handler) { return set_handler(STYLE_BSD, number, handler); }
+EXPORTED sighandler_t signal(int number, sighandler_t handler) { return set_handler(NEXT(signal), number, handler); }
 
 /* What `signal` means to a program that is compiled as strict ISO C. */
 EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler) {
-    return set_handler(STYLE_SYSTEM_V, number, handler);
+    return set_handler(NEXT(__sysv_signal), number, handler);
 }
 
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    if (number != SIGSEGV) return segv_next_sigaction(number, action, old);
+    typeof(sigaction) *next = NEXT(sigaction);
+    if (!signal_watch_covers(number)) return next(number, action, old);
     sigset_t mask;
-    segv_step_aside(&mask);
-    int result = segv_next_sigaction(number, action, old);
-    segv_step_back(&mask);
+    signal_watch_step_aside(number, &mask);
+    int result = next(number, action, old);
+    signal_watch_step_back(number, &mask);
     return result;
 }

@@ -5,10 +5,8 @@
 
 #include "checks/libraries.h"
 #include "core/coverage.h"
-#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
-#include "intercept/exports.h"
 #include "intercept/prologue.h"
 #include "intercept/redirect.h"
 #include "intercept/runtime_code.h"
@@ -135,17 +133,8 @@ static bool is_left_alone(const char *name) {
     return module_is_runtime(name) || module_is_driver(name) || glob_matches(VENDOR_LIBRARIES, name);
 }
 
-/* The start-up code that the compiler puts into every library calls this function of the profiler's, if anything
- * defines it: under the loader's lock, and before the library's constructors. So no thread is in its code yet. */
-void __gmon_start__(void);
-EXPORTED void __gmon_start__(void) {
-    fork_guard_come_first();
-    exports_forget_unloaded();
-    struct module library;
-    if (!module_at((uintptr_t)__builtin_return_address(0), &library)) return;
-    if (!library.name[0] || !may_hold_runtime(&library)) return;
-    int saved_errno = errno;
-    forget_unloaded(&library);
-    if (!is_left_alone(library.name)) hook_module(&library);
-    errno = saved_errno;
+void static_runtime_hook_library(const struct module *library) {
+    if (!may_hold_runtime(library)) return;
+    forget_unloaded(library);
+    if (!is_left_alone(library->name)) hook_module(library);
 }

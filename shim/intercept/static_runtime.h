@@ -4,4 +4,7 @@
 
 #include "core/module.h"
 
+/* Call it under the loader's lock, before the library's constructors. */
+void static_runtime_hook_library(const struct module *library);
+
 bool static_runtime_is_hooked(const struct module *module);

@@ -3,6 +3,7 @@
 #include "core/driver.h"
 #include "track/looks.h"
 #include "track/own_calls.h"
+#include "track/submit.h"
 
 enum { FILL_THREADS = 256, FILL_WORDS_EACH = 4, SCAN_LANES = 16, SCAN_ROWS = 32, HIGHEST_PRIORITY = -1000 };
 
@@ -38,9 +39,12 @@ int scanner_start(struct scanner *scanner, struct context *context) {
 /* A launch on the program's stream can block, so other threads' own calls must not wait for it. */
 static bool launch(struct scanner *scanner, void *stream, void *kernel, struct launch_shape shape, void **arguments) {
     struct own_calls calls;
+    struct stream *programs = stream ? streams_find(stream) : NULL;
+    if (programs) submit_begin_rival(programs);
     bool is_queued = (stream || own_calls_enter(&calls, scanner->context)) &&
                      DRIVER(cuLaunchKernel, kernel, shape.grid[0], shape.grid[1], 1, shape.block[0], shape.block[1], 1,
                             0, stream ? stream : scanner->stream, arguments, NULL) == CODE_SUCCESS;
+    if (programs) submit_end_rival(programs);
     if (!stream) own_calls_leave(&calls);
     return is_queued;
 }

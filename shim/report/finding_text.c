@@ -188,8 +188,7 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     }
     dump_text_ending(&text, &finding->dump);
     if (finding->hint && !finding->why) finding_text_line(&text, "hint: %s", finding->hint);
-    if (style.advise_on_lines)
-        finding_text_line(&text, "for line numbers, compile with -g and do not strip the binary");
+    if (style.advise_on_lines) finding_text_line(&text, "%s", stack_text_advice(finding_place(finding)));
     add_origin(&text, finding);
     return text_chars(&text);
 }

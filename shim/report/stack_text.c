@@ -94,3 +94,9 @@ void stack_text(struct text *text, const char *lead, const struct stack *stack, 
         add_native(&(struct lines){text, "in native code at ", 0}, stack, 1);
     }
 }
+
+const char *stack_text_advice(const struct stack *stack) {
+    const char *why = stack->count ? stack->frames[0].why_no_line : NULL;
+    return why ? scratch_printf("no line numbers: %s", why)
+               : "for line numbers, compile with -g and do not strip the binary";
+}

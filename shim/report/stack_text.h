@@ -15,3 +15,6 @@ const char *stack_text_place(const struct stack *stack);
 
 /* A source file's path, relative if it is inside the current folder. */
 const char *stack_text_path(const char *path);
+
+/* Why the first frame has no line, or how it would get one. */
+const char *stack_text_advice(const struct stack *stack);

@@ -1,10 +1,10 @@
 #include "stack/cpython.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "core/coverage.h"
+#include "core/dynamic.h"
 #include "core/hash.h"
 #include "core/loader.h"
 #include "stack/cpython_data.h"
@@ -43,21 +43,21 @@ static struct interpreter {
 enum presence { NOT_LOOKED_FOR, BEING_LOOKED_FOR, ABSENT, PRESENT };
 static _Atomic enum presence presence;
 
-static bool adopt(void *handle) {
-    const char *(*get_version)(void) = loader_lookup(handle, "Py_GetVersion");
+static bool adopt(const struct module *module) {
+    const char *(*get_version)(void) = dynamic_lookup(module, "Py_GetVersion");
     if (!get_version) return false;
     const char *version = get_version();
     long minor = starts_with(version, "3.") ? strtol(version + strlen("3."), NULL, 10) : 0;
     python = (struct interpreter){
         .build = {(int)minor, strstr(version, "free-threading") ? FREE_THREADED_HEADER : 0},
-        .code_type = loader_lookup(handle, "PyCode_Type"),
-        .is_initialized = loader_lookup(handle, "Py_IsInitialized"),
-        .thread_state = loader_lookup(handle, "PyGILState_GetThisThreadState"),
-        .line_at = loader_lookup(handle, "PyCode_Addr2Line"),
-        .offset_in = loader_lookup(handle, "PyUnstable_InterpreterFrame_GetLasti"),
+        .code_type = dynamic_lookup(module, "PyCode_Type"),
+        .is_initialized = dynamic_lookup(module, "Py_IsInitialized"),
+        .thread_state = dynamic_lookup(module, "PyGILState_GetThisThreadState"),
+        .line_at = dynamic_lookup(module, "PyCode_Addr2Line"),
+        .offset_in = dynamic_lookup(module, "PyUnstable_InterpreterFrame_GetLasti"),
     };
     bool is_known = minor >= OLDEST_MINOR && minor < OLDEST_MINOR + (long)COUNT_OF(layouts);
-    bool traces_references = minor < 13 && loader_lookup(handle, "_Py_PrintReferences"); /* its objects are longer */
+    bool traces_references = minor < 13 && dynamic_lookup(module, "_Py_PrintReferences"); /* its objects are longer */
     if (!is_known || traces_references || !python.code_type || !python.is_initialized || !python.thread_state ||
         !(minor < 12 ? python.line_at != NULL : python.offset_in != NULL)) {
         coverage_add_gap("cudacheck reads CPython 3.9 to 3.14", "the frames of Python %.*s", (int)strcspn(version, " "),
@@ -69,15 +69,18 @@ static bool adopt(void *handle) {
     return true;
 }
 
-static bool is_libpython(const char *name) { return starts_with(file_name_of(name), "libpython3."); }
+static _Atomic uintptr_t interpreter_at;
 
-/* A program can load libpython privately. Our handle then keeps it loaded. */
+void cpython_note_module(const struct dynamic *dynamic) {
+    uintptr_t found = (uintptr_t)dynamic_find(dynamic, "Py_GetVersion", NULL).address;
+    if (found && !module_at(interpreter_at, &(struct module){0})) interpreter_at = found;
+}
+
 RARE static bool look_for_interpreter(void) {
     struct module module;
-    void *handle = module_named(is_libpython, 0, &module) ? loader_open(&module) : NULL;
-    bool found = adopt(RTLD_DEFAULT) || (handle && adopt(handle));
-    loader_clear_error();
-    return found;
+    if (!module_at(interpreter_at, &module)) return false;
+    loader_keep(module.start);
+    return adopt(&module);
 }
 
 bool cpython_is_present(void) {

@@ -8,6 +8,10 @@ struct cpython_frame {
     const char *frame, *code;
 };
 
+/* Call it for each module as it is loaded. */
+struct dynamic;
+void cpython_note_module(const struct dynamic *dynamic);
+
 /* Whether the process has an interpreter that can be read. Never call it under the lock. */
 bool cpython_is_present(void);
 

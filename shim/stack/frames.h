@@ -11,6 +11,7 @@ struct frame {
     const char *function;  /* the same without return type and parameters */
     const char *file;
     int line;
+    const char *why_no_line; /* if there is debug information that cannot be used */
 };
 
 struct stack {

@@ -45,6 +45,7 @@ static struct module_file *open_file(const struct module *module, const char *pa
     /* Given a file that it cannot open, libbacktrace reads the program's in its place. */
     const char *source = !deleted ? file->path : module->name[0] ? NULL : "/proc/self/exe";
     if (source && access(source, R_OK) == 0) {
+        file->source = source;
         file->state = backtrace_create_state(source, false, module_file_ignore_error, NULL);
     }
     return file;
@@ -78,6 +79,15 @@ const struct module_file *module_file_at(uintptr_t address, uintptr_t *offset) {
     file = find_or_open(&module, path);
     map_put(&by_start, module.start, file);
     return file;
+}
+
+void module_file_find_places(const struct module_file *file, uintptr_t offset, struct debug_places *found) {
+    found->count = 0;
+    found->problem =
+        file->source ? NULL : scratch_printf("%s has changed since it was loaded, or cannot be read", file->path);
+    if (file->source && !file->debug_info)
+        ((struct module_file *)file)->debug_info = debug_info_open(file->source, file->path);
+    if (file->debug_info) debug_info_find(file->debug_info, offset, found);
 }
 
 static void take_symbol(void *data, uintptr_t offset, const char *name, uintptr_t start, uintptr_t size) {

@@ -3,15 +3,20 @@
 
 #include <backtrace.h>
 
-#include "core/base.h"
+#include "stack/debug_info.h"
 
 struct module_file {
     struct backtrace_state *state; /* it takes offsets; null if the file is gone */
+    const char *source;            /* where its contents are, if there is a state */
+    struct debug_info *debug_info; /* once it is needed */
     char path[];
 };
 
 /* Null if no module holds the address. The result lasts. */
 const struct module_file *module_file_at(uintptr_t address, uintptr_t *offset);
+
+/* For an offset of which libbacktrace knows too little. */
+void module_file_find_places(const struct module_file *file, uintptr_t offset, struct debug_places *found);
 
 struct symbol {
     const char *name; /* mangled; null if there is no symbol, and then the rest means nothing */

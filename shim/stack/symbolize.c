@@ -31,6 +31,23 @@ static int add_frame(void *data, uintptr_t offset, const char *file, int line, c
     return 0;
 }
 
+/* Of a split unit, libbacktrace can know the line but not the functions. And it puts a folder even before a name that
+ * is absolute, as clang's can be. */
+static bool is_complete(const struct frame *frame) {
+    return frame->file && frame->function && !strstr(frame->file, "//");
+}
+
+static void add_from_own_reader(struct lookup *lookup, const struct module_file *file, size_t before) {
+    struct stack *stack = lookup->stack;
+    if (stack->count > before && is_complete(&stack->frames[before])) return;
+    struct debug_places found;
+    module_file_find_places(file, lookup->place.offset, &found);
+    if (found.count || found.problem) stack->count = before;
+    lookup->place.why_no_line = found.problem;
+    for (const struct debug_place *place = found.places; place < found.places + found.count; place++)
+        add_frame(lookup, 0, place->file, place->line, place->function);
+}
+
 static void add_frames(struct stack *stack, uintptr_t address) {
     struct lookup lookup = {stack, {.offset = address}};
     const struct module_file *file = module_file_at(address, &lookup.place.offset);
@@ -40,6 +57,7 @@ static void add_frames(struct stack *stack, uintptr_t address) {
     if (file && file->state) {
         backtrace_pcinfo(file->state, lookup.place.offset, add_frame, module_file_ignore_error, &lookup);
     }
+    if (file) add_from_own_reader(&lookup, file, before);
     if (stack->count == before) add_frame(&lookup, 0, NULL, 0, NULL);
 
     /* Debug information gives a static function or a lambda no scope; the symbol table does. */

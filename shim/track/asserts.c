@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/driver.h"
 #include "core/fork_guard.h"
 #include "core/imports.h"
 #include "core/lock.h"
@@ -56,9 +57,9 @@ static uintptr_t through_us(const struct module *module, const struct import *im
 }
 
 void asserts_listen(void) {
-    struct module driver;
+    struct module module;
     lock_acquire();
-    if (module_named(module_is_driver, 0, &driver)) imports_rebind(&driver, through_us);
+    if (driver_module(&module)) imports_rebind(&module, through_us);
     lock_release();
 }
 

@@ -67,6 +67,10 @@ Test(descriptors, a_reader_that_never_reads_does_not_stop_the_exit) {
     ASSERT_AT(r.summary, "errors", "2");
 }
 
+Test(descriptors, an_exec_waits_for_a_late_reader) {
+    ASSERT_HAS(run("checked $T/static-13 fails_and_execs 2>&1 | (sleep 3; tr -d '\\0')").out, "cudaFree failed");
+}
+
 Test(descriptors, a_trace_of_many_threads_reaches_a_late_reader_in_full) {
     struct run r =
         run("CUDACHECK_TRACE=1 checked $T/static-13 threads 2>&1 | (sleep 3; grep -c '^cudacheck: trace:.*)$')");

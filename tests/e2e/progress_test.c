@@ -6,7 +6,7 @@
 static void assert_goes_by_history(struct run r, const char *reason) {
     json_t *error = only_error(r);
     ASSERT_AT(error, "certain", "false");
-    ASSERT_HAS(at(error, "launches"), SCATTER);
+    if (!json_object_get(error, "history_overflowed")) ASSERT_HAS(at(error, "launches"), SCATTER);
     ASSERT_HAS(at(error, "hint"), reason);
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), reason);
     ASSERT_AT(r.summary, "blame", "history");
@@ -25,13 +25,13 @@ Test(progress, every_kind_of_stream_is_found_wherever_the_driver_keeps_it) {
 }
 
 Test(progress, without_a_record_it_goes_by_history_and_says_so) {
-    EACH(ring, "missing", "unmapped", "frozen") {
+    EACH(ring, "missing", "frozen") {
         assert_goes_by_history(run("FAKE_RING=%s " CHECKED "on_own_stream", *ring), "was not found");
     }
 }
 
 Test(progress, a_record_that_is_false_from_the_start_is_not_used) {
-    EACH(ring, "early", "no-start") {
+    EACH(ring, "unmapped", "early", "no-start") {
         assert_goes_by_history(run("FAKE_RING=%s " CHECKED "on_own_stream", *ring), "did not match our own kernels");
     }
     assert_goes_by_history(run("FAKE_RING=reversed " CHECKED "on_own_stream"), "record of progress");

@@ -31,7 +31,7 @@ Test(runtimes, from_12_9_on_a_stripped_one_is_hooked_and_before_that_nothing_pas
             cr_assert_str_eq(r.out, run(NO_DRIVER "%s", version, *command).out);
             if (!is_new) continue;
             ASSERT_AT(only_error(r), "call", "cudaMemcpy");
-            ASSERT_AT(r.summary, "coverage", "{\"layers\":[\"static-runtime\"],\"unchecked\":[]}");
+            ASSERT_AT(r.summary, "coverage", "{\"layers\":[\"static-runtime\"],\"filled\":[],\"unchecked\":[]}");
         }
     }
 }

@@ -31,7 +31,8 @@ Test(toolkit, the_id_is_the_same_in_every_build) {
 }
 
 Test(toolkit, every_function_of_the_static_runtime_is_redirected) {
-    ASSERT_AT(run(NO_DRIVER "plain malloc").summary, "coverage", "{\"layers\":[\"static-runtime\"],\"unchecked\":[]}");
+    ASSERT_AT(run(NO_DRIVER "plain malloc").summary, "coverage",
+              "{\"layers\":[\"static-runtime\"],\"filled\":[],\"unchecked\":[]}");
 }
 
 Test(toolkit, the_stub_driver_is_reported) {

@@ -83,3 +83,10 @@ SCENARIO(fills_its_stderr) {
         length += read(ends[0], text + length, sizeof text - 1 - length);
     puts(text);
 }
+
+SCENARIO(fails_and_execs) {
+    static const char filling[4096];
+    if (fcntl(2, F_SETPIPE_SZ, sizeof filling) < 0 || write(2, filling, sizeof filling) < 0) exit(1);
+    cudaFree(WILD);
+    execl("/bin/true", "true", NULL);
+}
