@@ -1,5 +1,7 @@
 // A worker of bench.py. For each workload's name on stdin it prints the seconds that one operation takes, and how many
 // launches it has made so far. A number in place of a name makes it allocate that many blocks more.
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -31,6 +33,23 @@ static void check(cudaError_t code) {
     if (code == cudaSuccess) return;
     fprintf(stderr, "workloads: %s\n", cudaGetErrorString(code));
     exit(1);
+}
+
+// Where the scheduler puts a thread moves a launch by more than the cost that is measured. This counts from the last
+// CPU.
+static void pin_thread(int place) {
+    static const std::vector<int> allowed = [] {
+        cpu_set_t set;
+        std::vector<int> cpus;
+        sched_getaffinity(0, sizeof set, &set);
+        for (int cpu = CPU_SETSIZE - 1; cpu >= 0; cpu--) {
+            if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+        }
+        return cpus;
+    }();
+    cpu_set_t one = {};
+    CPU_SET(allowed[place % allowed.size()], &one);
+    sched_setaffinity(0, sizeof one, &one);
 }
 
 static void alternate(cudaStream_t stream, int count) {
@@ -113,7 +132,12 @@ static void keep_blocks(int count) {
 
 static void threads(int count) {
     std::vector<std::thread> all;
-    for (cudaStream_t stream : streams) all.emplace_back(alternate, stream, count / THREADS);
+    for (int i = 0; i < THREADS; i++) {
+        all.emplace_back([=] {
+            pin_thread(1 + i);
+            alternate(streams[i], count / THREADS);
+        });
+    }
     for (std::thread &thread : all) thread.join();
     launches += count;
 }
@@ -160,6 +184,7 @@ static void set_up() {
 
 int main() {
     set_up();
+    pin_thread(0);
     std::cout << "ready" << std::endl;
     for (std::string name; std::cin >> name;) {
         if (isdigit(name[0])) keep_blocks(std::stoi(name));

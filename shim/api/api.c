@@ -150,8 +150,7 @@ const char *api_code_outside_cause(int code) {
     if (code == 214 || code == 220) return "this error comes from the hardware; nvidia-smi -q tells more";
     if (code == 226) {
         return "this error comes from an invalid access to a peer GPU's memory over NVLink, or from the hardware; "
-               "check "
-               "the pointers that lead to other GPUs, and then nvidia-smi -q";
+               "check the pointers that lead to other GPUs, and then nvidia-smi -q";
     }
     if (code == 810) return "the MPS server ended this process's work; its log tells why";
     return code == 911 ? "this error comes from another device, whose signal the GPU waited for" : NULL;

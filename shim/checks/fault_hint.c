@@ -25,11 +25,12 @@ static const char *how_to_settle(const struct finding *finding) {
                                    : "these could not be waited for one by one";
     }
     if (settings()->blame == BLAME_HISTORY) return "to name the launch, leave out CUDACHECK_BLAME, or " RUN_STRICT;
-    if (progress_failure()) {
+    const char *failure = progress_failure() ? progress_failure() : progress_partial_failure();
+    if (failure) {
         return scratch_printf(
-            "these are by history alone, since %s; to name the launch, run again with "
+            "%s are traced by history alone, since %s; to name the launch, run again with "
             "CUDACHECK_BLAME=marks or CUDACHECK_SYNC=1 (or --sync)",
-            progress_failure());
+            progress_failure() ? "these" : "some launches", failure);
     }
     return first && first->in_graph ? "a graph's launches are suspects together; to name the one, " RUN_STRICT
                                     : "to name the launch, " RUN_STRICT;

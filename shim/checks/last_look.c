@@ -33,12 +33,12 @@ static double time_limit(void) {
     return settings()->sync_limit > 0 ? settings()->sync_limit : option_defaults.sync_limit;
 }
 
-/* A stream that got work since the wait began is some other thread's business. */
+/* A stream that got work since the wait began is some other thread's business. The driver has the last word. */
 static bool is_awaited(struct stream *stream, uint64_t began) {
     struct history *history = &stream->history;
     if (history->last_order > began || history->last_order <= waited_up_to) return false;
     history_read_progress(history);
-    return !history_is_idle(history);
+    return !history_is_idle(history) || (history_is_unconfirmed(history) && looks_can_see(stream));
 }
 
 /* A query of the legacy stream covers the blocking ones. */
@@ -54,12 +54,11 @@ static int look_once(struct context *context, uint64_t began) {
         if (stream->context != context || !is_awaited(stream, began)) continue;
         int code = looks_can_see(stream) ? looks_at(stream) : looks_at_context(context);
         if (api_code_is_sticky(code)) return code;
-        if (code != CODE_NOT_READY && code != CODE_SUCCESS) {
+        if (history_is_idle(&stream->history)) {
+            if (code == CODE_NOT_READY && history_is_unconfirmed(&stream->history)) verdict = CODE_NOT_READY;
+        } else if (code != CODE_NOT_READY && code != CODE_SUCCESS) {
             coverage_add_gap("the driver would not answer", NEVER_WAITED_FOR);
-            continue;
-        }
-        if (history_is_idle(&stream->history)) continue;
-        if (can_see_end(stream)) {
+        } else if (can_see_end(stream)) {
             verdict = CODE_NOT_READY;
         } else {
             coverage_add_gap("its end cannot be seen", NEVER_WAITED_FOR);

@@ -6,7 +6,6 @@
 #include "checks/pools.h"
 #include "checks/uninit.h"
 #include "core/coverage.h"
-#include "core/driver.h"
 #include "core/settings.h"
 #include "memory/freeing.h"
 #include "memory/guards.h"
@@ -22,10 +21,7 @@ static const double PRESSURE_WAIT_SECONDS = 1;
 /* Loading our kernels waits for all work in the context, and now there is none. */
 int memory_calls_on_context(struct call *call) {
     int code = call_tracked(call);
-    if (code != CODE_SUCCESS) return code;
-    void *handle = *(void **)call_pointer(call, 0);
-    if (call->hook->variant == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &handle, handle);
-    watch_get(contexts_owner(contexts_find(handle)));
+    if (code == CODE_SUCCESS) watch_get(contexts_owner(contexts_find(contexts_created_by(call))));
     return code;
 }
 

@@ -95,8 +95,11 @@ static void end(struct awaited *awaited, size_t index, const char *retried_by) {
     struct attempt *attempt = failed->attempt;
     memmove(failed, failed + 1, (--awaited->count - index) * sizeof *failed);
     retries_are_awaited = awaited->count > 0;
-    if (retried_by) attempts_take_back(attempt, retried_by);
-    if (!retried_by) attempts_settle(attempt);
+    if (retried_by) {
+        attempts_take_back(attempt, retried_by);
+    } else {
+        attempts_settle(attempt);
+    }
 }
 
 static void end_with_thread(void *memory) {
@@ -150,20 +153,36 @@ static void follow_allocation(struct awaited *awaited, const struct call *call) 
     }
 }
 
+enum role { ROLE_NOT_KNOWN, ROLE_NONE, ROLE_ALLOCATES, ROLE_FREES, ROLE_LAUNCHES, ROLE_READS_ERROR };
+
+/* The globs take longer than most calls. */
+static enum role role_of(const struct call *call) {
+    static _Atomic uint8_t roles[API_COUNT];
+    _Atomic uint8_t *role = &roles[call->hook->function - api_functions];
+    const char *name = call_name(call);
+    if (*role == ROLE_NOT_KNOWN) {
+        *role = glob_matches(ALLOCATIONS, name)         ? ROLE_ALLOCATES
+                : glob_matches(FREES, name)             ? ROLE_FREES
+                : glob_matches(LAUNCHES, name)          ? ROLE_LAUNCHES
+                : strcmp(name, "cudaGetLastError") == 0 ? ROLE_READS_ERROR
+                                                        : ROLE_NONE;
+    }
+    return *role;
+}
+
 /* HALT cannot wait long for a retry, and a launch is the sign that the program has gone on. */
 void retries_follow(const struct call *call, int code) {
     struct awaited *awaited = own;
-    const char *name = call_name(call);
-    if (code == CODE_SUCCESS && glob_matches(ALLOCATIONS, name)) follow_allocation(awaited, call);
-    bool reads_error = code == CODE_OUT_OF_MEMORY && strcmp(name, "cudaGetLastError") == 0;
-    bool frees = code == CODE_SUCCESS && glob_matches(FREES, name) && call_word(call, 0);
-    bool launches = glob_matches(LAUNCHES, name);
+    enum role role = role_of(call);
+    if (code == CODE_SUCCESS && role == ROLE_ALLOCATES) follow_allocation(awaited, call);
+    bool reads_error = code == CODE_OUT_OF_MEMORY && role == ROLE_READS_ERROR;
+    bool frees = code == CODE_SUCCESS && role == ROLE_FREES && call_word(call, 0);
     unsigned launches_max = settings()->halt == HALT_NEVER ? LAUNCHES_MAX : 1;
     for (size_t i = awaited->count; i-- > 0;) {
         struct failed *failed = &awaited->failures[i];
         failed->has_read_error |= reads_error;
         failed->has_freed |= frees;
-        failed->launches += launches;
+        failed->launches += role == ROLE_LAUNCHES;
         if (failed->launches == launches_max) end(awaited, i, NULL);
     }
 }

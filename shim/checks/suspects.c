@@ -99,6 +99,7 @@ static enum safety safety_of(uintptr_t address, const struct work *copy) {
     struct block block;
     struct freed_block freed;
     bool was_freed = blocks_find_freed(address, &freed);
+    if (blocks_forgot_free_since(copy->order)) return UNSAFE;
     if (!blocks_find(address, &block)) return was_freed || !address ? UNSAFE : NOT_KNOWN;
     bool stays = block.kind == BLOCK_DEVICE || block.kind == BLOCK_PITCHED || block.kind == BLOCK_MANAGED ||
                  block.kind == BLOCK_PINNED || block.kind == BLOCK_STREAM_ORDERED;
@@ -138,14 +139,14 @@ struct walk {
     bool is_held; /* by earlier work that has not finished */
 };
 
-/* Whether work that is not known to have finished may have begun. */
-static bool may_have_begun(struct suspects *suspects, struct walk *walk, const struct work *work,
-                           enum progress progress) {
+/* Takes one step, over work that is not known to have finished, and returns whether that may have begun. Only the slots
+ * of kernels have been seen to show a start. */
+static bool step_over(struct suspects *suspects, struct walk *walk, const struct work *work, enum progress progress) {
     bool has_begun = progress == PROGRESS_RUNNING || progress == PROGRESS_FINISHED;
-    bool is_queued = progress == PROGRESS_QUEUED && work->token.kind != TOKEN_OF_PART;
+    bool is_queued = progress == PROGRESS_QUEUED && work->token.kind == TOKEN_OF_KERNEL;
     bool is_free = !walk->is_held || work->overlaps;
     suspects->is_inconsistent |= has_begun && !is_free;
-    walk->is_held |= progress == PROGRESS_RUNNING || (is_queued && work->kind == WORK_KERNEL);
+    walk->is_held |= progress == PROGRESS_RUNNING || is_queued;
     if (work->kind == WORK_WAIT && !point_has_finished(work->awaited))
         walk->is_held |= history_read_progress(work->awaited.history).position < work->awaited.position;
     return has_begun || (is_free && !is_queued);
@@ -169,7 +170,7 @@ static void add_stream(struct suspects *suspects, struct stream *stream, uint64_
         }
         if (work.marked && position > reached) return;
         enum progress progress = position < finished ? PROGRESS_UNKNOWN : progress_of(&walk.reader, work.token);
-        if (position >= finished && !may_have_begun(suspects, &walk, &work, progress)) continue;
+        if (position >= finished && !step_over(suspects, &walk, &work, progress)) continue;
         if (!innocent_until || work.order > innocent_until)
             add_work(suspects, stream, position, &work, progress == PROGRESS_RUNNING);
     }
@@ -201,16 +202,16 @@ static struct suspects sorted(struct suspects suspects) {
     return suspects;
 }
 
-static bool tokens_have_cleared_any(void) {
+static bool has_unconfirmed_tokens(void) {
     bool has_any = false;
-    FOR_EACH_STREAM(stream) has_any |= stream->history.tokens_end > stream->history.confirmed;
+    FOR_EACH_STREAM(stream) has_any |= history_is_unconfirmed(&stream->history);
     return has_any;
 }
 
 /* What tokens have cleared is a suspect again once they are no longer believed. */
 static struct suspects gather(const struct sieve *sieve) {
     struct suspects suspects = {.sieve = sieve};
-    bool takes_back = !progress_is_on && tokens_have_cleared_any();
+    bool takes_back = !progress_is_on && has_unconfirmed_tokens();
     FOR_EACH_STREAM(stream) history_read_progress(&stream->history);
     FOR_EACH_STREAM(stream) {
         const struct context *context = stream->context;
@@ -227,7 +228,7 @@ static struct suspects gather(const struct sieve *sieve) {
 struct suspects suspects_of_fault(const struct sieve *sieve) {
     struct suspects suspects = gather(sieve);
     bool is_empty = !sieve && !suspects.count && !suspects.has_copies && !suspects.overflowed;
-    if (!progress_is_on || !(suspects.is_inconsistent || (is_empty && tokens_have_cleared_any()))) return suspects;
+    if (!progress_is_on || !(suspects.is_inconsistent || (is_empty && has_unconfirmed_tokens()))) return suspects;
     progress_give_up(is_empty ? "the driver's record of progress showed no kernel running at a fault"
                               : "the driver's record of progress did not fit the order of a stream");
     suspects = gather(sieve);

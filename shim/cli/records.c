@@ -115,7 +115,7 @@ static void read_file(struct reader *reader, const char *path) {
     if (!file) fail("cannot read %s: %s", path, strerror(errno));
     bool is_report = reader->is_collected;
     size_t broken = 0;
-    size_t lines = 0;
+    bool has_record = false;
     const char *line;
     for (size_t number = 1; (line = next_line(file, path, number)); number++) {
         if (!*line) continue;
@@ -126,9 +126,9 @@ static void read_file(struct reader *reader, const char *path) {
         }
         if (broken && !reader->is_collected && !is_cut_off(file, line)) refuse_damaged(path, number);
         is_report = true;
-        lines++;
+        has_record |= !broken;
     }
-    if (reader->empty && !stop_signal && lines == (broken != 0)) name_list_add(reader->empty, path);
+    if (reader->empty && !stop_signal && !has_record) name_list_add(reader->empty, path);
     if (broken && !reader->is_collected)
         say("warning: %s:%zu: the last line is cut off, and is left out", path, broken);
     reader->is_damaged |= broken != 0;
@@ -165,7 +165,7 @@ static bool is_wanted(const FTSENT *entry) {
 
 /* To leave one out could pass a job that failed. */
 static void refuse_if_compressed(const FTSENT *entry) {
-    if (fnmatch("*.jsonl.@(gz|bz2|xz|zst|lz4|zip|z)", entry->fts_name, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+    if (fnmatch("*.jsonl?(.*).@(gz|bz2|xz|zst|zstd|lz4|zip|z)", entry->fts_name, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
         fail("%s is compressed; unpack it first, or pipe it into cudacheck report /dev/stdin", entry->fts_path);
 }
 

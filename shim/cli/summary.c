@@ -75,6 +75,7 @@ static void add_checked(struct text *text, const struct tally *tally) {
 
 static void add_unchecked(struct text *text, const struct verdict *verdict) {
     const struct tally *tally = verdict->tally;
+    if (tally->has_retries) add_message(text, "not counted: allocations that failed and seem to have been retried");
     if (tally->unfinished.count) {
         add_message(text,
                     "not counted: process %s left no summary (killed, crashed, replaced by exec or still running)",

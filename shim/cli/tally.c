@@ -94,7 +94,7 @@ static void add_finding(struct tally *tally, const json_t *record, const char *l
 static void add_summary(struct tally *tally, const json_t *record) {
     struct process *process = map_get(&tally->running, process_key(record));
     if (process && process->job) jobs_add_summary(&tally->jobs, process->job, process->rank);
-    if (process && !process->job) tally->running_without_rank--;
+    if (process && !process->job && !process->has_called_exec) tally->running_without_rank--;
     if (process) forget(tally, process);
     tally->summaries++;
     tally->calls += field_number(record, "calls");
@@ -119,6 +119,15 @@ static void add_summary(struct tally *tally, const json_t *record) {
     add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), field_number(gap, "count"));
 }
 
+/* Such a process owes no summary. A rank still does. */
+static void add_exec(struct tally *tally, const json_t *record) {
+    struct process *process = map_get(&tally->running, process_key(record));
+    tally->has_context |= field_number(record, "contexts") > 0;
+    if (!process || process->job || process->has_called_exec) return;
+    process->has_called_exec = true;
+    tally->running_without_rank--;
+}
+
 static void add_dump_state(struct tally *tally, const json_t *record) {
     struct process *process = map_get(&tally->running, process_key(record));
     if (process) process->may_owe_dump = field_flag(record, "possible");
@@ -130,6 +139,8 @@ static void add_record(json_t *record, const char *line, void *data) {
     if (strcmp(type, "start") == 0 || strcmp(type, "summary") == 0)
         unsettled_settle(&tally->unsettled, record, add_settled, tally);
     if (strcmp(type, "retried") == 0) unsettled_take_back(&tally->unsettled, record);
+    tally->has_retries |= strcmp(type, "retried") == 0;
+    if (strcmp(type, "exec") == 0) add_exec(tally, record);
     if (strcmp(type, "start") == 0) add_start(tally, record);
     if (strcmp(type, "context") == 0) tally->has_context = true;
     if (strcmp(type, "finding") == 0 || strcmp(type, "repeat") == 0 || strcmp(type, "suppressed") == 0)

@@ -23,7 +23,7 @@ struct tally {
     bool is_cut_short;      /* a rank, or a process that is no rank, left no summary */
     bool may_lack_dump;     /* a process was cut off before a fault could show */
     bool has_context, any_strict, any_not_strict;
-    bool filled_fresh, filled_freed;
+    bool has_retries, filled_fresh, filled_freed;
 
     struct map running;
     struct process *oldest, *newest;

@@ -1,4 +1,4 @@
-/* Reads of memory that is not ours. They cannot crash, even while another thread unmaps it. Each is a system call. */
+/* Reads of memory that is not ours. They cannot crash, even while another thread unmaps it. Each takes system calls. */
 #pragma once
 
 #include "core/base.h"

@@ -6,15 +6,13 @@
 #include "checks/dump_hold.h"
 #include "core/next.h"
 #include "intercept/gate.h"
-#include "intercept/resolve.h"
+#include "intercept/newer.h"
 #include "intercept/unchecked.h"
-#include "report/backlog.h"
 #include "report/lifetime.h"
 
-/* After vfork, the process has not begun, and the backlog is its parent's. */
 static void finish_reporting(void) {
     dump_hold_before_exec();
-    if (lifetime_is_running()) backlog_finish();
+    lifetime_before_exec();
 }
 
 static void before_exec(const char *name, unsigned how, char *const environment[]) {
@@ -97,23 +95,7 @@ EXPORTED int wordexp(const char *words, wordexp_t *pwordexp, int flags) {
     return NEXT(wordexp)(words, pwordexp, flags);
 }
 
-/* These are exported under glibc's versions (gate.S), so that a program finds no function that its glibc lacks. */
-
-typedef int execveat_function(int fd, const char *path, char *const argv[], char *const envp[], int flags);
-
-static struct {
-    execveat_function *execveat;
-    typeof(posix_spawn) *pidfd_spawn, *pidfd_spawnp;
-} newer;
-
-/* Not by dlsym, which allocates where it fails. */
-ON_LOAD static void find_newer(void) {
-    newer.execveat = resolve_after_us("execveat", NULL).address;
-    newer.pidfd_spawn = resolve_after_us("pidfd_spawn", NULL).address;
-    newer.pidfd_spawnp = resolve_after_us("pidfd_spawnp", NULL).address;
-}
-
-#define NEWER(name) (newer.name ? newer.name : (find_newer(), newer.name))
+/* gate.S exports these. */
 
 execveat_function children_execveat;
 int children_execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags) {

@@ -1,5 +1,8 @@
 /* The C library's ways to close or redirect a descriptor, which tell a new stderr from a file that got its number. */
+#include <limits.h>
+
 #include "core/next.h"
+#include "intercept/newer.h"
 #include "report/inherited.h"
 
 /* An allocator can close a file while it starts, when the loader must not be asked. These are glibc's other names. */
@@ -11,6 +14,21 @@ ON_LOAD static void start(void) { inherited_watch(); }
 EXPORTED int close(int fd) {
     inherited_before_close(fd);
     return (next_functions.close ? next_functions.close : __close)(fd);
+}
+
+/* gate.S exports these two. */
+
+closefrom_function descriptors_closefrom;
+void descriptors_closefrom(int first) {
+    inherited_before_close_range(first > 0 ? first : 0, UINT_MAX);
+    NEWER(closefrom)(first);
+}
+
+close_range_function descriptors_close_range;
+int descriptors_close_range(unsigned first, unsigned last, int flags) {
+    enum { ONLY_AT_EXEC = 4 };
+    if (!(flags & ONLY_AT_EXEC)) inherited_before_close_range(first, last);
+    return NEWER(close_range)(first, last, flags);
 }
 
 /* fileno would set errno for a stream that has none. */

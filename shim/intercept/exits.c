@@ -11,7 +11,7 @@
 static _Noreturn void leave(int status) {
     dump_hold_before_quick_exit();
     last_look_before_quick_exit();
-    status = lifetime_end(status);
+    status = lifetime_exit(status);
     NEXT(_exit)(status);
     for (;;) syscall(SYS_exit_group, status);
 }
@@ -32,7 +32,7 @@ EXPORTED void quick_exit(int status) {
 static void end_at_quick_exit(void) {
     dump_hold_before_quick_exit();
     last_look_before_quick_exit();
-    int changed = lifetime_end(quick_status);
+    int changed = lifetime_exit(quick_status);
     if (changed != quick_status) quick_exit(changed);
 }
 

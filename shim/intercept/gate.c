@@ -19,7 +19,7 @@ static THREAD_LOCAL struct position {
 
 /* A longjmp or an exception can leave a call without coming back here. One that still runs is higher on the stack,
  * or has moved to the spare one. */
-static bool is_nested(const struct api_args *args) {
+IN_LINE static bool is_nested(const struct api_args *args) {
     if (!innermost.args) return false;
     bool is_inside = spare_stack_holds(args) || (innermost.args > args && !spare_stack_holds(innermost.args));
     return is_inside && innermost.call->args == innermost.args;
@@ -125,8 +125,11 @@ static void run_moved(void *data) {
 RARE static uint64_t run_with_room(uintptr_t thunk, const struct api_args *args) {
     struct moved_call moved = {thunk, args, 0};
     void *stack = is_nested(args) ? NULL : spare_stack_for(args);
-    if (stack) call_on_stack(run_moved, &moved, stack);
-    if (!stack) run_moved(&moved);
+    if (stack) {
+        call_on_stack(run_moved, &moved, stack);
+    } else {
+        run_moved(&moved);
+    }
     return moved.result;
 }
 

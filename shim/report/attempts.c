@@ -4,19 +4,17 @@
 
 #include "core/fork_guard.h"
 #include "core/lock.h"
+#include "report/finding_json.h"
 #include "report/findings.h"
 #include "report/output.h"
 #include "report/record.h"
 #include "report/stack_text.h"
 
-/* A pool can fail and retry all day. After this many rounds at one place, its text waits for the outcome. */
-enum { ROUNDS_SHOWN = 5 };
-
 struct attempt {
     struct attempt *next;
     struct finding_tally *tally; /* null once the end of the process has settled it */
     uint64_t number, site, times;
-    char *text; /* of the finding, if it is held back */
+    char *text, *record; /* of the finding, if it is held back */
     char place[];
 };
 
@@ -42,8 +40,10 @@ struct attempt *attempts_add(struct finding *finding, uint64_t site) {
     attempt->site = site;
     attempt->times = 1;
     memcpy(attempt->place, place, strlen(place) + 1);
-    if (!attempt->tally->is_shown && attempt->tally->retries >= ROUNDS_SHOWN)
+    if (findings_are_held_back(attempt->tally)) {
         attempt->text = strdup(findings_text(finding));
+        attempt->record = output_wants_records() ? strdup(record_line(finding_json(finding, "finding"))) : NULL;
+    }
     if (!attempt->tally->is_shown && !attempt->text) findings_show(attempt->tally, findings_text(finding));
     return state.first = attempt;
 }
@@ -56,6 +56,7 @@ void attempts_repeat(struct attempt *attempt) {
 }
 
 static void settle(struct attempt *attempt) {
+    if (attempt->record) record_write_line(attempt->record);
     if (attempt->text) findings_show(attempt->tally, attempt->text);
     findings_settle(attempt->tally, attempt->times, attempt->site);
 }
@@ -63,7 +64,7 @@ static void settle(struct attempt *attempt) {
 static void take_back(const struct attempt *attempt, const char *call) {
     struct finding_tally *tally = attempt->tally;
     findings_take_back(tally, attempt->times);
-    if (output_wants_records()) {
+    if (output_wants_records() && !attempt->record) {
         json_t *record = record_new("retried");
         record_set(record, "attempt", record_unsigned(attempt->number));
         record_set_text(record, "id", tally->id);
@@ -74,8 +75,9 @@ static void take_back(const struct attempt *attempt, const char *call) {
     if (tally->count || !tally->is_shown) return;
     tally->is_shown = false;
     const char *from_now = ++tally->retries == ROUNDS_SHOWN ? "; from now on it is shown only if it stands" : "";
-    output_message("note: the failure at %s is no error after all: a retry with %s succeeded%s; id %s", attempt->place,
-                   call, from_now, tally->id);
+    output_message(
+        "note: the failure at %s no longer counts: a later %s succeeded, and is taken for its retry%s; id %s",
+        attempt->place, call, from_now, tally->id);
 }
 
 struct ending {
@@ -86,12 +88,16 @@ struct ending {
 static void end(void *data) {
     const struct ending *ending = data;
     struct attempt *attempt = ending->attempt;
-    if (attempt->tally && ending->retried_by) take_back(attempt, ending->retried_by);
-    if (attempt->tally && !ending->retried_by) settle(attempt);
+    if (attempt->tally && ending->retried_by) {
+        take_back(attempt, ending->retried_by);
+    } else if (attempt->tally) {
+        settle(attempt);
+    }
     struct attempt **link = &state.first;
     while (*link != attempt) link = &(*link)->next;
     *link = attempt->next;
     free(attempt->text);
+    free(attempt->record);
     free(attempt);
 }
 

@@ -11,8 +11,7 @@
 
 enum { PAGE = 4096, BYTES_MAX = 16 << 20 };
 
-static const double CALLER_SECONDS = 1;
-static const double EXIT_SECONDS = 10;
+static const double PATIENCE_SECONDS = 10;
 static const double NAP_SECONDS = 500e-6;
 static const double THREAD_NAP_SECONDS = 0.01;
 
@@ -94,18 +93,22 @@ static void start_thread(struct queue *queue) {
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool has_started = pthread_create(&thread, NULL, write_until_empty, queue) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (has_started) pthread_detach(thread);
-    if (!has_started) queue->has_thread = false;
+    if (has_started) {
+        pthread_detach(thread);
+    } else {
+        queue->has_thread = false;
+    }
 }
 
-/* Only a backlog that has reached its bound, as a trace's can, holds the caller for as long as the reader likes. */
+/* The caller waits, since a program often crashes right after a failed call.
+ * Only a backlog that has reached its bound, as a trace's can, holds the caller for as long as the reader likes. */
 static void write_or_hand_over(struct queue *queue) {
     const uint64_t own = queue->added;
     for (double start = seconds_now();; sleep_for(NAP_SECONDS)) {
         write_some(queue, own, false);
         const uint64_t finished = queue->finished;
         if (finished >= own) return;
-        if (own - finished <= BYTES_MAX && (queue->has_thread || seconds_now() - start > CALLER_SECONDS)) break;
+        if (own - finished <= BYTES_MAX && (queue->has_thread || seconds_now() - start > PATIENCE_SECONDS)) break;
     }
     start_thread(queue);
 }
@@ -115,7 +118,7 @@ static void write_or_give_up(struct queue *queue) {
     const uint64_t own = queue->added;
     queue->moved_at = seconds_now();
     for (bool gives_up = false; queue->finished < own && !gives_up;) {
-        gives_up = !settings()->trace && seconds_now() - queue->moved_at > EXIT_SECONDS;
+        gives_up = !settings()->trace && seconds_now() - queue->moved_at > PATIENCE_SECONDS;
         write_some(queue, own, gives_up);
         if (queue->finished < own) sleep_for(NAP_SECONDS);
     }

@@ -1,7 +1,7 @@
 /* Messages for a pipe, a socket or a terminal, whose reader may not be reading. It can even be the program itself.
  *
  * The thread that adds a message writes it once it has let go of the lock, so that no fork and no other thread waits
- * for it. If the reader stalls, that thread goes on after a second, and one of ours takes over. */
+ * for it. If the reader stalls, that thread goes on after 10 seconds, and one of ours takes over. */
 #pragma once
 
 #include "report/sink.h"

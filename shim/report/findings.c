@@ -157,7 +157,7 @@ struct finding_tally *findings_add_unsettled(struct finding *finding, uint64_t *
         findings_add(finding, *site);
         return NULL;
     }
-    write_record(finding, place, 0, !tally->count);
+    if (!findings_are_held_back(tally)) write_record(finding, place, 0, !tally->count);
     findings_count_unsettled(tally);
     *site = with_test(*site, finding);
     return tally;

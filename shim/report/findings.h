@@ -39,6 +39,13 @@ struct finding_tally {
     uint64_t count;
 };
 
+/* A pool can fail and retry all day. After this many rounds at one place, a failure is written only if it stands. */
+enum { ROUNDS_SHOWN = 5 };
+
+static inline bool findings_are_held_back(const struct finding_tally *tally) {
+    return !tally->is_shown && tally->retries >= ROUNDS_SHOWN;
+}
+
 /* The steps of report/attempts.h. Call them inside lock_run, but for the second, which needs only the lock.
  *
  * The first is findings_add without the text, for an error that counts neither in findings_error_events nor for

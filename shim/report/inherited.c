@@ -49,7 +49,7 @@ static struct inherited *find(int fd) {
 static bool has_spare(const struct inherited *entry) { return entry->spare && file_of(entry->spare) == entry->file; }
 
 int inherited_move_aside(int fd) {
-    int high = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    int high = fcntl(fd, F_DUPFD_CLOEXEC, (int)smaller(HIGH_DESCRIPTOR, getdtablesize() / 4 * 3));
     if (high < 0 && fd <= STDERR_FILENO) high = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (high < 0) return fd;
     close(fd);
@@ -74,6 +74,12 @@ void inherited_before_close(int fd) {
         if (spare >= 0) entry->spare = inherited_move_aside(spare);
     }
     errno = saved_errno;
+}
+
+void inherited_before_close_range(unsigned first, unsigned last) {
+    for (const struct inherited *entry = watched; entry < watched + COUNT_OF(watched); entry++) {
+        if ((unsigned)entry->fd >= first && (unsigned)entry->fd <= last) inherited_before_close(entry->fd);
+    }
 }
 
 void inherited_after_redirect(int fd) {

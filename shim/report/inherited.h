@@ -12,6 +12,7 @@ void inherited_watch(void);
 
 /* The program is about to close this descriptor, or has just redirected it. They leave errno alone. */
 void inherited_before_close(int fd);
+void inherited_before_close_range(unsigned first, unsigned last);
 void inherited_after_redirect(int fd);
 
 /* The descriptor that the path names, or -1 if it is not one of those. */

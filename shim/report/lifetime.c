@@ -21,6 +21,7 @@ _Atomic pid_t lifetime_process;
 static struct {
     atomic_bool ended;
     atomic_bool halting;
+    bool has_called_exec; /* under the lock; a search along PATH calls it many times */
 } state;
 
 static void (*_Atomic check_at_exit)(void);
@@ -88,15 +89,39 @@ void lifetime_halt_at_once(void) {
     _exit(error_status());
 }
 
+int lifetime_exit(int status) {
+    bool was_running = lifetime_is_running();
+    int changed = lifetime_end(status);
+    if (was_running && settings()->halt == HALT_ABORT && lifetime_should_halt()) abort(); /* no retry has come */
+    return changed;
+}
+
+static void note_exec(void *unused) {
+    (void)unused;
+    attempts_settle_all();
+    if (!state.has_called_exec) process_write_exec();
+    state.has_called_exec = true;
+}
+
+void lifetime_before_exec(void) {
+    if (!lifetime_is_running()) return;
+    int saved_errno = errno;
+    if (lock_acquire_within(LAST_WAIT_SECONDS)) {
+        lock_run(note_exec, NULL);
+        lock_release();
+    }
+    backlog_finish();
+    if (lifetime_should_halt()) lifetime_halt_at_once();
+    errno = saved_errno;
+}
+
 void lifetime_call_at_exit(void (*last_check)(void)) { check_at_exit = last_check; }
 
 /* glibc lets a handler call exit again: the remaining handlers run, streams are flushed, and the last status counts. */
 static void end_at_exit(int status, void *unused) {
     (void)unused;
     if (check_at_exit && lifetime_is_running()) check_at_exit();
-    bool was_running = lifetime_is_running();
-    int changed = lifetime_end(status);
-    if (was_running && settings()->halt == HALT_ABORT && lifetime_should_halt()) abort(); /* no retry has come */
+    int changed = lifetime_exit(status);
     if (changed != status) exit(changed);
 }
 

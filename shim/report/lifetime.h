@@ -23,6 +23,12 @@ void lifetime_call_at_exit(void (*last_check)(void));
 /* Writes the summary, once, and returns the status that the process should exit with in place of `status`. */
 int lifetime_end(int status);
 
+/* The same where the program ends by itself, and HALT can still be waiting for a retry. */
+int lifetime_exit(int status);
+
+/* Writes all that is due, since the process may have no end of its own. It is safe after vfork, and keeps errno. */
+void lifetime_before_exec(void);
+
 /* Whether HALT is on, and an error has been found that no rule suppresses. */
 bool lifetime_should_halt(void);
 

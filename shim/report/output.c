@@ -94,8 +94,11 @@ static int open_pattern(struct sink *sink, const char *pattern) {
 static void deliver(struct sink *sink, const char *pattern, const char *text, enum backlog backlog,
                     backlog_failure *on_failure) {
     int error = sink_is_open(sink) ? 0 : open_pattern(sink, pattern);
-    if (!error && sink->can_stall) backlog_add(backlog, sink, text, on_failure);
-    if (!error && !sink->can_stall) error = sink_append(sink, text);
+    if (!error && sink->can_stall) {
+        backlog_add(backlog, sink, text, on_failure);
+    } else if (!error) {
+        error = sink_append(sink, text);
+    }
     if (error) on_failure(text, error);
 }
 

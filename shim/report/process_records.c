@@ -189,3 +189,10 @@ void process_write_summary(void) {
     bool wrapper_sums_up = settings_collect_paths() && !settings()->log;
     if (settings()->verbose || (findings_distinct(SEVERITY_ERROR) && !wrapper_sums_up)) write_summary_text();
 }
+
+void process_write_exec(void) {
+    if (!output_wants_records()) return;
+    json_t *record = record_new("exec");
+    record_set(record, "contexts", record_unsigned(counter_total(COUNTER_CONTEXTS)));
+    record_write(record);
+}

@@ -3,3 +3,4 @@
 
 void process_write_start(void);
 void process_write_summary(void);
+void process_write_exec(void);

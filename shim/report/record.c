@@ -55,7 +55,7 @@ json_t *record_time(void) {
                                       utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, now.tv_nsec / 1000));
 }
 
-static const char *line_of(const json_t *record) {
+const char *record_line(const json_t *record) {
     const char *rest = json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(DBL_DIG));
     if (!rest) return "";
     struct text line = {0};
@@ -70,12 +70,13 @@ static const char *line_of(const json_t *record) {
     return text_chars(&line);
 }
 
-void record_write(json_t *record) {
-    const char *line = line_of(record);
+void record_write(json_t *record) { record_write_line(record_line(record)); }
+
+void record_write_line(const char *line) {
     if (settings()->report) output_report(line);
     if (settings_collect_paths()) output_collect(line);
 }
 
 void record_collect(json_t *record) {
-    if (settings_collect_paths()) output_collect(line_of(record));
+    if (settings_collect_paths()) output_collect(record_line(record));
 }

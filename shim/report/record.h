@@ -21,5 +21,9 @@ json_t *record_time(void);
 /* Writes the record to the report, and to the wrappers that run this process. */
 void record_write(json_t *record);
 
+/* The same in two steps, for a record that has to wait. The line is in scratch memory. */
+const char *record_line(const json_t *record);
+void record_write_line(const char *line);
+
 /* To the wrappers alone. */
 void record_collect(json_t *record);

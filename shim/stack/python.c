@@ -67,8 +67,7 @@ static struct recent *place_for(struct recent *recent, uint64_t hash) {
     return &first[turn++ % WAYS];
 }
 
-OUT_OF_LINE const struct python_stack *python_capture(void) {
-    if (!cpython_is_present()) return NULL;
+OUT_OF_LINE static const struct python_stack *capture(void) {
     struct walk walk;
     uint64_t hash;
     walk.count = cpython_frames(walk.frames, DEPTH, &hash);
@@ -82,3 +81,5 @@ OUT_OF_LINE const struct python_stack *python_capture(void) {
     if (recent) *recent = (struct recent){hash, walk.kept};
     return walk.kept;
 }
+
+const struct python_stack *python_capture(void) { return cpython_is_present() ? capture() : NULL; }

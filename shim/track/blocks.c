@@ -14,6 +14,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *root;
 static struct freed_block freed_ring[FREED_BLOCKS_KEPT];
 static uint64_t freed_count;
+static _Atomic uint64_t forgotten_until; /* by history_clock, just after the last free that the ring lacks */
 
 /* What twalk and tdestroy cannot pass to their callbacks. */
 static struct {
@@ -74,10 +75,20 @@ void blocks_add(const struct block *block) {
     if (!is_kept) coverage_add_loss(1, "the table of allocations is full", "the causes of errors in some blocks");
 }
 
+static void forget_free(const struct freed_block *freed) {
+    atomic_store_explicit(&forgotten_until, larger(forgotten_until, freed->release.clock + 1), memory_order_relaxed);
+}
+
+bool blocks_forgot_free_since(uint64_t clock) { return forgotten_until > clock; }
+
 static struct freed_block remember(const struct block *block, struct release release) {
     struct freed_block freed = {*block, release, 0};
-    if (block->kind == BLOCK_GRAPH) return freed;
+    if (block->kind == BLOCK_GRAPH) {
+        forget_free(&freed);
+        return freed;
+    }
     freed.number = ++freed_count;
+    if (freed.number > FREED_BLOCKS_KEPT) forget_free(&freed_ring[freed.number % FREED_BLOCKS_KEPT]);
     return freed_ring[freed.number % FREED_BLOCKS_KEPT] = freed;
 }
 

@@ -62,6 +62,9 @@ bool blocks_find(uintptr_t address, struct block *found);
 /* The block that held the address and was freed last. Its address may have been used again since. */
 bool blocks_find_freed(uintptr_t address, struct freed_block *found);
 
+/* Whether that would miss a block that was freed at this time of history_clock, or later. */
+bool blocks_forgot_free_since(uint64_t clock);
+
 /* The lowest, or the highest, live block that has a byte in [start, end). */
 bool blocks_find_lowest(uintptr_t start, uintptr_t end, struct block *found);
 bool blocks_find_highest(uintptr_t start, uintptr_t end, struct block *found);

@@ -9,15 +9,19 @@
 
 enum { ROWS = 4096, PITCH = 4, WIDTH = 3, STREAMS = 2, SETS_MAX = 32, WATCHES_MAX = 64 };
 
-/* The streams end in different turns of their rings, which tells a node's generation from a constant. Each slot
- * that is used takes memory on the GPU. */
+/* The streams end in different turns of their rings, which tells a node's generation from a constant. */
 static const size_t set_counts[STREAMS] = {17, 1};
 static const double LIMIT_SECONDS = 5;
 
-static atomic_bool is_tried;
-static void *page; /* it stays pinned, since unpinning waits for the whole context */
+/* For each compute capability. A page stays pinned, since unpinning waits for the whole context. */
+static struct architecture {
+    atomic_bool is_tried;
+    void *page;
+} architectures[256];
 
 struct trial {
+    struct context *context;
+    struct architecture *architecture;
     uint64_t page_address;
     void *streams[STREAMS];
     uint8_t value; /* of the last set */
@@ -71,7 +75,8 @@ static bool follows_kernels(struct trial *trial, const struct layout *layout, vo
 
 static size_t rows_written(const struct trial *trial) {
     size_t count = 0;
-    for (size_t row = 0; row < ROWS; row += ROWS / 16) count += ((volatile uint8_t *)page)[row * PITCH] == trial->value;
+    const volatile uint8_t *page = trial->architecture->page;
+    for (size_t row = 0; row < ROWS; row += ROWS / 16) count += page[row * PITCH] == trial->value;
     return count;
 }
 
@@ -113,46 +118,65 @@ static void complete(const struct trial *trial, struct layout *layout) {
     layout_complete(layout, samples, STREAMS);
 }
 
-/* Returns null, or why there is no layout. */
-static const char *find_layout(struct trial *trial) {
-    struct layout proposals[PROPOSALS_MAX];
-    size_t count = 0;
-    note(trial, own_calls_pin(&page, (size_t)ROWS * PITCH, &trial->page_address));
+static bool begin(struct trial *trial) {
+    note(trial, own_calls_pin(&trial->architecture->page, (size_t)ROWS * PITCH, &trial->page_address));
     for (size_t i = 0; i < STREAMS && !trial->code; i++)
         note(trial, DRIVER(cuStreamCreateWithPriority, &trial->streams[i], STREAM_NON_BLOCKING, 0));
-    if (!trial->code && queue_set(trial, trial->streams[0]) && finish(trial, trial->streams[0]))
-        count = layout_propose(trial->streams[0], proposals);
-    for (size_t i = 0; i < count && !trial->code; i++) {
-        if (!holds_true(trial, &proposals[i])) continue;
-        complete(trial, &proposals[i]);
-        driver_layout = proposals[i];
-        return driver_layout.id_at == NO_OFFSET ? "the driver's streams could not be told apart" : NULL;
-    }
+    return !trial->code && queue_set(trial, trial->streams[0]) && finish(trial, trial->streams[0]);
+}
+
+static const char *why_it_failed(const struct trial *trial, bool had_layout) {
     return trial->code == CODE_NOT_READY ? "the GPU was too busy to try out the driver's record of progress"
            : trial->code                 ? "the driver refused the work that finds its record of progress"
-           : count                       ? "the driver's record of progress did not match our own kernels"
+           : had_layout                  ? "the driver's record of progress did not match our own kernels"
                                          : "the driver's record of progress was not found";
 }
 
-static void calibrate(void *context) {
-    struct trial trial = {.deadline = seconds_now() + LIMIT_SECONDS};
+/* These return null, or why the record cannot be used. */
+
+static const char *find_layout(struct trial *trial) {
+    struct layout proposals[PROPOSALS_MAX];
+    size_t count = begin(trial) ? layout_propose(trial->streams[0], proposals) : 0;
+    for (size_t i = 0; i < count && !trial->code; i++) {
+        if (!holds_true(trial, &proposals[i])) continue;
+        complete(trial, &proposals[i]);
+        if (proposals[i].id_at == NO_OFFSET) return "the driver's streams could not be told apart";
+        driver_layout = proposals[i];
+        progress_switch_on();
+        return NULL;
+    }
+    return why_it_failed(trial, count > 0);
+}
+
+static const char *check_layout(struct trial *trial) {
+    return begin(trial) && holds_true(trial, &driver_layout) ? NULL : why_it_failed(trial, true);
+}
+
+static void calibrate(void *data) {
+    struct trial *trial = data;
     struct own_calls calls;
-    if (own_calls_enter(&calls, context) && !is_tried) {
-        const char *failure = find_layout(&trial);
-        for (size_t i = 0; i < STREAMS && trial.streams[i]; i++) DRIVER(cuStreamDestroy_v2, trial.streams[i]);
+    if (own_calls_enter(&calls, trial->context) && !trial->architecture->is_tried) {
+        trial->deadline = seconds_now() + LIMIT_SECONDS;
+        const char *failure = progress_failure() ? NULL : progress_is_on ? check_layout(trial) : find_layout(trial);
+        for (size_t i = 0; i < STREAMS && trial->streams[i]; i++) DRIVER(cuStreamDestroy_v2, trial->streams[i]);
         if (failure) progress_give_up(failure);
-        if (!failure) progress_switch_on();
-        is_tried = true;
+        trial->architecture->is_tried = true;
     }
     own_calls_leave(&calls);
 }
 
+static struct architecture *architecture_of(const struct context *context) {
+    const struct gpu *gpu = context ? context->gpu : NULL;
+    int capability = 10 * contexts_gpu_attribute(gpu, DEVICE_MAJOR) + contexts_gpu_attribute(gpu, DEVICE_MINOR);
+    return &architectures[(size_t)capability % COUNT_OF(architectures)];
+}
+
 int calibration_on_context(struct call *call) {
     int code = contexts_on_create(call);
-    if (code != CODE_SUCCESS || is_tried || !progress_is_wanted()) return code;
-    void *handle = *(void **)call_pointer(call, 0);
-    if (call->hook->variant == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &handle, handle);
-    struct context *context = contexts_find(handle);
-    if (context) own_stack_run(calibrate, context);
+    if (code != CODE_SUCCESS || !progress_is_wanted()) return code;
+    struct context *context = contexts_find(contexts_created_by(call));
+    struct trial trial = {.context = context, .architecture = architecture_of(context)};
+    if (context && !trial.architecture->is_tried) own_stack_run(calibrate, &trial);
+    if (!trial.architecture->is_tried) progress_give_up("the driver's record of progress could not be tried out");
     return code;
 }

@@ -133,11 +133,16 @@ static void *primary_under_green(int gpu_index) {
     return handle;
 }
 
+void *contexts_created_by(const struct call *call) {
+    void *handle = *(void **)call_pointer(call, 0);
+    if (call->hook->variant == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &handle, handle);
+    return handle;
+}
+
 int contexts_on_create(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    struct created created = {.handle = *(void **)call_pointer(call, 0), .kind = call->hook->variant};
-    if (created.kind == CONTEXT_GREEN) DRIVER(cuCtxFromGreenCtx, &created.handle, created.handle);
+    struct created created = {.handle = contexts_created_by(call), .kind = call->hook->variant};
     arming_note_context(created.handle);
     if (retain_again(created.handle)) return code;
     created.gpu.index = (int)args_named(call->hook->function, call->args, "dev");

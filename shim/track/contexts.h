@@ -48,6 +48,9 @@ struct context *contexts_first(void);
 /* The handler of the calls that write a context to their first argument. The variant is its kind. */
 int contexts_on_create(struct call *call);
 
+/* The handle that such a call has made. For a green context, that is the one that can be current. */
+void *contexts_created_by(const struct call *call);
+
 int contexts_on_attach(struct call *call);
 
 /* The calling thread's context, or null. Never call it under the lock. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/coverage.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/map.h"
 #include "core/settings.h"
@@ -215,3 +216,11 @@ OUT_OF_LINE struct token graphs_after_launch(const struct launch *launch, bool i
     free(launch->search);
     return token;
 }
+
+/* A child can destroy a graph, and must not read the histories of its parent's streams. */
+static void forget_all(void) {
+    by_handle = by_version = (struct map){0};
+    memset(&old, 0, sizeof old);
+}
+
+IN_FORKED_CHILD(forget_all)

@@ -238,6 +238,8 @@ void history_finish(struct point point) {
     pass(point, false);
 }
 
+void history_believe_token(struct point point) { pass(point, false); }
+
 void history_finish_before(struct history *history, uint64_t order) {
     enter(history);
     uint64_t end = history->work.end;

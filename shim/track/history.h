@@ -113,6 +113,10 @@ static inline bool history_mark_is_stale(const struct history *history) {
     return history->work.end - history->marked_at > INT32_MAX;
 }
 
+/* No wait has confirmed what its last token says. */
+static inline bool history_is_unconfirmed(const struct history *history) {
+    return history->tokens_end > history->confirmed;
+}
 static inline bool history_is_checked(const struct history *history) {
     return history->checked >= history->launches_end;
 }
@@ -146,6 +150,9 @@ uint64_t history_tick(void);
  * where tokens are held to the truth. */
 void history_finish(struct point point);
 void history_finish_before(struct history *history, uint64_t order);
+
+/* The same where only a token has shown it, so that a later wait can still hold that to the truth. */
+void history_believe_token(struct point point);
 
 /* Says that the red zones were checked after the work before this position had finished. */
 void history_check(struct history *history, uint64_t position);

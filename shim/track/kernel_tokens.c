@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "core/coverage.h"
 #include "core/driver.h"
 #include "track/streams.h"
 
@@ -42,7 +41,7 @@ static uintptr_t find_object(const struct stream *stream) {
 
 RARE static struct token fail(struct token_source *source) {
     source->failures++;
-    coverage_add_loss(1, "the driver had no record of them where it keeps the others", "the progress of some launches");
+    progress_miss_launch();
     return (struct token){0};
 }
 

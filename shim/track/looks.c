@@ -87,7 +87,7 @@ int looks_until_launch_ends(struct stream *stream, double seconds) {
     for (double start = seconds_now(); can_spin; can_spin = seconds_now() - start < SPIN_SECONDS) {
         for (int i = 0; i < READS_IN_A_ROW; i++) {
             if (progress_at(token, *token.slot) != PROGRESS_FINISHED) continue;
-            history_finish(point);
+            history_believe_token(point);
             return CODE_SUCCESS;
         }
     }

@@ -9,6 +9,7 @@ static const double LAG_SECONDS = 0.001;
 atomic_bool progress_is_on, progress_of_graphs_is_on;
 
 static const char *_Atomic failure;
+static const char *_Atomic partial_failure;
 
 /* The slots of one stream mostly share a cache line. */
 OUT_OF_LINE enum progress progress_peek(struct slot_reader *reader, struct token token) {
@@ -31,6 +32,13 @@ RARE void progress_give_up(const char *reason) {
 
 const char *progress_failure(void) { return failure; }
 
+RARE void progress_miss_launch(void) {
+    partial_failure = "the driver had no record of them where it keeps the others";
+    coverage_add_loss(1, partial_failure, "the progress of some launches");
+}
+
+const char *progress_partial_failure(void) { return partial_failure; }
+
 RARE void progress_disagrees(struct token token) {
     static const char reason[] = "the driver's record of progress disagreed with a wait";
     for (double start = seconds_now(); seconds_now() - start < LAG_SECONDS;) {
@@ -40,6 +48,7 @@ RARE void progress_disagrees(struct token token) {
         progress_give_up(reason);
     } else {
         progress_of_graphs_is_on = false;
+        partial_failure = reason;
         coverage_add_gap(reason, "the progress of graphs");
     }
 }

@@ -76,5 +76,11 @@ void progress_give_up(const char *reason);
 /* Why it was given up, or null. */
 const char *progress_failure(void);
 
+/* Says in the summary that a kernel has no token. */
+void progress_miss_launch(void);
+
+/* Why some kernels or all graphs go without, or null. */
+const char *progress_partial_failure(void);
+
 /* Call it for a token whose work a wait has seen finish, if its slot does not say so. */
 void progress_disagrees(struct token token);

@@ -173,10 +173,13 @@ OUT_OF_LINE void streams_retire(struct stream *stream) {
     own_calls_allow();
 }
 
+/* The work of a green context may go on in its owner. */
 void streams_forget(struct context *context) {
+    struct context *owner = contexts_owner(context);
     context->legacy = NULL;
     FOR_EACH_STREAM(stream) {
         if (stream->context != context) continue;
+        if (owner && owner != context && !history_is_idle(&stream->history)) lose_work(owner);
         streams_retire(stream);
         lock_acquire();
         if (stream->context == context) set_free(stream);

@@ -2,7 +2,7 @@
 #include "run.h"
 
 Test(descriptors, a_file_that_gets_number_2_stays_the_programs_and_the_finding_is_not_lost) {
-    EACH(way, "close", "before_cuda", "fclose", "appends") {
+    EACH(way, "close", "before_cuda", "fclose", "appends", "close_range") {
         EACH(output, "", "2>&1 | cat >&2") {
             struct run r = run("WAY=%s checked $T/static-13 reuses_a_descriptor %s; wc -c <own", *way, *output);
             cr_assert_str_eq(r.out, "0\n", "%s", *way);
@@ -12,7 +12,7 @@ Test(descriptors, a_file_that_gets_number_2_stays_the_programs_and_the_finding_i
 }
 
 Test(descriptors, where_no_stderr_is_left_the_finding_reaches_the_report_and_the_wrapper) {
-    EACH(way, "WAY=raw", "WAY=all", "exec 2>&-;") {
+    EACH(way, "WAY=raw", "WAY=all", "WAY=closefrom", "exec 2>&-;") {
         struct run r =
             run("cudacheck --report=report.jsonl bash -c '%s $T/static-13 reuses_a_descriptor'; wc -c <own", *way);
         cr_assert_str_eq(r.out, "0\n", "%s", *way);
@@ -67,8 +67,11 @@ Test(descriptors, a_reader_that_never_reads_does_not_stop_the_exit) {
     ASSERT_AT(r.summary, "errors", "2");
 }
 
-Test(descriptors, an_exec_waits_for_a_late_reader) {
-    ASSERT_HAS(run("checked $T/static-13 fails_and_execs 2>&1 | (sleep 3; tr -d '\\0')").out, "cudaFree failed");
+Test(descriptors, a_late_reader_gets_the_finding_of_a_program_that_is_gone_at_once) {
+    EACH(way, "execs", "aborts") {
+        struct run r = run("WAY=%s checked $T/static-13 fails_before_a_full_pipe 2>&1 | (sleep 2; tr -d '\\0')", *way);
+        ASSERT_HAS(r.out, "cudaFree failed");
+    }
 }
 
 Test(descriptors, a_trace_of_many_threads_reaches_a_late_reader_in_full) {

@@ -49,12 +49,35 @@ Test(progress, or_else_by_what_it_says_at_the_fault) {
     assert_goes_by_history(run("RING=reversed " CHECKED "ring_goes_wrong"), "record of progress");
 }
 
+Test(progress, or_in_strict_mode) {
+    json_t *error = only_error(run("RING=early CUDACHECK_SYNC=1 " CHECKED "ring_goes_wrong"));
+    ASSERT_AT(error, "certain", "false");
+    ASSERT_AT(error, "launches.0.kernel", "other()");
+}
+
+Test(progress, the_exit_does_not_take_its_word) {
+    ASSERT_HAS(at(only_error(run("RING=early " CHECKED "ring_goes_wrong_before_the_exit")), "launches"), SCATTER);
+}
+
+Test(progress, each_architecture_is_tried_out) {
+    assert_goes_by_history(run("RING=no-start FAKE_MIXED_GPUS=1 " CHECKED "ring_goes_wrong_on_a_second_gpu"),
+                           "did not match our own kernels");
+    assert_blames_scatter(run("RING= FAKE_MIXED_GPUS=1 " CHECKED "ring_goes_wrong_on_a_second_gpu"), "among_others");
+}
+
+Test(progress, a_graph_that_shows_no_start_is_not_cleared) {
+    json_t *error = only_error(run("FAKE_RING=frozen-graphs " CHECKED "graph_beside_a_busy_stream"));
+    ASSERT_AT(error, "certain", "false");
+    ASSERT_HAS(at(error, "launches"), SCATTER);
+}
+
 Test(progress, launches_whose_record_vanishes_stay_suspects) {
     EACH(ring, "missing", "unmapped") {
         struct run r = run("RING=%s " CHECKED "ring_goes_wrong", *ring);
         ASSERT_AT(only_error(r), "certain", "false");
         ASSERT_HAS(at(only_error(r), "launches"), SCATTER);
         ASSERT_HAS(at(r.summary, "coverage.unchecked"), "the progress of some launches");
+        ASSERT_HAS(at(only_error(r), "hint"), "some launches are traced by history alone");
     }
 }
 
@@ -64,6 +87,7 @@ Test(progress, graphs_in_a_row_are_told_apart) {
     ASSERT_AT(only_error(r), "certain", "false");
     ASSERT_HAS(at(only_error(r), "launches"), SCATTER);
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "the progress of graphs");
+    ASSERT_HAS(at(only_error(r), "hint"), "disagreed with a wait");
     ASSERT_AT(r.summary, "blame", "progress");
 }
 
@@ -71,11 +95,28 @@ Test(progress, kernels_that_launch_kernels_are_told_apart) {
     assert_blames_scatter(run(CHECKED "among_parents"), "among_parents");
 }
 
-Test(progress, a_set_is_a_suspect_only_if_its_memory_can_have_gone) {
-    assert_blames_scatter(run(CHECKED "beside_a_held_set"), "beside_a_held_set");
-    json_t *error = only_error(run("FREES=1 " CHECKED "beside_a_held_set"));
-    ASSERT_AT(error, "certain", "false");
-    ASSERT_HAS(at(error, "hint"), "a copy, a set");
+Test(progress, a_copy_is_a_suspect_only_if_its_memory_can_have_gone) {
+    assert_blames_scatter(run(CHECKED "beside_a_held_copy"), "beside_a_held_copy");
+    EACH(frees, "1", "5000") {
+        json_t *error = only_error(run("FREES=%s " CHECKED "beside_a_held_copy", *frees));
+        ASSERT_AT(error, "certain", "false");
+        ASSERT_HAS(at(error, "hint"), "a copy, a set");
+    }
+}
+
+Test(progress, the_work_of_a_green_context_can_outlast_it) {
+    assert_blames_scatter(run(CHECKED "green_ends_while_busy"), "among_others");
+    ASSERT_AT(only_error(run("BUSY=1 " CHECKED "green_ends_while_busy")), "certain", "false");
+}
+
+Test(progress, a_sandbox_that_kills_for_process_vm_writev_changes_nothing) {
+    struct run r = run(CHECKED "in_a_sandbox");
+    assert_blames_scatter(r, "among_others");
+    cr_assert_str_eq(r.out, "0\n700\n");
+}
+
+Test(progress, a_forked_child_can_destroy_a_graph) {
+    cr_assert_str_eq(run("CUDACHECK_KERNEL_TIMEOUT=50 " CHECKED "child_destroys_a_graph").out, "0\n");
 }
 
 Test(progress, it_adds_no_mark_and_no_query) {

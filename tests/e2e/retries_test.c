@@ -14,7 +14,8 @@ Test(retries, a_retry_that_succeeds_passes_everywhere) {
                 *way);
         cr_assert_str_eq(r.out, "0\n0\nj:0\ns:0\nb:0\n", "%s: %s", *way, r.err);
         ASSERT_AT(r.errors, "0.cause", "out-of-memory");
-        ASSERT_HAS(r.err, "is no error after all: a retry with cu");
+        ASSERT_HAS(r.err, "no longer counts: a later cu");
+        ASSERT_TIMES(r.err, "not counted: allocations that failed and seem to have been retried", 2);
         ASSERT_AT(r.summary, "errors", "0");
         ASSERT_AT(r.summary, "counts", "{}");
     }
@@ -48,7 +49,7 @@ Test(retries, an_unrelated_allocation_excuses_nothing) {
         cr_assert_eq(r.status, 66, "%s: %s", *way, r.err);
         ASSERT_AT(only_error(r), "cause", "out-of-memory");
         ASSERT_AT(json_object_get(r.summary, "counts"), at(only_error(r), "id"), "1");
-        ASSERT_TIMES(r.err, "after all", 0);
+        ASSERT_TIMES(r.err, "no longer counts", 0);
     }
 }
 
@@ -60,19 +61,20 @@ Test(retries, the_error_survives_sigkill) {
 }
 
 Test(retries, without_a_retry_it_halts_at_the_next_launch_or_at_the_exit) {
-    EACH(way, "", "quits", "goes_on") {
+    EACH(way, "", "quits", "execs", "goes_on") {
         struct run r = run("WAY=%s CUDACHECK_HALT=1 checked $T/static-13 does_not_retry", *way);
         ASSERT_STATUS(r, 66);
         cr_assert_str_eq(r.out, "2\n");
+        ASSERT_STATUS(run("WAY=%s CUDACHECK_HALT=abort checked $T/static-13 does_not_retry; exit $?", *way), 134);
     }
-    ASSERT_STATUS(run("CUDACHECK_HALT=abort checked $T/static-13 does_not_retry; exit $?"), 134);
     ASSERT_STATUS(run("CUDACHECK_EXITCODE=9 checked $T/static-13 does_not_retry"), 9);
 }
 
 Test(retries, a_pool_is_shown_a_few_times_and_again_when_its_retry_fails) {
     struct run r = run("WAY=pool checked $T/static-13 retries");
     ASSERT_TIMES(r.err, "cudacheck: error:", 5);
-    ASSERT_TIMES(r.err, "after all", 5);
+    ASSERT_TIMES(r.err, "no longer counts", 5);
+    cr_assert_eq(json_array_size(r.errors), 5);
     r = run("WAY=pool LAST=15 checked $T/static-13 retries; cudacheck report report.jsonl 2>&1");
     ASSERT_STATUS(r, 66);
     ASSERT_TIMES(r.err, "cudacheck: error:", 6);

@@ -98,14 +98,15 @@ Test(ways_in, checking_goes_on_after_a_jump_out_of_a_call, .disabled = UNDER_TSA
 }
 
 Test(ways_in, exports_are_exactly_the_table_and_a_few_others, .disabled = SANITIZED) {
-    struct run r = run(
-        "diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
-        "<({ printf '%%s\\n' dlsym dlclose dladdr{,1} _exit _Exit quick_exit sigaction signal __sysv_signal "
-        "{,f}close dup{2,3} freopen{,64} "
-        "__asan_default_options __gmon_start__ {set,unset,put}env exec{v,ve,vp,vpe,l,le,lp} fexecve syscall system "
-        "popen wordexp posix_spawn{,p}{@@GLIBC_2.15,@GLIBC_2.2.5} execveat@GLIBC_2.34 pidfd_spawn{,p}@GLIBC_2.39; awk "
-        "-F'[(,] *' "
-        "'/^FUNCTION/ { print $2 ($4 ? \"@libcudart.so.\" $4 : \"\") }' $ROOT/shim/api/functions.def; } | sort)");
+    struct run r =
+        run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
+            "<({ printf '%%s\\n' dlsym dlclose dladdr{,1} _exit _Exit quick_exit sigaction signal __sysv_signal "
+            "{,f}close dup{2,3} freopen{,64} "
+            "__asan_default_options __gmon_start__ {set,unset,put}env exec{v,ve,vp,vpe,l,le,lp} fexecve syscall system "
+            "popen wordexp posix_spawn{,p}{@@GLIBC_2.15,@GLIBC_2.2.5} {execveat,closefrom,close_range}@GLIBC_2.34 "
+            "pidfd_spawn{,p}@GLIBC_2.39; awk "
+            "-F'[(,] *' "
+            "'/^FUNCTION/ { print $2 ($4 ? \"@libcudart.so.\" $4 : \"\") }' $ROOT/shim/api/functions.def; } | sort)");
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
 }
 

@@ -31,6 +31,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
         [DEVICE_HAS_MPS] = 0,
     };
     *value = attribute == DEVICE_REACHES_HOST ? getenv("FAKE_REACHES_HOST") != NULL : values[attribute];
+    if (attribute == DEVICE_MAJOR && getenv("FAKE_MIXED_GPUS")) *value += device;
     if (attribute == DEVICE_HAS_MPS) *value = getenv("FAKE_MPS") != NULL;
     return 0;
 }

@@ -40,3 +40,26 @@ CASE(green_ends_first) {
     }
     show(cudaFree(block));
 }
+
+// Prints whether the default stream has waited for a stream that is made without flags.
+CASE(green_default_stream) {
+    Green green;
+    CUcontext primary, context;
+    cudaStream_t stream;
+    unsigned flags;
+    cuCtxGetCurrent(&primary);
+    cuCtxFromGreenCtx(&context, green.context);
+    cuCtxSetCurrent(context);
+    cudaStreamCreate(&stream);
+    cudaStreamGetFlags(stream, &flags);
+    store_later<<<1, 1, 0, stream>>>(data, 0, 0);
+    harmless<<<1, 1>>>(data);
+    cudaDeviceSynchronize();
+    store_later<<<1, 1, 0, stream>>>(data, variant ? FAR : 0, 200000);  // here: green_default_stream
+    harmless<<<1, 1>>>(data);
+    cudaStreamSynchronize(nullptr);
+    show(flags);
+    show(cudaStreamQuery(stream));
+    cudaStreamSynchronize(stream);
+    cuCtxSetCurrent(primary);
+}

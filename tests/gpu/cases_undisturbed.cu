@@ -1,5 +1,9 @@
 // Correct programs that measure what a checker could take from them: room in a queue, streams at once, sleep, stack.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include <chrono>
 #include <vector>
@@ -100,6 +104,33 @@ CASE(free_memory) {
     harmless<<<1, 1>>>(data);
     cudaMemGetInfo(&available, &total);
     show(available >> 20);
+}
+
+// Their slots go to later streams, and the program never waits.
+CASE(destroys_busy_streams) {
+    for (int i = 0; i < 1000; i++) {
+        cudaStream_t stream = new_stream();
+        for (int j = 0; j <= i % 20; j++) store_later<<<1, 1, 0, stream>>>(data, 0, 10);
+        cudaStreamDestroy(stream);
+        if (i % 10 == 0) usleep(2000);
+    }
+    usleep(500000);
+    exit(0);
+}
+
+// The filter must come before the context, and so before main.
+static const bool is_in_sandbox = [] {
+    sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 0, 1),
+                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    sock_fprog program = {4, filter};
+    return getenv("SANDBOX") && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+           !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+}();
+
+CASE(in_a_sandbox) {
+    show(is_in_sandbox);
+    for (int i = 0; i < 41; i++) store<<<1, 1>>>(data, i == 20 ? FAR : i);  // here: in_a_sandbox
 }
 
 // Streams that the program never waits for have long been idle.

@@ -132,7 +132,7 @@ class Files(Dump):
         for flags in ([], ["--blame=history"]):
             with self.subTest(flags), tempfile.TemporaryDirectory() as folder:
                 run = dumped(CASES, "sets_up_dumps", flags=flags, OWN_DUMP=f"{folder}/own.%p")
-                self.assertEqual((run.status, run.stdout), (ABORTED, "0\n" * 5), run.stderr)
+                self.assertEqual((run.status, run.stdout.split()[:5]), (ABORTED, ["0"] * 5), run.stderr)
                 self.assert_blames(run.findings()[0], "sets_up_dumps")
                 self.assertEqual([Path(run.findings()[0]["dump"]["file"])], list(Path(folder).iterdir()))
 

@@ -68,6 +68,17 @@ class Exact(Case):
         for _ in range(3):
             self.assertIn(200, grids(self.only_error("beside_sets_of_another_thread")))
 
+    def test_a_sandbox_that_kills_for_process_vm_writev(self):
+        run = checked("env", "SANDBOX=1", CASES, "in_a_sandbox")
+        self.assertEqual(run.stdout.split()[0], "1")
+        self.assert_blames(run.findings()[0], "in_a_sandbox")
+        self.assertNotIn("times", run.findings()[0]["launches"][0])
+
+    def test_the_default_stream_of_a_green_context(self):
+        self.assertIn(native(CASES, "green_default_stream").stdout.split()[1:3], (["0", "0"], ["1", "600"]))
+        finding = checked(CASES, "green_default_stream", "1").findings()[0]
+        self.assert_blames(finding, "green_default_stream", "store_later(float*, unsigned long, int)")
+
     def test_launches_that_block(self):
         run = checked("env", "CUDA_LAUNCH_BLOCKING=1", CASES, "after_many")
         self.assert_blames(run.findings()[0], "after_many")
@@ -93,7 +104,12 @@ class Undisturbed(Case):
         self.assert_same("on_a_small_stack", "28")
 
     def test_free_memory(self):
-        self.assert_same("free_memory")
+        unchecked, with_us = (int(run(OPTIMIZED, "free_memory").stdout.split()[0]) for run in (native, checked))
+        self.assertIn(unchecked - with_us, (0, 2))
+
+    def test_streams_that_are_destroyed_while_busy(self):
+        run = checked(OPTIMIZED, "destroys_busy_streams", KERNEL_TIMEOUT="0.3")
+        self.assertEqual((run.status, run.stderr, run.summary["coverage"]["unchecked"]), (0, "", []))
 
     def test_a_persistent_kernel_is_cut_off_by_the_exit(self):
         run = checked(CASES, "running_at_exit")

@@ -21,8 +21,12 @@ SCENARIO(reuses_a_descriptor) {
     if (is("all")) {
         for (int each = fd; each < 1000; each++) close(each);
     }
-    close(fd);
-    if (open_own(is("appends") ? O_APPEND : 0) != fd) exit(1);
+#if __GLIBC_PREREQ(2, 34)
+    if (is("closefrom")) closefrom(fd);
+    if (is("close_range")) close_range(fd, fd, 0);
+#endif
+    if (fcntl(fd, F_GETFD) >= 0) close(fd);
+    if (open_own(is("raw") || is("close") ? 0 : O_APPEND) != fd) exit(1);
     cudaFree(WILD);
 }
 
@@ -84,9 +88,10 @@ SCENARIO(fills_its_stderr) {
     puts(text);
 }
 
-SCENARIO(fails_and_execs) {
+SCENARIO(fails_before_a_full_pipe) {
     static const char filling[4096];
     if (fcntl(2, F_SETPIPE_SZ, sizeof filling) < 0 || write(2, filling, sizeof filling) < 0) exit(1);
     cudaFree(WILD);
+    if (is("aborts")) abort();
     execl("/bin/true", "true", NULL);
 }

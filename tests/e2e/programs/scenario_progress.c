@@ -1,6 +1,11 @@
 /* Faults that only the driver's record of progress settles, and programs under which that record goes wrong. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "kernels.h"
@@ -39,6 +44,61 @@ SCENARIO(ring_goes_wrong) {
     fault_among_others(stream);
 }
 
+SCENARIO(ring_goes_wrong_before_the_exit) {
+    LAUNCH(harmless, NULL);
+    DRIVER(fake_ring_becomes)(getenv("RING"));
+    LAUNCH(scatter, NULL);
+}
+
+SCENARIO(ring_goes_wrong_on_a_second_gpu) {
+    void *context;
+    LAUNCH(harmless, NULL);
+    DRIVER(fake_ring_becomes)(getenv("RING"));
+    DRIVER(cuDevicePrimaryCtxRetain)(&context, 1);
+    fault_among_others(new_stream());
+}
+
+SCENARIO(in_a_sandbox) {
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    SEE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter}));
+    fault_among_others(new_stream());
+}
+
+SCENARIO(graph_beside_a_busy_stream) {
+    void *stream = new_non_blocking_stream();
+    void *graph = graph_of(&scatter);
+    LAUNCH(polls_flag, new_non_blocking_stream());
+    cudaGraphLaunch(graph, stream);
+    cudaStreamSynchronize(stream);
+}
+
+SCENARIO(child_destroys_a_graph) {
+    typeof(cuGraphExecDestroy) *destroy = DRIVER(cuGraphExecDestroy);
+    void *graph = graph_of(&harmless);
+    int status;
+    cudaGraphLaunch(graph, NULL);
+    cudaDeviceSynchronize();
+    if (fork() == 0) _exit(destroy(graph) < 0);
+    wait(&status);
+    SEE(status);
+}
+
+SCENARIO(green_ends_while_busy) {
+    void *green;
+    void *contexts[2];
+    DRIVER(cuDevicePrimaryCtxRetain)(&contexts[0], 0);
+    DRIVER(cuGreenCtxCreate)(&green, NULL, 0, 1);
+    DRIVER(cuCtxFromGreenCtx)(&contexts[1], green);
+    DRIVER(cuCtxSetCurrent)(contexts[1]);
+    LAUNCH(*(given("BUSY") ? &polls_flag : &harmless), NULL);
+    DRIVER(cuCtxSetCurrent)(contexts[0]);
+    DRIVER(cuGreenCtxDestroy)(green);
+    fault_among_others(new_stream());
+}
+
 SCENARIO(among_graphs) {
     void *good = graph_of(&harmless);
     void *bad = graph_of(&scatter);
@@ -70,15 +130,22 @@ SCENARIO(among_parents) {
     cudaDeviceSynchronize();
 }
 
-/* With FREES, the set's memory goes while it is queued. */
-SCENARIO(beside_a_held_set) {
+/* With FREES, the copy's source goes while it is queued, and then so many other blocks. */
+SCENARIO(beside_a_held_copy) {
     void *stream = new_non_blocking_stream();
+    void *freeing = new_non_blocking_stream();
+    void *target;
     void *block;
+    cudaMalloc(&target, 8);
     DRIVER(cuMemAllocAsync)(&block, 8, stream);
     DRIVER(cuLaunchHostFunc)(stream, NULL, &flag);
-    DRIVER(cuMemsetD8Async)(block, 0, 8, stream);
-    if (given("FREES")) DRIVER(cuMemFreeAsync)(block, new_non_blocking_stream());
-    LAUNCH(scatter, NULL);  // here: beside_a_held_set
+    DRIVER(cuMemcpyDtoDAsync_v2)(target, block, 8, stream);
+    for (int i = 0; i < given("FREES"); i++) {
+        void *freed = block;
+        DRIVER(cuMemAllocAsync)(&block, 8, freeing);
+        DRIVER(cuMemFreeAsync)(freed, freeing);
+    }
+    LAUNCH(scatter, NULL);  // here: beside_a_held_copy
     cudaStreamSynchronize(NULL);
 }
 

@@ -97,4 +97,12 @@ SCENARIO(does_not_retry) {
     if (is("goes_on") || is("next_test")) cudaMalloc(&shared_block, LITTLE);
     if (is("killed")) raise(SIGKILL);
     if (is("quits")) _exit(0);
+    if (is("execs") && !fflush(stdout)) execl("/bin/true", "true", NULL);
+}
+
+SCENARIO(replaces_itself) {
+    cudaFree(NULL);
+    if (is("killed")) raise(SIGKILL);
+    execl("/missing", "missing", NULL);
+    execl("/bin/true", "true", NULL);
 }
