@@ -10,11 +10,11 @@
 #define DUMP_CPU_TOO "CUDA_ENABLE_CPU_COREDUMP_ON_EXCEPTION" /* switched off, it stands for DUMP_SKIP_ABORT */
 #define DUMP_FILE "CUDA_COREDUMP_FILE"
 #define DUMP_FLAGS "CUDA_COREDUMP_GENERATION_FLAGS"
-#define DUMP_LIGHT "CUDA_ENABLE_LIGHTWEIGHT_COREDUMP" /* for drivers that lack DUMP_FLAGS; those of CUDA 13 ignore it \
-                                                       */
 
-/* What a wrapper sets. The first drivers with flags lack skip_constbank_memory, and a driver warns of an unknown one.
- */
+/* For drivers that lack DUMP_FLAGS. Those of CUDA 13 ignore it. */
+#define DUMP_LIGHT "CUDA_ENABLE_LIGHTWEIGHT_COREDUMP"
+
+/* What a wrapper sets. Early drivers lack skip_constbank_memory, and would warn of it. */
 #define DUMP_LIGHT_FLAGS "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory"
 
 /* With this flag the driver swallows the fault: every call succeeds, and later kernels run. */

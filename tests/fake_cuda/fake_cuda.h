@@ -70,7 +70,6 @@ void fake_ring_becomes(const char *how);
 /* How often the GPU was asked whether work has ended. */
 int fake_queries(void);
 
-
 int cuCoredumpGetAttributeGlobal(int attribute, void *value, size_t *size);
 int cuCoredumpSetAttribute(int attribute, void *value, size_t *size);
 int cuCoredumpSetAttributeGlobal(int attribute, void *value, size_t *size);
