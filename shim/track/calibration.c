@@ -58,7 +58,7 @@ static enum progress progress_now(struct token token) { return progress_peek(&(s
 
 /* Each kernel must get a token of its own from the one holder, and all must be finished after a wait. */
 static bool follows_kernels(struct trial *trial, const struct layout *layout, void *stream, size_t count) {
-    struct token tokens[SETS_MAX];
+    struct token tokens[SETS_MAX] = {0};
     uintptr_t holder = 0;
     bool follows = true;
     for (size_t i = 0; follows && i < count && queue_set(trial, stream); i++) {

@@ -40,7 +40,9 @@ class Finds(Case):
     def test_arithmetic_changes_freed_memory(self):
         for way in range(4):
             with self.subTest(way):
-                self.assertEqual(self.only_error(f"adds_after_the_free {way}", CHECKS="redzones")["kind"], "use-after-free")
+                self.assertEqual(
+                    self.only_error(f"adds_after_the_free {way}", CHECKS="redzones")["kind"], "use-after-free"
+                )
 
     def test_arithmetic_changes_the_pattern(self):
         for how in range(3):

@@ -20,7 +20,7 @@ static void exits(int number) { _exit(5); }
 
 static void execs(int number) { execl("/bin/true", "true", NULL); }
 
-static void *crash(void *null) { return *(void *volatile *)null; }
+static void *crash(void *null) { return *(void *volatile *)null; }  // NOLINT(clang-analyzer-core.NullDereference)
 
 static void handle(int number, void (*handler)(int), int flags) {
     sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, NULL);
