@@ -7,10 +7,12 @@ static bool answers_to(const struct dynamic *library, const char *name) {
     return strcmp(file_name_of(library->module.name), file_name_of(name)) == 0;
 }
 
-#define FOR_EACH_NEEDED(name, library)                                                                           \
-    for (const Elf64_Dyn *entry = (library)->entries; entry->d_tag != DT_NULL; entry++)                          \
-        for (const char *name = entry->d_tag == DT_NEEDED ? (library)->names + entry->d_un.d_val : NULL; (name); \
-             (name) = NULL)
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FOR_EACH_NEEDED(name, library)                                                                         \
+    for (const Elf64_Dyn *entry = (library)->entries; entry->d_tag != DT_NULL; entry++)                        \
+        for (const char *name = entry->d_tag == DT_NEEDED ? (library)->names + entry->d_un.d_val : NULL; name; \
+             name = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct search {
     const char *name;

@@ -25,13 +25,13 @@ Test(progress, every_kind_of_stream_is_found_wherever_the_driver_keeps_it) {
 }
 
 Test(progress, without_a_record_it_goes_by_history_and_says_so) {
-    EACH(ring, "missing", "frozen") {
-        assert_goes_by_history(run("FAKE_RING=%s " CHECKED "on_own_stream", *ring), "was not found");
+    EACH(ring, "missing", "unmapped", "frozen") {
+        assert_goes_by_history(run("FAKE_RING=%s " CHECKED "on_own_stream", *ring), "record of progress");
     }
 }
 
 Test(progress, a_record_that_is_false_from_the_start_is_not_used) {
-    EACH(ring, "unmapped", "early", "no-start") {
+    EACH(ring, "early", "no-start") {
         assert_goes_by_history(run("FAKE_RING=%s " CHECKED "on_own_stream", *ring), "did not match our own kernels");
     }
     assert_goes_by_history(run("FAKE_RING=reversed " CHECKED "on_own_stream"), "record of progress");
