@@ -22,8 +22,8 @@ COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects_of,$(filter-out shim/cli/%,$(wildcard shim/*/*.c shim/*/*.S)))
 WRAPPER_PARTS   := $(addprefix api/,api args) $(addprefix stack/,names python_origin) \
-                   $(addprefix core/,bytes coverage dwarf elf_file fork_guard glob line_table lock map options path \
-                                     preloadable scratch settings shell text) \
+                   $(addprefix core/,bytes coverage descriptor dwarf elf_file fork_guard glob line_table lock map \
+                                     options path preloadable scratch settings shell text) \
                    $(addprefix dump/,code dump exception growth keeping lines location) \
                    $(addprefix report/,backlog dump_text finding_json finding_text findings identity inherited kinds \
                                        next_step origin output rank record rules_match rules_read rules_values sink \

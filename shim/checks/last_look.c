@@ -38,7 +38,7 @@ static bool is_awaited(struct stream *stream, uint64_t began) {
     struct history *history = &stream->history;
     if (history->last_order > began || history->last_order <= waited_up_to) return false;
     history_read_progress(history);
-    return !history_is_idle(history) || (history_is_unconfirmed(history) && looks_can_see(stream));
+    return !history_is_idle(history) || history_is_unconfirmed(history);
 }
 
 /* A query of the legacy stream covers the blocking ones. */

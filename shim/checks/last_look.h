@@ -10,7 +10,7 @@ void last_look_arm(void);
 /* The handler of cuDevicePrimaryCtxRetain, which each runtime calls once it has started. */
 int last_look_on_retain(struct call *call);
 
-/* For the ways out that run no exit handlers. */
+/* For the ways out that run no exit handlers, exec among them. */
 void last_look_before_quick_exit(void);
 
 /* Call it before `call` ends the context. Its limit counts from `start` (see seconds_now). */

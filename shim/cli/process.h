@@ -12,7 +12,7 @@ struct process {
     struct job_ranks *job; /* that expects its rank, or null */
     long rank;
     size_t bytes;
-    bool has_called_exec;
+    bool is_replaced;             /* by exec */
     bool may_owe_dump;            /* it has launched kernels under dumps, and not made sure since that none faulted */
     const char *program, *script; /* these and `cwd` can be null */
     const char *command;          /* its first few hundred bytes */

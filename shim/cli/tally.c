@@ -91,10 +91,24 @@ static void add_finding(struct tally *tally, const json_t *record, const char *l
     }
 }
 
+/* Only a summary's counts add up, since a process can write many records of exec. */
+static void add_coverage(struct tally *tally, const json_t *record, bool with_counts) {
+    const json_t *coverage = json_object_get(record, "coverage");
+    FOR_EACH_ITEM(layer, json_object_get(coverage, "layers")) {
+        if (json_is_string(layer)) name_list_add(&tally->layers, json_string_value(layer));
+    }
+    FOR_EACH_ITEM(memory, json_object_get(coverage, "filled")) {
+        tally->filled_fresh |= glob_matches("fresh", json_string_value(memory));
+        tally->filled_freed |= glob_matches("freed", json_string_value(memory));
+    }
+    FOR_EACH_ITEM(gap, json_object_get(coverage, "unchecked"))
+    add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), with_counts ? field_number(gap, "count") : 0);
+}
+
 static void add_summary(struct tally *tally, const json_t *record) {
     struct process *process = map_get(&tally->running, process_key(record));
     if (process && process->job) jobs_add_summary(&tally->jobs, process->job, process->rank);
-    if (process && !process->job && !process->has_called_exec) tally->running_without_rank--;
+    if (process && !process->job && !process->is_replaced) tally->running_without_rank--;
     if (process) forget(tally, process);
     tally->summaries++;
     tally->calls += field_number(record, "calls");
@@ -107,25 +121,18 @@ static void add_summary(struct tally *tally, const json_t *record) {
     json_object_foreach(json_object_get(record, "counts"), id, times) {
         merge_add_times(&tally->findings, id, (uint64_t)json_integer_value(times));
     }
-    const json_t *coverage = json_object_get(record, "coverage");
-    FOR_EACH_ITEM(layer, json_object_get(coverage, "layers")) {
-        if (json_is_string(layer)) name_list_add(&tally->layers, json_string_value(layer));
-    }
-    FOR_EACH_ITEM(memory, json_object_get(coverage, "filled")) {
-        tally->filled_fresh |= glob_matches("fresh", json_string_value(memory));
-        tally->filled_freed |= glob_matches("freed", json_string_value(memory));
-    }
-    FOR_EACH_ITEM(gap, json_object_get(coverage, "unchecked"))
-    add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), field_number(gap, "count"));
+    add_coverage(tally, record, true);
 }
 
-/* Such a process owes no summary. A rank still does. */
+/* While its last exec has not failed, a process owes no summary. A rank still does. */
 static void add_exec(struct tally *tally, const json_t *record) {
     struct process *process = map_get(&tally->running, process_key(record));
+    bool is_replaced = !field_flag(record, "failed");
     tally->has_context |= field_number(record, "contexts") > 0;
-    if (!process || process->job || process->has_called_exec) return;
-    process->has_called_exec = true;
-    tally->running_without_rank--;
+    add_coverage(tally, record, false);
+    if (!process || process->job || process->is_replaced == is_replaced) return;
+    process->is_replaced = is_replaced;
+    tally->running_without_rank += is_replaced ? -1 : 1;
 }
 
 static void add_dump_state(struct tally *tally, const json_t *record) {

@@ -7,18 +7,59 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { PAGE = 4096 };
+#include "core/descriptor.h"
+#include "core/fork_guard.h"
+#include "core/lock.h"
 
-/* Raw calls, since a sanitizer would check the bytes, and a thread can be cancelled in the C library's. */
-static bool copy_through_pipe(void *to, uintptr_t from, size_t size) {
+enum { PAGE = 4096, LOCK_SECONDS = 1 };
+
+/* The pipe is kept, since a new one takes the numbers that another thread of the program expects to get next. */
+static struct {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return false;
-    bool is_copied =
-        syscall(SYS_write, ends[1], from, size) == (long)size && syscall(SYS_read, ends[0], to, size) == (long)size;
-    syscall(SYS_close, ends[0]);
-    syscall(SYS_close, ends[1]);
+    uint64_t file;
+} kept;
+
+/* A signal handler that finds its own thread holding it gets an error. */
+static pthread_mutex_t pipe_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+
+static bool is_kept(int fd) { return kept.file && descriptor_file(fd) == kept.file; }
+
+static void close_pipe(void) {
+    for (size_t i = 0; i < COUNT_OF(kept.ends); i++) {
+        if (is_kept(kept.ends[i])) syscall(SYS_close, kept.ends[i]);
+    }
+    kept.file = 0;
+}
+
+static bool have_pipe(void) {
+    if (is_kept(kept.ends[0]) && is_kept(kept.ends[1])) return true;
+    close_pipe();
+    if (pipe2(kept.ends, O_CLOEXEC | O_NONBLOCK) != 0) return false;
+    for (size_t i = 0; i < COUNT_OF(kept.ends); i++) kept.ends[i] = descriptor_move_aside(kept.ends[i]);
+    kept.file = descriptor_file(kept.ends[0]);
+    return true;
+}
+
+/* Raw calls, since a sanitizer would check the bytes. */
+static bool copy_through_pipe(void *to, uintptr_t from, size_t size) {
+    int cancel_state;
+    if (!lock_mutex_within(&pipe_mutex, LOCK_SECONDS)) return false;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool is_copied = have_pipe() && syscall(SYS_write, kept.ends[1], from, size) > 0 &&
+                     syscall(SYS_read, kept.ends[0], to, size) == (long)size;
+    pthread_mutex_unlock(&pipe_mutex);
+    pthread_setcancelstate(cancel_state, NULL);
     return is_copied;
 }
+
+static void leave_pipe_to_parent(void) {
+    int saved_errno = errno;
+    close_pipe();
+    pipe_mutex = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    errno = saved_errno;
+}
+
+IN_FORKED_CHILD(leave_pipe_to_parent)
 
 /* The kernel reads the local side as it reads any buffer, so a device's mapping will do, which process_vm_readv
  * refuses. The side that is written is `to`. A sandbox's filter can kill the process for this call. */

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "checks/dump_hold.h"
+#include "checks/last_look.h"
 #include "core/next.h"
 #include "intercept/gate.h"
 #include "intercept/newer.h"
@@ -12,7 +13,13 @@
 
 static void finish_reporting(void) {
     dump_hold_before_exec();
-    lifetime_before_exec();
+    last_look_before_quick_exit();
+    lifetime_at_exec(false);
+}
+
+static int after_exec(int result) {
+    lifetime_at_exec(true);
+    return result;
 }
 
 static void before_exec(const char *name, unsigned how, char *const environment[]) {
@@ -27,27 +34,27 @@ static void before_exec_at(int fd, const char *name, char *const environment[]) 
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[]) {
     before_exec(path, START_BY_PATH, envp);
-    return NEXT(execve)(path, argv, envp);
+    return after_exec(NEXT(execve)(path, argv, envp));
 }
 
 EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[]) {
     before_exec(file, START_SEARCHES, envp);
-    return NEXT(execvpe)(file, argv, envp);
+    return after_exec(NEXT(execvpe)(file, argv, envp));
 }
 
 EXPORTED int execv(const char *path, char *const argv[]) {
     before_exec(path, START_BY_PATH, environ);
-    return NEXT(execv)(path, argv);
+    return after_exec(NEXT(execv)(path, argv));
 }
 
 EXPORTED int execvp(const char *file, char *const argv[]) {
     before_exec(file, START_SEARCHES, environ);
-    return NEXT(execvp)(file, argv);
+    return after_exec(NEXT(execvp)(file, argv));
 }
 
 EXPORTED int fexecve(int fd, char *const argv[], char *const envp[]) {
     before_exec_at(fd, "", envp);
-    return NEXT(fexecve)(fd, argv, envp);
+    return after_exec(NEXT(fexecve)(fd, argv, envp));
 }
 
 static int exec_list(const char *name, unsigned how, bool has_environment, const char *first, va_list rest) {
@@ -61,7 +68,7 @@ static int exec_list(const char *name, unsigned how, bool has_environment, const
     for (size_t i = 1; i <= count; i++) argv[i] = va_arg(rest, char *);
     char *const *environment = has_environment ? va_arg(rest, char *const *) : environ;
     before_exec(name, how, environment);
-    return (how & START_SEARCHES ? NEXT(execvpe) : NEXT(execve))(name, argv, environment);
+    return after_exec((how & START_SEARCHES ? NEXT(execvpe) : NEXT(execve))(name, argv, environment));
 }
 
 #define EXEC_LIST(name, how, has_environment, first)                     \
@@ -100,7 +107,7 @@ EXPORTED int wordexp(const char *words, wordexp_t *pwordexp, int flags) {
 execveat_function children_execveat;
 int children_execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags) {
     before_exec_at(fd, path, envp);
-    return NEWER(execveat)(fd, path, argv, envp, flags);
+    return after_exec(NEWER(execveat)(fd, path, argv, envp, flags));
 }
 
 #define SPAWN(name, next, how)                                                                         \
@@ -133,8 +140,15 @@ static long early_syscall(long number, long a, long b, long c, long d, long e, l
     return -1;
 }
 
+static long exec_by_syscall(long number, long a, long b, long c, long d, long e) {
+    long result = next_functions.syscall ? next_functions.syscall(number, a, b, c, d, e)
+                                         : early_syscall(number, a, b, c, d, e, 0);
+    return after_exec((int)result);
+}
+
 void *gate_on_syscall(const uintptr_t *words) {
     if (words[0] == SYS_execve) before_exec((char *)words[1], START_BY_PATH, (char **)words[3]);
     if (words[0] == SYS_execveat) before_exec_at((int)words[1], (char *)words[2], (char **)words[4]);
+    if (words[0] == SYS_execve || words[0] == SYS_execveat) return (void *)exec_by_syscall;
     return next_functions.syscall ? (void *)next_functions.syscall : (void *)early_syscall;
 }

@@ -39,8 +39,10 @@ static bool search_module(const struct module *module, void *data) {
     return search->count == search->wanted;
 }
 
+/* A call can come before they are counted. */
 static struct definition search_initial(const char *symbol, const char *version, bool after_us) {
-    struct search search = {symbol, version, resolve_initial_modules, .wants_after_us = after_us, .wanted = 1};
+    struct search search = {symbol, version, resolve_initial_modules ?: SIZE_MAX, .wants_after_us = after_us,
+                            .wanted = 1};
     module_each(search_module, &search);
     return search.first;
 }

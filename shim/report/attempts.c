@@ -15,6 +15,7 @@ struct attempt {
     struct finding_tally *tally; /* null once the end of the process has settled it */
     uint64_t number, site, times;
     char *text, *record; /* of the finding, if it is held back */
+    bool is_released;    /* those have been written after all */
     char place[];
 };
 
@@ -40,10 +41,9 @@ struct attempt *attempts_add(struct finding *finding, uint64_t site) {
     attempt->site = site;
     attempt->times = 1;
     memcpy(attempt->place, place, strlen(place) + 1);
-    if (findings_are_held_back(attempt->tally)) {
-        attempt->text = strdup(findings_text(finding));
-        attempt->record = output_wants_records() ? strdup(record_line(finding_json(finding, "finding"))) : NULL;
-    }
+    if (findings_hold_back(attempt->tally, ROUNDS_SHOWN)) attempt->text = strdup(findings_text(finding));
+    if (findings_hold_back(attempt->tally, ROUNDS_RECORDED) && output_wants_records())
+        attempt->record = strdup(record_line(finding_json(finding, "finding")));
     if (!attempt->tally->is_shown && !attempt->text) findings_show(attempt->tally, findings_text(finding));
     return state.first = attempt;
 }
@@ -55,16 +55,22 @@ void attempts_repeat(struct attempt *attempt) {
     lock_release();
 }
 
-static void settle(struct attempt *attempt) {
-    if (attempt->record) record_write_line(attempt->record);
+/* This and `settle` can run in a signal handler, so they leave malloc alone. */
+static void release(struct attempt *attempt) {
+    if (attempt->record && !attempt->is_released) record_write_line(attempt->record);
     if (attempt->text) findings_show(attempt->tally, attempt->text);
-    findings_settle(attempt->tally, attempt->times, attempt->site);
+    attempt->is_released = true;
+}
+
+static void settle(struct attempt *attempt) {
+    release(attempt);
+    findings_settle(attempt->times);
 }
 
 static void take_back(const struct attempt *attempt, const char *call) {
     struct finding_tally *tally = attempt->tally;
     findings_take_back(tally, attempt->times);
-    if (output_wants_records() && !attempt->record) {
+    if (output_wants_records() && (!attempt->record || attempt->is_released)) {
         json_t *record = record_new("retried");
         record_set(record, "attempt", record_unsigned(attempt->number));
         record_set_text(record, "id", tally->id);
@@ -72,9 +78,10 @@ static void take_back(const struct attempt *attempt, const char *call) {
         record_set(record, "time", record_time());
         record_write(record);
     }
+    tally->retries += !tally->count;
     if (tally->count || !tally->is_shown) return;
     tally->is_shown = false;
-    const char *from_now = ++tally->retries == ROUNDS_SHOWN ? "; from now on it is shown only if it stands" : "";
+    const char *from_now = tally->retries == ROUNDS_SHOWN ? "; from now on it is shown only if it stands" : "";
     output_message(
         "note: the failure at %s no longer counts: a later %s succeeded, and is taken for its retry%s; id %s",
         attempt->place, call, from_now, tally->id);
@@ -92,6 +99,7 @@ static void end(void *data) {
         take_back(attempt, ending->retried_by);
     } else if (attempt->tally) {
         settle(attempt);
+        findings_remember(attempt->tally, attempt->site);
     }
     struct attempt **link = &state.first;
     while (*link != attempt) link = &(*link)->next;
@@ -110,6 +118,12 @@ void attempts_settle_all(void) {
     for (struct attempt *attempt = state.first; attempt; attempt = attempt->next) {
         if (attempt->tally) settle(attempt);
         attempt->tally = NULL;
+    }
+}
+
+void attempts_release_all(void) {
+    for (struct attempt *attempt = state.first; attempt; attempt = attempt->next) {
+        if (attempt->tally) release(attempt);
     }
 }
 

@@ -16,5 +16,7 @@ void attempts_repeat(struct attempt *attempt);
 void attempts_take_back(struct attempt *attempt, const char *call);
 void attempts_settle(struct attempt *attempt);
 
-/* As the process ends. Call it inside lock_run. */
+/* As the process ends, and where it may be about to: the second only writes what is held back. Call them inside
+ * lock_run. */
 void attempts_settle_all(void);
+void attempts_release_all(void);

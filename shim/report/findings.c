@@ -157,7 +157,7 @@ struct finding_tally *findings_add_unsettled(struct finding *finding, uint64_t *
         findings_add(finding, *site);
         return NULL;
     }
-    if (!findings_are_held_back(tally)) write_record(finding, place, 0, !tally->count);
+    if (!findings_hold_back(tally, ROUNDS_RECORDED)) write_record(finding, place, 0, !tally->count);
     findings_count_unsettled(tally);
     *site = with_test(*site, finding);
     return tally;
@@ -168,10 +168,9 @@ void findings_count_unsettled(struct finding_tally *tally) {
     state.failures++;
 }
 
-void findings_settle(struct finding_tally *tally, uint64_t times, uint64_t site) {
-    state.error_events += times;
-    remember(&state.by_site, site, tally);
-}
+void findings_settle(uint64_t times) { state.error_events += times; }
+
+void findings_remember(struct finding_tally *tally, uint64_t site) { remember(&state.by_site, site, tally); }
 
 void findings_take_back(struct finding_tally *tally, uint64_t times) {
     tally->count -= times;

@@ -35,25 +35,27 @@ struct finding_tally {
     enum severity severity;
     bool is_suppressed;
     bool is_shown;    /* its text is written, and has not been taken back */
-    unsigned retries; /* how often it has */
+    uint64_t retries; /* how often all its failures have been taken back */
     uint64_t count;
 };
 
-/* A pool can fail and retry all day. After this many rounds at one place, a failure is written only if it stands. */
-enum { ROUNDS_SHOWN = 5 };
+/* A pool can fail and retry all day. After this many rounds at one place, a failure's text, and then its record too,
+ * is written only once the failure stands. A crash before that loses it, so records go on for much longer. */
+enum { ROUNDS_SHOWN = 5, ROUNDS_RECORDED = 1000 };
 
-static inline bool findings_are_held_back(const struct finding_tally *tally) {
-    return !tally->is_shown && tally->retries >= ROUNDS_SHOWN;
+static inline bool findings_hold_back(const struct finding_tally *tally, uint64_t rounds) {
+    return !tally->is_shown && tally->retries >= rounds;
 }
 
-/* The steps of report/attempts.h. Call them inside lock_run, but for the second, which needs only the lock.
+/* The steps of report/attempts.h. Call them inside lock_run, but for the second and third, which need only the lock.
  *
  * The first is findings_add without the text, for an error that counts neither in findings_error_events nor for
- * findings_repeat until it is settled. It turns `*site` into what findings_settle takes. If it returns null, the
+ * findings_repeat until it is settled. It turns `*site` into what findings_remember takes. If it returns null, the
  * finding has been added in the usual way. */
 struct finding_tally *findings_add_unsettled(struct finding *finding, uint64_t *site);
 void findings_count_unsettled(struct finding_tally *tally);
-void findings_settle(struct finding_tally *tally, uint64_t times, uint64_t site);
+void findings_settle(uint64_t times);
+void findings_remember(struct finding_tally *tally, uint64_t site);
 void findings_take_back(struct finding_tally *tally, uint64_t times);
 
 /* A finding's text, and the writing of it unless the place is shown already. */

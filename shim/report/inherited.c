@@ -8,29 +8,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/descriptor.h"
 #include "core/fork_guard.h"
-#include "core/hash.h"
 #include "core/settings.h"
-
-enum { HIGH_DESCRIPTOR = 700 };
 
 static struct inherited {
     _Atomic int fd;
-    _Atomic uint64_t file; /* that our output belongs in; see file_of */
+    _Atomic uint64_t file; /* that our output belongs in; see descriptor_file */
     _Atomic int spare;     /* leads to that file once the program has closed `fd`; else 0 */
     atomic_bool was_closed;
 } watched[] = {{.fd = STDERR_FILENO}, {.fd = -1}, {.fd = -1}};
 
 static _Atomic pid_t owner; /* a child of vfork shares our memory, but not our descriptors */
 
-/* 0 if the descriptor is closed. */
-static uint64_t file_of(int fd) {
-    struct stat status;
-    return fstat(fd, &status) == 0 ? hash_mix(hash_mix(HASH_START, status.st_dev), status.st_ino) | 1 : 0;
-}
-
 static void watch(struct inherited *entry, int fd) {
-    entry->file = file_of(fd);
+    entry->file = descriptor_file(fd);
     entry->was_closed = !entry->file;
     entry->fd = fd;
 }
@@ -46,14 +38,8 @@ static struct inherited *find(int fd) {
     return NULL;
 }
 
-static bool has_spare(const struct inherited *entry) { return entry->spare && file_of(entry->spare) == entry->file; }
-
-int inherited_move_aside(int fd) {
-    int high = fcntl(fd, F_DUPFD_CLOEXEC, (int)smaller(HIGH_DESCRIPTOR, getdtablesize() / 4 * 3));
-    if (high < 0 && fd <= STDERR_FILENO) high = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (high < 0) return fd;
-    close(fd);
-    return high;
+static bool has_spare(const struct inherited *entry) {
+    return entry->spare && descriptor_file(entry->spare) == entry->file;
 }
 
 /* Only a regular file is duplicated, which keeps its offset. A copy of a pipe would deny its reader the end of input
@@ -69,9 +55,10 @@ static int open_again(int fd, int flags) {
 void inherited_before_close(int fd) {
     int saved_errno = errno;
     struct inherited *entry = find(fd);
-    if (entry && owner == getpid() && !atomic_exchange(&entry->was_closed, true) && file_of(fd) == entry->file) {
+    if (entry && owner == getpid() && !atomic_exchange(&entry->was_closed, true) &&
+        descriptor_file(fd) == entry->file) {
         int spare = open_again(fd, O_PATH);
-        if (spare >= 0) entry->spare = inherited_move_aside(spare);
+        if (spare >= 0) entry->spare = descriptor_move_aside(spare);
     }
     errno = saved_errno;
 }
@@ -107,7 +94,7 @@ static bool looks_redirected(int fd) {
 
 bool inherited_is_intact(int fd) {
     const struct inherited *entry = find(fd);
-    bool is_same = entry->file && file_of(fd) == entry->file;
+    bool is_same = entry->file && descriptor_file(fd) == entry->file;
     return entry->was_closed ? is_same && has_spare(entry) : is_same || looks_redirected(fd);
 }
 

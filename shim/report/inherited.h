@@ -23,6 +23,3 @@ bool inherited_is_intact(int fd);
 
 /* A new descriptor for the file that it had before the program closed it, or -1 and errno. */
 int inherited_reopen(int fd);
-
-/* Moves a descriptor of ours out of the program's way, and returns its new number. */
-int inherited_move_aside(int fd);

@@ -21,7 +21,6 @@ _Atomic pid_t lifetime_process;
 static struct {
     atomic_bool ended;
     atomic_bool halting;
-    bool has_called_exec; /* under the lock; a search along PATH calls it many times */
 } state;
 
 static void (*_Atomic check_at_exit)(void);
@@ -96,21 +95,20 @@ int lifetime_exit(int status) {
     return changed;
 }
 
-static void note_exec(void *unused) {
-    (void)unused;
-    attempts_settle_all();
-    if (!state.has_called_exec) process_write_exec();
-    state.has_called_exec = true;
+static void note_exec(void *has_failed) {
+    if (settings()->halt != HALT_NEVER) attempts_settle_all();
+    attempts_release_all();
+    process_write_exec(*(bool *)has_failed);
 }
 
-void lifetime_before_exec(void) {
+void lifetime_at_exec(bool has_failed) {
     if (!lifetime_is_running()) return;
     int saved_errno = errno;
     if (lock_acquire_within(LAST_WAIT_SECONDS)) {
-        lock_run(note_exec, NULL);
+        lock_run(note_exec, &has_failed);
         lock_release();
     }
-    backlog_finish();
+    if (!has_failed) backlog_finish();
     if (lifetime_should_halt()) lifetime_halt_at_once();
     errno = saved_errno;
 }

@@ -26,8 +26,9 @@ int lifetime_end(int status);
 /* The same where the program ends by itself, and HALT can still be waiting for a retry. */
 int lifetime_exit(int status);
 
-/* Writes all that is due, since the process may have no end of its own. It is safe after vfork, and keeps errno. */
-void lifetime_before_exec(void);
+/* Call it before an exec, and again if that has failed. It writes all that is due, since the process may have no end of
+ * its own. It is safe after vfork, and keeps errno. */
+void lifetime_at_exec(bool has_failed);
 
 /* Whether HALT is on, and an error has been found that no rule suppresses. */
 bool lifetime_should_halt(void);

@@ -190,9 +190,11 @@ void process_write_summary(void) {
     if (settings()->verbose || (findings_distinct(SEVERITY_ERROR) && !wrapper_sums_up)) write_summary_text();
 }
 
-void process_write_exec(void) {
+void process_write_exec(bool has_failed) {
     if (!output_wants_records()) return;
     json_t *record = record_new("exec");
+    record_set(record, "failed", json_boolean(has_failed));
     record_set(record, "contexts", record_unsigned(counter_total(COUNTER_CONTEXTS)));
+    record_set(record, "coverage", coverage_json());
     record_write(record);
 }

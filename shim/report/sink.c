@@ -8,12 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/descriptor.h"
 #include "report/inherited.h"
 
 bool sink_is_open(struct sink *sink) {
-    struct stat status;
-    sink->is_open =
-        sink->is_open && fstat(sink->fd, &status) == 0 && status.st_dev == sink->device && status.st_ino == sink->inode;
+    sink->is_open = sink->is_open && descriptor_file(sink->fd) == sink->file;
     return sink->is_open;
 }
 
@@ -51,10 +50,10 @@ static int open_path(const char *path, bool create) {
 int sink_open(struct sink *sink, const char *path, bool create) {
     int fd = open_path(path, create);
     if (fd < 0) return errno;
-    fd = inherited_move_aside(fd);
+    fd = descriptor_move_aside(fd);
     struct stat status = {0};
     fstat(fd, &status);
-    *sink = (struct sink){true, fd, status.st_dev, status.st_ino, S_ISFIFO(status.st_mode), can_stall(fd)};
+    *sink = (struct sink){true, fd, descriptor_file(fd), S_ISFIFO(status.st_mode), can_stall(fd)};
     return 0;
 }
 

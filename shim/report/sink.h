@@ -1,16 +1,13 @@
 /* A file that whole messages are appended to, from inside someone else's process. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "core/base.h"
 
 /* Zeroed, it is closed. */
 struct sink {
     bool is_open;
     int fd;
-    dev_t device;
-    ino_t inode;
+    uint64_t file; /* see descriptor_file */
     bool is_pipe;
     bool can_stall; /* a write to it can wait for a reader */
 };

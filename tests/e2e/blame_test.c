@@ -133,6 +133,13 @@ Test(blame, a_graph_is_blamed_as_it_was_launched) {
     assert_blames_scatter(run(PROGRESS "graph_changed_after_launch"), "added_by_hand");
 }
 
+Test(blame, an_exec_loses_neither_a_fault_nor_what_went_unchecked) {
+    struct run r = run("cudacheck --report=report.jsonl $T/static-13 never_waited_then_exec");
+    assert_blames_scatter(r, "never_waited");
+    ASSERT_STATUS(r, 66);
+    ASSERT_HAS(run("cudacheck $T/static-13 exec_at_a_signal").err, "not checked: work that the program never waited");
+}
+
 Test(blame, a_fault_that_nobody_waits_for_is_found) {
     EACH(scenario, "never_waited", "never_waited_then_reset", "never_waited_then_released",
          "never_waited_then_destroyed", "never_waited_then_quick_exit", "never_waited_then_signal") {

@@ -11,6 +11,10 @@ Test(descriptors, a_file_that_gets_number_2_stays_the_programs_and_the_finding_i
     }
 }
 
+Test(descriptors, they_can_be_closed_before_the_library_has_started, .disabled = SANITIZED || !__GLIBC_PREREQ(2, 34)) {
+    cr_assert_str_eq(run("checked $T/starts_child closes_early true 9</dev/null").out, "-1\n");
+}
+
 Test(descriptors, where_no_stderr_is_left_the_finding_reaches_the_report_and_the_wrapper) {
     EACH(way, "WAY=raw", "WAY=all", "WAY=closefrom", "exec 2>&-;") {
         struct run r =

@@ -175,6 +175,6 @@ Test(merge, memory_is_bounded_and_the_earliest_are_kept, .disabled = SANITIZED) 
 Test(merge, a_process_that_calls_exec_owes_no_summary) {
     const char *command = "%s checked $T/static-13 replaces_itself; cudacheck report report.jsonl";
     ASSERT_STATUS(run(command, ""), 0);
-    ASSERT_STATUS(run(command, "WAY=killed"), 67);
+    EACH(way, "WAY=killed", "WAY=fails", "WAY=syscall_fails") ASSERT_STATUS(run(command, *way), 67);
     ASSERT_STATUS(run(command, "RANK=0 WORLD_SIZE=1"), 67);
 }

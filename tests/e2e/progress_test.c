@@ -56,7 +56,11 @@ Test(progress, or_in_strict_mode) {
 }
 
 Test(progress, the_exit_does_not_take_its_word) {
-    ASSERT_HAS(at(only_error(run("RING=early " CHECKED "ring_goes_wrong_before_the_exit")), "launches"), SCATTER);
+    EACH(way, "", "DESTROYED=1") {
+        json_t *error = only_error(run("%s RING=early " CHECKED "ring_goes_wrong_before_the_exit", *way));
+        ASSERT_AT(error, "error.code", "700");
+        if (!**way) ASSERT_HAS(at(error, "launches"), SCATTER);
+    }
 }
 
 Test(progress, each_architecture_is_tried_out) {
@@ -110,9 +114,12 @@ Test(progress, the_work_of_a_green_context_can_outlast_it) {
 }
 
 Test(progress, a_sandbox_that_kills_for_process_vm_writev_changes_nothing) {
-    struct run r = run(CHECKED "in_a_sandbox");
-    assert_blames_scatter(r, "among_others");
-    cr_assert_str_eq(r.out, "0\n700\n");
+    EACH(way, "", "CLOSES=1 ", "TAKES_ALL=1 ") {
+        struct run r = run("%s" CHECKED "in_a_sandbox", *way);
+        assert_blames_scatter(r, "among_others");
+        ASSERT_TIMES(at(r.summary, "coverage.unchecked"), "progress", 0);
+        cr_assert_str_eq(r.out, "0\n700\n");
+    }
 }
 
 Test(progress, a_forked_child_can_destroy_a_graph) {

@@ -6,7 +6,7 @@
         "third_try"
 
 Test(retries, a_retry_that_succeeds_passes_everywhere) {
-    EACH(way, RETRIED, "later") {
+    EACH(way, RETRIED, "later", "after_exec") {
         struct run r =
             run("export WAY=%s; cudacheck --report=report.jsonl --junit=j --sarif=s --gen-suppressions=b "
                 "$T/static-13 retries >&2; echo $?; cudacheck report report.jsonl; echo $?\n"
@@ -71,16 +71,31 @@ Test(retries, without_a_retry_it_halts_at_the_next_launch_or_at_the_exit) {
 }
 
 Test(retries, a_pool_is_shown_a_few_times_and_again_when_its_retry_fails) {
-    struct run r = run("WAY=pool checked $T/static-13 retries");
+    struct run r = run("WAY=pool ROUNDS=1100 checked $T/static-13 retries");
     ASSERT_TIMES(r.err, "cudacheck: error:", 5);
     ASSERT_TIMES(r.err, "no longer counts", 5);
-    cr_assert_eq(json_array_size(r.errors), 5);
-    r = run("WAY=pool LAST=15 checked $T/static-13 retries; cudacheck report report.jsonl 2>&1");
+    cr_assert_eq(json_array_size(r.errors), 1000);
+    r = run("WAY=pool ROUNDS=1100 LAST=1050 checked $T/static-13 retries; cudacheck report report.jsonl 2>&1");
     ASSERT_STATUS(r, 66);
     ASSERT_TIMES(r.err, "cudacheck: error:", 6);
     ASSERT_HAS(r.err, "1 error (2 with repeats)");
     ASSERT_HAS(r.out, "it asks for 2097152 bytes");
     ASSERT_HAS(r.out, "failed: 1 error\n");
+}
+
+Test(retries, the_failure_that_crashes_a_pool_is_in_the_report) {
+    struct run r = run("WAY=pool LAST=15 CRASHES=1 cudacheck sh -c '$T/static-13 retries; true'");
+    ASSERT_STATUS(r, 66);
+    ASSERT_HAS(r.err, "failed: 1 error");
+}
+
+Test(retries, a_signal_handler_can_leave_while_one_is_awaited, .disabled = SANITIZED) {
+    EACH(way, "quits", "execs") {
+        ASSERT_STATUS(run("for i in 1 2 3 4 5 6; do WAY=%s LD_PRELOAD=$LIBRARY timeout -s KILL 20 $T/static-13 "
+                          "is_interrupted_in_malloc || exit; done",
+                          *way),
+                      0);
+    }
 }
 
 Test(retries, one_process_cannot_take_back_anothers_error) {

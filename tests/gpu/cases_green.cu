@@ -61,5 +61,6 @@ CASE(green_default_stream) {
     show(flags);
     show(cudaStreamQuery(stream));
     cudaStreamSynchronize(stream);
+    cudaStreamDestroy(stream);
     cuCtxSetCurrent(primary);
 }

@@ -75,7 +75,9 @@ class Exact(Case):
         self.assertNotIn("times", run.findings()[0]["launches"][0])
 
     def test_the_default_stream_of_a_green_context(self):
-        self.assertIn(native(CASES, "green_default_stream").stdout.split()[1:3], (["0", "0"], ["1", "600"]))
+        unchecked, run = (runner(CASES, "green_default_stream") for runner in (native, checked))
+        self.assertIn(unchecked.stdout.split()[1:3], (["0", "0"], ["1", "600"]))
+        self.assertEqual((run.stdout, run.stderr), (unchecked.stdout, ""))
         finding = checked(CASES, "green_default_stream", "1").findings()[0]
         self.assert_blames(finding, "green_default_stream", "store_later(float*, unsigned long, int)")
 

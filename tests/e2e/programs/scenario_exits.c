@@ -69,6 +69,10 @@ static void call_exit(int number) { exit(0); }
 
 static void call_quick_exit(int number) { _exit(0); }
 
+static void call_exec(int number) { execl("/bin/true", "true", NULL); }
+
+SCENARIO(exec_at_a_signal) { exit_by(call_exec); }
+
 SCENARIO(never_waited_then_signal) { exit_by(call_exit); }
 
 SCENARIO(quick_exit_at_a_signal) { exit_by(call_quick_exit); }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -45,9 +46,11 @@ SCENARIO(ring_goes_wrong) {
 }
 
 SCENARIO(ring_goes_wrong_before_the_exit) {
+    void *stream = given("DESTROYED") ? new_non_blocking_stream() : NULL;
     LAUNCH(harmless, NULL);
     DRIVER(fake_ring_becomes)(getenv("RING"));
-    LAUNCH(scatter, NULL);
+    LAUNCH(scatter, stream);
+    if (stream) DRIVER(cuStreamDestroy_v2)(stream);
 }
 
 SCENARIO(ring_goes_wrong_on_a_second_gpu) {
@@ -58,13 +61,27 @@ SCENARIO(ring_goes_wrong_on_a_second_gpu) {
     fault_among_others(new_stream());
 }
 
-SCENARIO(in_a_sandbox) {
+static void enter_sandbox(void) {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     SEE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter}));
-    fault_among_others(new_stream());
+}
+
+SCENARIO(in_a_sandbox) {
+    struct rlimit limit;
+    enter_sandbox();
+    void *stream = new_stream();
+    if (given("CLOSES")) {
+        for (int fd = STDERR_FILENO + 1; fd < 1024; fd++) close(fd);
+    }
+    if (given("TAKES_ALL") && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
+        LAUNCH(harmless, stream);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    fault_among_others(stream);
 }
 
 SCENARIO(graph_beside_a_busy_stream) {

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "kernels.h"
@@ -31,9 +32,10 @@ static void in_threads(void *(*work)(void *), int count) {
 
 static void as_a_pool(void) {
     void *block = allocate(MOST);
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < (given("ROUNDS") ?: 20); round++) {
         void *cached = block;
         while (cudaMalloc(&block, round == given("LAST") - 1 ? TOO_MUCH : MOST) != 0) {
+            if (!cached && given("CRASHES")) abort();
             if (!cached) return;
             cudaFree(cached);
             cached = NULL;
@@ -50,6 +52,8 @@ SCENARIO(retries) {
     if (is("threads")) in_threads(halve_until_it_fits, 8);
     if (is("pool")) as_a_pool();
     if (is("another_line") && cudaMalloc(&block, TOO_MUCH)) SEE(cudaMalloc(&block, LITTLE));
+    if (is("after_exec") && cudaMalloc(&block, TOO_MUCH) && execl("/missing", "missing", NULL))
+        SEE(cudaMalloc(&block, LITTLE));
     if (is("physical") && DRIVER(cuMemCreate)(&handle, TOO_MUCH, NULL, 0))
         SEE(DRIVER(cuMemCreate)(&handle, LITTLE, NULL, 0));
     if (is("helper") && !allocate(TOO_MUCH) && cudaGetLastError()) SEE(!allocate(LITTLE));
@@ -100,9 +104,27 @@ SCENARIO(does_not_retry) {
     if (is("execs") && !fflush(stdout)) execl("/bin/true", "true", NULL);
 }
 
+static void leave(int number) {
+    if (is("execs")) execl("/bin/true", "true", NULL);
+    _exit(0);
+}
+
+static void *return_at_once(void *unused) { return NULL; }
+
+/* Once a process has had a second thread, malloc takes locks. */
+SCENARIO(is_interrupted_in_malloc) {
+    in_threads(return_at_once, 1);
+    allocate(TOO_MUCH);
+    signal(SIGALRM, leave);
+    ualarm(5000, 0);
+    for (void *volatile block;; free(block)) block = malloc(5000);
+}
+
 SCENARIO(replaces_itself) {
     cudaFree(NULL);
     if (is("killed")) raise(SIGKILL);
+    if (is("syscall_fails") && syscall(SYS_execve, "/missing", (char *[]){"missing", NULL}, NULL) == -1) raise(SIGKILL);
     execl("/missing", "missing", NULL);
+    if (is("fails")) raise(SIGKILL);
     execl("/bin/true", "true", NULL);
 }

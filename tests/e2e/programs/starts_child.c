@@ -32,6 +32,16 @@ static void replace(char **argv, char **words) {
 #endif
 }
 
+/* It runs before the constructors of all libraries. */
+static void close_early(int argc, char **argv, char **environment) {
+#if __GLIBC_PREREQ(2, 34)
+    if (IS("closes_early")) closefrom(3);
+#endif
+    if (IS("closes_early")) printf("%d\n", close(9));
+}
+
+__attribute__((section(".preinit_array"), used)) static typeof(close_early) *early_step = close_early;
+
 int main(int argc, char **argv) {
     char *words[] = {argv[2], "one", "two", NULL};
     char command[4096];
