@@ -44,17 +44,19 @@ static void release(const struct submission *submission) {
     submit_unlock(submission->stream);
 }
 
-/* A kernel's token shows when it runs. A graph may have none, or one for a part of it. */
-static bool is_timed_by_marks(const struct work *work) {
-    return settings()->kernel_timeout > 0 && work_is_launch(work) && (work->kind == WORK_GRAPH || !progress_is_on);
+/* A kernel's token shows when it starts. A graph may have none, or one for a later part of it. */
+static bool needs_mark_to_show_start(const struct work *work) {
+    return work_is_launch(work) && (work->kind == WORK_GRAPH || !progress_is_on);
 }
+
+static bool is_start_wanted(void) { return settings()->kernel_timeout > 0 || arming_is_on; }
 
 /* A position that only the launch's mark or token can finish shows when the launch starts. */
 OUT_OF_LINE static void join_and_mark(struct submission *submission, const struct work *work,
                                       const struct launch_details *details, bool can_mark) {
     struct stream *stream = submission->stream;
     bool is_probe = probes_are_due(stream, work);
-    submission->is_timed = can_mark && is_timed_by_marks(work);
+    submission->is_timed = can_mark && settings()->kernel_timeout > 0 && needs_mark_to_show_start(work);
     if (submission->is_timed || is_probe) history_add(&stream->history, &(struct work){.kind = WORK_NOTHING});
     submission->joined = legacy_join(stream);
     if (is_probe) probes_note(stream);
@@ -67,7 +69,7 @@ void submit_begin(struct submission *submission, struct stream *stream, const st
     *submission = (struct submission){0};
     struct context *context = stream ? stream->context : NULL;
     if (!context) return;
-    bool wants_marks = settings()->blame == BLAME_MARKS || is_timed_by_marks(work) || (arming_is_on && !progress_is_on);
+    bool wants_marks = settings()->blame == BLAME_MARKS || (is_start_wanted() && needs_mark_to_show_start(work));
     bool can_mark = wants_marks && marks_prepare(context);
     if (!submit_lock(stream) && !(stream = lock_twin(submission, stream))) return;
     if (stream->thread) stream_ends_watch_thread();

@@ -32,6 +32,10 @@ Test(dump, the_launch_is_certain_where_progress_leaves_suspects) {
     }
 }
 
+Test(dump, a_graph_whose_slot_shows_no_start_clears_what_was_waited_for) {
+    assert_blames_scatter(run("export FAKE_RING=frozen-graphs; " DUMP PROGRAM "graph_after_warming_up"), "captured");
+}
+
 Test(dump, a_call_that_meets_the_fault_first_is_in_the_same_finding) {
     struct run r = run("export FAKE_DUMP=early; " DUMP PROGRAM "fault");
     assert_points_at(only_error(r), "stack", "fault_noticed");

@@ -102,8 +102,8 @@ class Launches(Dump):
         finding = self.fault(LINES, "twice_in_graph", "0")
         self.assertIn(here("twice_in_graph 0"), map(first_place, finding["launches"]))
         self.assert_blames(self.fault(LINES, "twice_in_graph", "1"), "twice_in_graph 1", "load(float*, unsigned long)")
-        [launch] = self.fault(LINES, "twice_in_graph", "0", flags=["--sync"])["launches"]
-        self.assertEqual(first_place(launch), here("twice_in_graph 0"))
+        finding = self.fault(LINES, "twice_in_graph", "0", flags=["--sync"])
+        self.assertEqual([*map(first_place, finding["launches"])], [here("twice_in_graph 0")], finding["hint"])
 
     def test_other_contexts_and_modules(self):
         self.assertIn(here("second_context"), map(first_place, self.fault(CASES, "second_context")["launches"]))

@@ -31,6 +31,14 @@ SCENARIO(graph_of_one) { run_graph(instantiate(capture(&scatter, 0))); }
 
 SCENARIO(graph_of_four) { run_graph(instantiate(capture(&scatter, 2))); }
 
+SCENARIO(graph_after_warming_up) {
+    static struct fake_kernel kernel = {.symbol = "_Z7scatterIfLi2EEvPT_m"};
+    LAUNCH(kernel, new_non_blocking_stream());
+    cudaDeviceSynchronize();
+    kernel.fault = 700;
+    run_graph(instantiate(capture(&kernel, 2)));
+}
+
 SCENARIO(graph_keeps_its_shape) {
     void *graph = capture(&harmless, 2);
     size_t count;
