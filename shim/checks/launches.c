@@ -38,9 +38,9 @@ static void end(const struct launch *launch, int code) {
         accepted.token = submit_kernel_token(&launch->submission);
         accepted.kernel = launch->work.kernel;
     }
-    if (code != CODE_SUCCESS && !(api_code_is_sticky(code) && launch_blocks())) {
+    if (SELDOM(code != CODE_SUCCESS) && !(api_code_is_sticky(code) && launch_blocks())) {
         submit_refuse(&launch->submission);
-    } else if (launch->is_captured) {
+    } else if (SELDOM(launch->is_captured)) {
         graph_sites_add_captured(launch->stream_handle, launch->work.site);
     } else {
         submit_accept(&launch->submission, &accepted);
@@ -81,5 +81,5 @@ FLAT int launches_on_launch(struct call *call) {
     struct launch launch;
     if (!launch_read(call, 0, &launch)) return call_real(call);
     identify(&launch, call);
-    return options_strict(settings()) ? launch_strictly(call, &launch, 1) : launch_all(call, &launch, 1);
+    return SELDOM(options_strict(settings())) ? launch_strictly(call, &launch, 1) : launch_all(call, &launch, 1);
 }

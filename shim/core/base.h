@@ -16,6 +16,7 @@
 #define FLAT __attribute__((flatten)) /* inlines all that it calls, but for the next two */
 #define OUT_OF_LINE __attribute__((noinline))
 #define RARE __attribute__((noinline, cold)) /* keeps its code out of the caches that the usual path needs */
+#define SELDOM(condition) __builtin_expect(!!(condition), 0) /* the same for a branch */
 #define ON_LOAD __attribute__((constructor))
 
 /* A preloaded library's variables are in the static TLS block: reaching them takes no call and no allocation. */

@@ -13,7 +13,7 @@ enum { BUSY_CAPACITY = 32, BUSY_AFTER = 256 };
 static _Atomic uint64_t ticks;
 
 static void enter(struct history *history) {
-    while (atomic_flag_test_and_set_explicit(&history->guard, memory_order_acquire)) sched_yield();
+    while (SELDOM(atomic_flag_test_and_set_explicit(&history->guard, memory_order_acquire))) sched_yield();
 }
 
 static void leave(struct history *history) { atomic_flag_clear_explicit(&history->guard, memory_order_release); }
@@ -57,11 +57,11 @@ static void advance(struct ring *ring, size_t count) {
 
 static uint64_t first_needed(const struct history *history) {
     uint64_t cleared = history_cleared(history);
-    return history_is_checked(history) ? cleared : smaller(history->checked, cleared);
+    return SELDOM(!history_is_checked(history)) ? smaller(history->checked, cleared) : cleared;
 }
 
 static bool is_full(const struct history *history) {
-    return history->work.end - first_needed(history) >= larger(history->work.capacity, HISTORY_LEAST);
+    return SELDOM(history->work.end - first_needed(history) >= larger(history->work.capacity, HISTORY_LEAST));
 }
 
 bool history_is_cramped(const struct history *history) {
@@ -84,7 +84,7 @@ uint64_t history_add(struct history *history, const struct work *work) {
     added->order = UINT64_MAX;
     added->arguments_at = history->arguments.end;
     if (work->kind == WORK_WAIT) history->waits_end = position + 1;
-    if (settings_check(CHECKS_WITH_ZONES) && work_is_launch(work)) {
+    if (SELDOM(settings_check(CHECKS_WITH_ZONES)) && work_is_launch(work)) {
         if (history_is_checked(history)) set(&history->checked, position);
         set(&history->launches_end, position + 1);
     }

@@ -106,7 +106,7 @@ static inline uint64_t history_end(const struct history *history) { return histo
 static inline bool history_is_idle(const struct history *history) { return history->finished >= history->work.end; }
 /* No work before this has faulted. */
 static inline uint64_t history_cleared(const struct history *history) {
-    return arming_is_on ? history->proven : history->finished;
+    return SELDOM(arming_is_on) ? history->proven : history->finished;
 }
 /* A mark holds the low half of a position, so one from long ago would be misread. */
 static inline bool history_mark_is_stale(const struct history *history) {

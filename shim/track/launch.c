@@ -38,6 +38,15 @@ static bool read_from_config(const struct call *call, struct launch *launch) {
     return true;
 }
 
+/* Zeroed in one piece, it would take a string instruction, which is slow to start. */
+static void begin_work(struct work *work, enum work_kind kind) {
+    memset(work, 0, offsetof(struct work, order));
+    work->kind = kind;
+    work->kernel = NULL;
+    work->site = (struct site){0};
+    work->token = (struct token){0};
+}
+
 bool launch_read(const struct call *call, size_t index, struct launch *launch) {
     enum launch_form form = call->hook->variant;
     if (index > 0 && form != FORM_LIST) return false;
@@ -45,7 +54,7 @@ bool launch_read(const struct call *call, size_t index, struct launch *launch) {
     launch->stream_handle = streams_argument(call);
     launch->details = (struct launch_details){0};
     launch->records_event = false;
-    launch->work = (struct work){.kind = form == FORM_GRAPH ? WORK_GRAPH : WORK_KERNEL};
+    begin_work(&launch->work, form == FORM_GRAPH ? WORK_GRAPH : WORK_KERNEL);
     switch (form) {
     case FORM_LIST:
         return read_from_list(call, index, launch);

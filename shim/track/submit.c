@@ -69,16 +69,17 @@ void submit_begin(struct submission *submission, struct stream *stream, const st
     *submission = (struct submission){0};
     struct context *context = stream ? stream->context : NULL;
     if (!context) return;
-    bool wants_marks = settings()->blame == BLAME_MARKS || (is_start_wanted() && needs_mark_to_show_start(work));
+    bool wants_marks =
+        SELDOM(settings()->blame == BLAME_MARKS || (is_start_wanted() && needs_mark_to_show_start(work)));
     bool can_mark = wants_marks && marks_prepare(context);
-    if (!submit_lock(stream) && !(stream = lock_twin(submission, stream))) return;
+    if (SELDOM(!submit_lock(stream)) && !(stream = lock_twin(submission, stream))) return;
     if (stream->thread) stream_ends_watch_thread();
     struct history *history = &stream->history;
     if (history_end(history) % SHRINK_EVERY == 0 && history_is_cramped(history)) shrink_idle_histories();
 
     submission->stream = stream;
     submission->rivals_ended = stream->rivals_ended;
-    if (wants_marks || probes_are_due(stream, work)) {
+    if (SELDOM(wants_marks || probes_are_due(stream, work))) {
         join_and_mark(submission, work, details, can_mark && !submission->stuck_on);
     } else {
         submission->joined = legacy_join(stream);
