@@ -89,6 +89,16 @@ Test(stress, every_kind_of_finding_is_made_on_a_small_stack) {
     }
 }
 
+Test(stress, a_fiber_needs_at_most_6_kib_more_stack, .disabled = SANITIZED) {
+    EACH(inner, "fault", "graph_of_four", "passes_freed", "copy_causes", "fails_an_assert") {
+        struct run native = run("LD_BIND_NOW=1 INNER=%s $T/stress on_a_fiber | tail -1", *inner);
+        struct run r = run("LD_BIND_NOW=1 INNER=%s checked $T/stress on_a_fiber | tail -1", *inner);
+        long added = strtol(r.out, NULL, 10) - strtol(native.out, NULL, 10);
+        cr_assert(added > 0 && added <= 6 << 10, "%s: %ld bytes", *inner, added);
+        cr_assert_gt(json_array_size(r.errors), 0, "%s", *inner);
+    }
+}
+
 Test(stress, calls_from_constructors_destructors_and_handlers_are_checked) {
     EACH_MODE(mode) {
         EACH(place, "IN_CONSTRUCTOR=1 " STRESS "nothing", "IN_DESTRUCTOR=1 " STRESS "nothing", STRESS "in_exit_handler",

@@ -2,6 +2,8 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -77,26 +79,40 @@ CASE(sleeps_in_waits) {
     show(clock() - before < CLOCKS_PER_SEC / 10);
 }
 
-// The variant is the stack's size in KiB. Nothing that the thread does has been done before.
+static void *do_new_things(void *) {
+    float *block, value;
+    cudaMalloc(&block, 1024);
+    for (cudaStream_t stream : {new_stream(), cudaStreamLegacy, cudaStreamPerThread}) {
+        store<<<1, 1, 0, stream>>>(block, 0);
+        cudaGraphLaunch(graph_of(1), stream);
+        show(cudaStreamSynchronize(stream));
+    }
+    show(cudaMemcpy(&value, block, sizeof value, cudaMemcpyDeviceToHost));
+    show(cudaFree(block));
+    return nullptr;
+}
+
+// In these two the variant is the stack's size in KiB.
 CASE(on_a_small_stack) {
     pthread_attr_t attributes;
     pthread_t thread;
-    auto work = [](void *) -> void * {
-        float *block, value;
-        cudaMalloc(&block, 1024);
-        for (cudaStream_t stream : {new_stream(), cudaStreamLegacy, cudaStreamPerThread}) {
-            store<<<1, 1, 0, stream>>>(block, 0);
-            cudaGraphLaunch(graph_of(1), stream);
-            show(cudaStreamSynchronize(stream));
-        }
-        show(cudaMemcpy(&value, block, sizeof value, cudaMemcpyDeviceToHost));
-        show(cudaFree(block));
-        return nullptr;
-    };
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, variant * 1024);
-    show(pthread_create(&thread, &attributes, work, nullptr));
+    show(pthread_create(&thread, &attributes, do_new_things, nullptr));
     pthread_join(thread, nullptr);
+}
+
+CASE(on_a_fiber) {
+    const size_t guard = 1 << 20, size = variant * 1024;
+    char *stack = (char *)mmap(nullptr, guard + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + guard;
+    show(mprotect(stack, size, PROT_READ | PROT_WRITE));
+    ucontext_t caller, fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = {stack, 0, size};
+    fiber.uc_link = &caller;
+    void (*start)() = [] { do_new_things(nullptr); };
+    makecontext(&fiber, start, 0);
+    show(swapcontext(&caller, &fiber));
 }
 
 CASE(free_memory) {

@@ -104,6 +104,7 @@ class Undisturbed(Case):
 
     def test_a_small_stack(self):
         self.assert_same("on_a_small_stack", "28")
+        self.assert_same("on_a_fiber", "28")
 
     def test_free_memory(self):
         unchecked, with_us = (int(run(OPTIMIZED, "free_memory").stdout.split()[0]) for run in (native, checked))
