@@ -116,16 +116,20 @@ void dump_hold_arm(void) {
 static bool is_in_handler(void) { return kept_process == getpid() && stack_interruption() != INTERRUPTED_NOTHING; }
 
 void dump_hold_before_exec(void) {
-    if (!arming_is_on || !lifetime_is_running()) return;
+    if (!lifetime_is_running()) return;
     int saved_errno = errno;
     yield_to_signal();
     if (is_in_handler()) {
         hold();
     } else {
-        last_look_before_quick_exit();
+        last_look_before_exec();
         tell_wrappers(false);
     }
     errno = saved_errno;
+}
+
+void dump_hold_after_failed_exec(void) {
+    if (kept_process == getpid()) tell_wrappers(true);
 }
 
 void dump_hold_before_quick_exit(void) {

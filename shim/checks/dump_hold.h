@@ -5,6 +5,7 @@
 /* Call it at the first launch, and at the first after each last look. */
 void dump_hold_arm(void);
 
-/* These are safe in a signal handler and after vfork, and keep errno. */
+/* These are safe in a signal handler and after vfork. The first takes the place of last_look_before_exec. */
 void dump_hold_before_exec(void);
+void dump_hold_after_failed_exec(void);
 void dump_hold_before_quick_exit(void);

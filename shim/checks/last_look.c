@@ -22,7 +22,10 @@
 
 enum { RUNTIMES_MOST = 256 };
 
-static atomic_bool armed;
+static const char CUT_OFF[] = "it was not seen to end before the process called exec";
+
+static atomic_bool armed, is_exiting;
+static THREAD_LOCAL bool is_before_exec;
 static _Atomic uint64_t waited_up_to; /* by history_clock: the exit does not wait twice for the same work */
 
 /* A kernel can be meant to run until the exit cuts it off. */
@@ -32,6 +35,8 @@ static double time_limit(void) {
     if (!settings_limit_waits()) return USUAL_SECONDS;
     return settings()->sync_limit > 0 ? settings()->sync_limit : option_defaults.sync_limit;
 }
+
+static void add_gap(const char *reason) { coverage_add_gap(is_before_exec ? CUT_OFF : reason, NEVER_WAITED_FOR); }
 
 /* A stream that got work since the wait began is some other thread's business. The driver has the last word. */
 static bool is_awaited(struct stream *stream, uint64_t began) {
@@ -57,11 +62,11 @@ static int look_once(struct context *context, uint64_t began) {
         if (history_is_idle(&stream->history)) {
             if (code == CODE_NOT_READY && history_is_unconfirmed(&stream->history)) verdict = CODE_NOT_READY;
         } else if (code != CODE_NOT_READY && code != CODE_SUCCESS) {
-            coverage_add_gap("the driver would not answer", NEVER_WAITED_FOR);
+            add_gap("the driver would not answer");
         } else if (can_see_end(stream)) {
             verdict = CODE_NOT_READY;
         } else {
-            coverage_add_gap("its end cannot be seen", NEVER_WAITED_FOR);
+            add_gap("its end cannot be seen");
         }
     }
     return verdict;
@@ -73,7 +78,7 @@ static int look_until_idle(struct context *context, double start) {
     int code = CODE_SUCCESS;
     while (!fault_is_standing() && (code = look_once(context, began)) == CODE_NOT_READY) {
         if (seconds_now() - start >= time_limit()) {
-            coverage_add_gap("it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait", NEVER_WAITED_FOR);
+            add_gap("it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait");
             break;
         }
         looks_pause(start, seconds_now());
@@ -111,13 +116,12 @@ static void leave_unchecked(void) {
     FOR_EACH_STREAM(stream) is_busy |= history_cleared(&stream->history) < history_end(&stream->history);
     waited_up_to = history_clock();
     if (!is_busy || !lock_acquire_within(1)) return;
-    coverage_add_gap("the process exited from a signal handler", NEVER_WAITED_FOR);
+    add_gap("the process exited from a signal handler");
     lock_release();
 }
 
 /* `unsafe` is the least interruption that rules out calling CUDA. */
-static bool look_at_exit(enum interruption unsafe) {
-    if (!atomic_exchange(&armed, false) || !lifetime_is_running()) return false;
+static bool look(enum interruption unsafe, const char *occasion) {
     if (stack_interruption() >= unsafe) {
         leave_unchecked();
         return false;
@@ -126,20 +130,41 @@ static bool look_at_exit(enum interruption unsafe) {
     uint64_t errors = findings_error_events();
     double start = seconds_now();
     uint64_t began = history_clock();
-    FOR_EACH_CONTEXT(context) wait_for(context, start, NULL, "at exit: the program never waited for it");
+    FOR_EACH_CONTEXT(context) wait_for(context, start, NULL, occasion);
     waited_up_to = began;
     check_memory(NULL, NULL);
     errno = saved_errno;
     return findings_error_events() > errors && settings()->halt != HALT_NEVER;
 }
 
+static bool look_at_exit(enum interruption unsafe) {
+    return atomic_exchange(&armed, false) && lifetime_is_running() &&
+           look(unsafe, "at exit: the program never waited for it");
+}
+
 /* A signal handler that calls exit has CUDA clean up anyway. One that calls _exit counts on nothing being run. */
 static void at_exit(void) {
+    is_exiting = true;
     if (look_at_exit(INTERRUPTED_CUDA)) lifetime_halt();
 }
 
 void last_look_before_quick_exit(void) {
     if (lifetime_is_running() && look_at_exit(INTERRUPTED_PROGRAM)) lifetime_halt_at_once();
+}
+
+/* The look at exit stays armed, since the exec can fail. */
+void last_look_before_exec(void) {
+    if (is_exiting || !lifetime_is_running()) return;
+    is_before_exec = true;
+    if (look(INTERRUPTED_PROGRAM, "before an exec: the program had not waited for it")) lifetime_halt_at_once();
+    is_before_exec = false;
+}
+
+void last_look_after_failed_exec(void) {
+    if (is_exiting || !lifetime_is_running() || !lock_acquire_within(1)) return;
+    waited_up_to = 0;
+    coverage_close_gap(CUT_OFF);
+    lock_release();
 }
 
 /* By the first launch the runtime has registered its own handler, so ours runs before that. */

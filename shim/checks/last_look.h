@@ -10,8 +10,11 @@ void last_look_arm(void);
 /* The handler of cuDevicePrimaryCtxRetain, which each runtime calls once it has started. */
 int last_look_on_retain(struct call *call);
 
-/* For the ways out that run no exit handlers, exec among them. */
+/* For the ways out that run no exit handlers. */
 void last_look_before_quick_exit(void);
+
+void last_look_before_exec(void);
+void last_look_after_failed_exec(void);
 
 /* Call it before `call` ends the context. Its limit counts from `start` (see seconds_now). */
 void last_look_before_end(const struct call *call, struct context *context, double start);

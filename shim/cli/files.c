@@ -91,7 +91,8 @@ static void refuse_to_overwrite_program(const struct request *request, struct ou
     if (!file) return;
     bool is_program = fgets(start, sizeof start, file) && (starts_with(start, ELFMAG) || starts_with(start, "#!"));
     fclose(file);
-    if (is_program || (!request->merges && are_one_file(output.path, preloadable_search(request->words[0], found)))) {
+    if (is_program ||
+        (!request->merges && are_one_file(output.path, preloadable_search(request->words[0], found, sizeof found)))) {
         fail("%s would overwrite a program, %s", output.flag, output.path);
     }
 }

@@ -1,4 +1,4 @@
-/* What a start record says of its process. Each is one block from malloc. */
+/* What a start record says of its process. Each is one block from malloc, but for its record of exec. */
 #pragma once
 
 #include <jansson.h>
@@ -12,7 +12,8 @@ struct process {
     struct job_ranks *job; /* that expects its rank, or null */
     long rank;
     size_t bytes;
-    bool is_replaced;             /* by exec */
+    long execs;                   /* that have begun and not failed */
+    char *exec_record;            /* the last one, from malloc, or null */
     bool may_owe_dump;            /* it has launched kernels under dumps, and not made sure since that none faulted */
     const char *program, *script; /* these and `cwd` can be null */
     const char *command;          /* its first few hundred bytes */

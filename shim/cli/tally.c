@@ -18,7 +18,33 @@ static void add_gap(struct tally *tally, const char *reason, const char *what, u
     tally->dropped[index] += dropped;
 }
 
+static void add_coverage(struct tally *tally, const json_t *record) {
+    const json_t *coverage = json_object_get(record, "coverage");
+    FOR_EACH_ITEM(layer, json_object_get(coverage, "layers")) {
+        if (json_is_string(layer)) name_list_add(&tally->layers, json_string_value(layer));
+    }
+    FOR_EACH_ITEM(memory, json_object_get(coverage, "filled")) {
+        tally->filled_fresh |= glob_matches("fresh", json_string_value(memory));
+        tally->filled_freed |= glob_matches("freed", json_string_value(memory));
+    }
+    FOR_EACH_ITEM(gap, json_object_get(coverage, "unchecked"))
+    add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), field_number(gap, "count"));
+}
+
+static void keep_exec_record(struct tally *tally, struct process *process, const char *line) {
+    tally->running_bytes += (line ? strlen(line) : 0) - (process->exec_record ? strlen(process->exec_record) : 0);
+    free(process->exec_record);
+    process->exec_record = line ? must(strdup(line)) : NULL;
+}
+
+/* Where no summary has come, the last record of exec tells what was checked. */
 static void forget(struct tally *tally, struct process *process) {
+    if (process->exec_record) {
+        json_t *record = json_loads(process->exec_record, JSON_ALLOW_NUL, NULL);
+        add_coverage(tally, record);
+        json_decref(record);
+        keep_exec_record(tally, process, NULL);
+    }
     *(process->older ? &process->older->newer : &tally->oldest) = process->newer;
     *(process->newer ? &process->newer->older : &tally->newest) = process->older;
     map_take(&tally->running, process->key);
@@ -91,24 +117,11 @@ static void add_finding(struct tally *tally, const json_t *record, const char *l
     }
 }
 
-/* Only a summary's counts add up, since a process can write many records of exec. */
-static void add_coverage(struct tally *tally, const json_t *record, bool with_counts) {
-    const json_t *coverage = json_object_get(record, "coverage");
-    FOR_EACH_ITEM(layer, json_object_get(coverage, "layers")) {
-        if (json_is_string(layer)) name_list_add(&tally->layers, json_string_value(layer));
-    }
-    FOR_EACH_ITEM(memory, json_object_get(coverage, "filled")) {
-        tally->filled_fresh |= glob_matches("fresh", json_string_value(memory));
-        tally->filled_freed |= glob_matches("freed", json_string_value(memory));
-    }
-    FOR_EACH_ITEM(gap, json_object_get(coverage, "unchecked"))
-    add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), with_counts ? field_number(gap, "count") : 0);
-}
-
 static void add_summary(struct tally *tally, const json_t *record) {
     struct process *process = map_get(&tally->running, process_key(record));
     if (process && process->job) jobs_add_summary(&tally->jobs, process->job, process->rank);
-    if (process && !process->job && !process->is_replaced) tally->running_without_rank--;
+    if (process && !process->job && process->execs == 0) tally->running_without_rank--;
+    if (process) keep_exec_record(tally, process, NULL);
     if (process) forget(tally, process);
     tally->summaries++;
     tally->calls += field_number(record, "calls");
@@ -121,18 +134,18 @@ static void add_summary(struct tally *tally, const json_t *record) {
     json_object_foreach(json_object_get(record, "counts"), id, times) {
         merge_add_times(&tally->findings, id, (uint64_t)json_integer_value(times));
     }
-    add_coverage(tally, record, true);
+    add_coverage(tally, record);
 }
 
-/* While its last exec has not failed, a process owes no summary. A rank still does. */
-static void add_exec(struct tally *tally, const json_t *record) {
+/* While an exec of any of its threads has not failed, a process owes no summary. A rank still does. */
+static void add_exec(struct tally *tally, const json_t *record, const char *line) {
     struct process *process = map_get(&tally->running, process_key(record));
-    bool is_replaced = !field_flag(record, "failed");
     tally->has_context |= field_number(record, "contexts") > 0;
-    add_coverage(tally, record, false);
-    if (!process || process->job || process->is_replaced == is_replaced) return;
-    process->is_replaced = is_replaced;
-    tally->running_without_rank += is_replaced ? -1 : 1;
+    if (!process) return add_coverage(tally, record);
+    keep_exec_record(tally, process, line);
+    const bool was_replaced = process->execs > 0;
+    process->execs += field_flag(record, "failed") ? -was_replaced : 1;
+    if (!process->job) tally->running_without_rank += was_replaced - (process->execs > 0);
 }
 
 static void add_dump_state(struct tally *tally, const json_t *record) {
@@ -147,7 +160,7 @@ static void add_record(json_t *record, const char *line, void *data) {
         unsettled_settle(&tally->unsettled, record, add_settled, tally);
     if (strcmp(type, "retried") == 0) unsettled_take_back(&tally->unsettled, record);
     tally->has_retries |= strcmp(type, "retried") == 0;
-    if (strcmp(type, "exec") == 0) add_exec(tally, record);
+    if (strcmp(type, "exec") == 0) add_exec(tally, record, line);
     if (strcmp(type, "start") == 0) add_start(tally, record);
     if (strcmp(type, "context") == 0) tally->has_context = true;
     if (strcmp(type, "finding") == 0 || strcmp(type, "repeat") == 0 || strcmp(type, "suppressed") == 0)
@@ -192,7 +205,7 @@ struct tally *tally_collected(const char *path, const struct request *request, s
     struct tally *tally = tally_empty(rules);
     tally->jobs.is_one_host = true;
     char found[PATH_MAX];
-    const char *program = preloadable_search(request->words[0], found);
+    const char *program = preloadable_search(request->words[0], found, sizeof found);
     if (program) add_gap(tally, preloadable_obstacle(program), file_name_of(program), 0);
     add_unchecked_programs(tally, scratch_printf("%s" COLLECT_UNCHECKED, path));
     tally->incomplete = records_read_collected(path, add_record, tally);

@@ -1,6 +1,7 @@
 #include "core/preloadable.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -13,12 +14,23 @@ static bool can_run(const char *path, struct stat *status) {
     return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
 }
 
-const char *preloadable_search(const char *name, char found[PATH_MAX]) {
-    if (strchr(name, '/')) return name;
-    const char *folders = getenv("PATH");
-    for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
+static const char *search_path(void) { return getenv("PATH") ?: "/bin:/usr/bin"; }
+
+size_t preloadable_search_size(const char *name) {
+    size_t longest = 0;
+    for (const char *folder = search_path(); *folder; folder += *folder == ':') {
         size_t length = strcspn(folder, ":");
-        if (length + 1 + strlen(name) < PATH_MAX) {
+        longest = larger(longest, length);
+        folder += length;
+    }
+    return smaller(longest + strlen(name) + 2, PATH_MAX);
+}
+
+const char *preloadable_search(const char *name, char *found, size_t size) {
+    if (strchr(name, '/')) return name;
+    for (const char *folder = search_path();; folder++) {
+        size_t length = strcspn(folder, ":");
+        if (length + 1 + strlen(name) < size) {
             char *end = mempcpy(found, folder, length);
             if (length) *end++ = '/';
             memcpy(end, name, strlen(name) + 1);
@@ -27,6 +39,12 @@ const char *preloadable_search(const char *name, char found[PATH_MAX]) {
         folder += length;
         if (!*folder) return NULL;
     }
+}
+
+bool preloadable_exists(const char *name, bool searches) {
+    char found[searches ? preloadable_search_size(name) : 1];
+    const char *path = searches ? preloadable_search(name, found, sizeof found) : name;
+    return path && (access(path, F_OK) == 0 || errno != ENOENT);
 }
 
 static const char *privilege_of(const char *path, const struct stat *status) {

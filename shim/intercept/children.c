@@ -6,29 +6,40 @@
 #include "checks/dump_hold.h"
 #include "checks/last_look.h"
 #include "core/next.h"
+#include "core/preloadable.h"
+#include "dump/arming.h"
 #include "intercept/gate.h"
 #include "intercept/newer.h"
 #include "intercept/unchecked.h"
 #include "report/lifetime.h"
 
-static void finish_reporting(void) {
-    dump_hold_before_exec();
-    last_look_before_quick_exit();
+static THREAD_LOCAL bool is_announced; /* the exec in progress */
+
+static void announce(void) {
+    (arming_is_on ? dump_hold_before_exec : last_look_before_exec)();
     lifetime_at_exec(false);
 }
 
 static int after_exec(int result) {
+    if (!is_announced) return result;
+    int saved_errno = errno;
+    last_look_after_failed_exec();
+    dump_hold_after_failed_exec();
     lifetime_at_exec(true);
+    errno = saved_errno;
     return result;
 }
 
+/* A search of PATH, such as Python's, tries many files that are not there. Those calls do not wait for the GPU. */
 static void before_exec(const char *name, unsigned how, char *const environment[]) {
-    finish_reporting();
+    is_announced = lifetime_is_running() && name && preloadable_exists(name, how & START_SEARCHES);
+    if (is_announced) announce();
     unchecked_note_program(name, how, environment);
 }
 
 static void before_exec_at(int fd, const char *name, char *const environment[]) {
-    finish_reporting();
+    is_announced = true;
+    announce();
     unchecked_note_program_at(fd, name, environment);
 }
 

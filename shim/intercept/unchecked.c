@@ -11,7 +11,7 @@
 #include "core/preloadable.h"
 #include "core/settings.h"
 
-enum { COMMAND_SHOWN = 200 };
+enum { COMMAND_SHOWN = 200, LINK_READ = 512 };
 
 /* Of two assignments, the loader takes the last, and getenv the first. */
 static const char *what_is_lost(char *const environment[]) {
@@ -51,8 +51,8 @@ static void tell_wrappers(const char *reason, const char *program) {
 static bool is_wanted(void) { return settings_collect_paths() && !settings()->disable; }
 
 OUT_OF_LINE static void examine(const char *name, unsigned how, char *const environment[]) {
-    char found[PATH_MAX];
-    const char *path = how & START_SEARCHES ? preloadable_search(name, found) : name;
+    char found[how & START_SEARCHES ? preloadable_search_size(name) : 1];
+    const char *path = how & START_SEARCHES ? preloadable_search(name, found, sizeof found) : name;
     bool is_there = path && access(path, X_OK) == 0;
     if (!is_there && !(how & START_IS_CERTAIN)) return;
     const char *obstacle = is_there ? preloadable_obstacle(path) : NULL;
@@ -67,8 +67,8 @@ void unchecked_note_program(const char *name, unsigned how, char *const environm
 
 /* A file that is only in memory, or was removed, has a name but no other path than this. */
 OUT_OF_LINE static void examine_at(int fd, const char *name, char *const environment[]) {
-    char path[PATH_MAX];
-    char target[PATH_MAX] = "";
+    char path[sizeof "/proc/self/fd/-2147483648/" + strnlen(name, PATH_MAX)];
+    char target[LINK_READ] = "";
     snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", fd, *name ? "/" : "", name);
     if (access(path, X_OK) != 0 || (!*name && readlink(path, target, sizeof target - 1) < 0)) return;
     tell_wrappers(preloadable_obstacle(path) ?: what_is_lost(environment), file_name_of(*name ? name : target));

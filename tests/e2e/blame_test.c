@@ -140,6 +140,34 @@ Test(blame, an_exec_loses_neither_a_fault_nor_what_went_unchecked) {
     ASSERT_HAS(run("cudacheck $T/static-13 exec_at_a_signal").err, "not checked: work that the program never waited");
 }
 
+Test(blame, an_exec_is_the_end_of_a_program_that_only_sets_too) {
+    struct run r = run("cudacheck $T/static-13 sets_then_execs");
+    ASSERT_STATUS(r, 66);
+    ASSERT_HAS(r.err, "before an exec");
+}
+
+Test(blame, a_failed_exec_leaves_the_look_at_exit_in_place) {
+    EACH(file, "/missing", "/") {
+        struct run r = run("FILE=%s cudacheck $T/static-13 faults_after_a_failed_exec", *file);
+        ASSERT_STATUS(r, 66);
+        ASSERT_HAS(r.err, "at exit");
+    }
+}
+
+Test(blame, a_failed_exec_leaves_no_gap) {
+    struct run r = run("FILE=/ cudacheck --checks=leaks --report=report.jsonl $T/static-13 waits_after_a_failed_exec");
+    cr_assert_str_eq(r.out, "13\n0\n");
+    ASSERT_HAS(at(r.records, "1.coverage"), "never waited for");
+    ASSERT_TIMES(r.err, "never waited for", 0);
+    ASSERT_TIMES(r.err, "not checked: leaks", 0);
+}
+
+Test(blame, an_exec_fits_on_a_small_signal_stack, .disabled = SANITIZED) {
+    EACH(way, "", "SEARCHES=1", "BY_DESCRIPTOR=1") {
+        ASSERT_STATUS(run("%s cudacheck $T/static-13 exec_on_a_small_signal_stack", *way), 0);
+    }
+}
+
 Test(blame, a_fault_that_nobody_waits_for_is_found) {
     EACH(scenario, "never_waited", "never_waited_then_reset", "never_waited_then_released",
          "never_waited_then_destroyed", "never_waited_then_quick_exit", "never_waited_then_signal") {

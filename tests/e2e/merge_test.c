@@ -178,3 +178,11 @@ Test(merge, a_process_that_calls_exec_owes_no_summary) {
     EACH(way, "WAY=killed", "WAY=fails", "WAY=syscall_fails") ASSERT_STATUS(run(command, *way), 67);
     ASSERT_STATUS(run(command, "RANK=0 WORLD_SIZE=1"), 67);
 }
+
+Test(merge, another_threads_failed_exec_does_not_undo_that) {
+    const char *command =
+        "checked $T/static-13 replaces_itself; grep -v '\"type\":\"exec' report.jsonl >mixed.jsonl\n"
+        "for failed in %s; do grep -m1 failed.:$failed report.jsonl; done >>mixed.jsonl; cudacheck report mixed.jsonl";
+    ASSERT_STATUS(run(command, "false false true"), 0);
+    ASSERT_STATUS(run(command, "false false true true"), 67);
+}

@@ -1,6 +1,9 @@
 /* Work that the program never waits for. */
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "kernels.h"
@@ -39,6 +42,30 @@ SCENARIO(never_waited_then_exec) {
     execvp("true", (char *[]){"true", NULL});
 }
 
+static void fail_to_exec(void) { execl(getenv("FILE"), "none", NULL); }
+
+SCENARIO(faults_after_a_failed_exec) {
+    static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
+    pause_gpu();
+    LAUNCH(late, NULL);
+    fail_to_exec();
+    flag = 1;
+}
+
+SCENARIO(waits_after_a_failed_exec) {
+    LAUNCH(polls_flag, NULL);
+    fail_to_exec();
+    SEE(errno);
+    flag = 1;
+    SEE(cudaDeviceSynchronize());
+}
+
+SCENARIO(sets_then_execs) {
+    pause_gpu();
+    DRIVER(cuMemsetD8Async)(0, 0, 8, NULL);
+    execlp("true", "true", NULL);
+}
+
 static void clean_up(int signal) {
     in_thread(&harmless);
     cudaDeviceSynchronize();
@@ -72,6 +99,24 @@ static void call_quick_exit(int number) { _exit(0); }
 static void call_exec(int number) { execl("/bin/true", "true", NULL); }
 
 SCENARIO(exec_at_a_signal) { exit_by(call_exec); }
+
+static void call_any_exec(int number) {
+    char *words[] = {"true", NULL};
+    if (given("SEARCHES")) execvp(words[0], words);
+    if (given("BY_DESCRIPTOR")) fexecve(open("/bin/true", O_RDONLY), words, environ);
+    execv("/bin/true", words);
+}
+
+SCENARIO(exec_on_a_small_signal_stack) {
+    enum { GUARD = 1 << 16, SIZE = 8192 };
+    char *guard = mmap(NULL, GUARD + SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(guard + GUARD, SIZE, PROT_READ | PROT_WRITE);
+    sigaltstack(&(stack_t){.ss_sp = guard + GUARD, .ss_size = SIZE}, NULL);
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = call_any_exec, .sa_flags = SA_ONSTACK}, NULL);
+    LAUNCH(harmless, NULL);
+    raise(SIGHUP);
+    exit(1);
+}
 
 SCENARIO(never_waited_then_signal) { exit_by(call_exit); }
 

@@ -52,8 +52,7 @@ SCENARIO(retries) {
     if (is("threads")) in_threads(halve_until_it_fits, 8);
     if (is("pool")) as_a_pool();
     if (is("another_line") && cudaMalloc(&block, TOO_MUCH)) SEE(cudaMalloc(&block, LITTLE));
-    if (is("after_exec") && cudaMalloc(&block, TOO_MUCH) && execl("/missing", "missing", NULL))
-        SEE(cudaMalloc(&block, LITTLE));
+    if (is("after_exec") && cudaMalloc(&block, TOO_MUCH) && execl("/", "folder", NULL)) SEE(cudaMalloc(&block, LITTLE));
     if (is("physical") && DRIVER(cuMemCreate)(&handle, TOO_MUCH, NULL, 0))
         SEE(DRIVER(cuMemCreate)(&handle, LITTLE, NULL, 0));
     if (is("helper") && !allocate(TOO_MUCH) && cudaGetLastError()) SEE(!allocate(LITTLE));
@@ -123,8 +122,8 @@ SCENARIO(is_interrupted_in_malloc) {
 SCENARIO(replaces_itself) {
     cudaFree(NULL);
     if (is("killed")) raise(SIGKILL);
-    if (is("syscall_fails") && syscall(SYS_execve, "/missing", (char *[]){"missing", NULL}, NULL) == -1) raise(SIGKILL);
-    execl("/missing", "missing", NULL);
+    if (is("syscall_fails") && syscall(SYS_execve, "/", (char *[]){"missing", NULL}, NULL) == -1) raise(SIGKILL);
+    execl("/", "missing", NULL);
     if (is("fails")) raise(SIGKILL);
     execl("/bin/true", "true", NULL);
 }
