@@ -3,9 +3,9 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 
 #include <chrono>
 #include <vector>
