@@ -42,7 +42,7 @@ SCENARIO(never_waited_then_exec) {
     execvp("true", (char *[]){"true", NULL});
 }
 
-static void fail_to_exec(void) { execl(getenv("FILE"), "none", NULL); }
+static void fail_to_exec(void) { execl(getenv("FILE") ?: "", "none", NULL); }
 
 SCENARIO(faults_after_a_failed_exec) {
     static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
