@@ -1,14 +1,13 @@
 """BLAME=progress against the real driver: it is exact, and the program does not feel it."""
 
 import os
-import subprocess
 import sys
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 from support import BUILD, CASES, OPTIMIZED, Case, checked, dumped, native
 
 SCHEDULES = int(os.environ.get("SCHEDULES", "40"))
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
 
 
 def grids(finding):
@@ -16,6 +15,8 @@ def grids(finding):
 
 
 def judge(run):
+    if not run.stdout or "NoDevice" in run.stderr:
+        return f"WRONG: it did not run: {run.stderr[:200]}"
     guilty, is_alone = map(int, run.stdout.split()[:2])
     if len(run.findings()) != 1:
         return f"WRONG: {len(run.findings())} findings"
@@ -32,26 +33,22 @@ def judge(run):
 
 
 class Schedules(Case):
-    def check(self, count, run_one, at_once):
-        def outcome(seed):
-            try:
-                return judge(run_one(OPTIMIZED, "schedule", str(seed), timeout=10))
-            except subprocess.TimeoutExpired:
-                return None  # CUDA's own wait can hang when several processes fault at once
+    """They run one at a time, since faults of several processes at once can hang in CUDA's own wait."""
 
-        with ThreadPoolExecutor(at_once) as pool:
-            outcomes = list(pool.map(outcome, range(count)))
-        again = outcomes.count(None)
-        outcomes = [each or outcome(seed) or "WRONG: it hangs" for seed, each in enumerate(outcomes)]
-        print(dict(Counter(each.split(":")[0] for each in outcomes)), f"{again} run again", file=sys.stderr, end=" ")
-        self.maxDiff = None
-        self.assertEqual([(seed, each) for seed, each in enumerate(outcomes) if each.startswith("WRONG")], [])
+    def check(self, count, run_one):
+        outcomes = Counter()
+        for seed in range(FIRST_SEED, FIRST_SEED + count):
+            outcome = judge(run_one(OPTIMIZED, "schedule", str(seed), timeout=20))
+            self.assertNotIn("WRONG", outcome, f"seed {seed}, after {dict(outcomes)}")
+            outcomes[outcome] += 1
+            if sum(outcomes.values()) % 50 == 0 or sum(outcomes.values()) == count:
+                print(f"seeds {FIRST_SEED} to {seed}: {dict(outcomes)}", file=sys.stderr)
 
     def test_default(self):
-        self.check(SCHEDULES, checked, at_once=4)
+        self.check(SCHEDULES, checked)
 
     def test_dump(self):
-        self.check(30, dumped, at_once=1)
+        self.check(30, dumped)
 
 
 class Exact(Case):
