@@ -12,7 +12,7 @@ struct process {
     struct job_ranks *job; /* that expects its rank, or null */
     long rank;
     size_t bytes;
-    long execs;                   /* that have begun and not failed */
+    long execs;                   /* that have begun and not failed; not counted for a rank */
     char *exec_record;            /* the last one, from malloc, or null */
     bool may_owe_dump;            /* it has launched kernels under dumps, and not made sure since that none faulted */
     const char *program, *script; /* these and `cwd` can be null */

@@ -40,7 +40,7 @@ static void keep_exec_record(struct tally *tally, struct process *process, const
 /* Where no summary has come, the last record of exec tells what was checked. */
 static void forget(struct tally *tally, struct process *process) {
     if (process->exec_record) {
-        json_t *record = json_loads(process->exec_record, JSON_ALLOW_NUL, NULL);
+        json_t *record = must(records_parse(process->exec_record));
         add_coverage(tally, record);
         json_decref(record);
         keep_exec_record(tally, process, NULL);
@@ -119,10 +119,12 @@ static void add_finding(struct tally *tally, const json_t *record, const char *l
 
 static void add_summary(struct tally *tally, const json_t *record) {
     struct process *process = map_get(&tally->running, process_key(record));
-    if (process && process->job) jobs_add_summary(&tally->jobs, process->job, process->rank);
-    if (process && !process->job && process->execs == 0) tally->running_without_rank--;
-    if (process) keep_exec_record(tally, process, NULL);
-    if (process) forget(tally, process);
+    if (process) {
+        if (process->job) jobs_add_summary(&tally->jobs, process->job, process->rank);
+        if (!process->job && process->execs == 0) tally->running_without_rank--;
+        keep_exec_record(tally, process, NULL);
+        forget(tally, process);
+    }
     tally->summaries++;
     tally->calls += field_number(record, "calls");
     tally->launches += field_number(record, "launch_count");
@@ -143,9 +145,12 @@ static void add_exec(struct tally *tally, const json_t *record, const char *line
     tally->has_context |= field_number(record, "contexts") > 0;
     if (!process) return add_coverage(tally, record);
     keep_exec_record(tally, process, line);
-    const bool was_replaced = process->execs > 0;
-    process->execs += field_flag(record, "failed") ? -was_replaced : 1;
-    if (!process->job) tally->running_without_rank += was_replaced - (process->execs > 0);
+    if (process->job) return;
+    if (!field_flag(record, "failed")) {
+        if (process->execs++ == 0) tally->running_without_rank--;
+    } else if (process->execs > 0 && --process->execs == 0) {
+        tally->running_without_rank++;
+    }
 }
 
 static void add_dump_state(struct tally *tally, const json_t *record) {

@@ -37,11 +37,11 @@ class Schedules(Case):
 
     def check(self, count, run_one):
         outcomes = Counter()
-        for seed in range(FIRST_SEED, FIRST_SEED + count):
+        for done, seed in enumerate(range(FIRST_SEED, FIRST_SEED + count), 1):
             outcome = judge(run_one(OPTIMIZED, "schedule", str(seed), timeout=20))
             self.assertNotIn("WRONG", outcome, f"seed {seed}, after {dict(outcomes)}")
             outcomes[outcome] += 1
-            if sum(outcomes.values()) % 50 == 0 or sum(outcomes.values()) == count:
+            if done % 50 == 0 or done == count:
                 print(f"seeds {FIRST_SEED} to {seed}: {dict(outcomes)}", file=sys.stderr)
 
     def test_default(self):
