@@ -88,8 +88,8 @@ $(T)/linked_driver: $(FAKE)/libcuda.so.1
 $(T)/linked_driver $(T)/plugin_host $(T)/looks_for_cuda $(T)/starts_child: $(T)/%: $(PROGRAMS)/%.c $(TEST_HEADERS)
 	$(TEST_CC) $(sources) -ldl -o $@
 
-$(T)/other_preload.so $(T)/keeps_pointers.so $(T)/wraps_malloc.so $(T)/wraps_dlsym.so $(T)/wraps_dlclose.so: \
-		$(T)/%.so: $(PROGRAMS)/%.c $(TEST_HEADERS)
+$(T)/other_preload.so $(T)/keeps_pointers.so $(T)/wraps_malloc.so $(T)/wraps_dlsym.so $(T)/wraps_dlclose.so \
+		$(T)/wraps_atexit.so: $(T)/%.so: $(PROGRAMS)/%.c $(TEST_HEADERS)
 	$(TEST_CC) -O2 -shared $(sources) -ldl -o $@
 
 $(T)/library.so: $(PROGRAMS)/library.c $(FAKE)/libcudart.so.13 $(TEST_HEADERS)
@@ -155,7 +155,7 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
-                 wraps_dlclose.so linked_driver-not-pie starts_child $(RUNTIMES:%=real/%/static)
+                 wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child $(RUNTIMES:%=real/%/static)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 

@@ -11,6 +11,7 @@
 #include "checks/aborts.h"
 #include "checks/last_look.h"
 #include "core/coverage.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
 #include "core/signal_watch.h"
@@ -109,7 +110,7 @@ void dump_hold_arm(void) {
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     if (!has_keeper) return;
     kept_process = getpid();
-    atexit(yield_to_signal);
+    fork_guard_atexit(yield_to_signal);
     signal_watch_end(on_fatal_signal);
 }
 

@@ -9,6 +9,7 @@
 #include "checks/uninit.h"
 #include "core/coverage.h"
 #include "core/driver.h"
+#include "core/fork_guard.h"
 #include "core/lock.h"
 #include "core/settings.h"
 #include "report/findings.h"
@@ -170,7 +171,7 @@ void last_look_after_failed_exec(void) {
 /* By the first launch the runtime has registered its own handler, so ours runs before that. */
 void last_look_arm(void) {
     if (armed || atomic_exchange(&armed, true)) return;
-    atexit(at_exit);
+    fork_guard_atexit(at_exit);
     dump_hold_arm();
 }
 
@@ -178,7 +179,7 @@ void last_look_arm(void) {
 int last_look_on_retain(struct call *call) {
     static atomic_int times;
     int code = calibration_on_context(call);
-    if (armed && times < RUNTIMES_MOST && ++times) atexit(at_exit);
+    if (code == CODE_SUCCESS && armed && times < RUNTIMES_MOST && ++times) fork_guard_atexit(at_exit);
     return code;
 }
 

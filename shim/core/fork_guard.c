@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "core/base.h"
 
@@ -62,6 +63,12 @@ void fork_guard_leave(void) {
         threads_inside--;
     }
     depth--;
+}
+
+void fork_guard_atexit(void (*handler)(void)) {
+    fork_guard_enter();
+    atexit(handler);
+    fork_guard_leave();
 }
 
 /* A signal handler can fork while its own thread is inside, or on its way in or out. */

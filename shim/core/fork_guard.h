@@ -10,6 +10,9 @@
 void fork_guard_enter(void);
 void fork_guard_leave(void);
 
+/* atexit, whose lock glibc does not renew either. */
+void fork_guard_atexit(void (*handler)(void));
+
 /* Call it before any library's constructor has run. */
 void fork_guard_come_first(void);
 

@@ -49,6 +49,10 @@ Test(stress, another_librarys_handler_can_call_cuda_in_the_child, .disabled = !C
     ASSERT_TIMES(r.err, "1 error in 1 call", 2);
 }
 
+Test(stress, a_fork_waits_while_we_add_an_exit_handler, .disabled = SANITIZED) {
+    ASSERT_HAS(run("LD_PRELOAD=$LIBRARY:$T/wraps_atexit.so $T/static-13 fault").out, "free\n");
+}
+
 Test(stress, forks_that_overlap_do_not_shut_other_threads_out) {
     cr_assert_str_eq(run(STRESS "works_beside_overlapping_forks").out, "0\n");
 }
