@@ -77,7 +77,7 @@ RARE int launches_on_list(struct call *call) {
 }
 
 /* The driver runs below this frame, on a stack that may have little to spare. */
-FLAT int launches_on_launch(struct call *call) {
+HOT FLAT int launches_on_launch(struct call *call) {
     struct launch launch;
     if (!launch_read(call, 0, &launch)) return call_real(call);
     identify(&launch, call);

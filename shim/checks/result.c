@@ -53,7 +53,7 @@ static void check_failure(const struct call *call, int code) {
 bool result_check(const struct call *call, int code) {
     uint64_t errors = findings_error_events();
     if (code != CODE_SUCCESS || call->fault) check_failure(call, code);
-    if (retries_are_awaited) retries_follow(call, code);
+    if (this_thread.awaits_retry) retries_follow(call, code);
     return findings_error_events() > errors;
 }
 

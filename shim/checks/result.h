@@ -4,8 +4,8 @@
 #include "checks/retries.h"
 #include "core/call.h"
 
-/* For a call that the program made, if it or a call underneath failed, or retries_are_awaited. Returns whether it was
- * an error, or has settled an earlier one. */
+/* For a call that the program made, if it or a call underneath failed, or its thread awaits a retry. Returns whether it
+ * was an error, or has settled an earlier one. */
 bool result_check(const struct call *call, int code);
 
 /* For a call that failed underneath another. `log_length` is what the driver's log held before it. */

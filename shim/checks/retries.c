@@ -39,7 +39,6 @@ struct awaited {
     struct failed failures[AWAITED_MAX]; /* oldest first */
 };
 
-THREAD_LOCAL bool retries_are_awaited;
 static THREAD_LOCAL void *own;
 
 static uint64_t size_of(const struct call *call) {
@@ -94,7 +93,7 @@ static void end(struct awaited *awaited, size_t index, const char *retried_by) {
     struct failed *failed = &awaited->failures[index];
     struct attempt *attempt = failed->attempt;
     memmove(failed, failed + 1, (--awaited->count - index) * sizeof *failed);
-    retries_are_awaited = awaited->count > 0;
+    this_thread.awaits_retry = awaited->count > 0;
     if (retried_by) {
         attempts_take_back(attempt, retried_by);
     } else {
@@ -112,7 +111,7 @@ bool retries_may_follow(const struct call *call, int code) {
 
 bool retries_repeat(const struct call *call, uint64_t site) {
     struct awaited *awaited = own;
-    if (!retries_are_awaited) return false;
+    if (!this_thread.awaits_retry) return false;
     struct request request = request_of(call);
     for (struct failed *failed = awaited->failures; failed < awaited->failures + awaited->count; failed++) {
         const struct request *first = &failed->request;
@@ -134,7 +133,7 @@ void retries_await(const struct call *call, uint64_t site, struct attempt *attem
     if (awaited->count == AWAITED_MAX) end(awaited, 0, NULL);
     awaited->failures[awaited->count++] =
         (struct failed){.request = request_of(call), .attempt = attempt, .site = site};
-    retries_are_awaited = true;
+    this_thread.awaits_retry = true;
 }
 
 /* A retry that succeeds at the third try makes good the first failure too, whatever the second try's variable. */
@@ -190,7 +189,7 @@ void retries_follow(const struct call *call, int code) {
 /* The failures are the parent's. */
 static void forget(void) {
     if (own) ((struct awaited *)own)->count = 0;
-    retries_are_awaited = false;
+    this_thread.awaits_retry = false;
 }
 
 IN_FORKED_CHILD(forget)

@@ -3,10 +3,8 @@
 #pragma once
 
 #include "core/call.h"
+#include "core/this_thread.h"
 #include "report/attempts.h"
-
-/* While it is set, retries_follow must hear of each call that the thread makes. */
-extern THREAD_LOCAL bool retries_are_awaited;
 
 /* Whether the failure is one that a retry can make good. */
 bool retries_may_follow(const struct call *call, int code);

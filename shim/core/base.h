@@ -17,6 +17,8 @@
 #define OUT_OF_LINE __attribute__((noinline))
 #define RARE __attribute__((noinline, cold)) /* keeps its code out of the caches that the usual path needs */
 #define SELDOM(condition) __builtin_expect(!!(condition), 0) /* the same for a branch */
+#define USUALLY(condition) __builtin_expect(!!(condition), 1)
+#define HOT __attribute__((hot)) /* puts the path of each call and launch on few pages */
 #define ON_LOAD __attribute__((constructor))
 
 /* A preloaded library's variables are in the static TLS block: reaching them takes no call and no allocation. */
@@ -42,6 +44,12 @@ static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
 /* `unit` is a power of two. */
 static inline uint64_t rounded_up(uint64_t value, uint64_t unit) { return (value + unit - 1) & -unit; }
+
+enum { CACHE_LINE = 64 };
+
+static inline void prefetch(const void *start, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE) __builtin_prefetch((const char *)start + at, 0, 2);
+}
 
 static inline void sleep_for(double seconds) {
     nanosleep(&(struct timespec){(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)}, NULL);

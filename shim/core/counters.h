@@ -3,17 +3,14 @@
 
 #include <stdatomic.h>
 
-#include "core/base.h"
+#include "core/this_thread.h"
 
 enum counter { COUNTER_CALLS, COUNTER_LAUNCHES, COUNTER_CONTEXTS, COUNTER_KINDS };
-
-/* The counts that this thread alone writes, or null. */
-extern THREAD_LOCAL _Atomic uint64_t *counters_of_thread;
 
 RARE void counter_add_slowly(enum counter counter);
 
 static inline void counter_add(enum counter counter) {
-    _Atomic uint64_t *own = counters_of_thread;
+    _Atomic uint64_t *own = this_thread.counts;
     if (own) {
         atomic_store_explicit(&own[counter], own[counter] + 1, memory_order_relaxed);
     } else {
@@ -23,7 +20,7 @@ static inline void counter_add(enum counter counter) {
 
 /* This thread's own count; always 0 for a thread that shares one. */
 static inline uint64_t counter_of_thread(enum counter counter) {
-    return counters_of_thread ? counters_of_thread[counter] : 0;
+    return this_thread.counts ? this_thread.counts[counter] : 0;
 }
 
 uint64_t counter_total(enum counter counter);

@@ -6,7 +6,6 @@
 #include "core/loader.h"
 
 struct driver driver;
-THREAD_LOCAL bool driver_call_is_ours;
 
 static _Atomic uintptr_t driver_start;
 

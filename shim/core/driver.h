@@ -3,7 +3,7 @@
 
 #include "api/cuda_abi.h"
 #include "api/memory_abi.h"
-#include "core/base.h"
+#include "core/this_thread.h"
 
 typedef void driver_log_callback(void *data, int level, char *message, size_t length);
 
@@ -92,15 +92,12 @@ struct driver {
 
 extern struct driver driver;
 
-/* True during a DRIVER call. What the driver logs then explains nothing that the program did. */
-extern THREAD_LOCAL bool driver_call_is_ours;
-
 /* Calls a driver function. One that this driver lacks fails as "not supported". */
 #define DRIVER(name, ...)                                                              \
     ({                                                                                 \
-        driver_call_is_ours = true;                                                    \
+        this_thread.is_in_own_call = true;                                             \
         int driver_code = driver.name ? driver.name(__VA_ARGS__) : CODE_NOT_SUPPORTED; \
-        driver_call_is_ours = false;                                                   \
+        this_thread.is_in_own_call = false;                                            \
         driver_code;                                                                   \
     })
 

@@ -9,9 +9,6 @@
 
 enum { ROOM_LEAST = 48 << 10 };
 
-THREAD_LOCAL void *spare_stack;
-THREAD_LOCAL uintptr_t spare_stack_limit = UINTPTR_MAX;
-
 static THREAD_LOCAL uintptr_t bottom;
 
 /* The main thread's stack grows, and asking about it would read a file. */
@@ -19,19 +16,19 @@ static void find_bounds(void) {
     pthread_attr_t attributes;
     void *start;
     size_t size;
-    spare_stack_limit = 0;
+    this_thread.stack_limit = 0;
     if (syscall(SYS_gettid) == getpid() || pthread_getattr_np(pthread_self(), &attributes) != 0) return;
     pthread_attr_getstack(&attributes, &start, &size);
     pthread_attr_destroy(&attributes);
     bottom = (uintptr_t)start;
-    spare_stack_limit = bottom + smaller(ROOM_LEAST, size);
+    this_thread.stack_limit = bottom + smaller(ROOM_LEAST, size);
 }
 
 void *spare_stack_for(const void *frame) {
     int saved_errno = errno;
-    if (spare_stack_limit == UINTPTR_MAX) find_bounds();
+    if (this_thread.stack_limit == UINTPTR_MAX) find_bounds();
     bool is_short = (uintptr_t)frame >= bottom && spare_stack_may_be_needed(frame);
-    char *stack = is_short ? thread_memory(&spare_stack, SPARE_STACK_BYTES, NULL) : NULL;
+    char *stack = is_short ? thread_memory(&this_thread.spare_stack, SPARE_STACK_BYTES, NULL) : NULL;
     errno = saved_errno;
     return stack ? stack + SPARE_STACK_BYTES : NULL;
 }

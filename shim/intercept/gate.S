@@ -48,6 +48,8 @@ gate_pool:
     .cfi_endproc
 
 /* Lays out a struct api_args. */
+    .section .text.hot, "ax", @progbits
+    .balign 64
     .globl  gate
     .hidden gate
     .type   gate, @function
@@ -89,6 +91,7 @@ gate:
     jmp     *%r11
     .cfi_endproc
     .size   gate, . - gate
+    .text
 
 /* The real dlsym reads its return address to know what RTLD_NEXT and RTLD_DEFAULT mean, so it is reached by a jump. */
     .globl  dlsym

@@ -12,17 +12,15 @@
 #include "report/trace.h"
 #include "track/driver_log.h"
 
-static THREAD_LOCAL struct position {
-    struct call *call;
-    const struct api_args *args;
-} innermost;
-
 /* A longjmp or an exception can leave a call without coming back here. One that still runs is higher on the stack,
  * or has moved to the spare one. */
 IN_LINE static bool is_nested(const struct api_args *args) {
-    if (!innermost.args) return false;
-    bool is_inside = spare_stack_holds(args) || (innermost.args > args && !spare_stack_holds(innermost.args));
-    return is_inside && innermost.call->args == innermost.args;
+    const struct position *last = &this_thread.innermost;
+    if (!last->args) return false;
+    bool is_inside = last->args > args;
+    if (SELDOM(this_thread.spare_stack))
+        is_inside = spare_stack_holds(args) || (is_inside && !spare_stack_holds(last->args));
+    return USUALLY(is_inside && last->call->args == last->args);
 }
 
 /* Another interposer between us and the driver brings one call here twice. */
@@ -39,21 +37,21 @@ IN_LINE static int dispatch(struct call *call, const struct call *enclosing) {
 
 static inline uint64_t jump_to(void *real) { return (uintptr_t)real | UINT64_C(1) << GATE_JUMP_BIT; }
 
-OUT_OF_LINE static uint64_t run_nested(const struct hook *hook, const struct api_args *args) {
+HOT OUT_OF_LINE static uint64_t run_nested(const struct hook *hook, const struct api_args *args) {
     size_t log_length = driver_log_length();
-    struct call *enclosing = innermost.call;
+    struct call *enclosing = this_thread.innermost.call;
     struct call call = {.hook = hook, .args = args, .outermost = enclosing->outermost};
-    innermost = (struct position){&call, args};
+    this_thread.innermost = (struct position){&call, args};
     int code = dispatch(&call, enclosing);
-    innermost = (struct position){enclosing, enclosing->args};
+    this_thread.innermost = (struct position){enclosing, enclosing->args};
     if (code != CODE_SUCCESS) result_check_nested(hook, call.outermost, code, log_length);
     return (uint32_t)code;
 }
 
-OUT_OF_LINE static uint64_t run_nested_plain(const struct hook *hook, const struct api_args *args) {
+IN_LINE static uint64_t run_nested_plain(const struct hook *hook, const struct api_args *args) {
     size_t log_length = driver_log_length();
     int code = hook_forward(hook, args, 0);
-    if (code != CODE_SUCCESS) result_check_nested(hook, innermost.call->outermost, code, log_length);
+    if (code != CODE_SUCCESS) result_check_nested(hook, this_thread.innermost.call->outermost, code, log_length);
     return (uint32_t)code;
 }
 
@@ -61,38 +59,40 @@ RARE static void look_closer(struct call *call, int code) {
     int saved_errno = errno;
     if (settings()->trace) trace_call(call, code);
     bool is_error = result_check(call, code) || call->found_error;
-    innermost = (struct position){0};
+    this_thread.innermost = (struct position){0};
     if (is_error && lifetime_should_halt()) lifetime_halt();
     errno = saved_errno;
 }
 
+/* A thread has no counts of its own at its first call, nor at the first after a fork. */
+IN_LINE static void count_call(void) {
+    if (!this_thread.counts) lifetime_begin();
+    counter_add(COUNTER_CALLS);
+}
+
 IN_LINE static uint64_t run_as_outermost(const struct hook *hook, const struct api_args *args, bool plain) {
     struct call call = {.hook = hook, .args = args, .outermost = &call};
-    innermost = (struct position){&call, args};
-    lifetime_begin();
-    counter_add(COUNTER_CALLS);
+    this_thread.innermost = (struct position){&call, args};
+    count_call();
     driver_log_rewind(0);
 
     int code = plain ? hook_forward(hook, args, 0) : dispatch(&call, NULL);
-    if (code != CODE_SUCCESS || call.fault || call.found_error || retries_are_awaited ||
+    if (code != CODE_SUCCESS || call.fault || call.found_error || this_thread.awaits_retry ||
         (!plain && settings()->trace)) {
         look_closer(&call, code);
     }
-    innermost.args = NULL;
+    this_thread.innermost.args = NULL;
     return (uint32_t)code;
 }
 
-OUT_OF_LINE static uint64_t run_outermost(const struct hook *hook, const struct api_args *args) {
+HOT OUT_OF_LINE static uint64_t run_outermost(const struct hook *hook, const struct api_args *args) {
     return run_as_outermost(hook, args, false);
 }
 
-OUT_OF_LINE static uint64_t run_outermost_plain(const struct hook *hook, const struct api_args *args) {
-    return run_as_outermost(hook, args, true);
-}
-
-/* Each way is a function of its own, reached by a jump, so that the plain ones save next to no registers. */
+/* Most calls are plain, and run straight through: each jump that the CPU has forgotten stalls it. */
 IN_LINE static uint64_t run(const struct hook *hook, const struct api_args *args) {
-    if (hook->is_plain) return is_nested(args) ? run_nested_plain(hook, args) : run_outermost_plain(hook, args);
+    if (USUALLY(hook->is_plain))
+        return is_nested(args) ? run_nested_plain(hook, args) : run_as_outermost(hook, args, true);
     if (hook->transparent) return jump_to(hook->real);
     return is_nested(args) ? run_nested(hook, args) : run_outermost(hook, args);
 }
@@ -104,10 +104,10 @@ OUT_OF_LINE static uint64_t bind_and_run(uint32_t thunk, const struct api_args *
 }
 
 IN_LINE static uint64_t find_and_run(uintptr_t thunk, const struct api_args *args) {
-    const struct hook *hook = thunk >= API_COUNT + GATE_POOL_SIZE ? (const struct hook *)thunk
-                              : thunk >= API_COUNT                ? hooks_at(thunk - API_COUNT)
-                                                                  : exports_bound(thunk);
-    return hook ? run(hook, args) : bind_and_run(thunk, args);
+    const struct hook *hook = USUALLY(thunk - API_COUNT < GATE_POOL_SIZE) ? hooks_at(thunk - API_COUNT)
+                              : thunk < API_COUNT                         ? exports_bound(thunk)
+                                                                          : (const struct hook *)thunk;
+    return USUALLY(hook) ? run(hook, args) : bind_and_run(thunk, args);
 }
 
 struct moved_call {
@@ -133,6 +133,6 @@ RARE static uint64_t run_with_room(uintptr_t thunk, const struct api_args *args)
     return moved.result;
 }
 
-uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args) {
+HOT uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args) {
     return spare_stack_may_be_needed(args) ? run_with_room(thunk, args) : find_and_run(thunk, args);
 }

@@ -16,7 +16,7 @@
 
 enum { LAST_WAIT_SECONDS = 5 };
 
-_Atomic pid_t lifetime_process;
+static _Atomic pid_t process; /* 0 before the first CUDA call */
 
 static struct {
     atomic_bool ended;
@@ -27,19 +27,20 @@ static void (*_Atomic check_at_exit)(void);
 
 static void begin(void *unused) {
     (void)unused;
-    if (lifetime_process) return;
+    if (process) return;
     process_write_start();
-    lifetime_process = getpid();
+    process = getpid();
 }
 
-void lifetime_begin_now(void) {
+void lifetime_begin(void) {
+    if (process) return;
     int saved_errno = errno;
     lock_run(begin, NULL);
     errno = saved_errno;
 }
 
 /* A child of vfork shares its parent's state. */
-static bool has_begun(void) { return lifetime_process && lifetime_process == getpid(); }
+static bool has_begun(void) { return process && process == getpid(); }
 
 bool lifetime_is_running(void) { return has_begun() && !state.ended && !state.halting; }
 
@@ -124,7 +125,7 @@ static void end_at_exit(int status, void *unused) {
 }
 
 static void start_afresh(void) {
-    lifetime_process = 0;
+    process = 0;
     memset(&state, 0, sizeof state);
 }
 

@@ -5,13 +5,8 @@
 
 #include "core/base.h"
 
-extern _Atomic pid_t lifetime_process; /* 0 before the first CUDA call */
-RARE void lifetime_begin_now(void);
-
-/* Call it at each CUDA call. The first in each process writes the start record. */
-static inline void lifetime_begin(void) {
-    if (!lifetime_process) lifetime_begin_now();
-}
+/* Call it at each thread's first CUDA call, or more often. The first in each process writes the start record. */
+RARE void lifetime_begin(void);
 
 /* Whether this process has begun, and neither has ended nor is being ended by HALT. */
 bool lifetime_is_running(void);

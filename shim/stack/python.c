@@ -67,7 +67,7 @@ static struct recent *place_for(struct recent *recent, uint64_t hash) {
     return &first[turn++ % WAYS];
 }
 
-OUT_OF_LINE static const struct python_stack *capture(void) {
+HOT OUT_OF_LINE static const struct python_stack *capture(void) {
     struct walk walk;
     uint64_t hash;
     walk.count = cpython_frames(walk.frames, DEPTH, &hash);

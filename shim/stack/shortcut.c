@@ -11,6 +11,7 @@ enum { BUCKETS = 1024, WAYS_MAX = 64 };
 
 struct shortcut {
     struct shortcut *next;
+    struct shortcut *successor;   /* the one that was used after it last time, or null */
     const struct api_args *entry; /* its address: slots are only read on the stack on which they were found */
     const struct raw_stack *stack;
     size_t depth;
@@ -23,6 +24,7 @@ struct shortcut {
 struct shortcuts {
     uint64_t generation;
     size_t size;
+    struct shortcut *last_used;
     struct shortcut *buckets[BUCKETS];
 };
 
@@ -37,6 +39,7 @@ RARE static void clear(void *data) {
     }
     budget_give_back(BUDGET_SHORTCUTS, shortcuts->size);
     shortcuts->size = 0;
+    shortcuts->last_used = NULL;
 }
 
 /* Each return address that matches fixes its frame's size, and with it the place of the next one. The first that does
@@ -77,7 +80,7 @@ RARE static const struct raw_stack *unwind(struct shortcuts *shortcuts, size_t b
         return kept;
     }
     struct shortcut *shortcut = malloc(size);
-    if (shortcut) *shortcut = (struct shortcut){shortcuts->buckets[bucket], entry, kept, 0};
+    if (shortcut) *shortcut = (struct shortcut){shortcuts->buckets[bucket], NULL, entry, kept, 0};
     if (shortcut && describe(shortcut, &stack, slots)) {
         shortcuts->buckets[bucket] = shortcut;
         shortcuts->size += size;
@@ -88,6 +91,15 @@ RARE static const struct raw_stack *unwind(struct shortcuts *shortcuts, size_t b
     return kept;
 }
 
+/* A loop launches in the same order each time, and evicts what it is not using. */
+static const struct raw_stack *use(struct shortcuts *shortcuts, struct shortcut *shortcut) {
+    if (shortcuts->last_used) shortcuts->last_used->successor = shortcut;
+    shortcuts->last_used = shortcut;
+    if (shortcut->successor)
+        prefetch(shortcut->successor, sizeof *shortcut + shortcut->depth * sizeof *shortcut->frames);
+    return shortcut->stack;
+}
+
 const struct raw_stack *shortcut_stack(const struct api_args *entry, const void *clue) {
     struct shortcuts *shortcuts = thread_memory(&own, sizeof *shortcuts, clear);
     if (!shortcuts) return unwind(NULL, 0, entry);
@@ -96,9 +108,9 @@ const struct raw_stack *shortcut_stack(const struct api_args *entry, const void 
         shortcuts->generation = module_generation();
     }
     size_t bucket = hash_mix(hash_mix((uintptr_t)entry, entry->caller), (uintptr_t)clue) % BUCKETS;
-    const struct shortcut *shortcut = shortcuts->buckets[bucket];
+    struct shortcut *shortcut = shortcuts->buckets[bucket];
     for (int way = 0; shortcut && way < WAYS_MAX; way++, shortcut = shortcut->next) {
-        if (matches(shortcut, entry)) return shortcut->stack;
+        if (matches(shortcut, entry)) return use(shortcuts, shortcut);
     }
     return unwind(shortcuts, bucket, entry);
 }
