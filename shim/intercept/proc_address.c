@@ -17,12 +17,20 @@ static bool is_as_we_know_it(const struct call *call, const void *found) {
     return call_with_args(call->hook->real, &args, 0) == CODE_SUCCESS && known == found;
 }
 
+/* A runtime asks for the thread's context or its device underneath most of its calls, and those are checked already. */
+static bool is_runtimes_own_question(const struct call *call, const char *name) {
+    const struct call *asker = call->outermost;
+    return asker->hook->function->major != API_DRIVER && !strstr(call_name(asker), "EntryPoint") &&
+           glob_matches("cuCtxGet@(Current|Device)", name);
+}
+
 int proc_address_on_get(struct call *call) {
     int code = call_real(call);
     const char *name = call_pointer(call, NAME_AT);
     void **result = call_pointer(call, RESULT_AT);
     if (code != CODE_SUCCESS || !name || !result || !*result) return code;
     if (strcmp(name, "cuGetExportTable") == 0) return code; /* NVIDIA's libraries check where its tables point */
+    if (is_runtimes_own_question(call, name)) return code;
 
     bool per_thread = call_word(call, FLAGS_AT) & PROC_ADDRESS_PER_THREAD;
     const struct api_function *function = api_find_entry_point(name, (int)call_word(call, VERSION_AT), per_thread);

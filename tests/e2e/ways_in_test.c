@@ -22,6 +22,10 @@ Test(ways_in, every_route_to_a_function) {
     assert_points_at(linked, "stack", "linked_free");
 }
 
+Test(ways_in, the_programs_own_question_for_the_device_is_checked) {
+    ASSERT_HAS(run("CUDACHECK_TRACE=1 checked $T/shared-13 asks_for_the_device").err, " cuCtxGetDevice(");
+}
+
 Test(ways_in, two_majors_in_one_process_keep_their_signatures) {
     struct run r = run("KEEP=1 checked $T/plugin_host prefetch $T/plugin-12.so $T/plugin-13.so");
     ASSERT_AT(r.errors, "0.args", "{\"devPtr\":\"0x1234\",\"count\":8,\"dstDevice\":-1,\"stream\":\"0x0\"}");

@@ -143,7 +143,9 @@ int device_of(const struct context *context) {
 
 int cuCtxGetDevice(int *device) {
     *device = device_of(stack[top]);
-    return stack[top] ? 0 : 201;
+    if (stack[top]) return 0;
+    fake_refuse(201, "the fake driver has no context");
+    return fake_refuse(201, "Returning 201 (CUDA_ERROR_INVALID_CONTEXT) from cuCtxGetDevice_v2");
 }
 
 int cuDeviceGetUuid_v2(uint8_t uuid[16], int device) {

@@ -81,6 +81,21 @@ SCENARIO(by_entry_point) {
     SEE(mem_free(WILD));  // here: by_entry_point
 }
 
+SCENARIO(asks_for_the_device) {
+    typeof(cuCtxGetDevice) *get_device;
+    cudaFree(NULL);
+    cudaGetDriverEntryPointByVersion("cuCtxGetDevice", (void **)&get_device, FAKE_DRIVER_VERSION, 0, NULL);
+    SEE(get_device(&(int){0}));
+}
+
+static void hear(void *data, int level, char *message, size_t length) { puts(message); }
+
+SCENARIO(hears_the_driver) {
+    int (*listen)(typeof(hear) *, void *, void **) = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLogsRegisterCallback");
+    listen(hear, NULL, &(void *){0});
+    cudaFree(NULL);
+}
+
 SCENARIO(runtime_by_dlsym) {
     typeof(cudaFree) *free_block = dlsym(dlopen("libcudart.so.13", RTLD_NOW), "cudaFree");
     SEE(free_block(WILD));  // here: runtime_by_dlsym
