@@ -56,7 +56,7 @@ static FILE *open_dump(void) {
 static void *write_and_abort(void *fault) {
     struct fake_file dump = fake_dump(fault);
     if (is("late")) sleep(2);
-    usleep(is("early") || is("ended") ? 20000 : 0);
+    usleep(20000); /* as with a real dump, the launch has returned by then */
     if (is("garbage")) memfrob(dump.bytes, dump.size);
     if (is("future")) dump.bytes[EI_ABIVERSION]++;
     FILE *file = open_dump();
