@@ -28,7 +28,7 @@ static const double NAP_SECONDS = 200e-6;
 static _Atomic pid_t kept_process; /* a forked child has no keeper */
 static sem_t wanted;
 static atomic_uint requests, answers;
-static atomic_bool is_looking;
+static atomic_bool is_looking, is_for_exec;
 static atomic_int fatal_signal;
 static THREAD_LOCAL bool is_our_thread;
 
@@ -51,7 +51,7 @@ static bool start_thread(void *(*work)(void *)) {
 
 static void *look(void *unused) {
     is_our_thread = true;
-    last_look_before_quick_exit();
+    (is_for_exec ? last_look_before_exec : last_look_before_quick_exit)();
     is_looking = false;
     return unused;
 }
@@ -121,7 +121,9 @@ void dump_hold_before_exec(void) {
     int saved_errno = errno;
     yield_to_signal();
     if (is_in_handler()) {
+        is_for_exec = true;
         hold();
+        is_for_exec = false;
     } else {
         last_look_before_exec();
         tell_wrappers(false);

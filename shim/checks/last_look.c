@@ -171,15 +171,17 @@ void last_look_after_failed_exec(void) {
 /* By the first launch the runtime has registered its own handler, so ours runs before that. */
 void last_look_arm(void) {
     if (armed || atomic_exchange(&armed, true)) return;
+    is_exiting = false; /* a later exit handler can launch */
     fork_guard_atexit(at_exit);
     dump_hold_arm();
 }
 
-/* The handler of any runtime shuts the driver down, and libraries such as cuBLAS bring their own. */
+/* The handler of any runtime shuts the driver down, and libraries such as cuBLAS bring their own. A forked
+ * child has no driver, and can find the lock of atexit held for good. */
 int last_look_on_retain(struct call *call) {
     static atomic_int times;
     int code = calibration_on_context(call);
-    if (code == CODE_SUCCESS && armed && times < RUNTIMES_MOST && ++times) fork_guard_atexit(at_exit);
+    if (code != CODE_NOT_INITIALIZED && armed && times < RUNTIMES_MOST && ++times) fork_guard_atexit(at_exit);
     return code;
 }
 

@@ -12,8 +12,8 @@ void counter_add_slowly(enum counter counter) {
     if (!shard) {
         uint64_t number = shards_given++;
         shard = &shards[number < OWN_SHARDS ? number : OWN_SHARDS + number % SHARED_SHARDS];
-        if (number < OWN_SHARDS) this_thread.counts = shard->counts;
     }
+    if (counter == COUNTER_CALLS && shard < &shards[OWN_SHARDS]) this_thread.counts = shard->counts;
     atomic_fetch_add_explicit(&shard->counts[counter], 1, memory_order_relaxed);
 }
 

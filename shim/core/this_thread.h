@@ -11,7 +11,7 @@ extern THREAD_LOCAL struct this_thread {
     } innermost;                     /* intercept/gate.c */
     uintptr_t stack_limit;           /* core/spare_stack.c: below this address the stack may be short */
     void *spare_stack;               /* core/spare_stack.c; or null */
-    _Atomic uint64_t *counts;        /* core/counters.c: those that this thread alone writes, or null */
+    _Atomic uint64_t *counts;        /* core/counters.c: its own, from its first call on; or null */
     size_t log_length;               /* track/driver_log.c */
     bool awaits_retry;               /* checks/retries.c: retries_follow must hear of each call */
     bool is_in_own_call;             /* core/driver.h: what the driver logs now explains nothing that the program did */

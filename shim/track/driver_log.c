@@ -4,17 +4,12 @@
 
 static THREAD_LOCAL char lines[768];
 
-/* The driver ends what it says of each call with a line like this. */
-#define CALL_ENDS "Returning "
-#define PROBE_ENDS CALL_ENDS "201 (CUDA_ERROR_INVALID_CONTEXT) from cuCtxGetDevice"
-
 /* A runtime asks in this way whether the thread has a context, and not through the gate (intercept/proc_address.c). */
 static void drop_probe(void) {
-    size_t kept = 0;
-    for (const char *line = driver_log_lines(); line && *line; line = strchr(line, '\n') + 1) {
-        if (starts_with(line, PROBE_ENDS)) return driver_log_rewind(kept);
-        if (starts_with(line, CALL_ENDS)) kept = (size_t)(strchr(line, '\n') + 1 - lines);
-    }
+    const char *probe = strstr(driver_log_lines(),
+                               "No CUDA context is current to the calling thread\n"
+                               "Returning 201 (CUDA_ERROR_INVALID_CONTEXT) from cuCtxGetDevice");
+    if (probe) driver_log_rewind((size_t)(probe - lines));
 }
 
 /* The driver calls it on the failing thread before the call returns. It does not promise to: a message that comes

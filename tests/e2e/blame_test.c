@@ -134,9 +134,11 @@ Test(blame, a_graph_is_blamed_as_it_was_launched) {
 }
 
 Test(blame, an_exec_loses_neither_a_fault_nor_what_went_unchecked) {
-    struct run r = run("cudacheck --report=report.jsonl $T/static-13 never_waited_then_exec");
-    assert_blames_scatter(r, "never_waited");
-    ASSERT_STATUS(r, 66);
+    EACH(scenario, "never_waited_then_exec", "execs_from_an_exit_handler") {
+        struct run r = run("cudacheck --report=report.jsonl $T/static-13 %s", *scenario);
+        assert_blames_scatter(r, "never_waited");
+        ASSERT_STATUS(r, 66);
+    }
     ASSERT_HAS(run("cudacheck $T/static-13 exec_at_a_signal").err, "not checked: work that the program never waited");
 }
 

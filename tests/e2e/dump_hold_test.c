@@ -13,6 +13,12 @@ Test(dump_hold, a_fault_before_an_exec_or_a_handlers_exit_is_found) {
     }
 }
 
+Test(dump_hold, a_handlers_failed_exec_leaves_the_look_at_exit_in_place) {
+    struct run r = run("export AT_A_SIGNAL=1 FILE=/; " DUMP "$T/static-13 faults_after_a_failed_exec");
+    ASSERT_AT(only_error(r), "launches.0.kernel", "late");
+    ASSERT_TIMES(r.err, "not checked: work that", 0);
+}
+
 Test(dump_hold, a_fault_before_a_signal_is_found_and_that_signal_ends_the_process, .disabled = UNDER_TSAN) {
     EACH(end, SIGNALS, "handled-abort") {
         struct run r = run("export END=%s; " DUMP AS_A_CHILD, *end);

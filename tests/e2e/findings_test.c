@@ -38,7 +38,7 @@ Test(findings, both_outputs_have_the_call_the_error_and_the_drivers_words) {
 }
 
 Test(findings, the_drivers_words_on_the_runtimes_search_for_a_context_are_left_out) {
-    ASSERT_HAS(run("$T/static-13 hears_the_driver").out, "no context\nReturning 201");
+    ASSERT_HAS(run("$T/static-13 hears_the_driver").out, "thread\nReturning 201");
     ASSERT_AT(only_error(run("checked $T/static-13 bad_copy")), "driver_log",
               "[\"the fake driver has no such allocation\"]");
 }

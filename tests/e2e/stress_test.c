@@ -53,6 +53,10 @@ Test(stress, a_fork_waits_while_we_add_an_exit_handler, .disabled = SANITIZED) {
     ASSERT_HAS(run("LD_PRELOAD=$LIBRARY:$T/wraps_atexit.so $T/static-13 fault").out, "free\n");
 }
 
+Test(stress, a_child_that_is_forked_inside_a_launch_has_an_end_of_its_own, .disabled = SANITIZED) {
+    cr_assert_str_eq(run("CUDACHECK_EXITCODE=9 checked $T/static-13 forks_inside_a_launch").out, "9\n");
+}
+
 Test(stress, forks_that_overlap_do_not_shut_other_threads_out) {
     cr_assert_str_eq(run(STRESS "works_beside_overlapping_forks").out, "0\n");
 }

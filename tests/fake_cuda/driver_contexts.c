@@ -144,7 +144,7 @@ int device_of(const struct context *context) {
 int cuCtxGetDevice(int *device) {
     *device = device_of(stack[top]);
     if (stack[top]) return 0;
-    fake_refuse(201, "the fake driver has no context");
+    fake_refuse(201, "No CUDA context is current to the calling thread");
     return fake_refuse(201, "Returning 201 (CUDA_ERROR_INVALID_CONTEXT) from cuCtxGetDevice_v2");
 }
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "kernels.h"
@@ -42,7 +43,17 @@ SCENARIO(never_waited_then_exec) {
     execvp("true", (char *[]){"true", NULL});
 }
 
-static void fail_to_exec(void) { execl(getenv("FILE") ?: "", "none", NULL); }
+SCENARIO(execs_from_an_exit_handler) {
+    atexit(never_waited_then_exec);
+    LAUNCH(harmless, NULL);
+}
+
+static void exec_the_file(int number) { execl(getenv("FILE") ?: "", "none", NULL); }
+
+static void fail_to_exec(void) {
+    signal(SIGHUP, exec_the_file);
+    given("AT_A_SIGNAL") ? (void)raise(SIGHUP) : exec_the_file(0);
+}
 
 SCENARIO(faults_after_a_failed_exec) {
     static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
@@ -58,6 +69,27 @@ SCENARIO(waits_after_a_failed_exec) {
     SEE(errno);
     flag = 1;
     SEE(cudaDeviceSynchronize());
+}
+
+static _Atomic int is_blocked;
+static volatile pid_t child;
+
+static void fork_and_release(int number) {
+    if (!is_blocked) return (void)ualarm(10000, 0);
+    child = fork();
+    is_blocked = 0;
+}
+
+SCENARIO(forks_inside_a_launch) {
+    static const struct fake_kernel blocked = {.symbol = "blocked", .blocks_its_launch = &is_blocked};
+    LAUNCH(harmless, NULL);
+    signal(SIGALRM, fork_and_release);
+    ualarm(10000, 0);
+    LAUNCH(blocked, NULL);
+    if (!child) exit(!cudaFree(WILD));
+    int status;
+    waitpid(child, &status, 0);
+    SEE(WEXITSTATUS(status));
 }
 
 SCENARIO(sets_then_execs) {
