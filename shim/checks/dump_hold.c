@@ -21,7 +21,8 @@
 #include "report/record.h"
 #include "stack/capture.h"
 
-enum { LOOK_SECONDS = 3, HOLD_SECONDS = 60, LOCK_SECONDS = 1 };
+/* The first two come on top of the last look's own limit. */
+enum { LOOK_SECONDS = 2, HOLD_SECONDS = 60, LOCK_SECONDS = 1 };
 
 static const double NAP_SECONDS = 200e-6;
 
@@ -63,8 +64,8 @@ static void *keep(void *unused) {
         if (sem_wait(&wanted) != 0) continue;
         unsigned request = requests;
         if (!atomic_exchange(&is_looking, true) && start_thread(look)) {
-            for (double start = seconds_now(); is_looking && seconds_now() - start < LOOK_SECONDS;)
-                sleep_for(NAP_SECONDS);
+            double deadline = seconds_now() + last_look_time_limit() + LOOK_SECONDS;
+            while (is_looking && seconds_now() < deadline) sleep_for(NAP_SECONDS);
         }
         aborts_give_way(false);
         if (!is_looking) tell_wrappers(false);
@@ -80,8 +81,8 @@ static void hold(void) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     unsigned request = ++requests;
     sem_post(&wanted);
-    for (double start = seconds_now(); answers < request && seconds_now() - start < HOLD_SECONDS;)
-        sleep_for(NAP_SECONDS);
+    double deadline = seconds_now() + last_look_time_limit() + HOLD_SECONDS;
+    while (answers < request && seconds_now() < deadline) sleep_for(NAP_SECONDS);
     pthread_setcancelstate(cancel_state, NULL);
 }
 

@@ -24,15 +24,18 @@
 enum { RUNTIMES_MOST = 256 };
 
 static const char CUT_OFF[] = "it was not seen to end before the process called exec";
+static const char OUT_OF_TIME[] = "it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait";
+static const char AT_EXIT[] = "at exit: the program never waited for it";
 
-static atomic_bool armed, is_exiting;
+static atomic_bool armed; /* it stays set during a look, or each launch of another thread would order one more */
+static atomic_bool is_exiting;
 static THREAD_LOCAL bool is_before_exec;
 static _Atomic uint64_t waited_up_to; /* by history_clock: the exit does not wait twice for the same work */
 
 /* A kernel can be meant to run until the exit cuts it off. */
 static const double USUAL_SECONDS = 1;
 
-static double time_limit(void) {
+double last_look_time_limit(void) {
     if (!settings_limit_waits()) return USUAL_SECONDS;
     return settings()->sync_limit > 0 ? settings()->sync_limit : option_defaults.sync_limit;
 }
@@ -78,8 +81,8 @@ static int look_until_idle(struct context *context, double start) {
     uint64_t began = history_clock();
     int code = CODE_SUCCESS;
     while (!fault_is_standing() && (code = look_once(context, began)) == CODE_NOT_READY) {
-        if (seconds_now() - start >= time_limit()) {
-            add_gap("it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait");
+        if (seconds_now() - start >= last_look_time_limit()) {
+            add_gap(OUT_OF_TIME);
             break;
         }
         looks_pause(start, seconds_now());
@@ -122,14 +125,13 @@ static void leave_unchecked(void) {
 }
 
 /* `unsafe` is the least interruption that rules out calling CUDA. */
-static bool look(enum interruption unsafe, const char *occasion) {
+static bool look(enum interruption unsafe, double start, const char *occasion) {
     if (stack_interruption() >= unsafe) {
         leave_unchecked();
         return false;
     }
     int saved_errno = errno;
     uint64_t errors = findings_error_events();
-    double start = seconds_now();
     uint64_t began = history_clock();
     FOR_EACH_CONTEXT(context) wait_for(context, start, NULL, occasion);
     waited_up_to = began;
@@ -138,26 +140,37 @@ static bool look(enum interruption unsafe, const char *occasion) {
     return findings_error_events() > errors && settings()->halt != HALT_NEVER;
 }
 
-static bool look_at_exit(enum interruption unsafe) {
-    return atomic_exchange(&armed, false) && lifetime_is_running() &&
-           look(unsafe, "at exit: the program never waited for it");
-}
-
-/* A signal handler that calls exit has CUDA clean up anyway. One that calls _exit counts on nothing being run. */
+/* A launch after the look orders another, and all of them share one limit. A signal handler that calls exit has CUDA
+ * clean up anyway. */
 static void at_exit(void) {
+    static _Atomic double seconds_spent;
+    if (!armed || !lifetime_is_running()) return;
+    if (seconds_spent >= last_look_time_limit()) {
+        add_gap(OUT_OF_TIME);
+        return;
+    }
+    fork_guard_atexit(at_exit); /* for an exit that cuts this look short */
+    double start = seconds_now() - seconds_spent;
+    bool must_halt = look(INTERRUPTED_CUDA, start, AT_EXIT);
+    seconds_spent = seconds_now() - start;
     is_exiting = true;
-    if (look_at_exit(INTERRUPTED_CUDA)) lifetime_halt();
+    armed = false;
+    if (must_halt) lifetime_halt();
 }
 
+/* A signal handler that calls _exit counts on nothing being run. */
 void last_look_before_quick_exit(void) {
-    if (lifetime_is_running() && look_at_exit(INTERRUPTED_PROGRAM)) lifetime_halt_at_once();
+    if (!armed || !lifetime_is_running()) return;
+    if (look(INTERRUPTED_PROGRAM, seconds_now(), AT_EXIT)) lifetime_halt_at_once();
+    armed = false;
 }
 
 /* The look at exit stays armed, since the exec can fail. */
 void last_look_before_exec(void) {
     if (is_exiting || !lifetime_is_running()) return;
     is_before_exec = true;
-    if (look(INTERRUPTED_PROGRAM, "before an exec: the program had not waited for it")) lifetime_halt_at_once();
+    if (look(INTERRUPTED_PROGRAM, seconds_now(), "before an exec: the program had not waited for it"))
+        lifetime_halt_at_once();
     is_before_exec = false;
 }
 

@@ -4,6 +4,9 @@
 
 #include "track/contexts.h"
 
+/* In seconds. */
+double last_look_time_limit(void);
+
 /* Call it after each launch. */
 void last_look_arm(void);
 

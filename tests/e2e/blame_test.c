@@ -192,6 +192,24 @@ Test(blame, the_wait_at_exit_ends_and_says_so) {
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "work that the program never waited for");
 }
 
+Test(blame, launches_during_the_exit_do_not_keep_the_process_alive) {
+    struct run r = run("CUDACHECK_SYNC_LIMIT=1000 " PROGRESS "exits_beside_a_launching_thread");
+    ASSERT_STATUS(r, 0);
+    ASSERT_SILENT(r);
+    r = run("CUDACHECK_SYNC_LIMIT=0.5 " PROGRESS "launches_from_many_exit_handlers");
+    ASSERT_STATUS(r, 0);
+    ASSERT_AT(r.summary, "launch_count", "1000");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "it had not ended in time");
+}
+
+Test(blame, a_wait_at_exit_that_a_signal_handler_cuts_short_says_so, .disabled = UNDER_TSAN) {
+    EACH(scenario, "exit_during_the_exit", "quick_exit_during_the_exit", "exec_during_the_exit") {
+        struct run r = run("CUDACHECK_SYNC_LIMIT=1000 cudacheck $T/static-13 %s", *scenario);
+        ASSERT_STATUS(r, 0);
+        ASSERT_HAS(r.err, "not checked: work that the program never waited");
+    }
+}
+
 Test(blame, the_exit_waits_longer_only_when_asked_to) {
     struct run r = run(PROGRESS "faults_after_three_seconds");
     ASSERT_SILENT(r);

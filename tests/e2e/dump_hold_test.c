@@ -19,6 +19,11 @@ Test(dump_hold, a_handlers_failed_exec_leaves_the_look_at_exit_in_place) {
     ASSERT_TIMES(r.err, "not checked: work that", 0);
 }
 
+Test(dump_hold, a_handler_is_held_for_as_long_as_the_limit_asks) {
+    struct run r = run("export CUDACHECK_SYNC_LIMIT=20; " DUMP "$T/static-13 exec_at_a_signal_long_before_the_fault");
+    ASSERT_AT(only_error(r), "launches.0.kernel", "late");
+}
+
 Test(dump_hold, a_fault_before_a_signal_is_found_and_that_signal_ends_the_process, .disabled = UNDER_TSAN) {
     EACH(end, SIGNALS, "handled-abort") {
         struct run r = run("export END=%s; " DUMP AS_A_CHILD, *end);

@@ -1,6 +1,7 @@
 /* Work that the program never waits for. */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -118,6 +119,29 @@ SCENARIO(never_waited_in_a_thread) {
 
 SCENARIO(never_ends) { LAUNCH(polls_flag, NULL); }
 
+static void *keep_launching(void *unused) {
+    while (LAUNCH(polls_flag, NULL) == 0) usleep(200000);
+    return unused;
+}
+
+static void start_detached(void *(*work)(void *)) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, work, NULL);
+    pthread_detach(thread);
+}
+
+SCENARIO(exits_beside_a_launching_thread) {
+    LAUNCH(polls_flag, NULL);
+    start_detached(keep_launching);
+}
+
+SCENARIO(launches_from_many_exit_handlers) {
+    static int count;
+    cudaFree(NULL);
+    if (++count < 1000) atexit(launches_from_many_exit_handlers);
+    LAUNCH(polls_flag, NULL);
+}
+
 static void exit_by(void (*handler)(int)) {
     signal(SIGTERM, handler);
     launch_and_never_wait(NULL);
@@ -131,6 +155,32 @@ static void call_quick_exit(int number) { _exit(0); }
 static void call_exec(int number) { execl("/bin/true", "true", NULL); }
 
 SCENARIO(exec_at_a_signal) { exit_by(call_exec); }
+
+static void *release_after_four_seconds(void *unused) {
+    sleep(4);
+    flag = 1;
+    return unused;
+}
+
+SCENARIO(exec_at_a_signal_long_before_the_fault) {
+    static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
+    LAUNCH(late, NULL);
+    start_detached(release_after_four_seconds);
+    signal(SIGHUP, call_exec);
+    raise(SIGHUP);
+}
+
+static void interrupt_the_exit(void (*handler)(int)) {
+    signal(SIGALRM, handler);
+    LAUNCH(polls_flag, NULL);
+    ualarm(300000, 0);
+}
+
+SCENARIO(exit_during_the_exit) { interrupt_the_exit(call_exit); }
+
+SCENARIO(quick_exit_during_the_exit) { interrupt_the_exit(call_quick_exit); }
+
+SCENARIO(exec_during_the_exit) { interrupt_the_exit(call_exec); }
 
 static void call_any_exec(int number) {
     char *words[] = {"true", NULL};
