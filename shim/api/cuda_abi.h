@@ -96,6 +96,7 @@ enum device_attribute {
 enum kernel_attribute {
     KERNEL_THREADS_MOST = 0,
     KERNEL_STATIC_SHARED = 1,
+    KERNEL_LOCAL = 3,
     KERNEL_REGISTERS = 4,
     KERNEL_DYNAMIC_SHARED_MOST = 8,
 };

@@ -67,7 +67,7 @@ static void find_healthy_contexts(struct fault *fault) {
 
 static struct suspects find_suspects(const struct fault *fault, const struct dump *dump) {
     for (size_t i = 0; i < fault->healthy_count; i++) fault->healthy[i]->is_healthy = true;
-    struct suspects suspects = dump_suspects(dump);
+    struct suspects suspects = dump_suspects(fault->failure.code, dump);
     for (size_t i = 0; i < fault->healthy_count; i++) fault->healthy[i]->is_healthy = false;
     if (api_code_is_from_kernel(fault->failure.code)) suspects.has_copies = false;
     return suspects;
@@ -159,7 +159,7 @@ bool fault_report(const struct call *call, const char *occasion, int code) {
 bool fault_is_held(void) { return state.held != NULL; }
 
 static bool is_foreign(const struct dump *dump) {
-    return arming_file_is_shared() && dump->kernel_count && !dump_suspects(dump).count;
+    return arming_file_is_shared() && dump->kernel_count && !dump_suspects(dump->code, dump).count;
 }
 
 void fault_report_dump(const struct dump *dump, const char *text) {

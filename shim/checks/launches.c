@@ -47,6 +47,13 @@ static void end(const struct launch *launch, int code) {
     }
 }
 
+static void measure(const struct launch *launch) {
+    struct kernel *kernel = launch->work.kind == WORK_KERNEL && launch->stream ? launch->work.kernel : NULL;
+    if (USUALLY(!kernel || kernel->is_measured)) return;
+    const struct context *context = launch->stream->context;
+    if (context && context->handle == contexts_current()) kernels_measure(kernel, launch->handle);
+}
+
 static int launch_all(struct call *call, struct launch *launches, size_t count) {
     for (size_t i = 0; i < count; i++) begin(&launches[i]);
     int code = call_real(call);
@@ -54,6 +61,7 @@ static int launch_all(struct call *call, struct launch *launches, size_t count) 
 
     if (code == CODE_SUCCESS) {
         counter_add(COUNTER_LAUNCHES);
+        if (count == 1) measure(launches);
         last_look_arm();
         if (settings()->kernel_timeout > 0) hang_watch();
     } else if (count > 0 && launches[0].work.kind == WORK_KERNEL) {

@@ -45,6 +45,7 @@ static bool points_into(const struct suspect *suspect, const struct stray_write 
 
 static void add(struct suspects *suspects, struct suspect added) {
     if (suspects->sieve && !suspects->sieve->passes(&added, suspects->sieve->data)) return;
+    if (added.has_ended && !bystanders_can_hide(&added.work, suspects->code)) return;
     added.points_there = suspects->write && points_into(&added, suspects->write);
     if (!suspects->items) suspects->items = scratch_alloc(SUSPECTS_MAX * sizeof *suspects->items);
     if (!suspects->by_hash) suspects->by_hash = scratch_alloc(SLOTS * sizeof *suspects->by_hash);
@@ -57,6 +58,9 @@ static void add(struct suspects *suspects, struct suspect added) {
         added.launches = known->launches + 1;
         added.first_order = smaller(known->first_order, added.work.order);
         added.points_there |= known->points_there;
+        added.is_unfinished |= added.has_ended && known->is_unfinished;
+        added.has_ended &= known->has_ended;
+        added.work.order = larger(added.work.order, known->work.order);
         *known = added;
     } else if (slot && suspects->count < SUSPECTS_MAX) {
         added.arguments = copy_of(added.arguments, added.work.argument_size);
@@ -77,7 +81,7 @@ static void add_graph(struct suspects *suspects, struct suspect launch) {
     for (size_t i = 0; graph && i < graph->count; i++) {
         const struct graph_item *item = &graph->items[i];
         if (!suspects->write && !graph_marks_may_run(graph, item, launch.stream, launch.position)) continue;
-        suspects->has_copies |= item->work.kind == WORK_COPY;
+        suspects->has_copies |= item->work.kind == WORK_COPY && !launch.has_ended;
         has_unknown |= item->work.kind == WORK_GRAPH;
         if (item->work.kind != WORK_KERNEL) continue;
         struct suspect kernel = launch;
@@ -87,6 +91,7 @@ static void add_graph(struct suspects *suspects, struct suspect launch) {
         *(item->work.site.native ? &kernel.graph_site : &kernel.work.site) = launch.work.site;
         add(suspects, kernel);
     }
+    has_unknown &= !launch.has_ended || bystanders_can_hide(&launch.work, suspects->code);
     if (has_unknown) add(suspects, launch);
     suspects->has_unknown |= has_unknown;
 }
@@ -119,9 +124,11 @@ static void add_copy(struct suspects *suspects, const struct work *copy) {
 }
 
 static void add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work,
-                     bool is_running) {
+                     enum progress progress) {
     struct suspect suspect = {.work = *work, .stream = stream, .position = position};
-    suspect.is_unfinished = !suspects->write && (is_running || stream->history.marked_at > position);
+    suspect.has_ended = progress == PROGRESS_FINISHED;
+    suspect.is_unfinished = !suspects->write && !suspect.has_ended &&
+                            (progress == PROGRESS_RUNNING || stream->history.marked_at > position);
     char arguments[ARGUMENT_BYTES_MAX];
     if (history_get_arguments(&stream->history, work, arguments)) suspect.arguments = arguments;
     if (work->kind == WORK_KERNEL) add(suspects, suspect);
@@ -130,7 +137,7 @@ static void add_work(struct suspects *suspects, struct stream *stream, uint64_t 
 }
 
 void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work) {
-    add_work(suspects, stream, position, work, false);
+    add_work(suspects, stream, position, work, PROGRESS_UNKNOWN);
 }
 
 /* A walk along a stream, from its oldest suspect on. */
@@ -171,8 +178,18 @@ static void add_stream(struct suspects *suspects, struct stream *stream, uint64_
         if (work.marked && position > reached) return;
         enum progress progress = position < finished ? PROGRESS_UNKNOWN : progress_of(&walk.reader, work.token);
         if (position >= finished && !step_over(suspects, &walk, &work, progress)) continue;
+        if (position >= finished && !write) bystanders_add(&suspects->bystanders, stream, position, &work);
         if (!innocent_until || work.order > innocent_until)
-            add_work(suspects, stream, position, &work, progress == PROGRESS_RUNNING);
+            add_work(suspects, stream, position, &work, progress == PROGRESS_RUNNING ? progress : PROGRESS_UNKNOWN);
+    }
+}
+
+/* Those from `first` on are suspects already. */
+static void add_endings(struct suspects *suspects, struct stream *stream, uint64_t first) {
+    struct finished_launch endings[ENDINGS_KEPT];
+    size_t count = bystanders_find_endings(&suspects->bystanders, stream, endings);
+    for (const struct finished_launch *each = endings; each < endings + count; each++) {
+        if (each->position < first) add_work(suspects, stream, each->position, &each->work, PROGRESS_FINISHED);
     }
 }
 
@@ -189,6 +206,7 @@ static int by_likelihood(const void *left, const void *right) {
     const struct suspect *b = right;
     if (a->points_there != b->points_there) return b->points_there - a->points_there;
     if (communicates(a) != communicates(b)) return communicates(a) - communicates(b);
+    if (a->has_ended != b->has_ended) return a->has_ended - b->has_ended;
     if (a->is_unfinished != b->is_unfinished) return b->is_unfinished - a->is_unfinished;
     return a->launches != b->launches ? compare_numbers(a->launches, b->launches)
                                       : compare_numbers(b->work.order, a->work.order);
@@ -208,30 +226,41 @@ static bool has_unconfirmed_tokens(void) {
     return has_any;
 }
 
+static uint64_t first_suspect(const struct stream *stream, bool takes_back) {
+    return smaller(probes_first_suspect(stream), takes_back ? stream->history.confirmed : UINT64_MAX);
+}
+
+static bool may_have_faulted(const struct stream *stream) {
+    const struct context *context = stream->context;
+    return context && !context->is_healthy;
+}
+
 /* What tokens have cleared is a suspect again once they are no longer believed. */
-static struct suspects gather(const struct sieve *sieve) {
-    struct suspects suspects = {.sieve = sieve};
+static struct suspects gather(int code, const struct sieve *sieve) {
+    struct suspects suspects = {.sieve = sieve, .code = code};
     bool takes_back = !progress_is_on && has_unconfirmed_tokens();
     FOR_EACH_STREAM(stream) history_read_progress(&stream->history);
     FOR_EACH_STREAM(stream) {
-        const struct context *context = stream->context;
-        uint64_t first = smaller(probes_first_suspect(stream), takes_back ? stream->history.confirmed : UINT64_MAX);
-        if (context && !context->is_healthy) add_stream(&suspects, stream, first);
+        if (may_have_faulted(stream)) add_stream(&suspects, stream, first_suspect(stream, takes_back));
     }
     FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && !context->is_healthy;
     suspects.has_copies |= suspects.has_safe_copies && !suspects.count;
+    bool is_named = sieve && suspects.count;
+    FOR_EACH_STREAM(stream) {
+        if (!is_named && may_have_faulted(stream)) add_endings(&suspects, stream, first_suspect(stream, takes_back));
+    }
     return sorted(suspects);
 }
 
 /* Where the tokens leave nothing that can have faulted, either they are wrong or the cause is one that we do not see.
  */
-struct suspects suspects_of_fault(const struct sieve *sieve) {
-    struct suspects suspects = gather(sieve);
+struct suspects suspects_of_fault(int code, const struct sieve *sieve) {
+    struct suspects suspects = gather(code, sieve);
     bool is_empty = !sieve && !suspects.count && !suspects.has_copies && !suspects.overflowed;
     if (!progress_is_on || !(suspects.is_inconsistent || (is_empty && has_unconfirmed_tokens()))) return suspects;
     progress_give_up(is_empty ? "the driver's record of progress showed no kernel running at a fault"
                               : "the driver's record of progress did not fit the order of a stream");
-    suspects = gather(sieve);
+    suspects = gather(code, sieve);
     suspects.has_unknown |= is_empty;
     return suspects;
 }

@@ -2,7 +2,7 @@
  * function, so it works while the driver aborts, too. Call these inside lock_run. */
 #pragma once
 
-#include "track/streams.h"
+#include "checks/bystanders.h"
 
 /* One or more launches of the same kernel from the same place, with the same configuration and stream. */
 struct suspect {
@@ -13,6 +13,7 @@ struct suspect {
     uint64_t first_order;  /* of the oldest */
     const char *arguments; /* null if they are not known, or differ */
     bool is_unfinished;    /* for sure: by its token, or as the mark after it has not been written */
+    bool has_ended;        /* it is a suspect only because it can have had a bystander */
     bool in_graph;
     bool points_there;      /* an argument points into the block that was written to */
     struct site graph_site; /* where its graph was launched, if `work` has the place that put it there */
@@ -38,6 +39,8 @@ struct sieve {
 struct suspects {
     const struct sieve *sieve;
     const struct stray_write *write; /* what they are suspected of; null for a fault */
+    int code;                        /* of the fault */
+    struct bystanders bystanders;
     struct suspect *items;
     size_t count;
     uint64_t omitted;     /* launches that found no room here */
@@ -54,7 +57,7 @@ struct suspects {
 void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work);
 
 /* Those of every context that is not `is_healthy`, likeliest first. The sieve can be null. */
-struct suspects suspects_of_fault(const struct sieve *sieve);
+struct suspects suspects_of_fault(int code, const struct sieve *sieve);
 
 /* Those since the red zones were last checked, likeliest first. */
 struct suspects suspects_of_write(const struct stray_write *write);

@@ -186,6 +186,19 @@ static void note_proof(struct history *history) {
         set(&history->proven_at, larger(history->proven_at, last->order));
 }
 
+/* Call it before `finished` grows to `end`. */
+static void note_endings(struct history *history, uint64_t end, struct point awaited) {
+    uint64_t first = larger(history->finished, history->work.oldest);
+    uint64_t at = end;
+    for (size_t count = 0; at > first && count < ENDINGS_KEPT;) count += work_is_launch(work_at(history, --at));
+    for (; at < end; at++) {
+        const struct work *work = work_at(history, at);
+        if (work_is_launch(work)) endings_add_launch(&history->endings, work, at, ticks);
+    }
+    if (awaited.history) endings_add_wait(&history->endings, awaited);
+    set(&history->finished_at, ticks);
+}
+
 /* Moves the bound towards the position, but only past one wait. Returns what that one waited for. */
 static struct point pass_one_wait(struct history *history, uint64_t position, bool proves) {
     struct point awaited = {0};
@@ -195,8 +208,9 @@ static struct point pass_one_wait(struct history *history, uint64_t position, bo
     for (; at < smaller(position, history->waits_end) && !awaited.history; at++) {
         if (work_at(history, at)->kind == WORK_WAIT) awaited = work_at(history, at)->awaited;
     }
-    if (!proves) set(&history->finished_at, ticks);
-    set(bound, larger(*bound, awaited.history ? at : position));
+    uint64_t end = awaited.history ? at : position;
+    if (!proves) note_endings(history, end, awaited);
+    set(bound, larger(*bound, end));
     if (proves) note_proof(history);
     leave(history);
     return awaited;
@@ -252,6 +266,28 @@ void history_finish_before(struct history *history, uint64_t order) {
 void history_check(struct history *history, uint64_t position) {
     enter(history);
     set(&history->checked, larger(history->checked, position));
+    leave(history);
+}
+
+size_t history_get_endings(struct history *history, struct finished_launch launches[ENDINGS_KEPT]) {
+    enter(history);
+    size_t count = endings_get(&history->endings, launches);
+    leave(history);
+    return count;
+}
+
+bool history_awaits(struct history *history, uint64_t position, struct point point) {
+    enter(history);
+    bool awaits = endings_awaited(&history->endings, point);
+    for (uint64_t at = larger(history->finished, history->work.oldest); at < position && !awaits; at++)
+        awaits = work_at(history, at)->kind == WORK_WAIT && point_covers(work_at(history, at)->awaited, point);
+    leave(history);
+    return awaits;
+}
+
+void history_forget_endings(struct history *history) {
+    enter(history);
+    history->endings.launch_count = history->endings.wait_count = 0;
     leave(history);
 }
 

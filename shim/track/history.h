@@ -6,48 +6,10 @@
 
 #include <stdatomic.h>
 
-#include "api/cuda_abi.h"
 #include "dump/arming.h"
-#include "stack/site.h"
-#include "track/kernels.h"
-#include "track/progress.h"
+#include "track/endings.h"
 
 enum { HISTORY_LEAST = 8, HISTORY_MOST = 4096 };
-
-/* All the work of a history before this position. Without a history it is no work. */
-struct point {
-    struct history *history;
-    uint64_t position;
-};
-
-enum work_kind {
-    WORK_NOTHING,
-    WORK_KERNEL,
-    WORK_GRAPH,
-    WORK_COPY,  /* no launch, but it can fault: a copy, a set, an operation on a word */
-    WORK_PAUSE, /* it holds the stream for something that we do not see, such as a host function */
-    WORK_WAIT,  /* it holds the stream until `awaited` has finished */
-};
-
-struct work {
-    uint8_t kind;
-    bool marked : 1;   /* it cannot start before a mark with its position has been written */
-    bool overlaps : 1; /* it may start before the kernel before it has ended */
-    uint16_t argument_size;
-    struct launch_shape shape;
-    uint64_t order; /* by history_clock; UINT64_MAX until the driver has it */
-    uint64_t arguments_at;
-    union {
-        struct kernel *kernel; /* or null */
-        uint64_t graph;        /* see graphs_version */
-    };
-    union {
-        struct site site;
-        struct point awaited;
-        uintptr_t ends[2]; /* of a copy: where it writes and where it reads, or 0 */
-    };
-    struct token token;
-};
 
 /* The last `capacity` of an endless row of items. */
 struct ring {
@@ -83,6 +45,7 @@ struct history {
     _Atomic uint64_t tokens_end;             /* after the last work that has a token */
     _Atomic uintptr_t first_slot, last_slot; /* see history_slots */
     struct work least[HISTORY_LEAST];
+    struct endings endings;
 };
 
 /* The first work that its token shows to be unfinished. */
@@ -97,10 +60,6 @@ struct acceptance {
     const struct kernel *kernel; /* null if there are no arguments to keep */
     void *const *arguments, *const *extra;
 };
-
-static inline bool work_is_launch(const struct work *work) {
-    return work->kind == WORK_KERNEL || work->kind == WORK_GRAPH;
-}
 
 static inline uint64_t history_end(const struct history *history) { return history->work.end; }
 static inline bool history_is_idle(const struct history *history) { return history->finished >= history->work.end; }
@@ -156,6 +115,14 @@ void history_believe_token(struct point point);
 
 /* Says that the red zones were checked after the work before this position had finished. */
 void history_check(struct history *history, uint64_t position);
+
+/* Copies the launches that finished last, newest first, and returns how many there are. */
+size_t history_get_endings(struct history *history, struct finished_launch launches[ENDINGS_KEPT]);
+
+/* Whether the work at this unfinished position is known to wait until the point has finished. */
+bool history_awaits(struct history *history, uint64_t position, struct point point);
+
+void history_forget_endings(struct history *history);
 
 /* Gives up on all its work, which says nothing about what that waited for. */
 void history_abandon(struct history *history);

@@ -133,6 +133,12 @@ int kernels_attribute(void *handle, enum kernel_attribute attribute) {
     return function && DRIVER(cuFuncGetAttribute, &value, attribute, function) == CODE_SUCCESS ? value : -1;
 }
 
+RARE void kernels_measure(struct kernel *kernel, void *handle) {
+    kernel->is_global_only =
+        kernels_attribute(handle, KERNEL_STATIC_SHARED) == 0 && kernels_attribute(handle, KERNEL_LOCAL) == 0;
+    kernel->is_measured = true;
+}
+
 void kernels_forget_handles(void) {
     lock_acquire();
     map_clear(&by_handle);

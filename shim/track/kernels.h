@@ -17,6 +17,8 @@ struct kernel {
     bool selected;                  /* by KERNELS, or by its absence */
     bool communicates;              /* it waits for its peers, or for the host */
     atomic_bool gave_up;            /* a wait for it ran into SYNC_LIMIT */
+    atomic_bool is_measured;        /* see kernels_measure */
+    atomic_bool is_global_only;     /* it is known to have neither static shared nor local memory */
     bool has_padding;               /* between its parameters */
     const char *symbol, *signature; /* empty if the driver gives no name */
     size_t argument_size;
@@ -34,6 +36,9 @@ void *kernels_function(void *handle);
 
 /* One of its attributes, or -1. */
 int kernels_attribute(void *handle, enum kernel_attribute attribute);
+
+/* Learns what memory the kernel has. Call it after a launch in the current context, since asking would load it. */
+void kernels_measure(struct kernel *kernel, void *handle);
 
 /* Call it when handles may have come to mean other kernels. */
 void kernels_forget_handles(void);

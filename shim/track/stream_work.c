@@ -5,7 +5,7 @@
 #include "track/submit.h"
 
 static int submit_copy(struct call *call, enum copy_form form, unsigned traits) {
-    struct work work = {.kind = WORK_COPY};
+    struct work work = {.kind = WORK_COPY, .may_launch = (traits & CALL_MAY_LAUNCH) != 0};
     if (form != COPY_OTHER) work.ends[0] = call_word(call, 0);
     if (form != COPY_OTHER) work.ends[1] = call_word(call, form != COPY_SET);
     return submit_call(call, &work, traits);

@@ -90,7 +90,10 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
     struct stream *unused = stream ? NULL : unused_record();
     if (unused && map_put(&by_key, key, unused)) {
         stream = unused;
+        if (stream->context != context) history_forget_endings(&stream->history);
         set_free(stream);
+        stream->former_handle = stream->handle;
+        stream->first_position = history_end(&stream->history);
         stream->handle = handle;
         stream->key = key;
         stream->thread = handle == STREAM_PER_THREAD ? thread_number() : 0;

@@ -19,6 +19,7 @@ struct fake_kernel {
     int launch_bounds, registers, static_shared, dynamic_shared_most; /* 0 is the default */
     int (*code)(const uint64_t *words); /* gets its arguments, each rounded up to words, and returns its fault or 0 */
     int launches_kernels;
+    int local; /* bytes for each thread */
 };
 
 struct ipc_handle {

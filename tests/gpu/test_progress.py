@@ -57,6 +57,18 @@ class Exact(Case):
         self.assert_blames(finding, "beside_finished_work", "store_later(float*, unsigned long, int)")
         self.assertFalse(self.only_error("beside_finished_work", BLAME="history")["certain"])
 
+    def test_a_kernel_that_finishes_while_a_bystander_is_stopped(self):
+        for variant, wait in (("0", "0"), ("1", "0"), ("2", "700")):
+            with self.subTest(variant):
+                run = checked(OPTIMIZED, "ends_beside_a_bystander", variant)
+                [finding] = run.findings()
+                self.assertEqual((run.stdout.split()[0], finding["certain"]), (wait, False))
+                self.assertIn(1, grids(finding))
+
+    def test_schedules_with_a_bystander(self):
+        for seed in ("341", "422", "665", "831"):
+            self.assertNotIn("WRONG", judge(checked(OPTIMIZED, "schedule", seed)), seed)
+
     def test_a_kernel_that_launches_kernels(self):
         finding = self.only_error("among_parents", BUILD / "gpu" / "nested")
         self.assertEqual((grids(finding), finding["certain"]), ([23], True))

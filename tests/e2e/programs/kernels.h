@@ -5,8 +5,9 @@
 
 #define DRIVER(symbol) ((typeof(symbol) *)from_driver(#symbol))  // NOLINT(bugprone-macro-parentheses)
 
+/* With shared memory, a harmless kernel could be a suspect after it has finished. */
 #define LAUNCH(kernel, stream) \
-    cudaLaunchKernel(&(kernel), (struct dim3){2, 3, 1}, (struct dim3){128, 1, 1}, NULL, 64, stream)
+    cudaLaunchKernel(&(kernel), (struct dim3){2, 3, 1}, (struct dim3){128, 1, 1}, NULL, (kernel).fault ? 64 : 0, stream)
 
 extern _Atomic int flag;
 

@@ -1,0 +1,31 @@
+/* An SM reports a bad access a few instructions late. If its warp has ended by then, another warp on that SM is stopped
+ * in its place. Where that belongs to another kernel, the guilty one finishes, a wait for it succeeds, and the
+ * bystander is the one that shows as running. So a launch that has just finished is a suspect if it can have had a
+ * bystander. Call these inside lock_run. */
+#pragma once
+
+#include "track/streams.h"
+
+/* Of one stream, the first unfinished work that may have been running on an SM. */
+struct bystander {
+    struct stream *stream;
+    uint64_t position, order;
+    bool overlaps;
+};
+
+/* Zeroed, it is empty. */
+struct bystanders {
+    struct bystander *items;
+    size_t count;
+    bool is_incomplete;
+};
+
+/* Call it for each work that may have begun and has not finished, one stream after the other and in its order. */
+void bystanders_add(struct bystanders *bystanders, struct stream *stream, uint64_t position, const struct work *work);
+
+/* Copies the stream's last finished launches that one of them can have run beside, and returns how many there are. */
+size_t bystanders_find_endings(const struct bystanders *bystanders, struct stream *stream,
+                               struct finished_launch endings[ENDINGS_KEPT]);
+
+/* Whether this launch of a kernel can have finished, and still have caused a fault with this code. */
+bool bystanders_can_hide(const struct work *launch, int code);
