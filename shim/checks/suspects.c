@@ -43,9 +43,13 @@ static bool points_into(const struct suspect *suspect, const struct stray_write 
     return false;
 }
 
+static bool may_be_guilty(const struct suspects *suspects, const struct work *launch, bool has_ended) {
+    return !has_ended || bystanders_can_hide(launch, suspects->code);
+}
+
 static void add(struct suspects *suspects, struct suspect added) {
     if (suspects->sieve && !suspects->sieve->passes(&added, suspects->sieve->data)) return;
-    if (added.has_ended && !bystanders_can_hide(&added.work, suspects->code)) return;
+    if (!may_be_guilty(suspects, &added.work, added.has_ended)) return;
     added.points_there = suspects->write && points_into(&added, suspects->write);
     if (!suspects->items) suspects->items = scratch_alloc(SUSPECTS_MAX * sizeof *suspects->items);
     if (!suspects->by_hash) suspects->by_hash = scratch_alloc(SLOTS * sizeof *suspects->by_hash);
@@ -76,22 +80,26 @@ static void add(struct suspects *suspects, struct suspect added) {
 static void add_graph(struct suspects *suspects, struct suspect launch) {
     const struct graph *graph = graphs_version(launch.work.graph);
     bool has_unknown = !graph || graph->is_incomplete;
+    bool reads_marks = graph && !suspects->write && !launch.has_ended;
+    const enum node_state *states = reads_marks ? graph_marks_read(graph, launch.stream, launch.position) : NULL;
     launch.in_graph = true;
     launch.work.kernel = NULL;
     for (size_t i = 0; graph && i < graph->count; i++) {
         const struct graph_item *item = &graph->items[i];
-        if (!suspects->write && !graph_marks_may_run(graph, item, launch.stream, launch.position)) continue;
-        suspects->has_copies |= item->work.kind == WORK_COPY && !launch.has_ended;
-        has_unknown |= item->work.kind == WORK_GRAPH;
-        if (item->work.kind != WORK_KERNEL) continue;
+        enum node_state state = states ? states[item->index] : NODE_IS_RUNNING;
+        if (state == NODE_IS_CLEARED) continue;
         struct suspect kernel = launch;
+        kernel.has_ended |= state == NODE_ENDED_BESIDE;
+        suspects->has_copies |= item->work.kind == WORK_COPY && !kernel.has_ended;
+        has_unknown |= item->work.kind == WORK_GRAPH && may_be_guilty(suspects, &launch.work, kernel.has_ended);
+        if (item->work.kind != WORK_KERNEL) continue;
         kernel.work = item->work;
         kernel.work.order = launch.work.order;
         kernel.arguments = item->arguments;
         *(item->work.site.native ? &kernel.graph_site : &kernel.work.site) = launch.work.site;
         add(suspects, kernel);
     }
-    has_unknown &= !launch.has_ended || bystanders_can_hide(&launch.work, suspects->code);
+    has_unknown &= may_be_guilty(suspects, &launch.work, launch.has_ended);
     if (has_unknown) add(suspects, launch);
     suspects->has_unknown |= has_unknown;
 }

@@ -96,6 +96,11 @@ struct graph *graph_read_kernel(const struct kernel_node *params, struct site si
     return graph;
 }
 
+void graph_reserve_edges(struct graph *graph, size_t count) {
+    graph->edges = count ? budget_alloc(BUDGET_GRAPHS, count * sizeof *graph->edges) : NULL;
+    graph->edge_count = graph->edges ? count : 0;
+}
+
 struct graph *graph_copy(const struct graph *graph) {
     struct graph *copy = malloc(sizeof *copy);
     if (!copy) return NULL;
@@ -106,6 +111,8 @@ struct graph *graph_copy(const struct graph *graph) {
         free(copy);
         return NULL;
     }
+    graph_reserve_edges(copy, graph->edge_count);
+    if (copy->edges) memcpy(copy->edges, graph->edges, graph->edge_count * sizeof *graph->edges);
     for (size_t i = 0; i < graph->count; i++) {
         struct graph_item item = graph->items[i];
         item.arguments = keep_arguments(item.arguments, item.work.argument_size);
@@ -130,5 +137,6 @@ void graph_free(struct graph *graph) {
     if (!graph) return;
     for (size_t i = 0; i < graph->count; i++) free_arguments(&graph->items[i]);
     budget_free(BUDGET_GRAPHS, graph->items, graph->capacity * sizeof *graph->items);
+    budget_free(BUDGET_GRAPHS, graph->edges, graph->edge_count * sizeof *graph->edges);
     free(graph);
 }

@@ -13,6 +13,11 @@ struct graph_item {
     char *arguments;  /* or null */
 };
 
+/* By the indices of its nodes. */
+struct graph_edge {
+    uint32_t from, to;
+};
+
 struct graph {
     struct graph_item *items;
     size_t count, capacity;
@@ -28,6 +33,8 @@ struct graph {
     struct point last_launch;  /* of this version */
     struct context *marked_in; /* whose page its nodes write marks to, or null */
     size_t marked_nodes;
+    struct graph_edge *edges; /* of a graph with marks, if there was room */
+    size_t edge_count;
     struct graph_source tokens;
     bool gave_up; /* a wait for it ran into SYNC_LIMIT */
 };
@@ -36,6 +43,9 @@ struct graph {
 struct graph *graph_read(void *source);
 struct graph *graph_read_kernel(const struct kernel_node *params, struct site site);
 struct graph *graph_copy(const struct graph *graph);
+
+/* Makes room for the edges, and gives the graph none where that fails. */
+void graph_reserve_edges(struct graph *graph, size_t count);
 
 /* Moves the items of `part` into the place of a node's items. A null `part` stands for something unknown. */
 void graph_replace_node(struct graph *graph, void *node, struct graph *part, bool is_child);

@@ -4,6 +4,7 @@
 
 #include "core/driver.h"
 #include "core/map.h"
+#include "core/scratch.h"
 #include "track/graph_nodes.h"
 #include "track/marks.h"
 
@@ -34,7 +35,7 @@ static bool add_mark(const struct graph_marks *marks, void *source, size_t index
     return DRIVER(cuGraphAddBatchMemOpNode, node, source, after, after != NULL, &params) == CODE_SUCCESS;
 }
 
-static bool add_marks(const struct graph_marks *marks, void *source, const struct edges *edges) {
+static bool add_marks(const struct graph_marks *marks, void *source, const struct edges *edges, struct graph *graph) {
     void **nodes = marks->nodes;
     struct map pairs = {0};
     bool added = true;
@@ -43,23 +44,27 @@ static bool add_marks(const struct graph_marks *marks, void *source, const struc
                 DRIVER(cuGraphAddDependencies, source, &marks->added[2 * i], &nodes[i], 1) == CODE_SUCCESS &&
                 map_put(&pairs, (uintptr_t)nodes[i], &marks->added[2 * i]);
     }
+    if (graph) graph_reserve_edges(graph, edges->count);
     for (size_t i = 0; added && i < edges->count; i++) {
         void **from = map_get(&pairs, (uintptr_t)edges->from[i]);
         void **to = map_get(&pairs, (uintptr_t)edges->to[i]);
         added = from && to && DRIVER(cuGraphAddDependencies, source, &from[1], &to[0], 1) == CODE_SUCCESS;
+        if (added && graph && graph->edges)
+            graph->edges[i] =
+                (struct graph_edge){(uint32_t)(from - marks->added) / 2, (uint32_t)(to - marks->added) / 2};
     }
     map_clear(&pairs);
     return added;
 }
 
-struct graph_marks graph_marks_add(void *source) {
+struct graph_marks graph_marks_add(void *source, struct graph *graph) {
     struct context *context = contexts_find(contexts_current());
     struct graph_marks marks = {.owner = context ? marks_prepare(context) : NULL};
     struct edges edges = {0};
     if (marks.owner) marks.nodes = graph_nodes_list(source, &marks.node_count);
     if (marks.nodes && marks.node_count <= NODE_MARKS_MAX)
         marks.added = calloc(2 * marks.node_count + 1, sizeof(void *));
-    if (!marks.nodes || !marks.added || !read_edges(source, &edges) || !add_marks(&marks, source, &edges)) {
+    if (!marks.nodes || !marks.added || !read_edges(source, &edges) || !add_marks(&marks, source, &edges, graph)) {
         graph_marks_remove(&marks);
         marks.owner = NULL;
     }
@@ -95,8 +100,48 @@ void graph_marks_before_launch(const struct graph *graph, struct stream *stream,
     }
 }
 
-bool graph_marks_may_run(const struct graph *graph, const struct graph_item *item, const struct stream *stream,
-                         uint64_t position) {
-    bool is_marked = graph->marked_in && lone_launch.history == &stream->history && lone_launch.position == position;
-    return !is_marked || graph->marked_in->page->nodes[item->index] == STARTED;
+/* The edges into each node, as lists. An edge's number is one more than its index, and 0 ends a list. */
+struct ancestry {
+    const struct graph_edge *edges;
+    uint32_t *first_edge, *next_edge;
+    uint32_t *stack, *reached_from;
+};
+
+/* Finds the nodes that have ended and that the running one does not depend on. */
+static void find_parallel(const struct ancestry *ancestry, const struct graph *graph, uint32_t running,
+                          enum node_state *states) {
+    size_t depth = 0;
+    ancestry->stack[depth++] = running;
+    while (depth > 0) {
+        for (uint32_t edge = ancestry->first_edge[ancestry->stack[--depth]]; edge;
+             edge = ancestry->next_edge[edge - 1]) {
+            uint32_t from = ancestry->edges[edge - 1].from;
+            if (ancestry->reached_from[from] == running + 1) continue;
+            ancestry->reached_from[from] = running + 1;
+            ancestry->stack[depth++] = from;
+        }
+    }
+    for (size_t i = 0; i < graph->marked_nodes; i++) {
+        if (graph->marked_in->page->nodes[i] == ENDED && ancestry->reached_from[i] != running + 1)
+            states[i] = NODE_ENDED_BESIDE;
+    }
+}
+
+const enum node_state *graph_marks_read(const struct graph *graph, const struct stream *stream, uint64_t position) {
+    if (!graph->marked_in || lone_launch.history != &stream->history || lone_launch.position != position) return NULL;
+    size_t count = graph->marked_nodes;
+    enum node_state *states = scratch_alloc(count * sizeof *states);
+    uint32_t *words = scratch_alloc((3 * count + graph->edge_count) * sizeof *words);
+    if (!states || !words) return NULL;
+    struct ancestry ancestry = {graph->edges, words, words + 3 * count, words + count, words + 2 * count};
+    for (uint32_t i = 0; i < graph->edge_count; i++) {
+        ancestry.next_edge[i] = ancestry.first_edge[graph->edges[i].to];
+        ancestry.first_edge[graph->edges[i].to] = i + 1;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (graph->marked_in->page->nodes[i] != STARTED) continue;
+        states[i] = NODE_IS_RUNNING;
+        find_parallel(&ancestry, graph, i, states);
+    }
+    return states;
 }

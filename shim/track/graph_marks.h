@@ -13,8 +13,9 @@ struct graph_marks {
     size_t node_count;
 };
 
-/* Never call these two under the lock. Removing takes marks that were not added, too. */
-struct graph_marks graph_marks_add(void *source);
+/* Never call these two under the lock. `graph` gets the edges, and can be null. Removing takes marks that were not
+ * added, too. */
+struct graph_marks graph_marks_add(void *source, struct graph *graph);
 void graph_marks_remove(struct graph_marks *marks);
 
 /* If `*node` is a mark, it becomes the program's node that the mark belongs to. `node` can be null. */
@@ -23,6 +24,11 @@ void graph_marks_hide(const struct graph_marks *marks, void **node);
 /* Call these two under the lock. The first comes before each launch of a graph, which has this position. */
 void graph_marks_before_launch(const struct graph *graph, struct stream *stream, uint64_t position);
 
-/* False if the marks show that the item is not running in the launch at this position. */
-bool graph_marks_may_run(const struct graph *graph, const struct graph_item *item, const struct stream *stream,
-                         uint64_t position);
+enum node_state {
+    NODE_IS_CLEARED,
+    NODE_IS_RUNNING,
+    NODE_ENDED_BESIDE, /* a running one that did not wait for it */
+};
+
+/* The state of each node of the launch at this position, in scratch memory. Null if the marks do not tell. */
+const enum node_state *graph_marks_read(const struct graph *graph, const struct stream *stream, uint64_t position);

@@ -86,7 +86,7 @@ int graphs_on_instantiate(struct call *call) {
     struct graph *graph = graph_read(source);
     bool wants_marks = options_strict(settings()) && graph && graph->count > 1;
     struct graph_marks marks = {0};
-    if (wants_marks && !graph->refuses_marks && !is_for_device_launch(call)) marks = graph_marks_add(source);
+    if (wants_marks && !graph->refuses_marks && !is_for_device_launch(call)) marks = graph_marks_add(source, graph);
 
     size_t log_length = driver_log_length();
     int code = call_real(call);
@@ -128,7 +128,7 @@ int graphs_on_update(struct call *call) {
 
     struct graph *graph = graph_read(call_pointer(call, 1));
     struct graph_marks marks = {0};
-    if (has_marks && !(graph && graph->refuses_marks)) marks = graph_marks_add(call_pointer(call, 1));
+    if (has_marks && !(graph && graph->refuses_marks)) marks = graph_marks_add(call_pointer(call, 1), graph);
     int code = call_real(call);
     if (code == CODE_GRAPH_UPDATE_REFUSED) hide_marks(call, &marks);
     graph_marks_remove(&marks);

@@ -24,6 +24,11 @@ Test(bystanders, a_launch_that_finished_beside_the_running_one_is_a_suspect) {
     assert_suspects_both(run("CODE=716 " CHECKED "ends_beside_a_dependent_launch"));
 }
 
+Test(bystanders, in_strict_mode_so_is_a_node_that_ended_on_another_branch) {
+    assert_suspects_both(run("CODE=716 CUDACHECK_SYNC=1 " CHECKED "ends_on_another_branch"));
+    assert_blames_the_running_one(run("CODE=719 CUDACHECK_SYNC=1 " CHECKED "ends_on_another_branch"));
+}
+
 Test(bystanders, it_stays_one_whatever_its_stream_does_next) {
     ASSERT_HAS(at(only_error(run("CODE=716 FOLLOWED=1 " BESIDE)), "launches"), "guilty");
     assert_suspects_both(run("CODE=716 COPIES=5000 WAITS=1 " BESIDE));

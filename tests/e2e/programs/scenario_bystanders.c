@@ -65,6 +65,28 @@ SCENARIO(ends_in_a_graph_beside_a_bystander) {
     fault();
 }
 
+static void *add_node(void *graph, const struct fake_kernel *kernel, void *after) {
+    void *node;
+    struct kernel_node params = {.function = (void *)kernel, .shape = {{1, 1, 1}, {1, 1, 1}, 0}};
+    DRIVER(cuGraphAddKernelNode_v2)(&node, graph, &after, after != NULL, &params);
+    return node;
+}
+
+/* The fake runs the newest of the nodes that are ready. */
+SCENARIO(ends_on_another_branch) {
+    void *graph;
+    void *executable;
+    prepare();
+    DRIVER(cuGraphCreate)(&graph, 0);
+    void *root = add_node(graph, &harmless, NULL);
+    add_node(graph, &harmless, add_node(graph, &bystander, add_node(graph, &other, root)));
+    add_node(graph, &guilty, root);
+    cudaGraphInstantiate(&executable, graph, 0);
+    flag = 1;
+    cudaGraphLaunch(executable, first);
+    fault();
+}
+
 SCENARIO(ends_beside_a_dependent_launch) {
     prepare();
     launch(&harmless, first);
