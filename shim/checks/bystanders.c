@@ -1,47 +1,70 @@
 #include "checks/bystanders.h"
 
 #include "core/scratch.h"
+#include "track/launch.h"
 
-void bystanders_add(struct bystanders *bystanders, struct stream *stream, uint64_t position, const struct work *work) {
-    if (!work_is_launch(work) && !(work->kind == WORK_COPY && work->may_launch)) return;
-    if (bystanders->count && bystanders->items[bystanders->count - 1].stream == stream) return;
-    if (!bystanders->items) bystanders->items = scratch_alloc(STREAMS_MAX * sizeof *bystanders->items);
-    if (!bystanders->items) {
-        bystanders->is_incomplete = true;
-        return;
-    }
-    bystanders->items[bystanders->count++] = (struct bystander){stream, position, work->order, work->overlaps};
+enum { WAITS_IN_A_ROW_MOST = 8 };
+
+static void follow_waits(uint64_t *awaited, struct point point, int steps_left) {
+    _Static_assert(offsetof(struct stream, history) == 0, "a history leads to its stream");
+    uint64_t *known = &awaited[((const struct stream *)point.history)->index];
+    if (*known >= point.position) return;
+    *known = point.position;
+    struct point earlier[AWAITED_MOST];
+    size_t count = steps_left ? history_get_awaited(point.history, point.position, earlier) : 0;
+    for (size_t i = 0; i < count; i++) follow_waits(awaited, earlier[i], steps_left - 1);
+}
+
+static bool had_finished(const struct finished_launch *launch, const struct work *later) {
+    bool has_blocked = launch->work.kind == WORK_KERNEL && launch_blocks();
+    return (has_blocked ? smaller(launch->work.order, launch->seen_at) : launch->seen_at) <= later->added_at;
 }
 
 /* On their own stream, only a row of dependent launches lets the two overlap. */
-static bool may_have_met(const struct bystander *bystander, struct stream *stream, const struct finished_launch *ending,
-                         bool row_is_dependent) {
+static void meet(struct bystanders *bystanders, const struct work *bystander, struct stream *stream) {
+    struct finished_launch endings[ENDINGS_KEPT];
+    size_t count = history_get_endings(&stream->history, endings);
+    uint64_t *met_from = &bystanders->met_from[stream->index];
+    const struct work *next = bystander;
+    for (const struct finished_launch *each = endings; each < endings + count; next = &each++->work) {
+        bool is_ordered =
+            stream == bystanders->last ? !next->overlaps : each->position < bystanders->awaited[stream->index];
+        if (is_ordered || had_finished(each, bystander)) return;
+        if (!*met_from || each->position < *met_from) *met_from = each->position + 1;
+    }
+}
+
+/* The first on each stream can have met all that the later ones can. */
+void bystanders_add(struct bystanders *bystanders, struct stream *stream, uint64_t position, const struct work *work) {
+    bool runs_on_an_sm = work_is_launch(work) || (work->kind == WORK_COPY && work->may_launch);
     const struct context *own = stream->context;
-    const struct context *other = bystander->stream->context;
-    if (bystander->order > ending->seen_at || !own || !other || own->gpu != other->gpu) return false;
-    if (bystander->stream == stream) return bystander->overlaps && row_is_dependent;
-    struct point end = {&stream->history, ending->position + 1};
-    return !history_awaits(&bystander->stream->history, bystander->position, end);
+    if (!runs_on_an_sm || stream == bystanders->last || !own) return;
+    bystanders->last = stream;
+    if (!bystanders->met_from) bystanders->met_from = scratch_alloc(STREAMS_MAX * sizeof *bystanders->met_from);
+    if (!bystanders->awaited) bystanders->awaited = scratch_alloc(STREAMS_MAX * sizeof *bystanders->awaited);
+    if (!bystanders->met_from || !bystanders->awaited) {
+        bystanders->is_incomplete = true;
+        return;
+    }
+    memset(bystanders->awaited, 0, STREAMS_MAX * sizeof *bystanders->awaited);
+    follow_waits(bystanders->awaited, (struct point){&stream->history, position}, WAITS_IN_A_ROW_MOST);
+    FOR_EACH_STREAM(other) {
+        const struct context *context = other->context;
+        if (context && context->gpu == own->gpu) meet(bystanders, work, other);
+    }
 }
 
 size_t bystanders_find_endings(const struct bystanders *bystanders, struct stream *stream,
                                struct finished_launch endings[ENDINGS_KEPT]) {
-    size_t count = history_get_endings(&stream->history, endings);
-    size_t kept = 0;
-    bool row_is_dependent = true;
-    for (size_t i = 0; i < count; i++) {
-        bool may_have = bystanders->is_incomplete;
-        for (size_t j = 0; j < bystanders->count && !may_have; j++)
-            may_have = may_have_met(&bystanders->items[j], stream, &endings[i], row_is_dependent);
-        row_is_dependent &= endings[i].work.overlaps;
-        if (may_have) endings[kept++] = endings[i];
-    }
-    return kept;
+    uint64_t met_from = bystanders->is_incomplete ? 1 : bystanders->met_from ? bystanders->met_from[stream->index] : 0;
+    size_t count = met_from ? history_get_endings(&stream->history, endings) : 0;
+    while (count > 0 && endings[count - 1].position + 1 < met_from) count--;
+    return count;
 }
 
 /* A trap or an assert stops its own warp, and a wild global address keeps its kernel from finishing. That leaves error
  * 700 to addresses in shared and local memory. */
 bool bystanders_can_hide(const struct work *launch, int code) {
     if (code != CODE_ILLEGAL_ADDRESS) return api_code_is_from_kernel(code) && code != CODE_ASSERT;
-    return !launch->kernel || !launch->kernel->is_global_only || launch->shape.shared_bytes > 0;
+    return !launch->kernel || launch->kernel->memory != KERNEL_MEMORY_GLOBAL || launch->shape.shared_bytes > 0;
 }

@@ -6,17 +6,11 @@
 
 #include "track/streams.h"
 
-/* Of one stream, the first unfinished work that may have been running on an SM. */
-struct bystander {
-    struct stream *stream;
-    uint64_t position, order;
-    bool overlaps;
-};
-
-/* Zeroed, it is empty. */
+/* Zeroed, it has none. */
 struct bystanders {
-    struct bystander *items;
-    size_t count;
+    const struct stream *last;
+    uint64_t *met_from; /* by a stream's index: one more than the position of the first launch that can have met one */
+    uint64_t *awaited;  /* by a stream's index: what the last bystander waited for */
     bool is_incomplete;
 };
 

@@ -21,7 +21,7 @@
 
 #define NEVER_WAITED_FOR "work that the program never waited for"
 
-enum { RUNTIMES_MOST = 256 };
+enum { RUNTIMES_MOST = 256, LOOKS_WITHOUT_TIME_MOST = 16 };
 
 static const char CUT_OFF[] = "it was not seen to end before the process called exec";
 static const char OUT_OF_TIME[] = "it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait";
@@ -42,12 +42,14 @@ double last_look_time_limit(void) {
 
 static void add_gap(const char *reason) { coverage_add_gap(is_before_exec ? CUT_OFF : reason, NEVER_WAITED_FOR); }
 
-/* A stream that got work since the wait began is some other thread's business. The driver has the last word. */
+/* Work that came since the wait began is some other thread's business. The driver has the last word. */
 static bool is_awaited(struct stream *stream, uint64_t began) {
     struct history *history = &stream->history;
-    if (history->last_order > began || history->last_order <= waited_up_to) return false;
+    if (history->last_order <= waited_up_to) return false;
     history_read_progress(history);
-    return !history_is_idle(history) || history_is_unconfirmed(history);
+    if (history->last_order <= began) return !history_is_idle(history) || history_is_unconfirmed(history);
+    struct work oldest;
+    return history_get(history, larger(history->finished, history->work.oldest), &oldest) && oldest.order <= began;
 }
 
 /* A query of the legacy stream covers the blocking ones. */
@@ -144,8 +146,9 @@ static bool look(enum interruption unsafe, double start, const char *occasion) {
  * clean up anyway. */
 static void at_exit(void) {
     static _Atomic double seconds_spent;
+    static atomic_int looks_without_time;
     if (!armed || !lifetime_is_running()) return;
-    if (seconds_spent >= last_look_time_limit()) {
+    if (seconds_spent >= last_look_time_limit() && ++looks_without_time > LOOKS_WITHOUT_TIME_MOST) {
         add_gap(OUT_OF_TIME);
         return;
     }

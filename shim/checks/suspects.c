@@ -131,21 +131,19 @@ static void add_copy(struct suspects *suspects, const struct work *copy) {
     }
 }
 
-static void add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work,
-                     enum progress progress) {
-    struct suspect suspect = {.work = *work, .stream = stream, .position = position};
-    suspect.has_ended = progress == PROGRESS_FINISHED;
-    suspect.is_unfinished = !suspects->write && !suspect.has_ended &&
-                            (progress == PROGRESS_RUNNING || stream->history.marked_at > position);
+static void add_work(struct suspects *suspects, struct stream *stream, struct suspect suspect) {
+    suspect.stream = stream;
+    suspect.is_unfinished |= !suspect.has_ended && stream->history.marked_at > suspect.position;
+    suspect.is_unfinished &= !suspects->write;
     char arguments[ARGUMENT_BYTES_MAX];
-    if (history_get_arguments(&stream->history, work, arguments)) suspect.arguments = arguments;
-    if (work->kind == WORK_KERNEL) add(suspects, suspect);
-    if (work->kind == WORK_GRAPH) add_graph(suspects, suspect);
-    if (work->kind == WORK_COPY) add_copy(suspects, work);
+    if (history_get_arguments(&stream->history, &suspect.work, arguments)) suspect.arguments = arguments;
+    if (suspect.work.kind == WORK_KERNEL) add(suspects, suspect);
+    if (suspect.work.kind == WORK_GRAPH) add_graph(suspects, suspect);
+    if (suspect.work.kind == WORK_COPY) add_copy(suspects, &suspect.work);
 }
 
 void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work) {
-    add_work(suspects, stream, position, work, PROGRESS_UNKNOWN);
+    add_work(suspects, stream, (struct suspect){.work = *work, .position = position});
 }
 
 /* A walk along a stream, from its oldest suspect on. */
@@ -187,8 +185,8 @@ static void add_stream(struct suspects *suspects, struct stream *stream, uint64_
         enum progress progress = position < finished ? PROGRESS_UNKNOWN : progress_of(&walk.reader, work.token);
         if (position >= finished && !step_over(suspects, &walk, &work, progress)) continue;
         if (position >= finished && !write) bystanders_add(&suspects->bystanders, stream, position, &work);
-        if (!innocent_until || work.order > innocent_until)
-            add_work(suspects, stream, position, &work, progress == PROGRESS_RUNNING ? progress : PROGRESS_UNKNOWN);
+        struct suspect suspect = {.work = work, .position = position, .is_unfinished = progress == PROGRESS_RUNNING};
+        if (!innocent_until || work.order > innocent_until) add_work(suspects, stream, suspect);
     }
 }
 
@@ -197,7 +195,9 @@ static void add_endings(struct suspects *suspects, struct stream *stream, uint64
     struct finished_launch endings[ENDINGS_KEPT];
     size_t count = bystanders_find_endings(&suspects->bystanders, stream, endings);
     for (const struct finished_launch *each = endings; each < endings + count; each++) {
-        if (each->position < first) add_work(suspects, stream, each->position, &each->work, PROGRESS_FINISHED);
+        struct suspect suspect = {
+            .work = each->work, .former_stream = each->former_stream, .position = each->position, .has_ended = true};
+        if (each->position < first) add_work(suspects, stream, suspect);
     }
 }
 

@@ -1,24 +1,31 @@
 #include "track/endings.h"
 
-void endings_add_wait(struct endings *endings, struct point awaited) {
+void endings_add_wait(struct endings *endings, struct finished_wait wait) {
     for (size_t i = 0; i < smaller(endings->wait_count, WAITS_KEPT); i++) {
-        struct point *known = &endings->awaited[i];
-        if (known->history != awaited.history) continue;
-        known->position = larger(known->position, awaited.position);
+        struct finished_wait *known = &endings->waits[i];
+        if (known->awaited.history != wait.awaited.history) continue;
+        if (known->awaited.position < wait.awaited.position) *known = wait;
         return;
     }
-    endings->awaited[endings->wait_count++ % WAITS_KEPT] = awaited;
+    endings->waits[endings->wait_count++ % WAITS_KEPT] = wait;
 }
 
-bool endings_awaited(const struct endings *endings, struct point point) {
-    for (size_t i = 0; i < smaller(endings->wait_count, WAITS_KEPT); i++) {
-        if (point_covers(endings->awaited[i], point)) return true;
+void endings_leave_stream(struct endings *endings, void *handle) {
+    for (struct finished_launch *each = endings->launches; each < endings->launches + ENDINGS_KEPT; each++) {
+        if (!each->former_stream) each->former_stream = handle;
     }
-    return false;
 }
 
-size_t endings_get(const struct endings *endings, struct finished_launch launches[ENDINGS_KEPT]) {
+size_t endings_get_launches(const struct endings *endings, struct finished_launch launches[ENDINGS_KEPT]) {
     size_t count = smaller(endings->launch_count, ENDINGS_KEPT);
     for (size_t i = 0; i < count; i++) launches[i] = endings->launches[(endings->launch_count - 1 - i) % ENDINGS_KEPT];
+    return count;
+}
+
+size_t endings_get_awaited(const struct endings *endings, uint64_t position, struct point awaited[WAITS_KEPT]) {
+    size_t count = 0;
+    for (size_t i = 0; i < smaller(endings->wait_count, WAITS_KEPT); i++) {
+        if (endings->waits[i].position < position) awaited[count++] = endings->waits[i].awaited;
+    }
     return count;
 }

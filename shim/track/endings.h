@@ -9,25 +9,32 @@ enum { ENDINGS_KEPT = 3, WAITS_KEPT = 16 };
 struct finished_launch {
     struct work work;
     uint64_t position;
-    uint64_t seen_at; /* by history_clock: when it was first known to have finished */
+    uint64_t seen_at;    /* a tick of history_clock, from when it was first known to have finished */
+    void *former_stream; /* its stream's handle once the history has gone to another stream, else null */
+};
+
+struct finished_wait {
+    struct point awaited;
+    uint64_t position;
 };
 
 /* Zeroed, it is empty. */
 struct endings {
     uint64_t launch_count, wait_count;
     struct finished_launch launches[ENDINGS_KEPT];
-    struct point awaited[WAITS_KEPT]; /* what the stream has waited for, of each other stream the last */
+    struct finished_wait waits[WAITS_KEPT]; /* the last one for each other stream */
 };
 
 static inline void endings_add_launch(struct endings *endings, const struct work *work, uint64_t position,
                                       uint64_t now) {
-    endings->launches[endings->launch_count++ % ENDINGS_KEPT] = (struct finished_launch){*work, position, now};
+    endings->launches[endings->launch_count++ % ENDINGS_KEPT] = (struct finished_launch){*work, position, now, NULL};
 }
 
-void endings_add_wait(struct endings *endings, struct point awaited);
+void endings_add_wait(struct endings *endings, struct finished_wait wait);
 
-/* Whether one of the waits covers the point. */
-bool endings_awaited(const struct endings *endings, struct point point);
+/* Says that the stream with this handle has gone. */
+void endings_leave_stream(struct endings *endings, void *handle);
 
-/* Copies the launches, newest first, and returns how many there are. */
-size_t endings_get(const struct endings *endings, struct finished_launch launches[ENDINGS_KEPT]);
+/* These return how many they have copied: the launches, newest first, and what the waits before a position awaited. */
+size_t endings_get_launches(const struct endings *endings, struct finished_launch launches[ENDINGS_KEPT]);
+size_t endings_get_awaited(const struct endings *endings, uint64_t position, struct point awaited[WAITS_KEPT]);

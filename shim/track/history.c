@@ -82,6 +82,7 @@ uint64_t history_add(struct history *history, const struct work *work) {
     *added = *work;
     added->marked = history->marked_at == position;
     added->order = UINT64_MAX;
+    added->added_at = ticks;
     added->arguments_at = history->arguments.end;
     if (work->kind == WORK_WAIT) history->waits_end = position + 1;
     if (SELDOM(settings_check(CHECKS_WITH_ZONES)) && work_is_launch(work)) {
@@ -191,11 +192,11 @@ static void note_endings(struct history *history, uint64_t end, struct point awa
     uint64_t first = larger(history->finished, history->work.oldest);
     uint64_t at = end;
     for (size_t count = 0; at > first && count < ENDINGS_KEPT;) count += work_is_launch(work_at(history, --at));
-    for (; at < end; at++) {
+    for (uint64_t now = history_tick(); at < end; at++) {
         const struct work *work = work_at(history, at);
-        if (work_is_launch(work)) endings_add_launch(&history->endings, work, at, ticks);
+        if (work_is_launch(work)) endings_add_launch(&history->endings, work, at, now);
     }
-    if (awaited.history) endings_add_wait(&history->endings, awaited);
+    if (awaited.history) endings_add_wait(&history->endings, (struct finished_wait){awaited, end - 1});
     set(&history->finished_at, ticks);
 }
 
@@ -271,23 +272,25 @@ void history_check(struct history *history, uint64_t position) {
 
 size_t history_get_endings(struct history *history, struct finished_launch launches[ENDINGS_KEPT]) {
     enter(history);
-    size_t count = endings_get(&history->endings, launches);
+    size_t count = endings_get_launches(&history->endings, launches);
     leave(history);
     return count;
 }
 
-bool history_awaits(struct history *history, uint64_t position, struct point point) {
+size_t history_get_awaited(struct history *history, uint64_t position, struct point awaited[AWAITED_MOST]) {
     enter(history);
-    bool awaits = endings_awaited(&history->endings, point);
-    for (uint64_t at = larger(history->finished, history->work.oldest); at < position && !awaits; at++)
-        awaits = work_at(history, at)->kind == WORK_WAIT && point_covers(work_at(history, at)->awaited, point);
+    size_t count = endings_get_awaited(&history->endings, position, awaited);
+    for (uint64_t at = larger(history->finished, history->work.oldest); at < position && count < AWAITED_MOST; at++) {
+        if (work_at(history, at)->kind == WORK_WAIT) awaited[count++] = work_at(history, at)->awaited;
+    }
     leave(history);
-    return awaits;
+    return count;
 }
 
-void history_forget_endings(struct history *history) {
+void history_hand_over(struct history *history, void *former_stream) {
     enter(history);
-    history->endings.launch_count = history->endings.wait_count = 0;
+    if (!former_stream) history->endings.launch_count = history->endings.wait_count = 0;
+    endings_leave_stream(&history->endings, former_stream);
     leave(history);
 }
 

@@ -9,7 +9,7 @@
 #include "dump/arming.h"
 #include "track/endings.h"
 
-enum { HISTORY_LEAST = 8, HISTORY_MOST = 4096 };
+enum { HISTORY_LEAST = 8, HISTORY_MOST = 4096, AWAITED_MOST = 2 * WAITS_KEPT };
 
 /* The last `capacity` of an endless row of items. */
 struct ring {
@@ -101,7 +101,7 @@ bool history_is_cramped(const struct history *history);
 /* Gives back the memory of a history that is idle. */
 void history_shrink(struct history *history);
 
-/* Grows with each commit, on any stream, and with each tick. */
+/* Grows with each commit, on any stream, as work is seen to finish, and with each tick. */
 uint64_t history_clock(void);
 uint64_t history_tick(void);
 
@@ -119,10 +119,11 @@ void history_check(struct history *history, uint64_t position);
 /* Copies the launches that finished last, newest first, and returns how many there are. */
 size_t history_get_endings(struct history *history, struct finished_launch launches[ENDINGS_KEPT]);
 
-/* Whether the work at this unfinished position is known to wait until the point has finished. */
-bool history_awaits(struct history *history, uint64_t position, struct point point);
+/* Copies points that the work at this position is known to wait for, and returns how many there are. */
+size_t history_get_awaited(struct history *history, uint64_t position, struct point awaited[AWAITED_MOST]);
 
-void history_forget_endings(struct history *history);
+/* Call it before the history goes to another stream. Without the former one's handle, its endings are forgotten. */
+void history_hand_over(struct history *history, void *former_stream);
 
 /* Gives up on all its work, which says nothing about what that waited for. */
 void history_abandon(struct history *history);

@@ -94,7 +94,9 @@ static void find_or_add(void *data) {
     key = hash_bytes(key, lookup->parameters, lookup->parameter_count * sizeof *lookup->parameters);
     lookup->kernel = map_get(&by_name, key);
     if (!lookup->kernel && (lookup->kernel = new_kernel(lookup))) map_put(&by_name, key, lookup->kernel);
-    if (lookup->kernel) map_put(&by_handle, (uintptr_t)lookup->handle, lookup->kernel);
+    if (!lookup->kernel) return;
+    map_put(&by_handle, (uintptr_t)lookup->handle, lookup->kernel);
+    lookup->kernel->is_measured = false;
 }
 
 RARE static struct kernel *look_up(void *handle) {
@@ -134,8 +136,12 @@ int kernels_attribute(void *handle, enum kernel_attribute attribute) {
 }
 
 RARE void kernels_measure(struct kernel *kernel, void *handle) {
-    kernel->is_global_only =
-        kernels_attribute(handle, KERNEL_STATIC_SHARED) == 0 && kernels_attribute(handle, KERNEL_LOCAL) == 0;
+    if (kernels_attribute(handle, KERNEL_STATIC_SHARED) || kernels_attribute(handle, KERNEL_LOCAL)) {
+        kernel->memory = KERNEL_MEMORY_OF_ITS_OWN;
+    } else {
+        atomic_compare_exchange_strong(&kernel->memory, &(enum kernel_memory){KERNEL_MEMORY_UNKNOWN},
+                                       KERNEL_MEMORY_GLOBAL);
+    }
     kernel->is_measured = true;
 }
 

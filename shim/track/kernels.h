@@ -13,12 +13,15 @@ struct parameter {
     uint16_t offset, size;
 };
 
+/* Its own is static shared or local memory, in any of the variants that share the name. */
+enum kernel_memory { KERNEL_MEMORY_UNKNOWN, KERNEL_MEMORY_GLOBAL, KERNEL_MEMORY_OF_ITS_OWN };
+
 struct kernel {
-    bool selected;                  /* by KERNELS, or by its absence */
-    bool communicates;              /* it waits for its peers, or for the host */
-    atomic_bool gave_up;            /* a wait for it ran into SYNC_LIMIT */
-    atomic_bool is_measured;        /* see kernels_measure */
-    atomic_bool is_global_only;     /* it is known to have neither static shared nor local memory */
+    bool selected;           /* by KERNELS, or by its absence */
+    bool communicates;       /* it waits for its peers, or for the host */
+    atomic_bool gave_up;     /* a wait for it ran into SYNC_LIMIT */
+    atomic_bool is_measured; /* with its newest handle; see kernels_measure */
+    _Atomic enum kernel_memory memory;
     bool has_padding;               /* between its parameters */
     const char *symbol, *signature; /* empty if the driver gives no name */
     size_t argument_size;

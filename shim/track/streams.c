@@ -71,9 +71,11 @@ static bool is_spent(struct stream *stream) {
            probes_first_suspect(stream) >= history_end(history);
 }
 
-static struct stream *unused_record(void) {
+/* A record stays in its context while there is room, so that its last launches can still be suspects. */
+static struct stream *unused_record(const struct context *context) {
     for (size_t i = 0; i < record_count; i++) {
-        if (!records[i]->context || is_spent(records[i])) return records[i];
+        bool may_move = records[i]->context == context || record_count == STREAMS_MAX;
+        if (!records[i]->context || (may_move && is_spent(records[i]))) return records[i];
     }
     if (record_count == STREAMS_MAX) return NULL;
     struct stream *stream = calloc(1, sizeof *stream);
@@ -87,13 +89,11 @@ static struct stream *unused_record(void) {
 static struct stream *add(void *handle, uint64_t key, struct context *context, enum stream_kind kind) {
     lock_acquire();
     struct stream *stream = map_get(&by_key, key);
-    struct stream *unused = stream ? NULL : unused_record();
+    struct stream *unused = stream ? NULL : unused_record(context);
     if (unused && map_put(&by_key, key, unused)) {
         stream = unused;
-        if (stream->context != context) history_forget_endings(&stream->history);
+        history_hand_over(&stream->history, stream->context == context ? stream->handle : NULL);
         set_free(stream);
-        stream->former_handle = stream->handle;
-        stream->first_position = history_end(&stream->history);
         stream->handle = handle;
         stream->key = key;
         stream->thread = handle == STREAM_PER_THREAD ? thread_number() : 0;

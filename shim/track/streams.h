@@ -23,8 +23,6 @@ struct stream {
     size_t index;
     struct context *_Atomic context; /* null while the record is free */
     void *_Atomic handle;
-    void *former_handle; /* of the stream whose work came before `first_position`; they change under the lock */
-    uint64_t first_position;
     _Atomic uint64_t key;
     _Atomic uint64_t thread; /* of a per-thread stream, the one that can name it; else 0 */
     _Atomic enum stream_kind kind;
@@ -56,11 +54,6 @@ struct stream {
 
 /* The next record that is in use, or the first for null. */
 struct stream *streams_after(const struct stream *stream);
-
-/* The stream that got the work at this position. Hold the lock. */
-static inline void *streams_handle_at(const struct stream *stream, uint64_t position) {
-    return position < stream->first_position ? stream->former_handle : stream->handle;
-}
 
 /* The handle that means to the plain driver functions what `stream` means to this call. */
 static inline void *streams_resolve(const struct call *call, void *stream) {

@@ -28,7 +28,8 @@ struct work {
     bool may_launch : 1; /* a copy or a set that the driver may run as a kernel */
     uint16_t argument_size;
     struct launch_shape shape;
-    uint64_t order; /* by history_clock; UINT64_MAX until the driver has it */
+    uint64_t order;    /* by history_clock; UINT64_MAX until the driver has it */
+    uint64_t added_at; /* by history_clock, before the driver got it */
     uint64_t arguments_at;
     union {
         struct kernel *kernel; /* or null */
@@ -41,10 +42,6 @@ struct work {
     };
     struct token token;
 };
-
-static inline bool point_covers(struct point whole, struct point part) {
-    return whole.history == part.history && whole.position >= part.position;
-}
 
 static inline bool work_is_launch(const struct work *work) {
     return work->kind == WORK_KERNEL || work->kind == WORK_GRAPH;

@@ -202,6 +202,13 @@ Test(blame, launches_during_the_exit_do_not_keep_the_process_alive) {
     ASSERT_HAS(at(r.summary, "coverage.unchecked"), "it had not ended in time");
 }
 
+Test(blame, nor_do_they_hide_a_fault) {
+    struct run r = run("CUDACHECK_SYNC_LIMIT=20 " PROGRESS "faults_at_exit_ahead_of_another_threads_launch");
+    ASSERT_AT(only_error(r), "launches.0.kernel", "late");
+    r = run("CUDACHECK_SYNC_LIMIT=0.1 " PROGRESS "faults_at_exit_when_the_time_is_up");
+    ASSERT_HAS(at(only_error(r), "launches"), SCATTER);
+}
+
 Test(blame, a_wait_at_exit_that_a_signal_handler_cuts_short_says_so, .disabled = UNDER_TSAN) {
     EACH(scenario, "exit_during_the_exit", "quick_exit_during_the_exit", "exec_during_the_exit") {
         struct run r = run("CUDACHECK_SYNC_LIMIT=1000 cudacheck $T/static-13 %s", *scenario);

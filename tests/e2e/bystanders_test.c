@@ -22,6 +22,7 @@ Test(bystanders, a_launch_that_finished_beside_the_running_one_is_a_suspect) {
     assert_suspects_both(run("CODE=716 %s " BESIDE, *setting));
     assert_suspects_both(run("CODE=717 " CHECKED "ends_in_a_graph_beside_a_bystander"));
     assert_suspects_both(run("CODE=716 " CHECKED "ends_beside_a_dependent_launch"));
+    assert_suspects_both(run("CODE=716 " CHECKED "ends_while_the_bystander_is_being_launched"));
 }
 
 Test(bystanders, in_strict_mode_so_is_a_node_that_ended_on_another_branch) {
@@ -40,6 +41,7 @@ Test(bystanders, it_stays_one_whatever_its_stream_does_next) {
 Test(bystanders, an_illegal_address_takes_shared_or_local_memory) {
     EACH(memory, "STATIC_SHARED", "DYNAMIC_SHARED", "LOCAL")
     assert_suspects_both(run("CODE=700 %s=8 " BESIDE, *memory));
+    assert_suspects_both(run("CODE=700 LOCAL=8 NAMESAKE=1 " BESIDE));
     assert_blames_the_running_one(run("CODE=700 " BESIDE));
 }
 
@@ -48,8 +50,10 @@ Test(bystanders, a_trap_and_an_assert_have_none) {
 }
 
 Test(bystanders, a_launch_that_had_finished_before_the_running_one_began_is_cleared) {
-    EACH(order, "by_a_wait", "by_an_event", "on_the_same_stream", "on_the_legacy_stream") {
+    EACH(order, "by_a_wait", "by_an_event", "on_the_same_stream", "on_the_legacy_stream", "by_two_events",
+         "by_way_of_the_legacy_stream") {
         EACH(setting, "", "FOLLOWED=1", "CUDACHECK_BLAME=marks")
         assert_blames_the_running_one(run("CODE=716 %s " CHECKED "ends_before_%s", *setting, *order));
     }
+    assert_blames_the_running_one(run("CODE=716 CUDA_LAUNCH_BLOCKING=1 " CHECKED "ends_before_a_launch_that_blocks"));
 }

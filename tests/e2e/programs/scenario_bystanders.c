@@ -1,4 +1,6 @@
 /* A kernel named "guilty" finishes, and one named "bystander" is stopped with the error CODE. */
+#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "kernels.h"
@@ -37,17 +39,40 @@ static void fault(void) {
 
 SCENARIO(ends_beside_a_bystander) {
     prepare();
+    static const struct fake_kernel namesake = {.symbol = "guilty"};
+    if (given("NAMESAKE")) launch(&namesake, second);
+    cudaDeviceSynchronize();
     launch(&bystander, first);
     launch(&guilty, second);
     printf("%p\n", second);
     if (given("FOLLOWED")) launch(&harmless, second);
     for (long i = 0; i < given("COPIES"); i++) DRIVER(cuMemsetD8Async)(&flag, 0, 0, second);
     if (given("WAITS")) cudaStreamSynchronize(second);
-    if (given("REPLACED")) {
-        void *next = new_non_blocking_stream();
+    void *successors[] = {new_non_blocking_stream(), new_non_blocking_stream()};
+    for (size_t i = 0; i < 2 && given("REPLACED"); second = successors[i++]) {
         DRIVER(cuStreamDestroy_v2)(second);
-        DRIVER(cuMemsetD8Async)(&flag, 0, 0, next);
+        DRIVER(cuMemsetD8Async)(&flag, 0, 0, successors[i]);
+        cudaStreamSynchronize(successors[i]);
     }
+    fault();
+}
+
+static void *launch_bystander(void *unused) {
+    launch(&bystander, first);
+    return unused;
+}
+
+SCENARIO(ends_while_the_bystander_is_being_launched) {
+    static _Atomic int is_blocked;
+    pthread_t thread;
+    prepare();
+    bystander.blocks_its_launch = &is_blocked;
+    pthread_create(&thread, NULL, launch_bystander, NULL);
+    while (!is_blocked) sched_yield();
+    launch(&guilty, second);
+    cudaStreamSynchronize(second);
+    is_blocked = 0;
+    pthread_join(thread, NULL);
     fault();
 }
 
@@ -103,12 +128,42 @@ SCENARIO(ends_before_by_a_wait) {
     fault();
 }
 
-SCENARIO(ends_before_by_an_event) {
+static void wait_for_stream(void *waiting, void *awaited) {
     void *event = new_event();
+    DRIVER(cuEventRecord)(event, awaited);
+    DRIVER(cuStreamWaitEvent)(waiting, event, 0);
+}
+
+SCENARIO(ends_before_by_two_events) {
+    void *between = new_non_blocking_stream();
     prepare();
     launch(&guilty, second);
-    DRIVER(cuEventRecord)(event, second);
-    DRIVER(cuStreamWaitEvent)(first, event, 0);
+    wait_for_stream(between, second);
+    wait_for_stream(first, between);
+    launch(&bystander, first);
+    fault();
+}
+
+SCENARIO(ends_before_by_way_of_the_legacy_stream) {
+    prepare();
+    launch(&guilty, new_stream());
+    launch(&harmless, NULL);
+    launch(&bystander, new_stream());
+    fault();
+}
+
+SCENARIO(ends_before_a_launch_that_blocks) {
+    prepare();
+    flag = 1;
+    launch(&guilty, second);
+    launch(&bystander, first);
+    fault();
+}
+
+SCENARIO(ends_before_by_an_event) {
+    prepare();
+    launch(&guilty, second);
+    wait_for_stream(first, second);
     launch(&bystander, first);
     if (given("FOLLOWED")) launch_many(first);
     fault();

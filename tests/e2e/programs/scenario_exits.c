@@ -119,8 +119,25 @@ SCENARIO(never_waited_in_a_thread) {
 
 SCENARIO(never_ends) { LAUNCH(polls_flag, NULL); }
 
+/* One of its kernels is always running. */
 static void *keep_launching(void *unused) {
-    while (LAUNCH(polls_flag, NULL) == 0) usleep(200000);
+    static _Atomic int may_end[2];
+    static const struct fake_kernel in_turn[] = {{.symbol = "even", .waits_for = &may_end[0]},
+                                                 {.symbol = "odd", .waits_for = &may_end[1]}};
+    for (int i = 0; LAUNCH(in_turn[i], NULL) == 0; i = !i) {
+        flag = may_end[!i] = 1;
+        cudaStreamQuery(NULL);
+        may_end[!i] = 0;
+        usleep(200000);
+    }
+    return unused;
+}
+
+static void *launch_and_release(void *unused) {
+    usleep(200000);
+    LAUNCH(harmless, NULL);
+    usleep(200000);
+    flag = 1;
     return unused;
 }
 
@@ -133,6 +150,21 @@ static void start_detached(void *(*work)(void *)) {
 SCENARIO(exits_beside_a_launching_thread) {
     LAUNCH(polls_flag, NULL);
     start_detached(keep_launching);
+    while (!flag) usleep(1000);
+}
+
+SCENARIO(faults_at_exit_ahead_of_another_threads_launch) {
+    static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
+    LAUNCH(late, NULL);
+    start_detached(launch_and_release);
+}
+
+static void launch_on_another_stream(void) { LAUNCH(scatter, new_non_blocking_stream()); }
+
+SCENARIO(faults_at_exit_when_the_time_is_up) {
+    cudaFree(NULL);
+    atexit(launch_on_another_stream);
+    LAUNCH(polls_flag, new_non_blocking_stream());
 }
 
 SCENARIO(launches_from_many_exit_handlers) {
