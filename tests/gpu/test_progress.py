@@ -58,12 +58,15 @@ class Exact(Case):
         self.assertFalse(self.only_error("beside_finished_work", BLAME="history")["certain"])
 
     def test_a_kernel_that_finishes_while_a_bystander_is_stopped(self):
-        for variant, wait in (("0", "0"), ("1", "0"), ("2", "700")):
+        # A kernel with shared memory may not get onto an SM until the bystander has ended, and then its wait fails.
+        for variant, waits in (("0", ["0"]), ("1", ["0", "700"]), ("2", ["700"])):
             with self.subTest(variant):
                 run = checked(OPTIMIZED, "ends_beside_a_bystander", variant)
                 [finding] = run.findings()
-                self.assertEqual((run.stdout.split()[0], finding["certain"]), (wait, False))
+                wait = run.stdout.split()[0]
+                self.assertIn(wait, waits)
                 self.assertIn(1, grids(finding))
+                self.assertFalse(wait == "0" and finding["certain"])
 
     def test_schedules_with_a_bystander(self):
         for seed in ("341", "422", "665", "831"):
