@@ -49,7 +49,7 @@ static bool is_awaited(struct stream *stream, uint64_t began) {
     history_read_progress(history);
     if (history->last_order <= began) return !history_is_idle(history) || history_is_unconfirmed(history);
     struct work oldest;
-    return history_get(history, larger(history->finished, history->work.oldest), &oldest) && oldest.order <= began;
+    return history_get(history, history_first_unfinished(history), &oldest) && oldest.order <= began;
 }
 
 /* A query of the legacy stream covers the blocking ones. */

@@ -189,7 +189,7 @@ static void note_proof(struct history *history) {
 
 /* Call it before `finished` grows to `end`. */
 static void note_endings(struct history *history, uint64_t end, struct point awaited) {
-    uint64_t first = larger(history->finished, history->work.oldest);
+    uint64_t first = history_first_unfinished(history);
     uint64_t at = end;
     for (size_t count = 0; at > first && count < ENDINGS_KEPT;) count += work_is_launch(work_at(history, --at));
     for (uint64_t now = history_tick(); at < end; at++) {
@@ -237,7 +237,7 @@ static void confirm(struct point point) {
     struct token token = {0};
     enter(history);
     set(&history->confirmed, larger(history->confirmed, point.position));
-    uint64_t first = larger(history->finished, history->work.oldest);
+    uint64_t first = history_first_unfinished(history);
     for (uint64_t at = smaller(point.position, history->tokens_end); at > first && !token.slot;)
         token = work_at(history, --at)->token;
     struct slot_reader reader = {.mapped = history_slots(history)};
@@ -280,7 +280,7 @@ size_t history_get_endings(struct history *history, struct finished_launch launc
 size_t history_get_awaited(struct history *history, uint64_t position, struct point awaited[AWAITED_MOST]) {
     enter(history);
     size_t count = endings_get_awaited(&history->endings, position, awaited);
-    for (uint64_t at = larger(history->finished, history->work.oldest); at < position && count < AWAITED_MOST; at++) {
+    for (uint64_t at = history_first_unfinished(history); at < position && count < AWAITED_MOST; at++) {
         if (work_at(history, at)->kind == WORK_WAIT) awaited[count++] = work_at(history, at)->awaited;
     }
     leave(history);

@@ -63,6 +63,10 @@ struct acceptance {
 
 static inline uint64_t history_end(const struct history *history) { return history->work.end; }
 static inline bool history_is_idle(const struct history *history) { return history->finished >= history->work.end; }
+/* Of the work that it still holds. */
+static inline uint64_t history_first_unfinished(const struct history *history) {
+    return larger(history->finished, history->work.oldest);
+}
 /* No work before this has faulted. */
 static inline uint64_t history_cleared(const struct history *history) {
     return SELDOM(arming_is_on) ? history->proven : history->finished;

@@ -19,6 +19,11 @@ static inline void pause_gpu(void) { DRIVER(fake_gpu_step)(0); }
 /* Launches the kernel on the per-thread stream of a thread that then ends. */
 void in_thread(const struct fake_kernel *kernel);
 
+void start_detached(void *(*work)(void *), void *data);
+
+/* Returns at once. */
+void set_flag_after(uintptr_t milliseconds);
+
 void *new_stream(void);
 void *new_non_blocking_stream(void);
 void *new_event(void);

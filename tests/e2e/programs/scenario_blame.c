@@ -22,12 +22,6 @@ static void *launch_on_stream_0(void *kernel) {
     return NULL;
 }
 
-static void *set_flag_soon(void *unused) {
-    usleep(300000);
-    flag = 1;
-    return unused;
-}
-
 SCENARIO(two_sites) {
     static struct fake_kernel kernel = {.symbol = "_Z7scatterIfLi2EEvPT_m"};
     LAUNCH(kernel, NULL);
@@ -168,11 +162,10 @@ SCENARIO(held_back_by_the_fault) {
 
 SCENARIO(beside_a_short_kernel) {
     static const struct fake_kernel slow = {"_Z7scatterIfLi2EEvPT_m", 700, &flag};
-    pthread_t thread;
     pause_gpu();
     LAUNCH(slow, new_non_blocking_stream());  // here: beside_a_short_kernel
     LAUNCH(harmless, new_non_blocking_stream());
-    pthread_create(&thread, NULL, set_flag_soon, NULL);
+    set_flag_after(300);
     cudaDeviceSynchronize();
 }
 

@@ -1,7 +1,6 @@
 /* Work that the program never waits for. */
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,6 +8,8 @@
 #include <unistd.h>
 
 #include "kernels.h"
+
+static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
 
 static void launch_and_never_wait(void *stream) {
     pause_gpu();
@@ -57,7 +58,6 @@ static void fail_to_exec(void) {
 }
 
 SCENARIO(faults_after_a_failed_exec) {
-    static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
     pause_gpu();
     LAUNCH(late, NULL);
     fail_to_exec();
@@ -141,22 +141,15 @@ static void *launch_and_release(void *unused) {
     return unused;
 }
 
-static void start_detached(void *(*work)(void *)) {
-    pthread_t thread;
-    pthread_create(&thread, NULL, work, NULL);
-    pthread_detach(thread);
-}
-
 SCENARIO(exits_beside_a_launching_thread) {
     LAUNCH(polls_flag, NULL);
-    start_detached(keep_launching);
+    start_detached(keep_launching, NULL);
     while (!flag) usleep(1000);
 }
 
 SCENARIO(faults_at_exit_ahead_of_another_threads_launch) {
-    static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
     LAUNCH(late, NULL);
-    start_detached(launch_and_release);
+    start_detached(launch_and_release, NULL);
 }
 
 static void launch_on_another_stream(void) { LAUNCH(scatter, new_non_blocking_stream()); }
@@ -188,16 +181,9 @@ static void call_exec(int number) { execl("/bin/true", "true", NULL); }
 
 SCENARIO(exec_at_a_signal) { exit_by(call_exec); }
 
-static void *release_after_four_seconds(void *unused) {
-    sleep(4);
-    flag = 1;
-    return unused;
-}
-
 SCENARIO(exec_at_a_signal_long_before_the_fault) {
-    static const struct fake_kernel late = {.symbol = "late", .fault = 700, .waits_for = &flag};
     LAUNCH(late, NULL);
-    start_detached(release_after_four_seconds);
+    set_flag_after(4000);
     signal(SIGHUP, call_exec);
     raise(SIGHUP);
 }

@@ -1,5 +1,6 @@
 /* Launches, faults and captures. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "kernels.h"
 
@@ -27,6 +28,20 @@ void *new_event(void) {
     DRIVER(cuEventCreate)(&event, 0);
     return event;
 }
+
+void start_detached(void *(*work)(void *), void *data) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, work, data);
+    pthread_detach(thread);
+}
+
+static void *sleep_and_set_flag(void *milliseconds) {
+    usleep((uintptr_t)milliseconds * 1000);
+    flag = 1;
+    return NULL;
+}
+
+void set_flag_after(uintptr_t milliseconds) { start_detached(sleep_and_set_flag, (void *)milliseconds); }
 
 SCENARIO(fault) {
     for (int i = 0; i < 500; i++) LAUNCH(harmless, NULL);

@@ -193,18 +193,10 @@ SCENARIO(counts_queries) {
     SEE(DRIVER(fake_queries)() - queries_before);
 }
 
-static void *release_after_three_seconds(void *unused) {
-    sleep(3);
-    flag = 1;
-    return unused;
-}
-
 SCENARIO(faults_after_three_seconds) {
     static const struct fake_kernel slow = {"_Z7scatterIfLi2EEvPT_m", 700, &flag};
-    pthread_t thread;
     LAUNCH(slow, NULL);  // here: three_seconds
-    pthread_create(&thread, NULL, release_after_three_seconds, NULL);
-    pthread_detach(thread);
+    set_flag_after(3000);
 }
 
 /* Leaves as little of the stack as the fake CUDA needs by itself. */
