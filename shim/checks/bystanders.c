@@ -5,6 +5,18 @@
 
 enum { WAITS_IN_A_ROW_MOST = 8 };
 
+/* Positions, by the index of their stream. */
+struct overlaps {
+    uint64_t met_from[STREAMS_MAX]; /* of the first launch that can have met a bystander, or UINT64_MAX */
+    uint64_t awaited[STREAMS_MAX];  /* what the last bystander waited for */
+};
+
+static struct overlaps *new_overlaps(void) {
+    struct overlaps *overlaps = scratch_alloc(sizeof *overlaps);
+    for (size_t i = 0; overlaps && i < STREAMS_MAX; i++) overlaps->met_from[i] = UINT64_MAX;
+    return overlaps;
+}
+
 static void follow_waits(uint64_t *awaited, struct point point, int steps_left) {
     _Static_assert(offsetof(struct stream, history) == 0, "a history leads to its stream");
     uint64_t *known = &awaited[((const struct stream *)point.history)->index];
@@ -24,13 +36,13 @@ static bool had_finished(const struct finished_launch *launch, const struct work
 static void meet(struct bystanders *bystanders, const struct work *bystander, struct stream *stream) {
     struct finished_launch endings[ENDINGS_KEPT];
     size_t count = history_get_endings(&stream->history, endings);
-    uint64_t *met_from = &bystanders->met_from[stream->index];
+    uint64_t *met_from = &bystanders->overlaps->met_from[stream->index];
+    uint64_t awaited = bystanders->overlaps->awaited[stream->index];
     const struct work *next = bystander;
     for (const struct finished_launch *each = endings; each < endings + count; next = &each++->work) {
-        bool is_ordered =
-            stream == bystanders->last ? !next->overlaps : each->position < bystanders->awaited[stream->index];
+        bool is_ordered = stream == bystanders->last ? !next->overlaps : each->position < awaited;
         if (is_ordered || had_finished(each, bystander)) return;
-        if (!*met_from || each->position < *met_from) *met_from = each->position + 1;
+        *met_from = smaller(*met_from, each->position);
     }
 }
 
@@ -40,14 +52,12 @@ void bystanders_add(struct bystanders *bystanders, struct stream *stream, uint64
     const struct context *own = stream->context;
     if (!runs_on_an_sm || stream == bystanders->last || !own) return;
     bystanders->last = stream;
-    if (!bystanders->met_from) bystanders->met_from = scratch_alloc(STREAMS_MAX * sizeof *bystanders->met_from);
-    if (!bystanders->awaited) bystanders->awaited = scratch_alloc(STREAMS_MAX * sizeof *bystanders->awaited);
-    if (!bystanders->met_from || !bystanders->awaited) {
-        bystanders->is_incomplete = true;
-        return;
-    }
-    memset(bystanders->awaited, 0, STREAMS_MAX * sizeof *bystanders->awaited);
-    follow_waits(bystanders->awaited, (struct point){&stream->history, position}, WAITS_IN_A_ROW_MOST);
+    if (!bystanders->overlaps) bystanders->overlaps = new_overlaps();
+    struct overlaps *overlaps = bystanders->overlaps;
+    bystanders->is_incomplete |= !overlaps;
+    if (!overlaps) return;
+    memset(overlaps->awaited, 0, sizeof overlaps->awaited);
+    follow_waits(overlaps->awaited, (struct point){&stream->history, position}, WAITS_IN_A_ROW_MOST);
     FOR_EACH_STREAM(other) {
         const struct context *context = other->context;
         if (context && context->gpu == own->gpu) meet(bystanders, work, other);
@@ -56,9 +66,10 @@ void bystanders_add(struct bystanders *bystanders, struct stream *stream, uint64
 
 size_t bystanders_find_endings(const struct bystanders *bystanders, struct stream *stream,
                                struct finished_launch endings[ENDINGS_KEPT]) {
-    uint64_t met_from = bystanders->is_incomplete ? 1 : bystanders->met_from ? bystanders->met_from[stream->index] : 0;
-    size_t count = met_from ? history_get_endings(&stream->history, endings) : 0;
-    while (count > 0 && endings[count - 1].position + 1 < met_from) count--;
+    if (!bystanders->last) return 0;
+    uint64_t met_from = bystanders->is_incomplete ? 0 : bystanders->overlaps->met_from[stream->index];
+    size_t count = history_get_endings(&stream->history, endings);
+    while (count > 0 && endings[count - 1].position < met_from) count--;
     return count;
 }
 

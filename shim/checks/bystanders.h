@@ -9,8 +9,7 @@
 /* Zeroed, it has none. */
 struct bystanders {
     const struct stream *last;
-    uint64_t *met_from; /* by a stream's index: one more than the position of the first launch that can have met one */
-    uint64_t *awaited;  /* by a stream's index: what the last bystander waited for */
+    struct overlaps *overlaps; /* null until there is one */
     bool is_incomplete;
 };
 

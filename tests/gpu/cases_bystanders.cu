@@ -6,7 +6,15 @@ static __device__ void spin(long long cycles) {
     }
 }
 
-__global__ void bystander() { spin(40000000); }
+// Kernels share an SM more readily if they ask for the same split of its memory.
+template <bool has_tile>
+__global__ void bystander() {
+    if constexpr (has_tile) {
+        __shared__ volatile float tile[32];
+        tile[threadIdx.x] = 0;
+    }
+    spin(40000000);
+}
 
 __global__ void ends_misaligned(float *data, int offset) {
     spin(4000000);
@@ -32,7 +40,7 @@ CASE(ends_beside_a_bystander) {
     cudaDeviceProp properties;
     cudaGetDeviceProperties(&properties, 0);
     cudaFuncGetAttributes(&attributes, kernels[variant]);
-    bystander<<<4 * properties.multiProcessorCount, 32, 0, other>>>();
+    (variant == 1 ? bystander<true> : bystander<false>)<<<4 * properties.multiProcessorCount, 32, 0, other>>>();
     kernels[variant]<<<1, 1, 0, own>>>(data, 1);
     show(cudaStreamSynchronize(own));
 }
