@@ -18,7 +18,7 @@ static struct blamed_launch describe(const struct suspect *suspect, bool in_full
     struct blamed_launch launch = {
         .kernel = kernel,
         .shape = suspect->work.shape,
-        .stream = (uintptr_t)(suspect->former_stream ? suspect->former_stream : suspect->stream->handle),
+        .stream = (uintptr_t)suspect->stream->handle,
         .stack = user_stack(suspect->work.site, kernel, in_full),
         .graph_stack = user_stack(suspect->graph_site, NULL, in_full),
         .in_graph = suspect->in_graph,

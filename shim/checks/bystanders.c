@@ -28,7 +28,7 @@ static void follow_waits(uint64_t *awaited, struct point point, int steps_left) 
 }
 
 static bool had_finished(const struct finished_launch *launch, const struct work *later) {
-    bool has_blocked = launch->work.kind == WORK_KERNEL && launch_blocks();
+    bool has_blocked = launch->work.kind == WORK_KERNEL && launch_surely_blocks();
     return (has_blocked ? smaller(launch->work.order, launch->seen_at) : launch->seen_at) <= later->added_at;
 }
 
@@ -52,6 +52,7 @@ void bystanders_add(struct bystanders *bystanders, struct stream *stream, uint64
     const struct context *own = stream->context;
     if (!runs_on_an_sm || stream == bystanders->last || !own) return;
     bystanders->last = stream;
+    bystanders->has_met_lost |= work->added_at < streams_lost_endings_at();
     if (!bystanders->overlaps) bystanders->overlaps = new_overlaps();
     struct overlaps *overlaps = bystanders->overlaps;
     bystanders->is_incomplete |= !overlaps;
@@ -77,5 +78,6 @@ size_t bystanders_find_endings(const struct bystanders *bystanders, struct strea
  * 700 to addresses in shared and local memory. */
 bool bystanders_can_hide(const struct work *launch, int code) {
     if (code != CODE_ILLEGAL_ADDRESS) return api_code_is_from_kernel(code) && code != CODE_ASSERT;
-    return !launch->kernel || launch->kernel->memory != KERNEL_MEMORY_GLOBAL || launch->shape.shared_bytes > 0;
+    return !launch || !launch->kernel || launch->kernel->memory != KERNEL_MEMORY_GLOBAL ||
+           launch->shape.shared_bytes > 0;
 }

@@ -11,6 +11,7 @@ struct bystanders {
     const struct stream *last;
     struct overlaps *overlaps; /* null until there is one */
     bool is_incomplete;
+    bool has_met_lost; /* one can have run beside a launch that no history holds any more */
 };
 
 /* Call it for each work that may have begun and has not finished, one stream after the other and in its order. */
@@ -20,5 +21,6 @@ void bystanders_add(struct bystanders *bystanders, struct stream *stream, uint64
 size_t bystanders_find_endings(const struct bystanders *bystanders, struct stream *stream,
                                struct finished_launch endings[ENDINGS_KEPT]);
 
-/* Whether this launch of a kernel can have finished, and still have caused a fault with this code. */
+/* Whether this launch of a kernel can have finished, and still have caused a fault with this code. Null stands for a
+ * launch of which nothing is known. */
 bool bystanders_can_hide(const struct work *launch, int code);

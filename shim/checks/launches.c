@@ -38,7 +38,7 @@ static void end(const struct launch *launch, int code) {
         accepted.token = submit_kernel_token(&launch->submission);
         accepted.kernel = launch->work.kernel;
     }
-    if (SELDOM(code != CODE_SUCCESS) && !(api_code_is_sticky(code) && launch_blocks())) {
+    if (SELDOM(code != CODE_SUCCESS) && !(api_code_is_sticky(code) && launch_may_block())) {
         submit_refuse(&launch->submission);
     } else if (SELDOM(launch->is_captured)) {
         graph_sites_add_captured(launch->stream_handle, launch->work.site);
@@ -49,7 +49,7 @@ static void end(const struct launch *launch, int code) {
 
 static void measure(const struct launch *launch) {
     struct kernel *kernel = launch->work.kind == WORK_KERNEL && launch->stream ? launch->work.kernel : NULL;
-    if (USUALLY(!kernel || kernel->is_measured)) return;
+    if (USUALLY(!kernel || kernels_is_measured(launch->handle))) return;
     const struct context *context = launch->stream->context;
     if (context && context->handle == contexts_current()) kernels_measure(kernel, launch->handle);
 }

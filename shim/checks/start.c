@@ -9,12 +9,14 @@
 #include "track/asserts.h"
 #include "track/driver_log.h"
 #include "track/first_use.h"
+#include "track/launch.h"
 
 int start_on_init(struct call *call) {
     takeover_prepare();
     int code = call_real(call);
     if (code == CODE_SUCCESS) takeover_begin();
     if (code != CODE_SUCCESS || !first_use_note(call)) return code;
+    launch_note_start();
     driver_log_listen();
     asserts_listen();
     arming_note();

@@ -43,13 +43,14 @@ static bool points_into(const struct suspect *suspect, const struct stray_write 
     return false;
 }
 
-static bool may_be_guilty(const struct suspects *suspects, const struct work *launch, bool has_ended) {
-    return !has_ended || bystanders_can_hide(launch, suspects->code);
+/* A graph can hold a variant of a kernel that was never measured. */
+static bool may_be_guilty(const struct suspects *suspects, const struct suspect *launch) {
+    return !launch->has_ended || bystanders_can_hide(launch->in_graph ? NULL : &launch->work, suspects->code);
 }
 
 static void add(struct suspects *suspects, struct suspect added) {
     if (suspects->sieve && !suspects->sieve->passes(&added, suspects->sieve->data)) return;
-    if (!may_be_guilty(suspects, &added.work, added.has_ended)) return;
+    if (!may_be_guilty(suspects, &added)) return;
     added.points_there = suspects->write && points_into(&added, suspects->write);
     if (!suspects->items) suspects->items = scratch_alloc(SUSPECTS_MAX * sizeof *suspects->items);
     if (!suspects->by_hash) suspects->by_hash = scratch_alloc(SLOTS * sizeof *suspects->by_hash);
@@ -91,7 +92,7 @@ static void add_graph(struct suspects *suspects, struct suspect launch) {
         struct suspect kernel = launch;
         kernel.has_ended |= state == NODE_ENDED_BESIDE;
         suspects->has_copies |= item->work.kind == WORK_COPY && !kernel.has_ended;
-        has_unknown |= item->work.kind == WORK_GRAPH && may_be_guilty(suspects, &launch.work, kernel.has_ended);
+        has_unknown |= item->work.kind == WORK_GRAPH && may_be_guilty(suspects, &kernel);
         if (item->work.kind != WORK_KERNEL) continue;
         kernel.work = item->work;
         kernel.work.order = launch.work.order;
@@ -99,7 +100,7 @@ static void add_graph(struct suspects *suspects, struct suspect launch) {
         *(item->work.site.native ? &kernel.graph_site : &kernel.work.site) = launch.work.site;
         add(suspects, kernel);
     }
-    has_unknown &= may_be_guilty(suspects, &launch.work, launch.has_ended);
+    has_unknown &= may_be_guilty(suspects, &launch);
     if (has_unknown) add(suspects, launch);
     suspects->has_unknown |= has_unknown;
 }
@@ -195,8 +196,7 @@ static void add_endings(struct suspects *suspects, struct stream *stream, uint64
     struct finished_launch endings[ENDINGS_KEPT];
     size_t count = bystanders_find_endings(&suspects->bystanders, stream, endings);
     for (const struct finished_launch *each = endings; each < endings + count; each++) {
-        struct suspect suspect = {
-            .work = each->work, .former_stream = each->former_stream, .position = each->position, .has_ended = true};
+        struct suspect suspect = {.work = each->work, .position = each->position, .has_ended = true};
         if (each->position < first) add_work(suspects, stream, suspect);
     }
 }
@@ -254,6 +254,7 @@ static struct suspects gather(int code, const struct sieve *sieve) {
     FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && !context->is_healthy;
     suspects.has_copies |= suspects.has_safe_copies && !suspects.count;
     bool is_named = sieve && suspects.count;
+    suspects.overflowed |= !is_named && suspects.bystanders.has_met_lost && bystanders_can_hide(NULL, code);
     FOR_EACH_STREAM(stream) {
         if (!is_named && may_have_faulted(stream)) add_endings(&suspects, stream, first_suspect(stream, takes_back));
     }

@@ -8,7 +8,6 @@
 struct suspect {
     struct work work; /* of the newest. A kernel, or a graph whose kernels are not known */
     const struct stream *stream;
-    void *former_stream; /* see struct finished_launch */
     uint64_t position;
     uint64_t launches;
     uint64_t first_order;  /* of the oldest */

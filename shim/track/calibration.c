@@ -84,7 +84,7 @@ static size_t rows_written(const struct trial *trial) {
 static bool sees_one_run(struct trial *trial, const struct layout *layout, void *stream) {
     uintptr_t holder = holder_of(layout, stream);
     struct token token = queue_set(trial, stream) ? layout_token_in(layout, holder) : (struct token){0};
-    bool has_run = launch_blocks();
+    bool has_run = launch_may_block();
     bool is_true = token.slot != NULL;
     size_t written_at_end = 0;
     for (bool goes_on = is_true; goes_on;) {

@@ -10,12 +10,6 @@ void endings_add_wait(struct endings *endings, struct finished_wait wait) {
     endings->waits[endings->wait_count++ % WAITS_KEPT] = wait;
 }
 
-void endings_leave_stream(struct endings *endings, void *handle) {
-    for (struct finished_launch *each = endings->launches; each < endings->launches + ENDINGS_KEPT; each++) {
-        if (!each->former_stream) each->former_stream = handle;
-    }
-}
-
 size_t endings_get_launches(const struct endings *endings, struct finished_launch launches[ENDINGS_KEPT]) {
     size_t count = smaller(endings->launch_count, ENDINGS_KEPT);
     for (size_t i = 0; i < count; i++) launches[i] = endings->launches[(endings->launch_count - 1 - i) % ENDINGS_KEPT];

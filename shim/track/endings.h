@@ -9,8 +9,7 @@ enum { ENDINGS_KEPT = 3, WAITS_KEPT = 16 };
 struct finished_launch {
     struct work work;
     uint64_t position;
-    uint64_t seen_at;    /* a tick of history_clock, from when it was first known to have finished */
-    void *former_stream; /* its stream's handle once the history has gone to another stream, else null */
+    uint64_t seen_at; /* a tick of history_clock, from when it was first known to have finished */
 };
 
 struct finished_wait {
@@ -27,13 +26,10 @@ struct endings {
 
 static inline void endings_add_launch(struct endings *endings, const struct work *work, uint64_t position,
                                       uint64_t now) {
-    endings->launches[endings->launch_count++ % ENDINGS_KEPT] = (struct finished_launch){*work, position, now, NULL};
+    endings->launches[endings->launch_count++ % ENDINGS_KEPT] = (struct finished_launch){*work, position, now};
 }
 
 void endings_add_wait(struct endings *endings, struct finished_wait wait);
-
-/* Says that the stream with this handle has gone. */
-void endings_leave_stream(struct endings *endings, void *handle);
 
 /* These return how many they have copied: the launches, newest first, and what the waits before a position awaited. */
 size_t endings_get_launches(const struct endings *endings, struct finished_launch launches[ENDINGS_KEPT]);

@@ -287,16 +287,19 @@ size_t history_get_awaited(struct history *history, uint64_t position, struct po
     return count;
 }
 
-void history_hand_over(struct history *history, void *former_stream) {
+uint64_t history_last_ending(struct history *history) {
     enter(history);
-    if (!former_stream) history->endings.launch_count = history->endings.wait_count = 0;
-    endings_leave_stream(&history->endings, former_stream);
+    const struct endings *endings = &history->endings;
+    uint64_t seen_at =
+        endings->launch_count ? endings->launches[(endings->launch_count - 1) % ENDINGS_KEPT].seen_at : 0;
     leave(history);
+    return seen_at;
 }
 
 void history_abandon(struct history *history) {
     enter(history);
     set(&history->checked, history->work.end);
+    history->endings.launch_count = history->endings.wait_count = 0;
     history->mark = NULL;
     history->first_slot = history->last_slot = 0;
     set(&history->confirmed, history->work.end);

@@ -126,8 +126,8 @@ size_t history_get_endings(struct history *history, struct finished_launch launc
 /* Copies points that the work at this position is known to wait for, and returns how many there are. */
 size_t history_get_awaited(struct history *history, uint64_t position, struct point awaited[AWAITED_MOST]);
 
-/* Call it before the history goes to another stream. Without the former one's handle, its endings are forgotten. */
-void history_hand_over(struct history *history, void *former_stream);
+/* When the newest of those launches was seen to finish, or 0 if there is none. */
+uint64_t history_last_ending(struct history *history);
 
 /* Gives up on all its work, which says nothing about what that waited for. */
 void history_abandon(struct history *history);

@@ -20,6 +20,7 @@ static const char NOTHING_SELECTED[] = "no kernel that was launched matches KERN
 
 static struct map by_name;
 static struct map by_handle;
+static struct map measured_handles; /* a set */
 static _Atomic uint64_t epoch = 1;
 static THREAD_LOCAL void *own;
 
@@ -27,6 +28,7 @@ struct recent {
     void *handle;
     uint64_t epoch;
     struct kernel *kernel;
+    bool is_measured;
 };
 
 struct lookup {
@@ -94,9 +96,7 @@ static void find_or_add(void *data) {
     key = hash_bytes(key, lookup->parameters, lookup->parameter_count * sizeof *lookup->parameters);
     lookup->kernel = map_get(&by_name, key);
     if (!lookup->kernel && (lookup->kernel = new_kernel(lookup))) map_put(&by_name, key, lookup->kernel);
-    if (!lookup->kernel) return;
-    map_put(&by_handle, (uintptr_t)lookup->handle, lookup->kernel);
-    lookup->kernel->is_measured = false;
+    if (lookup->kernel) map_put(&by_handle, (uintptr_t)lookup->handle, lookup->kernel);
 }
 
 RARE static struct kernel *look_up(void *handle) {
@@ -111,13 +111,17 @@ RARE static struct kernel *look_up(void *handle) {
     return lookup.kernel;
 }
 
+static struct recent *slot_of(struct recent *recent, void *handle) {
+    return recent + hash_mix(0, (uintptr_t)handle) % RECENT;
+}
+
 struct kernel *kernels_get(void *handle) {
     struct recent *recent = thread_memory(&own, RECENT * sizeof *recent, NULL);
     if (!recent) return look_up(handle);
-    recent += hash_mix(0, (uintptr_t)handle) % RECENT;
+    recent = slot_of(recent, handle);
     uint64_t now = epoch;
     if (recent->handle != handle || recent->epoch != now || !recent->kernel) {
-        *recent = (struct recent){handle, now, look_up(handle)};
+        *recent = (struct recent){handle, now, look_up(handle), false};
     }
     return recent->kernel;
 }
@@ -142,12 +146,29 @@ RARE void kernels_measure(struct kernel *kernel, void *handle) {
         atomic_compare_exchange_strong(&kernel->memory, &(enum kernel_memory){KERNEL_MEMORY_UNKNOWN},
                                        KERNEL_MEMORY_GLOBAL);
     }
-    kernel->is_measured = true;
+    lock_acquire();
+    map_put(&measured_handles, (uintptr_t)handle, kernel);
+    lock_release();
+}
+
+RARE static bool look_up_measured(void *handle) {
+    lock_acquire();
+    bool is_measured = map_get(&measured_handles, (uintptr_t)handle);
+    lock_release();
+    return is_measured;
+}
+
+bool kernels_is_measured(void *handle) {
+    struct recent *recent = own ? slot_of(own, handle) : NULL;
+    if (SELDOM(!recent || recent->handle != handle)) return look_up_measured(handle);
+    if (SELDOM(!recent->is_measured)) recent->is_measured = look_up_measured(handle);
+    return recent->is_measured;
 }
 
 void kernels_forget_handles(void) {
     lock_acquire();
     map_clear(&by_handle);
+    map_clear(&measured_handles);
     epoch++;
     lock_release();
 }

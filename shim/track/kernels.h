@@ -17,10 +17,9 @@ struct parameter {
 enum kernel_memory { KERNEL_MEMORY_UNKNOWN, KERNEL_MEMORY_GLOBAL, KERNEL_MEMORY_OF_ITS_OWN };
 
 struct kernel {
-    bool selected;           /* by KERNELS, or by its absence */
-    bool communicates;       /* it waits for its peers, or for the host */
-    atomic_bool gave_up;     /* a wait for it ran into SYNC_LIMIT */
-    atomic_bool is_measured; /* with its newest handle; see kernels_measure */
+    bool selected;       /* by KERNELS, or by its absence */
+    bool communicates;   /* it waits for its peers, or for the host */
+    atomic_bool gave_up; /* a wait for it ran into SYNC_LIMIT */
     _Atomic enum kernel_memory memory;
     bool has_padding;               /* between its parameters */
     const char *symbol, *signature; /* empty if the driver gives no name */
@@ -42,6 +41,9 @@ int kernels_attribute(void *handle, enum kernel_attribute attribute);
 
 /* Learns what memory the kernel has. Call it after a launch in the current context, since asking would load it. */
 void kernels_measure(struct kernel *kernel, void *handle);
+
+/* Whether that was done for this handle, which this thread has just given to kernels_get. */
+bool kernels_is_measured(void *handle);
 
 /* Call it when handles may have come to mean other kernels. */
 void kernels_forget_handles(void);

@@ -4,10 +4,18 @@
 
 #include "core/readable.h"
 
-RARE bool launch_blocks(void) {
+static atomic_bool blocked_at_start;
+
+static bool is_blocking_asked_for(void) {
     const char *value = getenv("CUDA_LAUNCH_BLOCKING");
     return value && strtol(value, NULL, 10) != 0;
 }
+
+void launch_note_start(void) { blocked_at_start = is_blocking_asked_for(); }
+
+RARE bool launch_may_block(void) { return blocked_at_start || is_blocking_asked_for(); }
+
+bool launch_surely_blocks(void) { return blocked_at_start && is_blocking_asked_for(); }
 
 static uint32_t number(const struct call *call, int index) { return (uint32_t)call_word(call, index); }
 

@@ -30,8 +30,13 @@ struct launch {
     struct graph_search *search; /* of a graph alone; see graphs_before_launch */
 };
 
-/* Whether the driver's launches return only when their kernels have ended. */
-bool launch_blocks(void);
+/* Call it when CUDA has started. */
+void launch_note_start(void);
+
+/* Whether the driver's launches return only when their kernels have ended. The two differ where the program has changed
+ * CUDA_LAUNCH_BLOCKING since CUDA started. */
+bool launch_may_block(void);
+bool launch_surely_blocks(void);
 
 /* Reads the `index`th launch that a driver call asks for: only a launch on several devices has more than one.
  * False if there is none, or if its arguments point nowhere. */

@@ -11,12 +11,13 @@
 #include "track/own_calls.h"
 #include "track/probes.h"
 
-enum { RECENT = 8 };
+enum { RECENT = 8, SPENT_KEPT = 32 };
 
 static struct stream *_Atomic records[STREAMS_MAX + 1];
 static size_t record_count;
 static struct map by_key;
 static _Atomic uint64_t epoch = 1; /* grows when a key loses its record */
+static _Atomic uint64_t lost_endings_at;
 
 static THREAD_LOCAL struct recent {
     uint64_t key, epoch;
@@ -56,6 +57,13 @@ static struct stream *find(uint64_t key) {
 
 static void lose_work(struct context *context) { context->lost_work_order = history_clock() + 1; }
 
+uint64_t streams_lost_endings_at(void) { return lost_endings_at; }
+
+/* Under the lock. */
+static void lose_endings(struct stream *stream) {
+    lost_endings_at = larger(lost_endings_at, history_last_ending(&stream->history));
+}
+
 static void set_free(struct stream *stream) {
     history_abandon(&stream->history);
     stream->end_event = NULL;
@@ -71,13 +79,20 @@ static bool is_spent(struct stream *stream) {
            probes_first_suspect(stream) >= history_end(history);
 }
 
-/* A record stays in its context while there is room, so that its last launches can still be suspects. */
-static struct stream *unused_record(const struct context *context) {
+/* The newest spent records stay, so that their last launches can still be suspects. */
+static struct stream *unused_record(void) {
+    struct stream *oldest = NULL;
+    uint64_t oldest_ending = UINT64_MAX;
+    size_t spent = 0;
     for (size_t i = 0; i < record_count; i++) {
-        bool may_move = records[i]->context == context || record_count == STREAMS_MAX;
-        if (!records[i]->context || (may_move && is_spent(records[i]))) return records[i];
+        if (!records[i]->context) return records[i];
+        if (!is_spent(records[i])) continue;
+        uint64_t ending = history_last_ending(&records[i]->history);
+        if (ending < oldest_ending) oldest = records[i];
+        oldest_ending = smaller(oldest_ending, ending);
+        if (!ending || ++spent > SPENT_KEPT) return oldest;
     }
-    if (record_count == STREAMS_MAX) return NULL;
+    if (record_count == STREAMS_MAX) return oldest;
     struct stream *stream = calloc(1, sizeof *stream);
     if (!stream) return NULL;
     stream->index = record_count;
@@ -89,10 +104,10 @@ static struct stream *unused_record(const struct context *context) {
 static struct stream *add(void *handle, uint64_t key, struct context *context, enum stream_kind kind) {
     lock_acquire();
     struct stream *stream = map_get(&by_key, key);
-    struct stream *unused = stream ? NULL : unused_record(context);
+    struct stream *unused = stream ? NULL : unused_record();
     if (unused && map_put(&by_key, key, unused)) {
         stream = unused;
-        history_hand_over(&stream->history, stream->context == context ? stream->handle : NULL);
+        lose_endings(stream);
         set_free(stream);
         stream->handle = handle;
         stream->key = key;
@@ -185,6 +200,7 @@ void streams_forget(struct context *context) {
         if (owner && owner != context && !history_is_idle(&stream->history)) lose_work(owner);
         streams_retire(stream);
         lock_acquire();
+        if (owner != context) lose_endings(stream);
         if (stream->context == context) set_free(stream);
         lock_release();
     }

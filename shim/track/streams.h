@@ -80,5 +80,8 @@ bool streams_can_name(const struct stream *stream);
 /* Call it before the stream is destroyed, or its thread ends. */
 void streams_retire(struct stream *stream);
 
+/* By history_clock: launches that were seen to finish up to then can be missing from the records' endings. */
+uint64_t streams_lost_endings_at(void);
+
 /* Call it once the context has ended. */
 void streams_forget(struct context *context);

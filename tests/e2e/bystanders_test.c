@@ -38,10 +38,25 @@ Test(bystanders, it_stays_one_whatever_its_stream_does_next) {
     ASSERT_HAS(r.out, at(only_error(r), "launches.1.stream"));
 }
 
+Test(bystanders, it_stays_one_when_its_stream_is_destroyed) {
+    const char *command = "CODE=700 LOCAL=8 SUCCESSORS=%d %s " CHECKED "ends_on_a_stream_that_is_destroyed";
+    assert_suspects_both(run(command, 20, ""));
+    json_t *error = only_error(run(command, 100, ""));
+    ASSERT_AT(error, "certain", "false");
+    ASSERT_AT(error, "history_overflowed", "true");
+    assert_blames_the_running_one(run(command, 100, "ENDS_FIRST=1"));
+}
+
+Test(bystanders, blocking_that_was_asked_for_after_the_launches_clears_none) {
+    assert_suspects_both(run("CODE=716 " CHECKED "ends_before_blocking_is_asked_for"));
+}
+
 Test(bystanders, an_illegal_address_takes_shared_or_local_memory) {
     EACH(memory, "STATIC_SHARED", "DYNAMIC_SHARED", "LOCAL")
     assert_suspects_both(run("CODE=700 %s=8 " BESIDE, *memory));
     assert_suspects_both(run("CODE=700 LOCAL=8 NAMESAKE=1 " BESIDE));
+    EACH(way, "", "DIRECT=1")
+    assert_suspects_both(run("CODE=700 LOCAL=8 %s " CHECKED "ends_as_a_variant_that_was_first_captured", *way));
     assert_blames_the_running_one(run("CODE=700 " BESIDE));
 }
 

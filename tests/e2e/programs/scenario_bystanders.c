@@ -57,6 +57,45 @@ SCENARIO(ends_beside_a_bystander) {
     fault();
 }
 
+SCENARIO(ends_on_a_stream_that_is_destroyed) {
+    prepare();
+    if (!given("ENDS_FIRST")) launch(&bystander, first);
+    for (long i = 0; i <= given("SUCCESSORS"); i++) {
+        void *stream = new_non_blocking_stream();
+        launch(i ? &harmless : &guilty, stream);
+        cudaStreamSynchronize(stream);
+        DRIVER(cuStreamDestroy_v2)(stream);
+    }
+    if (given("ENDS_FIRST")) launch(&bystander, first);
+    fault();
+}
+
+SCENARIO(ends_as_a_variant_that_was_first_captured) {
+    static const struct fake_kernel namesake = {.symbol = "guilty"};
+    void *graph;
+    void *executable;
+    prepare();
+    cudaStreamBeginCapture(second, CAPTURE_MODE_RELAXED);
+    launch(&guilty, second);
+    cudaStreamEndCapture(second, &graph);
+    cudaGraphInstantiate(&executable, graph, 0);
+    launch(&namesake, second);
+    cudaDeviceSynchronize();
+    launch(&bystander, first);
+    if (given("DIRECT")) launch(&guilty, second);
+    if (!given("DIRECT")) cudaGraphLaunch(executable, second);
+    cudaStreamSynchronize(second);
+    fault();
+}
+
+SCENARIO(ends_before_blocking_is_asked_for) {
+    prepare();
+    launch(&guilty, second);
+    launch(&bystander, first);
+    setenv("CUDA_LAUNCH_BLOCKING", "1", 1);
+    fault();
+}
+
 static void *launch_bystander(void *unused) {
     launch(&bystander, first);
     return unused;
