@@ -43,9 +43,8 @@ static bool points_into(const struct suspect *suspect, const struct stray_write 
     return false;
 }
 
-/* A graph can hold a variant of a kernel that was never measured. */
 static bool may_be_guilty(const struct suspects *suspects, const struct suspect *launch) {
-    return !launch->has_ended || bystanders_can_hide(launch->in_graph ? NULL : &launch->work, suspects->code);
+    return !launch->has_ended || bystanders_can_hide(&launch->work, suspects->code);
 }
 
 static void add(struct suspects *suspects, struct suspect added) {

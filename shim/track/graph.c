@@ -44,6 +44,7 @@ static void add_kernel(struct graph *graph, struct graph_item item, const struct
     char arguments[ARGUMENT_BYTES_MAX];
     item.work.kind = WORK_KERNEL;
     item.work.kernel = kernels_get(params->function ? params->function : params->kernel);
+    item.work.is_unmeasured = !kernels_is_measured(params->function ? params->function : params->kernel);
     item.work.shape = params->shape;
     item.work.argument_size = kernel_copy_arguments(item.work.kernel, params->arguments, params->extra, arguments);
     item.arguments = keep_arguments(arguments, item.work.argument_size);

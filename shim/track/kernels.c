@@ -146,8 +146,10 @@ RARE void kernels_measure(struct kernel *kernel, void *handle) {
         atomic_compare_exchange_strong(&kernel->memory, &(enum kernel_memory){KERNEL_MEMORY_UNKNOWN},
                                        KERNEL_MEMORY_GLOBAL);
     }
+    void *function = kernels_function(handle); /* as a graph's node names it */
     lock_acquire();
     map_put(&measured_handles, (uintptr_t)handle, kernel);
+    if (function) map_put(&measured_handles, (uintptr_t)function, kernel);
     lock_release();
 }
 

@@ -58,6 +58,8 @@ Test(bystanders, an_illegal_address_takes_shared_or_local_memory) {
     EACH(way, "", "DIRECT=1")
     assert_suspects_both(run("CODE=700 LOCAL=8 %s " CHECKED "ends_as_a_variant_that_was_first_captured", *way));
     assert_blames_the_running_one(run("CODE=700 " BESIDE));
+    assert_suspects_both(run("CODE=700 " CHECKED "ends_in_a_graph_beside_a_bystander"));
+    assert_blames_the_running_one(run("CODE=700 WARMS_UP=1 " CHECKED "ends_in_a_graph_beside_a_bystander"));
 }
 
 Test(bystanders, a_trap_and_an_assert_have_none) {

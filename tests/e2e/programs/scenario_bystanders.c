@@ -119,6 +119,8 @@ SCENARIO(ends_in_a_graph_beside_a_bystander) {
     void *graph;
     void *executable;
     prepare();
+    if (given("WARMS_UP")) launch(&guilty, second);
+    cudaDeviceSynchronize();
     cudaStreamBeginCapture(second, CAPTURE_MODE_RELAXED);
     launch(&guilty, second);
     cudaStreamEndCapture(second, &graph);
