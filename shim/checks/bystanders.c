@@ -79,6 +79,5 @@ size_t bystanders_find_endings(const struct bystanders *bystanders, struct strea
 bool bystanders_can_hide(const struct work *launch, int code) {
     if (code != CODE_ILLEGAL_ADDRESS) return api_code_is_from_kernel(code) && code != CODE_ASSERT;
     if (!launch || !launch->kernel || launch->is_unmeasured) return true;
-    return launch->kernel->memory != KERNEL_MEMORY_GLOBAL ||
-           launch->shape.shared_bytes > 0;
+    return launch->kernel->memory != KERNEL_MEMORY_GLOBAL || launch->shape.shared_bytes > 0;
 }

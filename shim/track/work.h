@@ -23,9 +23,9 @@ enum work_kind {
 
 struct work {
     uint8_t kind;
-    bool marked : 1;     /* it cannot start before a mark with its position has been written */
-    bool overlaps : 1;   /* it may start before the kernel before it has ended */
-    bool may_launch : 1; /* a copy or a set that the driver may run as a kernel */
+    bool marked : 1;        /* it cannot start before a mark with its position has been written */
+    bool overlaps : 1;      /* it may start before the kernel before it has ended */
+    bool may_launch : 1;    /* a copy or a set that the driver may run as a kernel */
     bool is_unmeasured : 1; /* a graph's kernel whose variant kernels_measure had not seen */
     uint16_t argument_size;
     struct launch_shape shape;
