@@ -20,15 +20,14 @@ DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -isystem $(BUILD)/obj/include
 COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
-LIBRARY_OBJECTS := $(call objects_of,$(filter-out shim/cli/%,$(wildcard shim/*/*.c shim/*/*.S)))
-WRAPPER_PARTS   := $(addprefix api/,api args) $(addprefix stack/,names python_origin) \
-                   $(addprefix core/,bytes coverage descriptor dwarf elf_file fork_guard glob line_table lock map \
-                                     options path preloadable scratch settings shell text) \
-                   $(addprefix dump/,code dump exception growth keeping lines location) \
-                   $(addprefix report/,backlog dump_text finding_json finding_text findings identity inherited kinds \
-                                       next_step origin output rank record rules_match rules_read rules_values sink \
-                                       stack_text this_process)
-WRAPPER_OBJECTS := $(call objects_of,$(wildcard shim/cli/*.c) $(WRAPPER_PARTS:%=shim/%.c) shim/core/invoke.S)
+sources_in = $(wildcard $(foreach folder,$(1),shim/$(folder)/*.c shim/$(folder)/*.S))
+ARCH       := x86_64
+# The wrapper takes what it needs of these.
+COMMON_FOLDERS  := coredump report stack process arch/$(ARCH) util api
+COMMON_OBJECTS  := $(call objects_of,$(filter-out %/gate.S,$(call sources_in,$(COMMON_FOLDERS))))
+LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,intercept dispatch checks/* blame diagnose state) \
+                                    shim/arch/$(ARCH)/gate.S) $(COMMON_OBJECTS)
+WRAPPER_OBJECTS := $(call objects_of,$(call sources_in,cli))
 STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libzstd.a -l:libz.a -l:libsupc++.a
 
 .PHONY: all install uninstall dist lint api clean
@@ -45,7 +44,7 @@ $(BUILD)/obj/shim/%.o: shim/% | $(BUILD)/obj/include/backtrace.h
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fno-plt -fvisibility=hidden -c $< -o $@
 
-$(BUILD)/obj/shim/memory/kernels.S.o: shim/memory/kernels.ptx
+$(BUILD)/obj/shim/checks/memory/kernels.S.o: shim/checks/memory/kernels.ptx
 
 # shim/stack/module_file.c says why.
 $(BUILD)/obj/libbacktrace.a: | $(BUILD)/obj/include/backtrace.h
@@ -57,7 +56,10 @@ $(BUILD)/libcudacheck.so: $(LIBRARY_OBJECTS) $(BUILD)/obj/libbacktrace.a shim/in
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,libcudacheck.so,-z,defs,-z,nodelete,--exclude-libs,ALL \
 		-Wl,--version-script=shim/intercept/exports.map $(LIBRARY_OBJECTS) $(STATIC_LIBS) -ldl -pthread -o $@
 
-$(BUILD)/cudacheck: $(WRAPPER_OBJECTS)
+$(BUILD)/obj/common.a: $(COMMON_OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/cudacheck: $(WRAPPER_OBJECTS) $(BUILD)/obj/common.a
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -static-libgcc $^ -l:libjansson.a -l:libsupc++.a -pthread -o $@
 
 INSTALLED := bin/cudacheck lib/libcudacheck.so share/man/man1/cudacheck.1

@@ -11,8 +11,8 @@ files() {
 }
 
 # Each folder includes only those that come after it.
-above=cli
-for folder in intercept checks explain memory track dump report stack core api; do
+above=intercept
+for folder in dispatch checks blame diagnose state cli coredump report stack process arch util api; do
     if grep -rnE "#include \"($above)/" "shim/$folder"; then
         echo "lint: shim/$folder includes a folder above it" >&2
         exit 1

@@ -12,7 +12,7 @@ TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/f
 FAKE_RUNTIME := tests/fake_cuda/runtime.c tests/fake_cuda/nvcc_support.c
 FAKE_DUMP    := tests/fake_cuda/fake_dump.c
 SCENARIOS    := $(wildcard $(PROGRAMS)/scenario_*.c)
-TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/memory/kernel_abi.h
+TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/checks/memory/kernel_abi.h
 sources       = $(filter-out %.h,$^)
 
 .PHONY: demo test run-tests
@@ -127,8 +127,7 @@ $(T)/launches-%: $(PROGRAMS)/launches.cu
 
 # The tests. Unit tests link the library's parts, but none of its ways in.
 
-UNIT_OBJECTS := $(filter-out $(BUILD)/obj/shim/intercept/% $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS)) \
-                $(call objects_of,shim/intercept/prologue.c)
+UNIT_OBJECTS := $(filter-out $(BUILD)/obj/shim/intercept/% %/gate.S.o $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS))
 TEST_SOURCES := $(wildcard tests/unit/*.c tests/e2e/*.c) $(FAKE_DUMP)
 
 # Criterion cannot start under TSan, so the tests that link parts of the library stay out. None of them has threads.
@@ -144,7 +143,7 @@ $(BUILD)/obj/tests/%.o: tests/%
 		-DUNDER_TSAN=$(if $(filter tsan,$(SANITIZER)),1,0) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/parts.a: $(UNIT_OBJECTS)
-	rm -f $@ && $(AR) rcs $@ $^
+	rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/tests/tests: $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(BUILD)/obj/libbacktrace.a
 	mkdir -p $(@D) && $(CC) $(SANITIZE) $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@

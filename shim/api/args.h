@@ -5,7 +5,7 @@
 
 enum { ARGS_INTEGER_REGISTERS = 6, ARGS_MAX = 20 };
 
-/* Filled by intercept/gate.S. The offsets in functions.def count from its start, and go on into `stack` at 64. */
+/* Filled by arch/x86_64/gate.S. The offsets in functions.def count from its start, and go on into `stack` at 64. */
 struct api_args {
     uint64_t integers[ARGS_INTEGER_REGISTERS];
     double floats[2];

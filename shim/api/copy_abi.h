@@ -1,4 +1,4 @@
-/* The layouts of the structs in which CUDA's functions take a copy or a set. */
+/* The layouts of the structs in which CUDA's functions take a copy or a memset. */
 #pragma once
 
 #include <stddef.h>
@@ -79,7 +79,7 @@ struct set_node {
     size_t width, height;
 };
 
-/* CUgraphNodeParams, for a copy or a set. */
+/* CUgraphNodeParams, for a copy or a memset. */
 struct transfer_node {
     int type, reserved[3];
     union {

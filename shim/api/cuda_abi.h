@@ -80,25 +80,25 @@ enum pointer_attribute {
 };
 
 enum device_attribute {
-    DEVICE_THREADS_MOST = 1,
-    DEVICE_BLOCK_X_MOST = 2, /* y and z follow */
-    DEVICE_GRID_X_MOST = 5,  /* so they do here */
-    DEVICE_REGISTERS_MOST = 12,
+    DEVICE_THREADS_MAX = 1,
+    DEVICE_BLOCK_X_MAX = 2, /* y and z follow */
+    DEVICE_GRID_X_MAX = 5,  /* so they do here */
+    DEVICE_REGISTERS_MAX = 12,
     DEVICE_TEXTURE_ALIGNMENT = 14,
     DEVICE_MULTIPROCESSORS = 16,
     DEVICE_MAJOR = 75,
     DEVICE_MINOR = 76,
     DEVICE_REACHES_HOST = 88,
-    DEVICE_SHARED_MOST = 97, /* for a kernel that opts in */
+    DEVICE_SHARED_MAX = 97, /* for a kernel that opts in */
     DEVICE_HAS_MPS = 133,
 };
 
 enum kernel_attribute {
-    KERNEL_THREADS_MOST = 0,
+    KERNEL_THREADS_MAX = 0,
     KERNEL_STATIC_SHARED = 1,
     KERNEL_LOCAL = 3,
     KERNEL_REGISTERS = 4,
-    KERNEL_DYNAMIC_SHARED_MOST = 8,
+    KERNEL_DYNAMIC_SHARED_MAX = 8,
 };
 
 /* The keys of a launch's `extra`. */
@@ -107,7 +107,7 @@ enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_SIZE };
 enum graph_node_type {
     NODE_KERNEL = 0,
     NODE_COPY = 1,
-    NODE_SET = 2,
+    NODE_MEMSET = 2,
     NODE_CHILD_GRAPH = 4,
     NODE_EVENT_RECORD = 7,
     NODE_ALLOCATE = 10,

@@ -27,7 +27,7 @@ struct __attribute__((packed)) ipc_memory {
     uint64_t context, process;
     uint64_t size;
     uint32_t pages;
-    uint32_t offset; /* of the block, in the pages that the other process maps */
+    uint32_t offset; /* of the allocation, in the pages that the other process maps */
     uint64_t rest[4];
 };
 
@@ -36,7 +36,7 @@ struct pool_properties {
     int type, handle_types;
     int location_type, gpu;
     void *windows_only;
-    size_t size_most; /* or 0 */
+    size_t size_max; /* or 0 */
 };
 
 enum { POOL_BYTES_IN_USE = 7 };

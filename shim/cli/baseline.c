@@ -4,14 +4,14 @@
 #include "cli/fail.h"
 #include "cli/formats.h"
 #include "cli/summary.h"
-#include "core/hash.h"
-#include "core/scratch.h"
-#include "core/text.h"
 #include "report/identity.h"
 #include "report/kinds.h"
 #include "report/stack_text.h"
+#include "util/hash.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
-enum { COMMENT_LONGEST = 300, GLOB_LONGEST = RULES_LINE_LONGEST / 4 };
+enum { COMMENT_LONGEST = 300, GLOB_LONGEST = SUPPRESSIONS_LINE_MAX / 4 };
 
 struct baseline {
     FILE *file;
@@ -69,7 +69,7 @@ static void put_comment(FILE *file, const char *comment) {
 
 static void put_rule(struct baseline *baseline, const struct finding *finding, const char *rule) {
     if (map_count_up(&baseline->written, hash_text(HASH_START, rule)) > 1) return;
-    if (baseline->rules == RULES_MOST) {
+    if (baseline->rules == SUPPRESSIONS_MAX) {
         baseline->left_out++;
         return;
     }

@@ -7,9 +7,9 @@
 
 #include "cli/environment.h"
 #include "cli/fail.h"
-#include "core/dump_variables.h"
-#include "core/scratch.h"
-#include "core/text.h"
+#include "process/dump_variables.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 static const char *folder, *behind_link;
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/fail.h"
-#include "core/scratch.h"
-#include "core/shell.h"
+#include "util/scratch.h"
+#include "util/shell.h"
 
 #define PRELOAD_SEPARATORS " :"
 #define DUMP_FILE_SPECIALS "%"

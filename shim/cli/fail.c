@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/text.h"
+#include "util/text.h"
 
 void say(const char *format, ...) {
     va_list args;

@@ -1,7 +1,7 @@
 /* The wrapper's own messages and exit statuses. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum {
     STATUS_UNCHECKED = 67,

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "core/base.h"
+#include "util/base.h"
 
 static inline const char *field_text(const json_t *object, const char *field) {
     const char *text = json_string_value(json_object_get(object, field));

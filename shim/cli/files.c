@@ -9,10 +9,10 @@
 #include "cli/fail.h"
 #include "cli/formats.h"
 #include "cli/records.h"
-#include "core/path.h"
-#include "core/preloadable.h"
-#include "core/scratch.h"
 #include "report/rank.h"
+#include "util/path.h"
+#include "util/preloadable.h"
+#include "util/scratch.h"
 
 static const struct {
     const char *flag;

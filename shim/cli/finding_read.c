@@ -6,9 +6,9 @@
 
 #include "cli/fail.h"
 #include "cli/fields.h"
-#include "core/scratch.h"
-#include "core/text.h"
 #include "report/identity.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 static void *room_for(const json_t *array, size_t item_size) {
     return must(scratch_alloc(json_array_size(array) * item_size));
@@ -104,7 +104,7 @@ static struct blamed_launch read_launch(const json_t *item) {
         .graph_stack = read_frames(json_object_get(item, "graph_stack"), json_object_get(item, "graph_python")),
         .in_graph = field_flag(item, "in_graph"),
         .is_unseen = !json_object_get(item, "stream"),
-        .times = larger(field_number(item, "times"), 1),
+        .times = max_u64(field_number(item, "times"), 1),
         .args = args,
         .location = read_location(json_object_get(item, "location")),
     };

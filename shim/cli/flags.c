@@ -9,8 +9,8 @@
 #include "cli/environment.h"
 #include "cli/fail.h"
 #include "cli/project.h"
-#include "core/path.h"
-#include "core/scratch.h"
+#include "util/path.h"
+#include "util/scratch.h"
 
 /* getopt_long returns FIRST_FLAG plus an option's index, or plus one of these. */
 enum {

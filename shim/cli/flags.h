@@ -1,7 +1,7 @@
 /* The wrapper's command line. */
 #pragma once
 
-#include "core/options.h"
+#include "process/options.h"
 
 enum format { FORMAT_JUNIT, FORMAT_SARIF, FORMAT_BASELINE, FORMAT_COUNT };
 

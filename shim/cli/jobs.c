@@ -3,11 +3,11 @@
 #include "cli/fail.h"
 #include "cli/fields.h"
 #include "cli/rank_set.h"
-#include "core/hash.h"
-#include "core/text.h"
 #include "report/rank.h"
+#include "util/hash.h"
+#include "util/text.h"
 
-enum { BYTES_MOST = 16 << 20, JOBS_SHOWN = 3 };
+enum { BYTES_MAX = 16 << 20, JOBS_SHOWN = 3 };
 
 struct job_ranks {
     struct job_ranks *next;
@@ -27,7 +27,7 @@ static void add_rank(struct jobs *jobs, struct rank_set *set, long rank) {
     jobs->bytes -= set->bytes;
     rank_set_add(set, rank);
     jobs->bytes += set->bytes;
-    if (jobs->bytes > BYTES_MOST)
+    if (jobs->bytes > BYTES_MAX)
         fail("the ranks of %zu jobs are too many to follow; merge fewer at a time", jobs->by_key.count);
 }
 
@@ -36,12 +36,12 @@ struct job_ranks *jobs_add_start(struct jobs *jobs, const json_t *record) {
     struct job_ranks expected = {.world_size = field_index(record, "world_size"),
                                  .end = field_index(record, "world_size")};
     if (rank < 0 || expected.world_size < 0 || (jobs->is_one_host && is_own_rank(record))) return NULL;
-    if (expected.world_size > RANKS_MOST)
-        fail("a job has %ld ranks, but the limit is %d", expected.world_size, RANKS_MOST);
+    if (expected.world_size > RANKS_MAX)
+        fail("a job has %ld ranks, but the limit is %d", expected.world_size, RANKS_MAX);
     long local_rank = field_index(record, "local_rank");
     if (jobs->is_one_host && local_rank >= 0 && local_rank <= rank) {
         expected.first = rank - local_rank;
-        expected.end = (long)smaller(expected.first + field_number(record, "local_size"), expected.world_size);
+        expected.end = (long)min_u64(expected.first + field_number(record, "local_size"), expected.world_size);
     }
 
     uint64_t key =

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "core/map.h"
+#include "util/map.h"
 
 struct jobs {
     bool is_one_host; /* the records are those of a wrapper's own descendants */

@@ -2,11 +2,11 @@
 #include "cli/formats.h"
 #include "cli/project.h"
 #include "cli/summary.h"
-#include "core/hash.h"
-#include "core/path.h"
-#include "core/scratch.h"
-#include "core/text.h"
 #include "report/finding_text.h"
+#include "util/hash.h"
+#include "util/path.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 struct suite {
     FILE *file;

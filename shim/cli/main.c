@@ -11,7 +11,7 @@
 #include "cli/summary.h"
 
 static struct request request;
-static struct rules rules;
+static struct suppressions rules;
 static const char *records, *dumps;
 static bool has_bad_rules;
 
@@ -24,7 +24,7 @@ static void read_rules(void) {
     request.rules_text = "";
     if (!request.options.suppress) return;
     request.rules_path = flags_expand(request.options.suppress);
-    request.rules_text = rules_read(&rules, request.rules_path, complain_of_rule);
+    request.rules_text = suppressions_read(&rules, request.rules_path, complain_of_rule);
     if (has_bad_rules) _exit(STATUS_WRAPPER_FAILED);
 }
 

@@ -5,19 +5,19 @@
 #include "cli/fail.h"
 #include "cli/finding_read.h"
 #include "cli/records.h"
-#include "core/hash.h"
-#include "core/path.h"
-#include "core/scratch.h"
 #include "report/identity.h"
 #include "report/origin.h"
+#include "util/hash.h"
+#include "util/path.h"
+#include "util/scratch.h"
 
 enum {
-    BYTES_MOST = 32 << 20,
-    BYTES_KEPT = BYTES_MOST / 4 * 3,
+    BYTES_MAX = 32 << 20,
+    BYTES_KEPT = BYTES_MAX / 4 * 3,
     ENTRY_BYTES = sizeof(struct entry) + 3 * (size_t)MAP_BYTES_PER_KEY,
     KEY_SLOTS = 1 << 21,
-    KEYS_MOST = KEY_SLOTS / 4 * 3,
-    SIGHTINGS_MOST = 1000,
+    KEYS_MAX = KEY_SLOTS / 4 * 3,
+    SIGHTINGS_MAX = 1000,
 };
 
 /* Ranks run the same program, though each host can have it in another folder. */
@@ -33,7 +33,7 @@ static bool is_new(struct merge *merge, uint64_t key) {
     size_t slot = hash_mix(0, key) % KEY_SLOTS;
     while (merge->keys[slot] && merge->keys[slot] != key) slot = (slot + 1) % KEY_SLOTS;
     if (merge->keys[slot]) return false;
-    if (merge->key_count++ < KEYS_MOST) merge->keys[slot] = key;
+    if (merge->key_count++ < KEYS_MAX) merge->keys[slot] = key;
     return true;
 }
 
@@ -76,7 +76,7 @@ static struct entry *add_entry(struct merge *merge, uint64_t key, const struct f
                             .id_hash = hash_text(HASH_START, finding->id),
                             .arrival = merge->key_count,
                             .severity = finding->severity};
-    if (!merge->entries) merge->entries = must(calloc(BYTES_MOST / ENTRY_BYTES + 2, sizeof(struct entry *)));
+    if (!merge->entries) merge->entries = must(calloc(BYTES_MAX / ENTRY_BYTES + 2, sizeof(struct entry *)));
     merge->entries[merge->count++] = entry;
     merge->distinct[finding->severity]++;
     map_put(&merge->by_key, key, entry);
@@ -106,7 +106,7 @@ static void add_sighting(struct entry *entry, struct arrival arrival) {
     struct sighting **link = &entry->sightings;
     while (*link && (*link)->key != key) link = &(*link)->next;
     if (*link) return;
-    entry->has_more_sightings = entry->sighting_count == SIGHTINGS_MOST;
+    entry->has_more_sightings = entry->sighting_count == SIGHTINGS_MAX;
     if (entry->has_more_sightings) return;
     size_t length = test ? strnlen(test, PATH_MAX) : 0;
     struct sighting *added = *link = must(calloc(1, sizeof *added + length + 1));
@@ -133,7 +133,7 @@ void merge_add(struct merge *merge, struct arrival arrival) {
     entry->last_process = arrival.process->key;
     merge->bytes += entry->bytes;
 
-    if (merge->bytes <= BYTES_MOST) return;
+    if (merge->bytes <= BYTES_MAX) return;
     merge_sort(merge);
     while (merge->bytes > BYTES_KEPT) drop_last(merge);
 }

@@ -4,8 +4,8 @@
 
 #include "cli/process.h"
 #include "cli/rank_set.h"
-#include "core/map.h"
 #include "report/finding.h"
+#include "util/map.h"
 
 /* A test in which an entry was seen, or a program, outside any test. */
 struct sighting {

@@ -1,7 +1,7 @@
 #include "cli/name_list.h"
 
 #include "cli/fail.h"
-#include "core/text.h"
+#include "util/text.h"
 
 enum { NAME_LONGEST = 512, NAMES_SHOWN = 12 };
 

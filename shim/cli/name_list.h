@@ -1,7 +1,7 @@
 /* The first few of any number of names. Zeroed, it is empty. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum { NAME_LIST_KEPT = 64 };
 

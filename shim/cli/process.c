@@ -4,10 +4,10 @@
 
 #include "cli/fail.h"
 #include "cli/fields.h"
-#include "core/hash.h"
-#include "core/scratch.h"
-#include "core/text.h"
 #include "report/origin.h"
+#include "util/hash.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 enum { COMMAND_LONGEST = 400 };
 

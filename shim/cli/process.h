@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "core/base.h"
+#include "util/base.h"
 
 struct process {
     struct process *newer, *older; /* among those that have left no summary */

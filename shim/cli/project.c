@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/fail.h"
-#include "core/scratch.h"
+#include "util/scratch.h"
 
 /* With links resolved. Null if it does not exist. */
 static const char *real(const char *path) {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "cli/fail.h"
-#include "core/scratch.h"
-#include "core/text.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 enum { RANGES_SHOWN = 1000 };
 
@@ -13,7 +13,7 @@ bool rank_set_has(const struct rank_set *set, long rank) {
 }
 
 void rank_set_add(struct rank_set *set, long rank) {
-    if (rank >= RANKS_MOST) fail("a record has rank %ld, but the limit is %d ranks", rank, RANKS_MOST);
+    if (rank >= RANKS_MAX) fail("a record has rank %ld, but the limit is %d ranks", rank, RANKS_MAX);
     if (rank < 0 || rank_set_has(set, rank)) return;
     if ((size_t)rank / 8 >= set->bytes) {
         size_t bytes = rounded_up((size_t)rank / 8 + 1, 16);

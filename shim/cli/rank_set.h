@@ -1,9 +1,9 @@
 /* A set of ranks. Zeroed, it is empty. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
-enum { RANKS_MOST = 1 << 20 };
+enum { RANKS_MAX = 1 << 20 };
 
 struct rank_set {
     uint8_t *bits; /* from malloc */
@@ -11,7 +11,7 @@ struct rank_set {
     size_t count;
 };
 
-/* A negative rank is none. Exits if it is not below RANKS_MOST. */
+/* A negative rank is none. Exits if it is not below RANKS_MAX. */
 void rank_set_add(struct rank_set *set, long rank);
 
 bool rank_set_has(const struct rank_set *set, long rank);

@@ -10,12 +10,12 @@
 
 #include "cli/fail.h"
 #include "cli/fields.h"
-#include "core/hash.h"
-#include "core/map.h"
-#include "core/scratch.h"
-#include "core/text.h"
 #include "report/output.h"
 #include "report/record.h"
+#include "util/hash.h"
+#include "util/map.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 #define RECORD_START "{\"schema\""
 #define SPACES " \t\r\n"
@@ -96,7 +96,7 @@ static bool take_line(const struct reader *reader, const char *line, const char 
 }
 
 static bool starts_like_record(const char *line) {
-    return strncmp(line, RECORD_START, smaller(strlen(line), strlen(RECORD_START))) == 0;
+    return strncmp(line, RECORD_START, min_u64(strlen(line), strlen(RECORD_START))) == 0;
 }
 
 /* An editor adds a line break to a line that was cut off. */

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/fail.h"
-#include "cli/witness.h"
+#include "cli/signal_sentinel.h"
 
 /* How long processes that the program left behind get to finish. A daemon must not hold up the job for good. */
 static const double GRACE_SECONDS = 3;
@@ -36,26 +36,27 @@ static _Noreturn void become_program(char **command, const struct signal_state *
 struct job {
     pid_t child;
     int exec_error;
-    struct witness witness;
+    struct sentinel sentinel;
     int stop;
 };
 
-/* The witness starts after the child and before the program: a signal to the group reaches both, or the child alone. */
+/* The sentinel starts after the child and before the program: a signal to the group reaches both, or the child alone.
+ */
 static struct job start(char **command, const struct signal_state *inherited) {
     int sockets[2];
     struct job job = {.child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 ? fork() : -1};
     if (job.child < 0) fail("cannot start a process: %s", strerror(errno));
     close(sockets[job.child == 0 ? 0 : 1]);
     if (job.child == 0) become_program(command, inherited, sockets[1]);
-    job.witness = witness_start();
+    job.sentinel = signal_sentinel_start();
     send(sockets[0], "", 1, MSG_NOSIGNAL);
     recv(sockets[0], &job.exec_error, sizeof job.exec_error, 0);
     close(sockets[0]);
     return job;
 }
 
-static void pass_on(int signal, pid_t child, struct witness witness) {
-    if (witness_also_got(witness, signal)) {
+static void pass_on(int signal, pid_t child, struct sentinel sentinel) {
+    if (signal_sentinel_also_got(sentinel, signal)) {
         sigset_t same; /* one sender can address both us and our group */
         sigemptyset(&same);
         sigaddset(&same, signal);
@@ -78,7 +79,7 @@ static int wait_for(struct job *job, const sigset_t *watched, run_lingering *on_
             on_lingering = NULL;
         }
         int signal = sigtimedwait(watched, NULL, job->stop && on_lingering ? &TICK : NULL);
-        if (signal > 0 && signal != SIGCHLD) pass_on(signal, job->child, job->witness);
+        if (signal > 0 && signal != SIGCHLD) pass_on(signal, job->child, job->sentinel);
         if (!job->stop && (signal == SIGINT || signal == SIGTERM)) {
             job->stop = signal;
             stop_time = seconds_now();
@@ -109,7 +110,7 @@ struct outcome run_program(char **command, run_lingering *on_lingering) {
     signal(SIGPIPE, SIG_IGN); /* a closed stderr must not change the status */
     signal(SIGXFSZ, SIG_IGN);
     int status = wait_for(&job, &watched, on_lingering);
-    witness_stop(job.witness);
+    signal_sentinel_stop(job.sentinel);
     if (job.exec_error) {
         return (struct outcome){.status = job.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
                                 .start_error = job.exec_error};

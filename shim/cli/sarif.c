@@ -6,13 +6,13 @@
 #include "cli/formats.h"
 #include "cli/project.h"
 #include "cli/summary.h"
-#include "core/scratch.h"
-#include "core/text.h"
 #include "report/kinds.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 #define SCHEMA "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
-enum { SUSPECTS_MOST = 8 };
+enum { SUSPECTS_MAX = 8 };
 
 struct log {
     FILE *file;
@@ -88,7 +88,7 @@ static void add_related(json_t *list, const struct log *log, const struct entry 
 
 static json_t *related_locations(const struct log *log, const struct entry *entry, const struct finding *finding) {
     json_t *list = json_array();
-    for (size_t i = 0; i < finding->launch_count && i < SUSPECTS_MOST; i++) {
+    for (size_t i = 0; i < finding->launch_count && i < SUSPECTS_MAX; i++) {
         const struct blamed_launch *launch = &finding->launches[i];
         if (!finding->certain || launch->location.stack.count)
             add_related(list, log, entry, &launch->stack, finding->certain ? "launched" : "a suspect was launched");

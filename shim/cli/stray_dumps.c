@@ -7,14 +7,14 @@
 #include <unistd.h>
 
 #include "api/api.h"
-#include "core/dump_variables.h"
-#include "core/scratch.h"
-#include "dump/dump.h"
-#include "dump/growth.h"
-#include "dump/keeping.h"
+#include "coredump/dump.h"
+#include "coredump/dump_files.h"
+#include "coredump/growth.h"
+#include "process/dump_variables.h"
 #include "report/findings.h"
 #include "report/next_step.h"
 #include "stack/names.h"
+#include "util/scratch.h"
 
 static const char *message_for(const struct finding *finding) {
     const char *exception = finding->dump.exception;
@@ -38,16 +38,16 @@ static void add_finding(const struct dump *dump, long pid) {
     }
     finding.message = message_for(&finding);
     finding.hint = next_step_sanitizer(&finding, dump_kernel(dump));
-    findings_read_rules();
+    findings_read_suppressions();
     findings_add(&finding, (uint64_t)pid);
 }
 
 static void report(const char *path, long pid) {
     struct dump dump = dump_read(path);
-    dump.note.file = keeping_place(pid);
+    dump.note.file = dump_files_place(pid);
     dump.note.has_aborted = dump.is_whole;
     if (!dump_shows_no_fault(&dump) || !dump_variable_is_on(DUMP_ON_REQUEST)) add_finding(&dump, pid);
-    keeping_put_away(path, dump.note.file);
+    dump_files_put_away(path, dump.note.file);
 }
 
 /* A process that outlives the program may yet report its dump itself. */

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "cli/fail.h"
-#include "core/scratch.h"
-#include "core/text.h"
 #include "report/finding_text.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 enum { SIGHTINGS_SHOWN = 6, UNUSED_RULES_SHOWN = 100 };
 
@@ -45,7 +45,7 @@ const char *summary_entry(const struct verdict *verdict, const struct entry *ent
     text_append(&text, own, strlen(own));
     add_sightings(&text, entry);
     if (entry->ranks.count > 1) finding_text_line(&text, "on %s", rank_set_text(&entry->ranks));
-    if (entry->processes > larger(entry->ranks.count, 1)) {
+    if (entry->processes > max_u64(entry->ranks.count, 1)) {
         finding_text_line(&text, "also in %s", text_counted(entry->processes - 1, "other process", "other processes"));
     }
     uint64_t times = merge_times(&verdict->tally->findings, entry);
@@ -55,13 +55,15 @@ const char *summary_entry(const struct verdict *verdict, const struct entry *ent
 
 static void add_checked(struct text *text, const struct tally *tally) {
     const char *layers = tally->layers.count ? scratch_printf(" (%s)", name_list_text(&tally->layers)) : "";
-    const char *strict = !tally->any_strict ? "" : tally->any_not_strict ? ", some in strict mode" : ", in strict mode";
+    const char *mode = !tally->any_in_sync_mode       ? ""
+                       : tally->any_outside_sync_mode ? ", some in sync mode"
+                                                      : ", in sync mode";
     const char *processes = text_counted(tally->processes, "process", "processes");
     if (tally->processes > 0 && tally->summaries == 0) {
-        add_message(text, "checked: an unknown number of calls%s, in %s", strict, processes);
+        add_message(text, "checked: an unknown number of calls%s, in %s", mode, processes);
     } else {
         add_message(text, "checked: the results of %s%s and %s%s, in %s", text_counted(tally->calls, "call", "calls"),
-                    layers, text_counted(tally->launches, "launch", "launches"), strict, processes);
+                    layers, text_counted(tally->launches, "launch", "launches"), mode, processes);
     }
     struct text checks = {0};
     for (size_t i = 0; i < tally->checks.count; i++) {

@@ -6,10 +6,10 @@
 #include "cli/fields.h"
 #include "cli/finding_read.h"
 #include "cli/records.h"
-#include "core/preloadable.h"
-#include "core/scratch.h"
+#include "util/preloadable.h"
+#include "util/scratch.h"
 
-enum { RUNNING_BYTES_MOST = 12 << 20 };
+enum { RUNNING_BYTES_MAX = 12 << 20 };
 
 static void add_gap(struct tally *tally, const char *reason, const char *what, uint64_t dropped) {
     int index = reason && what ? name_list_add(&tally->gap_reasons, reason) : -1;
@@ -65,7 +65,7 @@ static void give_up_on(struct tally *tally, struct process *process) {
 static void add_running(struct tally *tally, struct process *process) {
     struct process *before_exec = map_get(&tally->running, process->key);
     if (before_exec) give_up_on(tally, before_exec);
-    while (tally->oldest && tally->running_bytes > RUNNING_BYTES_MOST) forget(tally, tally->oldest);
+    while (tally->oldest && tally->running_bytes > RUNNING_BYTES_MAX) forget(tally, tally->oldest);
     process->older = tally->newest;
     *(tally->newest ? &tally->newest->newer : &tally->oldest) = process;
     tally->newest = process;
@@ -76,8 +76,8 @@ static void add_running(struct tally *tally, struct process *process) {
 static void add_start(struct tally *tally, const json_t *record) {
     const json_t *options = json_object_get(record, "options");
     bool has_kernels = json_object_get(options, "KERNELS");
-    tally->any_strict |= has_kernels || field_flag(options, "SYNC");
-    tally->any_not_strict |= has_kernels || !field_flag(options, "SYNC");
+    tally->any_in_sync_mode |= has_kernels || field_flag(options, "SYNC");
+    tally->any_outside_sync_mode |= has_kernels || !field_flag(options, "SYNC");
     tally->processes++;
     FOR_EACH_ITEM(check, json_object_get(options, "CHECKS")) {
         if (json_is_string(check)) name_list_add(&tally->checks, json_string_value(check));
@@ -96,7 +96,7 @@ static void add_settled(const json_t *record, const char *line, const struct pro
     finding.origin.program = process->program;
     finding.origin.script = process->script;
     tally->has_error_record |= finding.severity == SEVERITY_ERROR;
-    if (rules_match(tally->rules, &finding) || field_is(record, "type", "suppressed")) {
+    if (suppressions_match(tally->rules, &finding) || field_is(record, "type", "suppressed")) {
         merge_add_suppressed(&tally->findings, &finding);
     } else {
         merge_add(&tally->findings, (struct arrival){&finding, process, line, finding_read_time(record),
@@ -192,7 +192,7 @@ static struct tally *finished(struct tally *tally) {
     while (tally->oldest) give_up_on(tally, tally->oldest);
     tally->is_cut_short =
         tally->processes > tally->summaries && (tally->running_without_rank || !jobs_have_finished(&tally->jobs));
-    tally->processes = larger(tally->processes, tally->summaries);
+    tally->processes = max_u64(tally->processes, tally->summaries);
     if (tally->has_error_count && !tally->has_error_record && !tally->incomplete) {
         tally->incomplete = "a process counted errors, but the report has lost them";
     }
@@ -200,13 +200,13 @@ static struct tally *finished(struct tally *tally) {
     return tally;
 }
 
-struct tally *tally_empty(struct rules *rules) {
+struct tally *tally_empty(struct suppressions *rules) {
     struct tally *tally = must(calloc(1, sizeof *tally));
     tally->rules = rules;
     return tally;
 }
 
-struct tally *tally_collected(const char *path, const struct request *request, struct rules *rules) {
+struct tally *tally_collected(const char *path, const struct request *request, struct suppressions *rules) {
     struct tally *tally = tally_empty(rules);
     tally->jobs.is_one_host = true;
     char found[PATH_MAX];
@@ -217,7 +217,7 @@ struct tally *tally_collected(const char *path, const struct request *request, s
     return finished(tally);
 }
 
-struct tally *tally_saved(const struct request *request, struct rules *rules, int *signal) {
+struct tally *tally_saved(const struct request *request, struct suppressions *rules, int *signal) {
     struct tally *tally = tally_empty(rules);
     *signal = records_read_saved(request, add_record, tally, &tally->empty_files);
     return finished(tally);

@@ -6,10 +6,10 @@
 #include "cli/merge.h"
 #include "cli/name_list.h"
 #include "cli/unsettled.h"
-#include "report/rules.h"
+#include "report/suppressions.h"
 
 struct tally {
-    struct rules *rules;
+    struct suppressions *rules;
     struct merge findings;
     struct unsettled unsettled;
     struct jobs jobs;
@@ -22,7 +22,7 @@ struct tally {
     const char *incomplete; /* why errors may be missing, or null */
     bool is_cut_short;      /* a rank, or a process that is no rank, left no summary */
     bool may_lack_dump;     /* a process was cut off before a fault could show */
-    bool has_context, any_strict, any_not_strict;
+    bool has_context, any_in_sync_mode, any_outside_sync_mode;
     bool has_retries, filled_fresh, filled_freed;
 
     struct map running;
@@ -33,9 +33,9 @@ struct tally {
 };
 
 /* Of the program that the wrapper ran, from the file that environment_prepare named. Each exits if it cannot read. */
-struct tally *tally_collected(const char *path, const struct request *request, struct rules *rules);
+struct tally *tally_collected(const char *path, const struct request *request, struct suppressions *rules);
 
 /* Of saved reports. `*signal` becomes the one that stopped the reading, or 0. */
-struct tally *tally_saved(const struct request *request, struct rules *rules, int *signal);
+struct tally *tally_saved(const struct request *request, struct suppressions *rules, int *signal);
 
-struct tally *tally_empty(struct rules *rules);
+struct tally *tally_empty(struct suppressions *rules);

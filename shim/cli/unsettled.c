@@ -3,9 +3,9 @@
 #include "cli/fail.h"
 #include "cli/fields.h"
 #include "cli/records.h"
-#include "core/scratch.h"
+#include "util/scratch.h"
 
-enum { BYTES_MOST = 8 << 20 };
+enum { BYTES_MAX = 8 << 20 };
 
 struct held {
     struct held *next;
@@ -64,5 +64,5 @@ void unsettled_settle(struct unsettled *unsettled, const json_t *record, unsettl
 }
 
 void unsettled_trim(struct unsettled *unsettled, unsettled_taker *take, void *data) {
-    while (unsettled->oldest && unsettled->bytes > BYTES_MOST) hand_over(unsettled, &unsettled->oldest, take, data);
+    while (unsettled->oldest && unsettled->bytes > BYTES_MAX) hand_over(unsettled, &unsettled->oldest, take, data);
 }

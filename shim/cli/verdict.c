@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "cli/fail.h"
-#include "core/scratch.h"
-#include "core/text.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 static const char *what_was_found(const struct merge *findings) {
     struct text text = {0};

@@ -4,15 +4,15 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "core/fork_guard.h"
-#include "core/hash.h"
-#include "core/next.h"
 #include "intercept/dlsym.h"
 #include "intercept/exports.h"
 #include "intercept/linking.h"
 #include "intercept/resolve.h"
 #include "intercept/static_runtime.h"
+#include "process/fork_guard.h"
+#include "process/next.h"
 #include "stack/cpython.h"
+#include "util/hash.h"
 
 static atomic_bool has_started, are_announced;
 static uint64_t loads_seen; /* under the loader's lock */
@@ -54,7 +54,7 @@ ON_LOAD static void start_unannounced(void) {
 static void receive_new(const struct module *library) {
     struct module_census census = module_census(library);
     if (census.place < resolve_initial_modules) return;
-    size_t new_count = smaller(census.loads - loads_seen, census.count - resolve_initial_modules);
+    size_t new_count = min_u64(census.loads - loads_seen, census.count - resolve_initial_modules);
     loads_seen = census.loads;
     receive_each(census.count - new_count, census.count, LINKING_LOADED);
 }

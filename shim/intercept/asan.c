@@ -1,6 +1,6 @@
 /* A program built with AddressSanitizer exits when a preload comes before its runtime, unless told otherwise. The
  * wrapper also sets ASAN_OPTIONS, for programs that define this function themselves. */
-#include "core/base.h"
+#include "util/base.h"
 
 const char *__asan_default_options(void);
 

@@ -3,27 +3,27 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-#include "checks/dump_hold.h"
-#include "checks/last_look.h"
-#include "core/next.h"
-#include "core/preloadable.h"
-#include "dump/arming.h"
+#include "checks/fault/dump_config.h"
+#include "checks/fault/dump_hold.h"
+#include "checks/fault/final_sync.h"
 #include "intercept/gate.h"
 #include "intercept/newer.h"
 #include "intercept/unchecked.h"
+#include "process/next.h"
 #include "report/lifetime.h"
+#include "util/preloadable.h"
 
 static THREAD_LOCAL bool is_announced; /* the exec in progress */
 
 static void announce(void) {
-    (arming_is_on ? dump_hold_before_exec : last_look_before_exec)();
+    (dump_config_is_on ? dump_hold_before_exec : final_sync_before_exec)();
     lifetime_at_exec(false);
 }
 
 static int after_exec(int result) {
     if (!is_announced) return result;
     int saved_errno = errno;
-    last_look_after_failed_exec();
+    final_sync_after_failed_exec();
     dump_hold_after_failed_exec();
     lifetime_at_exec(true);
     errno = saved_errno;

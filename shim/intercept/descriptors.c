@@ -1,8 +1,8 @@
 /* The C library's ways to close or redirect a descriptor, which tell a new stderr from a file that got its number. */
 #include <limits.h>
 
-#include "core/next.h"
 #include "intercept/newer.h"
+#include "process/next.h"
 #include "report/inherited.h"
 
 /* An allocator can close a file while it starts, when the loader must not be asked. These are glibc's other names. */

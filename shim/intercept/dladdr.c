@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#include "core/next.h"
 #include "intercept/exports.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
+#include "process/next.h"
 
 /* The address itself if it stands for no other. */
 static const void *original_of(const void *address, uintptr_t caller) {

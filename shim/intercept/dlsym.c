@@ -3,15 +3,15 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "checks/libraries.h"
-#include "core/coverage.h"
-#include "core/loader.h"
-#include "core/settings.h"
 #include "intercept/arrivals.h"
 #include "intercept/gate.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
 #include "intercept/static_runtime.h"
+#include "process/coverage.h"
+#include "process/loader.h"
+#include "process/settings.h"
+#include "stack/libraries.h"
 
 static const char PASSED_BY[] = "an earlier preload wraps dlsym; put " LIBRARY_NAME " first in LD_PRELOAD";
 
@@ -21,7 +21,7 @@ void dlsym_note_earlier_preload(void) {
     uintptr_t first = (uintptr_t)loader_lookup(RTLD_DEFAULT, "dlsym");
     struct module module;
     if (module_is_ours(first) || !module_at(first, &module) || !module.name[0]) return;
-    coverage_add_gap(PASSED_BY, "the driver's calls, and so launches and blocks");
+    coverage_add_gap(PASSED_BY, "the driver's calls, and so launches and allocations");
 }
 
 static bool is_wrapped(const char *name) { return api_is_runtime_symbol(name) || api_find_symbol(name, API_DRIVER); }

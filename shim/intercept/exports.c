@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
-#include "core/loader.h"
 #include "intercept/gate.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
+#include "process/loader.h"
 
 /* Where CUDA came in under RTLD_LOCAL, two modules can reach two copies of it. Those bindings are kept for each page
  * of calling code, in one word each, so that reading them takes no lock: the page, the export, the hook. */

@@ -2,7 +2,7 @@
  * that could not be bound when their module arrived (linking.h). */
 #pragma once
 
-#include "core/call.h"
+#include "process/call.h"
 
 /* The hook for a call of export `thunk` from `caller`. If there is none, `real` is set to the function to jump to,
  * or to null where nothing that is loaded has it. */

@@ -1,29 +1,29 @@
 #include "intercept/handlers.h"
 
-#include "checks/context_ends.h"
-#include "checks/dump_calls.h"
-#include "checks/last_look.h"
-#include "checks/launches.h"
-#include "checks/memory_calls.h"
-#include "checks/memory_copies.h"
-#include "checks/start.h"
-#include "checks/true_bounds.h"
-#include "core/settings.h"
-#include "dump/takeover.h"
+#include "checks/fault/dump_calls.h"
+#include "checks/fault/dump_takeover.h"
+#include "checks/fault/final_sync.h"
+#include "checks/memory/inspection.h"
+#include "checks/memory/memory_calls.h"
+#include "checks/memory/memory_copies.h"
+#include "checks/memory/redzones.h"
+#include "checks/memory/true_bounds.h"
+#include "dispatch/context_ends.h"
+#include "dispatch/launches.h"
+#include "dispatch/start.h"
 #include "intercept/proc_address.h"
-#include "memory/inspection.h"
-#include "memory/zoning.h"
-#include "track/allocations.h"
-#include "track/calibration.h"
-#include "track/captures.h"
-#include "track/contexts.h"
-#include "track/events.h"
-#include "track/graph_sites.h"
-#include "track/graphs.h"
-#include "track/peers.h"
-#include "track/refusals.h"
-#include "track/stream_ends.h"
-#include "track/stream_work.h"
+#include "process/settings.h"
+#include "state/allocation_calls.h"
+#include "state/calibration.h"
+#include "state/captures.h"
+#include "state/contexts.h"
+#include "state/events.h"
+#include "state/graph_sites.h"
+#include "state/graphs.h"
+#include "state/peers.h"
+#include "state/refusals.h"
+#include "state/stream_ends.h"
+#include "state/stream_work.h"
 
 /* All are the driver's, where every path ends. A row is a glob for a call, in each of its versions, or for one
  * version's symbol. The first counts. */
@@ -37,7 +37,7 @@ static const struct row {
     {"cu@(Library|Module)Unload", kernels_on_unload, 0},
 
     {"cuCtxCreate", dump_calls_on_create, CONTEXT_PLAIN},
-    {"cuDevicePrimaryCtxRetain", last_look_on_retain, CONTEXT_PRIMARY},
+    {"cuDevicePrimaryCtxRetain", final_sync_on_retain, CONTEXT_PRIMARY},
     {"cuGreenCtxCreate", calibration_on_context, CONTEXT_GREEN},
     {"cuCtxAttach", contexts_on_attach, 0},
     {"cuCtxDetach", context_ends_on_end, ENDS_BY_DETACH},
@@ -46,22 +46,22 @@ static const struct row {
     {"cuDevicePrimaryCtxReset", context_ends_on_end, ENDS_BY_RESET},
     {"cuGreenCtxDestroy", context_ends_on_end, ENDS_GREEN},
 
-    {"cuCoredumpGetAttributeGlobal", takeover_on_get, 0},
-    {"cuCoredumpSetAttributeGlobal", takeover_on_set, 0},
+    {"cuCoredumpGetAttributeGlobal", dump_takeover_on_get, 0},
+    {"cuCoredumpSetAttributeGlobal", dump_takeover_on_set, 0},
     {"cuCoredumpSetAttribute", dump_calls_on_attribute, 0},
     {"cu?(DevicePrimary)CtxSetFlags", dump_calls_on_flags, 0},
 
-    {"cuMemAlloc_v2", allocations_on_allocate, BLOCK_DEVICE},
-    {"cuMemAllocPitch_v2", allocations_on_allocate, BLOCK_PITCHED},
-    {"cuMemAllocManaged", allocations_on_allocate, BLOCK_MANAGED},
-    {"cuMem@(AllocHost_v2|HostAlloc)", allocations_on_allocate, BLOCK_PINNED},
-    {"cuMemHostRegister", allocations_on_allocate, BLOCK_REGISTERED},
-    {"cuMemAlloc?(FromPool)Async", allocations_on_allocate, BLOCK_STREAM_ORDERED},
-    {"cuMemMap", allocations_on_allocate, BLOCK_VIRTUAL},
-    {"cuIpcOpenMemHandle", allocations_on_allocate, BLOCK_IPC},
-    {"cuMemFree@(_v2|Async|Host)", allocations_on_free, 0},
-    {"cu@(MemHostUnregister|IpcCloseMemHandle)", allocations_on_free, 0},
-    {"cuMemUnmap", allocations_on_unmap, 0},
+    {"cuMemAlloc_v2", allocation_calls_on_allocate, ALLOCATION_DEVICE},
+    {"cuMemAllocPitch_v2", allocation_calls_on_allocate, ALLOCATION_PITCHED},
+    {"cuMemAllocManaged", allocation_calls_on_allocate, ALLOCATION_MANAGED},
+    {"cuMem@(AllocHost_v2|HostAlloc)", allocation_calls_on_allocate, ALLOCATION_PINNED},
+    {"cuMemHostRegister", allocation_calls_on_allocate, ALLOCATION_REGISTERED},
+    {"cuMemAlloc?(FromPool)Async", allocation_calls_on_allocate, ALLOCATION_STREAM_ORDERED},
+    {"cuMemMap", allocation_calls_on_allocate, ALLOCATION_VIRTUAL},
+    {"cuIpcOpenMemHandle", allocation_calls_on_allocate, ALLOCATION_IPC},
+    {"cuMemFree@(_v2|Async|Host)", allocation_calls_on_free, 0},
+    {"cu@(MemHostUnregister|IpcCloseMemHandle)", allocation_calls_on_free, 0},
+    {"cuMemUnmap", allocation_calls_on_unmap, 0},
     {"cuCtxEnablePeerAccess", peers_on_change, PEER_ENABLED},
     {"cuCtxDisablePeerAccess", peers_on_change, PEER_DISABLED},
     {"cuMemPoolSetAccess", peers_on_change, PEER_POOL_SHARED},
@@ -79,14 +79,14 @@ static const struct row {
     {"cuStreamBegin@(Capture|Recapture)*", captures_on_begin, 0},
     {"cuStreamEndCapture*", captures_on_end, 0},
 
-    {"cuCtxSynchronize", stream_work_on_context_wait, 0},
-    {"cuStream@(Query|Synchronize)", stream_work_on_stream_wait, 0},
+    {"cuCtxSynchronize", stream_work_on_context_sync, 0},
+    {"cuStream@(Query|Synchronize)", stream_work_on_stream_sync, 0},
     {"cuStreamDestroy", stream_ends_on_destroy, 0},
 
     {"cuMemcpyDtoH", stream_work_on_copy_to_host, 0},
     {"cuMemcpy@(HtoD|HtoDAsync|DtoHAsync)", stream_work_on_copy, COPY_WITH_HOST},
     {"cuMemcpy?(DtoD)?(Async)", stream_work_on_copy, COPY_LINEAR},
-    {"cuMemsetD*", stream_work_on_copy, COPY_SET},
+    {"cuMemsetD*", stream_work_on_copy, COPY_MEMSET},
     {"cuMem@(cpy|set)*", stream_work_on_copy, COPY_OTHER},
     {"cu@(MemBatchDecompress|FabricCpyBatch)Async", stream_work_on_copy, COPY_OTHER},
     {"cuStream@(BatchMemOp|W*Value*)", stream_work_on_copy, COPY_OTHER},
@@ -96,8 +96,8 @@ static const struct row {
     {"cuEventCreate", events_on_create, 0},
     {"cuEventRecord*", events_on_record, 0},
     {"cu?(Green)CtxRecordEvent", events_on_record_elsewhere, 0},
-    {"cuEvent@(Query|Synchronize)", events_on_wait, 0},
-    {"cuEventElapsedTime", events_on_wait, 2},
+    {"cuEvent@(Query|Synchronize)", events_on_sync, 0},
+    {"cuEventElapsedTime", events_on_sync, 2},
     {"cuEventDestroy", events_on_destroy, 0},
     {"cuStreamWaitEvent", events_on_stream_wait, 0},
 
@@ -131,18 +131,18 @@ static const struct check_row {
     {CHECKS_WITH_ZONES, {"cu@(Mem|Array?(3D)|MipmappedArray)Create", memory_calls_on_demand, 0}},
     {CHECKS_WITH_ZONES, {"cu@(@(Module|Library)Load*|CtxSetLimit)", memory_calls_on_demand, 0}},
     {CHECKS_WITH_ZONES, {"cuMem@(GetInfo|PoolTrimTo|PoolDestroy)", memory_calls_on_accounting, 0}},
-    {CHECKS_WITH_ZONES, {"cuMemPoolCreate", zoning_on_pool_create, 0}},
+    {CHECKS_WITH_ZONES, {"cuMemPoolCreate", redzones_on_pool_create, 0}},
     {CHECK_GUARDS, {"cu@(Ctx@(En|Dis)ablePeer|MemPoolSet)Access", memory_calls_on_peer_change, 0}},
 
     {CHECKS_WITH_ZONES, {"cu@(GraphLaunch|Launch*Kernel*)", memory_calls_on_launch, 0}},
-    {CHECKS_ON_GPU, {"cu@(Ctx|Stream|Event)Synchronize", memory_calls_on_wait, INSPECT_LAUNCHED}},
-    {CHECKS_ON_GPU, {"cu@(Stream|Event)Query", memory_calls_on_wait, INSPECT_FINISHED}},
+    {CHECKS_ON_GPU, {"cu@(Ctx|Stream|Event)Synchronize", memory_calls_on_sync, INSPECT_LAUNCHED}},
+    {CHECKS_ON_GPU, {"cu@(Stream|Event)Query", memory_calls_on_sync, INSPECT_FINISHED}},
 
     {COPY_CHECKS, {"cuMemcpy?(DtoD|DtoH|HtoD)?(Async)", memory_copies_on_transfer, TRANSFER_COPY}},
     {COPY_CHECKS, {"cuMemcpy*", memory_copies_on_transfer, TRANSFER_OTHER}},
-    {CHECKS_WITH_ZONES, {"cuMemsetD8?(Async)", memory_copies_on_transfer, TRANSFER_SET_8}},
-    {CHECKS_WITH_ZONES, {"cuMemsetD16?(Async)", memory_copies_on_transfer, TRANSFER_SET_16}},
-    {CHECKS_WITH_ZONES, {"cuMemsetD32?(Async)", memory_copies_on_transfer, TRANSFER_SET_32}},
+    {CHECKS_WITH_ZONES, {"cuMemsetD8?(Async)", memory_copies_on_transfer, TRANSFER_MEMSET_8}},
+    {CHECKS_WITH_ZONES, {"cuMemsetD16?(Async)", memory_copies_on_transfer, TRANSFER_MEMSET_16}},
+    {CHECKS_WITH_ZONES, {"cuMemsetD32?(Async)", memory_copies_on_transfer, TRANSFER_MEMSET_32}},
     {CHECKS_WITH_ZONES, {"cuMemset*", memory_copies_on_transfer, TRANSFER_OTHER}},
     {CHECKS_WITH_ZONES, {"cuStreamW*Value32", memory_copies_on_transfer, TRANSFER_WORD_32}},
     {CHECKS_WITH_ZONES, {"cuStreamW*Value64", memory_copies_on_transfer, TRANSFER_WORD_64}},

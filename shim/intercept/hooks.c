@@ -2,15 +2,15 @@
 
 #include <stdatomic.h>
 
-#include "core/coverage.h"
-#include "core/driver.h"
-#include "core/hash.h"
-#include "core/lock.h"
-#include "core/map.h"
-#include "core/module.h"
-#include "core/settings.h"
 #include "intercept/gate.h"
 #include "intercept/handlers.h"
+#include "process/coverage.h"
+#include "process/driver.h"
+#include "process/lock.h"
+#include "process/module.h"
+#include "process/settings.h"
+#include "util/hash.h"
+#include "util/map.h"
 
 struct hook hooks[GATE_POOL_SIZE];
 static _Atomic size_t hook_count;

@@ -1,7 +1,7 @@
 /* The real functions that we know of. Each has a thunk of the gate's pool, and lasts as long as the function. */
 #pragma once
 
-#include "core/call.h"
+#include "process/call.h"
 
 /* A hook without a thunk, which its caller keeps. */
 struct hook hooks_make(const struct api_function *function, void *real, struct runtime_queries runtime);

@@ -1,11 +1,11 @@
 #include "intercept/linking.h"
 
-#include "core/imports.h"
-#include "core/loader.h"
-#include "core/settings.h"
 #include "intercept/exports.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
+#include "process/imports.h"
+#include "process/loader.h"
+#include "process/settings.h"
 
 struct importer {
     const struct dynamic *dynamic;
@@ -22,7 +22,7 @@ static void store(const struct importer *importer, const struct import *import, 
  * nothing. */
 static void fill_copy(const struct importer *importer, const struct import *import, const char *version) {
     struct definition original = resolve_after_us(import->name, version);
-    size_t size = smaller(original.size, import->symbol->st_size);
+    size_t size = min_u64(original.size, import->symbol->st_size);
     const char *copy = import->slot;
     bool is_empty = size > 0 && copy[0] == 0 && memcmp(copy, copy + 1, size - 1) == 0;
     if (original.is_variable && is_empty) imports_store(&importer->dynamic->module, import, original.address, size);

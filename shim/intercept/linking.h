@@ -3,7 +3,7 @@
  * a call has nothing left to ask of the loader. */
 #pragma once
 
-#include "core/dynamic.h"
+#include "process/dynamic.h"
 
 enum linking {
     LINKING_EARLY,   /* for an initial module, before the options can be read: functions are left as they are */

@@ -1,8 +1,8 @@
 #include "intercept/proc_address.h"
 
 #include "api/cuda_abi.h"
-#include "core/coverage.h"
 #include "intercept/hooks.h"
+#include "process/coverage.h"
 
 enum { NAME_AT, RESULT_AT, VERSION_AT, FLAGS_AT, STATUS_AT };
 

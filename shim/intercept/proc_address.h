@@ -1,6 +1,6 @@
 /* The way in through cuGetProcAddress, which the runtime and cudaGetDriverEntryPoint use too. */
 #pragma once
 
-#include "core/call.h"
+#include "process/call.h"
 
 int proc_address_on_get(struct call *call);

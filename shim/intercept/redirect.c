@@ -2,9 +2,9 @@
 
 #include <sys/mman.h>
 
+#include "arch/x86_64/prologue.h"
 #include "intercept/gate.h"
 #include "intercept/hooks.h"
-#include "intercept/prologue.h"
 
 enum { LOAD_SIZE = 10, FAR_JUMP_SIZE = 14, PAGE = 4096, STEP = 1 << 20 };
 
@@ -31,7 +31,7 @@ static void write_near_jump(uint8_t *at, const uint8_t *target) {
 }
 
 static bool is_in_reach(uintptr_t start, size_t size, uintptr_t low, uintptr_t high) {
-    return larger(start + size, high) - smaller(start, low) < INT32_MAX;
+    return max_u64(start + size, high) - min_u64(start, low) < INT32_MAX;
 }
 
 /* Below the module, since the heap grows above a program. Where that place is taken, the kernel offers another. */
@@ -51,8 +51,8 @@ struct trampolines redirect_all(const struct module *module, const struct redire
     uintptr_t low = UINTPTR_MAX;
     uintptr_t high = 0;
     for (size_t i = 0; i < count; i++) {
-        low = smaller(low, (uintptr_t)redirects[i].entry & -(uintptr_t)PAGE);
-        high = larger(high, (uintptr_t)redirects[i].entry + PROLOGUE_JUMP_SIZE);
+        low = min_u64(low, (uintptr_t)redirects[i].entry & -(uintptr_t)PAGE);
+        high = max_u64(high, (uintptr_t)redirects[i].entry + PROLOGUE_JUMP_SIZE);
     }
     const size_t size = count * sizeof(struct trampoline);
     struct trampoline *trampolines = map_near(module, low, high, size);

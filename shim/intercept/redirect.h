@@ -1,8 +1,8 @@
 /* Makes functions of a module jump to their hooks. Only before any of its code runs. */
 #pragma once
 
-#include "core/call.h"
-#include "core/module.h"
+#include "process/call.h"
+#include "process/module.h"
 
 struct redirect {
     const struct api_function *function;

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "core/loader.h"
+#include "process/loader.h"
 
 size_t resolve_initial_modules;
 

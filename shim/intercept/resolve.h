@@ -1,8 +1,8 @@
 /* Finds the definition that a reference would have reached without us. Never call these under the lock. */
 #pragma once
 
-#include "core/call.h"
-#include "core/scope.h"
+#include "process/call.h"
+#include "process/scope.h"
 
 struct resolved {
     void *real;
@@ -12,7 +12,7 @@ struct resolved {
 };
 
 /* No library call here: a sanitizer that wraps the string functions looks them up through us. */
-IN_LINE static bool resolve_may_be_cuda(const char *name) {
+ALWAYS_INLINE static bool resolve_may_be_cuda(const char *name) {
     if (!name) return false;
     if (name[0] == '_' && name[1] == '_') name += 2;
     if (name[0] != 'c' || name[1] != 'u') return false;

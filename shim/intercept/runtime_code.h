@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/api.h"
-#include "core/module.h"
+#include "process/module.h"
 
 struct runtime_function {
     const char *symbol; /* as the API's table has it, or a name in the module's memory */

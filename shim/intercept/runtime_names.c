@@ -6,7 +6,7 @@
 #include "intercept/runtime_code.h"
 
 enum {
-    ROW_LEAST = 256, /* so a look at every 256th function finds the row, and leaves most of a large file unread */
+    ROW_MIN = 256, /* so a look at every 256th function finds the row, and leaves most of a large file unread */
     FUNCTION_LARGEST = 2048,
     NAME_LONGEST = 96,
     CALL = 0xe8,
@@ -74,7 +74,7 @@ static struct candidate examine(const struct search *search, size_t index) {
     if (index >= search->table->count) return found;
     uint8_t *entry = (uint8_t *)start_of(search, index);
     size_t room = index + 1 < search->table->count ? start_of(search, index + 1) - (uintptr_t)entry : 0;
-    size_t size = smaller(room, FUNCTION_LARGEST);
+    size_t size = min_u64(room, FUNCTION_LARGEST);
     if (!module_can_read(search->module, (uintptr_t)entry, size)) return found;
     for (const uint8_t *at = entry; !found.function.symbol && at + LEA_SIZE <= entry + size; at++) {
         found.function = (struct runtime_function){name_loaded_at(search->module, at), entry, size};
@@ -104,7 +104,7 @@ static bool take_row_around(struct runtime_code *code, const struct search *sear
     while (is_in_row(examine(search, end), helper)) end++;
     size_t first = index;
     while (end > index && is_in_row(examine(search, first - 1), helper)) first--;
-    if (end - first < ROW_LEAST || end - first > API_COUNT - code->count) return false;
+    if (end - first < ROW_MIN || end - first > API_COUNT - code->count) return false;
     for (size_t i = first; i < end; i++) code->functions[code->count++] = examine(search, i).function;
     find_housekeeping(code, search, first);
     return true;
@@ -112,7 +112,7 @@ static bool take_row_around(struct runtime_code *code, const struct search *sear
 
 void runtime_code_from_names(struct runtime_code *code, const struct module *module) {
     struct search search = {module, unwind_table_of(module)};
-    for (size_t index = 0; search.table && index < search.table->count; index += ROW_LEAST) {
+    for (size_t index = 0; search.table && index < search.table->count; index += ROW_MIN) {
         if (take_row_around(code, &search, index)) return;
     }
 }

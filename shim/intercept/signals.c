@@ -1,6 +1,6 @@
 /* The C library's functions that read or set a signal's action. For one that we watch they find the program's own. */
-#include "core/next.h"
-#include "core/signal_watch.h"
+#include "process/next.h"
+#include "process/signal_watch.h"
 
 static sighandler_t set_handler(typeof(signal) *next, int number, sighandler_t handler) {
     if (!signal_watch_covers(number)) return next(number, handler);

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-#include "checks/libraries.h"
-#include "core/coverage.h"
-#include "core/lock.h"
-#include "core/settings.h"
-#include "intercept/prologue.h"
+#include "arch/x86_64/prologue.h"
 #include "intercept/redirect.h"
 #include "intercept/runtime_code.h"
+#include "process/coverage.h"
+#include "process/lock.h"
+#include "process/settings.h"
+#include "stack/libraries.h"
 
 enum { RUNTIME_TLS_ALIGNMENT = 4096 };
 

@@ -2,7 +2,7 @@
  * redirected before any of the module's code runs. */
 #pragma once
 
-#include "core/module.h"
+#include "process/module.h"
 
 /* Call it under the loader's lock, before the library's constructors. */
 void static_runtime_hook_library(const struct module *library);

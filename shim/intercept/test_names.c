@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "core/next.h"
+#include "process/next.h"
 #include "report/this_process.h"
-#include "track/tests.h"
+#include "state/tests.h"
 
 /* The C library refuses a null name, though its header says that there is none. */
 static void before_change(const char *volatile name) {

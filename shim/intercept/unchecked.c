@@ -8,8 +8,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "core/preloadable.h"
-#include "core/settings.h"
+#include "process/settings.h"
+#include "util/preloadable.h"
 
 enum { COMMAND_SHOWN = 200, LINK_READ = 512 };
 
@@ -50,7 +50,7 @@ static void tell_wrappers(const char *reason, const char *program) {
 
 static bool is_wanted(void) { return settings_collect_paths() && !settings()->disable; }
 
-OUT_OF_LINE static void examine(const char *name, unsigned how, char *const environment[]) {
+NOINLINE static void examine(const char *name, unsigned how, char *const environment[]) {
     char found[how & START_SEARCHES ? preloadable_search_size(name) : 1];
     const char *path = how & START_SEARCHES ? preloadable_search(name, found, sizeof found) : name;
     bool is_there = path && access(path, X_OK) == 0;
@@ -66,7 +66,7 @@ void unchecked_note_program(const char *name, unsigned how, char *const environm
 }
 
 /* A file that is only in memory, or was removed, has a name but no other path than this. */
-OUT_OF_LINE static void examine_at(int fd, const char *name, char *const environment[]) {
+NOINLINE static void examine_at(int fd, const char *name, char *const environment[]) {
     char path[sizeof "/proc/self/fd/-2147483648/" + strnlen(name, PATH_MAX)];
     char target[LINK_READ] = "";
     snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", fd, *name ? "/" : "", name);
@@ -88,7 +88,7 @@ void unchecked_note_command(const char *command) {
         command += strspn(command, " ");
         size_t length = strcspn(command, " ");
         bool is_simple = !strpbrk(command, ";&|`(\n") && strcspn(command, "='\"\\$<>") >= length;
-        const char *program = strndupa(command, smaller(is_simple ? length : COMMAND_SHOWN, PATH_MAX));
+        const char *program = strndupa(command, min_u64(is_simple ? length : COMMAND_SHOWN, PATH_MAX));
         tell_wrappers(what_is_lost(environ), is_simple ? file_name_of(program) : program);
     }
     errno = saved_errno;

@@ -2,7 +2,7 @@
  * and in signal handlers: these take no lock, allocate nothing and keep errno. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum start {
     START_BY_PATH = 0,

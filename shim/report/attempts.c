@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "core/fork_guard.h"
-#include "core/lock.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
 #include "report/finding_json.h"
 #include "report/findings.h"
 #include "report/output.h"

@@ -5,13 +5,13 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "core/fork_guard.h"
-#include "core/lock.h"
-#include "core/settings.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+#include "process/settings.h"
 
 enum { PAGE = 4096, BYTES_MAX = 16 << 20 };
 
-static const double PATIENCE_SECONDS = 10;
+static const double TIMEOUT_SECONDS = 10;
 static const double NAP_SECONDS = 500e-6;
 static const double THREAD_NAP_SECONDS = 0.01;
 
@@ -108,7 +108,7 @@ static void write_or_hand_over(struct queue *queue) {
         write_some(queue, own, false);
         const uint64_t finished = queue->finished;
         if (finished >= own) return;
-        if (own - finished <= BYTES_MAX && (queue->has_thread || seconds_now() - start > PATIENCE_SECONDS)) break;
+        if (own - finished <= BYTES_MAX && (queue->has_thread || seconds_now() - start > TIMEOUT_SECONDS)) break;
     }
     start_thread(queue);
 }
@@ -118,7 +118,7 @@ static void write_or_give_up(struct queue *queue) {
     const uint64_t own = queue->added;
     queue->moved_at = seconds_now();
     for (bool gives_up = false; queue->finished < own && !gives_up;) {
-        gives_up = !settings()->trace && seconds_now() - queue->moved_at > PATIENCE_SECONDS;
+        gives_up = !settings()->trace && seconds_now() - queue->moved_at > TIMEOUT_SECONDS;
         write_some(queue, own, gives_up);
         if (queue->finished < own) sleep_for(NAP_SECONDS);
     }

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "core/scratch.h"
-#include "core/shell.h"
 #include "report/finding_text.h"
 #include "report/stack_text.h"
 #include "stack/names.h"
+#include "util/scratch.h"
+#include "util/shell.h"
 
 static const char *triple(const uint32_t at[3]) { return scratch_printf("(%u, %u, %u)", at[0], at[1], at[2]); }
 

@@ -41,9 +41,9 @@ struct dump_note {
 struct described_pointer {
     const char *name;
     uintptr_t address;
-    const char *memory; /* "host", or the kind of its block */
+    const char *memory; /* "host", or the kind of its allocation */
     const char *text;
-    uintptr_t start; /* of its block, if it has a size */
+    uintptr_t start; /* of its allocation, if it has a size */
     size_t size;
     int gpu; /* negative if it is on none, or that is not known */
     bool is_freed;
@@ -54,7 +54,7 @@ struct related {
     const char *role;
     const char *lead; /* for the text, before "at" */
     struct stack stack;
-    const char *pointer; /* the name of the one whose block this is about */
+    const char *pointer; /* the name of the one whose allocation this is about */
     uint64_t bytes;      /* that the place holds */
 };
 
@@ -118,8 +118,8 @@ struct finding {
     struct dump_note dump;
     const char *assertion;
     uint64_t bytes;
-    const char *side; /* of the block that was overrun */
-    uint64_t blocks;  /* that were leaked */
+    const char *side;     /* of the allocation that was overrun */
+    uint64_t allocations; /* that were leaked */
     const struct described_pointer *pointers;
     size_t pointer_count;
     const struct related *related;

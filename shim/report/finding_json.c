@@ -5,8 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/scratch.h"
 #include "report/record.h"
+#include "util/scratch.h"
 
 static json_t *hex(uintptr_t value) { return json_string(scratch_printf("0x%" PRIxPTR, value)); }
 
@@ -215,7 +215,7 @@ json_t *finding_json(const struct finding *finding, const char *type) {
     record_set_text(record, "assertion", finding->assertion);
     if (finding->bytes) record_set(record, "bytes", record_unsigned(finding->bytes));
     record_set_text(record, "side", finding->side);
-    if (finding->blocks) record_set(record, "blocks", record_unsigned(finding->blocks));
+    if (finding->allocations) record_set(record, "blocks", record_unsigned(finding->allocations));
     if (finding->pointer_count) record_set(record, "pointers", pointers_json(finding));
     if (finding->related_count) record_set(record, "related", related_json(finding));
     if (finding->gpu) record_set(record, "gpu", gpu_json(finding->gpu));

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "core/scratch.h"
 #include "report/dump_text.h"
 #include "report/stack_text.h"
 #include "stack/names.h"
+#include "util/scratch.h"
 
 enum { SUSPECTS_SHOWN = 8, SUSPECT_FRAMES_SHOWN = 2, RELATED_FRAMES_SHOWN = 3, ARGUMENTS_SHOWN = 12 };
 
@@ -84,7 +84,7 @@ static void add_launches(struct text *text, const struct finding *finding) {
     if (unshown) finding_text_line(text, "and %" PRIu64 " more", unshown);
 }
 
-/* In strict mode the launch itself sees its fault. */
+/* In sync mode the launch itself sees its fault. */
 static bool is_seen_by_its_launch(const struct finding *finding) {
     if (!finding->certain || !strstr(finding->call, "Launch") || finding->launches_later) return false;
     const struct blamed_launch *launch = &finding->launches[0];

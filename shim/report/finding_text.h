@@ -1,8 +1,8 @@
 /* A finding as text. Call these inside lock_run. */
 #pragma once
 
-#include "core/text.h"
 #include "report/finding.h"
+#include "util/text.h"
 
 struct text_style {
     bool color;

@@ -5,26 +5,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/coverage.h"
-#include "core/fork_guard.h"
-#include "core/hash.h"
-#include "core/lock.h"
-#include "core/map.h"
-#include "core/path.h"
-#include "core/settings.h"
+#include "process/coverage.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+#include "process/settings.h"
 #include "report/finding_json.h"
 #include "report/finding_text.h"
 #include "report/identity.h"
 #include "report/origin.h"
 #include "report/output.h"
 #include "report/record.h"
-#include "report/rules.h"
+#include "report/suppressions.h"
 #include "report/this_process.h"
+#include "util/hash.h"
+#include "util/map.h"
+#include "util/path.h"
 
 enum { SITES_MAX = 200000 };
 enum { PLACES_MAX = 1 << 17 }; /* for each severity; a finding that blames a launch is kept all the same */
 
-static struct rules rules;
+static struct suppressions rules;
 
 static struct {
     struct map by_site; /* with the test, but for a note */
@@ -38,12 +38,12 @@ static struct {
 
 static void warn_of_rule(const char *problem) { output_warning("%s; going on without that", problem); }
 
-void findings_read_rules(void) {
+void findings_read_suppressions(void) {
     static bool have_read; /* a forked child inherits them */
     char path[PATH_MAX];
     if (have_read || !settings()->suppress) return;
     have_read = true;
-    rules_read(&rules, path_expand(settings()->suppress, path) ? path : settings()->suppress, warn_of_rule);
+    suppressions_read(&rules, path_expand(settings()->suppress, path) ? path : settings()->suppress, warn_of_rule);
 }
 
 static _Atomic uint64_t *distinct_like(const struct finding_tally *tally) {
@@ -73,7 +73,7 @@ static uint64_t identify(struct finding *finding, uint64_t *matched) {
     struct identity identity = identity_of(finding);
     snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
     this_process_describe(&finding->origin);
-    *matched = rules_match(&rules, finding);
+    *matched = suppressions_match(&rules, finding);
     return hash_number(hash_number(identity.lines ^ identity.paths, identity.id), *matched != 0);
 }
 

@@ -7,7 +7,7 @@
 #include "report/finding.h"
 
 /* Reads SUPPRESS, once, and warns of what is wrong with it. Call it inside lock_run. */
-void findings_read_rules(void);
+void findings_read_suppressions(void);
 
 /* Counts a repeat and returns true, if a finding came from this site before, in the test that is running. */
 bool findings_repeat(uint64_t site);

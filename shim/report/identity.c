@@ -1,6 +1,6 @@
 #include "report/identity.h"
 
-#include "core/hash.h"
+#include "util/hash.h"
 
 enum { ID_FUNCTIONS = 3 };
 

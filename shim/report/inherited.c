@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/descriptor.h"
-#include "core/fork_guard.h"
-#include "core/settings.h"
+#include "process/fork_guard.h"
+#include "process/settings.h"
+#include "util/descriptor.h"
 
 static struct inherited {
     _Atomic int fd;

@@ -5,7 +5,7 @@
  * What the program's calls lead to takes no lock and allocates nothing: it runs in signal handlers and after vfork. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 /* Call it as the process starts. */
 void inherited_watch(void);

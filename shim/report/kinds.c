@@ -6,7 +6,7 @@ static const struct {
     {"api-error", "A CUDA call failed"},
     {"device-fault", "Work on the GPU faulted"},
     {"hang", "A kernel did not end in time"},
-    {"overrun", "A kernel wrote outside a block"},
+    {"overrun", "A kernel wrote out of bounds"},
     {"use-after-free", "A kernel wrote to freed memory"},
     {"uninitialized", "A copy read device memory that nothing wrote"},
     {"host-access", "The host touched device memory"},

@@ -1,7 +1,7 @@
 /* The kinds of finding and their causes, as docs/findings.md lists them. A test compares the two. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 /* Each is null past the last. */
 const char *kinds_name(size_t index);

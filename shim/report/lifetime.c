@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/fork_guard.h"
-#include "core/lock.h"
-#include "core/settings.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+#include "process/settings.h"
 #include "report/attempts.h"
 #include "report/backlog.h"
 #include "report/findings.h"

@@ -3,10 +3,10 @@
 
 #include <sys/types.h>
 
-#include "core/base.h"
+#include "util/base.h"
 
 /* Call it at each thread's first CUDA call, or more often. The first in each process writes the start record. */
-RARE void lifetime_begin(void);
+COLD void lifetime_begin(void);
 
 /* Whether this process has begun, and neither has ended nor is being ended by HALT. */
 bool lifetime_is_running(void);

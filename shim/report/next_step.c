@@ -1,10 +1,10 @@
 #include "report/next_step.h"
 
-#include "core/dump_variables.h"
-#include "core/scratch.h"
-#include "core/settings.h"
-#include "core/shell.h"
+#include "process/dump_variables.h"
+#include "process/settings.h"
 #include "report/this_process.h"
+#include "util/scratch.h"
+#include "util/shell.h"
 
 /* The fault can depend on these two options, and the variables that set them may be gone. */
 const char *next_step_dump(const struct finding *finding) {

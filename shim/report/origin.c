@@ -1,6 +1,6 @@
 #include "report/origin.h"
 
-#include "core/scratch.h"
+#include "util/scratch.h"
 
 /* -c, alone or after other letters. A glob's repeat would take stack for each letter. */
 static bool is_code_flag(const char *word) { return glob_matches("-*c", word) && !glob_matches("-*[!a-zA-Z]*", word); }

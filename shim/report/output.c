@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/fork_guard.h"
-#include "core/path.h"
-#include "core/scratch.h"
-#include "core/settings.h"
-#include "core/text.h"
+#include "process/fork_guard.h"
+#include "process/settings.h"
 #include "report/backlog.h"
 #include "report/inherited.h"
+#include "util/path.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 enum { NESTED_WRAPPERS_MAX = 8 };
 

@@ -2,7 +2,7 @@
  * A file that fails gets one warning and fails the wrappers, and from then on the text goes to stderr. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 /* The mode that a process gives its wrappers' files when it cannot write its LOG or its REPORT. */
 enum { COLLECT_MODE_UNSAVED = 0610 };

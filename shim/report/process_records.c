@@ -5,16 +5,16 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "core/counters.h"
-#include "core/coverage.h"
-#include "core/settings.h"
-#include "core/text.h"
+#include "process/counters.h"
+#include "process/coverage.h"
+#include "process/settings.h"
 #include "report/finding_text.h"
 #include "report/findings.h"
 #include "report/output.h"
 #include "report/rank.h"
 #include "report/record.h"
 #include "report/this_process.h"
+#include "util/text.h"
 
 static json_t *command_json(const char *const *words, size_t count) {
     json_t *command = count ? json_array() : NULL;
@@ -78,7 +78,7 @@ static void warn_of_bad_settings(void) {
 
 void process_write_start(void) {
     warn_of_bad_settings();
-    findings_read_rules();
+    findings_read_suppressions();
     size_t word_count;
     const char *const *words = this_process_read_command(&word_count);
     if (!output_wants_records()) return;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/base.h"
+#include "util/base.h"
 
 /* Launchers nest in this order, innermost first: torchrun under mpirun or srun, mpirun in a Slurm job. */
 static const struct launcher {

@@ -4,12 +4,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "core/path.h"
-#include "core/scratch.h"
-#include "core/settings.h"
-#include "core/text.h"
+#include "process/settings.h"
 #include "report/output.h"
 #include "report/rank.h"
+#include "util/path.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 /* jansson's integers are signed, and a size that overflowed is just what a report must show. Such a number travels as
  * a string that starts with NUL, which no text from outside holds, and loses its quotes in the finished line. */

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum { RECORD_SCHEMA = 1 };
 

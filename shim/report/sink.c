@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/descriptor.h"
 #include "report/inherited.h"
+#include "util/descriptor.h"
 
 bool sink_is_open(struct sink *sink) {
     sink->is_open = sink->is_open && descriptor_file(sink->fd) == sink->file;
@@ -62,7 +62,7 @@ static int write_all(int fd, const char *text, size_t *done) {
     const bool must_ask = can_stall(fd);
     for (size_t length = strlen(text); *done < length;) {
         if (must_ask && poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0) == 0) return EAGAIN;
-        ssize_t written = write(fd, text + *done, must_ask ? smaller(length - *done, PIPE_BUF) : length - *done);
+        ssize_t written = write(fd, text + *done, must_ask ? min_u64(length - *done, PIPE_BUF) : length - *done);
         if (written >= 0) *done += (size_t)written;
         if (written < 0 && errno != EINTR) return errno;
     }

@@ -1,7 +1,7 @@
 /* A file that whole messages are appended to, from inside someone else's process. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 /* Zeroed, it is closed. */
 struct sink {

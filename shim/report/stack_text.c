@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "core/scratch.h"
 #include "stack/names.h"
+#include "util/scratch.h"
 
 struct lines {
     struct text *text;
@@ -66,7 +66,7 @@ static void add_python(struct lines *lines, const struct python_stack *stack, si
         while (at > user && end < stack->count && stack->frames[end]->origin == PYTHON_FRAMEWORK) end++;
         const struct python_frame *frame = stack->frames[at];
         add_line(lines, end > at ? folded_text(frame, end - at) : python_frame_text(frame));
-        at = larger(end, at + 1);
+        at = max_u64(end, at + 1);
     }
     if (most != STACK_TEXT_ALL) return;
     if (at < stack->count) add_line(lines, scratch_printf("and %zu more", stack->count - at));

@@ -1,8 +1,8 @@
 /* A stack as text. Call it inside lock_run. */
 #pragma once
 
-#include "core/text.h"
 #include "stack/frames.h"
+#include "util/text.h"
 
 enum { STACK_TEXT_ALL = 12 };
 

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/scratch.h"
-#include "core/shell.h"
-#include "core/text.h"
 #include "report/origin.h"
 #include "report/rank.h"
+#include "util/scratch.h"
+#include "util/shell.h"
+#include "util/text.h"
 
 static const char *program, *script, *command;
 

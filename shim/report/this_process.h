@@ -1,7 +1,7 @@
 /* Who this process is, for its findings. */
 #pragma once
 
-#include "core/options.h"
+#include "process/options.h"
 #include "report/finding.h"
 
 #define TEST_VARIABLE OPTION_PREFIX "TEST"

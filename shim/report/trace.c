@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/lock.h"
+#include "process/lock.h"
 #include "report/finding_text.h"
 #include "report/output.h"
 

@@ -2,11 +2,11 @@
 
 #include <unwind.h>
 
-#include "core/fork_guard.h"
-#include "core/hash.h"
-#include "core/lock.h"
-#include "core/module.h"
-#include "stack/lasting.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+#include "process/module.h"
+#include "stack/depot.h"
+#include "util/hash.h"
 
 /* The frames below the floor can be on another stack, at any address. The first above it is this close. */
 enum { ENTRY_BYTES = 1024 };
@@ -90,8 +90,8 @@ const struct raw_stack *stack_keep(const struct raw_stack *stack) {
     size_t size = offsetof(struct raw_stack, addresses) + stack->depth * sizeof *stack->addresses;
 
     lock_acquire();
-    const struct raw_stack *kept = lasting_find(hash);
-    struct raw_stack *copy = kept ? NULL : lasting_add(hash, size);
+    const struct raw_stack *kept = depot_find(hash);
+    struct raw_stack *copy = kept ? NULL : depot_add(hash, size);
     if (copy) {
         kept = memcpy(copy, stack, size);
         copy->hash = hash;

@@ -1,7 +1,7 @@
 /* Return addresses: cheap to take, and turned into frames only for a new finding. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum { RAW_STACK_DEPTH = 64 };
 

@@ -3,11 +3,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "core/coverage.h"
-#include "core/dynamic.h"
-#include "core/hash.h"
-#include "core/loader.h"
+#include "process/coverage.h"
+#include "process/dynamic.h"
+#include "process/loader.h"
 #include "stack/cpython_data.h"
+#include "util/hash.h"
 
 #define FIELD(type, object, offset) (*(type const *)((object) + (offset)))
 
@@ -76,7 +76,7 @@ void cpython_note_module(const struct dynamic *dynamic) {
     if (found && !module_at(interpreter_at, &(struct module){0})) interpreter_at = found;
 }
 
-RARE static bool look_for_interpreter(void) {
+COLD static bool look_for_interpreter(void) {
     struct module module;
     if (!module_at(interpreter_at, &module)) return false;
     loader_keep(module.start);

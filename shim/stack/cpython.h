@@ -2,7 +2,7 @@
  * inside a CUDA call. A thread's frames stand still while it is in such a call, and they keep their code alive. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 struct cpython_frame {
     const char *frame, *code;

@@ -1,7 +1,7 @@
 #include "stack/cpython_data.h"
 
-#include "core/hash.h"
-#include "core/text.h"
+#include "util/hash.h"
+#include "util/text.h"
 
 enum { LENGTH_AT = 16, STATE_AT = 32, BYTES_AT = 32, LONGEST_TEXT = 4096 };
 

@@ -1,7 +1,7 @@
 /* CPython's `str` and `bytes` objects, and its table of lines. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum { CPYTHON_UNIT = 2 }; /* the size of an instruction */
 

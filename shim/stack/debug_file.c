@@ -4,8 +4,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "core/elf_file.h"
-#include "core/scratch.h"
+#include "util/elf_file.h"
+#include "util/scratch.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
@@ -63,7 +63,7 @@ static struct bytes mapped_file(const char *path) {
 static const char *path_by_build_id(const struct elf_file *module) {
     struct bytes id = bytes_from(elf_file_section_named(module, ".note.gnu.build-id"), NOTE_HEADER_SIZE);
     const char *path = SYSTEM_FOLDER "/.build-id/";
-    for (size_t i = 0; i < smaller(id.size, 64); i++)
+    for (size_t i = 0; i < min_u64(id.size, 64); i++)
         path = scratch_printf("%s%02x%s", path, id.start[i], i ? "" : "/");
     return scratch_printf("%s.debug", path);
 }

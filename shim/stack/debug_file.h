@@ -2,7 +2,7 @@
  * lock_run. */
 #pragma once
 
-#include "core/dwarf.h"
+#include "util/dwarf.h"
 
 enum { DEBUG_SECTION_COUNT = sizeof(struct dwarf_sections) / sizeof(struct bytes) };
 

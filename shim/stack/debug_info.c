@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "core/line_table.h"
-#include "core/scratch.h"
 #include "stack/split_unit.h"
+#include "util/line_table.h"
+#include "util/scratch.h"
 
 struct debug_info {
     const char *path;
@@ -74,7 +74,7 @@ static void add_functions(struct unit *unit, const struct source *source, uint64
         if ((entry.tag == TAG_FUNCTION || is_inlined) && unit_each_range(unit, &entry, holds, &address)) {
             if (is_inlined) {
                 first->file = path_of(source, line_table_file(&source->table, entry.fields[FIELD_CALL_FILE].number));
-                first->line = (int)smaller(entry.fields[FIELD_CALL_LINE].number, INT_MAX);
+                first->line = (int)min_u64(entry.fields[FIELD_CALL_LINE].number, INT_MAX);
             } else {
                 first = end;
                 function_depth = depth;

@@ -2,7 +2,7 @@
  * split. Call these inside lock_run. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 struct debug_info;
 

@@ -1,6 +1,6 @@
 #include "stack/debug_unit.h"
 
-#include "core/scratch.h"
+#include "util/scratch.h"
 
 enum { UNIT_COMPILE = 1, UNIT_PARTIAL = 3, UNIT_SKELETON, UNIT_SPLIT, ORIGINS_FOLLOWED = 8 };
 

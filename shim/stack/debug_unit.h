@@ -1,7 +1,7 @@
 /* A unit of .debug_info, and what its entries say of functions. Call these inside lock_run. */
 #pragma once
 
-#include "core/dwarf.h"
+#include "util/dwarf.h"
 
 enum { TAG_INLINED_CALL = 0x1d, TAG_FUNCTION = 0x2e };
 

@@ -10,11 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/hash.h"
-#include "core/map.h"
-#include "core/mappings.h"
-#include "core/module.h"
-#include "core/scratch.h"
+#include "process/module.h"
+#include "util/hash.h"
+#include "util/map.h"
+#include "util/mappings.h"
+#include "util/scratch.h"
 
 /* The Makefile renames libbacktrace's calls of dl_iterate_phdr to this. */
 int symbolize_only_module(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data);

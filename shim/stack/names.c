@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "core/scratch.h"
-#include "core/text.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
 

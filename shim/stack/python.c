@@ -1,10 +1,10 @@
 #include "stack/python.h"
 
-#include "core/hash.h"
-#include "core/lock.h"
-#include "core/thread_memory.h"
+#include "process/lock.h"
+#include "process/thread_memory.h"
 #include "stack/cpython.h"
-#include "stack/lasting.h"
+#include "stack/depot.h"
+#include "util/hash.h"
 
 enum { DEPTH = 128, RECENT = 4096 };
 
@@ -27,8 +27,8 @@ static const struct python_frame *keep_frame(struct cpython_frame live) {
     const char *function = cpython_function(live);
     int line = cpython_line(live);
     uint64_t key = hash_number(hash_text(hash_text(HASH_START, file), function), (uint64_t)line);
-    const struct python_frame *kept = lasting_find(key);
-    struct python_frame *frame = kept ? NULL : lasting_add(key, sizeof *frame + strlen(file) + strlen(function) + 2);
+    const struct python_frame *kept = depot_find(key);
+    struct python_frame *frame = kept ? NULL : depot_add(key, sizeof *frame + strlen(file) + strlen(function) + 2);
     if (!frame) return kept;
     char *after_file = stpcpy(frame->file, file) + 1;
     frame->function = memcpy(after_file, function, strlen(function) + 1);
@@ -48,8 +48,8 @@ static void keep_stack(void *data) {
         key = hash_mix(key, (uintptr_t)frames[count++]);
     }
     size_t size = count * sizeof(void *);
-    walk->kept = lasting_find(key);
-    struct python_stack *stack = walk->kept ? NULL : lasting_add(key, sizeof *stack + size);
+    walk->kept = depot_find(key);
+    struct python_stack *stack = walk->kept ? NULL : depot_add(key, sizeof *stack + size);
     if (!stack) return;
     stack->count = count;
     memcpy(stack->frames, frames, size);
@@ -67,7 +67,7 @@ static struct recent *place_for(struct recent *recent, uint64_t hash) {
     return &first[turn++ % WAYS];
 }
 
-HOT OUT_OF_LINE static const struct python_stack *capture(void) {
+HOT NOINLINE static const struct python_stack *capture(void) {
     struct walk walk;
     uint64_t hash;
     walk.count = cpython_frames(walk.frames, DEPTH, &hash);

@@ -1,7 +1,7 @@
 /* Python stacks. Names are copied when a stack is first seen, since its code may be gone by the time of a finding. */
 #pragma once
 
-#include "core/base.h"
+#include "util/base.h"
 
 enum python_origin { PYTHON_USER, PYTHON_PACKAGE, PYTHON_FRAMEWORK };
 

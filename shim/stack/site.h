@@ -1,19 +1,19 @@
 /* The place from which a call was made. Sites that are the same have the same pointers, and those last. */
 #pragma once
 
-#include "core/call.h"
-#include "core/hash.h"
+#include "process/call.h"
 #include "stack/frames.h"
-#include "stack/shortcut.h"
+#include "stack/unwind_cache.h"
+#include "util/hash.h"
 
 struct site {
     const struct raw_stack *native; /* null if it is not known */
     const struct python_stack *python;
 };
 
-/* The site of the call in progress. See shortcut_stack for `clue`. Never call it under the lock. */
+/* The site of the call in progress. See unwind_cache_stack for `clue`. Never call it under the lock. */
 static inline struct site site_of(const struct call *call, const void *clue) {
-    return (struct site){shortcut_stack(call->outermost->args, clue), python_capture()};
+    return (struct site){unwind_cache_stack(call->outermost->args, clue), python_capture()};
 }
 
 /* Its frames from the user's line on. See stack_trim for `kernel`. Call it inside lock_run. */

@@ -1,6 +1,6 @@
 #include "stack/split_unit.h"
 
-#include "core/scratch.h"
+#include "util/scratch.h"
 
 enum { COLUMN_INFO = 1, COLUMN_ABBREVIATIONS = 3, COLUMN_TEXT_OFFSETS = 6, COLUMN_RANGE_LISTS = 8, CELL = 4 };
 
@@ -16,7 +16,7 @@ static struct dwarf_sections share_of(struct dwarf_sections sections, uint64_t i
     for (size_t slot = 0; slot < rows.size / CELL && !row; slot++) {
         if (bytes_number(ids, slot * sizeof id, sizeof id) == id) row = bytes_number(rows, slot * CELL, CELL);
     }
-    for (size_t column = 0; row && column < smaller(columns, index.size / CELL); column++) {
+    for (size_t column = 0; row && column < min_u64(columns, index.size / CELL); column++) {
         uint64_t kind = bytes_number(index, column * CELL, CELL);
         struct bytes *section = kind == COLUMN_INFO            ? &sections.info
                                 : kind == COLUMN_ABBREVIATIONS ? &sections.abbreviations

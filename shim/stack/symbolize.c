@@ -1,9 +1,9 @@
 #include "stack/symbolize.h"
 
-#include "core/scratch.h"
 #include "stack/module_file.h"
 #include "stack/names.h"
 #include "stack/tail_calls.h"
+#include "util/scratch.h"
 
 enum { FRAMES_MAX = 4 * RAW_STACK_DEPTH, DEPTH_SEARCHED_FOR_TAIL_CALLS = 6 };
 

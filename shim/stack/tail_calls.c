@@ -1,13 +1,13 @@
 #include "stack/tail_calls.h"
 
 #include "api/api.h"
-#include "core/readable.h"
+#include "process/readable.h"
 #include "stack/module_file.h"
 
 enum { CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb, BRANCH_SIZE = 5, LARGEST_FUNCTION = 1 << 16 };
 
 /* Functions that jump to each other at many places would else take time by the cube of that number. */
-enum { JUMPS_MOST = 1 << 12 };
+enum { JUMPS_MAX = 1 << 12 };
 
 struct search {
     uintptr_t goal; /* a function's start, or 0 for any CUDA function */
@@ -48,7 +48,7 @@ static void follow_jumps_out_of(struct search *search, struct symbol function) {
         if (*at == JUMP && at + BRANCH_SIZE <= end) target = relative_target(at + 1);
         if (*at == SHORT_JUMP) target = (uintptr_t)at + 2 + (int8_t)at[1];
         if (target - function.start < function.size) continue;
-        if (++search->jumps > JUMPS_MOST) return;
+        if (++search->jumps > JUMPS_MAX) return;
         search->path.jumps[search->path.count++] = (uintptr_t)at;
         follow(search, target);
         search->path.count--;
@@ -76,7 +76,7 @@ struct tail_calls tail_calls_find(uintptr_t call, uintptr_t inner) {
     if (goal.name && is_loaded((uintptr_t)instruction, sizeof call) && *instruction == CALL) {
         follow(&search, relative_target(instruction + 1));
     }
-    return search.ways == 1 && search.jumps <= JUMPS_MOST ? search.found : (struct tail_calls){0};
+    return search.ways == 1 && search.jumps <= JUMPS_MAX ? search.found : (struct tail_calls){0};
 }
 
 bool tail_calls_module(uintptr_t returns_to, struct module *module) {

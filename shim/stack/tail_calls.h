@@ -2,7 +2,7 @@
  * missing from the stack. This finds such jumps in the code. */
 #pragma once
 
-#include "core/module.h"
+#include "process/module.h"
 
 enum { TAIL_CALLS_MAX = 3 };
 

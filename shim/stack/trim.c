@@ -1,9 +1,9 @@
 #include "stack/trim.h"
 
 #include "api/api.h"
-#include "core/module.h"
-#include "core/scratch.h"
+#include "process/module.h"
 #include "stack/names.h"
+#include "util/scratch.h"
 
 #define STUB_PREFIX "__device_stub_"
 #define AUTOGRAD_STEPS "torch::autograd::generated::"

@@ -1,5 +1,5 @@
-/* What the options do to a process. Strict mode has its own file. */
-#include "core/options.h"
+/* What the options do to a process. Sync mode has its own file. */
+#include "process/options.h"
 #include "run.h"
 
 Test(options, the_status_stays_the_programs_unless_exitcode_is_set) {

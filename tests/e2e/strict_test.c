@@ -1,4 +1,4 @@
-/* Strict mode, on the fake driver. tests/gpu has the same on a real one. */
+/* Sync mode, on the fake driver. tests/gpu has the same on a real one. */
 #include "run.h"
 
 #define SYNC "CUDACHECK_SYNC=1 checked $T/static-13 "
@@ -56,7 +56,7 @@ Test(strict, gives_up_once_on_a_kernel_that_needs_the_host) {
     ASSERT_AT(r.summary, "notes", "1");
     ASSERT_AT(json_object_get(r.summary, "counts"), at(r.records, "1.id"), "1");
     assert_points_at(r.records, "1.launches.0.stack", "release_by_host");
-    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "strict mode for kernel polls_flag");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "sync mode for kernel polls_flag");
 }
 
 Test(strict, never_waits_for_a_communication_kernel_or_behind_one) {

@@ -56,7 +56,8 @@ Test(toolkit, samples_are_caught_on_the_fake) {
 }
 
 Test(toolkit, our_kernels_assemble) {
-    struct run r = run("\"$($ROOT/scripts/toolkit.sh nvcc)\" -cubin -arch=sm_75 $ROOT/shim/memory/kernels.ptx && ls");
+    struct run r =
+        run("\"$($ROOT/scripts/toolkit.sh nvcc)\" -cubin -arch=sm_75 $ROOT/shim/checks/memory/kernels.ptx && ls");
     ASSERT_SILENT(r);
     ASSERT_HAS(r.out, "kernels.cubin");
 }

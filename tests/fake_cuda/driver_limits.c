@@ -4,7 +4,7 @@
 #include "api/memory_abi.h"
 #include "fake_gpu.h"
 
-enum { THREADS_MOST = 1024, REGISTERS_MOST = 65536, SHARED_BY_DEFAULT = 49152, SHARED_MOST = 232448 };
+enum { THREADS_MAX = 1024, REGISTERS_MAX = 65536, SHARED_BY_DEFAULT = 49152, SHARED_MAX = 232448 };
 
 int cuDeviceGetCount(int *count) {
     *count = 2;
@@ -15,18 +15,18 @@ int cuDeviceGet(int *device, int ordinal) { return ordinal == 0 || ordinal == 1 
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     static const int values[] = {
-        [DEVICE_THREADS_MOST] = THREADS_MOST,
-        THREADS_MOST,
-        THREADS_MOST,
+        [DEVICE_THREADS_MAX] = THREADS_MAX,
+        THREADS_MAX,
+        THREADS_MAX,
         64,
         INT32_MAX,
         65535,
         65535,
-        [DEVICE_REGISTERS_MOST] = REGISTERS_MOST,
+        [DEVICE_REGISTERS_MAX] = REGISTERS_MAX,
         [DEVICE_TEXTURE_ALIGNMENT] = 512,
         [DEVICE_MULTIPROCESSORS] = 132,
         [DEVICE_MAJOR] = 9,
-        [DEVICE_SHARED_MOST] = SHARED_MOST,
+        [DEVICE_SHARED_MAX] = SHARED_MAX,
         [DEVICE_MAPS_FOR_RDMA] = 1,
         [DEVICE_HAS_MPS] = 0,
     };
@@ -42,7 +42,7 @@ int cuKernelGetFunction(const void **function, const void *kernel) {
 }
 
 static int threads_for_registers(const struct fake_kernel *kernel) {
-    return kernel->registers > 64 ? REGISTERS_MOST / kernel->registers / 128 * 128 : THREADS_MOST;
+    return kernel->registers > 64 ? REGISTERS_MAX / kernel->registers / 128 * 128 : THREADS_MAX;
 }
 
 static int dynamic_shared_most(const struct fake_kernel *kernel) {
@@ -50,16 +50,16 @@ static int dynamic_shared_most(const struct fake_kernel *kernel) {
 }
 
 int cuFuncGetAttribute(int *value, int attribute, const struct fake_kernel *kernel) {
-    if (attribute == KERNEL_THREADS_MOST) *value = kernel->launch_bounds ?: threads_for_registers(kernel);
+    if (attribute == KERNEL_THREADS_MAX) *value = kernel->launch_bounds ?: threads_for_registers(kernel);
     if (attribute == KERNEL_STATIC_SHARED) *value = kernel->static_shared;
     if (attribute == KERNEL_LOCAL) *value = kernel->local;
     if (attribute == KERNEL_REGISTERS) *value = kernel->registers ?: 8;
-    if (attribute == KERNEL_DYNAMIC_SHARED_MOST) *value = dynamic_shared_most(kernel);
+    if (attribute == KERNEL_DYNAMIC_SHARED_MAX) *value = dynamic_shared_most(kernel);
     return fake_state();
 }
 
 int cuFuncSetAttribute(struct fake_kernel *kernel, int attribute, int value) {
-    if (attribute != KERNEL_DYNAMIC_SHARED_MOST || value + kernel->static_shared > SHARED_MOST) return 1;
+    if (attribute != KERNEL_DYNAMIC_SHARED_MAX || value + kernel->static_shared > SHARED_MAX) return 1;
     kernel->dynamic_shared_most = value;
     return 0;
 }
@@ -67,7 +67,7 @@ int cuFuncSetAttribute(struct fake_kernel *kernel, int attribute, int value) {
 int limits_check(const struct fake_kernel *kernel, struct launch_shape shape) {
     uint64_t threads = extent_volume(shape.block);
     bool grid_fits = extent_volume(shape.grid) && shape.grid[0] <= INT32_MAX && shape.grid[1] <= 65535;
-    bool block_fits = threads && threads <= (uint64_t)(kernel->launch_bounds ?: THREADS_MOST) && shape.block[2] <= 64;
+    bool block_fits = threads && threads <= (uint64_t)(kernel->launch_bounds ?: THREADS_MAX) && shape.block[2] <= 64;
     if (kernel->refusal) return kernel->refusal;
     if (!grid_fits || !block_fits || shape.shared_bytes > (uint32_t)dynamic_shared_most(kernel)) {
         return fake_refuse(1, "the fake driver refuses this shape");

@@ -1,9 +1,9 @@
-/* The fake driver: cudacheck's own module, whose kernels do here in C what shim/memory/kernels.ptx does. */
+/* The fake driver: cudacheck's own module, whose kernels do here in C what shim/checks/memory/kernels.ptx does. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "checks/memory/kernel_abi.h"
 #include "fake_gpu.h"
-#include "memory/kernel_abi.h"
 
 static int fill(const uint64_t *words) {
     const struct cancel_flag *cancelled = (const void *)words[0];

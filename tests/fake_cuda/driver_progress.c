@@ -1,4 +1,4 @@
-/* The fake driver: its record of each kernel's progress, laid out as shim/track/layout.h draws it.
+/* The fake driver: its record of each kernel's progress, laid out as shim/state/layout.h draws it.
  * FAKE_RING says what is unusual:
  *   moved      all but the nodes is at other offsets
  *   missing    there is no record

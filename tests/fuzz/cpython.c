@@ -1,10 +1,10 @@
 /* libFuzzer's target for CPython's tables of lines, which code.replace() can set to any bytes, and for its texts. */
 #include <stdlib.h>
 
-#include "core/hash.h"
-#include "core/text.h"
 #include "stack/cpython_data.h"
 #include "support/fuzz.h"
+#include "util/hash.h"
+#include "util/text.h"
 
 enum { LENGTH_AT = 16, BYTES_AT = 32, STATE_AT = 32, CHARACTERS_AT = 56, COMPACT = 8, FIRST_LINE = 1000 };
 
@@ -65,7 +65,7 @@ static void check_text(struct bytes input, uint32_t width) {
     const char *text = cpython_text(build, str);
     size_t characters = 0;
     for (const char *at = text; *at; at++) characters += (*at & 0xc0) != 0x80;
-    REQUIRE(has_surrogate || (characters == smaller(count, 4096) && strcmp(text_as_utf8(text), text) == 0));
+    REQUIRE(has_surrogate || (characters == min_u64(count, 4096) && strcmp(text_as_utf8(text), text) == 0));
     cpython_hash_ends(HASH_START, build, str, object_of(BYTES_AT, input.start, input.size, 1));
 }
 

@@ -1,5 +1,5 @@
 /* libFuzzer's target for the reader of GPU core dumps. */
-#include "dump/dump.h"
+#include "coredump/dump.h"
 
 #include <stdlib.h>
 

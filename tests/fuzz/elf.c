@@ -1,13 +1,13 @@
 /* libFuzzer's target for all that reads a program: its sections and symbols, its headers, and the search for a static
  * runtime by symbols and by the unwinder's table. The input is the file, and also the module that was loaded from it.
  */
-#include "core/elf_file.h"
-#include "core/preloadable.h"
-#include "intercept/prologue.h"
+#include "arch/x86_64/prologue.h"
 #include "intercept/runtime_code.h"
 #include "support/fuzz.h"
+#include "util/elf_file.h"
+#include "util/preloadable.h"
 
-enum { BEFORE_ROW = 16, INIT_MODULE = 8, ROW = 260, FUNCTIONS = BEFORE_ROW + ROW, SEGMENTS_MOST = 8 };
+enum { BEFORE_ROW = 16, INIT_MODULE = 8, ROW = 260, FUNCTIONS = BEFORE_ROW + ROW, SEGMENTS_MAX = 8 };
 
 #define NAMES "\0.text\0cudaRuntimeGetVersion\0__cudaInitModule\0cudaFree"
 enum { TEXT = 1, GET_VERSION = 7, INIT_MODULE_NAME = 29, FREE = 46 };
@@ -94,10 +94,10 @@ static void check_file(struct bytes input) {
 
 /* The loader maps each PT_LOAD, and vouches for nothing else. */
 static struct module load(struct bytes input, const char *path) {
-    static Elf64_Phdr segments[SEGMENTS_MOST];
+    static Elf64_Phdr segments[SEGMENTS_MAX];
     struct module module = {path, (uintptr_t)input.start, (uintptr_t)input.start, segments, 0};
     const elf_header *header = elf_file_of(input).header;
-    for (size_t i = 0; header && i < header->e_phnum && i < SEGMENTS_MOST; i++) {
+    for (size_t i = 0; header && i < header->e_phnum && i < SEGMENTS_MAX; i++) {
         Elf64_Phdr *segment = &segments[module.segment_count];
         struct bytes row = bytes_part(input, header->e_phoff + i * sizeof *segment, sizeof *segment);
         if (!row.start) break;

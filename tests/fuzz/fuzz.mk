@@ -3,9 +3,8 @@ FUZZ_SECONDS ?= 600
 FUZZERS      ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
 FUZZ_CC      := clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZ_PARTS   := $(filter-out core/scratch,$(WRAPPER_PARTS)) core/module core/readable intercept/prologue \
-                intercept/runtime_code intercept/runtime_names intercept/runtime_symbols stack/cpython_data stack/tail_calls
-FUZZ_SOURCES := $(FUZZ_PARTS:%=shim/%.c) shim/core/invoke.S $(filter-out %/main.c,$(wildcard shim/cli/*.c)) \
+FUZZ_SOURCES := $(filter-out %/util/scratch.c %/gate.S %/cli/main.c,$(call sources_in,cli $(COMMON_FOLDERS))) \
+                $(addprefix shim/intercept/runtime_,code.c names.c symbols.c) \
                 $(FAKE_DUMP) $(wildcard tests/fuzz/support/*.c)
 FUZZ_OBJECTS := $(patsubst %,build/fuzz/obj/%.o,$(FUZZ_SOURCES) $(wildcard tests/fuzz/*.c))
 

@@ -1,13 +1,13 @@
 /* libFuzzer's target for the options' values and for path patterns. The input is an environment. */
-#include "core/options.h"
+#include "process/options.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/path.h"
-#include "core/text.h"
 #include "support/fuzz.h"
+#include "util/path.h"
+#include "util/text.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     FUZZ_SEED("CUDACHECK_SYNC= Yes\0CUDACHECK_HALT=abort\0CUDACHECK_BLAME=history\0CUDACHECK_EXITCODE=255");
@@ -27,7 +27,7 @@ static bool same_number(long double a, long double b) { return a == b; }
 static bool same_options(const struct options *a, const struct options *b) {
     bool same = true;
 #define OPTION(name, field, ...) same &= SAME(a->field, b->field);
-#include "core/options.def"
+#include "process/options.def"
 #undef OPTION
     return same;
 }

@@ -5,11 +5,11 @@
 #include "cli/fields.h"
 #include "cli/formats.h"
 #include "cli/summary.h"
-#include "core/text.h"
 #include "report/identity.h"
 #include "support/fuzz.h"
 #include "support/json_mutator.h"
 #include "support/xml.h"
+#include "util/text.h"
 
 #define RECORD(type, fields) "{'schema':1,'type':'" type "','pid':7,'host':'node','rank':1," fields "}\n"
 #define STACK "'stack':[{'module':'/p/app','offset':'0x40','function':'main','file':'src/a.cu','line':9}]"
@@ -105,14 +105,14 @@ static void check_sarif(const struct verdict *verdict) {
 static void refuse_complaint(const char *problem) { fuzz_fail(__FILE__, __LINE__, problem); }
 
 static void require_suppressed(const struct entry *entry, const struct finding *finding, void *rules) {
-    REQUIRE(entry->severity == SEVERITY_NOTE || !identity_is_id(finding->id) || rules_match(rules, finding));
+    REQUIRE(entry->severity == SEVERITY_NOTE || !identity_is_id(finding->id) || suppressions_match(rules, finding));
 }
 
 static void check_baseline(const struct verdict *verdict) {
     const char *text = written(baseline_write, verdict);
-    struct rules rules = {0};
+    struct suppressions rules = {0};
     REQUIRE(fuzz_is_plain_text(text));
-    rules_read(&rules, fuzz_file(text, strlen(text)), refuse_complaint);
+    suppressions_read(&rules, fuzz_file(text, strlen(text)), refuse_complaint);
     merge_visit(&verdict->tally->findings, require_suppressed, &rules);
 }
 
@@ -127,7 +127,7 @@ static void read_report(struct bytes input) {
                               .strict_warnings = input.size / 2 % 2,
                               .rules_text = ""};
     request.options.verbose = true;
-    struct rules none = {0};
+    struct suppressions none = {0};
     struct tally *tally =
         request.merges ? tally_saved(&request, &none, &(int){0}) : tally_collected(path, &request, &none);
     struct verdict verdict = verdict_on(tally, &request, (struct outcome){0});

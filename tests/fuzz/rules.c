@@ -1,15 +1,15 @@
 /* libFuzzer's target for suppression files. */
-#include "report/rules.h"
+#include "report/suppressions.h"
 
-#include "core/text.h"
 #include "support/fuzz.h"
+#include "util/text.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     FUZZ_SEED("call=cudaMalloc error=2 function=Pool::grow*   # retried\nkind=leak module=*libvendor*\n");
     FUZZ_SEED(BYTE_ORDER_MARK "TEST=\"*test_sum[2-4] (call)\"\r\n\r\n\t'kernel=void f<1, 2>*' file=./src/a\\ b.cu\r");
     FUZZ_SEED("id=38e0* cause=[!a-c]* program=app\nkind = leak\nknid=leak\ntest='a\ncall=\\");
     FUZZ_SEED("kind=leaks\nid=[[:xdigit:]]\\a?*\nid=[]x]*\ncall=cuMemAlloc_v2\nerror=CUDA_ERROR_*\n");
-    const char *longest = scratch_printf("test=%0*d\n", RULES_LINE_LONGEST - (int)strlen("test="), 0);
+    const char *longest = scratch_printf("test=%0*d\n", SUPPRESSIONS_LINE_MAX - (int)strlen("test="), 0);
     fuzz_seed(longest, strlen(longest));
     return 0;
 }
@@ -21,14 +21,14 @@ static void complain(const char *problem) {
     complaints++;
 }
 
-static struct rules rules_in(const void *bytes, size_t size) {
-    struct rules rules = {0};
+static struct suppressions rules_in(const void *bytes, size_t size) {
+    struct suppressions rules = {0};
     complaints = 0;
-    rules_read(&rules, fuzz_file(bytes, size), complain);
+    suppressions_read(&rules, fuzz_file(bytes, size), complain);
     return rules;
 }
 
-static void require_same(const struct rules *left, const struct rules *right) {
+static void require_same(const struct suppressions *left, const struct suppressions *right) {
     REQUIRE(left->count == right->count);
     for (const struct rule *a = left->first, *b = right->first; a || b; a = a->next, b = b->next) {
         REQUIRE(a && b && a->terms && strcmp(a->text, b->text) == 0);
@@ -37,7 +37,7 @@ static void require_same(const struct rules *left, const struct rules *right) {
     }
 }
 
-static void check_matching(struct rules *rules) {
+static void check_matching(struct suppressions *rules) {
     struct frame frame = {.module = "/lib/libvendor.so", .function = "Pool::grow", .file = "/work/src/a b.cu"};
     struct blamed_launch launch = {.kernel = "void f<1, 2>(float*)", .stack = {&frame, 1}};
     struct finding finding = {.id = "38e0a057bc01ad9d",
@@ -49,9 +49,9 @@ static void check_matching(struct rules *rules) {
                               .error = {2, "cudaErrorMemoryAllocation"},
                               .launches = &launch,
                               .launch_count = 1};
-    REQUIRE(!rules_match(rules, &finding));
+    REQUIRE(!suppressions_match(rules, &finding));
     finding.severity = SEVERITY_ERROR;
-    bool matches = rules_match(rules, &finding);
+    bool matches = suppressions_match(rules, &finding);
     bool is_marked = false;
     for (const struct rule *rule = rules->first; rule; rule = rule->next) is_marked |= rule->has_matched;
     REQUIRE(matches == is_marked);
@@ -59,7 +59,7 @@ static void check_matching(struct rules *rules) {
 
 /* The rules mean the same as the summary quotes them, and as an editor on Windows saves them. */
 static void read_rules(struct bytes input) {
-    struct rules rules = rules_in(input.start, input.size);
+    struct suppressions rules = rules_in(input.start, input.size);
     size_t own_complaints = complaints;
     check_matching(&rules);
 
@@ -68,7 +68,7 @@ static void read_rules(struct bytes input) {
         text_append(&quoted, rule->text, strlen(rule->text));
         text_end_line(&quoted);
     }
-    struct rules again = rules_in(text_chars(&quoted), quoted.length);
+    struct suppressions again = rules_in(text_chars(&quoted), quoted.length);
     REQUIRE(complaints == 0);
     require_same(&rules, &again);
 

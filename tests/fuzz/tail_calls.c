@@ -56,7 +56,7 @@ static void check_way(uintptr_t call, uintptr_t inner) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    memcpy(memset(&input, 0, sizeof input), bytes, smaller(size, sizeof input));
+    memcpy(memset(&input, 0, sizeof input), bytes, min_u64(size, sizeof input));
     memcpy(code, input.code, PAGE);
     const uintptr_t start = (uintptr_t)code;
     const uintptr_t returns[] = {start + CALL_END, start + input.symbols[0].start, start + PAGE};

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 
-#include "core/elf_file.h"
-#include "intercept/prologue.h"
+#include "arch/x86_64/prologue.h"
+#include "util/elf_file.h"
 
 #define MOVABLE(code) prologue_movable((const uint8_t *)(code), sizeof(code) - 1)
 

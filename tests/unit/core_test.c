@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "core/hash.h"
-#include "core/options.h"
-#include "core/path.h"
-#include "core/readable.h"
-#include "core/text.h"
+#include "process/options.h"
+#include "process/readable.h"
+#include "util/hash.h"
+#include "util/path.h"
+#include "util/text.h"
 
 static struct options options;
 

@@ -1,5 +1,5 @@
 /* The reader of GPU core dumps, on dumps that are built here. tests/gpu has the same on real ones. */
-#include "dump/dump.h"
+#include "coredump/dump.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/scratch.h"
 #include "fake_dump.h"
+#include "util/scratch.h"
 
 static const struct fake_fault USUAL = {.kernel = "_Z4loadPf",
                                         .exception = FAKE_ILLEGAL_ADDRESS,

@@ -1,9 +1,9 @@
 /* Input at the edge of what the parsers take. */
 #include <criterion/criterion.h>
 
-#include "core/options.h"
-#include "core/scratch.h"
+#include "process/options.h"
 #include "stack/cpython_data.h"
+#include "util/scratch.h"
 
 static uint64_t size_of(const char *value) {
     struct options options = option_defaults;

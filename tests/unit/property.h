@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "core/base.h"
+#include "util/base.h"
 
 static unsigned property_seed, property_state;
 

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "core/scratch.h"
-#include "core/text.h"
 #include "property.h"
-#include "report/rules.h"
+#include "report/suppressions.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
-enum { SEEDS = 1500, RULES = 8, TERMS_MOST = 3, FINDINGS = 12, VALUES = 3, LAUNCHES_MOST = 2 };
+enum { SEEDS = 1500, RULES = 8, TERMS_MAX = 3, FINDINGS = 12, VALUES = 3, LAUNCHES_MAX = 2 };
 
 /* Each value has up to two spellings that a rule may use. A finding holds the first. */
 static const struct field {
@@ -40,7 +40,7 @@ struct term {
 };
 
 struct model_rule {
-    struct term terms[TERMS_MOST];
+    struct term terms[TERMS_MAX];
     size_t count;
 };
 
@@ -123,7 +123,7 @@ static void put_term(FILE *file, const struct term *term) {
 
 static void refuse(const char *problem) { cr_assert_fail("seed %u: %s", property_seed, problem); }
 
-static struct rules spelled_and_read(const struct model_rule model[RULES]) {
+static struct suppressions spelled_and_read(const struct model_rule model[RULES]) {
     static const char *const ends[] = {"\n", "\r\n", "\r", " \n", "\n\n", "\t# kind=* '\r\n", "\n \t\n# a\n"};
     static const char *const blanks[] = {" ", "\t", "  \t"};
     FILE *file = fdopen(memfd_create("rules", 0), "w");
@@ -136,8 +136,8 @@ static struct rules spelled_and_read(const struct model_rule model[RULES]) {
         fputs(i < RULES - 1 || pick(2) ? PICK(ends) : "", file);
     }
     fflush(file);
-    struct rules rules = {0};
-    rules_read(&rules, scratch_printf("/proc/self/fd/%d", fileno(file)), refuse);
+    struct suppressions rules = {0};
+    suppressions_read(&rules, scratch_printf("/proc/self/fd/%d", fileno(file)), refuse);
     fclose(file);
     return rules;
 }
@@ -160,7 +160,7 @@ static struct stack random_stack(struct facts *facts) {
 }
 
 static struct finding random_finding(struct facts *facts) {
-    struct finding finding = {.severity = pick(SEVERITY_COUNT), .launch_count = pick(LAUNCHES_MOST + 1)};
+    struct finding finding = {.severity = pick(SEVERITY_COUNT), .launch_count = pick(LAUNCHES_MAX + 1)};
     snprintf(finding.id, sizeof finding.id, "%s", random_value(facts, FIELD_ID, true));
     finding.kind = random_value(facts, FIELD_KIND, true);
     finding.cause = random_value(facts, FIELD_CAUSE, false);
@@ -174,7 +174,7 @@ static struct finding random_finding(struct facts *facts) {
     finding.origin.script = random_value(facts, FIELD_PROGRAM, false);
     finding.stack = random_stack(facts);
     if (!finding.launch_count) finding.kernel = random_value(facts, FIELD_KERNEL, false);
-    finding.launches = scratch_alloc(LAUNCHES_MOST * sizeof *finding.launches);
+    finding.launches = scratch_alloc(LAUNCHES_MAX * sizeof *finding.launches);
     for (struct blamed_launch *launch = finding.launches; launch < finding.launches + finding.launch_count; launch++) {
         launch->kernel = random_value(facts, FIELD_KERNEL, true);
         launch->stack = random_stack(facts);
@@ -185,10 +185,10 @@ static struct finding random_finding(struct facts *facts) {
 }
 
 /* Returns how many rules matched. */
-static size_t compare(struct rules *rules, const struct model_rule *model) {
+static size_t compare(struct suppressions *rules, const struct model_rule *model) {
     struct facts facts = {0};
     struct finding finding = random_finding(&facts);
-    bool is_suppressed = rules_match(rules, &finding);
+    bool is_suppressed = suppressions_match(rules, &finding);
     size_t matches = 0;
     for (struct rule *rule = rules->first; rule; rule = rule->next, model++) {
         bool fits = finding.severity != SEVERITY_NOTE && rule_fits(model, &facts);
@@ -205,11 +205,11 @@ Test(rules, agree_with_a_naive_matcher_however_they_are_spelled) {
     FOR_EACH_SEED(SEEDS) {
         struct model_rule model[RULES];
         for (struct model_rule *rule = model; rule < model + RULES; rule++) {
-            rule->count = pick(2) ? 1 : 1 + pick(TERMS_MOST);
+            rule->count = pick(2) ? 1 : 1 + pick(TERMS_MAX);
             for (size_t i = 0; i < rule->count; i++) rule->terms[i] = random_term();
         }
         for (int spelling = 0; spelling < 3; spelling++) {
-            struct rules rules = spelled_and_read(model);
+            struct suppressions rules = spelled_and_read(model);
             HOLDS(rules.count == RULES, "%zu were read", rules.count);
             for (int i = 0; i < FINDINGS; i++) matches += compare(&rules, model);
         }
@@ -236,8 +236,8 @@ Test(rules, a_glob_is_refused_only_if_no_value_can_match) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         for (const char *const *glob = cases[i].can; *glob; glob++)
-            cr_assert_null(rules_why_never(cases[i].field, *glob), "%s", *glob);
+            cr_assert_null(suppressions_why_never(cases[i].field, *glob), "%s", *glob);
         for (const char *const *glob = cases[i].never; *glob; glob++)
-            cr_assert_not_null(rules_why_never(cases[i].field, *glob), "%s", *glob);
+            cr_assert_not_null(suppressions_why_never(cases[i].field, *glob), "%s", *glob);
     }
 }

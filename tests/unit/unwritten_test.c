@@ -1,8 +1,8 @@
 /* Which runs of unwritten bytes count, and which are padding. */
 #include <criterion/criterion.h>
 
-#include "checks/unwritten.h"
-#include "memory/kernel_abi.h"
+#include "checks/memory/kernel_abi.h"
+#include "checks/memory/unwritten.h"
 
 enum { DEVICE = 0x7f000200 };
 

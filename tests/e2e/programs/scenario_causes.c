@@ -228,8 +228,8 @@ SCENARIO(launch_causes) {
     // says shared-memory: 52768 bytes*(32768 static and 20000 dynamic)*49152*MaxDynamicSharedMemorySize, 20000)
     TRY(tiled, X(1), X(32), 20000);
     // says shared-memory: this GPU has at most 232448*at most 199680 dynamic
-    DRIVER(cuFuncSetAttribute)(&tiled, KERNEL_DYNAMIC_SHARED_MOST, 200000);
-    DRIVER(cuFuncSetAttribute)(&tiled, KERNEL_DYNAMIC_SHARED_MOST, 60000);
+    DRIVER(cuFuncSetAttribute)(&tiled, KERNEL_DYNAMIC_SHARED_MAX, 200000);
+    DRIVER(cuFuncSetAttribute)(&tiled, KERNEL_DYNAMIC_SHARED_MAX, 60000);
     // says shared-memory: the kernel's limit is 92768
     TRY(tiled, X(1), X(32), 60001);
     // says no-kernel-image: sm_90*-gencode arch=compute_90,code=sm_90

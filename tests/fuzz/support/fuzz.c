@@ -36,7 +36,7 @@ char **fuzz_words(struct bytes input, int *count) {
     return words;
 }
 
-/* By the C library's decoder, which shares nothing with core/text.c. */
+/* By the C library's decoder, which shares nothing with util/text.c. */
 UNTRACED bool fuzz_is_plain_text(const char *text) {
     static locale_t utf8;
     if (!utf8) utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);

@@ -1,8 +1,8 @@
 /* What libFuzzer's targets share. Each runs in the folder of its corpus, and writes its seeds there as it starts. */
 #pragma once
 
-#include "core/bytes.h"
-#include "core/scratch.h"
+#include "util/bytes.h"
+#include "util/scratch.h"
 
 /* For code whose branches are not to steer the fuzzer. */
 #define UNTRACED __attribute__((no_sanitize("coverage")))

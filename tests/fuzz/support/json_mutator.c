@@ -3,8 +3,8 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "core/scratch.h"
-#include "core/text.h"
+#include "util/scratch.h"
+#include "util/text.h"
 
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);
 
@@ -26,7 +26,7 @@ static json_t *changed_text(const char *old, unsigned *seed) {
         size_t unit = 1 + pick(seed, length);
         for (size_t end = pick(seed, TEXT_LONGEST); length < end; length++) text[length] = text[length - unit];
     } else {
-        length = LLVMFuzzerMutate((uint8_t *)text, length, smaller(length + 16, TEXT_LONGEST));
+        length = LLVMFuzzerMutate((uint8_t *)text, length, min_u64(length + 16, TEXT_LONGEST));
     }
     text[length] = '\0';
     return json_string(text_as_utf8(text));

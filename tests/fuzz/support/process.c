@@ -9,7 +9,7 @@
 void __lsan_disable(void);
 void __lsan_enable(void);
 
-enum { BLOCKS_MOST = 1 << 20 };
+enum { BLOCKS_MAX = 1 << 20 };
 
 enum resource { RELEASED, MEMORY, STREAM, WALK };
 
@@ -17,7 +17,7 @@ enum resource { RELEASED, MEMORY, STREAM, WALK };
 static struct slot {
     void *block;
     enum resource resource;
-} slots[2 * BLOCKS_MOST], *used[BLOCKS_MOST];
+} slots[2 * BLOCKS_MAX], *used[BLOCKS_MAX];
 static size_t used_count;
 
 static bool is_running;
@@ -33,7 +33,7 @@ UNTRACED static struct slot *slot_of(const void *block) {
 UNTRACED static void *hold(void *block, enum resource resource) {
     if (!is_running || !block) return block;
     struct slot *slot = slot_of(block);
-    REQUIRE(used_count < BLOCKS_MOST);
+    REQUIRE(used_count < BLOCKS_MAX);
     if (!slot->block) used[used_count++] = slot;
     *slot = (struct slot){block, resource};
     return block;

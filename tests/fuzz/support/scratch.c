@@ -1,5 +1,5 @@
-/* Stands in for core/scratch.c. Each piece comes from malloc, so that ASan sees an overrun, or a use after a rewind. */
-#include "core/scratch.h"
+/* Stands in for util/scratch.c. Each piece comes from malloc, so that ASan sees an overrun, or a use after a rewind. */
+#include "util/scratch.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,0 @@
-/* The `api-error` finding: a call that failed for a reason of its own. */
-#pragma once
-
-#include "core/call.h"
-
-void api_error_report(const struct call *call, int code);

@@ -1,8 +1,0 @@
-/* Joins a dump with the histories. Call it inside lock_run. */
-#pragma once
-
-#include "checks/suspects.h"
-#include "dump/dump.h"
-
-/* The suspects of a fault that agree with what the dump says. */
-struct suspects dump_suspects(int code, const struct dump *dump);

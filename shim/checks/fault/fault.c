@@ -1,0 +1,172 @@
+#include "checks/fault/fault.h"
+
+#include "blame/blame.h"
+#include "checks/fault/driver_abort.h"
+#include "checks/fault/dump_suspects.h"
+#include "checks/fault/fault_causes.h"
+#include "checks/fault/fault_hint.h"
+#include "diagnose/failure.h"
+#include "process/counters.h"
+#include "process/coverage.h"
+#include "process/dump_variables.h"
+#include "process/lock.h"
+#include "process/options.h"
+#include "report/findings.h"
+#include "stack/names.h"
+#include "state/poll.h"
+#include "util/hash.h"
+#include "util/scratch.h"
+
+enum { HEALTHY_MAX = 64 };
+
+static struct {
+    uint64_t faults;
+    bool reset; /* since the last fault */
+    uint64_t launches_at_reset;
+    struct fault *_Atomic held; /* see fault_is_held; it is cleared under the lock */
+} state;
+
+struct fault {
+    struct failure failure;
+    const char *occasion;
+    struct context *healthy[HEALTHY_MAX];
+    size_t healthy_count;
+    bool reported;
+};
+
+bool fault_is_standing(void) {
+    lock_acquire();
+    bool recovered = state.reset && counter_total(COUNTER_LAUNCHES) > state.launches_at_reset;
+    bool standing = state.faults > 0 && !recovered;
+    lock_release();
+    return standing;
+}
+
+void fault_note_reset(void) {
+    lock_acquire();
+    if (state.faults > 0 && !state.reset) {
+        state.reset = true;
+        state.launches_at_reset = counter_total(COUNTER_LAUNCHES);
+    }
+    lock_release();
+}
+
+/* A context that still works holds no suspects. That counts only if another is seen not to. */
+static void find_healthy_contexts(struct fault *fault) {
+    bool any_faulted = false;
+    if (!contexts_first() || !contexts_first()->next) return;
+    FOR_EACH_CONTEXT(context) {
+        int code = context->handle && context->retains > 0 ? poll_context(context) : CODE_NO_CONTEXT;
+        any_faulted |= api_code_is_sticky(code);
+        if (code == CODE_SUCCESS && fault->healthy_count < HEALTHY_MAX) {
+            fault->healthy[fault->healthy_count++] = context;
+        }
+    }
+    if (!any_faulted) fault->healthy_count = 0;
+}
+
+static struct suspects find_suspects(const struct fault *fault, const struct dump *dump) {
+    for (size_t i = 0; i < fault->healthy_count; i++) fault->healthy[i]->is_healthy = true;
+    struct suspects suspects = dump_suspects(fault->failure.code, dump);
+    for (size_t i = 0; i < fault->healthy_count; i++) fault->healthy[i]->is_healthy = false;
+    if (api_code_is_from_kernel(fault->failure.code)) suspects.has_copies = false;
+    return suspects;
+}
+
+static bool is_under_mps(void) {
+    FOR_EACH_CONTEXT(context) {
+        if (context->gpu && context->gpu->has_mps) return true;
+    }
+    return false;
+}
+
+/* Why the guilty one may be none of the launches, or null. */
+static const char *doubt_about(const struct suspects *suspects, int code, const struct dump *dump) {
+    if (api_code_outside_cause(code)) return api_code_outside_cause(code);
+    if (dump_kernel(dump)) return NULL;
+    if (!coverage_has_layer(LAYER_DRIVER)) return "no launch was seen; put " LIBRARY_NAME " first in LD_PRELOAD";
+    if (is_under_mps()) return "MPS reports a fault to all that share the GPU, so it could be another process's";
+    if (suspects_may_be_optix()) return "OptiX's launches are not seen, and could be the cause";
+    if (suspects->has_copies) return "a copy, a memset or other such work was running, and could be the cause";
+    if (suspects->count == 0 && !suspects->overflowed) {
+        return "every launch that was seen had finished, so look at work that does not pass through CUDA's calls";
+    }
+    return NULL;
+}
+
+static void blame(struct finding *finding, const struct suspects *suspects, const struct dump *dump) {
+    blame_suspects(finding, suspects);
+    if (suspects->lost)
+        coverage_add_loss(suspects->lost, "the history overflowed", "the oldest launches before a fault");
+    const struct context *context = suspects->count ? suspects->items[0].stream->context : NULL;
+    if ((finding->certain || !finding->gpu) && context && context->gpu) finding->gpu = context->gpu;
+    dump_tell(dump, finding);
+}
+
+static void add_finding(struct fault *fault, const struct dump *dump) {
+    fault->reported = true;
+    state.faults++;
+    state.reset = false;
+
+    struct suspects suspects = find_suspects(fault, dump);
+    const char *doubt = doubt_about(&suspects, fault->failure.code, dump);
+    struct finding finding = failure_finding(&fault->failure, "device-fault");
+    finding.occasion = fault->occasion;
+    finding.certain = !doubt && suspects_are_one(&suspects);
+    blame(&finding, &suspects, dump);
+
+    const char *kernel = finding.launch_count ? finding.launches[0].kernel : NULL;
+    const char *symbol = dump_kernel(dump);
+    if (!symbol && finding.certain && kernel) symbol = suspects.items[0].work.kernel->symbol;
+    const char *culprit = symbol  ? scratch_printf("kernel %s", names_shortened(names_signature(symbol)))
+                          : doubt ? "earlier work on the GPU"
+                                  : "a kernel";
+    const char *error = finding.error.name ? failure_error_text(&finding) : dump->note.exception;
+    finding.stack = site_stack((struct site){&fault->failure.stack, fault->failure.python}, kernel);
+    finding.message = error ? scratch_printf("%s faulted: %s", culprit, error)
+                            : scratch_printf("the driver aborted the program, most likely as %s faulted", culprit);
+    struct explanation explanation = {0};
+    fault_explain(&finding, &suspects, &explanation);
+    finding.hint = fault_hint(&finding, doubt, symbol);
+    findings_add(&finding, hash_number(HASH_START, state.faults));
+}
+
+static void add_without_dump(void *data) {
+    struct fault *fault = data;
+    if (state.held == fault) state.held = NULL;
+    if (fault_is_standing()) return; /* another thread came first */
+    add_finding(fault, &(struct dump){.note.problem = dump_config_is_on ? "the driver wrote no dump in time" : NULL});
+}
+
+bool fault_report(const struct call *call, const char *occasion, int code) {
+    struct fault fault = {.failure = {.call = call, .code = code}, .occasion = occasion};
+    if (fault_is_standing()) {
+        driver_abort_give_way(false);
+        return false;
+    }
+    if (call) failure_capture(&fault.failure);
+    failure_ask_cuda(&fault.failure);
+    if (dump_config_is_on) {
+        atomic_compare_exchange_strong(&state.held, &(struct fault *){NULL}, &fault);
+        driver_abort_give_way(true);
+    }
+    find_healthy_contexts(&fault);
+    lock_run(add_without_dump, &fault);
+    driver_abort_give_way(false);
+    return fault.reported;
+}
+
+bool fault_is_held(void) { return state.held != NULL; }
+
+static bool is_foreign(const struct dump *dump) {
+    return dump_config_file_is_shared() && dump->kernel_count && !dump_suspects(dump->code, dump).count;
+}
+
+void fault_report_dump(const struct dump *dump, const char *text) {
+    const struct dump unused = {
+        .note = {.problem = "the dump may be another process's, since " DUMP_FILE " has no %p", .has_aborted = true}};
+    if (is_foreign(dump)) dump = &unused;
+    struct fault own = {.failure = {.code = dump->code, .text = text}};
+    struct fault *held = state.held;
+    if (!fault_is_standing()) add_finding(held ? held : &own, dump);
+}

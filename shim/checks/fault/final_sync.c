@@ -1,0 +1,207 @@
+#include "checks/fault/final_sync.h"
+
+#include <stdlib.h>
+
+#include "checks/fault/driver_abort.h"
+#include "checks/fault/dump_hold.h"
+#include "checks/fault/fault.h"
+#include "checks/memory/overruns.h"
+#include "checks/memory/uninit.h"
+#include "process/coverage.h"
+#include "process/driver.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+#include "process/settings.h"
+#include "report/findings.h"
+#include "report/lifetime.h"
+#include "state/calibration.h"
+#include "state/own_calls.h"
+#include "state/poll.h"
+#include "state/probes.h"
+
+#define NEVER_WAITED_FOR "work that the program never waited for"
+
+enum { RUNTIMES_MAX = 256, SYNCS_WITHOUT_TIME_MAX = 16 };
+
+static const char CUT_OFF[] = "it was not seen to end before the process called exec";
+static const char OUT_OF_TIME[] = "it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait";
+static const char AT_EXIT[] = "at exit: the program never waited for it";
+
+static atomic_bool armed; /* it stays set during a look, or each launch of another thread would order one more */
+static atomic_bool is_exiting;
+static THREAD_LOCAL bool is_before_exec;
+static _Atomic uint64_t waited_up_to; /* by history_clock: the exit does not wait twice for the same work */
+
+/* A kernel can be meant to run until the exit cuts it off. */
+static const double USUAL_SECONDS = 1;
+
+double final_sync_time_limit(void) {
+    if (!settings_limit_waits()) return USUAL_SECONDS;
+    return settings()->sync_limit > 0 ? settings()->sync_limit : option_defaults.sync_limit;
+}
+
+static void add_gap(const char *reason) { coverage_add_gap(is_before_exec ? CUT_OFF : reason, NEVER_WAITED_FOR); }
+
+/* Work that came since the wait began is some other thread's business. The driver has the last word. */
+static bool is_awaited(struct stream *stream, uint64_t began) {
+    struct history *history = &stream->history;
+    if (history->last_order <= waited_up_to) return false;
+    history_read_progress(history);
+    if (history->last_order <= began) return !history_is_idle(history) || history_is_unconfirmed(history);
+    struct work oldest;
+    return history_get(history, history_first_unfinished(history), &oldest) && oldest.order <= began;
+}
+
+/* A query of the legacy stream covers the blocking ones. */
+static bool can_see_end(struct stream *stream) {
+    return poll_is_possible(stream) || stream->kind == STREAM_IS_BLOCKING ||
+           history_last_token(&stream->history).slot || stream->history.marked_at == history_end(&stream->history);
+}
+
+/* Returns a sticky code, CODE_NOT_READY if there is more to wait for, or else success. */
+static int poll_once(struct context *context, uint64_t began) {
+    int verdict = CODE_SUCCESS;
+    FOR_EACH_STREAM(stream) {
+        if (stream->context != context || !is_awaited(stream, began)) continue;
+        int code = poll_is_possible(stream) ? poll_stream(stream) : poll_context(context);
+        if (api_code_is_sticky(code)) return code;
+        if (history_is_idle(&stream->history)) {
+            if (code == CODE_NOT_READY && history_is_unconfirmed(&stream->history)) verdict = CODE_NOT_READY;
+        } else if (code != CODE_NOT_READY && code != CODE_SUCCESS) {
+            add_gap("the driver would not answer");
+        } else if (can_see_end(stream)) {
+            verdict = CODE_NOT_READY;
+        } else {
+            add_gap("its end cannot be seen");
+        }
+    }
+    return verdict;
+}
+
+/* Returns as poll_once does. */
+static int poll_until_done(struct context *context, double start) {
+    uint64_t began = history_clock();
+    int code = CODE_SUCCESS;
+    while (!fault_is_standing() && (code = poll_once(context, began)) == CODE_NOT_READY) {
+        if (seconds_now() - start >= final_sync_time_limit()) {
+            add_gap(OUT_OF_TIME);
+            break;
+        }
+        poll_pause(start, seconds_now());
+    }
+    return code;
+}
+
+/* Returns whether it reported a fault. */
+static bool wait_for(struct context *context, double start, const struct call *call, const char *occasion) {
+    int code = poll_until_done(context, start);
+    if (code == CODE_SUCCESS && dump_config_is_on && !fault_is_standing()) {
+        if (!probes_fence(context))
+            coverage_add_gap("while dumps are on only a mark shows one, and none could be put",
+                             "a fault of the last launches");
+        code = poll_until_done(context, start);
+    }
+    if (code == CODE_NOT_READY || fault_is_standing()) driver_abort_give_way(false);
+    return api_code_is_sticky(code) && fault_report(call, occasion, code);
+}
+
+/* `ending` can be null. Its quarantine is emptied, since a pool's allocations would outlive it. */
+static void check_memory(const struct call *call, const struct context *ending) {
+    uninit_check_finished(call);
+    if (!settings_check(CHECKS_WITH_ZONES)) return;
+    struct inspection inspection = {.depth = INSPECT_ALL, .may_wait_for = ending, .empties = true};
+    if (overruns_inspect(call, inspection).is_complete || fault_is_standing()) return;
+    FOR_EACH_STREAM(stream) {
+        if (history_is_checked(&stream->history)) continue;
+        coverage_add_gap("the GPU could not run the last check", "overruns by the last launches");
+    }
+}
+
+static void leave_unchecked(void) {
+    bool is_busy = false;
+    FOR_EACH_STREAM(stream) is_busy |= history_cleared(&stream->history) < history_end(&stream->history);
+    waited_up_to = history_clock();
+    if (!is_busy || !lock_acquire_within(1)) return;
+    add_gap("the process exited from a signal handler");
+    lock_release();
+}
+
+/* `unsafe` is the least interruption that rules out calling CUDA. */
+static bool synchronize(enum interruption unsafe, double start, const char *occasion) {
+    if (stack_interruption() >= unsafe) {
+        leave_unchecked();
+        return false;
+    }
+    int saved_errno = errno;
+    uint64_t errors = findings_error_events();
+    uint64_t began = history_clock();
+    FOR_EACH_CONTEXT(context) wait_for(context, start, NULL, occasion);
+    waited_up_to = began;
+    check_memory(NULL, NULL);
+    errno = saved_errno;
+    return findings_error_events() > errors && settings()->halt != HALT_NEVER;
+}
+
+/* A launch after the look orders another, and all of them share one limit. A signal handler that calls exit has CUDA
+ * clean up anyway. */
+static void at_exit(void) {
+    static _Atomic double seconds_spent;
+    static atomic_int syncs_without_time;
+    if (!armed || !lifetime_is_running()) return;
+    if (seconds_spent >= final_sync_time_limit() && ++syncs_without_time > SYNCS_WITHOUT_TIME_MAX) {
+        add_gap(OUT_OF_TIME);
+        return;
+    }
+    fork_guard_atexit(at_exit); /* for an exit that cuts this look short */
+    double start = seconds_now() - seconds_spent;
+    bool must_halt = synchronize(INTERRUPTED_CUDA, start, AT_EXIT);
+    seconds_spent = seconds_now() - start;
+    is_exiting = true;
+    armed = false;
+    if (must_halt) lifetime_halt();
+}
+
+/* A signal handler that calls _exit counts on nothing being run. */
+void final_sync_before_quick_exit(void) {
+    if (!armed || !lifetime_is_running()) return;
+    if (synchronize(INTERRUPTED_PROGRAM, seconds_now(), AT_EXIT)) lifetime_halt_at_once();
+    armed = false;
+}
+
+/* The look at exit stays armed, since the exec can fail. */
+void final_sync_before_exec(void) {
+    if (is_exiting || !lifetime_is_running()) return;
+    is_before_exec = true;
+    if (synchronize(INTERRUPTED_PROGRAM, seconds_now(), "before an exec: the program had not waited for it"))
+        lifetime_halt_at_once();
+    is_before_exec = false;
+}
+
+void final_sync_after_failed_exec(void) {
+    if (is_exiting || !lifetime_is_running() || !lock_acquire_within(1)) return;
+    waited_up_to = 0;
+    coverage_close_gap(CUT_OFF);
+    lock_release();
+}
+
+/* By the first launch the runtime has registered its own handler, so ours runs before that. */
+void final_sync_arm(void) {
+    if (armed || atomic_exchange(&armed, true)) return;
+    is_exiting = false; /* a later exit handler can launch */
+    fork_guard_atexit(at_exit);
+    dump_hold_arm();
+}
+
+/* The handler of any runtime shuts the driver down, and libraries such as cuBLAS bring their own. A forked
+ * child has no driver, and can find the lock of atexit held for good. */
+int final_sync_on_retain(struct call *call) {
+    static atomic_int times;
+    int code = calibration_on_context(call);
+    if (code != CODE_NOT_INITIALIZED && armed && times < RUNTIMES_MAX && ++times) fork_guard_atexit(at_exit);
+    return code;
+}
+
+void final_sync_before_end(const struct call *call, struct context *context, double start) {
+    if (lifetime_is_running()) call->outermost->found_error |= wait_for(context, start, call->outermost, NULL);
+    if (lifetime_is_running() && context->table) check_memory(call, context);
+}

@@ -1,8 +1,0 @@
-/* Why a kernel faulted, as far as its arguments or the driver's words tell. Call it inside lock_run. */
-#pragma once
-
-#include "checks/suspects.h"
-#include "explain/explanation.h"
-
-/* The finding has its launches, and gets a hint if there is a fix. It then points into `explanation`. */
-void fault_explain(struct finding *finding, const struct suspects *suspects, struct explanation *explanation);

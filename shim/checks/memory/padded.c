@@ -1,0 +1,95 @@
+#include "checks/memory/padded.h"
+
+#include <pthread.h>
+#include <search.h>
+
+#include "process/fork_guard.h"
+
+/* The driver rounds a large allocation up to whole pages, so a longer zone there mostly takes no more memory. */
+enum { LARGE_ALLOCATION = 1 << 20, LARGE_ZONE_BYTES = 4096 };
+
+enum { HOST_PAGE = 4096, RDMA_PAGE = 64 << 10 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static void *_Atomic root;
+
+size_t padded_back_bytes(size_t size) {
+    return rounded_up(size, ZONE_BYTES) - size + (size >= LARGE_ALLOCATION ? LARGE_ZONE_BYTES : ZONE_BYTES);
+}
+
+/* Smaller allocations lie end to end, so those whose sizes are whole pages of the host start at such pages. RDMA and
+ * dma-buf need that. */
+size_t padded_alignment(const struct allocation *allocation) {
+    if (allocation->size > GPU_PAGE / 2 && allocation->kind != ALLOCATION_STREAM_ORDERED) return GPU_PAGE;
+    return allocation->size % HOST_PAGE ? ZONE_BYTES : min_u64(allocation->size & -allocation->size, RDMA_PAGE);
+}
+
+static int compare(const void *left, const void *right) {
+    const struct span *a = &((const struct padded *)left)->held;
+    const struct span *b = &((const struct padded *)right)->held;
+    return a->end <= b->start ? -1 : a->start >= b->end;
+}
+
+static struct padded *holder_of(uintptr_t address) {
+    struct padded key;
+    key.held = (struct span){address, address + 1};
+    struct padded **node = tfind(&key, (void **)&root, compare);
+    return node ? *node : NULL;
+}
+
+/* One that it overlaps is gone in a way that we did not see. */
+bool padded_add(struct padded *padded) {
+    pthread_mutex_lock(&mutex);
+    struct padded **node;
+    while ((node = tsearch(padded, (void **)&root, compare)) && *node != padded)
+        tdelete(*node, (void **)&root, compare);
+    pthread_mutex_unlock(&mutex);
+    return node != NULL;
+}
+
+void padded_remove(struct padded *padded) {
+    pthread_mutex_lock(&mutex);
+    if (holder_of(padded->held.start) == padded) tdelete(padded, (void **)&root, compare);
+    pthread_mutex_unlock(&mutex);
+}
+
+bool padded_find(uintptr_t address, struct padded_view *view) {
+    if (!root) return false;
+    pthread_mutex_lock(&mutex);
+    const struct padded *found = holder_of(address);
+    if (found) {
+        bool is_hidden = found->is_freed || address - found->allocation.start >= found->allocation.size;
+        *view = (struct padded_view){found->allocation, found->held, found->is_guarded, found->is_exported, is_hidden};
+    }
+    pthread_mutex_unlock(&mutex);
+    return found != NULL;
+}
+
+struct padded *padded_claim(uintptr_t start) {
+    pthread_mutex_lock(&mutex);
+    struct padded *found = holder_of(start);
+    if (found && (found->is_freed || found->allocation.start != start)) found = NULL;
+    if (found) found->is_freed = true;
+    pthread_mutex_unlock(&mutex);
+    return found;
+}
+
+void padded_unclaim(struct padded *padded) {
+    pthread_mutex_lock(&mutex);
+    padded->is_freed = false;
+    pthread_mutex_unlock(&mutex);
+}
+
+void padded_note_export(uintptr_t address) {
+    pthread_mutex_lock(&mutex);
+    struct padded *found = holder_of(address);
+    if (found) found->is_exported = true;
+    pthread_mutex_unlock(&mutex);
+}
+
+static void forget(void) {
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    root = NULL;
+}
+
+IN_FORKED_CHILD(forget)

@@ -1,0 +1,44 @@
+/* Our kernels in one context, with a stream of their own and the pinned page through which they talk to the host.
+ *
+ * The program's work can hold that stream up for good: by filling the GPU, or by blocking the hardware queue that they
+ * share, with a kernel that waits for the host. So every wait for it has a limit. Never call these under the lock. */
+#pragma once
+
+#include "checks/memory/kernel_abi.h"
+#include "state/contexts.h"
+
+enum { SCANNER_SLOTS = 1 << 18 };
+
+struct scanner_page {
+    struct cancel_flag cancelled[FILL_BLOCKS_MAX];
+    _Atomic uint64_t slots[SCANNER_SLOTS];
+    _Atomic uint32_t results[SCANNER_SLOTS];
+    _Atomic uint32_t signals[SCANNER_SLOTS];
+    _Atomic uint32_t found; /* a result is set */
+};
+
+struct scanner {
+    struct context *context;
+    void *stream, *fill, *scan;
+    struct scanner_page *page; /* it outlives the context */
+    uint64_t page_address;     /* on the GPU */
+    double gave_up_after;      /* the longest wait that failed since the stream was last idle, in seconds */
+};
+
+/* Returns a code. Loading the kernels waits for all work in the context. */
+int scanner_start(struct scanner *scanner, struct context *context);
+
+/* These queue work and return whether they did. `stream` is one that the program's call in progress names, or null for
+ * our own. A signal sets that word of the page once the stream gets there. */
+bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS_AT_ONCE]);
+bool scanner_scan(struct scanner *scanner, void *stream, size_t first_slot, size_t count, unsigned tag);
+bool scanner_signal(struct scanner *scanner, void *stream, size_t signal);
+
+/* Waits for our own stream, briefly if the program has work running. Hold zone_table_lock for these two. */
+bool scanner_wait(struct scanner *scanner);
+
+/* Fills memory that the program is about to get, so it is either done on return or called off. */
+bool scanner_fill_now(struct scanner *scanner, struct fill fill);
+
+/* A block of a kernel that is called off has ended after this long, if it had begun. */
+#define SCANNER_GRACE_SECONDS 0.05

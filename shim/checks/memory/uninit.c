@@ -1,0 +1,149 @@
+#include "checks/memory/uninit.h"
+
+#include <inttypes.h>
+
+#include "checks/memory/unwritten.h"
+#include "diagnose/failure.h"
+#include "process/coverage.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+#include "process/readable.h"
+#include "report/findings.h"
+#include "stack/libraries.h"
+#include "state/streams.h"
+#include "util/hash.h"
+#include "util/scratch.h"
+
+enum { QUEUED_MAX = 256 };
+
+struct copy {
+    struct transfer transfer;
+    struct allocation from;
+    struct site site;
+    const char *name;
+    const struct call *call; /* null once it has returned */
+    struct point point;      /* after it, on its stream */
+    struct unwritten unwritten;
+};
+
+/* Held while their host memory is read, so that it is not freed meanwhile. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct copy queued[QUEUED_MAX];
+static _Atomic size_t queued_count;
+
+/* Correct programs copy a whole buffer and read only the part that is filled. */
+static enum severity severity_of(const struct copy *copy) {
+    return copy->unwritten.bytes == transfer_bytes(&copy->transfer) ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
+static uint64_t key_of(const struct copy *copy) {
+    return site_hash(hash_number(hash_text(HASH_START, "uninitialized"), severity_of(copy)), copy->site);
+}
+
+static void add_finding(void *data) {
+    const struct copy *copy = data;
+    const struct transfer *transfer = &copy->transfer;
+    struct finding finding = failure_finding(&(struct failure){.call = copy->call}, "uninitialized");
+    finding.severity = severity_of(copy);
+    finding.call = copy->name;
+    finding.stack = site_stack(copy->site, NULL);
+    finding.message = scratch_printf("%s read device memory that nothing wrote", copy->name);
+    finding.bytes = copy->unwritten.bytes;
+    finding.gpu = copy->from.owner ? copy->from.owner->gpu : NULL;
+
+    struct explanation explanation = {0};
+    struct pointer first = {.address = copy->unwritten.first, .state = POINTER_LIVE, .allocation = copy->from};
+    explain_as(&explanation, NULL, "%" PRIu64 " of the %s that it copies were never written; the first is %s%s %s",
+               finding.bytes, phrase_of_size(transfer_bytes(transfer)).chars,
+               first.address == copy->from.start ? "at " : "", pointer_offset(&first).chars,
+               phrase_of_allocation(&copy->from).chars);
+    explain_hint(&explanation,
+                 "see that a kernel, a copy or a memset covers all of it (cudaMemset counts bytes), or copy "
+                 "only the part that is filled");
+    explain_pointer(&explanation, "unwritten", &first);
+    explanation_attach(&explanation, &finding);
+    findings_add(&finding, key_of(copy));
+}
+
+static void check(struct copy *copy, const struct call *in_progress) {
+    copy->unwritten = unwritten_count(&copy->transfer, copy->from.kind == ALLOCATION_PITCHED);
+    if (!copy->unwritten.bytes) return;
+    if (!findings_repeat(key_of(copy))) lock_run(add_finding, copy);
+    if (in_progress && severity_of(copy) == SEVERITY_ERROR) in_progress->outermost->found_error = true;
+}
+
+static uintptr_t host_start(const struct copy *copy) { return side_start(&copy->transfer.dst); }
+
+static uintptr_t host_end(const struct copy *copy) {
+    return host_start(copy) + transfer_span(&copy->transfer, &copy->transfer.dst);
+}
+
+/* A program can unmap memory that is still registered. */
+static bool is_mapped(const struct copy *copy) {
+    uintptr_t mask = ~(uintptr_t)(sizeof(uint64_t) - 1);
+    return readable((const void *)(host_start(copy) & mask), sizeof(uint64_t)) &&
+           readable((const void *)((host_end(copy) - 1) & mask), sizeof(uint64_t));
+}
+
+void uninit_check_finished(const struct call *call) {
+    if (!queued_count) return;
+    pthread_mutex_lock(&mutex);
+    size_t kept = 0;
+    for (struct copy *copy = queued; copy < queued + queued_count; copy++) {
+        history_read_progress(copy->point.history);
+        if (!point_has_finished(copy->point)) {
+            queued[kept++] = *copy;
+        } else if (is_mapped(copy)) {
+            check(copy, call);
+        }
+    }
+    queued_count = kept;
+    pthread_mutex_unlock(&mutex);
+}
+
+void uninit_forget(uintptr_t start, uintptr_t end) {
+    if (!queued_count) return;
+    pthread_mutex_lock(&mutex);
+    size_t kept = 0;
+    for (const struct copy *copy = queued; copy < queued + queued_count; copy++) {
+        if (host_start(copy) >= end || host_end(copy) <= start) queued[kept++] = *copy;
+    }
+    queued_count = kept;
+    pthread_mutex_unlock(&mutex);
+}
+
+/* An earlier copy to the same buffer is dropped, or it would take the blame for this one. */
+static void check_later(struct copy *copy, const struct call *call) {
+    struct stream *stream = streams_find(streams_argument(call));
+    uninit_forget(host_start(copy), host_end(copy));
+    if (queued_count == QUEUED_MAX) uninit_check_finished(call);
+    pthread_mutex_lock(&mutex);
+    bool has_room = stream && queued_count < QUEUED_MAX;
+    if (has_room) {
+        copy->call = NULL;
+        copy->point = history_point(&stream->history);
+        queued[queued_count++] = *copy;
+    }
+    pthread_mutex_unlock(&mutex);
+    if (!has_room) coverage_add_loss(1, "too many were queued at once", "uninit for some asynchronous copies");
+}
+
+void uninit_note_copy(const struct call *call, const struct transfer *transfer, const struct allocation *from,
+                      bool is_queued) {
+    if (from->kind != ALLOCATION_DEVICE && from->kind != ALLOCATION_PITCHED && from->kind != ALLOCATION_STREAM_ORDERED)
+        return;
+    struct copy copy = {*transfer, *from, site_of(call, NULL), call_name(call->outermost), .call = call->outermost};
+    if (libraries_of(copy.site.native) & LIBRARY_VENDOR) return;
+    if (is_queued) {
+        check_later(&copy, call);
+    } else if (call->hook->stream_index < 0 || is_mapped(&copy)) {
+        check(&copy, call);
+    }
+}
+
+static void forget(void) {
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    queued_count = 0;
+}
+
+IN_FORKED_CHILD(forget)

@@ -1,0 +1,12 @@
+/* Counts the bytes that a copy has brought to the host and that still hold the pattern of a new allocation. */
+#pragma once
+
+#include "diagnose/transfer.h"
+
+struct unwritten {
+    uint64_t bytes;  /* without padding */
+    uintptr_t first; /* on the device */
+};
+
+/* Padding is told by its shape; docs/memory.md has the rules. */
+struct unwritten unwritten_count(const struct transfer *transfer, bool is_pitched);

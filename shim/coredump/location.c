@@ -1,0 +1,95 @@
+#include "coredump/location.h"
+
+#include <limits.h>
+
+#include "coredump/lines.h"
+#include "stack/names.h"
+#include "util/scratch.h"
+#include "util/text.h"
+
+/* The headers of the toolkit, in which atomicAdd or __ldg is a function, and those of libraries that come with it. */
+#define TOOLKIT_FILES                                                                                  \
+    "@(*/targets/*/include/*|*/nvidia/*/include/*|*/cuda?(-*)/?(bin/../)include/*|?(*/)@(sm_[0-9]*_*|" \
+    "device_*functions|cuda_@(fp|bf)[0-9]?([0-9])).h?(pp)|*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*)"
+
+enum { FRAMES_MAX = 64, SOURCE_SHOWN = 200 };
+
+struct trail {
+    struct frame *frames;
+    uint64_t file_sizes[FRAMES_MAX];
+    size_t count;
+};
+
+static const char *function_named(const char *symbol) {
+    return names_function(names_signature(scratch_printf("%.*s", (int)strcspn(symbol + 1, "$") + 1, symbol)));
+}
+
+static void add_frames(struct trail *trail, const struct function *function, uint64_t address) {
+    enum { INSTRUCTION_SIZE = 16 };
+    struct line lines[FRAMES_MAX] = {0};
+    size_t room = FRAMES_MAX - trail->count;
+    size_t count = min_u64(max_u64(lines_at(&function->cubin, address, lines, room), 1), room);
+    for (const struct line *line = lines; line < lines + count; line++) {
+        const char *symbol = line->inlined ? line->inlined : function->symbol;
+        trail->file_sizes[trail->count] = line->file.size;
+        trail->frames[trail->count++] = (struct frame){
+            .offset = (address - function->start) & -INSTRUCTION_SIZE,
+            .function = *symbol ? function_named(symbol) : "?",
+            .file = line->file.path ? scratch_printf("%s", line->file.path) : NULL,
+            .line = line->number,
+        };
+    }
+}
+
+/* Once the lane has left the function that faulted, its return addresses are those of another call. */
+static void add_callers(struct trail *trail, const struct elf_file *dump, const struct exception *exception,
+                        uint64_t start) {
+    if (!exception->returns[0] || code_at(dump, exception->lane_address).start != start) return;
+    for (size_t i = 0; i < RETURNS_MAX && exception->returns[i]; i++) {
+        struct function caller = code_at(dump, exception->returns[i] - 1);
+        if (!caller.symbol) return;
+        add_frames(trail, &caller, exception->returns[i] - 1);
+    }
+}
+
+static bool is_users(const struct frame *frame) {
+    if (!frame->file || glob_matches(TOOLKIT_FILES, frame->file)) return false;
+    return !glob_matches("*.py", frame->file) || python_origin_of(frame->file) != PYTHON_FRAMEWORK;
+}
+
+/* A file that has another size than it had when it was compiled would show another line. */
+static const char *source_line(const char *path, uint64_t compiled_size, int number) {
+    struct bytes file;
+    bytes_map(&file, path);
+    struct bytes rest = compiled_size && compiled_size != file.size ? (struct bytes){0} : file;
+    for (const uint8_t *end; rest.start && number > 1; number--) {
+        end = memchr(rest.start, '\n', rest.size);
+        rest = bytes_from(rest, end ? (uint64_t)(end + 1 - rest.start) : UINT64_MAX);
+    }
+    const char *line = rest.start ? scratch_printf("%.*s", (int)min_u64(rest.size, PATH_MAX), rest.start) : "";
+    bytes_unmap(file);
+
+    line += starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    line += strspn(line, " \t");
+    size_t length = strcspn(line, "\r\n");
+    line = scratch_printf("%.*s%s", (int)min_u64(length, SOURCE_SHOWN), line, length > SOURCE_SHOWN ? " ..." : "");
+    return length ? text_replaced(line, '\t', " ") : NULL;
+}
+
+struct kernel_location location_of(const struct elf_file *dump, const struct exception *exception,
+                                   const struct function *function) {
+    struct kernel_location location = {.threads = exception->threads};
+    struct trail trail = {.frames = scratch_alloc(FRAMES_MAX * sizeof *trail.frames)};
+    if (!trail.frames || !function->symbol) return location;
+    add_frames(&trail, function, exception->address);
+    add_callers(&trail, dump, exception, function->start);
+
+    size_t user = 0;
+    while (user < trail.count && !is_users(&trail.frames[user])) user++;
+    if (user == trail.count) user = 0;
+    const struct frame *frame = &trail.frames[user];
+    location.stack = (struct stack){
+        .frames = trail.frames + user, .count = trail.count - user, .library = user ? frame[-1].function : NULL};
+    location.source = frame->file ? source_line(frame->file, trail.file_sizes[user], frame->line) : NULL;
+    return location;
+}

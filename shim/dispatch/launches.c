@@ -1,0 +1,94 @@
+#include "dispatch/launches.h"
+
+#include "checks/fault/final_sync.h"
+#include "checks/hang/hang.h"
+#include "checks/sync/sync.h"
+#include "process/counters.h"
+#include "process/settings.h"
+#include "state/captures.h"
+#include "state/events.h"
+#include "state/graph_sites.h"
+#include "state/graphs.h"
+#include "state/refusals.h"
+
+static void identify(struct launch *launch, const struct call *call) {
+    launch->is_captured = captures_include(launch->stream_handle);
+    launch->stream = launch->is_captured ? NULL : streams_get(launch->stream_handle);
+    if (!launch->stream && !launch->is_captured) return;
+    if (launch->work.kind == WORK_GRAPH) {
+        graphs_identify(launch);
+    } else {
+        launch->work.kernel = kernels_get(launch->handle);
+    }
+    launch->work.site = site_of(call, launch->handle);
+}
+
+static void begin(struct launch *launch) {
+    if (launch->records_event) events_forget_all();
+    submit_begin(&launch->submission, launch->stream, &launch->work, &launch->details);
+    if (launch->work.kind == WORK_GRAPH) graphs_before_launch(launch);
+}
+
+/* A launch that returns a fault never ran, unless it blocks: then that can be its own kernel's. */
+static void end(const struct launch *launch, int code) {
+    struct acceptance accepted = {.arguments = launch->details.arguments, .extra = launch->details.extra};
+    if (launch->work.kind == WORK_GRAPH) {
+        accepted.token = graphs_after_launch(launch, code == CODE_SUCCESS);
+    } else if (code == CODE_SUCCESS) {
+        accepted.token = submit_kernel_token(&launch->submission);
+        accepted.kernel = launch->work.kernel;
+    }
+    if (UNLIKELY(code != CODE_SUCCESS) && !(api_code_is_sticky(code) && launch_may_block())) {
+        submit_refuse(&launch->submission);
+    } else if (UNLIKELY(launch->is_captured)) {
+        graph_sites_add_captured(launch->stream_handle, launch->work.site);
+    } else {
+        submit_accept(&launch->submission, &accepted);
+    }
+}
+
+static void measure(const struct launch *launch) {
+    struct kernel *kernel = launch->work.kind == WORK_KERNEL && launch->stream ? launch->work.kernel : NULL;
+    if (LIKELY(!kernel || kernels_is_measured(launch->handle))) return;
+    const struct context *context = launch->stream->context;
+    if (context && context->handle == contexts_current()) kernels_measure(kernel, launch->handle);
+}
+
+static int launch_all(struct call *call, struct launch *launches, size_t count) {
+    for (size_t i = 0; i < count; i++) begin(&launches[i]);
+    int code = call_real(call);
+    for (size_t i = 0; i < count; i++) end(&launches[i], code);
+
+    if (code == CODE_SUCCESS) {
+        counter_add(COUNTER_LAUNCHES);
+        if (count == 1) measure(launches);
+        final_sync_arm();
+        if (settings()->kernel_timeout > 0) hang_watch();
+    } else if (count > 0 && launches[0].work.kind == WORK_KERNEL) {
+        const struct launch *first = &launches[0];
+        refusals_note(call, (struct refusal){first->handle, first->work.shape, first->stream_handle, REFUSED_LAUNCH});
+    }
+    return code;
+}
+
+NOINLINE static int launch_in_sync_mode(struct call *call, struct launch *launches, size_t count) {
+    struct sync_call sync = sync_before(call, launches, count);
+    return sync_after(&sync, launch_all(call, launches, count));
+}
+
+COLD int launches_on_list(struct call *call) {
+    struct launch launches[LAUNCHES_PER_CALL_MAX];
+    size_t count = 0;
+    while (count < LAUNCHES_PER_CALL_MAX && launch_read(call, count, &launches[count]))
+        identify(&launches[count++], call);
+    return (options_sync_mode(settings()) ? launch_in_sync_mode : launch_all)(call, launches, count);
+}
+
+/* The driver runs below this frame, on a stack that may have little to spare. */
+HOT FLATTEN int launches_on_launch(struct call *call) {
+    struct launch launch;
+    if (!launch_read(call, 0, &launch)) return call_real(call);
+    identify(&launch, call);
+    return UNLIKELY(options_sync_mode(settings())) ? launch_in_sync_mode(call, &launch, 1)
+                                                   : launch_all(call, &launch, 1);
+}

@@ -1,9 +1,0 @@
-/* kernels.ptx as a C string. */
-    .section .rodata
-    .globl scanner_ptx
-    .hidden scanner_ptx
-scanner_ptx:
-    .incbin "shim/memory/kernels.ptx"
-    .byte 0
-
-    .section .note.GNU-stack, "", @progbits

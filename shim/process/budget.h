@@ -1,0 +1,26 @@
+/* The bounds on the host memory that grows with what the program does. With the tables of a fixed size, they add up
+ * to less than 16 MB, but for the last two, which grow with the program's own code and memory. */
+#pragma once
+
+#include "util/base.h"
+
+enum budget {
+    BUDGET_STACKS,
+    BUDGET_UNWIND_CACHE,
+    BUDGET_LAUNCHES,
+    BUDGET_ARGUMENTS,
+    BUDGET_GRAPHS,
+    BUDGET_GRAPH_ARGUMENTS,
+    BUDGET_GRAPH_SITES,
+    BUDGET_KERNELS,
+    BUDGET_ALLOCATIONS,
+    BUDGET_COUNT,
+};
+
+/* False, with nothing taken, if that much is not left. */
+bool budget_take(enum budget budget, size_t size);
+void budget_give_back(enum budget budget, size_t size);
+
+/* Zeroed memory, or null. Give `budget_free` the same size; it takes null. */
+void *budget_alloc(enum budget budget, size_t size);
+void budget_free(enum budget budget, void *memory, size_t size);

@@ -1,0 +1,90 @@
+/* A CUDA call in progress. */
+#pragma once
+
+#include <errno.h>
+
+#include "api/args.h"
+#include "util/base.h"
+
+struct call;
+
+/* Does what a function needs beyond checking its result. It makes the real call with call_real. */
+typedef int call_handler(struct call *call);
+
+/* Functions of the runtime that a hook belongs to, which leave its last error alone. Either can be null. */
+struct runtime_queries {
+    const char *(*error_text)(int code);
+    int (*version)(int *version);
+};
+
+/* One real function, with what is known of it. */
+struct hook {
+    const struct api_function *function;
+    void *real;
+    bool transparent; /* jump to `real` and check nothing */
+    bool is_plain;    /* it has no handler and no stack words, and is not traced */
+    uint8_t stack_words;
+    bool per_thread;       /* stream 0 means the calling thread's own stream */
+    int8_t stream_index;   /* of the argument that is a stream, or -1 */
+    uint8_t variant;       /* tells apart the functions that share a handler */
+    uint8_t check_variant; /* the same for the handler of a memory check */
+    call_handler *handler; /* or null */
+    call_handler *tracker; /* the handler whose place that of a memory check took, or null */
+    struct runtime_queries runtime;
+};
+
+struct call {
+    const struct hook *hook;
+    const struct api_args *args;
+    struct call *outermost; /* the call that the program made; this one, unless the runtime made it underneath */
+    int saved_errno;        /* while a handler runs */
+
+    /* What the calls underneath tell the outermost one. */
+    int fault;                     /* a sticky code that one of them returned */
+    bool found_error;              /* its handler reported one, though the call may have succeeded */
+    const struct refusal *refusal; /* see state/refusals.h; or null */
+};
+
+int call_with_args(void *function, const struct api_args *args, size_t stack_words); /* invoke.S */
+
+/* Passes a call on. CUDA runs deep enough to overflow the CPU's stack of return addresses, so each frame of ours costs
+ * a misprediction: the usual shapes, which include cudaLaunchKernel's and cuLaunchKernel's, do without one more. */
+ALWAYS_INLINE static int hook_forward(const struct hook *hook, const struct api_args *args, size_t stack_words) {
+    int (*real)(double, double, ...) = hook->real;
+    const uint64_t *stack = args->stack;
+#define REGISTERS                                                                                                 \
+    args->floats[0], args->floats[1], args->integers[0], args->integers[1], args->integers[2], args->integers[3], \
+        args->integers[4], args->integers[5]
+    if (stack_words == 0) return real(REGISTERS);
+    if (stack_words == 2) return real(REGISTERS, stack[0], stack[1]);
+    if (stack_words == 5) return real(REGISTERS, stack[0], stack[1], stack[2], stack[3], stack[4]);
+#undef REGISTERS
+    return call_with_args(hook->real, args, stack_words);
+}
+
+/* Makes the real call. errno passes to it and back as if we were not there. */
+static inline int call_real(struct call *call) {
+    errno = call->saved_errno;
+    int code = hook_forward(call->hook, call->args, call->hook->stack_words);
+    call->saved_errno = errno;
+    return code;
+}
+
+/* The same with one of the arguments in registers replaced. */
+static inline int call_real_with(struct call *call, int index, uint64_t word) {
+    struct api_args args = *call->args;
+    args.integers[index] = word;
+    errno = call->saved_errno;
+    int code = hook_forward(call->hook, &args, call->hook->stack_words);
+    call->saved_errno = errno;
+    return code;
+}
+
+/* For the handler of a memory check: does what would have been done without it. */
+static inline int call_tracked(struct call *call) {
+    return call->hook->tracker ? call->hook->tracker(call) : call_real(call);
+}
+
+static inline const char *call_name(const struct call *call) { return api_call(call->hook->function); }
+static inline uint64_t call_word(const struct call *call, int index) { return args_word(call->args, index); }
+static inline void *call_pointer(const struct call *call, int index) { return args_pointer(call->args, index); }

@@ -1,0 +1,23 @@
+/* The slots through which a loaded module reaches symbols by name. */
+#pragma once
+
+#include "process/dynamic.h"
+
+struct import {
+    const char *name;
+    const Elf64_Sym *symbol;
+    const Elf64_Rela *relocation;
+    uint32_t type; /* of the relocation */
+    void *slot;
+    uintptr_t value; /* what the slot holds; 0 for the copy of a variable */
+};
+
+void imports_each(const struct dynamic *dynamic, void (*visit)(const struct import *import, void *data), void *data);
+
+/* Writes to the slot, also where the loader has made it read-only. */
+void imports_store(const struct module *module, const struct import *import, const void *bytes, size_t size);
+
+/* Returns what the slot is to hold. */
+typedef uintptr_t import_rule(const struct module *module, const struct import *import);
+
+void imports_rebind(const struct module *module, import_rule *rule);

@@ -1,0 +1,17 @@
+#include "process/own_stack.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+enum { STACK_SIZE = 1 << 20 };
+
+bool own_stack_run(void (*work)(void *), void *data) {
+    char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED) return false;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    call_on_stack(work, data, stack + STACK_SIZE);
+    pthread_setcancelstate(cancel_state, NULL);
+    munmap(stack, STACK_SIZE);
+    return true;
+}

@@ -1,0 +1,196 @@
+#include "state/allocations.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "process/budget.h"
+#include "process/coverage.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+
+enum { ALLOCATION_COST = 96 }; /* with its node in the tree, and malloc's headers */
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static void *root;
+static struct freed_allocation freed_ring[FREED_ALLOCATIONS_KEPT];
+static uint64_t freed_count;
+static _Atomic uint64_t forgotten_until; /* by history_clock, just after the last free that the ring lacks */
+
+/* What twalk and tdestroy cannot pass to their callbacks. */
+static struct {
+    void (*visit)(const struct allocation *allocation, void *data);
+    void *data;
+    const struct context *owner;
+    struct release release;
+} walk;
+
+/* Allocations that overlap are equal. */
+static int compare(const void *left, const void *right) {
+    const struct allocation *a = left;
+    const struct allocation *b = right;
+    return allocation_end(a) <= b->start ? -1 : a->start >= allocation_end(b);
+}
+
+static struct allocation *overlapping(uintptr_t start, uintptr_t end) {
+    struct allocation key = {.start = start, .size = end - start};
+    struct allocation **node = start < end ? tfind(&key, &root, compare) : NULL;
+    return node ? *node : NULL;
+}
+
+static void discard(struct allocation *allocation) {
+    free(allocation);
+    budget_give_back(BUDGET_ALLOCATIONS, ALLOCATION_COST);
+}
+
+static void take_out(struct allocation *allocation) {
+    tdelete(allocation, &root, compare);
+    discard(allocation);
+}
+
+/* False if memory ran out. The table owns `added` either way. */
+static bool insert(struct allocation *added) {
+    struct allocation **node;
+    while ((node = tsearch(added, &root, compare)) && *node != added) {
+        struct allocation *old = *node;
+        if (old->kind == ALLOCATION_IPC && added->kind == ALLOCATION_IPC && old->start == added->start) {
+            old->extra_opens++;
+            discard(added);
+            return true;
+        }
+        take_out(old);
+    }
+    if (!node) discard(added);
+    return node != NULL;
+}
+
+void allocations_add(const struct allocation *allocation) {
+    if (allocation->size == 0) return;
+    bool has_room = budget_take(BUDGET_ALLOCATIONS, ALLOCATION_COST);
+    struct allocation *added = has_room ? malloc(sizeof *added) : NULL;
+    if (has_room && !added) discard(NULL);
+    if (added) *added = *allocation;
+    pthread_mutex_lock(&mutex);
+    bool is_kept = added && insert(added);
+    pthread_mutex_unlock(&mutex);
+    if (!is_kept) coverage_add_loss(1, "the table of allocations is full", "the causes of errors in some allocations");
+}
+
+static void forget_free(const struct freed_allocation *freed) {
+    atomic_store_explicit(&forgotten_until, max_u64(forgotten_until, freed->release.clock + 1), memory_order_relaxed);
+}
+
+bool allocations_forgot_free_since(uint64_t clock) { return forgotten_until > clock; }
+
+static struct freed_allocation remember(const struct allocation *allocation, struct release release) {
+    struct freed_allocation freed = {*allocation, release, 0};
+    if (allocation->kind == ALLOCATION_GRAPH) {
+        forget_free(&freed);
+        return freed;
+    }
+    freed.number = ++freed_count;
+    if (freed.number > FREED_ALLOCATIONS_KEPT) forget_free(&freed_ring[freed.number % FREED_ALLOCATIONS_KEPT]);
+    return freed_ring[freed.number % FREED_ALLOCATIONS_KEPT] = freed;
+}
+
+struct freed_allocation allocations_free(uintptr_t start, struct release release) {
+    struct freed_allocation freed = {0};
+    pthread_mutex_lock(&mutex);
+    struct allocation *allocation = overlapping(start, start + 1);
+    if (allocation && allocation->start == start && allocation->extra_opens > 0) {
+        allocation->extra_opens--;
+        freed.allocation = *allocation;
+    } else if (allocation && allocation->start == start) {
+        freed = remember(allocation, release);
+        take_out(allocation);
+    }
+    pthread_mutex_unlock(&mutex);
+    return freed;
+}
+
+void allocations_undo_free(const struct freed_allocation *freed) {
+    pthread_mutex_lock(&mutex);
+    struct freed_allocation *kept = &freed_ring[freed->number % FREED_ALLOCATIONS_KEPT];
+    if (kept->number == freed->number) *kept = (struct freed_allocation){0};
+    pthread_mutex_unlock(&mutex);
+    allocations_add(&freed->allocation);
+}
+
+static void free_or_keep(void *data) {
+    struct allocation *allocation = data;
+    if (allocation->owner == walk.owner) {
+        remember(allocation, walk.release);
+        discard(allocation);
+    } else {
+        insert(allocation);
+    }
+}
+
+void allocations_free_owned(const struct context *owner, struct release release) {
+    pthread_mutex_lock(&mutex);
+    void *old = root;
+    root = NULL;
+    walk.owner = owner;
+    walk.release = release;
+    tdestroy(old, free_or_keep);
+    pthread_mutex_unlock(&mutex);
+}
+
+/* The holder may be a thread that a collector has stopped while another handles a fault. */
+static bool lock_to_read(void) { return lock_mutex_within(&mutex, 1); }
+
+/* Each step goes one level down the tree at least. */
+static bool find_outermost(uintptr_t start, uintptr_t end, bool lowest, struct allocation *found) {
+    if (!lock_to_read()) return false;
+    const struct allocation *best = NULL;
+    for (const struct allocation *allocation; (allocation = overlapping(start, end)); best = allocation) {
+        *(lowest ? &end : &start) = lowest ? allocation->start : allocation_end(allocation);
+    }
+    if (best) *found = *best;
+    pthread_mutex_unlock(&mutex);
+    return best != NULL;
+}
+
+bool allocations_find(uintptr_t address, struct allocation *found) {
+    return find_outermost(address, address + 1, true, found);
+}
+
+bool allocations_find_lowest(uintptr_t start, uintptr_t end, struct allocation *found) {
+    return find_outermost(start, end, true, found);
+}
+
+bool allocations_find_highest(uintptr_t start, uintptr_t end, struct allocation *found) {
+    return find_outermost(start, end, false, found);
+}
+
+bool allocations_find_freed(uintptr_t address, struct freed_allocation *found) {
+    if (!lock_to_read()) return false;
+    bool holds = false;
+    for (uint64_t age = 0; !holds && age < min_u64(freed_count, FREED_ALLOCATIONS_KEPT); age++) {
+        const struct freed_allocation *freed = &freed_ring[(freed_count - age) % FREED_ALLOCATIONS_KEPT];
+        holds = address - freed->allocation.start < freed->allocation.size;
+        if (holds) *found = *freed;
+    }
+    pthread_mutex_unlock(&mutex);
+    return holds;
+}
+
+static void visit_node(const void *node, VISIT order, int depth) {
+    (void)depth;
+    if (order == postorder || order == leaf) walk.visit(*(struct allocation *const *)node, walk.data);
+}
+
+void allocations_visit(void (*visit)(const struct allocation *allocation, void *data), void *data) {
+    pthread_mutex_lock(&mutex);
+    walk.visit = visit;
+    walk.data = data;
+    twalk(root, visit_node);
+    pthread_mutex_unlock(&mutex);
+}
+
+static void forget(void) {
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    root = NULL;
+    freed_count = 0;
+}
+
+IN_FORKED_CHILD(forget)

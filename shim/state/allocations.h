@@ -1,0 +1,75 @@
+/* The table of the memory that CUDA has given the program: every live allocation, and the last ones that were freed.
+ * It has a lock of its own, calls no CUDA function, and is empty in a forked child. */
+#pragma once
+
+#include "stack/site.h"
+#include "state/contexts.h"
+
+enum { FREED_ALLOCATIONS_KEPT = 4096, GPU_UNKNOWN = -1 };
+
+enum allocation_kind {
+    ALLOCATION_DEVICE,
+    ALLOCATION_PITCHED,
+    ALLOCATION_MANAGED,
+    ALLOCATION_PINNED,
+    ALLOCATION_REGISTERED,
+    ALLOCATION_STREAM_ORDERED,
+    ALLOCATION_VIRTUAL, /* one mapping */
+    ALLOCATION_IPC,
+    ALLOCATION_GRAPH, /* each launch of its graph allocates it anew, so it is never known to be freed */
+    ALLOCATION_OTHER, /* not in the table: the driver knows it, but no call that we saw returned it */
+    ALLOCATION_KINDS,
+};
+
+struct allocation {
+    uintptr_t start;
+    size_t size;
+    struct site allocated;
+    const struct context *owner; /* whose end frees it, or null */
+    uint32_t extra_opens;        /* of an IPC allocation, each of which takes a close */
+    int16_t gpu;
+    uint8_t kind;
+    bool on_host; /* the host can read it */
+};
+
+struct release {
+    struct site site;
+    const char *call;
+    uint64_t clock; /* history_clock at that moment */
+};
+
+struct freed_allocation {
+    struct allocation allocation;
+    struct release release;
+    uint64_t number; /* counts up from 1 */
+};
+
+static inline uintptr_t allocation_end(const struct allocation *allocation) {
+    return allocation->start + allocation->size;
+}
+
+/* It takes the place of any that it overlaps, whose end we must have missed. */
+void allocations_add(const struct allocation *allocation);
+
+/* Frees the allocation that starts there, and returns it; one of size 0 if there is none. Call it before the real call,
+ * which lets another thread get the same address, and undo it if that fails. */
+struct freed_allocation allocations_free(uintptr_t start, struct release release);
+void allocations_undo_free(const struct freed_allocation *freed);
+
+void allocations_free_owned(const struct context *owner, struct release release);
+
+/* The live allocation that holds the address. Safe in the handler of a fault, as is the next. */
+bool allocations_find(uintptr_t address, struct allocation *found);
+
+/* The allocation that held the address and was freed last. Its address may have been used again since. */
+bool allocations_find_freed(uintptr_t address, struct freed_allocation *found);
+
+/* Whether that would miss an allocation that was freed at this time of history_clock, or later. */
+bool allocations_forgot_free_since(uint64_t clock);
+
+/* The lowest, or the highest, live allocation that has a byte in [start, end). */
+bool allocations_find_lowest(uintptr_t start, uintptr_t end, struct allocation *found);
+bool allocations_find_highest(uintptr_t start, uintptr_t end, struct allocation *found);
+
+/* Shows each live allocation to `visit`, which must not use the table. */
+void allocations_visit(void (*visit)(const struct allocation *allocation, void *data), void *data);

@@ -1,0 +1,64 @@
+/* Kernels, by name. Handles are reused once a module is unloaded, and cannot be asked about after a fault. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "api/cuda_abi.h"
+#include "process/call.h"
+
+/* What is kept of a launch's arguments. Few kernels take more. */
+enum { ARGUMENT_BYTES_MAX = 4096, PARAMETERS_MAX = 128 };
+
+struct parameter {
+    uint16_t offset, size;
+};
+
+/* Its own is static shared or local memory, in any of the variants that share the name. */
+enum kernel_memory { KERNEL_MEMORY_UNKNOWN, KERNEL_MEMORY_GLOBAL, KERNEL_MEMORY_OF_ITS_OWN };
+
+struct kernel {
+    bool selected;       /* by KERNELS, or by its absence */
+    bool communicates;   /* it waits for its peers, or for the host */
+    atomic_bool gave_up; /* a wait for it ran into SYNC_LIMIT */
+    _Atomic enum kernel_memory memory;
+    bool has_padding;               /* between its parameters */
+    const char *symbol, *signature; /* empty if the driver gives no name */
+    size_t argument_size;
+    size_t parameter_count; /* of those that are kept */
+    struct parameter parameters[];
+};
+
+/* The kernel behind a CUfunction or a CUkernel. The result lasts. Null if the handle points nowhere or memory ran
+ * out. Never call it under the lock. */
+struct kernel *kernels_get(void *handle);
+
+/* The CUfunction that a handle of either type stands for in the current context, or null. Never call it under the
+ * lock. */
+void *kernels_function(void *handle);
+
+/* One of its attributes, or -1. */
+int kernels_attribute(void *handle, enum kernel_attribute attribute);
+
+/* Learns what memory the kernel has. Call it after a launch in the current context, since asking would load it. */
+void kernels_measure(struct kernel *kernel, void *handle);
+
+/* Whether that was done for this handle, which this thread has just given to kernels_get. */
+bool kernels_is_measured(void *handle);
+
+/* Call it when handles may have come to mean other kernels. */
+void kernels_forget_handles(void);
+
+/* The handler of the calls that unload a module or a library. */
+int kernels_on_unload(struct call *call);
+
+/* Copies arguments that the driver has accepted, in either of its two forms, into `out` as the kernel has them.
+ * Returns their size, which is the kernel's `argument_size`, or 0. It takes a null kernel. */
+size_t kernel_copy_arguments(const struct kernel *kernel, void *const *arguments, void *const *extra, char *out);
+
+/* The type of each parameter; all null unless the signature gives every one. Call it inside lock_run. */
+void kernel_parameter_types(const struct kernel *kernel, const char *types[PARAMETERS_MAX]);
+
+/* Null where the kernel or its name is not known. */
+static inline const char *kernel_signature(const struct kernel *kernel) {
+    return kernel && kernel->signature[0] ? kernel->signature : NULL;
+}

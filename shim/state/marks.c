@@ -1,0 +1,67 @@
+#include "state/marks.h"
+
+#include "process/coverage.h"
+#include "process/driver.h"
+#include "process/settings.h"
+#include "state/captures.h"
+#include "state/own_calls.h"
+
+/* These say that the stream or its context is unfit for any work, not that marks are. */
+static bool is_refusal(int code) {
+    bool is_about_capture = code >= CODE_CAPTURE_UNSUPPORTED && code < CODE_GRAPH_UPDATE_REFUSED;
+    return code != CODE_SUCCESS && code != CODE_SHUTTING_DOWN && code != CODE_INVALID_HANDLE &&
+           code != CODE_NO_CONTEXT && code != CODE_CONTEXT_DESTROYED && !is_about_capture && !api_code_is_sticky(code);
+}
+
+COLD static void give_up(struct context *context, const char *reason) {
+    context->marks = MARKS_REFUSED;
+    if (settings()->blame == BLAME_MARKS) {
+        coverage_add_gap(reason, "marks, so faults are traced by history alone");
+        coverage_set_blame(BLAME_HISTORY);
+    }
+    if (settings()->kernel_timeout > 0)
+        coverage_add_gap(reason, "KERNEL_TIMEOUT%s", progress_is_on ? " for graphs" : "");
+}
+
+static struct context *page_owner(struct context *context) {
+    struct context *primary = context->kind == CONTEXT_GREEN ? contexts_primary(context->gpu->index) : NULL;
+    return primary && primary->retains > 0 ? primary : context;
+}
+
+/* A mark into a page whose context has ended would itself be a fault. */
+COLD static void set_up(struct context *context) {
+    if (context->kind != CONTEXT_PRIMARY && context->kind != CONTEXT_PLAIN) {
+        give_up(context, "cudacheck did not see the context begin");
+        return;
+    }
+    struct own_calls calls;
+    if (own_calls_enter(&calls, context) && context->marks == MARKS_UNTRIED) {
+        size_t size = options_sync_mode(settings()) ? sizeof *context->page : sizeof context->page->streams;
+        int code = own_calls_pin((void **)&context->page, size, &context->page_address);
+        if (code == CODE_SUCCESS) context->marks = MARKS_READY;
+        if (is_refusal(code)) give_up(context, "the driver refused to pin a page for marks");
+    }
+    own_calls_leave(&calls);
+}
+
+struct context *marks_prepare(struct context *context) {
+    struct context *owner = page_owner(context);
+    if (owner->marks == MARKS_UNTRIED) set_up(owner);
+    return owner->marks == MARKS_READY ? owner : NULL;
+}
+
+bool marks_put(struct stream *stream) {
+    struct context *owner = page_owner(stream->context);
+    struct history *history = &stream->history;
+    if (owner->marks != MARKS_READY || captures_check(stream->handle) != CODE_SUCCESS) return false;
+    if (!history->mark || history_mark_is_stale(history)) {
+        owner->page->streams[stream->index] = (uint32_t)history_cleared(history);
+        history->mark = &owner->page->streams[stream->index];
+    }
+    uint64_t position = history_end(history);
+    uint64_t address = owner->page_address + stream->index * sizeof *owner->page->streams;
+    int code = DRIVER(cuStreamWriteValue32_v2, stream->handle, address, (uint32_t)position, 0);
+    if (code == CODE_SUCCESS) atomic_store_explicit(&history->marked_at, position, memory_order_release);
+    if (is_refusal(code)) give_up(owner, "the driver refused cuStreamWriteValue32");
+    return code == CODE_SUCCESS;
+}

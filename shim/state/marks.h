@@ -1,0 +1,19 @@
+/* Marks: the GPU writes a stream's position into a pinned page when it gets there. The page can still be read after a
+ * fault, and then tells which work had finished and which had not begun. Never call these under the lock. */
+#pragma once
+
+#include "state/streams.h"
+
+enum { NODE_MARKS_MAX = 16384 };
+
+struct mark_page {
+    _Atomic uint32_t streams[STREAMS_MAX];
+    _Atomic uint32_t nodes[NODE_MARKS_MAX]; /* in sync mode alone; see graph_marks.h */
+};
+
+/* The context whose page serves this one, with the page set up. Null where marks are refused. Never call it inside
+ * own_calls_enter. */
+struct context *marks_prepare(struct context *context);
+
+/* Queues a mark for all the work in the stream's history. Hold `submitting`, and call marks_prepare first. */
+bool marks_put(struct stream *stream);
