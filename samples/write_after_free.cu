@@ -1,4 +1,4 @@
-// A kernel gets a block that was freed. CUDA returns no error, and the program prints 4. Use CHECKS=redzones.
+// A kernel gets an allocation that was freed. CUDA returns no error, and the program prints 4. Use CHECKS=redzones.
 #include <cstdio>
 
 __global__ void square(float *result, float *scratch) {

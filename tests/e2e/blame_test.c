@@ -81,7 +81,7 @@ Test(blame, each_busy_stream_has_one_suspect) {
 Test(blame, no_kernel_is_blamed_for_a_set) {
     json_t *error = only_error(run(PROGRESS "faulting_set"));
     ASSERT_AT(error, "launches", "none");
-    ASSERT_HAS(at(error, "hint"), "a copy, a set");
+    ASSERT_HAS(at(error, "hint"), "a copy, a memset");
 }
 
 Test(blame, history_lists_what_has_not_finished_with_the_rare_first) {

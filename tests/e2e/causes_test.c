@@ -68,12 +68,12 @@ Test(causes, pointers_are_described_with_both_ends_of_their_story) {
     ASSERT_AT(error, "related.1.stack.0.function", "free_causes");
     ASSERT_HAS(
         r.err,
-        "  devPtr: 8 bytes into a freed block of 100 bytes of device memory on GPU 0\n    allocated at new_block");
+        "  devPtr: 8 bytes into a freed allocation of 100 bytes of device memory on GPU 0\n    allocated at new_block");
 }
 
 Test(causes, out_of_memory_ranks_the_places_that_hold_it) {
     json_t *error = only_error(run("checked $T/static-13 fills_the_gpu"));
-    ASSERT_HAS(at(error, "hint"), "holds 800000 bytes in 11 blocks, the most from fills_the_gpu");
+    ASSERT_HAS(at(error, "hint"), "holds 800000 bytes in 11 allocations, the most from fills_the_gpu");
     assert_points_at(error, "related.0.stack", "holds_most");
     ASSERT_AT(error, "related.0.bytes", "500000");
     ASSERT_AT(error, "related.1.bytes", "300000");

@@ -13,7 +13,7 @@ Test(green_memory, a_correct_program_is_undisturbed_and_wholly_checked) {
             ASSERT_STATUS(r, 0);
             ASSERT_SILENT(r);
             cr_assert_str_eq(r.out, run("%s", *life).out);
-            ASSERT_TIMES(at(r.summary, "coverage.unchecked"), "block", 0);
+            ASSERT_TIMES(at(r.summary, "coverage.unchecked"), "allocation", 0);
         }
     }
 }

@@ -11,7 +11,7 @@ static struct run as_without_us(const char *options, const char *scenario) {
 
 Test(host_access, it_names_the_line_and_the_block_and_the_program_goes_on_as_it_would_have) {
     const char *const cases[][2] = {
-        {"host_reads", "12 bytes into the 400-byte block allocated at new_block"},
+        {"host_reads", "12 bytes into the 400-byte allocation made at new_block"},
         {"host_copies", "it writes to"},
         {"host_frees", "it calls free or delete on"},
         {"host_reads_freed", "was freed by cudaFree at host_reads_freed"},

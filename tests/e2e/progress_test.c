@@ -104,7 +104,7 @@ Test(progress, a_copy_is_a_suspect_only_if_its_memory_can_have_gone) {
     EACH(frees, "1", "5000") {
         json_t *error = only_error(run("FREES=%s " CHECKED "beside_a_held_copy", *frees));
         ASSERT_AT(error, "certain", "false");
-        ASSERT_HAS(at(error, "hint"), "a copy, a set");
+        ASSERT_HAS(at(error, "hint"), "a copy, a memset");
     }
 }
 

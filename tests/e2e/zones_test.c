@@ -13,13 +13,13 @@ static void assert_blames_store(json_t *error, const char *kind, const char *mar
 
 Test(zones, a_write_is_given_its_block_its_side_and_its_distance) {
     const char *const cases[][4] = {
-        {"SIZE=1000 FIRST=0 LAST=1095", "after", "96", "96 bytes past the end of the 1000-byte block"},
+        {"SIZE=1000 FIRST=0 LAST=1095", "after", "96", "96 bytes past the end of the 1000-byte allocation"},
         {"SIZE=1000 FIRST=1000 LAST=1000", "after", "1", "reaches 1 byte past"},
-        {"SIZE=1000 FIRST=-4 LAST=10", "before", "4", "4 bytes before the start of the 1000-byte block"},
-        {"SIZE=1536 FIRST=2300 LAST=2303", "after", "768", "of the 1536-byte block"},
-        {"SIZE=1536 FIRST=0 LAST=3599", "after", "2064", "of the 1536-byte block"},
+        {"SIZE=1000 FIRST=-4 LAST=10", "before", "4", "4 bytes before the start of the 1000-byte allocation"},
+        {"SIZE=1536 FIRST=2300 LAST=2303", "after", "768", "of the 1536-byte allocation"},
+        {"SIZE=1536 FIRST=0 LAST=3599", "after", "2064", "of the 1536-byte allocation"},
         {"SIZE=1536 FIRST=0 LAST=9999", "after", "2560", "at least 2560 bytes"},
-        {"SIZE=1536 FIRST=-700 LAST=0", "before", "700", "of the 1536-byte block"},
+        {"SIZE=1536 FIRST=-700 LAST=0", "before", "700", "of the 1536-byte allocation"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         json_t *error = only_error(run("%s " ZONES MIDDLE, cases[i][0]));
@@ -105,7 +105,7 @@ Test(zones, a_write_after_the_free_blames_no_launch_before_it) {
         json_t *error = only_error(run("%s " ZONES "stores_after_the_free", *way));
         assert_blames_store(error, "use-after-free", "stores_after_the_free");
         assert_points_at(error, "related.1.stack", "frees_too_soon");
-        ASSERT_HAS(at(error, "message"), "spans 8 bytes, from 12000 bytes into the 20000-byte block");
+        ASSERT_HAS(at(error, "message"), "spans 8 bytes, from 12000 bytes into the 20000-byte allocation");
     }
 }
 
@@ -145,7 +145,7 @@ Test(zones, an_aligned_block_has_both_zones) {
 Test(zones, past_their_share_of_memory_large_blocks_keep_only_the_back_zone) {
     struct run r = run("FAKE_MEBIBYTES=16 SIZE=2097152 FIRST=2097152 LAST=2097152 " ZONES MIDDLE);
     ASSERT_AT(only_error(r), "bytes", "1");
-    ASSERT_HAS(at(r.summary, "coverage"), "writes before some large blocks");
+    ASSERT_HAS(at(r.summary, "coverage"), "writes before some large allocations");
     r = run("FAKE_MEBIBYTES=64 SIZE=2097152 ALIGNMENT=1 " ZONES "counts_on_alignment");
     ASSERT_HAS(at(r.summary, "coverage"), "too much memory\",\"count\":2");
 }

@@ -49,17 +49,17 @@ CASE(copies) {
     show(cudaMemcpy(&block, host, 8, cudaMemcpyHostToDevice));
     // says host-pointer: a global variable
     show(cudaMemcpyPeer(host, 0, block, 0, 8));
-    // says out-of-range: offset 2000 of the 4000-byte block*24 bytes too many
+    // says out-of-range: offset 2000 of the 4000-byte allocation*24 bytes too many
     show(cudaMemcpy(block + 2000, host, 2024, cudaMemcpyDefault));
-    // says out-of-range: the 64-byte block*1 byte too many
+    // says out-of-range: the 64-byte allocation*1 byte too many
     show(cudaMemcpy(pinned, block, 65, cudaMemcpyDeviceToHost));
-    // says out-of-range: the 300-byte block*4 times that
+    // says out-of-range: the 300-byte allocation*4 times that
     show(cudaMemsetAsync(pooled, 0, 1200));
     // says out-of-range: 4194304 mapped bytes
     show(cudaMemcpy(mapped, host, 3 * GRANULE, cudaMemcpyHostToDevice));
     // says out-of-range: offset 396 of the 400-byte variable weights: 4 bytes too many
     show(cudaMemcpyToSymbol(weights, host, 8, 396));
-    // says out-of-range: the 400-byte block at
+    // says out-of-range: the 400-byte allocation at
     show(cudaMemset(variable, 0, 404));
     // says out-of-range: 10 bytes past the end
     show(cudaMemset(block + 4010, 0, 4));
@@ -162,9 +162,9 @@ CASE(frees) {
     cudaFree(gone);
     // says double-free: already freed, by cudaFree
     show(cudaFree(gone));
-    // says interior-pointer: 32 bytes into the 4000-byte block
+    // says interior-pointer: 32 bytes into the 4000-byte allocation
     show(cudaFree(block + 32));
-    // says interior-pointer: 512 bytes into the 1536-byte block
+    // says interior-pointer: 512 bytes into the 1536-byte allocation
     show(cudaFree(pitched + pitch));
     // says not-allocated: on the heap
     show(cudaFree(heap));
@@ -211,7 +211,7 @@ CASE(opens) {
     void *shared;
     if (fread(&handle, sizeof handle, 1, stdin) != 1) return;
     cudaIpcOpenMemHandle(&shared, handle, cudaIpcMemLazyEnablePeerAccess);
-    // says out-of-range: the 2097152-byte block opened at
+    // says out-of-range: the 2097152-byte allocation opened at
     show(cudaMemset(shared, 0, GRANULE + 1));
     // says wrong-free: cudaIpcCloseMemHandle
     show(cudaFreeHost(shared));
@@ -234,7 +234,7 @@ CASE(allocations) {
     show(cudaMallocHost(&result, size_t(-4)));
     two_mappings();
     for (int i = 0; i < 3; i++) new_block(total / 4);
-    // says out-of-memory: in 6 blocks, the most from new_block
+    // says out-of-memory: in 6 allocations, the most from new_block
     show(cudaMalloc(&result, total / 2));
 }
 

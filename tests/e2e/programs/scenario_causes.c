@@ -45,11 +45,11 @@ SCENARIO(copy_causes) {
     cudaMemcpy(&block, host, 8, HOST_TO_DEVICE);
     // says host-pointer: use memset; if it is a __device__
     cudaMemset(host, 0, 8);
-    // says out-of-range: copies 2024 bytes to offset 2000 of the 4000-byte block allocated at new_block*: 24 bytes too
+    // says out-of-range: copies 2024 bytes to offset 2000 of the 4000-byte allocation made at new_block*: 24 bytes too
     cudaMemcpy(block + 2000, host, 2024, HOST_TO_DEVICE);
     // says out-of-range: 4001 bytes from the start of the 4000-byte*: 1 byte too many
     cudaMemcpy(host, block, 4001, DEVICE_TO_HOST);
-    // says out-of-range: 65 bytes to the start of the 64-byte block
+    // says out-of-range: 65 bytes to the start of the 64-byte allocation
     cudaMemcpy(pinned, block, 65, DEVICE_TO_HOST);
     // says out-of-range: sets 16000 bytes*12000 bytes too many*4 times that
     DRIVER(cuMemsetD32_v2)(block, 0, 4000);
@@ -63,9 +63,9 @@ SCENARIO(copy_causes) {
     cudaMemcpy(block, host, (size_t)-4, HOST_TO_DEVICE);
     // says out-of-range: 4294967292 is -4 as an int
     cudaMemset(block, 0, (unsigned)-4);
-    // says not-allocated: src is 4 bytes into a block that was already freed, by cudaFree at copy_causes
+    // says not-allocated: src is 4 bytes into an allocation that was already freed, by cudaFree at copy_causes
     cudaMemcpy(host, gone + 4, 8, DEVICE_TO_HOST);
-    // says not-allocated: lies in no block
+    // says not-allocated: lies in no live allocation
     cudaMemset(block + (1UL << 60), 0, 4);
     // says null-pointer: src is a null pointer
     cudaMemcpy(block, NULL, 8, HOST_TO_DEVICE);
@@ -107,17 +107,17 @@ SCENARIO(free_causes) {
 
     // says double-free: already freed, by cudaFree at free_causes
     cudaFree(gone);
-    // says not-allocated: 8 bytes into a block that was already freed
+    // says not-allocated: 8 bytes into an allocation that was already freed
     cudaFree(gone + 8);
-    // says interior-pointer: 32 bytes into the 4000-byte block
+    // says interior-pointer: 32 bytes into the 4000-byte allocation
     cudaFree(block + 32);
-    // says interior-pointer: 512 bytes into the 1536-byte block
+    // says interior-pointer: 512 bytes into the 1536-byte allocation
     cudaFree((char *)pitched + pitch);
     // says not-allocated: host memory (on the heap)*free or delete
     cudaFree(heap);
     // says not-allocated: leave out the &
     cudaFree(&block);
-    // says not-allocated: lies in no block
+    // says not-allocated: lies in no live allocation
     cudaFree(block + 4000);
     // says wrong-free: pinned host memory*call cudaFreeHost
     cudaFree(pinned);
@@ -127,9 +127,9 @@ SCENARIO(free_causes) {
     DRIVER(cuMemFreeAsync)(managed, NULL);
     // says wrong-free: stream-ordered memory
     DRIVER(cuMemFreeHost)(pooled);
-    // says wrong-free: block mapped at two_mappings*cuMemUnmap
+    // says wrong-free: allocation mapped at two_mappings*cuMemUnmap
     cudaFree(mapped);
-    // says wrong-free: 4096-byte block opened at*cudaIpcCloseMemHandle
+    // says wrong-free: 4096-byte allocation opened at*cudaIpcCloseMemHandle
     cudaFree(shared);
     DRIVER(cuIpcCloseMemHandle)(shared);
     // says double-free: by cuIpcCloseMemHandle
@@ -153,7 +153,7 @@ SCENARIO(free_causes) {
     cudaDeviceReset();
     // says double-free: by cudaDeviceReset*before it
     cudaFree(block);
-    // says interior-pointer: the 48-byte block
+    // says interior-pointer: the 48-byte allocation
     cudaFree((char *)pooled + 1);
     free(heap);
 }
@@ -171,7 +171,7 @@ SCENARIO(allocation_causes) {
     // says out-of-memory: which is -8
     cudaMalloc(&block, (size_t)-8);
     new_pinned(100);
-    // says out-of-memory: cannot pin that much; this process has pinned 100 bytes in 1 block
+    // says out-of-memory: cannot pin that much; this process has pinned 100 bytes in 1 allocation
     DRIVER(cuMemHostAlloc)(&block, 1UL << 30, 0);
     DRIVER(cuMemCreate)(&(uint64_t){0}, 500000, NULL, 0);
     // says out-of-memory: holds only 0 bytes*nvidia-smi
