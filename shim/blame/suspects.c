@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "checks/memory/inspection.h"
 #include "process/module.h"
 #include "state/allocations.h"
 #include "state/graph_marks.h"
@@ -10,6 +9,7 @@
 #include "state/probes.h"
 #include "util/hash.h"
 #include "util/scratch.h"
+#include "state/peers.h"
 
 enum { SUSPECTS_MAX = 2048, SLOTS = 2 * SUSPECTS_MAX };
 
@@ -239,38 +239,40 @@ static uint64_t first_suspect(const struct stream *stream, bool takes_back) {
     return min_u64(probes_first_suspect(stream), takes_back ? stream->history.confirmed : UINT64_MAX);
 }
 
-static bool may_have_faulted(const struct stream *stream) {
-    const struct context *context = stream->context;
-    return context && !context->is_healthy;
+static bool may_have_faulted(const struct fault_scope *fault, const struct context *context) {
+    for (size_t i = 0; i < fault->healthy_count; i++) {
+        if (fault->healthy[i] == context) return false;
+    }
+    return context != NULL;
 }
 
 /* What tokens have cleared is a suspect again once they are no longer believed. */
-static struct suspects gather(int code, const struct sieve *sieve) {
-    struct suspects suspects = {.sieve = sieve, .code = code};
+static struct suspects gather(const struct fault_scope *fault, const struct sieve *sieve) {
+    struct suspects suspects = {.sieve = sieve, .code = fault->code};
     bool takes_back = !progress_is_on && has_unconfirmed_tokens();
     FOR_EACH_STREAM(stream) history_read_progress(&stream->history);
     FOR_EACH_STREAM(stream) {
-        if (may_have_faulted(stream)) add_stream(&suspects, stream, first_suspect(stream, takes_back));
+        if (may_have_faulted(fault, stream->context)) add_stream(&suspects, stream, first_suspect(stream, takes_back));
     }
-    FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && !context->is_healthy;
+    FOR_EACH_CONTEXT(context) suspects.overflowed |= context->lost_work_order && may_have_faulted(fault, context);
     suspects.has_copies |= suspects.has_safe_copies && !suspects.count;
     bool is_named = sieve && suspects.count;
-    suspects.overflowed |= !is_named && suspects.bystanders.has_met_lost && bystanders_can_hide(NULL, code);
+    suspects.overflowed |= !is_named && suspects.bystanders.has_met_lost && bystanders_can_hide(NULL, fault->code);
     FOR_EACH_STREAM(stream) {
-        if (!is_named && may_have_faulted(stream)) add_endings(&suspects, stream, first_suspect(stream, takes_back));
+        if (!is_named && may_have_faulted(fault, stream->context)) add_endings(&suspects, stream, first_suspect(stream, takes_back));
     }
     return sorted(suspects);
 }
 
 /* Where the tokens leave nothing that can have faulted, either they are wrong or the cause is one that we do not see.
  */
-struct suspects suspects_of_fault(int code, const struct sieve *sieve) {
-    struct suspects suspects = gather(code, sieve);
+struct suspects suspects_of_fault(const struct fault_scope *fault, const struct sieve *sieve) {
+    struct suspects suspects = gather(fault, sieve);
     bool is_empty = !sieve && !suspects.count && !suspects.has_copies && !suspects.overflowed;
     if (!progress_is_on || !(suspects.is_inconsistent || (is_empty && has_unconfirmed_tokens()))) return suspects;
     progress_give_up(is_empty ? "the driver's record of progress showed no kernel running at a fault"
                               : "the driver's record of progress did not fit the order of a stream");
-    suspects = gather(code, sieve);
+    suspects = gather(fault, sieve);
     suspects.has_unknown |= is_empty;
     return suspects;
 }
@@ -279,7 +281,7 @@ struct suspects suspects_of_write(const struct stray_write *write) {
     struct suspects suspects = {.write = write};
     FOR_EACH_STREAM(stream) {
         const struct context *context = stream->context;
-        if (!context || history_is_checked(&stream->history) || !inspection_can_reach(context->gpu, write->context))
+        if (!context || history_is_checked(&stream->history) || !peers_can_reach(context->gpu, write->context))
             continue;
         history_read_progress(&stream->history);
         add_stream(&suspects, stream, stream->history.checked);

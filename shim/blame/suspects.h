@@ -37,6 +37,14 @@ struct sieve {
     const void *data;
 };
 
+enum { HEALTHY_MAX = 64 };
+
+struct fault_scope {
+    int code;
+    size_t healthy_count;
+    const struct context *healthy[HEALTHY_MAX]; /* those that were seen to work still */
+};
+
 struct suspects {
     const struct sieve *sieve;
     const struct stray_write *write; /* what they are suspected of; null for a fault */
@@ -57,8 +65,8 @@ struct suspects {
 /* Adds one piece of work, of this position; for a graph, its kernels. */
 void suspects_add_work(struct suspects *suspects, struct stream *stream, uint64_t position, const struct work *work);
 
-/* Those of every context that is not `is_healthy`, likeliest first. The sieve can be null. */
-struct suspects suspects_of_fault(int code, const struct sieve *sieve);
+/* Those of every context that is not healthy, likeliest first. The sieve can be null. */
+struct suspects suspects_of_fault(const struct fault_scope *fault, const struct sieve *sieve);
 
 /* Those since the red zones were last checked, likeliest first. */
 struct suspects suspects_of_write(const struct stray_write *write);

@@ -62,6 +62,10 @@ static void print_help(void) {
     for (const struct option_info *option = option_table; option < option_table + OPTION_COUNT; option++) {
         printf("  --%-23s %s\n", scratch_printf("%s%s", flag_name(option), value_names[option->type]), option->help);
     }
+    puts("\nThe values of --checks; standard means those with a *:");
+    for (const struct check_info *check = check_table; check < check_table + CHECK_COUNT; check++) {
+        if (check->choice != BUILT_IN) printf("  %c %-23s %s\n", check->choice == STANDARD ? '*' : ' ', check->name, check->help);
+    }
     puts("\nOf the wrapper alone:");
     for (size_t i = 0; i < COUNT_OF(own_flags); i++) {
         printf("  --%-23s %s\n", scratch_printf("%s%s", own_flags[i].name, own_flags[i].value), own_flags[i].help);

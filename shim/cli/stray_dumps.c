@@ -26,7 +26,7 @@ static const char *message_for(const struct finding *finding) {
 }
 
 static void add_finding(const struct dump *dump, long pid) {
-    struct finding finding = {.kind = "device-fault",
+    struct finding finding = {.kind = kinds_name(KIND_DEVICE_FAULT),
                               .severity = SEVERITY_ERROR,
                               .origin = {.pid = pid, .rank = -1},
                               .occasion = "in the dump of a process that ran unchecked, or was killed first"};

@@ -1,6 +1,5 @@
 #include "diagnose/bad_arguments.h"
 
-#include "checks/memory/padded.h"
 #include "stack/names.h"
 #include "state/peers.h"
 
@@ -25,12 +24,6 @@ static enum weight weight_of(const char *type, size_t size) {
     if (glob_matches(FUNCTION_POINTERS, type)) return WEIGHT_NONE;
     if (glob_matches("*[*&]?( restrict| const)", type)) return WEIGHT_TYPED;
     return type || size > WORD ? WEIGHT_IN_STRUCT : WEIGHT_UNTYPED;
-}
-
-static uintptr_t word_at(const struct faulted_launch *launch, size_t offset) {
-    uintptr_t word;
-    memcpy(&word, launch->arguments + offset, sizeof word);
-    return word;
 }
 
 /* Such as the end of a range, which is not followed. */
@@ -70,7 +63,7 @@ static struct candidate find_worst(const struct faulted_launch *launch) {
         enum weight most = weight_of(types[i], parameter.size);
         if (!launch->is_guilty && most != WEIGHT_TYPED) continue;
         for (size_t at = 0; most > worst.weight && at < parameter.size; at += WORD) {
-            struct pointer pointer = pointer_in_table(word_at(launch, parameter.offset + at));
+            struct pointer pointer = pointer_in_table(faulted_word(launch, parameter.offset + at));
             enum weight weight = judge(launch, &pointer, most);
             if (weight <= worst.weight) continue;
             worst = (struct candidate){weight, argument_name(i), types[i], pointer};
@@ -81,24 +74,24 @@ static struct candidate find_worst(const struct faulted_launch *launch) {
 }
 
 struct verdict {
-    const char *cause;
+    enum cause cause;
     struct phrase what, fix;
 };
 
 static struct verdict verdict_on(const struct pointer *pointer, const struct gpu *gpu) {
     if (pointer->state == POINTER_NULL) {
-        return (struct verdict){"null-pointer", phrase("a null pointer%s", pointer->address ? " plus an offset" : ""),
+        return (struct verdict){CAUSE_NULL_POINTER, phrase("a null pointer%s", pointer->address ? " plus an offset" : ""),
                                 phrase("allocate it before the launch, and see that the allocation succeeded")};
     }
     if (pointer->state == POINTER_FREED) {
-        return (struct verdict){"not-allocated",
+        return (struct verdict){CAUSE_NOT_ALLOCATED,
                                 phrase("%s an allocation that was freed before the launch, %s",
                                        pointer_offset(pointer).chars, phrase_of_release(&pointer->release).chars),
                                 phrase("free the allocation only after the last kernel that uses it")};
     }
     if (pointer->state == POINTER_LIVE) {
         int own = pointer->allocation.gpu;
-        return (struct verdict){"wrong-device",
+        return (struct verdict){CAUSE_WRONG_DEVICE,
                                 phrase("memory of GPU %d, which GPU %d has no access to", own, gpu->index),
                                 phrase("launch on GPU %d, copy the data with cudaMemcpyPeer, or call "
                                        "cudaDeviceEnablePeerAccess(%d, 0)",
@@ -108,7 +101,7 @@ static struct verdict verdict_on(const struct pointer *pointer, const struct gpu
         pointer_holds_allocation(pointer)
             ? "it holds a device pointer, so leave out an &, or copy the array of pointers to the device too"
             : "pass memory from cudaMalloc and fill it with cudaMemcpy, or use cudaMallocManaged";
-    return (struct verdict){"host-pointer", phrase("%s, which the GPU cannot reach", pointer_memory(pointer).chars),
+    return (struct verdict){CAUSE_HOST_POINTER, phrase("%s, which the GPU cannot reach", pointer_memory(pointer).chars),
                             phrase("%s%s", fix, pointer_variable_advice(pointer))};
 }
 
@@ -139,26 +132,6 @@ bool explain_bad_argument(const struct faulted_launch *launch, struct explanatio
     return explain_hint(explanation, "%s", verdict.fix.chars);
 }
 
-bool explain_guard(const struct faulted_launch *launch, struct explanation *explanation) {
-    struct allocation only = {0};
-    bool has_several = false;
-    for (size_t at = 0; at + WORD <= launch->work->argument_size; at += WORD) {
-        struct padded_view view;
-        if (!padded_find(word_at(launch, at), &view) || !view.is_guarded || view.is_hidden) continue;
-        has_several |= only.size && only.start != view.allocation.start;
-        only = view.allocation;
-    }
-    if (!only.size) return false;
-    explanation->likelihood = has_several ? "possible" : "likely";
-    explain_as(explanation, "out-of-range", "under guards, a read or write past the end of an allocation faults; %s",
-               has_several ? "its arguments point into several, and which it was cannot be told"
-                           : phrase("its arguments point into one, %s", phrase_of_allocation(&only).chars).chars);
-    struct pointer allocation = {.address = only.start, .state = POINTER_LIVE, .allocation = only};
-    if (!has_several) explain_pointer(explanation, "block", &allocation);
-    explain_hint(explanation, "compare the kernel's largest index with the size of the allocation");
-    return !has_several;
-}
-
 void explain_kernel_pointers(const struct faulted_launch *launch, struct explanation *explanation) {
     const struct kernel *kernel = launch->work->kernel;
     const char *types[PARAMETERS_MAX];
@@ -166,6 +139,6 @@ void explain_kernel_pointers(const struct faulted_launch *launch, struct explana
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         struct parameter parameter = kernel->parameters[i];
         if (weight_of(types[i], parameter.size) < WEIGHT_UNTYPED) continue;
-        explain_address(explanation, argument_name(i).chars, word_at(launch, parameter.offset));
+        explain_address(explanation, argument_name(i).chars, faulted_word(launch, parameter.offset));
     }
 }

@@ -12,12 +12,14 @@ struct faulted_launch {
     bool is_guilty;        /* else it is one suspect of several, and only plain evidence counts */
 };
 
+static inline uintptr_t faulted_word(const struct faulted_launch *launch, size_t offset) {
+    uintptr_t word;
+    memcpy(&word, launch->arguments + offset, sizeof word);
+    return word;
+}
+
 /* False, with nothing said, if there is none. */
 bool explain_bad_argument(const struct faulted_launch *launch, struct explanation *explanation);
-
-/* Under guards an access past the end of an allocation faults. Says so if the guilty launch got guarded allocations,
- * and returns whether it could name the one. */
-bool explain_guard(const struct faulted_launch *launch, struct explanation *explanation);
 
 /* Has the arguments that point into allocations described. */
 void explain_kernel_pointers(const struct faulted_launch *launch, struct explanation *explanation);

@@ -88,7 +88,7 @@ bool explain_capture(const struct failed_call *failed, struct explanation *expla
                       is_own(&captures[i]) ? "capture began" : "capture began on another thread", 0);
     }
     const struct capture *first = &captures[0];
-    explain_as(explanation, "capture-broken", "%s %s that %s began at %s", rule->why,
+    explain_as(explanation, CAUSE_CAPTURE_BROKEN, "%s %s that %s began at %s", rule->why,
                count > 1 ? phrase("one of %zu graph captures, such as the one", count).chars : "the graph capture",
                is_own(first) ? "this thread" : "another thread", phrase_of_site(first->began, NULL).chars);
     if (!is_own(first) && first->mode == CAPTURE_MODE_GLOBAL && goes_by_mode(failed, first)) {
@@ -101,6 +101,6 @@ bool explain_capture(const struct failed_call *failed, struct explanation *expla
 
 bool explain_capture_of_default(const struct failed_call *failed, struct explanation *explanation) {
     if (failed_stream(failed) > STREAM_LEGACY) return false;
-    explain_as(explanation, NULL, "the legacy default stream cannot be captured");
+    explain_as(explanation, CAUSE_NONE, "the legacy default stream cannot be captured");
     return explain_hint(explanation, "capture a stream from cudaStreamCreate, and put the graph's work on that");
 }

@@ -33,7 +33,7 @@ static bool is_null(const struct copy *copy, const struct end *end, struct expla
     (void)copy;
     uintptr_t address = end->pointer.address;
     if (end->pointer.state != POINTER_NULL) return false;
-    explain_as(explanation, "null-pointer", "%s is %s", end->side->name,
+    explain_as(explanation, CAUSE_NULL_POINTER, "%s is %s", end->side->name,
                address ? phrase("0x%" PRIxPTR ", a null pointer plus an offset", address).chars : "a null pointer");
     return explain_hint(explanation,
                         "allocate it before this call; if you do, see that the allocation succeeded, and "
@@ -44,7 +44,7 @@ static bool is_freed(const struct copy *copy, const struct end *end, struct expl
     (void)copy;
     const struct pointer *pointer = &end->pointer;
     if (pointer->state != POINTER_FREED) return false;
-    explain_as(explanation, "not-allocated", "%s is %s", end->side->name, pointer_freed_text(pointer).chars);
+    explain_as(explanation, CAUSE_NOT_ALLOCATED, "%s is %s", end->side->name, pointer_freed_text(pointer).chars);
     struct allocation below;
     bool may_overshoot =
         allocations_find_highest(0, pointer->address, &below) && (pointer->address - below.start) / 8 < below.size;
@@ -63,7 +63,7 @@ static bool has_short_pitch(const struct copy *copy, const struct end *end, stru
     const struct transfer *transfer = &copy->transfer;
     bool has_rows = transfer->height > 1 || copy->failed->code == CODE_INVALID_PITCH;
     if (!side_has_address(end->side) || !has_rows || end->side->pitch >= transfer->width) return false;
-    explain_as(explanation, NULL, "each row is %" PRIu64 " bytes wide, but the pitch of %s is only %" PRIu64,
+    explain_as(explanation, CAUSE_NONE, "each row is %" PRIu64 " bytes wide, but the pitch of %s is only %" PRIu64,
                transfer->width, end->side->name, end->side->pitch);
     return explain_hint(explanation,
                         "a pitch is the distance from one row to the next, in bytes: pass the one from "
@@ -76,7 +76,7 @@ static bool explain_direction(const struct copy *copy, const struct end *on_host
     const char *right = api_constant("cudaMemcpyKind", to_device ? COPY_HOST_TO_DEVICE : COPY_DEVICE_TO_HOST);
     const char *dst = transfer->dst.name;
     const char *src = transfer->src.name;
-    explain_as(explanation, "wrong-direction", "%s is %s and %s is %s, but %s", dst,
+    explain_as(explanation, CAUSE_WRONG_DIRECTION, "%s is %s and %s is %s, but %s", dst,
                to_device ? "on the device" : "host memory", src, to_device ? "host memory" : "on the device",
                transfer->kind ? phrase("kind is %s", transfer->kind).chars : "the call says otherwise");
     const struct side *on_device = to_device ? &transfer->dst : &transfer->src;
@@ -106,7 +106,7 @@ static bool is_on_host(const struct copy *copy, const struct end *end, struct ex
         return explain_direction(copy, end, explanation);
     }
     const char *name = end->side->name;
-    explain_as(explanation, "host-pointer", "%s is %s, but this call needs device memory there", name,
+    explain_as(explanation, CAUSE_HOST_POINTER, "%s is %s, but this call needs device memory there", name,
                pointer_memory(&end->pointer).chars);
     if (has_extra_ampersand) {
         return explain_hint(explanation, "%s is the address of a variable that holds a device pointer: leave out the &",
@@ -119,7 +119,7 @@ static bool is_on_host(const struct copy *copy, const struct end *end, struct ex
 static bool is_stray(const struct copy *copy, const struct end *end, struct explanation *explanation) {
     if (end->side->kind != SIDE_DEVICE || end->pointer.state != POINTER_UNKNOWN) return false;
     if (explain_near_miss(&copy->transfer, end->side, explanation)) return true;
-    explain_as(explanation, "not-allocated", "%s lies in no live allocation of device memory", end->side->name);
+    explain_as(explanation, CAUSE_NOT_ALLOCATED, "%s lies in no live allocation of device memory", end->side->name);
     return explain_hint(explanation,
                         "see that %s was set by an allocation that succeeded, in this process, and that "
                         "any offset added to it is right",
@@ -135,7 +135,7 @@ static bool is_on_another_gpu(const struct copy *copy, const struct end *end, st
         return false;
     }
     explanation->likelihood = "likely";
-    explain_as(explanation, "wrong-device", "%s is memory of GPU %d, but the current device is GPU %d", end->side->name,
+    explain_as(explanation, CAUSE_WRONG_DEVICE, "%s is memory of GPU %d, but the current device is GPU %d", end->side->name,
                allocation->gpu, gpu->index);
     return explain_hint(explanation, "call cudaSetDevice(%d) first, and use a stream of that GPU", allocation->gpu);
 }
@@ -145,7 +145,7 @@ static bool has_bad_kind(const struct copy *copy, struct explanation *explanatio
     const struct transfer *transfer = &copy->transfer;
     const struct arg *number = failed_number(copy->failed, "kind");
     if (number) {
-        explain_as(explanation, NULL, "kind is %d, which is no cudaMemcpyKind", (int)number->number);
+        explain_as(explanation, CAUSE_NONE, "kind is %d, which is no cudaMemcpyKind", (int)number->number);
         return explain_hint(explanation, "pass cudaMemcpyDefault or a direction; the size comes before the kind");
     }
     bool to_device = transfer->dst.kind >= SIDE_SYMBOL;
@@ -153,7 +153,7 @@ static bool has_bad_kind(const struct copy *copy, struct explanation *explanatio
     bool contradicts = (to_device && glob_matches("*ToHost", transfer->kind)) ||
                        (from_device && glob_matches("*HostTo*", transfer->kind));
     if (!contradicts) return false;
-    explain_as(explanation, "wrong-direction", "this call copies %s the device, but kind is %s",
+    explain_as(explanation, CAUSE_WRONG_DIRECTION, "this call copies %s the device, but kind is %s",
                to_device ? "to" : "from", transfer->kind);
     int right = !from_device ? COPY_HOST_TO_DEVICE : !to_device ? COPY_DEVICE_TO_HOST : COPY_DEVICE_TO_DEVICE;
     return explain_hint(explanation, "pass %s or cudaMemcpyDefault", api_constant("cudaMemcpyKind", right));

@@ -8,15 +8,13 @@
 #include "stack/module_file.h"
 #include "stack/names.h"
 
-#define CAUSE "out-of-range"
-
 enum { ALWAYS_NEAR = 4096, WRAPPERS_MAX = 1 << 24 };
 
 bool explain_negative_size(const struct transfer *transfer, struct explanation *explanation) {
     const uint64_t sizes[] = {transfer->width, transfer->height, transfer->depth};
     const char *names[] = {transfer->width_name, "the height", "the depth"};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        if ((int64_t)sizes[i] < 0) return explain_negative(explanation, CAUSE, names[i], sizes[i]);
+        if ((int64_t)sizes[i] < 0) return explain_negative(explanation, CAUSE_OUT_OF_RANGE, names[i], sizes[i]);
     }
     return false;
 }
@@ -70,7 +68,7 @@ static bool explain_excess(const struct transfer *transfer, const struct side *s
     uint64_t span = transfer_span(transfer, side);
     uint64_t needed = span > UINT64_MAX - offset ? UINT64_MAX : offset + span;
     const char *item = strchr(side->name, '[');
-    explain_as(explanation, CAUSE, "%s %s %s %s: %" PRIu64 " byte%s too many",
+    explain_as(explanation, CAUSE_OUT_OF_RANGE, "%s %s %s %s: %" PRIu64 " byte%s too many",
                item ? phrase("item %.*s of the batch", (int)strcspn(item + 1, "]"), item + 1).chars : "it",
                deed(transfer, side).chars, offset ? phrase("offset %" PRIu64 " of", offset).chars : "the start of",
                what, needed - size, needed - size == 1 ? "" : "s");
@@ -138,7 +136,7 @@ bool explain_near_miss(const struct transfer *transfer, const struct side *side,
     struct phrase where = !is_past ? phrase("%s before the start", phrase_of_size(before).chars)
                           : past   ? phrase("%s past the end", phrase_of_size(past).chars)
                                    : phrase("at the very end");
-    explain_as(explanation, CAUSE, "%s lies in no allocation: it is %s of the nearest, %s", side->name, where.chars,
+    explain_as(explanation, CAUSE_OUT_OF_RANGE, "%s lies in no allocation: it is %s of the nearest, %s", side->name, where.chars,
                phrase_of_allocation(allocation).chars);
     explain_place(explanation, "allocated", allocation->allocated, "the nearest allocation was made", 0);
     return explain_hint(explanation,

@@ -9,7 +9,7 @@ bool explain_device_number(const struct failed_call *failed, struct explanation 
     int count = 0;
     if (DRIVER(cuDeviceGetCount, &count) != CODE_SUCCESS || count == 0 || (asked >= 0 && asked < count)) return false;
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    explain_as(explanation, NULL, "there is no GPU %d: this process sees %s", asked,
+    explain_as(explanation, CAUSE_NONE, "there is no GPU %d: this process sees %s", asked,
                count == 1 ? "only GPU 0" : phrase("GPUs 0 to %d", count - 1).chars);
     return explain_hint(
         explanation, "pass a number below what cudaGetDeviceCount gives%s",

@@ -1,6 +1,7 @@
 #include "diagnose/explainers.h"
 
 #include "stack/cpython.h"
+#include "diagnose/diagnosers.h"
 
 #define LAUNCHES "*@(Launch*Kernel*|Node|NodeSetParams)"
 #define BAD_SHAPE CODE_INVALID_VALUE, CODE_INVALID_CONFIGURATION
@@ -36,9 +37,6 @@ static const struct row {
     {"@(cu@(da|Mem)@(Free?(Async|Host)|HostUnregister)|*IpcCloseMemHandle|cuMemUnmap)",
      {CODE_INVALID_VALUE, CODE_NOT_REGISTERED, CODE_NOT_SUPPORTED},
      explain_free},
-    {"*@(IpcGetMemHandle|PointerSetAttribute|CreateTextureObject|TexObjectCreate)",
-     {CODE_INVALID_VALUE, CODE_NOT_SUPPORTED},
-     explain_tool_limitation},
 
     {LAUNCHES, {BAD_SHAPE, CODE_COOPERATIVE_TOO_LARGE}, explain_shape},
     {"@(" LAUNCHES "|*@(Func|Kernel)SetAttribute*)", {BAD_SHAPE, CODE_OUT_OF_RESOURCES}, explain_shared_memory},
@@ -67,6 +65,7 @@ void explain_call(const struct call *call, int code, int runtime_version, struct
     for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (applies(row, &failed) && row->explain(&failed, explanation)) break;
     }
+    diagnosers_explain_call(&failed, explanation);
     for (const struct arg *arg = failed.args; arg < failed.args + failed.arg_count; arg++) {
         if (arg->type == ARG_POINTER) explain_address(explanation, arg->name, arg->number);
     }

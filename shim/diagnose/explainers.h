@@ -10,5 +10,5 @@ void explain_call(const struct call *call, int code, int runtime_version, struct
 typedef bool explainer(const struct failed_call *failed, struct explanation *explanation);
 
 explainer explain_bad_symbol, explain_capture, explain_capture_of_default, explain_copy, explain_device_number,
-    explain_fork, explain_free, explain_kernel_image, explain_no_driver, explain_null_result, explain_tool_limitation,
+    explain_fork, explain_free, explain_kernel_image, explain_no_driver, explain_null_result,
     explain_out_of_memory, explain_shape, explain_shared_memory, explain_threads, explain_wrong_device;

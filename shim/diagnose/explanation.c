@@ -5,8 +5,8 @@
 #include "diagnose/memory_kinds.h"
 #include "util/scratch.h"
 
-void explain_as(struct explanation *explanation, const char *cause, const char *why, ...) {
-    explanation->cause = cause;
+void explain_as(struct explanation *explanation, enum cause cause, const char *why, ...) {
+    explanation->cause = kinds_cause(cause);
     va_list args;
     va_start(args, why);
     vsnprintf(explanation->why, sizeof explanation->why, why, args);

@@ -11,6 +11,7 @@ struct explanation {
     const char *likelihood; /* null if it is sure, else "likely" or "possible" */
     char why[768];
     char hint[512];
+    bool is_about_free_memory; /* of a GPU */
 
     size_t pointer_count, place_count;
     struct named_pointer {
@@ -25,7 +26,7 @@ struct explanation {
     } places[PLACES_RELATED];
 };
 
-void explain_as(struct explanation *explanation, const char *cause, const char *why, ...) PRINTF_LIKE(3, 4);
+void explain_as(struct explanation *explanation, enum cause cause, const char *why, ...) PRINTF_LIKE(3, 4);
 
 /* Returns true, so that an explainer can end with it. */
 bool explain_hint(struct explanation *explanation, const char *hint, ...) PRINTF_LIKE(2, 3);

@@ -45,9 +45,9 @@ static const char *code_name(const struct failure *failure) {
     return api_code_name(&api_functions[has_runtime ? API_cudaFree_13 : API_cuInit_0], failure->code);
 }
 
-struct finding failure_finding(const struct failure *failure, const char *kind) {
+struct finding failure_finding(const struct failure *failure, enum kind kind) {
     struct finding finding = {
-        .kind = kind,
+        .kind = kinds_name(kind),
         .severity = SEVERITY_ERROR,
         .driver_log = failure->driver_log,
         .gpu = contexts_gpu(failure->context),

@@ -27,7 +27,7 @@ void failure_capture(struct failure *failure);
 void failure_ask_cuda(struct failure *failure);
 
 /* A finding with the call, its arguments, the error and the GPU. Call it inside lock_run. */
-struct finding failure_finding(const struct failure *failure, const char *kind);
+struct finding failure_finding(const struct failure *failure, enum kind kind);
 
 /* "cudaErrorInvalidValue (1), invalid argument" */
 const char *failure_error_text(const struct finding *finding);

@@ -10,7 +10,7 @@ static bool explain_live(const struct failed_call *failed, const struct pointer 
     const struct allocation *allocation = &pointer->allocation;
     const struct memory_kind *kind = &memory_kinds[allocation->kind];
     if (!glob_matches(kind->freed_by, failed->name)) {
-        explain_as(explanation, "wrong-free", "%s is %s, which %s cannot free: it is %s %s", name, kind->words,
+        explain_as(explanation, CAUSE_WRONG_FREE, "%s is %s, which %s cannot free: it is %s %s", name, kind->words,
                    failed->name, pointer_offset(pointer).chars, phrase_of_allocation(allocation).chars);
         return explain_hint(explanation, "call %s in its place",
                             failed_advice(failed, kind->runtime_free, kind->driver_free).chars);
@@ -18,7 +18,7 @@ static bool explain_live(const struct failed_call *failed, const struct pointer 
     if (failed->code == CODE_NOT_SUPPORTED) return false;
     if (allocation->kind == ALLOCATION_OTHER) {
         explanation->likelihood = "likely";
-        explain_as(explanation, "not-allocated",
+        explain_as(explanation, CAUSE_NOT_ALLOCATED,
                    "%s is memory that CUDA manages itself, such as a __device__ variable: no allocation returned it",
                    name);
         return explain_hint(explanation, "do not free it");
@@ -27,13 +27,13 @@ static bool explain_live(const struct failed_call *failed, const struct pointer 
 
     struct freed_allocation earlier;
     if (allocations_find_freed(pointer->address, &earlier) && earlier.allocation.start == pointer->address) {
-        explain_as(explanation, NULL, "%s was the start of an allocation that was freed %s, and is now %s %s", name,
+        explain_as(explanation, CAUSE_NONE, "%s was the start of an allocation that was freed %s, and is now %s %s", name,
                    phrase_of_release(&earlier.release).chars, pointer_offset(pointer).chars,
                    phrase_of_allocation(allocation).chars);
         explain_place(explanation, "freed", earlier.release.site, "the earlier allocation was freed", 0);
         return explain_hint(explanation, "free each allocation once, with the very pointer that CUDA returned for it");
     }
-    explain_as(explanation, "interior-pointer", "%s is %s %s, and only an allocation's start can be freed", name,
+    explain_as(explanation, CAUSE_INTERIOR_POINTER, "%s is %s %s, and only an allocation's start can be freed", name,
                pointer_offset(pointer).chars, phrase_of_allocation(allocation).chars);
     return explain_hint(explanation,
                         "keep the pointer that the allocation returned (0x%" PRIxPTR ") unchanged, and free that",
@@ -43,7 +43,7 @@ static bool explain_live(const struct failed_call *failed, const struct pointer 
 static bool explain_freed(const struct failed_call *failed, const struct pointer *pointer,
                           struct explanation *explanation) {
     bool is_start = pointer->address == pointer->allocation.start;
-    explain_as(explanation, is_start ? "double-free" : "not-allocated", "%s is %s", failed->args[0].name,
+    explain_as(explanation, is_start ? CAUSE_DOUBLE_FREE : CAUSE_NOT_ALLOCATED, "%s is %s", failed->args[0].name,
                pointer_freed_text(pointer).chars);
     if (glob_matches("*@(Reset|Ctx)*", pointer->release.call)) {
         return explain_hint(explanation,
@@ -59,7 +59,7 @@ static bool explain_host(const struct failed_call *failed, const struct pointer 
                          struct explanation *explanation) {
     const char *name = failed->args[0].name;
     bool unregisters = strstr(failed->name, "Unregister");
-    explain_as(explanation, "not-allocated", "%s is %s, and not memory that CUDA %s", name,
+    explain_as(explanation, CAUSE_NOT_ALLOCATED, "%s is %s, and not memory that CUDA %s", name,
                pointer_memory(pointer).chars, unregisters ? "registered" : "allocated");
     if (pointer_holds_allocation(pointer)) {
         return explain_hint(explanation, "%s is the address of a variable that holds such a pointer: leave out the &",
@@ -93,7 +93,7 @@ bool explain_free(const struct failed_call *failed, struct explanation *explanat
     if (failed->code == CODE_NOT_SUPPORTED) return false;
     if (pointer.state == POINTER_FREED) return explain_freed(failed, &pointer, explanation);
     if (pointer.state == POINTER_HOST) return explain_host(failed, &pointer, explanation);
-    explain_as(explanation, "not-allocated", "%s lies in no live allocation, nor in one that was freed lately",
+    explain_as(explanation, CAUSE_NOT_ALLOCATED, "%s lies in no live allocation, nor in one that was freed lately",
                arg->name);
     return explain_hint(explanation,
                         "pass the pointer that the allocation returned; start pointers as null, which is "

@@ -4,7 +4,7 @@
 
 #define ADVICE "compute it in size_t, since an int overflows at 2147483647, and see that no difference goes below zero"
 
-bool explain_negative(struct explanation *explanation, const char *cause, const char *name, uint64_t size) {
+bool explain_negative(struct explanation *explanation, enum cause cause, const char *name, uint64_t size) {
     explain_as(explanation, cause,
                "%s is %" PRIu64 ", which is %" PRId64 " as a signed number: it went negative or overflowed", name, size,
                (int64_t)size);

@@ -6,7 +6,7 @@ bool explain_kernel_image(const struct failed_call *failed, struct explanation *
     int minor = contexts_gpu_attribute(failed->gpu, DEVICE_MINOR);
     if (major == 0) return false;
     int architecture = major * 10 + minor;
-    explain_as(explanation, "no-kernel-image",
+    explain_as(explanation, CAUSE_NO_KERNEL_IMAGE,
                "GPU %d is sm_%d, and the kernel was compiled neither for it nor to PTX that it can use",
                failed->gpu->index, architecture);
     struct phrase for_python = phrase(

@@ -23,14 +23,14 @@ static int axis_over(const uint32_t extent[3], const struct gpu *gpu, int first_
 
 static bool explain_empty(const struct launch_shape *shape, struct explanation *explanation) {
     if (is_empty(shape->grid)) {
-        explain_as(explanation, "empty-grid", "the grid is %s, so it has no blocks",
+        explain_as(explanation, CAUSE_EMPTY_GRID, "the grid is %s, so it has no blocks",
                    args_format_extent(shape->grid).chars);
         return explain_hint(explanation,
                             "round the number of blocks up, as in (n + threads - 1) / threads, and skip "
                             "the launch when n is 0; an unused dimension is 1");
     }
     if (!is_empty(shape->block)) return false;
-    explain_as(explanation, "empty-grid", "the block is %s, so it has no threads",
+    explain_as(explanation, CAUSE_EMPTY_GRID, "the block is %s, so it has no threads",
                args_format_extent(shape->block).chars);
     return explain_hint(explanation,
                         "give it at least one thread in each dimension, and skip the launch when there is no work");
@@ -55,14 +55,14 @@ static bool explain_block(const struct launch_shape *shape, const struct gpu *gp
     uint64_t threads = extent_volume(shape->block);
     if (most > 0 && threads > (uint64_t)most) {
         bool is_flat = threads == shape->block[0];
-        explain_as(explanation, "block-too-large",
+        explain_as(explanation, CAUSE_BLOCK_TOO_LARGE,
                    "each block has %" PRIu64 " threads%s, but this GPU allows at most %d", threads,
                    is_flat ? "" : phrase(", as %s", args_format_extent(shape->block).chars).chars, most);
         return advise_on_block(shape, explanation);
     }
     int axis = axis_over(shape->block, gpu, DEVICE_BLOCK_X_MAX, &most);
     if (axis < 0) return false;
-    explain_as(explanation, "block-too-large", "the block's %c is %u threads, but this GPU allows at most %d there",
+    explain_as(explanation, CAUSE_BLOCK_TOO_LARGE, "the block's %c is %u threads, but this GPU allows at most %d there",
                AXES[axis], shape->block[axis], most);
     return explain_hint(explanation, "put the block's long side in x");
 }
@@ -71,7 +71,7 @@ static bool explain_grid(const struct launch_shape *shape, const struct gpu *gpu
     int most;
     int axis = axis_over(shape->grid, gpu, DEVICE_GRID_X_MAX, &most);
     if (axis < 0) return false;
-    explain_as(explanation, "grid-too-large", "the grid's %c is %u blocks, but this GPU allows at most %d there",
+    explain_as(explanation, CAUSE_GRID_TOO_LARGE, "the grid's %c is %u blocks, but this GPU allows at most %d there",
                AXES[axis], shape->grid[axis], most);
     if ((int32_t)shape->grid[axis] < 0) return explain_wrapped_int(explanation, shape->grid[axis]);
     return explain_hint(explanation,
@@ -89,7 +89,7 @@ static bool explain_cooperative(const struct refusal *refusal, const struct gpu 
     }
     int most = each * contexts_gpu_attribute(gpu, DEVICE_MULTIPROCESSORS);
     if (most == 0 || extent_volume(shape->grid) <= (uint64_t)most) return false;
-    explain_as(explanation, "grid-too-large",
+    explain_as(explanation, CAUSE_GRID_TOO_LARGE,
                "a cooperative grid must run all at once: it has %" PRIu64 " blocks, and this GPU holds %d of them",
                extent_volume(shape->grid), most);
     return explain_hint(explanation,

@@ -22,7 +22,7 @@ bool explain_threads(const struct failed_call *failed, struct explanation *expla
     uint64_t each = round_up((uint64_t)registers, REGISTER_STEP);
     bool has_bounds = each * round_up((uint64_t)most + 1, THREAD_STEP) <= (uint64_t)available;
     if (has_bounds || failed->code != CODE_OUT_OF_RESOURCES) {
-        explain_as(explanation, "block-too-large", "each block has %" PRIu64 " threads, but the kernel %s at most %d",
+        explain_as(explanation, CAUSE_BLOCK_TOO_LARGE, "each block has %" PRIu64 " threads, but the kernel %s at most %d",
                    threads, has_bounds ? "was compiled for" : "can run with", most);
         return explain_hint(explanation,
                             "launch at most %d threads in a block, or give the kernel __launch_bounds__(%" PRIu64 ")",
@@ -30,7 +30,7 @@ bool explain_threads(const struct failed_call *failed, struct explanation *expla
     }
     uint64_t counted = round_up(threads, THREAD_STEP);
     bool is_rounded = each != (uint64_t)registers || counted != threads;
-    explain_as(explanation, "too-many-registers",
+    explain_as(explanation, CAUSE_TOO_MANY_REGISTERS,
                "the kernel uses %d registers a thread, so a block of %" PRIu64 " threads needs %" PRIu64
                "%s, but this GPU has %d for a block",
                registers, threads, each * counted,

@@ -7,7 +7,6 @@
 #include "process/dynamic.h"
 #include "process/loader.h"
 
-#define CAUSE "no-driver"
 #define UPDATE "update the NVIDIA driver (nvidia-smi shows the newest CUDA that it supports)"
 
 struct installed {
@@ -64,7 +63,7 @@ static bool explain_too_old(const struct failed_call *failed, int version, struc
                          : failed->code == CODE_CALL_TOO_NEW
                              ? phrase("this call of %s needs a newer one", runtime_text(failed).chars)
                              : phrase("the program was built with %s", runtime_text(failed).chars);
-    explain_as(explanation, CAUSE, "the driver supports CUDA up to %s, but %s", newest.chars, need.chars);
+    explain_as(explanation, CAUSE_NO_DRIVER, "the driver supports CUDA up to %s, but %s", newest.chars, need.chars);
     return explain_hint(explanation, UPDATE ", or build with CUDA %s%s", newest.chars,
                         failed->code == CODE_PTX_TOO_NEW ? ", or with -arch=native so that no PTX is needed" : "");
 }
@@ -72,12 +71,12 @@ static bool explain_too_old(const struct failed_call *failed, int version, struc
 bool explain_no_driver(const struct failed_call *failed, struct explanation *explanation) {
     struct installed found = find_driver();
     if (failed->code == CODE_STUB_DRIVER) {
-        explain_as(explanation, CAUSE, "%s is the toolkit's stub, which is only for linking", found.detail.chars);
+        explain_as(explanation, CAUSE_NO_DRIVER, "%s is the toolkit's stub, which is only for linking", found.detail.chars);
         return explain_hint(
             explanation, "take its folder out of LD_LIBRARY_PATH and the run path, so that the real driver is found");
     }
     if (!found.is_loaded && failed->code == CODE_NO_DRIVER) {
-        explain_as(explanation, CAUSE, "the program was built with %s, but no NVIDIA driver can be loaded: %s",
+        explain_as(explanation, CAUSE_NO_DRIVER, "the program was built with %s, but no NVIDIA driver can be loaded: %s",
                    runtime_text(failed).chars, found.detail.chars);
         return explain_hint(explanation,
                             "run it on a machine with a GPU and its driver; start a container with --gpus all");
@@ -86,7 +85,7 @@ bool explain_no_driver(const struct failed_call *failed, struct explanation *exp
     if (failed->code != CODE_DRIVER_MISMATCH && failed->code != CODE_NO_FORWARD_COMPATIBILITY) {
         return explain_too_old(failed, found.version, explanation);
     }
-    explain_as(explanation, CAUSE, "%s, for CUDA %s, does not go with the driver in the kernel", found.detail.chars,
+    explain_as(explanation, CAUSE_NO_DRIVER, "%s, for CUDA %s, does not go with the driver in the kernel", found.detail.chars,
                version_text(found.version).chars);
     return explain_hint(explanation,
                         "reboot if the driver was just updated; else take CUDA's compat folder out of LD_LIBRARY_PATH");

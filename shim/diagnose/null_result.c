@@ -5,7 +5,7 @@ bool explain_null_result(const struct failed_call *failed, struct explanation *e
     const struct arg *result = &failed->args[0];
     if (result->number) result = failed_pointer(failed, "@(pitch|pPitch)");
     if (!result || result->number) return false;
-    explain_as(explanation, "null-pointer",
+    explain_as(explanation, CAUSE_NULL_POINTER,
                "%s is a null pointer, but must be the address of the variable that gets the result", result->name);
     if (result != &failed->args[0] || !glob_matches("*[Aa]lloc*", failed->name)) {
         return explain_hint(explanation, "pass the address of a variable, with &");

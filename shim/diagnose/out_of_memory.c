@@ -8,8 +8,6 @@
 #include "process/settings.h"
 #include "util/map.h"
 
-#define CAUSE "out-of-memory"
-
 struct holder {
     struct holder *next;
     struct site site;
@@ -85,7 +83,7 @@ static uint64_t request_of(const struct failed_call *failed) {
 
 static bool explain_on_host(const char *asked, struct explanation *explanation) {
     struct holdings held = list_holders(GPU_UNKNOWN, explanation);
-    explain_as(explanation, CAUSE, "%s, and the host cannot pin that much; this process has pinned %s", asked,
+    explain_as(explanation, CAUSE_OUT_OF_MEMORY, "%s, and the host cannot pin that much; this process has pinned %s", asked,
                amount(held.bytes, held.allocations).chars);
     return explain_hint(explanation,
                         "pin less: keep the data in ordinary memory, and copy through a small pinned buffer");
@@ -116,13 +114,13 @@ static bool advise(uint64_t request, size_t available, size_t total, const struc
 
 bool explain_out_of_memory(const struct failed_call *failed, struct explanation *explanation) {
     uint64_t request = request_of(failed);
-    if ((int64_t)request < 0) return explain_negative(explanation, CAUSE, "the size", request);
+    if ((int64_t)request < 0) return explain_negative(explanation, CAUSE_OUT_OF_MEMORY, "the size", request);
     struct phrase asked =
         request ? phrase("it asks for %s", phrase_of_size(request).chars) : phrase("it needs more memory");
     size_t available = 0;
     size_t total = 0;
     if (!failed->gpu || DRIVER(cuMemGetInfo_v2, &available, &total) != CODE_SUCCESS) {
-        explain_as(explanation, CAUSE, "%s, but this thread has no context, and making one takes memory too",
+        explain_as(explanation, CAUSE_OUT_OF_MEMORY, "%s, but this thread has no context, and making one takes memory too",
                    asked.chars);
         return explain_hint(explanation,
                             "see with nvidia-smi whether other processes fill the GPU; a limit on address "
@@ -130,9 +128,9 @@ bool explain_out_of_memory(const struct failed_call *failed, struct explanation 
     }
     if (strstr(failed->name, "Host")) return explain_on_host(asked.chars, explanation);
     explain_as(
-        explanation, CAUSE, "%s, and GPU %d has %s free of %s%s", asked.chars, failed->gpu->index,
-        phrase_of_size(available).chars, phrase_of_size(total).chars,
-        settings_check(CHECKS_WITH_ZONES) ? "; cudacheck's redzones or guards make each live allocation larger" : "");
+        explanation, CAUSE_OUT_OF_MEMORY, "%s, and GPU %d has %s free of %s", asked.chars, failed->gpu->index,
+        phrase_of_size(available).chars, phrase_of_size(total).chars);
+    explanation->is_about_free_memory = true;
     struct holdings held = list_holders(failed->gpu->index, explanation);
     return advise(request, available, total, &held, explanation);
 }

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "checks/memory/padded.h"
 #include "diagnose/memory_kinds.h"
 #include "process/module.h"
 #include "process/readable.h"
 #include "state/allocation_calls.h"
 #include "util/mappings.h"
+#include "diagnose/diagnosers.h"
 
 enum { FIRST_PAGE_END = 4096 };
 
@@ -20,8 +20,7 @@ struct pointer pointer_in_table(uintptr_t address) {
 
 struct pointer pointer_look_up(uintptr_t address) {
     struct pointer pointer = pointer_in_table(address);
-    struct padded_view hidden;
-    if (pointer.state == POINTER_UNKNOWN && !padded_find(address, &hidden) &&
+    if (pointer.state == POINTER_UNKNOWN && !diagnosers_hold(address) &&
         allocation_calls_ask_driver(address, &pointer.allocation)) {
         pointer.state = POINTER_LIVE;
         pointer.allocation.kind = ALLOCATION_OTHER;

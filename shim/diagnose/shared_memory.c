@@ -19,7 +19,7 @@ bool explain_shared_memory(const struct failed_call *failed, struct explanation 
     bool could_fit = total <= (uint64_t)most;
     if (could_fit && refusal->what == REFUSED_LIMIT) return false;
 
-    explain_as(explanation, "shared-memory",
+    explain_as(explanation, CAUSE_SHARED_MEMORY,
                "each block needs %" PRIu64 " bytes of shared memory (%d static and %u dynamic), but %s %d", total,
                fixed, dynamic, could_fit ? "the kernel's limit is" : "this GPU has at most",
                could_fit ? fixed + allowed : most);

@@ -211,3 +211,20 @@ bool transfer_of_call(const struct call *call, enum transfer_form form, size_t i
     }
     return true;
 }
+
+/* An array is on the device, and an address that the driver does not know is in pageable memory. */
+enum copy_end side_end(const struct side *side, struct allocation *allocation) {
+    if (!side_has_address(side)) return END_DEVICE;
+    struct pointer pointer = pointer_look_up(side_start(side));
+    *allocation = pointer.allocation;
+    if (pointer.state != POINTER_LIVE) return END_PAGEABLE;
+    if (allocation->kind == ALLOCATION_PINNED || allocation->kind == ALLOCATION_REGISTERED) return END_PINNED;
+    return allocation->on_host ? END_OTHER : END_DEVICE;
+}
+
+bool transfer_to_host(const struct transfer *transfer, struct allocation *from, bool *is_pinned) {
+    if (!transfer_is_copy(transfer) || side_end(&transfer->src, from) != END_DEVICE) return false;
+    enum copy_end dst = side_end(&transfer->dst, &(struct allocation){0});
+    if (is_pinned) *is_pinned = dst == END_PINNED;
+    return dst == END_PINNED || dst == END_PAGEABLE;
+}

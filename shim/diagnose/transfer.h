@@ -56,3 +56,16 @@ static inline uint64_t transfer_bytes(const struct transfer *transfer) {
 
 /* From the first byte that it touches on this side to after the last. UINT64_MAX if that overflows. */
 uint64_t transfer_span(const struct transfer *transfer, const struct side *side);
+
+/* Whether it reads any bytes. */
+static inline bool transfer_is_copy(const struct transfer *transfer) {
+    return transfer->src.kind != SIDE_ABSENT && transfer_span(transfer, &transfer->src) > 0;
+}
+
+enum copy_end { END_DEVICE, END_PAGEABLE, END_PINNED, END_OTHER };
+
+/* The memory that the side lies in, and its allocation if it has one. Never call it under the lock. */
+enum copy_end side_end(const struct side *side, struct allocation *allocation);
+
+/* Whether it copies from the device to the host. `from` gets the source's allocation; `is_pinned` can be null. */
+bool transfer_to_host(const struct transfer *transfer, struct allocation *from, bool *is_pinned);

@@ -3,28 +3,25 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-#include "checks/fault/dump_config.h"
-#include "checks/fault/dump_hold.h"
-#include "checks/fault/final_sync.h"
 #include "intercept/gate.h"
 #include "intercept/newer.h"
 #include "intercept/unchecked.h"
 #include "process/next.h"
 #include "report/lifetime.h"
 #include "util/preloadable.h"
+#include "state/notices.h"
 
 static THREAD_LOCAL bool is_announced; /* the exec in progress */
 
 static void announce(void) {
-    (dump_config_is_on ? dump_hold_before_exec : final_sync_before_exec)();
+    notices_send(NOTICE_EXEC, NULL);
     lifetime_at_exec(false);
 }
 
 static int after_exec(int result) {
     if (!is_announced) return result;
     int saved_errno = errno;
-    final_sync_after_failed_exec();
-    dump_hold_after_failed_exec();
+    notices_send(NOTICE_EXEC_FAILED, NULL);
     lifetime_at_exec(true);
     errno = saved_errno;
     return result;

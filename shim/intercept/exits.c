@@ -3,14 +3,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "checks/fault/dump_hold.h"
-#include "checks/fault/final_sync.h"
 #include "process/next.h"
 #include "report/lifetime.h"
+#include "state/notices.h"
 
 static _Noreturn void leave(int status) {
-    dump_hold_before_quick_exit();
-    final_sync_before_quick_exit();
+    notices_send(NOTICE_QUICK_EXIT, NULL);
     status = lifetime_exit(status);
     NEXT(_exit)(status);
     for (;;) syscall(SYS_exit_group, status);
@@ -30,8 +28,7 @@ EXPORTED void quick_exit(int status) {
 
 /* It comes after the program's own handlers. As with exit, a second call runs those that are left. */
 static void end_at_quick_exit(void) {
-    dump_hold_before_quick_exit();
-    final_sync_before_quick_exit();
+    notices_send(NOTICE_QUICK_EXIT, NULL);
     int changed = lifetime_exit(quick_status);
     if (changed != quick_status) quick_exit(changed);
 }

@@ -23,10 +23,14 @@ ALWAYS_INLINE static bool is_nested(const struct api_args *args) {
     return LIKELY(is_inside && last->call->args == last->args);
 }
 
+static bool has_same_route(const struct hook *a, const struct hook *b) {
+    return a->handler == b->handler && a->tracker == b->tracker && (a->tracker || a->chain == b->chain);
+}
+
 /* Another interposer between us and the driver brings one call here twice. */
 ALWAYS_INLINE static int dispatch(struct call *call, const struct call *enclosing) {
     const struct hook *hook = call->hook;
-    if (!hook->handler || (enclosing && enclosing->hook->handler == hook->handler)) {
+    if (!hook->handler || (enclosing && has_same_route(enclosing->hook, hook))) {
         return hook_forward(hook, call->args, hook->stack_words);
     }
     call->saved_errno = errno;
@@ -77,7 +81,7 @@ ALWAYS_INLINE static uint64_t run_as_outermost(const struct hook *hook, const st
     driver_log_rewind(0);
 
     int code = plain ? hook_forward(hook, args, 0) : dispatch(&call, NULL);
-    if (code != CODE_SUCCESS || call.fault || call.found_error || this_thread.awaits_retry ||
+    if (code != CODE_SUCCESS || call.fault || call.found_error || this_thread.followers ||
         (!plain && settings()->trace)) {
         check_result(&call, code);
     }

@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 
 #include "intercept/gate.h"
-#include "intercept/handlers.h"
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "process/lock.h"
@@ -11,6 +10,8 @@
 #include "process/settings.h"
 #include "util/hash.h"
 #include "util/map.h"
+#include "dispatch/routes.h"
+#include "intercept/proc_address.h"
 
 struct hook hooks[GATE_POOL_SIZE];
 static _Atomic size_t hook_count;
@@ -24,7 +25,8 @@ struct hook hooks_make(const struct api_function *function, void *real, struct r
     struct hook hook = {.function = function, .real = real, .runtime = runtime};
     hook.transparent = !function || settings()->disable;
     if (hook.transparent) return hook;
-    handlers_attach(&hook);
+    routes_attach(&hook);
+    if (strcmp(api_call(function), "cuGetProcAddress") == 0) hook.handler = proc_address_on_get;
     hook.stack_words = function->stack_words;
     hook.is_plain = !hook.handler && !hook.stack_words && !settings()->trace;
     return hook;

@@ -7,9 +7,13 @@
 #include "util/base.h"
 
 struct call;
+struct op;
 
 /* Does what a function needs beyond checking its result. It makes the real call with call_real. */
 typedef int call_handler(struct call *call);
+
+/* A check's part in an operation; see checks/op.h. */
+typedef int op_handler(struct op *op);
 
 /* Functions of the runtime that a hook belongs to, which leave its last error alone. Either can be null. */
 struct runtime_queries {
@@ -26,10 +30,11 @@ struct hook {
     uint8_t stack_words;
     bool per_thread;       /* stream 0 means the calling thread's own stream */
     int8_t stream_index;   /* of the argument that is a stream, or -1 */
-    uint8_t variant;       /* tells apart the functions that share a handler */
-    uint8_t check_variant; /* the same for the handler of a memory check */
-    call_handler *handler; /* or null */
-    call_handler *tracker; /* the handler whose place that of a memory check took, or null */
+    uint8_t variant; /* tells apart the functions that share a tracker */
+    uint8_t op, form; /* an enum op_kind, and how this function spells it */
+    call_handler *handler; /* the tracker, or what runs the chain; or null */
+    op_handler *const *chain; /* of the checks that watch it; or null */
+    call_handler *tracker; /* of state/; or null */
     struct runtime_queries runtime;
 };
 
@@ -80,11 +85,10 @@ static inline int call_real_with(struct call *call, int index, uint64_t word) {
     return code;
 }
 
-/* For the handler of a memory check: does what would have been done without it. */
-static inline int call_tracked(struct call *call) {
-    return call->hook->tracker ? call->hook->tracker(call) : call_real(call);
+static inline const char *call_name(const struct call *call) { return api_call(call->hook->function); }
+static inline bool call_reads_last_error(const struct call *call) {
+    return strcmp(call_name(call), "cudaGetLastError") == 0 || strcmp(call_name(call), "cudaPeekAtLastError") == 0;
 }
 
-static inline const char *call_name(const struct call *call) { return api_call(call->hook->function); }
 static inline uint64_t call_word(const struct call *call, int index) { return args_word(call->args, index); }
 static inline void *call_pointer(const struct call *call, int index) { return args_pointer(call->args, index); }

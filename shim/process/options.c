@@ -26,7 +26,19 @@ const struct options option_defaults = {
 
 const char blame_names[BLAME_COUNT][12] = {"progress", "marks", "history", "dump"};
 
-const char check_names[CHECK_COUNT][12] = {"redzones", "guards", "uninit", "leaks", "advice"};
+
+const struct check_info check_table[CHECK_COUNT] = {
+#define CHECK(id, name, choice, help, findings) {#name, choice, help},
+#include "checks.def"
+};
+
+static const char accepted_checks[] = "none, or any of "
+#define LISTED_BUILT_IN(name)
+#define LISTED_STANDARD(name) #name ", "
+#define LISTED_ON_REQUEST(name) #name ", "
+#define CHECK(id, name, choice, ...) LISTED_##choice(name)
+#include "checks.def"
+    "and standard, with commas between";
 
 static size_t length_without_spaces(const char *text, size_t length) {
     while (length > 0 && strchr(SPACES, text[length - 1])) length--;
@@ -74,8 +86,12 @@ static bool parse_checks(const char *list, void *out) {
     size_t words = 0;
     for (size_t length; *(list += strspn(list, "," SPACES)); list += length, words++) {
         length = strcspn(list, "," SPACES);
-        unsigned named = is_word(list, length, "standard") ? CHECKS_STANDARD : 0;
-        for (int bit = 0; bit < CHECK_COUNT; bit++) named |= is_word(list, length, check_names[bit]) << bit;
+        unsigned named = 0;
+        for (enum check_id id = 0; id < CHECK_COUNT; id++) {
+            const struct check_info *check = &check_table[id];
+            if (check->choice != BUILT_IN && is_word(list, length, check->name)) named |= 1U << id;
+            if (check->choice == STANDARD && is_word(list, length, "standard")) named |= 1U << id;
+        }
         if (!named && !is_word(list, length, "none")) return false;
         checks |= named;
     }
@@ -148,8 +164,7 @@ static const struct {
     [TYPE_GLOBS] = {parse_globs, sizeof(option_GLOBS), "globs with commas between, such as scatter*,reduce"},
     [TYPE_SECONDS] = {parse_seconds, sizeof(option_SECONDS), "a number of seconds, such as 10 or 0.5, or 0 for none"},
     [TYPE_BLAME] = {parse_blame, sizeof(option_BLAME), "progress, marks, history or dump"},
-    [TYPE_CHECKS] = {parse_checks, sizeof(option_CHECKS),
-                     "none, or any of redzones, guards, uninit, leaks, advice and standard, with commas between"},
+    [TYPE_CHECKS] = {parse_checks, sizeof(option_CHECKS), accepted_checks},
     [TYPE_ALIGNMENT] = {parse_alignment, sizeof(option_ALIGNMENT), "16, 32, 64, 128 or 256"},
     [TYPE_SIZE] = {parse_size, sizeof(option_SIZE), "a size in bytes, or with K, M, G or T, such as 2G"},
     [TYPE_HALT] = {parse_halt, sizeof(option_HALT), "0, 1 or abort"},

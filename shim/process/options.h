@@ -33,16 +33,23 @@ enum blame { BLAME_PROGRESS, BLAME_MARKS, BLAME_HISTORY, BLAME_DUMP, BLAME_COUNT
 
 extern const char blame_names[BLAME_COUNT][12];
 
-enum check { CHECK_REDZONES = 1, CHECK_GUARDS = 2, CHECK_UNINIT = 4, CHECK_LEAKS = 8, CHECK_ADVICE = 16 };
-
-enum {
-    CHECK_COUNT = 5,
-    CHECKS_STANDARD = CHECK_REDZONES | CHECK_UNINIT | CHECK_LEAKS | CHECK_ADVICE,
-    CHECKS_WITH_ZONES = CHECK_REDZONES | CHECK_GUARDS,
-    CHECKS_ON_GPU = CHECKS_WITH_ZONES | CHECK_UNINIT,
+enum check_id {
+#define CHECK(id, ...) CHECK_ID_##id,
+#include "checks.def"
+    CHECK_COUNT
 };
 
-extern const char check_names[CHECK_COUNT][12]; /* by the number of the bit */
+/* For sets of checks. */
+enum check_bit {
+#define CHECK(id, ...) CHECK_##id = 1 << CHECK_ID_##id,
+#include "checks.def"
+};
+
+extern const struct check_info {
+    char name[32];
+    enum { BUILT_IN, STANDARD, ON_REQUEST } choice;
+    char help[96];
+} check_table[CHECK_COUNT];
 
 #define SIZE_UNSET UINT64_MAX
 

@@ -18,7 +18,7 @@ static inline const struct options *settings(void) {
     return options ? options : settings_read();
 }
 
-/* Whether any of these of enum check is on. */
+/* Whether any of these of enum check_bit is on. */
 static inline bool settings_check(unsigned checks) { return settings()->checks & checks; }
 
 /* The variables that could not be used. They are kept until the first CUDA call: other processes stay silent. */

@@ -13,6 +13,6 @@ extern THREAD_LOCAL struct this_thread {
     void *spare_stack;               /* process/spare_stack.c; or null */
     _Atomic uint64_t *counts;        /* process/counters.c: its own, from its first call on; or null */
     size_t log_length;               /* state/driver_log.c */
-    bool awaits_retry;               /* checks/api/retries.c: retries_follow must hear of each call */
+    uint32_t followers; /* the bits of the checks that want NOTICE_RESULT for each of its calls */
     bool is_in_own_call; /* process/driver.h: what the driver logs now explains nothing that the program did */
 } this_thread;

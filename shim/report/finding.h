@@ -4,6 +4,7 @@
 #include "api/args.h"
 #include "api/cuda_abi.h"
 #include "stack/frames.h"
+#include "report/kinds.h"
 
 enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT };
 

@@ -34,7 +34,7 @@ static void set_rank(json_t *record) {
 static json_t *checks_json(unsigned checks) {
     json_t *names = checks ? json_array() : NULL;
     for (int bit = 0; bit < CHECK_COUNT; bit++) {
-        if (checks >> bit & 1) json_array_append_new(names, json_string(check_names[bit]));
+        if (checks >> bit & 1) json_array_append_new(names, json_string(check_table[bit].name));
     }
     return names;
 }

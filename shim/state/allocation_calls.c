@@ -3,6 +3,7 @@
 #include "process/driver.h"
 #include "state/captures.h"
 #include "state/streams.h"
+#include "state/extensions.h"
 
 bool allocation_calls_ask_driver(uintptr_t address, struct allocation *allocation) {
     static const int asked[] = {POINTER_MEMORY_TYPE, POINTER_IS_MANAGED, POINTER_DEVICE, POINTER_RANGE_START,
@@ -58,22 +59,39 @@ static struct allocation read_allocation(const struct call *call) {
     return allocation;
 }
 
-int allocation_calls_on_allocate(struct call *call) {
+int allocation_calls_allocate(struct call *call, struct allocation *made) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    struct allocation allocation = read_allocation(call);
-    if (allocation.start) allocations_add(&allocation);
+    *made = read_allocation(call);
+    if (made->start) allocations_add(made);
     return code;
 }
+
+int allocation_calls_on_allocate(struct call *call) { return allocation_calls_allocate(call, &(struct allocation){0}); }
 
 struct release allocation_calls_release(const struct call *call) {
     return (struct release){site_of(call, NULL), call_name(call->outermost), history_clock()};
 }
 
+static void save_extensions(const struct allocation *allocation, void *saved) {
+    size_t size = extensions_size(RECORD_ALLOCATION);
+    memcpy(saved, (const char *)allocation - size, size);
+}
+
+static void restore_extensions(const struct allocation *allocation, void *saved) {
+    size_t size = extensions_size(RECORD_ALLOCATION);
+    memcpy((char *)allocation - size, saved, size);
+}
+
 int allocation_calls_free_by(struct call *call, call_handler *free_it) {
-    struct freed_allocation freed = allocations_free(call_word(call, 0), allocation_calls_release(call));
+    uintptr_t start = call_word(call, 0);
+    char saved[extensions_size(RECORD_ALLOCATION) + 1];
+    bool is_saved = sizeof saved > 1 && allocations_visit_one(start, save_extensions, saved);
+    struct freed_allocation freed = allocations_free(start, allocation_calls_release(call));
     int code = free_it(call);
-    if (code != CODE_SUCCESS && freed.allocation.size) allocations_undo_free(&freed);
+    if (code == CODE_SUCCESS || !freed.allocation.size) return code;
+    allocations_undo_free(&freed);
+    if (is_saved) allocations_visit_one(start, restore_extensions, saved);
     return code;
 }
 

@@ -7,6 +7,7 @@
 #include "process/coverage.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
+#include "state/extensions.h"
 
 enum { ALLOCATION_COST = 96 }; /* with its node in the tree, and malloc's headers */
 
@@ -18,7 +19,7 @@ static _Atomic uint64_t forgotten_until; /* by history_clock, just after the las
 
 /* What twalk and tdestroy cannot pass to their callbacks. */
 static struct {
-    void (*visit)(const struct allocation *allocation, void *data);
+    allocation_visitor *visit;
     void *data;
     const struct context *owner;
     struct release release;
@@ -38,8 +39,8 @@ static struct allocation *overlapping(uintptr_t start, uintptr_t end) {
 }
 
 static void discard(struct allocation *allocation) {
-    free(allocation);
-    budget_give_back(BUDGET_ALLOCATIONS, ALLOCATION_COST);
+    extensions_free_record(RECORD_ALLOCATION, allocation);
+    budget_give_back(BUDGET_ALLOCATIONS, ALLOCATION_COST + extensions_size(RECORD_ALLOCATION));
 }
 
 static void take_out(struct allocation *allocation) {
@@ -65,8 +66,8 @@ static bool insert(struct allocation *added) {
 
 void allocations_add(const struct allocation *allocation) {
     if (allocation->size == 0) return;
-    bool has_room = budget_take(BUDGET_ALLOCATIONS, ALLOCATION_COST);
-    struct allocation *added = has_room ? malloc(sizeof *added) : NULL;
+    bool has_room = budget_take(BUDGET_ALLOCATIONS, ALLOCATION_COST + extensions_size(RECORD_ALLOCATION));
+    struct allocation *added = has_room ? extensions_new_record(RECORD_ALLOCATION, sizeof *added) : NULL;
     if (has_room && !added) discard(NULL);
     if (added) *added = *allocation;
     pthread_mutex_lock(&mutex);
@@ -179,12 +180,20 @@ static void visit_node(const void *node, VISIT order, int depth) {
     if (order == postorder || order == leaf) walk.visit(*(struct allocation *const *)node, walk.data);
 }
 
-void allocations_visit(void (*visit)(const struct allocation *allocation, void *data), void *data) {
+void allocations_visit(allocation_visitor *visit, void *data) {
     pthread_mutex_lock(&mutex);
     walk.visit = visit;
     walk.data = data;
     twalk(root, visit_node);
     pthread_mutex_unlock(&mutex);
+}
+
+bool allocations_visit_one(uintptr_t address, allocation_visitor *visit, void *data) {
+    pthread_mutex_lock(&mutex);
+    const struct allocation *allocation = overlapping(address, address + 1);
+    if (allocation) visit(allocation, data);
+    pthread_mutex_unlock(&mutex);
+    return allocation != NULL;
 }
 
 static void forget(void) {

@@ -71,5 +71,9 @@ bool allocations_forgot_free_since(uint64_t clock);
 bool allocations_find_lowest(uintptr_t start, uintptr_t end, struct allocation *found);
 bool allocations_find_highest(uintptr_t start, uintptr_t end, struct allocation *found);
 
-/* Shows each live allocation to `visit`, which must not use the table. */
-void allocations_visit(void (*visit)(const struct allocation *allocation, void *data), void *data);
+/* It must not use the table, and can use the allocation's extensions. */
+typedef void allocation_visitor(const struct allocation *allocation, void *data);
+
+/* These show it each live allocation, or the one that holds the address. The second returns whether there is one. */
+void allocations_visit(allocation_visitor *visit, void *data);
+bool allocations_visit_one(uintptr_t address, allocation_visitor *visit, void *data);

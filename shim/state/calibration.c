@@ -173,7 +173,7 @@ static struct architecture *architecture_of(const struct context *context) {
 
 int calibration_on_context(struct call *call) {
     int code = contexts_on_create(call);
-    if (code != CODE_SUCCESS || !progress_is_wanted()) return code;
+    if (code != CODE_SUCCESS || !needs.tokens) return code;
     struct context *context = contexts_find(contexts_created_by(call));
     struct trial trial = {.context = context, .architecture = architecture_of(context)};
     if (context && !trial.architecture->is_tried) own_stack_run(calibrate, &trial);

@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "checks/fault/dump_config.h"
 #include "process/counters.h"
 #include "process/driver.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
 #include "process/settings.h"
 #include "report/record.h"
+#include "state/extensions.h"
 
 enum { UUID_BYTES = 16 };
 
@@ -60,7 +60,7 @@ static struct context *unused_record(void) {
     FOR_EACH_CONTEXT(context) {
         if (!context->handle) return context;
     }
-    struct context *context = calloc(1, sizeof *context);
+    struct context *context = extensions_new_record(RECORD_CONTEXT, sizeof *context);
     if (!context) return NULL;
     context->next = first;
     first = context;
@@ -143,7 +143,6 @@ int contexts_on_create(struct call *call) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
     struct created created = {.handle = contexts_created_by(call), .kind = call->hook->variant};
-    dump_config_note_context(created.handle);
     if (retain_again(created.handle)) return code;
     created.gpu.index = (int)args_named(call->hook->function, call->args, "dev");
     if (created.kind == CONTEXT_GREEN) created.primary = primary_under_green(created.gpu.index);

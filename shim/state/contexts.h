@@ -25,14 +25,10 @@ struct context {
     atomic_int retains;             /* those of green contexts too */
     atomic_bool is_ending;          /* we may no longer call on it; it changes inside own_calls_hold_off */
 
-    bool is_healthy; /* under the lock, while another's fault is being traced */
-
     /* See streams.h. */
     struct stream *_Atomic legacy;
     atomic_bool has_new_blocking_work; /* since its legacy stream last waited for the blocking ones */
     _Atomic uint64_t lost_work_order;  /* by history_clock, of the last unfinished work that no history holds; or 0 */
-
-    struct zone_table *_Atomic table; /* see checks/memory/zone_table.h; or null */
 
     /* See marks.h. */
     _Atomic enum marks_state marks;

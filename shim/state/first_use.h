@@ -11,7 +11,7 @@ struct first_use {
     const char *call;
 };
 
-/* Call it after each cuInit that succeeds. Returns whether it was the first. */
-bool first_use_note(const struct call *call);
+/* The handler of cuInit. */
+int first_use_on_init(struct call *call);
 
 const struct first_use *first_use(void);

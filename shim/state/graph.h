@@ -36,7 +36,6 @@ struct graph {
     struct graph_edge *edges; /* of a graph with marks, if there was room */
     size_t edge_count;
     struct graph_source tokens;
-    bool gave_up; /* a wait for it ran into SYNC_LIMIT */
 };
 
 /* These give null if there is no room. Never call them, but for graph_copy, under the lock. */

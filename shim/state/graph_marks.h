@@ -1,4 +1,4 @@
-/* In sync mode, marks inside graphs. While a graph is being instantiated, each of its nodes has one node before it
+/* Marks inside graphs. While a graph is being instantiated, each of its nodes has one node before it
  * that writes "started" and one after it that writes "ended". The program's own graph gets them for that moment only.
  */
 #pragma once

@@ -2,10 +2,8 @@
 
 #include <stdlib.h>
 
-#include "process/coverage.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
-#include "process/settings.h"
 #include "state/driver_log.h"
 #include "state/graph_marks.h"
 #include "state/refusals.h"
@@ -84,7 +82,7 @@ static bool is_for_device_launch(const struct call *call) {
 int graphs_on_instantiate(struct call *call) {
     void *source = call_pointer(call, 1);
     struct graph *graph = graph_read(source);
-    bool wants_marks = options_sync_mode(settings()) && graph && graph->count > 1;
+    bool wants_marks = needs.graph_marks && graph && graph->count > 1;
     struct graph_marks marks = {0};
     if (wants_marks && !graph->refuses_marks && !is_for_device_launch(call)) marks = graph_marks_add(source, graph);
 
@@ -101,7 +99,6 @@ int graphs_on_instantiate(struct call *call) {
         return code;
     }
     if (graph) graph->repeats |= is_for_device_launch(call);
-    if (wants_marks && !marks.owner) coverage_add_gap("they take no marks", "sync mode inside some graphs");
     install(*(void **)call_pointer(call, 0), graph, &marks);
     return code;
 }
@@ -122,7 +119,6 @@ int graphs_on_update(struct call *call) {
     lock_acquire();
     const struct graph *before = graphs_get(call_pointer(call, 0));
     bool has_marks = before && before->marked_in;
-    bool gave_up = before && before->gave_up;
     bool repeats = !before || before->repeats;
     lock_release();
 
@@ -132,7 +128,6 @@ int graphs_on_update(struct call *call) {
     int code = call_real(call);
     if (code == CODE_GRAPH_UPDATE_REFUSED) hide_marks(call, &marks);
     graph_marks_remove(&marks);
-    if (graph) graph->gave_up = gave_up;
     if (graph) graph->repeats |= repeats;
     if (code == CODE_SUCCESS) {
         install(call_pointer(call, 0), graph, &marks);
@@ -199,7 +194,7 @@ NOINLINE void graphs_before_launch(struct launch *launch) {
     lock_acquire();
     struct graph *graph = graphs_get(launch->handle);
     if (graph && stream) graph->last_launch = (struct point){&stream->history, position + 1};
-    if (options_sync_mode(settings())) graph_marks_before_launch(graph, stream, position);
+    if (needs.graph_marks) graph_marks_before_launch(graph, stream, position);
     launch->search = has_tokens(graph, launch) ? graph_token_search(&graph->tokens, launch->handle) : NULL;
     lock_release();
 }

@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include "process/budget.h"
-#include "process/settings.h"
 
 enum { ARGUMENT_RING_MIN = 256, ARGUMENT_RING_MAX = 512 << 10 };
 
@@ -85,7 +84,7 @@ uint64_t history_add(struct history *history, const struct work *work) {
     added->added_at = ticks;
     added->arguments_at = history->arguments.end;
     if (work->kind == WORK_WAIT) history->waits_end = position + 1;
-    if (UNLIKELY(settings_check(CHECKS_WITH_ZONES)) && work_is_launch(work)) {
+    if (UNLIKELY(needs.finished_launches) && work_is_launch(work)) {
         if (history_is_checked(history)) set(&history->checked, position);
         set(&history->launches_end, position + 1);
     }
@@ -319,7 +318,7 @@ NOINLINE uint64_t history_read_mark(struct history *history) {
     if (history_mark_is_stale(history)) return history->marked_at;
     uint64_t position = end - min_u64((uint32_t)(end - low_half), end);
     pass((struct point){history, position}, false);
-    if (dump_config_is_on) pass((struct point){history, position}, true);
+    if (needs.proof) pass((struct point){history, position}, true);
     return position;
 }
 
@@ -342,7 +341,7 @@ static struct front read_tokens(struct history *history, bool is_mapped) {
     }
     leave(history);
     pass((struct point){history, max_u64(started, finished)}, false);
-    if (dump_config_is_on) pass((struct point){history, started}, true);
+    if (needs.proof) pass((struct point){history, started}, true);
     return front;
 }
 

@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-#include "checks/fault/dump_config.h"
 #include "state/endings.h"
+#include "state/needs.h"
 
 enum { HISTORY_MIN = 8, HISTORY_MAX = 4096, AWAITED_MAX = 2 * WAITS_KEPT };
 
@@ -35,7 +35,7 @@ struct history {
 
     uint64_t waits_end; /* after the last WORK_WAIT */
 
-    /* With red zones, a launch is kept after it has finished, until they have been checked. */
+    /* Under needs.finished_launches, a launch is kept until it has been checked. */
     _Atomic uint64_t launches_end; /* after the last such launch */
     _Atomic uint64_t checked;
 
@@ -69,7 +69,7 @@ static inline uint64_t history_first_unfinished(const struct history *history) {
 }
 /* No work before this has faulted. */
 static inline uint64_t history_cleared(const struct history *history) {
-    return UNLIKELY(dump_config_is_on) ? history->proven : history->finished;
+    return UNLIKELY(needs.proof) ? history->proven : history->finished;
 }
 /* A mark holds the low half of a position, so one from long ago would be misread. */
 static inline bool history_mark_is_stale(const struct history *history) {
@@ -117,7 +117,7 @@ void history_finish_before(struct history *history, uint64_t order);
 /* The same where only a token has shown it, so that a later wait can still hold that to the truth. */
 void history_believe_token(struct point point);
 
-/* Says that the red zones were checked after the work before this position had finished. */
+/* Says that the work before this position was checked after it had finished. */
 void history_check(struct history *history, uint64_t position);
 
 /* Copies the launches that finished last, newest first, and returns how many there are. */

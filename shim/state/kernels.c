@@ -5,18 +5,17 @@
 #include "process/driver.h"
 #include "process/lock.h"
 #include "process/readable.h"
-#include "process/settings.h"
 #include "process/thread_memory.h"
 #include "stack/names.h"
 #include "util/hash.h"
 #include "util/map.h"
+#include "state/extensions.h"
+#include "process/options.h"
 
 /* Those of NCCL, MSCCL, NVSHMEM, DeepEP and vLLM, and the one with which XLA holds a stream while it times others. */
 #define COMMUNICATION_KERNELS "nccl*,msccl*,*nvshmem*,*deep_ep::*,*cross_device_reduce*,*::DelayKernel"
 
 enum { RECENT = 256 };
-
-static const char NOTHING_SELECTED[] = "no kernel that was launched matches KERNELS";
 
 static struct map by_name;
 static struct map by_handle;
@@ -52,29 +51,19 @@ static void ask_driver(struct lookup *lookup) {
     }
 }
 
-static bool is_selected(const char *function) {
-    static bool any_selected;
-    const char *globs = settings()->kernels;
-    if (!globs) return true;
-    if (!options_globs_match(globs, function)) {
-        if (!any_selected) coverage_add_gap(NOTHING_SELECTED, "sync mode");
-        return false;
-    }
-    coverage_close_gap(NOTHING_SELECTED);
-    any_selected = true;
-    return true;
-}
-
 static struct kernel *new_kernel(const struct lookup *lookup) {
     const char *symbol = lookup->symbol ? lookup->symbol : "";
     const char *signature = names_signature(symbol);
     size_t layout_size = lookup->parameter_count * sizeof *lookup->parameters;
     size_t size = sizeof(struct kernel) + layout_size + strlen(symbol) + 1 + strlen(signature) + 1;
-    struct kernel *kernel = budget_take(BUDGET_KERNELS, MAP_BYTES_PER_KEY) ? budget_alloc(BUDGET_KERNELS, size) : NULL;
-    if (!kernel) {
+    size_t in_front = extensions_size(RECORD_KERNEL);
+    bool has_room = budget_take(BUDGET_KERNELS, MAP_BYTES_PER_KEY);
+    char *start = has_room ? budget_alloc(BUDGET_KERNELS, in_front + size) : NULL;
+    if (!start) {
         coverage_add_loss(1, "the memory for kernels is full", "the names and arguments of some launches");
         return NULL;
     }
+    struct kernel *kernel = (struct kernel *)(start + in_front);
     char *names = mempcpy(kernel->parameters, lookup->parameters, layout_size);
     kernel->symbol = names;
     kernel->signature = memcpy(stpcpy(names, symbol) + 1, signature, strlen(signature) + 1);
@@ -84,7 +73,6 @@ static struct kernel *new_kernel(const struct lookup *lookup) {
         kernel->argument_size =
             max_u64(kernel->argument_size, kernel->parameters[i].offset + kernel->parameters[i].size);
     }
-    kernel->selected = is_selected(names_function(signature));
     kernel->communicates = options_globs_match(COMMUNICATION_KERNELS, names_function(signature));
     return kernel;
 }

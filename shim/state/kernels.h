@@ -17,9 +17,7 @@ struct parameter {
 enum kernel_memory { KERNEL_MEMORY_UNKNOWN, KERNEL_MEMORY_GLOBAL, KERNEL_MEMORY_OF_ITS_OWN };
 
 struct kernel {
-    bool selected;       /* by KERNELS, or by its absence */
     bool communicates;   /* it waits for its peers, or for the host */
-    atomic_bool gave_up; /* a wait for it ran into SYNC_LIMIT */
     _Atomic enum kernel_memory memory;
     bool has_padding;               /* between its parameters */
     const char *symbol, *signature; /* empty if the driver gives no name */

@@ -8,13 +8,6 @@ enum { LAUNCHES_PER_CALL_MAX = 16 };
 /* The variants of the handler of launches. */
 enum launch_form { FORM_PLAIN, FORM_COOPERATIVE, FORM_CONFIG, FORM_LIST, FORM_GRID, FORM_BARE, FORM_GRAPH };
 
-/* What sync mode does about a launch. */
-enum launch_plan {
-    PLAN_LET_RUN,
-    PLAN_WAIT,
-    PLAN_KEEP_CLEAR, /* it may not end until the program goes on, so nothing behind it can be waited for */
-};
-
 struct launch {
     void *handle; /* of the kernel, or of the executable graph */
     void *stream_handle;
@@ -25,7 +18,7 @@ struct launch {
     /* launch_read does not touch these: zeroing the whole struct would be a tenth of what a launch costs us. */
     struct stream *stream; /* null if it is captured, or not tracked */
     bool is_captured;
-    enum launch_plan plan;
+    bool has_token; /* once the driver has accepted it */
     struct submission submission;
     struct graph_search *search; /* of a graph alone; see graphs_before_launch */
 };

@@ -1,4 +1,4 @@
-/* BLAME=marks: where a mark can change the blame. Hold the stream's `submitting`. */
+/* Under needs.marks: where a mark can change the blame. Hold the stream's `submitting`. */
 #pragma once
 
 #include "state/submit.h"

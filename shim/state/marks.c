@@ -1,10 +1,9 @@
 #include "state/marks.h"
 
-#include "process/coverage.h"
 #include "process/driver.h"
-#include "process/settings.h"
 #include "state/captures.h"
 #include "state/own_calls.h"
+#include "state/notices.h"
 
 /* These say that the stream or its context is unfit for any work, not that marks are. */
 static bool is_refusal(int code) {
@@ -15,12 +14,7 @@ static bool is_refusal(int code) {
 
 COLD static void give_up(struct context *context, const char *reason) {
     context->marks = MARKS_REFUSED;
-    if (settings()->blame == BLAME_MARKS) {
-        coverage_add_gap(reason, "marks, so faults are traced by history alone");
-        coverage_set_blame(BLAME_HISTORY);
-    }
-    if (settings()->kernel_timeout > 0)
-        coverage_add_gap(reason, "KERNEL_TIMEOUT%s", progress_is_on ? " for graphs" : "");
+    notices_send(NOTICE_MARKS_REFUSED, &(struct notice){.reason = reason});
 }
 
 static struct context *page_owner(struct context *context) {
@@ -36,7 +30,7 @@ COLD static void set_up(struct context *context) {
     }
     struct own_calls calls;
     if (own_calls_enter(&calls, context) && context->marks == MARKS_UNTRIED) {
-        size_t size = options_sync_mode(settings()) ? sizeof *context->page : sizeof context->page->streams;
+        size_t size = needs.graph_marks ? sizeof *context->page : sizeof context->page->streams;
         int code = own_calls_pin((void **)&context->page, size, &context->page_address);
         if (code == CODE_SUCCESS) context->marks = MARKS_READY;
         if (is_refusal(code)) give_up(context, "the driver refused to pin a page for marks");

@@ -8,7 +8,7 @@ enum { NODE_MARKS_MAX = 16384 };
 
 struct mark_page {
     _Atomic uint32_t streams[STREAMS_MAX];
-    _Atomic uint32_t nodes[NODE_MARKS_MAX]; /* in sync mode alone; see graph_marks.h */
+    _Atomic uint32_t nodes[NODE_MARKS_MAX]; /* under needs.graph_marks alone; see graph_marks.h */
 };
 
 /* The context whose page serves this one, with the page set up. Null where marks are refused. Never call it inside

@@ -25,3 +25,9 @@ bool peers_shut_out(const struct gpu *gpu, const struct allocation *allocation) 
     return (allocation->kind == ALLOCATION_DEVICE || allocation->kind == ALLOCATION_PITCHED) &&
            ways[gpu->index][allocation->gpu] == 0;
 }
+
+bool peers_can_reach(const struct gpu *from, const struct context *to) {
+    struct allocation plain = {.kind = ALLOCATION_DEVICE, .gpu = (int16_t)to->gpu->index};
+    struct allocation pooled = {.kind = ALLOCATION_STREAM_ORDERED, .gpu = plain.gpu};
+    return !peers_shut_out(from, &plain) || !peers_shut_out(from, &pooled);
+}

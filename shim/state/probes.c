@@ -45,7 +45,7 @@ static bool has_started_after(const struct stream *stream, uint64_t time) {
 }
 
 uint64_t probes_first_suspect(const struct stream *stream) {
-    if (!dump_config_is_on) return stream->history.finished;
+    if (!needs.proof) return stream->history.finished;
     FOR_EACH_STREAM(other) {
         if (other->context == stream->context && has_started_after(other, stream->history.finished_at))
             return stream->history.finished;

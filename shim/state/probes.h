@@ -7,7 +7,7 @@
 
 /* Whether the work should be one. It is none on a busy stream, where it would prove little soon. */
 static inline bool probes_are_due(const struct stream *stream, const struct work *work) {
-    return dump_config_is_on && work_is_launch(work) && history_is_idle(&stream->history);
+    return needs.proof && work_is_launch(work) && history_is_idle(&stream->history);
 }
 
 /* Call it before that is queued, with `submitting` held. Add a WORK_NOTHING first, or it could seem reached already. */

@@ -2,7 +2,7 @@
 
 #include "process/coverage.h"
 #include "process/peek.h"
-#include "process/settings.h"
+#include "state/notices.h"
 
 static const double LAG_SECONDS = 0.001;
 
@@ -19,15 +19,12 @@ NOINLINE enum progress progress_peek(struct slot_reader *reader, struct token to
     return progress_at(token, reader->values[((uintptr_t)token.slot - start) / sizeof *reader->values]);
 }
 
-bool progress_is_wanted(void) { return settings()->blame == BLAME_PROGRESS || settings()->blame == BLAME_DUMP; }
-
 void progress_switch_on(void) { progress_is_on = progress_of_graphs_is_on = true; }
 
 COLD void progress_give_up(const char *reason) {
     progress_is_on = false;
     if (!atomic_compare_exchange_strong(&failure, &(const char *){NULL}, reason)) return;
-    coverage_add_gap(reason, "the progress of kernels, so faults are traced by history alone");
-    if (settings()->blame == BLAME_PROGRESS) coverage_set_blame(BLAME_HISTORY);
+    notices_send(NOTICE_PROGRESS_LOST, &(struct notice){.reason = reason});
 }
 
 const char *progress_failure(void) { return failure; }

@@ -65,12 +65,9 @@ static inline enum progress progress_of(struct slot_reader *reader, struct token
                                                         : progress_peek(reader, token);
 }
 
-/* Whether the options ask for tokens. */
-bool progress_is_wanted(void);
-
 void progress_switch_on(void);
 
-/* Switches it off for good, and says so in the summary. `reason` must last. */
+/* Switches it off for good, and tells the checks. `reason` must last. */
 void progress_give_up(const char *reason);
 
 /* Why it was given up, or null. */

@@ -10,6 +10,7 @@
 #include "state/probes.h"
 #include "util/hash.h"
 #include "util/map.h"
+#include "state/extensions.h"
 
 enum { RECENT = 8, SPENT_KEPT = 32 };
 
@@ -93,7 +94,7 @@ static struct stream *unused_record(void) {
         if (!ending || ++spent > SPENT_KEPT) return oldest;
     }
     if (record_count == STREAMS_MAX) return oldest;
-    struct stream *stream = calloc(1, sizeof *stream);
+    struct stream *stream = extensions_new_record(RECORD_STREAM, sizeof *stream);
     if (!stream) return NULL;
     stream->index = record_count;
     stream->submitting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

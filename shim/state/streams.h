@@ -36,11 +36,7 @@ struct stream {
     _Atomic uint32_t rivals_begun, rivals_ended; /* see submit_begin_rival */
     struct token_source tokens;
 
-    _Atomic uint64_t held_until; /* after the last work that sync mode must not wait for */
     _Atomic uint64_t graphs_end; /* after the last graph */
-
-    /* For checks/memory/inspection.c: how much had finished before the last scan, and before the one in progress. */
-    uint64_t scanned, being_scanned;
 
     struct probe probes[2]; /* the last ones; see probes.h */
 

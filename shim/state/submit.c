@@ -1,8 +1,6 @@
 #include "state/submit.h"
 
-#include "process/coverage.h"
 #include "process/lock.h"
-#include "process/settings.h"
 #include "state/captures.h"
 #include "state/legacy.h"
 #include "state/mark_plan.h"
@@ -49,18 +47,18 @@ static bool needs_mark_to_show_start(const struct work *work) {
     return work_is_launch(work) && (work->kind == WORK_GRAPH || !progress_is_on);
 }
 
-static bool is_start_wanted(void) { return settings()->kernel_timeout > 0 || dump_config_is_on; }
+static bool is_start_wanted(void) { return needs.start_times || needs.proof; }
 
 /* A position that only the launch's mark or token can finish shows when the launch starts. */
 NOINLINE static void join_and_mark(struct submission *submission, const struct work *work,
                                    const struct launch_details *details, bool can_mark) {
     struct stream *stream = submission->stream;
     bool is_probe = probes_are_due(stream, work);
-    submission->is_timed = can_mark && settings()->kernel_timeout > 0 && needs_mark_to_show_start(work);
+    submission->is_timed = can_mark && needs.start_times && needs_mark_to_show_start(work);
     if (submission->is_timed || is_probe) history_add(&stream->history, &(struct work){.kind = WORK_NOTHING});
     submission->joined = legacy_join(stream);
     if (is_probe) probes_note(stream);
-    bool is_planned = settings()->blame == BLAME_MARKS && mark_plan_add(stream, work, details);
+    bool is_planned = needs.marks && mark_plan_add(stream, work, details);
     if (can_mark && (is_planned || submission->is_timed || is_probe)) submission->marked = marks_put(stream);
 }
 
@@ -70,7 +68,7 @@ void submit_begin(struct submission *submission, struct stream *stream, const st
     struct context *context = stream ? stream->context : NULL;
     if (!context) return;
     bool wants_marks =
-        UNLIKELY(settings()->blame == BLAME_MARKS || (is_start_wanted() && needs_mark_to_show_start(work)));
+        UNLIKELY(needs.marks || (is_start_wanted() && needs_mark_to_show_start(work)));
     bool can_mark = wants_marks && marks_prepare(context);
     if (UNLIKELY(!submit_lock(stream)) && !(stream = lock_twin(submission, stream))) return;
     if (stream->thread) stream_ends_watch_thread();
@@ -94,10 +92,7 @@ struct token submit_kernel_token(const struct submission *submission) {
     if (!submit_takes_token(submission)) return (struct token){0};
     struct token token = kernel_token_take(submission->stream);
     atomic_signal_fence(memory_order_acquire);
-    if (submission->stream->rivals_begun != submission->rivals_ended) token = (struct token){0};
-    if (!token.slot && settings()->kernel_timeout > 0)
-        coverage_add_loss(1, "their progress could not be read", "KERNEL_TIMEOUT for some launches");
-    return token;
+    return submission->stream->rivals_begun == submission->rivals_ended ? token : (struct token){0};
 }
 
 void submit_accept(const struct submission *submission, const struct acceptance *launch) {

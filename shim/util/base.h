@@ -19,6 +19,7 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0) /* the same for a branch */
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HOT __attribute__((hot)) /* puts the path of each call and launch on few pages */
+#define UNUSED __attribute__((unused))
 #define ON_LOAD __attribute__((constructor))
 
 /* A preloaded library's variables are in the static TLS block: reaching them takes no call and no allocation. */

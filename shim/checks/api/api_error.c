@@ -42,7 +42,7 @@ static const char *kernel_from_driver(const struct api_error *error) {
 
 static void add_finding(void *data) {
     struct api_error *error = data;
-    struct finding finding = failure_finding(&error->failure, "api-error");
+    struct finding finding = failure_finding(&error->failure, KIND_API_ERROR);
     struct stack stack = stack_symbolize(&error->failure.stack, error->note ? NOTE_DEPTH : RAW_STACK_DEPTH);
 
     finding.kernel = error->kernel;

@@ -41,6 +41,8 @@ struct awaited {
 
 static THREAD_LOCAL void *own;
 
+static bool is_following(void) { return this_thread.followers & CHECK_API; }
+
 static uint64_t size_of(const struct call *call) {
     const struct api_function *function = call->hook->function;
     struct arg args[ARGS_MAX];
@@ -93,7 +95,7 @@ static void end(struct awaited *awaited, size_t index, const char *retried_by) {
     struct failed *failed = &awaited->failures[index];
     struct attempt *attempt = failed->attempt;
     memmove(failed, failed + 1, (--awaited->count - index) * sizeof *failed);
-    this_thread.awaits_retry = awaited->count > 0;
+    if (!awaited->count) this_thread.followers &= ~CHECK_API;
     if (retried_by) {
         attempts_take_back(attempt, retried_by);
     } else {
@@ -111,7 +113,7 @@ bool retries_may_follow(const struct call *call, int code) {
 
 bool retries_repeat(const struct call *call, uint64_t site) {
     struct awaited *awaited = own;
-    if (!this_thread.awaits_retry) return false;
+    if (!is_following()) return false;
     struct request request = request_of(call);
     for (struct failed *failed = awaited->failures; failed < awaited->failures + awaited->count; failed++) {
         const struct request *first = &failed->request;
@@ -133,7 +135,7 @@ void retries_await(const struct call *call, uint64_t site, struct attempt *attem
     if (awaited->count == AWAITED_MAX) end(awaited, 0, NULL);
     awaited->failures[awaited->count++] =
         (struct failed){.request = request_of(call), .attempt = attempt, .site = site};
-    this_thread.awaits_retry = true;
+    this_thread.followers |= CHECK_API;
 }
 
 /* A retry that succeeds at the third try makes good the first failure too, whatever the second try's variable. */
@@ -171,6 +173,7 @@ static enum role role_of(const struct call *call) {
 
 /* HALT cannot wait long for a retry, and a launch is the sign that the program has gone on. */
 void retries_follow(const struct call *call, int code) {
+    if (!is_following()) return;
     struct awaited *awaited = own;
     enum role role = role_of(call);
     if (code == CODE_SUCCESS && role == ROLE_ALLOCATES) follow_allocation(awaited, call);
@@ -189,7 +192,7 @@ void retries_follow(const struct call *call, int code) {
 /* The failures are the parent's. */
 static void forget(void) {
     if (own) ((struct awaited *)own)->count = 0;
-    this_thread.awaits_retry = false;
+    this_thread.followers &= ~CHECK_API;
 }
 
 IN_FORKED_CHILD(forget)

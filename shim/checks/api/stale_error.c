@@ -61,13 +61,13 @@ static void add_finding(void *data) {
     const struct stale *stale = data;
     const char *reader = module_title(&stale->reader);
     const char *call = api_call(last.function);
-    struct finding finding = failure_finding(&stale->failure, "stale-error");
+    struct finding finding = failure_finding(&stale->failure, KIND_STALE_ERROR);
     finding.severity = SEVERITY_WARNING;
     finding.stack = site_stack((struct site){&stale->failure.stack, stale->failure.python}, NULL);
     finding.message = scratch_printf("%s gave %s an old error of %s: %s", finding.call, reader,
                                      module_title(&stale->setter), failure_error_text(&finding));
     struct explanation explanation = {0};
-    explain_as(&explanation, NULL, "the error is from %s at %s, and nothing cleared it, so %s may take it for its own",
+    explain_as(&explanation, CAUSE_NONE, "the error is from %s at %s, and nothing cleared it, so %s may take it for its own",
                call, phrase_of_site(last.site, NULL).chars, reader);
     explain_hint(&explanation,
                  "fix that call; if it may fail, call cudaGetLastError() right after it to clear the error");

@@ -11,6 +11,7 @@
 #include "process/dump_variables.h"
 #include "process/settings.h"
 #include "util/path.h"
+#include "state/needs.h"
 
 atomic_bool dump_config_is_on;
 static atomic_bool takes_requests;
@@ -61,7 +62,7 @@ static void switch_on(bool aborts) {
     if (!aborts) note_swallowing();
     if (!aborts || dump_config_is_on) return;
     note_earlier_file();
-    dump_config_is_on = true;
+    needs.proof = dump_config_is_on = true;
 }
 
 void dump_config_note(void) {

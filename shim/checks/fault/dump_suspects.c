@@ -26,12 +26,12 @@ static bool may_be_launch(const struct suspect *suspect, const void *data) {
 }
 
 /* The GPU can change a graph's arguments by itself, and then no launch has those of the dump. */
-struct suspects dump_suspects(int code, const struct dump *dump) {
+struct suspects dump_suspects(const struct fault_scope *fault, const struct dump *dump) {
     struct suspects suspects = {0};
     if (dump->kernel_count && dump->shape.grid[0])
-        suspects = suspects_of_fault(code, &(struct sieve){may_be_launch, dump});
+        suspects = suspects_of_fault(fault, &(struct sieve){may_be_launch, dump});
     if (!suspects.count)
-        suspects = suspects_of_fault(code, dump->kernel_count ? &(struct sieve){may_be_kernel, dump} : NULL);
+        suspects = suspects_of_fault(fault, dump->kernel_count ? &(struct sieve){may_be_kernel, dump} : NULL);
     if (dump->note.exception) suspects.has_copies = false;
     return suspects;
 }

@@ -5,4 +5,4 @@
 #include "coredump/dump.h"
 
 /* The suspects of a fault that agree with what the dump says. */
-struct suspects dump_suspects(int code, const struct dump *dump);
+struct suspects dump_suspects(const struct fault_scope *fault, const struct dump *dump);

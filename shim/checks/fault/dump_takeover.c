@@ -116,11 +116,12 @@ void dump_takeover_note_wish(void) {
 
 bool dump_takeover_program_wants_dumps(void) { return program_wants_dumps; }
 
-int dump_takeover_on_get(struct call *call) {
+int dump_takeover_on_get(struct op *op) {
+    struct call *call = op->call;
     char *value = call_pointer(call, 1);
     pthread_mutex_lock(&mutex);
     if (state.has_begun) put_programs();
-    int code = call_real(call);
+    int code = op_next(op);
     if (code == CODE_SUCCESS && value && (int)call_word(call, 0) == DUMP_PATH && state.hides_path) *value = '\0';
     if (state.has_begun) put_ours();
     pthread_mutex_unlock(&mutex);
@@ -134,14 +135,15 @@ static void warn_of_abort(void *unused) {
 }
 
 /* Without a value, the call only asks for the size. */
-int dump_takeover_on_set(struct call *call) {
+int dump_takeover_on_set(struct op *op) {
+    struct call *call = op->call;
     int attribute = (int)call_word(call, 0);
     const void *value = call_pointer(call, 1);
     pthread_mutex_lock(&mutex);
     bool is_shared = state.has_begun;
     bool skipped_abort = program_skips_abort();
     if (is_shared) put_programs();
-    int code = call_real(call);
+    int code = op_next(op);
     bool is_set = code == CODE_SUCCESS && value;
     if (is_set && (!is_shared || attribute == DUMP_PATH || attribute == DUMP_TAKES_REQUESTS))
         dump_config_note_setting(attribute, value);

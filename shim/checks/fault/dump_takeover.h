@@ -4,15 +4,15 @@
  */
 #pragma once
 
-#include "process/call.h"
+#include "checks/op.h"
 
 /* Call these before cuInit, and after it has succeeded. */
 void dump_takeover_prepare(void);
 void dump_takeover_begin(void);
 
 /* The handlers of cuCoredumpGetAttributeGlobal and cuCoredumpSetAttributeGlobal, with or without a wrapper. */
-int dump_takeover_on_get(struct call *call);
-int dump_takeover_on_set(struct call *call);
+int dump_takeover_on_get(struct op *op);
+int dump_takeover_on_set(struct op *op);
 
 /* From then on dumps have the contents and the place that they have without a wrapper. */
 void dump_takeover_note_wish(void);

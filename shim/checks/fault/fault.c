@@ -6,7 +6,6 @@
 #include "checks/fault/fault_causes.h"
 #include "checks/fault/fault_hint.h"
 #include "diagnose/failure.h"
-#include "process/counters.h"
 #include "process/coverage.h"
 #include "process/dump_variables.h"
 #include "process/lock.h"
@@ -16,40 +15,17 @@
 #include "state/poll.h"
 #include "util/hash.h"
 #include "util/scratch.h"
+#include "state/sticky.h"
+#include "checks/fault/dump_config.h"
 
-enum { HEALTHY_MAX = 64 };
-
-static struct {
-    uint64_t faults;
-    bool reset; /* since the last fault */
-    uint64_t launches_at_reset;
-    struct fault *_Atomic held; /* see fault_is_held; it is cleared under the lock */
-} state;
+static struct fault *_Atomic held; /* see fault_is_held; it is cleared under the lock */
 
 struct fault {
     struct failure failure;
     const char *occasion;
-    struct context *healthy[HEALTHY_MAX];
-    size_t healthy_count;
+    struct fault_scope scope;
     bool reported;
 };
-
-bool fault_is_standing(void) {
-    lock_acquire();
-    bool recovered = state.reset && counter_total(COUNTER_LAUNCHES) > state.launches_at_reset;
-    bool standing = state.faults > 0 && !recovered;
-    lock_release();
-    return standing;
-}
-
-void fault_note_reset(void) {
-    lock_acquire();
-    if (state.faults > 0 && !state.reset) {
-        state.reset = true;
-        state.launches_at_reset = counter_total(COUNTER_LAUNCHES);
-    }
-    lock_release();
-}
 
 /* A context that still works holds no suspects. That counts only if another is seen not to. */
 static void find_healthy_contexts(struct fault *fault) {
@@ -58,17 +34,15 @@ static void find_healthy_contexts(struct fault *fault) {
     FOR_EACH_CONTEXT(context) {
         int code = context->handle && context->retains > 0 ? poll_context(context) : CODE_NO_CONTEXT;
         any_faulted |= api_code_is_sticky(code);
-        if (code == CODE_SUCCESS && fault->healthy_count < HEALTHY_MAX) {
-            fault->healthy[fault->healthy_count++] = context;
+        if (code == CODE_SUCCESS && fault->scope.healthy_count < HEALTHY_MAX) {
+            fault->scope.healthy[fault->scope.healthy_count++] = context;
         }
     }
-    if (!any_faulted) fault->healthy_count = 0;
+    if (!any_faulted) fault->scope.healthy_count = 0;
 }
 
 static struct suspects find_suspects(const struct fault *fault, const struct dump *dump) {
-    for (size_t i = 0; i < fault->healthy_count; i++) fault->healthy[i]->is_healthy = true;
-    struct suspects suspects = dump_suspects(fault->failure.code, dump);
-    for (size_t i = 0; i < fault->healthy_count; i++) fault->healthy[i]->is_healthy = false;
+    struct suspects suspects = dump_suspects(&fault->scope, dump);
     if (api_code_is_from_kernel(fault->failure.code)) suspects.has_copies = false;
     return suspects;
 }
@@ -105,12 +79,12 @@ static void blame(struct finding *finding, const struct suspects *suspects, cons
 
 static void add_finding(struct fault *fault, const struct dump *dump) {
     fault->reported = true;
-    state.faults++;
-    state.reset = false;
+    uint64_t number = sticky_note_fault();
+    fault->scope.code = fault->failure.code;
 
     struct suspects suspects = find_suspects(fault, dump);
     const char *doubt = doubt_about(&suspects, fault->failure.code, dump);
-    struct finding finding = failure_finding(&fault->failure, "device-fault");
+    struct finding finding = failure_finding(&fault->failure, KIND_DEVICE_FAULT);
     finding.occasion = fault->occasion;
     finding.certain = !doubt && suspects_are_one(&suspects);
     blame(&finding, &suspects, dump);
@@ -128,26 +102,26 @@ static void add_finding(struct fault *fault, const struct dump *dump) {
     struct explanation explanation = {0};
     fault_explain(&finding, &suspects, &explanation);
     finding.hint = fault_hint(&finding, doubt, symbol);
-    findings_add(&finding, hash_number(HASH_START, state.faults));
+    findings_add(&finding, hash_number(HASH_START, number));
 }
 
 static void add_without_dump(void *data) {
     struct fault *fault = data;
-    if (state.held == fault) state.held = NULL;
-    if (fault_is_standing()) return; /* another thread came first */
+    if (held == fault) held = NULL;
+    if (sticky_is_standing()) return; /* another thread came first */
     add_finding(fault, &(struct dump){.note.problem = dump_config_is_on ? "the driver wrote no dump in time" : NULL});
 }
 
 bool fault_report(const struct call *call, const char *occasion, int code) {
     struct fault fault = {.failure = {.call = call, .code = code}, .occasion = occasion};
-    if (fault_is_standing()) {
+    if (sticky_is_standing()) {
         driver_abort_give_way(false);
         return false;
     }
     if (call) failure_capture(&fault.failure);
     failure_ask_cuda(&fault.failure);
     if (dump_config_is_on) {
-        atomic_compare_exchange_strong(&state.held, &(struct fault *){NULL}, &fault);
+        atomic_compare_exchange_strong(&held, &(struct fault *){NULL}, &fault);
         driver_abort_give_way(true);
     }
     find_healthy_contexts(&fault);
@@ -156,10 +130,10 @@ bool fault_report(const struct call *call, const char *occasion, int code) {
     return fault.reported;
 }
 
-bool fault_is_held(void) { return state.held != NULL; }
+bool fault_is_held(void) { return held != NULL; }
 
 static bool is_foreign(const struct dump *dump) {
-    return dump_config_file_is_shared() && dump->kernel_count && !dump_suspects(dump->code, dump).count;
+    return dump_config_file_is_shared() && dump->kernel_count && !dump_suspects(&(struct fault_scope){.code = dump->code}, dump).count;
 }
 
 void fault_report_dump(const struct dump *dump, const char *text) {
@@ -167,6 +141,6 @@ void fault_report_dump(const struct dump *dump, const char *text) {
         .note = {.problem = "the dump may be another process's, since " DUMP_FILE " has no %p", .has_aborted = true}};
     if (is_foreign(dump)) dump = &unused;
     struct fault own = {.failure = {.code = dump->code, .text = text}};
-    struct fault *held = state.held;
-    if (!fault_is_standing()) add_finding(held ? held : &own, dump);
+    struct fault *waiting = held;
+    if (!sticky_is_standing()) add_finding(waiting ? waiting : &own, dump);
 }

@@ -1,4 +1,4 @@
-/* The `device-fault` finding. A fault ruins its context, and every later call returns it again. */
+/* The `device-fault` finding. */
 #pragma once
 
 #include "coredump/dump.h"
@@ -13,9 +13,3 @@ void fault_report_dump(const struct dump *dump, const char *text);
 
 /* Whether a call has met a fault, and waits for its dump. */
 bool fault_is_held(void);
-
-/* Whether a fault was reported and no kernel has run in a new context since. */
-bool fault_is_standing(void);
-
-/* Call it when a context may have been destroyed. */
-void fault_note_reset(void);

@@ -6,6 +6,7 @@
 #include "diagnose/bad_arguments.h"
 #include "report/stack_text.h"
 #include "util/scratch.h"
+#include "diagnose/diagnosers.h"
 
 enum { SUSPECTS_SEARCHED = 64 };
 
@@ -30,7 +31,7 @@ static void explain_assert(struct finding *finding, struct explanation *explanat
         failed.threads > 1 ? phrase(" (%" PRIu64 " threads failed)", failed.threads) : phrase("%s", "");
     const uint32_t *block = failed.thread.block;
     const uint32_t *thread = failed.thread.first;
-    explain_as(explanation, NULL, "assert(%s) failed at %s:%d, in block (%u, %u, %u), thread (%u, %u, %u)%s",
+    explain_as(explanation, CAUSE_NONE, "assert(%s) failed at %s:%d, in block (%u, %u, %u), thread (%u, %u, %u)%s",
                phrase("%s", failed.condition).chars, stack_text_path(failed.place.file), failed.place.line, block[0],
                block[1], block[2], thread[0], thread[1], thread[2], others.chars);
     if (!finding->certain && !finding->dump.exception) return;
@@ -49,9 +50,9 @@ void fault_explain(struct finding *finding, const struct suspects *suspects, str
         struct faulted_launch launch = {&suspect->work, suspect->arguments, context ? context->gpu : NULL,
                                         finding->certain};
         bool is_explained = is_from_address && explain_bad_argument(&launch, explanation);
-        bool may_be_guard = !is_explained && finding->certain && code == CODE_ILLEGAL_ADDRESS;
-        bool names_block = may_be_guard && explain_guard(&launch, explanation);
-        if (finding->certain && !names_block) explain_kernel_pointers(&launch, explanation);
+        bool asks_checks = !is_explained && finding->certain && code == CODE_ILLEGAL_ADDRESS;
+        bool names_allocation = asks_checks && diagnosers_explain_fault(&launch, explanation);
+        if (finding->certain && !names_allocation) explain_kernel_pointers(&launch, explanation);
         if (is_explained) break;
     }
     explanation_attach(explanation, finding);

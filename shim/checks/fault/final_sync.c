@@ -3,10 +3,7 @@
 #include <stdlib.h>
 
 #include "checks/fault/driver_abort.h"
-#include "checks/fault/dump_hold.h"
 #include "checks/fault/fault.h"
-#include "checks/memory/overruns.h"
-#include "checks/memory/uninit.h"
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "process/fork_guard.h"
@@ -14,10 +11,11 @@
 #include "process/settings.h"
 #include "report/findings.h"
 #include "report/lifetime.h"
-#include "state/calibration.h"
 #include "state/own_calls.h"
 #include "state/poll.h"
 #include "state/probes.h"
+#include "state/sticky.h"
+#include "checks/fault/dump_config.h"
 
 #define NEVER_WAITED_FOR "work that the program never waited for"
 
@@ -27,7 +25,6 @@ static const char CUT_OFF[] = "it was not seen to end before the process called 
 static const char OUT_OF_TIME[] = "it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait";
 static const char AT_EXIT[] = "at exit: the program never waited for it";
 
-static atomic_bool armed; /* it stays set during a look, or each launch of another thread would order one more */
 static atomic_bool is_exiting;
 static THREAD_LOCAL bool is_before_exec;
 static _Atomic uint64_t waited_up_to; /* by history_clock: the exit does not wait twice for the same work */
@@ -82,7 +79,7 @@ static int poll_once(struct context *context, uint64_t began) {
 static int poll_until_done(struct context *context, double start) {
     uint64_t began = history_clock();
     int code = CODE_SUCCESS;
-    while (!fault_is_standing() && (code = poll_once(context, began)) == CODE_NOT_READY) {
+    while (!sticky_is_standing() && (code = poll_once(context, began)) == CODE_NOT_READY) {
         if (seconds_now() - start >= final_sync_time_limit()) {
             add_gap(OUT_OF_TIME);
             break;
@@ -95,26 +92,14 @@ static int poll_until_done(struct context *context, double start) {
 /* Returns whether it reported a fault. */
 static bool wait_for(struct context *context, double start, const struct call *call, const char *occasion) {
     int code = poll_until_done(context, start);
-    if (code == CODE_SUCCESS && dump_config_is_on && !fault_is_standing()) {
+    if (code == CODE_SUCCESS && dump_config_is_on && !sticky_is_standing()) {
         if (!probes_fence(context))
             coverage_add_gap("while dumps are on only a mark shows one, and none could be put",
                              "a fault of the last launches");
         code = poll_until_done(context, start);
     }
-    if (code == CODE_NOT_READY || fault_is_standing()) driver_abort_give_way(false);
+    if (code == CODE_NOT_READY || sticky_is_standing()) driver_abort_give_way(false);
     return api_code_is_sticky(code) && fault_report(call, occasion, code);
-}
-
-/* `ending` can be null. Its quarantine is emptied, since a pool's allocations would outlive it. */
-static void check_memory(const struct call *call, const struct context *ending) {
-    uninit_check_finished(call);
-    if (!settings_check(CHECKS_WITH_ZONES)) return;
-    struct inspection inspection = {.depth = INSPECT_ALL, .may_wait_for = ending, .empties = true};
-    if (overruns_inspect(call, inspection).is_complete || fault_is_standing()) return;
-    FOR_EACH_STREAM(stream) {
-        if (history_is_checked(&stream->history)) continue;
-        coverage_add_gap("the GPU could not run the last check", "overruns by the last launches");
-    }
 }
 
 static void leave_unchecked(void) {
@@ -137,38 +122,39 @@ static bool synchronize(enum interruption unsafe, double start, const char *occa
     uint64_t began = history_clock();
     FOR_EACH_CONTEXT(context) wait_for(context, start, NULL, occasion);
     waited_up_to = began;
-    check_memory(NULL, NULL);
+    notices_send(NOTICE_FINAL_SYNC, NULL);
     errno = saved_errno;
     return findings_error_events() > errors && settings()->halt != HALT_NEVER;
 }
 
-/* A launch after the look orders another, and all of them share one limit. A signal handler that calls exit has CUDA
+/* A launch after this sync orders another, and all of them share one limit. One during it does not, or a thread
+ * that keeps launching would order them without end. A signal handler that calls exit has CUDA
  * clean up anyway. */
 static void at_exit(void) {
     static _Atomic double seconds_spent;
     static atomic_int syncs_without_time;
-    if (!armed || !lifetime_is_running()) return;
+    if (!work_is_announced || !lifetime_is_running()) return;
     if (seconds_spent >= final_sync_time_limit() && ++syncs_without_time > SYNCS_WITHOUT_TIME_MAX) {
         add_gap(OUT_OF_TIME);
         return;
     }
-    fork_guard_atexit(at_exit); /* for an exit that cuts this look short */
+    fork_guard_atexit(at_exit); /* for an exit that cuts this sync short */
     double start = seconds_now() - seconds_spent;
     bool must_halt = synchronize(INTERRUPTED_CUDA, start, AT_EXIT);
     seconds_spent = seconds_now() - start;
     is_exiting = true;
-    armed = false;
+    work_is_announced = false;
     if (must_halt) lifetime_halt();
 }
 
 /* A signal handler that calls _exit counts on nothing being run. */
 void final_sync_before_quick_exit(void) {
-    if (!armed || !lifetime_is_running()) return;
+    if (!work_is_announced || !lifetime_is_running()) return;
     if (synchronize(INTERRUPTED_PROGRAM, seconds_now(), AT_EXIT)) lifetime_halt_at_once();
-    armed = false;
+    work_is_announced = false;
 }
 
-/* The look at exit stays armed, since the exec can fail. */
+/* The sync at exit stays armed, since the exec can fail. */
 void final_sync_before_exec(void) {
     if (is_exiting || !lifetime_is_running()) return;
     is_before_exec = true;
@@ -186,22 +172,18 @@ void final_sync_after_failed_exec(void) {
 
 /* By the first launch the runtime has registered its own handler, so ours runs before that. */
 void final_sync_arm(void) {
-    if (armed || atomic_exchange(&armed, true)) return;
     is_exiting = false; /* a later exit handler can launch */
     fork_guard_atexit(at_exit);
-    dump_hold_arm();
 }
 
 /* The handler of any runtime shuts the driver down, and libraries such as cuBLAS bring their own. A forked
  * child has no driver, and can find the lock of atexit held for good. */
-int final_sync_on_retain(struct call *call) {
+void final_sync_note_runtime(void) {
     static atomic_int times;
-    int code = calibration_on_context(call);
-    if (code != CODE_NOT_INITIALIZED && armed && times < RUNTIMES_MAX && ++times) fork_guard_atexit(at_exit);
-    return code;
+    if (work_is_announced && times < RUNTIMES_MAX && ++times) fork_guard_atexit(at_exit);
 }
 
-void final_sync_before_end(const struct call *call, struct context *context, double start) {
-    if (lifetime_is_running()) call->outermost->found_error |= wait_for(context, start, call->outermost, NULL);
-    if (lifetime_is_running() && context->table) check_memory(call, context);
+void final_sync_before_end(const struct notice *notice) {
+    struct call *outermost = notice->call->outermost;
+    if (lifetime_is_running()) outermost->found_error |= wait_for(notice->context, notice->start, outermost, NULL);
 }

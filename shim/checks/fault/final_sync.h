@@ -2,16 +2,16 @@
  * ends, for the work that is unfinished then, but only for a second, or for SYNC_LIMIT if that is set. */
 #pragma once
 
-#include "state/contexts.h"
+#include "state/notices.h"
 
 /* In seconds. */
 double final_sync_time_limit(void);
 
-/* Call it after each launch. */
+/* Call it at NOTICE_FIRST_WORK. */
 void final_sync_arm(void);
 
-/* The handler of cuDevicePrimaryCtxRetain, which each runtime calls once it has started. */
-int final_sync_on_retain(struct call *call);
+/* Call it when a primary context is retained, as each runtime does once it has started. */
+void final_sync_note_runtime(void);
 
 /* For the ways out that run no exit handlers. */
 void final_sync_before_quick_exit(void);
@@ -19,5 +19,5 @@ void final_sync_before_quick_exit(void);
 void final_sync_before_exec(void);
 void final_sync_after_failed_exec(void);
 
-/* Call it before `call` ends the context. Its limit counts from `start` (see seconds_now). */
-void final_sync_before_end(const struct call *call, struct context *context, double start);
+/* The handler of NOTICE_CONTEXT_ENDING. */
+notice_handler final_sync_before_end;

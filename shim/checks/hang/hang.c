@@ -1,10 +1,7 @@
-#include "checks/hang/hang.h"
-
+/* KERNEL_TIMEOUT: a thread watches the progress of each launch, and makes the `hang` finding. */
 #include <signal.h>
 
 #include "blame/blame.h"
-#include "checks/fault/driver_abort.h"
-#include "checks/fault/fault.h"
 #include "process/coverage.h"
 #include "process/lock.h"
 #include "process/settings.h"
@@ -14,6 +11,8 @@
 #include "state/poll.h"
 #include "util/hash.h"
 #include "util/scratch.h"
+#include "checks/check.h"
+#include "state/sticky.h"
 
 static const double SHORTEST_TICK = 0.001;
 static const double LONGEST_TICK = 0.05;
@@ -21,14 +20,16 @@ static const double LONGEST_TICK = 0.05;
 static atomic_bool is_watching;
 
 /* The launch that each stream is running. The watching thread alone uses these. */
-static struct run {
+struct run {
     bool is_running, reported;
     uint64_t position;
     double seen_at;
     double timed_from; /* later than `seen_at` if another launch may have kept it off the GPU */
-} runs[STREAMS_MAX];
+};
 
-static struct run *run_on(const struct stream *stream) { return &runs[stream->index]; }
+static struct extension runs = {.of = RECORD_STREAM, .size = sizeof(struct run)};
+
+static struct run *run_on(const struct stream *stream) { return extension_of(stream, &runs); }
 
 /* A launch that its stream has reached still waits if an earlier one, or one of higher priority, fills the GPU. */
 static bool goes_before(const struct stream *other, const struct stream *stream) {
@@ -88,7 +89,7 @@ static void add_finding(void *data) {
         if (may_hold_back(other, stream)) add_run(&suspects, other);
     }
     const struct context *context = stream->context;
-    struct finding finding = {.kind = "hang", .severity = SEVERITY_ERROR, .gpu = context ? context->gpu : NULL};
+    struct finding finding = {.kind = kinds_name(KIND_HANG), .severity = SEVERITY_ERROR, .gpu = context ? context->gpu : NULL};
     bool is_part_of_graph = suspects.count && suspects.items[0].in_graph;
     finding.certain = suspects_are_one(&suspects) && !suspects.has_copies && !is_part_of_graph;
     blame_suspects(&finding, &suspects);
@@ -104,19 +105,21 @@ static void add_finding(void *data) {
     findings_add(&finding, hash_number(hash_number(HASH_START, stream->index), run_on(stream)->position));
 }
 
-/* To its token or its marks, a kernel that has faulted runs for ever. */
+static bool is_hung(struct context *context) {
+    if (sticky_is_standing() || !lifetime_is_running()) return false;
+    int code = poll_known_fault(context);
+    return !api_code_is_sticky(code) && code != CODE_SHUTTING_DOWN && !sticky_is_standing();
+}
+
+/* A kernel that has faulted looks the same, and that is another check's to report. */
 static void report(struct stream *stream) {
     struct context *context = stream->context;
     run_on(stream)->reported = true;
-    driver_abort_give_way(false);
-    if (!context || fault_is_standing() || !lifetime_is_running()) return;
-    int code = poll_known_fault(context);
-    if (api_code_is_sticky(code)) {
-        fault_report(NULL, "when KERNEL_TIMEOUT ran out", code);
-    } else if (!fault_is_standing() && code != CODE_SHUTTING_DOWN) {
-        lock_run(add_finding, stream);
-    }
-    if (lifetime_should_halt()) lifetime_halt_at_once();
+    if (!context) return;
+    uint64_t errors = findings_error_events();
+    notices_send(NOTICE_STALLED, &(struct notice){.context = context, .reason = "when KERNEL_TIMEOUT ran out"});
+    if (is_hung(context)) lock_run(add_finding, stream);
+    if (findings_error_events() > errors && lifetime_should_halt()) lifetime_halt_at_once();
 }
 
 static bool observe_all(double now) {
@@ -147,7 +150,8 @@ static void *watch(void *unused) {
     }
 }
 
-NOINLINE void hang_watch(void) {
+/* The thread ends when the GPU is idle. */
+static void keep_watching(void) {
     atomic_thread_fence(memory_order_seq_cst); /* a thread that is leaving must see the launch */
     if (is_watching || atomic_exchange(&is_watching, true)) return;
     sigset_t all;
@@ -162,3 +166,27 @@ NOINLINE void hang_watch(void) {
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
+
+static int on_launch(struct op *op) {
+    int code = op_next(op);
+    if (code != CODE_SUCCESS) return code;
+    for (const struct launch *each = op->launches.items; each < op->launches.items + op->launches.count; each++) {
+        if (each->work.kind == WORK_KERNEL && submit_takes_token(&each->submission) && !each->has_token)
+            coverage_add_loss(1, "their progress could not be read", "KERNEL_TIMEOUT for some launches");
+    }
+    keep_watching();
+    return code;
+}
+
+static void on_marks_refused(const struct notice *notice) {
+    coverage_add_gap(notice->reason, "KERNEL_TIMEOUT%s", progress_is_on ? " for graphs" : "");
+}
+
+static bool start(void) {
+    if (settings()->kernel_timeout <= 0) return false;
+    extension_reserve(&runs);
+    return needs.start_times = true;
+}
+
+const struct check hang_check = {
+    .start = start, .on[OP_LAUNCH] = on_launch, .notify[NOTICE_MARKS_REFUSED] = on_marks_refused};

@@ -57,7 +57,7 @@ static void explain(const struct access *access, bool in_driver, struct explanat
         why = phrase("was freed %s", phrase_of_release(&pointer->release).chars);
         fix = phrase("free the allocation only after its last use");
     }
-    explain_as(explanation, NULL, "%s 0x%" PRIxPTR ", %s %s, which %s", deed, pointer->address,
+    explain_as(explanation, CAUSE_NONE, "%s 0x%" PRIxPTR ", %s %s, which %s", deed, pointer->address,
                pointer_offset(pointer).chars, phrase_of_allocation(&pointer->allocation).chars, why.chars);
     explain_hint(explanation, "%s", fix.chars);
     explain_pointer(explanation, "address", pointer);
@@ -72,7 +72,7 @@ static void add_finding(void *data) {
     frames = stack_without_c_library(frames);
     const struct context *owner = access->pointer.allocation.owner;
     struct finding finding = {
-        .kind = "host-access",
+        .kind = kinds_name(KIND_HOST_ACCESS),
         .severity = SEVERITY_ERROR,
         .message = scratch_printf("segmentation fault: the host touched %s%s",
                                   access->pointer.state == POINTER_FREED ? "freed " : "",

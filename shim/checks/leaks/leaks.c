@@ -1,14 +1,12 @@
-#include "checks/leaks/leaks.h"
-
+/* The `leak` finding. A destructor may still try to free an allocation after its context has ended or CUDA has shut
+ * down, so all leaks are reported last of all, at exit. */
 #include <stdlib.h>
 
-#include "checks/fault/fault.h"
 #include "diagnose/memory_kinds.h"
 #include "diagnose/phrase.h"
 #include "process/coverage.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
-#include "process/settings.h"
 #include "report/findings.h"
 #include "report/lifetime.h"
 #include "stack/libraries.h"
@@ -16,6 +14,8 @@
 #include "util/map.h"
 #include "util/scratch.h"
 #include "util/text.h"
+#include "checks/check.h"
+#include "state/sticky.h"
 
 /* Pools and libraries that are linked into the program. */
 #define KEEPING_FUNCTIONS                                                                                  \
@@ -44,11 +44,12 @@ struct counted {
 /* All under the lock. */
 static struct {
     struct map by_site, by_address;
-    struct map tried; /* the addresses of live allocations whose free failed, each with its site */
     struct group *groups;
 } state;
 
 static atomic_bool is_armed;
+
+static struct extension free_was_tried = {.of = RECORD_ALLOCATION, .size = sizeof(bool)};
 
 struct gathering {
     const struct context *owner; /* or null for all */
@@ -69,14 +70,15 @@ static struct group *group_for(const struct allocation *allocation) {
     return group;
 }
 
+static bool can_leak(enum allocation_kind kind) {
+    return kind != ALLOCATION_REGISTERED && kind != ALLOCATION_IPC && kind != ALLOCATION_GRAPH;
+}
+
 static void gather(const struct allocation *allocation, void *data) {
     const struct gathering *gathering = data;
-    if (allocation->kind == ALLOCATION_REGISTERED || allocation->kind == ALLOCATION_IPC ||
-        allocation->kind == ALLOCATION_GRAPH)
-        return;
+    if (!can_leak(allocation->kind)) return;
     if (gathering->owner && allocation->owner != gathering->owner) return;
-    const void *tried = map_take(&state.tried, allocation->start);
-    if (tried && tried == allocation->allocated.native) return;
+    if (*(const bool *)extension_of(allocation, &free_was_tried)) return;
     struct group *group = group_for(allocation);
     if (!group) return;
     group->bytes += allocation->size;
@@ -89,25 +91,30 @@ static void gather(const struct allocation *allocation, void *data) {
     if (!map_put(&state.by_address, allocation->start, counted)) free(counted);
 }
 
-void leaks_end_with(const struct call *call, const struct context *context) {
+static void on_context_ended(const struct notice *notice) {
     if (!is_armed) return;
-    const char *name = call_name(call->outermost);
+    const char *name = call_name(notice->call->outermost);
     lock_acquire();
-    allocations_visit(gather, &(struct gathering){context, strstr(name, "Release") ? NULL : name});
+    allocations_visit(gather, &(struct gathering){notice->context, strstr(name, "Release") ? NULL : name});
     lock_release();
 }
 
-void leaks_note_failure(const struct call *call) {
-    if (!is_armed || !glob_matches("cu@(da|Mem)@(Free?(Async|Host)|Unmap)", call_name(call))) return;
+static void note_try(const struct allocation *allocation, UNUSED void *data) {
+    *(bool *)extension_of(allocation, &free_was_tried) = true;
+}
+
+/* What the program tried to free is no leak. */
+static void on_result(const struct notice *notice) {
+    const struct call *call = notice->call;
+    if (!notice->has_failed || !is_armed || !glob_matches("cu@(da|Mem)@(Free?(Async|Host)|Unmap)", call_name(call))) return;
     uintptr_t address = call_word(call, 0);
-    struct allocation allocation;
     lock_acquire();
     struct counted *counted = map_take(&state.by_address, address);
     if (counted) {
         counted->group->bytes -= counted->size;
         counted->group->allocations--;
-    } else if (allocations_find(address, &allocation)) {
-        map_put(&state.tried, allocation.start, (void *)allocation.allocated.native);
+    } else {
+        allocations_visit_one(address, note_try, NULL);
     }
     lock_release();
     free(counted);
@@ -136,7 +143,7 @@ static bool can_be_judged(struct site site) {
 }
 
 static struct finding finding_for(const struct group *group) {
-    return (struct finding){.kind = "leak", .severity = SEVERITY_WARNING, .stack = site_stack(group->site, NULL)};
+    return (struct finding){.kind = kinds_name(KIND_LEAK), .severity = SEVERITY_WARNING, .stack = site_stack(group->site, NULL)};
 }
 
 struct sifting {
@@ -183,7 +190,7 @@ static void add_finding(void *data) {
 /* After a fault no allocation can be freed. */
 static void report(void) {
     coverage_close_gap(NO_EXIT);
-    if (fault_is_standing()) {
+    if (sticky_is_standing()) {
         coverage_add_gap("a kernel faulted", "leaks");
         return;
     }
@@ -198,11 +205,24 @@ static void report(void) {
     lock_release();
 }
 
-void leaks_arm(void) {
-    if (!settings_check(CHECK_LEAKS) || is_armed || atomic_exchange(&is_armed, true)) return;
-    coverage_add_gap(NO_EXIT, "leaks");
-    lifetime_call_at_exit(report);
+static int on_allocate(struct op *op) {
+    if (can_leak(op->allocation.kind) && !is_armed && !atomic_exchange(&is_armed, true)) {
+        coverage_add_gap(NO_EXIT, "leaks");
+        lifetime_call_at_exit(report);
+    }
+    return op_next(op);
 }
+
+static bool start(void) {
+    extension_reserve(&free_was_tried);
+    return true;
+}
+
+const struct check leaks_check = {
+    .start = start,
+    .on[OP_ALLOCATE] = on_allocate,
+    .notify = {[NOTICE_RESULT] = on_result, [NOTICE_CONTEXT_ENDED] = on_context_ended},
+};
 
 static void forget(void) { memset(&state, 0, sizeof state); }
 

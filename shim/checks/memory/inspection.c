@@ -6,22 +6,28 @@
 #include "checks/memory/quarantine.h"
 #include "state/peers.h"
 #include "state/poll.h"
+#include "state/extensions.h"
 
-bool inspection_can_reach(const struct gpu *from, const struct context *to) {
-    struct allocation plain = {.kind = ALLOCATION_DEVICE, .gpu = (int16_t)to->gpu->index};
-    struct allocation pooled = {.kind = ALLOCATION_STREAM_ORDERED, .gpu = plain.gpu};
-    return !peers_shut_out(from, &plain) || !peers_shut_out(from, &pooled);
-}
+/* How much of a stream had finished before the last scan, and before the one in progress. Under zone_table_lock. */
+struct scans {
+    uint64_t finished, finishing;
+};
+
+static struct extension scans = {.of = RECORD_STREAM, .size = sizeof(struct scans)};
+
+static struct scans *scans_of(const struct stream *stream) { return extension_of(stream, &scans); }
+
+void inspection_start(void) { extension_reserve(&scans); }
 
 static bool has_news(const struct stream *stream, enum inspection_depth depth) {
-    uint64_t scanned = max_u64(stream->scanned, stream->history.checked);
-    return stream->history.launches_end > scanned && (depth != INSPECT_FINISHED || stream->being_scanned > scanned);
+    uint64_t scanned = max_u64(scans_of(stream)->finished, stream->history.checked);
+    return stream->history.launches_end > scanned && (depth != INSPECT_FINISHED || scans_of(stream)->finishing > scanned);
 }
 
 static bool needs_scan(const struct context *context, enum inspection_depth depth) {
     FOR_EACH_STREAM(stream) {
         const struct context *from = stream->context;
-        if (from && has_news(stream, depth) && inspection_can_reach(from->gpu, context)) return true;
+        if (from && has_news(stream, depth) && peers_can_reach(from->gpu, context)) return true;
     }
     return depth == INSPECT_ALL;
 }
@@ -36,7 +42,7 @@ static void report_damage(struct zone_table *table, const struct inspection *ins
 
 /* Returns whether the writes of all launches that had finished were seen. */
 static bool inspect(struct context *context, const struct inspection *inspection, struct padded **taken) {
-    struct zone_table *table = context->table;
+    struct zone_table *table = zone_table_of(context);
     bool empties = inspection->empties && context == inspection->may_wait_for;
     zone_table_settle(table);
     bool is_due = quarantine_is_due(table, empties);
@@ -61,16 +67,16 @@ struct inspection_result inspection_run(const struct inspection *inspection) {
     zone_table_lock();
     FOR_EACH_STREAM(stream) {
         if (!history_is_idle(&stream->history)) history_read_progress(&stream->history);
-        stream->being_scanned = stream->history.finished;
+        scans_of(stream)->finishing = stream->history.finished;
     }
     FOR_EACH_CONTEXT(context) {
-        if (!context->table || context->table->state != ZONE_TABLE_READY) continue;
+        if (!zone_table_of(context) || zone_table_of(context)->state != ZONE_TABLE_READY) continue;
         is_complete &= inspect(context, inspection, &taken);
-        is_parting |= context->table->parting > 0;
+        is_parting |= zone_table_of(context)->parting > 0;
     }
     FOR_EACH_STREAM(stream) {
-        if (is_complete) stream->scanned = stream->being_scanned;
-        if (!is_parting && !history_is_checked(&stream->history)) history_check(&stream->history, stream->scanned);
+        if (is_complete) scans_of(stream)->finished = scans_of(stream)->finishing;
+        if (!is_parting && !history_is_checked(&stream->history)) history_check(&stream->history, scans_of(stream)->finished);
     }
     zone_table_unlock();
     quarantine_release(taken, inspection->may_wait_for);
@@ -78,7 +84,7 @@ struct inspection_result inspection_run(const struct inspection *inspection) {
 }
 
 void inspection_end_with(struct context *context) {
-    struct zone_table *table = context->table;
+    struct zone_table *table = zone_table_of(context);
     if (!table) return;
     zone_table_lock();
     for (uint32_t pair = 0; pair < table->pairs_end; pair++) {

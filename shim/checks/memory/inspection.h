@@ -26,10 +26,10 @@ struct inspection_result {
     bool gave_back;   /* memory */
 };
 
-struct inspection_result inspection_run(const struct inspection *inspection);
+/* Call it as a check starts. */
+void inspection_start(void);
 
-/* Whether any launch on that GPU could write to this context's allocations. */
-bool inspection_can_reach(const struct gpu *from, const struct context *to);
+struct inspection_result inspection_run(const struct inspection *inspection);
 
 /* Call it once the context has ended, to give up its allocations. Stream-ordered ones live on, unwatched. */
 void inspection_end_with(struct context *context);

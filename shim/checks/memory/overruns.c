@@ -93,7 +93,7 @@ static struct phrase deed(const struct corruption *corruption, const struct corr
 static void explain(const struct corruption *corruption, const struct corruption_source *source,
                     const struct corruption_source *rival, struct explanation *explanation) {
     struct pointer pointer = pointer_for(corruption, source);
-    explain_as(explanation, source->part == PART_INSIDE ? NULL : "out-of-range", "the write %s%s%s",
+    explain_as(explanation, source->part == PART_INSIDE ? CAUSE_NONE : CAUSE_OUT_OF_RANGE, "the write %s%s%s",
                deed(corruption, source).chars, rival ? "; or, if it was meant for another allocation, it " : "",
                rival ? deed(corruption, rival).chars : "");
     explain_pointer(explanation, source->part == PART_INSIDE ? "address" : "block", &pointer);
@@ -104,13 +104,14 @@ static void explain(const struct corruption *corruption, const struct corruption
 }
 
 static const struct {
-    const char *kind, *side, *deed, *fix;
+    enum kind kind;
+    const char *side, *deed, *fix;
 } words[PART_COUNT] = {
-    [PART_FRONT] = {"overrun", "before", "out of bounds",
+    [PART_FRONT] = {KIND_OVERRUN, "before", "out of bounds",
                     "look for an index that can be negative, such as i - 1 in the first thread"},
-    [PART_INSIDE] = {"use-after-free", NULL, "to freed memory",
+    [PART_INSIDE] = {KIND_USE_AFTER_FREE, NULL, "to freed memory",
                      "free the allocation only after its last use, on whichever stream"},
-    [PART_BACK] = {"overrun", "after", "out of bounds",
+    [PART_BACK] = {KIND_OVERRUN, "after", "out of bounds",
                    "let the threads past the last element return, as in `if (i >= n) return;`, or allocate more"},
 };
 
@@ -183,5 +184,5 @@ struct inspection_result overruns_inspect(const struct call *call, struct inspec
 }
 
 void overruns_check(const struct call *call, enum inspection_depth depth) {
-    if (settings_check(CHECKS_WITH_ZONES)) overruns_inspect(call, (struct inspection){.depth = depth});
+    overruns_inspect(call, (struct inspection){.depth = depth});
 }

@@ -33,7 +33,7 @@ static atomic_bool cupy_is_seen, cupy_has_no_pool;
 
 bool pools_note_allocation(const struct allocation *allocation) {
     struct module module;
-    if (!settings_check(CHECKS_ON_GPU) || !libraries_caller(allocation->allocated.native, &module)) return false;
+    if (!libraries_caller(allocation->allocated.native, &module)) return false;
     bool is_cupy = glob_matches(CUPY, module.name);
     bool has_variable = glob_matches("@(" PYTORCH "|" JAX ")", module.name);
     if (allocation->kind == ALLOCATION_PINNED ||

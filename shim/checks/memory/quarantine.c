@@ -66,7 +66,7 @@ struct padded *quarantine_take(struct zone_table *table, bool takes_all, struct 
 /* cuMemFree waits for the whole context, and a pool goes on counting an allocation that it frees. A pool gives memory
  * up only at a wait. */
 static void give_back(const struct padded *padded, bool may_wait) {
-    void *stream = padded->context->table->scanner.stream;
+    void *stream = zone_table_of(padded->context)->scanner.stream;
     bool is_queued = !may_wait || padded->pool;
     struct own_calls calls;
     if (own_calls_enter(&calls, padded->context)) {

@@ -64,8 +64,9 @@ static int allocate_larger(struct call *call, struct padded *padded, size_t pitc
     return code;
 }
 
-int redzones_on_pool_create(struct call *call) {
-    int code = call_real(call);
+int redzones_on_pool_create(struct op *op) {
+    struct call *call = op->call;
+    int code = op_next(op);
     if (code != CODE_SUCCESS) return code;
     const struct pool_properties *properties = call_pointer(call, 1);
     lock_acquire();

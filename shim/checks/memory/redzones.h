@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/memory/zone_table.h"
+#include "checks/op.h"
 
 #define SOME_ALLOCATIONS "overruns of some allocations"
 
@@ -16,4 +17,4 @@ void redzones_fill_unwritten(const struct call *call, struct zone_table *table, 
                              void *stream);
 
 /* The handler of cuMemPoolCreate. Zones could make a pool with a size limit run out. */
-int redzones_on_pool_create(struct call *call);
+int redzones_on_pool_create(struct op *op);

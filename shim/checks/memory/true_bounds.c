@@ -1,12 +1,12 @@
 #include "checks/memory/true_bounds.h"
 
 #include "api/memory_abi.h"
-#include "checks/fault/final_sync.h"
 #include "checks/memory/zone_table.h"
 #include "process/driver.h"
 #include "state/captures.h"
 #include "state/own_calls.h"
 #include "state/streams.h"
+#include "state/notices.h"
 
 static bool is_out_of_range(const struct transfer *transfer, const struct side *side) {
     struct padded_view view;
@@ -24,10 +24,11 @@ int true_bounds_check(const struct call *call, const struct transfer *transfer) 
 }
 
 /* Makes a call that asks about the address in this argument. `view` has a size of 0 unless that is in held memory. */
-static int ask(struct call *call, int index, struct padded_view *view) {
+static int ask(struct op *op, int index, struct padded_view *view) {
+    struct call *call = op->call;
     *view = (struct padded_view){0};
     padded_find(call_word(call, index), view);
-    return view->is_hidden ? call_real_with(call, index, NOWHERE) : call_real(call);
+    return view->is_hidden ? call_real_with(call, index, NOWHERE) : op_next(op);
 }
 
 static void correct(const struct padded_view *view, uintptr_t address, int attribute, uintptr_t *value) {
@@ -43,16 +44,18 @@ static void correct(const struct padded_view *view, uintptr_t address, int attri
         *value = (uintptr_t)allocation->owner->handle;
 }
 
-int true_bounds_on_attribute(struct call *call) {
+int true_bounds_on_attribute(struct op *op) {
+    struct call *call = op->call;
     struct padded_view view;
-    int code = ask(call, 2, &view);
+    int code = ask(op, 2, &view);
     if (code == CODE_SUCCESS) correct(&view, call_word(call, 2), (int)call_word(call, 1), call_pointer(call, 0));
     return code;
 }
 
-int true_bounds_on_attributes(struct call *call) {
+int true_bounds_on_attributes(struct op *op) {
+    struct call *call = op->call;
     struct padded_view view;
-    int code = ask(call, 3, &view);
+    int code = ask(op, 3, &view);
     const int *attributes = call_pointer(call, 1);
     uintptr_t *const *values = call_pointer(call, 2);
     for (unsigned i = 0; code == CODE_SUCCESS && i < (unsigned)call_word(call, 0); i++) {
@@ -63,9 +66,10 @@ int true_bounds_on_attributes(struct call *call) {
 
 /* RDMA begins with this attribute. Mapped memory, as a guarded allocation is, can get it only from its context's flags.
  */
-int true_bounds_on_set_attribute(struct call *call) {
+int true_bounds_on_set_attribute(struct op *op) {
+    struct call *call = op->call;
     struct padded_view view;
-    int code = ask(call, 2, &view);
+    int code = ask(op, 2, &view);
     bool is_refused = code == CODE_NOT_SUPPORTED && view.is_guarded && view.allocation.owner;
     if (!is_refused || (int)call_word(call, 1) != POINTER_SYNCS_COPIES) return code;
     if (!*(const uint8_t *)call_pointer(call, 0)) return CODE_SUCCESS;
@@ -77,38 +81,40 @@ int true_bounds_on_set_attribute(struct call *call) {
     return code;
 }
 
-int true_bounds_on_range(struct call *call) {
+int true_bounds_on_range(struct op *op) {
+    struct call *call = op->call;
     struct padded_view view;
-    int code = ask(call, 2, &view);
+    int code = ask(op, 2, &view);
     if (code == CODE_SUCCESS) correct(&view, 0, POINTER_RANGE_START, call_pointer(call, 0));
     if (code == CODE_SUCCESS) correct(&view, 0, POINTER_RANGE_SIZE, call_pointer(call, 1));
     return code;
 }
 
-int true_bounds_on_pool_attribute(struct call *call) {
-    int code = call_real(call);
+int true_bounds_on_pool_attribute(struct op *op) {
+    struct call *call = op->call;
+    int code = op_next(op);
     if (code != CODE_SUCCESS || (int)call_word(call, 1) != POOL_BYTES_IN_USE) return code;
     uint64_t *in_use = call_pointer(call, 2);
     zone_table_lock();
     FOR_EACH_CONTEXT(context) {
-        if (context->table) *in_use -= min_u64(*in_use, zone_table_excess_in(context->table, call_pointer(call, 0)));
+        if (zone_table_of(context)) *in_use -= min_u64(*in_use, zone_table_excess_in(zone_table_of(context), call_pointer(call, 0)));
     }
     zone_table_unlock();
     return code;
 }
 
 /* The other process, checked or not, opens the handle at the offset that it holds. */
-int true_bounds_on_export(struct call *call) {
+int true_bounds_on_export(struct op *op) {
     struct padded_view view;
-    int code = ask(call, 1, &view);
+    int code = ask(op, 1, &view);
     if (code != CODE_SUCCESS || !view.allocation.size) return code;
-    struct ipc_memory *handle = call_pointer(call, 0);
+    struct ipc_memory *handle = call_pointer(op->call, 0);
     if (handle->size != view.held.end - view.held.start || handle->offset != view.held.start % GPU_PAGE) {
         return CODE_NOT_SUPPORTED;
     }
     handle->offset += (uint32_t)(view.allocation.start - view.held.start);
     handle->size = view.allocation.size;
     padded_note_export(view.allocation.start);
-    final_sync_arm();
+    notices_announce_work();
     return code;
 }

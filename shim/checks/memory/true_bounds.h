@@ -3,13 +3,14 @@
 #pragma once
 
 #include "diagnose/transfer.h"
+#include "checks/op.h"
 
 /* The code with which the driver would refuse a transfer of this call for its range, or success. */
 int true_bounds_check(const struct call *call, const struct transfer *transfer);
 
-int true_bounds_on_attribute(struct call *call);
-int true_bounds_on_attributes(struct call *call);
-int true_bounds_on_set_attribute(struct call *call);
-int true_bounds_on_range(struct call *call);
-int true_bounds_on_pool_attribute(struct call *call);
-int true_bounds_on_export(struct call *call);
+int true_bounds_on_attribute(struct op *op);
+int true_bounds_on_attributes(struct op *op);
+int true_bounds_on_set_attribute(struct op *op);
+int true_bounds_on_range(struct op *op);
+int true_bounds_on_pool_attribute(struct op *op);
+int true_bounds_on_export(struct op *op);

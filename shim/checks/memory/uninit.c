@@ -1,5 +1,4 @@
-#include "checks/memory/uninit.h"
-
+/* The `uninitialized` finding: a copy to the host of bytes that nothing wrote. memory_calls.c fills new memory. */
 #include <inttypes.h>
 
 #include "checks/memory/unwritten.h"
@@ -13,6 +12,10 @@
 #include "state/streams.h"
 #include "util/hash.h"
 #include "util/scratch.h"
+#include "checks/memory/memory_calls.h"
+#include "checks/memory/zone_table.h"
+#include "report/lifetime.h"
+#include "state/captures.h"
 
 enum { QUEUED_MAX = 256 };
 
@@ -43,7 +46,7 @@ static uint64_t key_of(const struct copy *copy) {
 static void add_finding(void *data) {
     const struct copy *copy = data;
     const struct transfer *transfer = &copy->transfer;
-    struct finding finding = failure_finding(&(struct failure){.call = copy->call}, "uninitialized");
+    struct finding finding = failure_finding(&(struct failure){.call = copy->call}, KIND_UNINITIALIZED);
     finding.severity = severity_of(copy);
     finding.call = copy->name;
     finding.stack = site_stack(copy->site, NULL);
@@ -53,7 +56,7 @@ static void add_finding(void *data) {
 
     struct explanation explanation = {0};
     struct pointer first = {.address = copy->unwritten.first, .state = POINTER_LIVE, .allocation = copy->from};
-    explain_as(&explanation, NULL, "%" PRIu64 " of the %s that it copies were never written; the first is %s%s %s",
+    explain_as(&explanation, CAUSE_NONE, "%" PRIu64 " of the %s that it copies were never written; the first is %s%s %s",
                finding.bytes, phrase_of_size(transfer_bytes(transfer)).chars,
                first.address == copy->from.start ? "at " : "", pointer_offset(&first).chars,
                phrase_of_allocation(&copy->from).chars);
@@ -85,7 +88,8 @@ static bool is_mapped(const struct copy *copy) {
            readable((const void *)((host_end(copy) - 1) & mask), sizeof(uint64_t));
 }
 
-void uninit_check_finished(const struct call *call) {
+/* `call` is the one in progress, or null. */
+static void check_finished(const struct call *call) {
     if (!queued_count) return;
     pthread_mutex_lock(&mutex);
     size_t kept = 0;
@@ -101,7 +105,8 @@ void uninit_check_finished(const struct call *call) {
     pthread_mutex_unlock(&mutex);
 }
 
-void uninit_forget(uintptr_t start, uintptr_t end) {
+/* Call it before the host memory in this range goes away. */
+static void forget_range(uintptr_t start, uintptr_t end) {
     if (!queued_count) return;
     pthread_mutex_lock(&mutex);
     size_t kept = 0;
@@ -115,8 +120,8 @@ void uninit_forget(uintptr_t start, uintptr_t end) {
 /* An earlier copy to the same buffer is dropped, or it would take the blame for this one. */
 static void check_later(struct copy *copy, const struct call *call) {
     struct stream *stream = streams_find(streams_argument(call));
-    uninit_forget(host_start(copy), host_end(copy));
-    if (queued_count == QUEUED_MAX) uninit_check_finished(call);
+    forget_range(host_start(copy), host_end(copy));
+    if (queued_count == QUEUED_MAX) check_finished(call);
     pthread_mutex_lock(&mutex);
     bool has_room = stream && queued_count < QUEUED_MAX;
     if (has_room) {
@@ -128,7 +133,7 @@ static void check_later(struct copy *copy, const struct call *call) {
     if (!has_room) coverage_add_loss(1, "too many were queued at once", "uninit for some asynchronous copies");
 }
 
-void uninit_note_copy(const struct call *call, const struct transfer *transfer, const struct allocation *from,
+static void note_copy(const struct call *call, const struct transfer *transfer, const struct allocation *from,
                       bool is_queued) {
     if (from->kind != ALLOCATION_DEVICE && from->kind != ALLOCATION_PITCHED && from->kind != ALLOCATION_STREAM_ORDERED)
         return;
@@ -140,6 +145,61 @@ void uninit_note_copy(const struct call *call, const struct transfer *transfer, 
         check(&copy, call);
     }
 }
+
+static int on_copy(struct op *op) {
+    int code = op_next(op);
+    if (code != CODE_SUCCESS || captures_include(op->stream)) return code;
+    struct transfer transfer;
+    bool has_waited = false;
+    for (size_t i = 0; op_transfer(op, i, &transfer); i++) {
+        struct allocation from = {0};
+        bool is_pinned;
+        if (!transfer_to_host(&transfer, &from, &is_pinned)) continue;
+        if (from.size) note_copy(op->call, &transfer, &from, op->is_async && is_pinned);
+        has_waited = !op->is_async;
+    }
+    if (has_waited) check_finished(op->call);
+    return code;
+}
+
+static int on_free(struct op *op) {
+    struct allocation allocation;
+    if (op->free.kind != FREE_HOST) return op_next(op);
+    check_finished(op->call);
+    if (allocations_find(op->free.address, &allocation)) forget_range(allocation.start, allocation_end(&allocation));
+    return op_next(op);
+}
+
+static int on_synchronize(struct op *op) {
+    int code = op_next(op);
+    if (code == CODE_SUCCESS) check_finished(op->call);
+    return code;
+}
+
+static void on_final_sync(UNUSED const struct notice *notice) { check_finished(NULL); }
+
+/* Pinned memory outlives only a green context. */
+static void on_context_ending(const struct notice *notice) {
+    if (lifetime_is_running()) check_finished(notice->call);
+    if (!lifetime_is_running() || notice->context->kind != CONTEXT_GREEN) forget_range(0, UINTPTR_MAX);
+}
+
+static bool start(void) {
+    zone_table_start();
+    return true;
+}
+
+const struct check uninit_check = {
+    .start = start,
+    .on[OP_CREATE_CONTEXT] = memory_calls_on_context,
+    .on[OP_ALLOCATE] = memory_calls_on_allocate,
+    .on[OP_FREE] = on_free,
+    .on[OP_COPY] = on_copy,
+    .on[OP_SYNCHRONIZE] = on_synchronize,
+    .notify[NOTICE_FINAL_SYNC] = on_final_sync,
+    .notify[NOTICE_CONTEXT_ENDING] = on_context_ending,
+    .notify[NOTICE_CONTEXT_ENDED] = memory_calls_on_context_ended,
+};
 
 static void forget(void) {
     mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

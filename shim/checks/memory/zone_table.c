@@ -7,11 +7,20 @@
 #include "process/fork_guard.h"
 #include "process/lock.h"
 #include "report/output.h"
+#include "state/extensions.h"
 
 enum { TAG_PARTING = 2, SIGNAL_FILLED = 0, SIGNAL_FREED = 1, SLOT_BYTES = ZONE_TABLE_PAIR_BYTES / 2 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int saved_cancel_state;
+
+static struct extension tables = {.of = RECORD_CONTEXT, .size = sizeof(void *)};
+
+static struct zone_table *_Atomic *place_in(const struct context *context) { return extension_of(context, &tables); }
+
+void zone_table_start(void) { extension_reserve(&tables); }
+
+struct zone_table *zone_table_of(const struct context *context) { return *place_in(context); }
 
 void zone_table_lock(void) {
     pthread_mutex_lock(&mutex);
@@ -48,11 +57,11 @@ static void start(struct zone_table *table, struct context *context) {
 
 struct zone_table *zone_table_get(struct context *context) {
     if (!context || !context->gpu) return NULL;
-    struct zone_table *table = context->table;
+    struct zone_table *table = zone_table_of(context);
     if (table && table->state == ZONE_TABLE_READY) return table;
     zone_table_lock();
-    if (!context->table) context->table = calloc(1, sizeof *table);
-    table = context->table;
+    if (!zone_table_of(context)) *place_in(context) = calloc(1, sizeof *table);
+    table = zone_table_of(context);
     if (table && table->state == ZONE_TABLE_UNTRIED) start(table, context);
     zone_table_unlock();
     return table && table->state == ZONE_TABLE_READY ? table : NULL;

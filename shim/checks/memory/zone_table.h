@@ -41,6 +41,12 @@ struct zone_table {
 void zone_table_lock(void);
 void zone_table_unlock(void);
 
+/* Call it as a check starts. */
+void zone_table_start(void);
+
+/* Null until zone_table_get has been called for the context. It needs no lock. */
+struct zone_table *zone_table_of(const struct context *context);
+
 /* Sets it up if need be. Null, and a gap in the coverage, where our kernels cannot run. Call it without
  * zone_table_lock. */
 struct zone_table *zone_table_get(struct context *context);

@@ -7,10 +7,10 @@
 #include "process/lock.h"
 #include "process/settings.h"
 #include "report/findings.h"
-#include "state/graphs.h"
 #include "util/hash.h"
 #include "util/map.h"
 #include "util/scratch.h"
+#include "checks/sync/plan.h"
 
 static struct map held_sites; /* a set */
 
@@ -46,16 +46,14 @@ static void give_up(void *data) {
     if (wait->kind == WAIT_FOR_STREAM) {
         map_put(&held_sites, site_key(launch), &held_sites);
         what = scratch_printf("the work that was queued before %s", what);
-    } else if (is_graph && graphs_get(launch->handle)) {
-        graphs_get(launch->handle)->gave_up = true;
-    } else if (kernel) {
-        kernel->gave_up = true;
+    } else {
+        plan_give_up(launch);
     }
 
     coverage_add_gap("a wait ran into SYNC_LIMIT", "sync mode for %s", what);
     if (!findings_want_notes()) return;
     struct finding finding = {
-        .kind = "hang",
+        .kind = kinds_name(KIND_HANG),
         .severity = SEVERITY_NOTE,
         .message = scratch_printf("gave up waiting for %s after %g s, and will not wait for it again", what,
                                   settings()->sync_limit),

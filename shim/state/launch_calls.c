@@ -1,15 +1,12 @@
-#include "dispatch/launches.h"
+#include "state/launch_calls.h"
 
-#include "checks/fault/final_sync.h"
-#include "checks/hang/hang.h"
-#include "checks/sync/sync.h"
 #include "process/counters.h"
-#include "process/settings.h"
 #include "state/captures.h"
 #include "state/events.h"
 #include "state/graph_sites.h"
 #include "state/graphs.h"
 #include "state/refusals.h"
+#include "state/notices.h"
 
 static void identify(struct launch *launch, const struct call *call) {
     launch->is_captured = captures_include(launch->stream_handle);
@@ -30,7 +27,7 @@ static void begin(struct launch *launch) {
 }
 
 /* A launch that returns a fault never ran, unless it blocks: then that can be its own kernel's. */
-static void end(const struct launch *launch, int code) {
+static void end(struct launch *launch, int code) {
     struct acceptance accepted = {.arguments = launch->details.arguments, .extra = launch->details.extra};
     if (launch->work.kind == WORK_GRAPH) {
         accepted.token = graphs_after_launch(launch, code == CODE_SUCCESS);
@@ -38,6 +35,7 @@ static void end(const struct launch *launch, int code) {
         accepted.token = submit_kernel_token(&launch->submission);
         accepted.kernel = launch->work.kernel;
     }
+    launch->has_token = accepted.token.slot;
     if (UNLIKELY(code != CODE_SUCCESS) && !(api_code_is_sticky(code) && launch_may_block())) {
         submit_refuse(&launch->submission);
     } else if (UNLIKELY(launch->is_captured)) {
@@ -54,7 +52,7 @@ static void measure(const struct launch *launch) {
     if (context && context->handle == contexts_current()) kernels_measure(kernel, launch->handle);
 }
 
-static int launch_all(struct call *call, struct launch *launches, size_t count) {
+FLATTEN int launch_calls_submit(struct call *call, struct launch *launches, size_t count) {
     for (size_t i = 0; i < count; i++) begin(&launches[i]);
     int code = call_real(call);
     for (size_t i = 0; i < count; i++) end(&launches[i], code);
@@ -62,8 +60,7 @@ static int launch_all(struct call *call, struct launch *launches, size_t count) 
     if (code == CODE_SUCCESS) {
         counter_add(COUNTER_LAUNCHES);
         if (count == 1) measure(launches);
-        final_sync_arm();
-        if (settings()->kernel_timeout > 0) hang_watch();
+        notices_announce_work();
     } else if (count > 0 && launches[0].work.kind == WORK_KERNEL) {
         const struct launch *first = &launches[0];
         refusals_note(call, (struct refusal){first->handle, first->work.shape, first->stream_handle, REFUSED_LAUNCH});
@@ -71,24 +68,19 @@ static int launch_all(struct call *call, struct launch *launches, size_t count) 
     return code;
 }
 
-NOINLINE static int launch_in_sync_mode(struct call *call, struct launch *launches, size_t count) {
-    struct sync_call sync = sync_before(call, launches, count);
-    return sync_after(&sync, launch_all(call, launches, count));
-}
-
-COLD int launches_on_list(struct call *call) {
-    struct launch launches[LAUNCHES_PER_CALL_MAX];
+size_t launch_calls_read(const struct call *call, struct launch *launches, size_t room) {
     size_t count = 0;
-    while (count < LAUNCHES_PER_CALL_MAX && launch_read(call, count, &launches[count]))
-        identify(&launches[count++], call);
-    return (options_sync_mode(settings()) ? launch_in_sync_mode : launch_all)(call, launches, count);
+    while (count < room && launch_read(call, count, &launches[count])) identify(&launches[count++], call);
+    return count;
 }
 
-/* The driver runs below this frame, on a stack that may have little to spare. */
-HOT FLATTEN int launches_on_launch(struct call *call) {
+COLD int launch_calls_on_list(struct call *call) {
+    struct launch launches[LAUNCHES_PER_CALL_MAX];
+    return launch_calls_submit(call, launches, launch_calls_read(call, launches, COUNT_OF(launches)));
+}
+
+/* A warm launch that no check watches. The driver runs below this frame, on a stack that may have little to spare. */
+HOT FLATTEN int launch_calls_on_launch(struct call *call) {
     struct launch launch;
-    if (!launch_read(call, 0, &launch)) return call_real(call);
-    identify(&launch, call);
-    return UNLIKELY(options_sync_mode(settings())) ? launch_in_sync_mode(call, &launch, 1)
-                                                   : launch_all(call, &launch, 1);
+    return launch_calls_read(call, &launch, 1) ? launch_calls_submit(call, &launch, 1) : call_real(call);
 }

@@ -1,17 +1,12 @@
-#include "dispatch/context_ends.h"
+#include "state/context_ends.h"
 
-#include "checks/fault/fault.h"
-#include "checks/fault/final_sync.h"
-#include "checks/leaks/leaks.h"
-#include "checks/memory/inspection.h"
-#include "checks/memory/overruns.h"
-#include "checks/memory/uninit.h"
 #include "process/driver.h"
-#include "report/lifetime.h"
 #include "state/allocation_calls.h"
 #include "state/kernels.h"
 #include "state/own_calls.h"
 #include "state/streams.h"
+#include "state/notices.h"
+#include "state/sticky.h"
 
 /* What a call can end. A context takes the green ones that it owns with it. */
 struct ending {
@@ -61,22 +56,14 @@ static void set_ending(struct context *context, bool is_ending) {
     own_calls_allow();
 }
 
-/* The memory that a green context's launches wrote outlives them, so it is checked while they are still known. */
 static void prepare(const struct call *call, struct context *context, double start) {
-    final_sync_before_end(call, context, start);
-    if (context->kind == CONTEXT_GREEN && lifetime_is_running()) {
-        overruns_check(call, INSPECT_LAUNCHED);
-        uninit_check_finished(call);
-    } else {
-        uninit_forget(0, UINTPTR_MAX);
-    }
+    notices_send(NOTICE_CONTEXT_ENDING, &(struct notice){.call = call, .context = context, .start = start});
     set_ending(context, true);
 }
 
 static void conclude(const struct call *call, struct context *context, bool has_ended) {
     if (has_ended) {
-        leaks_end_with(call, context);
-        inspection_end_with(context);
+        notices_send(NOTICE_CONTEXT_ENDED, &(struct notice){.call = call, .context = context});
         allocation_calls_end_with(call, context);
         streams_forget(context);
         contexts_forget(context);
@@ -99,7 +86,7 @@ static int end(struct call *call, const struct ending *ending) {
     }
     if (ending->owner) conclude(call, ending->owner, owner_has_ended);
     if (owner_has_ended || (has_released && ending->green)) kernels_forget_handles();
-    if (code == CODE_SUCCESS && ending->owner) fault_note_reset();
+    if (code == CODE_SUCCESS && ending->owner) sticky_note_reset();
     return code;
 }
 

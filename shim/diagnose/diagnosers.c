@@ -1,0 +1,31 @@
+#include "diagnose/diagnosers.h"
+
+#include "process/options.h"
+
+static const struct diagnoser *diagnosers[CHECK_COUNT + 1];
+
+void diagnosers_add(const struct diagnoser *diagnoser) {
+    size_t at = 0;
+    while (diagnosers[at] && diagnosers[at] != diagnoser) at++;
+    diagnosers[at] = diagnoser;
+}
+
+bool diagnosers_hold(uintptr_t address) {
+    for (const struct diagnoser **each = diagnosers; *each; each++) {
+        if ((*each)->holds && (*each)->holds(address)) return true;
+    }
+    return false;
+}
+
+void diagnosers_explain_call(const struct failed_call *failed, struct explanation *explanation) {
+    for (const struct diagnoser **each = diagnosers; *each; each++) {
+        if ((*each)->explain_call) (*each)->explain_call(failed, explanation);
+    }
+}
+
+bool diagnosers_explain_fault(const struct faulted_launch *launch, struct explanation *explanation) {
+    for (const struct diagnoser **each = diagnosers; *each; each++) {
+        if ((*each)->explain_fault && (*each)->explain_fault(launch, explanation)) return true;
+    }
+    return false;
+}

@@ -1,0 +1,23 @@
+/* What a check that changes the program's memory adds to the explanations. */
+#pragma once
+
+#include "diagnose/bad_arguments.h"
+#include "diagnose/failed_call.h"
+
+struct diagnoser {
+    /* Whether the check holds the memory there, so that the driver's word on it means nothing to the program. */
+    bool (*holds)(uintptr_t address);
+    /* Comes after the explainers. Never under the lock. */
+    void (*explain_call)(const struct failed_call *failed, struct explanation *explanation);
+    /* For the launch that is guilty of an illegal address that nothing else explains. It returns whether it has named
+     * the allocation. Inside lock_run. */
+    bool (*explain_fault)(const struct faulted_launch *launch, struct explanation *explanation);
+};
+
+/* Call it under the lock. None is added twice. */
+void diagnosers_add(const struct diagnoser *diagnoser);
+
+/* These ask each in turn. */
+bool diagnosers_hold(uintptr_t address);
+void diagnosers_explain_call(const struct failed_call *failed, struct explanation *explanation);
+bool diagnosers_explain_fault(const struct faulted_launch *launch, struct explanation *explanation);

@@ -1,0 +1,20 @@
+#include "state/extensions.h"
+
+#include <stdlib.h>
+
+static size_t sizes[RECORD_KINDS];
+
+void extension_reserve(struct extension *extension) {
+    if (!extension->offset) extension->offset = sizes[extension->of] += rounded_up(extension->size, sizeof(uint64_t));
+}
+
+size_t extensions_size(enum record_kind kind) { return sizes[kind]; }
+
+void *extensions_new_record(enum record_kind kind, size_t size) {
+    char *start = calloc(1, sizes[kind] + size);
+    return start ? start + sizes[kind] : NULL;
+}
+
+void extensions_free_record(enum record_kind kind, void *record) {
+    if (record) free((char *)record - sizes[kind]);
+}

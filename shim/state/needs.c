@@ -1,0 +1,3 @@
+#include "state/needs.h"
+
+struct needs needs;

@@ -1,0 +1,17 @@
+#include "state/notices.h"
+
+#include "process/options.h"
+
+atomic_bool work_is_announced;
+
+static notice_handler *_Atomic listeners[NOTICE_COUNT][CHECK_COUNT + 1];
+
+void notices_listen(enum notice_kind kind, notice_handler *handler) {
+    size_t at = 0;
+    while (listeners[kind][at] && listeners[kind][at] != handler) at++;
+    listeners[kind][at] = handler;
+}
+
+NOINLINE void notices_send(enum notice_kind kind, const struct notice *notice) {
+    for (size_t i = 0; listeners[kind][i]; i++) listeners[kind][i](notice);
+}
