@@ -14,19 +14,21 @@
 PREFIX   ?= /usr/local
 LDCONFIG ?= ldconfig
 BUILD    := build
+ARCH     := $(shell uname -m)
 CFLAGS   ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -isystem $(BUILD)/obj/include
+DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -iquote shim/arch/$(ARCH) -isystem $(BUILD)/obj/include
 COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 sources_in = $(wildcard $(foreach folder,$(1),shim/$(folder)/*.c shim/$(folder)/*.S))
-ARCH       := x86_64
+# These define functions of the C library, so only the library links them.
+WAYS_IN_OBJECTS := $(call objects_of,$(call sources_in,intercept arch/$(ARCH)/intercept))
+VERSION_SCRIPTS := shim/intercept/exports.map shim/arch/$(ARCH)/intercept/glibc.map
 # The wrapper takes what it needs of these.
 COMMON_FOLDERS  := coredump report stack process arch/$(ARCH) util api
-COMMON_OBJECTS  := $(call objects_of,$(filter-out %/gate.S,$(call sources_in,$(COMMON_FOLDERS))))
-LIBRARY_OBJECTS := $(call objects_of,$(call sources_in,intercept dispatch checks/* blame diagnose state) \
-                                    shim/arch/$(ARCH)/gate.S) $(COMMON_OBJECTS)
+COMMON_OBJECTS  := $(call objects_of,$(call sources_in,$(COMMON_FOLDERS)))
+LIBRARY_OBJECTS := $(WAYS_IN_OBJECTS) $(call objects_of,$(call sources_in,dispatch checks/* blame diagnose state)) $(COMMON_OBJECTS)
 WRAPPER_OBJECTS := $(call objects_of,$(call sources_in,cli))
 STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libzstd.a -l:libz.a -l:libsupc++.a
 
@@ -52,9 +54,9 @@ $(BUILD)/obj/libbacktrace.a: | $(BUILD)/obj/include/backtrace.h
 	objcopy --redefine-sym dl_iterate_phdr=symbolize_only_module "$$(gcc -print-file-name=libbacktrace.a)" $@
 
 # It is loaded into every process of a job, so it needs glibc alone and shows nothing but its wrappers.
-$(BUILD)/libcudacheck.so: $(LIBRARY_OBJECTS) $(BUILD)/obj/libbacktrace.a shim/intercept/exports.map
+$(BUILD)/libcudacheck.so: $(LIBRARY_OBJECTS) $(BUILD)/obj/libbacktrace.a $(VERSION_SCRIPTS)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,libcudacheck.so,-z,defs,-z,nodelete,--exclude-libs,ALL \
-		-Wl,--version-script=shim/intercept/exports.map $(LIBRARY_OBJECTS) $(STATIC_LIBS) -ldl -pthread -o $@
+		$(VERSION_SCRIPTS:%=-Wl,--version-script=%) $(LIBRARY_OBJECTS) $(STATIC_LIBS) -ldl -pthread -o $@
 
 $(BUILD)/obj/common.a: $(COMMON_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Builds build/cudacheck-VERSION-linux-x86_64.tar.gz with the compiler and the glibc 2.28 in .deps/dist.
+# Builds build/cudacheck-VERSION-linux-ARCH.tar.gz with the compiler and the glibc 2.28 in .deps/dist.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=build/dist
-tools=.deps/dist/bin/x86_64-conda-linux-gnu
+arch=$(uname -m)
+tools=.deps/dist/bin/$arch-conda-linux-gnu
 
 # conda-forge has no static jansson, so the system's archives are used. A new glibc has renamed the strtoll that it calls.
 mkdir -p $work/system
@@ -13,10 +14,10 @@ objcopy --redefine-sym __isoc23_strtoll=strtoll "$(gcc -print-file-name=libjanss
 cp -pt $work/system "$(gcc -print-file-name=libzstd.a)" "$(gcc -print-file-name=libz.a)"
 
 # Its usual specs add a run path into its own folder.
-$tools-gcc -dumpspecs >$work/specs
+"$tools-gcc" -dumpspecs >$work/specs
 
 rm -rf $work/stage
-"${MAKE:-make}" --no-print-directory install BUILD=$work CC=$tools-gcc CPPFLAGS="-isystem $work/system" \
+"${MAKE:-make}" --no-print-directory install BUILD=$work CC="$tools-gcc" CPPFLAGS="-isystem $work/system" \
     LDFLAGS="-specs=$work/specs -L$work/system -Wl,--strip-debug" DESTDIR=$work/stage PREFIX=/tree
 
 docs=$work/stage/tree/share/doc/cudacheck
@@ -31,7 +32,7 @@ cp docs/*.md $docs/docs
     cat /usr/share/doc/{libjansson-dev,libzstd-dev,zlib1g-dev}/copyright
 } >$docs/NOTICES
 
-name=$($work/cudacheck --version | tr ' ' -)-linux-x86_64
+name=$($work/cudacheck --version | tr ' ' -)-linux-$arch
 mv $work/stage/tree "$work/stage/$name"
 tar --create --gzip --file "build/$name.tar.gz" --owner=0 --group=0 --mode=a+rX --directory $work/stage "$name"
 echo "build/$name.tar.gz"

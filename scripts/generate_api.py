@@ -22,7 +22,7 @@ DRIVER_HEADERS += [f"cuda{part}{end}" for part in ("Profiler", "GL", "EGL", "VDP
 # Its tables are private to NVIDIA's libraries, which check where their entries point.
 LEFT_ALONE = {"cuGetExportTable"}
 
-# Where the gate (shim/arch/x86_64/gate.S) keeps arguments: six integer registers, two vector
+# Where struct api_args (shim/arch/x86_64/) keeps arguments: six integer registers, two vector
 # registers, then the caller's stack.
 FLOATS_AT, STACK_AT = 48, 64
 

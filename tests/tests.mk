@@ -101,7 +101,7 @@ $(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(T)/l
 # One program against each real runtime: the toolkit's, and those that `scripts/deps.sh install runtimes` fetched.
 
 RUNTIMES := $(strip toolkit $(notdir $(wildcard .deps/runtimes/*)))
-runtime_lib = "$(if $(filter toolkit,$*),$(CUDA_LIB),$(CURDIR)/.deps/runtimes/$*/targets/x86_64-linux/lib)"
+runtime_lib = "$(if $(filter toolkit,$*),$(CUDA_LIB),$(CURDIR)/.deps/runtimes/$*/targets/$(ARCH)-linux/lib)"
 
 $(T)/real/%/static: $(PROGRAMS)/on_real_runtime.c $(TEST_HEADERS)
 	$(TEST_CC) -c $< -o $@.o
@@ -127,7 +127,7 @@ $(T)/launches-%: $(PROGRAMS)/launches.cu
 
 # The tests. Unit tests link the library's parts, but none of its ways in.
 
-UNIT_OBJECTS := $(filter-out $(BUILD)/obj/shim/intercept/% %/gate.S.o $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS))
+UNIT_OBJECTS := $(filter-out $(WAYS_IN_OBJECTS) $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS))
 TEST_SOURCES := $(wildcard tests/unit/*.c tests/e2e/*.c) $(FAKE_DUMP)
 
 # Criterion cannot start under TSan, so the tests that link parts of the library stay out. None of them has threads.

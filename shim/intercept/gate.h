@@ -1,10 +1,11 @@
 /* Every wrapper is a thunk that puts its number in r11 and jumps to one gate. Also included by gate.S. */
 #pragma once
 
+#include "arch/abi.h"
+
 /* Thunks 0 to API_COUNT - 1 are the exports, in the order of functions.def. A pool follows, for addresses that are
  * handed out while the program runs. A static runtime's trampolines put their hook's address in place of a number. */
 #define GATE_POOL_SIZE 8191
-#define GATE_THUNK_SIZE 16
 #define GATE_JUMP_BIT 63
 
 #ifndef __ASSEMBLER__

@@ -30,7 +30,7 @@ static void fill_copy(const struct importer *importer, const struct import *impo
 
 /* Until its first call, such a slot leads back into its own module. */
 static bool is_lazy(const struct importer *importer, const struct import *import) {
-    return import->type == R_X86_64_JUMP_SLOT && module_holds(&importer->dynamic->module, import->value);
+    return import->type == RELOCATION_JUMP_SLOT && module_holds(&importer->dynamic->module, import->value);
 }
 
 static void bind_to_definition(struct importer *importer, const struct import *import, const char *version,
@@ -43,7 +43,7 @@ static void bind_to_definition(struct importer *importer, const struct import *i
     struct definition found = global.address ? global : local;
     if (!found.address) { /* a call can still find one that is loaded later */
         bool is_weak = ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK;
-        if (is_weak && import->type != R_X86_64_JUMP_SLOT) store(importer, import, NULL);
+        if (is_weak && import->type != RELOCATION_JUMP_SLOT) store(importer, import, NULL);
         return;
     }
     const bool is_borrowed = is_loaded && found.address != local.address;
@@ -63,9 +63,9 @@ static void bind_to_definition(struct importer *importer, const struct import *i
 
 static void bind_import(const struct import *import, void *data) {
     struct importer *importer = data;
-    const bool is_copy = import->type == R_X86_64_COPY;
+    const bool is_copy = import->type == RELOCATION_COPY;
     const bool is_ours = module_is_ours(import->value - import->relocation->r_addend);
-    if (!is_ours && !is_copy && import->type != R_X86_64_JUMP_SLOT) return;
+    if (!is_ours && !is_copy && import->type != RELOCATION_JUMP_SLOT) return;
     if (!resolve_may_be_cuda(import->name)) return;
     const char *version = dynamic_version(importer->dynamic, import->symbol);
     const struct api_function *function = resolve_export(import->name, version);

@@ -1,6 +1,8 @@
 #include "intercept/runtime_code.h"
 
-enum { CALL = 0xe8, HELPER_SEARCHED = 32 };
+#include "arch/instruction.h"
+
+enum { HELPER_SEARCHED = 32 };
 
 const struct runtime_function *runtime_code_find(const struct runtime_code *code, const char *symbol) {
     for (size_t i = 0; i < code->count; i++) {
@@ -9,13 +11,10 @@ const struct runtime_function *runtime_code_find(const struct runtime_code *code
     return NULL;
 }
 
-/* From the instruction `movl $VERSION, (%rdi)`, or 0. */
+/* From the instruction that stores the version through the function's argument, or 0. */
 static int major_stored_in(const uint8_t *code, size_t size) {
-    static const uint8_t store[] = {0xc7, 0x07};
-    int32_t version;
-    for (size_t at = 0; at + sizeof store + sizeof version <= size; at++) {
-        if (memcmp(code + at, store, sizeof store) != 0) continue;
-        memcpy(&version, code + at + sizeof store, sizeof version);
+    for (size_t at = 0; at < size; at += INSTRUCTION_ALIGNMENT) {
+        int32_t version = instruction_stored_constant(code + at, size - at);
         if (version >= 9000 && version < 30000 && version % 10 == 0 && version % 1000 < 200) return version / 1000;
     }
     return 0;
@@ -27,9 +26,9 @@ int runtime_code_major(const struct runtime_code *code, const struct module *mod
     const struct runtime_function *query = runtime_code_find(code, "cudaRuntimeGetVersion");
     if (!query) return 0;
     int major = major_stored_in(query->entry, query->size);
-    for (size_t at = 0; !major && at + 1 + sizeof(int32_t) <= query->size; at++) {
-        uintptr_t callee = relative_target(query->entry + at + 1);
-        if (query->entry[at] != CALL || !module_can_read(module, callee, HELPER_SEARCHED)) continue;
+    for (size_t at = 0; !major && at < query->size; at += INSTRUCTION_ALIGNMENT) {
+        uintptr_t callee = instruction_call_target(query->entry + at, query->size - at);
+        if (!callee || !module_can_read(module, callee, HELPER_SEARCHED)) continue;
         major = major_stored_in((const uint8_t *)callee, HELPER_SEARCHED);
     }
     return major;

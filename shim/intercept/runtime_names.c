@@ -3,14 +3,13 @@
  *
  * A program's own functions load such names too, as for an error message. The runtime's are told from those by the
  * length of the row, and by the helper that each of them calls first. */
+#include "arch/instruction.h"
 #include "intercept/runtime_code.h"
 
 enum {
     ROW_MIN = 256, /* so a look at every 256th function finds the row, and leaves most of a large file unread */
     FUNCTION_LARGEST = 2048,
     NAME_LONGEST = 96,
-    CALL = 0xe8,
-    LEA_SIZE = 7,
     HOUSEKEEPING_SEARCHED = 1024, /* functions before the row */
     HOUSEKEEPING_BEFORE = 7,      /* __cudaInitModule, the only one of them that has its name */
     HOUSEKEEPING_AFTER = 6,
@@ -51,11 +50,11 @@ static uintptr_t start_of(const struct search *search, size_t index) {
     return (uintptr_t)search->table + search->table->rows[index].start;
 }
 
-/* The name that `lea NAME(%rip), REGISTER` loads here, or null. */
-static const char *name_loaded_at(const struct module *module, const uint8_t *code) {
-    if ((code[0] & 0xfb) != 0x48 || code[1] != 0x8d || (code[2] & 0xc7) != 0x05) return NULL;
-    const char *name = (const char *)relative_target(code + 3);
-    if (!module_can_read(module, (uintptr_t)name, NAME_LONGEST) || !memchr(name, '\0', NAME_LONGEST)) return NULL;
+/* The name that the instruction here loads, or null. */
+static const char *name_loaded_at(const struct module *module, const uint8_t *code, size_t size) {
+    const char *name = (const char *)instruction_loaded_address(code, size);
+    if (!name || !module_can_read(module, (uintptr_t)name, NAME_LONGEST)) return NULL;
+    if (!memchr(name, '\0', NAME_LONGEST)) return NULL;
     return starts_with(name, "cuda") || starts_with(name, "__cuda") ? name : NULL;
 }
 
@@ -76,10 +75,10 @@ static struct candidate examine(const struct search *search, size_t index) {
     size_t room = index + 1 < search->table->count ? start_of(search, index + 1) - (uintptr_t)entry : 0;
     size_t size = min_u64(room, FUNCTION_LARGEST);
     if (!module_can_read(search->module, (uintptr_t)entry, size)) return found;
-    for (const uint8_t *at = entry; !found.function.symbol && at + LEA_SIZE <= entry + size; at++) {
-        found.function = (struct runtime_function){name_loaded_at(search->module, at), entry, size};
-        bool is_first_call = !found.first_callee && *at == CALL && is_function(search, relative_target(at + 1));
-        if (is_first_call) found.first_callee = relative_target(at + 1);
+    for (size_t at = 0; !found.function.symbol && at < size; at += INSTRUCTION_ALIGNMENT) {
+        found.function = (struct runtime_function){name_loaded_at(search->module, entry + at, size - at), entry, size};
+        uintptr_t callee = found.first_callee ? 0 : instruction_call_target(entry + at, size - at);
+        if (callee && is_function(search, callee)) found.first_callee = callee;
     }
     return found;
 }

@@ -1,5 +1,5 @@
 /* Finds a static runtime's functions in the symbol table, where they are local symbols. */
-#include "arch/x86_64/prologue.h"
+#include "arch/prologue.h"
 #include "intercept/runtime_code.h"
 #include "process/coverage.h"
 #include "util/elf_file.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-#include "arch/x86_64/prologue.h"
+#include "arch/prologue.h"
 #include "intercept/redirect.h"
 #include "intercept/runtime_code.h"
 #include "process/coverage.h"
@@ -45,11 +45,9 @@ static void forget_unloaded(const struct module *arriving) {
     lock_release();
 }
 
-/* __cudaLaunchKernel is nothing but a jump to cudaLaunchKernel, at most after making and dropping a frame. */
+/* __cudaLaunchKernel is nothing but a jump to cudaLaunchKernel. */
 static bool only_forwards(const struct runtime_function *found) {
-    static const uint8_t empty_frame[] = {0x55, 0x48, 0x89, 0xe5, 0x5d};
-    bool has_frame = found->size > sizeof empty_frame && memcmp(found->entry, empty_frame, sizeof empty_frame) == 0;
-    return found->symbol[0] == '_' && found->entry[has_frame ? sizeof empty_frame : 0] == 0xe9;
+    return found->symbol[0] == '_' && prologue_only_jumps(found->entry, found->size);
 }
 
 static size_t plan(const struct runtime_code *code, int major, struct redirect *redirects) {

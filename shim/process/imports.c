@@ -1,10 +1,9 @@
 #include "process/imports.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "process/lock.h"
-
-enum { PAGE = 4096 };
 
 void imports_each(const struct dynamic *dynamic, void (*visit)(const struct import *import, void *data), void *data) {
     const struct relocation_table tables[] = {dynamic->data, dynamic->calls};
@@ -12,8 +11,9 @@ void imports_each(const struct dynamic *dynamic, void (*visit)(const struct impo
         for (size_t i = table->first; table->rows && i < table->end; i++) {
             const Elf64_Rela *relocation = &table->rows[i];
             uint32_t type = ELF64_R_TYPE(relocation->r_info);
-            bool is_address = type == R_X86_64_GLOB_DAT || type == R_X86_64_64 || type == R_X86_64_JUMP_SLOT;
-            if (!is_address && type != R_X86_64_COPY) continue;
+            bool is_address =
+                type == RELOCATION_GLOB_DAT || type == RELOCATION_ABSOLUTE || type == RELOCATION_JUMP_SLOT;
+            if (!is_address && type != RELOCATION_COPY) continue;
             const Elf64_Sym *symbol = &dynamic->symbols[ELF64_R_SYM(relocation->r_info)];
             void *slot = (void *)(dynamic->module.bias + relocation->r_offset);
             struct import import = {dynamic->names + symbol->st_name, symbol, relocation, type, slot, 0};
@@ -26,10 +26,11 @@ void imports_each(const struct dynamic *dynamic, void (*visit)(const struct impo
 void imports_store(const struct module *module, const struct import *import, const void *bytes, size_t size) {
     if (!module_can_write(module, (uintptr_t)import->slot)) return;
     const Elf64_Phdr *sealed = module_segment(module, PT_GNU_RELRO);
-    uintptr_t start = (uintptr_t)import->slot & -(uintptr_t)PAGE;
-    uintptr_t end = rounded_up((uintptr_t)import->slot + size, PAGE);
-    if (sealed) start = max_u64(start, (module->bias + sealed->p_vaddr) & -(uintptr_t)PAGE);
-    if (sealed) end = min_u64(end, (module->bias + sealed->p_vaddr + sealed->p_memsz) & -(uintptr_t)PAGE);
+    const uintptr_t page = getpagesize();
+    uintptr_t start = (uintptr_t)import->slot & -page;
+    uintptr_t end = rounded_up((uintptr_t)import->slot + size, page);
+    if (sealed) start = max_u64(start, (module->bias + sealed->p_vaddr) & -page);
+    if (sealed) end = min_u64(end, (module->bias + sealed->p_vaddr + sealed->p_memsz) & -page);
     bool is_sealed = sealed && start < end;
     lock_acquire();
     if (!is_sealed || mprotect((void *)start, end - start, PROT_READ | PROT_WRITE) == 0) {
@@ -50,7 +51,7 @@ struct rebinding {
 
 static void rebind(const struct import *import, void *data) {
     const struct rebinding *rebinding = data;
-    uintptr_t value = import->type == R_X86_64_COPY ? import->value : rebinding->rule(rebinding->module, import);
+    uintptr_t value = import->type == RELOCATION_COPY ? import->value : rebinding->rule(rebinding->module, import);
     if (value != import->value) imports_store(rebinding->module, import, &value, sizeof value);
 }
 

@@ -1,13 +1,14 @@
 /* The slots through which a loaded module reaches symbols by name. */
 #pragma once
 
+#include "arch/abi.h"
 #include "process/dynamic.h"
 
 struct import {
     const char *name;
     const Elf64_Sym *symbol;
     const Elf64_Rela *relocation;
-    uint32_t type; /* of the relocation */
+    uint32_t type; /* one of RELOCATION_* */
     void *slot;
     uintptr_t value; /* what the slot holds; 0 for the copy of a variable */
 };

@@ -3,11 +3,12 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
+#include "arch/abi.h"
 #include "process/next.h"
 
 static loader_dlsym_function *libc_dlsym(void) {
     static loader_dlsym_function *_Atomic function;
-    if (!function) function = (loader_dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    if (!function) function = (loader_dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", GLIBC_OLDEST);
     return function;
 }
 

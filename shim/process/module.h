@@ -24,13 +24,6 @@ bool module_can_write(const struct module *module, uintptr_t address);
 /* The first segment of this type, or null. */
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
 
-/* Where the four-byte distance that ends an instruction points. */
-static inline uintptr_t relative_target(const uint8_t *field) {
-    int32_t distance;
-    memcpy(&distance, field, sizeof distance);
-    return (uintptr_t)field + sizeof distance + distance;
-}
-
 /* False if no module holds the address. */
 bool module_at(uintptr_t address, struct module *module);
 

@@ -2,6 +2,7 @@
 
 #include <unwind.h>
 
+#include "arch/frame.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
 #include "process/module.h"
@@ -24,7 +25,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     if (!address || module_is_ours(address)) return _URC_NO_REASON;
     if (stack->depth == 0 && walk->floor && _Unwind_GetCFA(context) - walk->floor > ENTRY_BYTES) return _URC_NO_REASON;
-    if (walk->slots) walk->slots[stack->depth] = interrupted ? NULL : (const uintptr_t *)_Unwind_GetCFA(context) - 1;
+    if (walk->slots) walk->slots[stack->depth] = interrupted ? NULL : frame_return_slot(context);
     stack->addresses[stack->depth++] = address - !interrupted;
     return stack->depth < RAW_STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }

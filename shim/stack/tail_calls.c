@@ -1,10 +1,11 @@
 #include "stack/tail_calls.h"
 
 #include "api/api.h"
+#include "arch/instruction.h"
 #include "process/readable.h"
 #include "stack/module_file.h"
 
-enum { CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb, BRANCH_SIZE = 5, LARGEST_FUNCTION = 1 << 16 };
+enum { LARGEST_FUNCTION = 1 << 16 };
 
 /* Functions that jump to each other at many places would else take time by the cube of that number. */
 enum { JUMPS_MAX = 1 << 12 };
@@ -27,14 +28,16 @@ static bool can_search(struct symbol function) {
            module_can_read(&module, function.start, function.size);
 }
 
-/* A function of another module is reached through a stub: [endbr64] [bnd] jmp *slot(%rip). */
+/* Leaves `target` as it is unless there is such a slot. */
+static bool read_slot(uintptr_t slot, uintptr_t *target) {
+    bool is_there = slot && is_loaded(slot, sizeof *target);
+    if (is_there) memcpy(target, (const void *)slot, sizeof *target);
+    return is_there;
+}
+
+/* A function of another module is reached through a stub. */
 static uintptr_t through_stub(uintptr_t address) {
-    const uint8_t *code = (const uint8_t *)address;
-    if (!is_loaded(address, 16)) return address;
-    if (memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0) code += 4;
-    if (*code == 0xf2) code++;
-    bool is_stub = code[0] == 0xff && code[1] == 0x25 && is_loaded(relative_target(code + 2), sizeof address);
-    if (is_stub) memcpy(&address, (const void *)relative_target(code + 2), sizeof address);
+    if (is_loaded(address, INSTRUCTION_STUB_SIZE)) read_slot(instruction_stub_slot((const uint8_t *)address), &address);
     return address;
 }
 
@@ -43,11 +46,9 @@ static void follow(struct search *search, uintptr_t target);
 static void follow_jumps_out_of(struct search *search, struct symbol function) {
     const uint8_t *end = (const uint8_t *)function.start + function.size;
     /* These bytes are not decoded: one that only looks like a jump leads to no function's start. */
-    for (const uint8_t *at = (const uint8_t *)function.start; at + 2 <= end; at++) {
-        uintptr_t target = function.start;
-        if (*at == JUMP && at + BRANCH_SIZE <= end) target = relative_target(at + 1);
-        if (*at == SHORT_JUMP) target = (uintptr_t)at + 2 + (int8_t)at[1];
-        if (target - function.start < function.size) continue;
+    for (const uint8_t *at = (const uint8_t *)function.start; at < end; at += INSTRUCTION_ALIGNMENT) {
+        uintptr_t target = instruction_jump_target(at, end - at);
+        if (!target || target - function.start < function.size) continue;
         if (++search->jumps > JUMPS_MAX) return;
         search->path.jumps[search->path.count++] = (uintptr_t)at;
         follow(search, target);
@@ -70,24 +71,21 @@ static void follow(struct search *search, uintptr_t target) {
 }
 
 struct tail_calls tail_calls_find(uintptr_t call, uintptr_t inner) {
-    const uint8_t *instruction = (const uint8_t *)call + 1 - BRANCH_SIZE;
+    const uint8_t *instruction = (const uint8_t *)call + 1 - INSTRUCTION_CALL_SIZE;
     struct symbol goal = inner ? module_file_symbol_at(inner) : (struct symbol){.name = ""};
     struct search search = {.goal = goal.start};
-    if (goal.name && is_loaded((uintptr_t)instruction, sizeof call) && *instruction == CALL) {
-        follow(&search, relative_target(instruction + 1));
+    if (goal.name && is_loaded((uintptr_t)instruction, sizeof call)) {
+        uintptr_t target = instruction_call_target(instruction, INSTRUCTION_CALL_SIZE);
+        if (target) follow(&search, target);
     }
     return search.ways == 1 && search.jumps <= JUMPS_MAX ? search.found : (struct tail_calls){0};
 }
 
 bool tail_calls_module(uintptr_t returns_to, struct module *module) {
-    const uint8_t *field = (const uint8_t *)returns_to - sizeof(int32_t);
+    const uint8_t *end = (const uint8_t *)returns_to;
     if (!is_loaded(returns_to - sizeof returns_to, sizeof returns_to)) return false;
-    uintptr_t target = relative_target(field);
-    if (field[-2] == 0xff && field[-1] == 0x15 && is_loaded(target, sizeof target)) { /* call *slot(%rip) */
-        memcpy(&target, (const void *)target, sizeof target);
-    } else if (field[-1] != CALL) {
-        return false;
-    }
+    uintptr_t target = instruction_call_target(end - INSTRUCTION_CALL_SIZE, INSTRUCTION_CALL_SIZE);
+    if (!target && !read_slot(instruction_call_slot(end), &target)) return false;
     target = through_stub(target);
     if (!module_at(target, module)) return false;
     return (!module_is_ours(target) && !module_is_runtime(module->name)) || module_at(returns_to - 1, module);

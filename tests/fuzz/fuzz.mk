@@ -3,7 +3,7 @@ FUZZ_SECONDS ?= 600
 FUZZERS      ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
 FUZZ_CC      := clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-FUZZ_SOURCES := $(filter-out %/util/scratch.c %/gate.S %/cli/main.c,$(call sources_in,cli $(COMMON_FOLDERS))) \
+FUZZ_SOURCES := $(filter-out %/util/scratch.c %/cli/main.c,$(call sources_in,cli $(COMMON_FOLDERS))) \
                 $(addprefix shim/intercept/runtime_,code.c names.c symbols.c) \
                 $(FAKE_DUMP) $(wildcard tests/fuzz/support/*.c)
 FUZZ_OBJECTS := $(patsubst %,build/fuzz/obj/%.o,$(FUZZ_SOURCES) $(wildcard tests/fuzz/*.c))

@@ -1,5 +1,5 @@
 /* libFuzzer's target for the decoder of a function's first instructions. */
-#include "arch/x86_64/prologue.h"
+#include "arch/prologue.h"
 
 #include "support/fuzz.h"
 

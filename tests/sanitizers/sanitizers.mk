@@ -26,5 +26,5 @@ CALLED_EARLY := process/loader process/next process/signal_watch intercept/asan 
 $(call objects_of,$(CALLED_EARLY:%=shim/%.c)): private SANITIZE :=
 
 # This writes to code, for which TSan's shadow memory is read-only.
-build/tsan/obj/shim/intercept/redirect.c.o: private SANITIZE :=
+build/tsan/obj/shim/arch/$(ARCH)/prologue.c.o: private SANITIZE :=
 endif

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "arch/x86_64/prologue.h"
+#include "arch/prologue.h"
 #include "util/elf_file.h"
 
 #define MOVABLE(code) prologue_movable((const uint8_t *)(code), sizeof(code) - 1)

@@ -1,4 +1,6 @@
-#include "arch/x86_64/prologue.h"
+#include "arch/prologue.h"
+
+enum { JUMP = 0xe9 };
 
 static const struct instruction {
     uint8_t length; /* without a REX prefix */
@@ -35,4 +37,29 @@ size_t prologue_movable(const uint8_t *code, size_t size) {
         total += length;
     }
     return total;
+}
+
+bool prologue_only_jumps(const uint8_t *code, size_t size) {
+    static const uint8_t empty_frame[] = {0x55, 0x48, 0x89, 0xe5, 0x5d};
+    bool has_frame = size > sizeof empty_frame && memcmp(code, empty_frame, sizeof empty_frame) == 0;
+    return code[has_frame ? sizeof empty_frame : 0] == JUMP;
+}
+
+void prologue_write_jump(uint8_t *at, const uint8_t *target) {
+    int32_t distance = (int32_t)(target - (at + PROLOGUE_JUMP_SIZE));
+    at[0] = JUMP;
+    memcpy(at + 1, &distance, sizeof distance);
+}
+
+void prologue_move(uint8_t *to, const uint8_t *entry, size_t moved) {
+    prologue_write_jump(mempcpy(to, entry, moved), entry + moved);
+}
+
+void prologue_write_far_jump(uint8_t *at, const void *target, uintptr_t number) {
+    static const uint8_t load_r11[] = {0x49, 0xbb};
+    static const uint8_t jump_through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
+    at = mempcpy(at, load_r11, sizeof load_r11);
+    at = mempcpy(at, &number, sizeof number);
+    at = mempcpy(at, jump_through_next_word, sizeof jump_through_next_word);
+    memcpy(at, &target, sizeof target);
 }

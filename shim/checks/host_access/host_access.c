@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "arch/frame.h"
 #include "diagnose/explanation.h"
 #include "diagnose/memory_kinds.h"
 #include "process/lock.h"
@@ -16,7 +17,7 @@
 #include "util/hash.h"
 #include "util/scratch.h"
 
-enum { FAULT_ON_WRITE = 2, MALLOC_HEADER = 16, LOCK_SECONDS = 5 };
+enum { MALLOC_HEADER = 16, LOCK_SECONDS = 5 };
 
 struct access {
     struct pointer pointer; /* unknown, unless the address is in an allocation that the host cannot touch */
@@ -113,8 +114,8 @@ static struct pointer find_untouchable(uintptr_t address, bool is_fatal) {
 
 /* A signal that came while we are off the program's signal stack would run over the frames that we have there. */
 static void on_fault(const siginfo_t *info, const ucontext_t *context, bool is_fatal) {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    struct access access = {.instruction = registers[REG_RIP], .writes = registers[REG_ERR] & FAULT_ON_WRITE};
+    struct faulting_access fault = frame_faulting_access(context);
+    struct access access = {.instruction = fault.instruction, .writes = fault.writes};
     uintptr_t address = (uintptr_t)info->si_addr;
     access.pointer = find_untouchable(address, is_fatal);
     allocations_find_highest(address + 1, address + 1 + MALLOC_HEADER, &access.next);

@@ -1,0 +1,12 @@
+/* The numbers and names that depend on the processor. Its folder, which the Makefile puts on the include path, defines
+ * them all as macros, so that assembly can include this too:
+ *
+ *   CPU_NAME, CPU_ELF_MACHINE  the processor, for people and in a file's header
+ *   RELOCATION_*               the types of the dynamic relocations that bind a symbol
+ *   GLIBC_*                    the versions under which the C library has its functions
+ *   INSTRUCTION_*, PROLOGUE_*  the sizes that instruction.h and prologue.h speak of
+ *   GATE_THUNK_SIZE            the distance from one thunk to the next
+ */
+#pragma once
+
+#include "cpu_abi.h"

@@ -1,0 +1,18 @@
+/* What the unwinder and the kernel tell of a frame on the stack. */
+#pragma once
+
+#include <ucontext.h>
+#include <unwind.h>
+
+#include "util/base.h"
+
+/* Where on the stack the address lies at which this frame goes on. Not for a frame that a signal interrupted. */
+const uintptr_t *frame_return_slot(struct _Unwind_Context *context);
+
+struct faulting_access {
+    uintptr_t instruction;
+    bool writes;
+};
+
+/* For the context that a handler of SIGSEGV gets. */
+struct faulting_access frame_faulting_access(const ucontext_t *context);
