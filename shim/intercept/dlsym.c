@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include "arch/gate.h"
 #include "intercept/arrivals.h"
-#include "intercept/gate.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
 #include "intercept/static_runtime.h"

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
-#include "intercept/gate.h"
+#include "arch/gate.h"
 #include "intercept/hooks.h"
 #include "intercept/resolve.h"
 #include "process/loader.h"

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch/gate.h"
 #include "arch/prologue.h"
-#include "intercept/gate.h"
 #include "intercept/hooks.h"
 
 enum { STEP = 1 << 20 };

@@ -8,8 +8,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "process/preloadable.h"
 #include "process/settings.h"
-#include "util/preloadable.h"
 
 enum { COMMAND_SHOWN = 200, LINK_READ = 512 };
 

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "arch/convention.h"
+
 enum { STACK_SIZE = 1 << 20 };
 
 bool own_stack_run(void (*work)(void *), void *data) {

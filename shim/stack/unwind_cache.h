@@ -2,7 +2,7 @@
  * the return addresses of earlier launches lay. If those slots hold the same addresses now, it is the same stack. */
 #pragma once
 
-#include "api/args.h"
+#include "arch/convention.h"
 #include "stack/capture.h"
 
 /* As stack_keep of stack_capture, from `entry` on, which is the program's own call. `clue` is anything that tends to

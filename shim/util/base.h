@@ -24,8 +24,6 @@
 /* A preloaded library's variables are in the static TLS block: reaching them takes no call and no allocation. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-void call_on_stack(void (*work)(void *), void *data, void *stack_top); /* invoke.S */
-
 static inline bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }

@@ -1,7 +1,8 @@
-/* The wrappers, for the System V x86-64 ABI. They hold no policy: see gate.h. */
+/* The wrappers, for the System V x86-64 ABI. They hold no policy: see arch/gate.h.
+ * A thunk passes its number in r11, and a struct gate_verdict comes back in rax and rdx. */
 #include <sys/syscall.h>
 
-#include "intercept/gate.h"
+#include "arch/gate.h"
 
     .text
     .set    thunk_number, 0

@@ -1,4 +1,4 @@
-#include "util/preloadable.h"
+#include "process/preloadable.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -9,6 +9,8 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#include "arch/abi.h"
 
 static bool can_run(const char *path, struct stat *status) {
     return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
@@ -77,8 +79,8 @@ const char *preloadable_obstacle(const char *path) {
     const char *obstacle = NULL;
     if (read(fd, &header, sizeof header) == sizeof header && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0) {
         bool is_loader = starts_with(file_name_of(path), "ld-") || strcmp(file_name_of(path), "ld.so") == 0;
-        if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) {
-            obstacle = "it is no x86-64 program";
+        if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != CPU_ELF_MACHINE) {
+            obstacle = "it is no " CPU_NAME " program";
         } else if (!is_loader && lacks_loader(fd, &header)) {
             obstacle = "it is linked statically, so it ignores LD_PRELOAD";
         } else {

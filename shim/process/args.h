@@ -2,16 +2,9 @@
 #pragma once
 
 #include "api/api.h"
+#include "arch/convention.h"
 
-enum { ARGS_INTEGER_REGISTERS = 6, ARGS_MAX = 20 };
-
-/* Filled by arch/x86_64/gate.S. The offsets in functions.def count from its start, and go on into `stack` at 64. */
-struct api_args {
-    uint64_t integers[ARGS_INTEGER_REGISTERS];
-    double floats[2];
-    const uint64_t *stack;
-    uintptr_t caller; /* the return address */
-};
+enum { ARGS_MAX = 20 };
 
 enum arg_type { ARG_POINTER, ARG_SIGNED, ARG_UNSIGNED, ARG_FLOAT, ARG_CONSTANT, ARG_DIM3, ARG_OPAQUE };
 
@@ -25,13 +18,6 @@ struct arg {
         uint32_t dim3[3];
     };
 };
-
-/* The argument at `index`, for a function whose arguments up to there are all integers or pointers. */
-static inline uint64_t args_word(const struct api_args *args, int index) {
-    return index < ARGS_INTEGER_REGISTERS ? args->integers[index] : args->stack[index - ARGS_INTEGER_REGISTERS];
-}
-
-static inline void *args_pointer(const struct api_args *args, int index) { return (void *)args_word(args, index); }
 
 /* Returns how many arguments it wrote to `out`. */
 size_t args_decode(const struct api_function *function, const struct api_args *args, struct arg out[ARGS_MAX]);

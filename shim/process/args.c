@@ -1,4 +1,4 @@
-#include "api/args.h"
+#include "process/args.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* Every wrapper is a thunk that puts its number in r11 and jumps to one gate. Also included by gate.S. */
+/* Every wrapper is a thunk that passes its number to one gate. The assembly, which includes this too, calls the
+ * gate_on_ functions, and intercept/ defines them. */
 #pragma once
 
 #include "arch/abi.h"
@@ -9,13 +10,13 @@
 #define GATE_JUMP_BIT 63
 
 #ifndef __ASSEMBLER__
-#include "api/args.h"
+#include "arch/convention.h"
 
 extern const char gate_pool[];
 extern const char gate[];
 
-/* Comes back in rax and rdx. If `jump` is set, the assembly jumps there with the caller's arguments and return
- * address, as if we had never been called. */
+/* If `jump` is set, the assembly jumps there with the caller's arguments and return address, as if we had never been
+ * called. */
 struct gate_verdict {
     uintptr_t result;
     void *jump;
@@ -25,6 +26,9 @@ struct gate_verdict gate_on_dlsym(void *handle, const char *name, uintptr_t call
 
 /* Takes the number and the arguments of a call of `syscall`, and returns the function to pass it to. */
 void *gate_on_syscall(const uintptr_t *words);
+
+/* `syscall` without the C library. An allocator calls that while it starts, when dlsym could call it back. */
+long early_syscall(long number, long a, long b, long c, long d, long e, long f);
 
 /* Returns the call's code, or an address to jump to with GATE_JUMP_BIT set. A struct would rule out tail calls. */
 uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args);
