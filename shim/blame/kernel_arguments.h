@@ -2,7 +2,7 @@
  * Call it inside lock_run. */
 #pragma once
 
-#include "api/args.h"
+#include "process/args.h"
 #include "state/kernels.h"
 
 /* One for each of the kernel's parameters, without names. Bytes whose type is not known are given as a pointer is, in

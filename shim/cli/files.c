@@ -9,9 +9,9 @@
 #include "cli/fail.h"
 #include "cli/formats.h"
 #include "cli/records.h"
+#include "process/preloadable.h"
 #include "report/rank.h"
 #include "util/path.h"
-#include "util/preloadable.h"
 #include "util/scratch.h"
 
 static const struct {

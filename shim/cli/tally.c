@@ -6,7 +6,7 @@
 #include "cli/fields.h"
 #include "cli/finding_read.h"
 #include "cli/records.h"
-#include "util/preloadable.h"
+#include "process/preloadable.h"
 #include "util/scratch.h"
 
 enum { RUNNING_BYTES_MAX = 12 << 20 };

@@ -3,15 +3,15 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
+#include "arch/gate.h"
 #include "checks/fault/dump_config.h"
 #include "checks/fault/dump_hold.h"
 #include "checks/fault/final_sync.h"
-#include "intercept/gate.h"
 #include "intercept/newer.h"
 #include "intercept/unchecked.h"
 #include "process/next.h"
+#include "process/preloadable.h"
 #include "report/lifetime.h"
-#include "util/preloadable.h"
 
 static THREAD_LOCAL bool is_announced; /* the exec in progress */
 
@@ -136,20 +136,6 @@ SPAWN(old_posix_spawn, NEXT, START_BY_PATH)
 SPAWN(old_posix_spawnp, NEXT, START_SEARCHES)
 SPAWN(pidfd_spawn, NEWER, START_BY_PATH)
 SPAWN(pidfd_spawnp, NEWER, START_SEARCHES)
-
-/* An allocator calls syscall while it starts, when dlsym could call it back. */
-static long early_syscall(long number, long a, long b, long c, long d, long e, long f) {
-    register long fourth __asm__("r10") = d;
-    register long fifth __asm__("r8") = e;
-    register long sixth __asm__("r9") = f;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
-                     : "rcx", "r11", "memory");
-    if (number >= 0 || number < -4095) return number;
-    errno = (int)-number;
-    return -1;
-}
 
 static long exec_by_syscall(long number, long a, long b, long c, long d, long e) {
     long result = next_functions.syscall ? next_functions.syscall(number, a, b, c, d, e)

@@ -1,5 +1,5 @@
 /* The path of every call. */
-#include "intercept/gate.h"
+#include "arch/gate.h"
 
 #include "api/cuda_abi.h"
 #include "dispatch/result.h"

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "intercept/gate.h"
+#include "arch/gate.h"
 #include "intercept/handlers.h"
 #include "process/coverage.h"
 #include "process/driver.h"

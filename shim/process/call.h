@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "api/args.h"
+#include "process/args.h"
 #include "util/base.h"
 
 struct call;
@@ -45,21 +45,8 @@ struct call {
     const struct refusal *refusal; /* see state/refusals.h; or null */
 };
 
-int call_with_args(void *function, const struct api_args *args, size_t stack_words); /* invoke.S */
-
-/* Passes a call on. CUDA runs deep enough to overflow the CPU's stack of return addresses, so each frame of ours costs
- * a misprediction: the usual shapes, which include cudaLaunchKernel's and cuLaunchKernel's, do without one more. */
 ALWAYS_INLINE static int hook_forward(const struct hook *hook, const struct api_args *args, size_t stack_words) {
-    int (*real)(double, double, ...) = hook->real;
-    const uint64_t *stack = args->stack;
-#define REGISTERS                                                                                                 \
-    args->floats[0], args->floats[1], args->integers[0], args->integers[1], args->integers[2], args->integers[3], \
-        args->integers[4], args->integers[5]
-    if (stack_words == 0) return real(REGISTERS);
-    if (stack_words == 2) return real(REGISTERS, stack[0], stack[1]);
-    if (stack_words == 5) return real(REGISTERS, stack[0], stack[1], stack[2], stack[3], stack[4]);
-#undef REGISTERS
-    return call_with_args(hook->real, args, stack_words);
+    return args_forward(hook->real, args, stack_words);
 }
 
 /* Makes the real call. errno passes to it and back as if we were not there. */

@@ -1,5 +1,6 @@
 #include "process/lock.h"
 
+#include "arch/convention.h"
 #include "process/fork_guard.h"
 #include "util/base.h"
 #include "util/scratch.h"

@@ -1,8 +1,8 @@
 /* A finding. Every output renders this struct. What does not apply is null, or has a count of 0. */
 #pragma once
 
-#include "api/args.h"
 #include "api/cuda_abi.h"
+#include "process/args.h"
 #include "stack/frames.h"
 
 enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT };

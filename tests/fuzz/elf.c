@@ -1,11 +1,11 @@
 /* libFuzzer's target for all that reads a program: its sections and symbols, its headers, and the search for a static
  * runtime by symbols and by the unwinder's table. The input is the file, and also the module that was loaded from it.
  */
-#include "arch/x86_64/prologue.h"
+#include "arch/prologue.h"
 #include "intercept/runtime_code.h"
+#include "process/preloadable.h"
 #include "support/fuzz.h"
 #include "util/elf_file.h"
-#include "util/preloadable.h"
 
 enum { BEFORE_ROW = 16, INIT_MODULE = 8, ROW = 260, FUNCTIONS = BEFORE_ROW + ROW, SEGMENTS_MAX = 8 };
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "api/args.h"
+#include "process/args.h"
 
 Test(api, every_row_can_be_found_and_has_room_for_its_arguments) {
     uint64_t stack[64] = {0};
