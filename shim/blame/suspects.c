@@ -6,10 +6,10 @@
 #include "state/allocations.h"
 #include "state/graph_marks.h"
 #include "state/graphs.h"
+#include "state/peers.h"
 #include "state/probes.h"
 #include "util/hash.h"
 #include "util/scratch.h"
-#include "state/peers.h"
 
 enum { SUSPECTS_MAX = 2048, SLOTS = 2 * SUSPECTS_MAX };
 
@@ -259,7 +259,8 @@ static struct suspects gather(const struct fault_scope *fault, const struct siev
     bool is_named = sieve && suspects.count;
     suspects.overflowed |= !is_named && suspects.bystanders.has_met_lost && bystanders_can_hide(NULL, fault->code);
     FOR_EACH_STREAM(stream) {
-        if (!is_named && may_have_faulted(fault, stream->context)) add_endings(&suspects, stream, first_suspect(stream, takes_back));
+        if (!is_named && may_have_faulted(fault, stream->context))
+            add_endings(&suspects, stream, first_suspect(stream, takes_back));
     }
     return sorted(suspects);
 }

@@ -64,7 +64,8 @@ static void print_help(void) {
     }
     puts("\nThe values of --checks; standard means those with a *:");
     for (const struct check_info *check = check_table; check < check_table + CHECK_COUNT; check++) {
-        if (check->choice != BUILT_IN) printf("  %c %-23s %s\n", check->choice == STANDARD ? '*' : ' ', check->name, check->help);
+        if (check->choice != BUILT_IN)
+            printf("  %c %-23s %s\n", check->choice == STANDARD ? '*' : ' ', check->name, check->help);
     }
     puts("\nOf the wrapper alone:");
     for (size_t i = 0; i < COUNT_OF(own_flags); i++) {

@@ -80,7 +80,8 @@ struct verdict {
 
 static struct verdict verdict_on(const struct pointer *pointer, const struct gpu *gpu) {
     if (pointer->state == POINTER_NULL) {
-        return (struct verdict){CAUSE_NULL_POINTER, phrase("a null pointer%s", pointer->address ? " plus an offset" : ""),
+        return (struct verdict){CAUSE_NULL_POINTER,
+                                phrase("a null pointer%s", pointer->address ? " plus an offset" : ""),
                                 phrase("allocate it before the launch, and see that the allocation succeeded")};
     }
     if (pointer->state == POINTER_FREED) {

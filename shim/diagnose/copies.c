@@ -135,8 +135,8 @@ static bool is_on_another_gpu(const struct copy *copy, const struct end *end, st
         return false;
     }
     explanation->likelihood = "likely";
-    explain_as(explanation, CAUSE_WRONG_DEVICE, "%s is memory of GPU %d, but the current device is GPU %d", end->side->name,
-               allocation->gpu, gpu->index);
+    explain_as(explanation, CAUSE_WRONG_DEVICE, "%s is memory of GPU %d, but the current device is GPU %d",
+               end->side->name, allocation->gpu, gpu->index);
     return explain_hint(explanation, "call cudaSetDevice(%d) first, and use a stream of that GPU", allocation->gpu);
 }
 

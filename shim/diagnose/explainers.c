@@ -1,7 +1,7 @@
 #include "diagnose/explainers.h"
 
-#include "stack/cpython.h"
 #include "diagnose/diagnosers.h"
+#include "stack/cpython.h"
 
 #define LAUNCHES "*@(Launch*Kernel*|Node|NodeSetParams)"
 #define BAD_SHAPE CODE_INVALID_VALUE, CODE_INVALID_CONFIGURATION

@@ -27,8 +27,8 @@ static bool explain_live(const struct failed_call *failed, const struct pointer 
 
     struct freed_allocation earlier;
     if (allocations_find_freed(pointer->address, &earlier) && earlier.allocation.start == pointer->address) {
-        explain_as(explanation, CAUSE_NONE, "%s was the start of an allocation that was freed %s, and is now %s %s", name,
-                   phrase_of_release(&earlier.release).chars, pointer_offset(pointer).chars,
+        explain_as(explanation, CAUSE_NONE, "%s was the start of an allocation that was freed %s, and is now %s %s",
+                   name, phrase_of_release(&earlier.release).chars, pointer_offset(pointer).chars,
                    phrase_of_allocation(allocation).chars);
         explain_place(explanation, "freed", earlier.release.site, "the earlier allocation was freed", 0);
         return explain_hint(explanation, "free each allocation once, with the very pointer that CUDA returned for it");

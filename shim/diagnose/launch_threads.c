@@ -22,8 +22,9 @@ bool explain_threads(const struct failed_call *failed, struct explanation *expla
     uint64_t each = round_up((uint64_t)registers, REGISTER_STEP);
     bool has_bounds = each * round_up((uint64_t)most + 1, THREAD_STEP) <= (uint64_t)available;
     if (has_bounds || failed->code != CODE_OUT_OF_RESOURCES) {
-        explain_as(explanation, CAUSE_BLOCK_TOO_LARGE, "each block has %" PRIu64 " threads, but the kernel %s at most %d",
-                   threads, has_bounds ? "was compiled for" : "can run with", most);
+        explain_as(explanation, CAUSE_BLOCK_TOO_LARGE,
+                   "each block has %" PRIu64 " threads, but the kernel %s at most %d", threads,
+                   has_bounds ? "was compiled for" : "can run with", most);
         return explain_hint(explanation,
                             "launch at most %d threads in a block, or give the kernel __launch_bounds__(%" PRIu64 ")",
                             most, threads);

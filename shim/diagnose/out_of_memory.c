@@ -83,8 +83,8 @@ static uint64_t request_of(const struct failed_call *failed) {
 
 static bool explain_on_host(const char *asked, struct explanation *explanation) {
     struct holdings held = list_holders(GPU_UNKNOWN, explanation);
-    explain_as(explanation, CAUSE_OUT_OF_MEMORY, "%s, and the host cannot pin that much; this process has pinned %s", asked,
-               amount(held.bytes, held.allocations).chars);
+    explain_as(explanation, CAUSE_OUT_OF_MEMORY, "%s, and the host cannot pin that much; this process has pinned %s",
+               asked, amount(held.bytes, held.allocations).chars);
     return explain_hint(explanation,
                         "pin less: keep the data in ordinary memory, and copy through a small pinned buffer");
 }
@@ -120,16 +120,15 @@ bool explain_out_of_memory(const struct failed_call *failed, struct explanation 
     size_t available = 0;
     size_t total = 0;
     if (!failed->gpu || DRIVER(cuMemGetInfo_v2, &available, &total) != CODE_SUCCESS) {
-        explain_as(explanation, CAUSE_OUT_OF_MEMORY, "%s, but this thread has no context, and making one takes memory too",
-                   asked.chars);
+        explain_as(explanation, CAUSE_OUT_OF_MEMORY,
+                   "%s, but this thread has no context, and making one takes memory too", asked.chars);
         return explain_hint(explanation,
                             "see with nvidia-smi whether other processes fill the GPU; a limit on address "
                             "space (ulimit -v) or a sanitizer can also keep CUDA from starting");
     }
     if (strstr(failed->name, "Host")) return explain_on_host(asked.chars, explanation);
-    explain_as(
-        explanation, CAUSE_OUT_OF_MEMORY, "%s, and GPU %d has %s free of %s", asked.chars, failed->gpu->index,
-        phrase_of_size(available).chars, phrase_of_size(total).chars);
+    explain_as(explanation, CAUSE_OUT_OF_MEMORY, "%s, and GPU %d has %s free of %s", asked.chars, failed->gpu->index,
+               phrase_of_size(available).chars, phrase_of_size(total).chars);
     explanation->is_about_free_memory = true;
     struct holdings held = list_holders(failed->gpu->index, explanation);
     return advise(request, available, total, &held, explanation);

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
+#include "diagnose/diagnosers.h"
 #include "diagnose/memory_kinds.h"
 #include "process/module.h"
 #include "process/readable.h"
 #include "state/allocation_calls.h"
 #include "util/mappings.h"
-#include "diagnose/diagnosers.h"
 
 enum { FIRST_PAGE_END = 4096 };
 

@@ -21,8 +21,8 @@ static bool differ(const struct gpu *a, const struct gpu *b) { return a && b && 
 static bool explain_launch(const struct failed_call *failed, struct explanation *explanation) {
     const struct gpu *own = gpu_of_stream(failed, failed->call->refusal->stream);
     if (!differ(own, failed->gpu)) return false;
-    explain_as(explanation, CAUSE_WRONG_DEVICE, "the stream belongs to GPU %d, but the current device is GPU %d", own->index,
-               failed->gpu->index);
+    explain_as(explanation, CAUSE_WRONG_DEVICE, "the stream belongs to GPU %d, but the current device is GPU %d",
+               own->index, failed->gpu->index);
     return explain_hint(explanation,
                         "call cudaSetDevice(%d) before the launch, or use a stream that was created on GPU %d",
                         own->index, failed->gpu->index);
@@ -42,8 +42,8 @@ static bool explain_timing(const struct failed_call *failed, struct explanation 
     const struct gpu *start = gpu_of_event(failed, "@(start|hStart)");
     const struct gpu *end = gpu_of_event(failed, "@(end|hEnd)");
     if (!differ(start, end)) return false;
-    explain_as(explanation, CAUSE_WRONG_DEVICE, "the first event belongs to GPU %d, but the second to GPU %d", start->index,
-               end->index);
+    explain_as(explanation, CAUSE_WRONG_DEVICE, "the first event belongs to GPU %d, but the second to GPU %d",
+               start->index, end->index);
     return explain_hint(explanation, "time each GPU with a pair of its own events, or use a clock on the host");
 }
 

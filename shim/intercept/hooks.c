@@ -2,7 +2,9 @@
 
 #include <stdatomic.h>
 
-#include "intercept/gate.h"
+#include "arch/gate.h"
+#include "dispatch/routes.h"
+#include "intercept/proc_address.h"
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "process/lock.h"
@@ -10,8 +12,6 @@
 #include "process/settings.h"
 #include "util/hash.h"
 #include "util/map.h"
-#include "dispatch/routes.h"
-#include "intercept/proc_address.h"
 
 struct hook hooks[GATE_POOL_SIZE];
 static _Atomic size_t hook_count;

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "api/args.h"
+#include "process/args.h"
 #include "util/base.h"
 
 struct call;
@@ -28,13 +28,13 @@ struct hook {
     bool transparent; /* jump to `real` and check nothing */
     bool is_plain;    /* it has no handler and no stack words, and is not traced */
     uint8_t stack_words;
-    bool per_thread;       /* stream 0 means the calling thread's own stream */
-    int8_t stream_index;   /* of the argument that is a stream, or -1 */
-    uint8_t variant; /* tells apart the functions that share a tracker */
-    uint8_t op, form; /* an enum op_kind, and how this function spells it */
-    call_handler *handler; /* the tracker, or what runs the chain; or null */
+    bool per_thread;          /* stream 0 means the calling thread's own stream */
+    int8_t stream_index;      /* of the argument that is a stream, or -1 */
+    uint8_t variant;          /* tells apart the functions that share a tracker */
+    uint8_t op, form;         /* an enum op_kind, and how this function spells it */
+    call_handler *handler;    /* the tracker, or what runs the chain; or null */
     op_handler *const *chain; /* of the checks that watch it; or null */
-    call_handler *tracker; /* of state/; or null */
+    call_handler *tracker;    /* of state/; or null */
     struct runtime_queries runtime;
 };
 
@@ -50,21 +50,8 @@ struct call {
     const struct refusal *refusal; /* see state/refusals.h; or null */
 };
 
-int call_with_args(void *function, const struct api_args *args, size_t stack_words); /* invoke.S */
-
-/* Passes a call on. CUDA runs deep enough to overflow the CPU's stack of return addresses, so each frame of ours costs
- * a misprediction: the usual shapes, which include cudaLaunchKernel's and cuLaunchKernel's, do without one more. */
 ALWAYS_INLINE static int hook_forward(const struct hook *hook, const struct api_args *args, size_t stack_words) {
-    int (*real)(double, double, ...) = hook->real;
-    const uint64_t *stack = args->stack;
-#define REGISTERS                                                                                                 \
-    args->floats[0], args->floats[1], args->integers[0], args->integers[1], args->integers[2], args->integers[3], \
-        args->integers[4], args->integers[5]
-    if (stack_words == 0) return real(REGISTERS);
-    if (stack_words == 2) return real(REGISTERS, stack[0], stack[1]);
-    if (stack_words == 5) return real(REGISTERS, stack[0], stack[1], stack[2], stack[3], stack[4]);
-#undef REGISTERS
-    return call_with_args(hook->real, args, stack_words);
+    return args_forward(hook->real, args, stack_words);
 }
 
 /* Makes the real call. errno passes to it and back as if we were not there. */

@@ -26,13 +26,13 @@ const struct options option_defaults = {
 
 const char blame_names[BLAME_COUNT][12] = {"progress", "marks", "history", "dump"};
 
-
 const struct check_info check_table[CHECK_COUNT] = {
 #define CHECK(id, name, choice, help, findings) {#name, choice, help},
 #include "checks.def"
 };
 
-static const char accepted_checks[] = "none, or any of "
+static const char accepted_checks[] =
+    "none, or any of "
 #define LISTED_BUILT_IN(name)
 #define LISTED_STANDARD(name) #name ", "
 #define LISTED_ON_REQUEST(name) #name ", "

@@ -1,10 +1,10 @@
 /* A finding. Every output renders this struct. What does not apply is null, or has a count of 0. */
 #pragma once
 
-#include "api/args.h"
 #include "api/cuda_abi.h"
-#include "stack/frames.h"
+#include "process/args.h"
 #include "report/kinds.h"
+#include "stack/frames.h"
 
 enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE, SEVERITY_COUNT };
 

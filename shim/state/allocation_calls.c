@@ -2,8 +2,8 @@
 
 #include "process/driver.h"
 #include "state/captures.h"
-#include "state/streams.h"
 #include "state/extensions.h"
+#include "state/streams.h"
 
 bool allocation_calls_ask_driver(uintptr_t address, struct allocation *allocation) {
     static const int asked[] = {POINTER_MEMORY_TYPE, POINTER_IS_MANAGED, POINTER_DEVICE, POINTER_RANGE_START,

@@ -3,10 +3,10 @@
 #include "process/driver.h"
 #include "state/allocation_calls.h"
 #include "state/kernels.h"
-#include "state/own_calls.h"
-#include "state/streams.h"
 #include "state/notices.h"
+#include "state/own_calls.h"
 #include "state/sticky.h"
+#include "state/streams.h"
 
 /* What a call can end. A context takes the green ones that it owns with it. */
 struct ending {

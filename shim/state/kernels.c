@@ -4,13 +4,13 @@
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "process/lock.h"
+#include "process/options.h"
 #include "process/readable.h"
 #include "process/thread_memory.h"
 #include "stack/names.h"
+#include "state/extensions.h"
 #include "util/hash.h"
 #include "util/map.h"
-#include "state/extensions.h"
-#include "process/options.h"
 
 /* Those of NCCL, MSCCL, NVSHMEM, DeepEP and vLLM, and the one with which XLA holds a stream while it times others. */
 #define COMMUNICATION_KERNELS "nccl*,msccl*,*nvshmem*,*deep_ep::*,*cross_device_reduce*,*::DelayKernel"

@@ -17,7 +17,7 @@ struct parameter {
 enum kernel_memory { KERNEL_MEMORY_UNKNOWN, KERNEL_MEMORY_GLOBAL, KERNEL_MEMORY_OF_ITS_OWN };
 
 struct kernel {
-    bool communicates;   /* it waits for its peers, or for the host */
+    bool communicates; /* it waits for its peers, or for the host */
     _Atomic enum kernel_memory memory;
     bool has_padding;               /* between its parameters */
     const char *symbol, *signature; /* empty if the driver gives no name */

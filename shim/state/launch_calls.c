@@ -5,8 +5,8 @@
 #include "state/events.h"
 #include "state/graph_sites.h"
 #include "state/graphs.h"
-#include "state/refusals.h"
 #include "state/notices.h"
+#include "state/refusals.h"
 
 static void identify(struct launch *launch, const struct call *call) {
     launch->is_captured = captures_include(launch->stream_handle);

@@ -2,8 +2,8 @@
 
 #include "process/driver.h"
 #include "state/captures.h"
-#include "state/own_calls.h"
 #include "state/notices.h"
+#include "state/own_calls.h"
 
 /* These say that the stream or its context is unfit for any work, not that marks are. */
 static bool is_refusal(int code) {

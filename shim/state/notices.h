@@ -7,13 +7,14 @@
 
 /* Each names the fields that it has. */
 enum notice_kind {
-    NOTICE_RESULT,         /* call, code, has_failed: the program's call did not succeed, or its thread is followed */
-    NOTICE_DRIVER_LOGGED,  /* function, code, log_length: a call underneath the program's failed, and the driver logged */
-    NOTICE_FIRST_WORK,     /* see notices_announce_work */
-    NOTICE_SYNCHRONIZED,   /* call: we have waited for work, and met no fault */
-    NOTICE_STALLED,        /* context, reason: work does not end, as after a fault; the reason says when that was seen */
-    NOTICE_MARKS_REFUSED,  /* reason; it can come under any lock, as can the next */
-    NOTICE_PROGRESS_LOST,  /* reason */
+    NOTICE_RESULT,        /* call, code, has_failed: the program's call did not succeed, or its thread is followed */
+    NOTICE_DRIVER_LOGGED, /* function, code, log_length: a call underneath the program's failed, and the driver logged
+                           */
+    NOTICE_FIRST_WORK,    /* see notices_announce_work */
+    NOTICE_SYNCHRONIZED,  /* call: we have waited for work, and met no fault */
+    NOTICE_STALLED,       /* context, reason: work does not end, as after a fault; the reason says when that was seen */
+    NOTICE_MARKS_REFUSED, /* reason; it can come under any lock, as can the next */
+    NOTICE_PROGRESS_LOST, /* reason */
     NOTICE_CONTEXT_ENDING, /* call, context, start: the call may be about to end it */
     NOTICE_CONTEXT_ENDED,  /* call, context: its allocations and streams are still known */
     NOTICE_FINAL_SYNC,     /* the process is about to end or exec, and we have waited for its work */
@@ -47,5 +48,6 @@ extern atomic_bool work_is_announced;
 
 /* Call it after each launch, and whatever else lets the GPU write behind the program's back. */
 static inline void notices_announce_work(void) {
-    if (UNLIKELY(!work_is_announced) && !atomic_exchange(&work_is_announced, true)) notices_send(NOTICE_FIRST_WORK, NULL);
+    if (UNLIKELY(!work_is_announced) && !atomic_exchange(&work_is_announced, true))
+        notices_send(NOTICE_FIRST_WORK, NULL);
 }

@@ -6,11 +6,11 @@
 #include "process/driver.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
+#include "state/extensions.h"
 #include "state/own_calls.h"
 #include "state/probes.h"
 #include "util/hash.h"
 #include "util/map.h"
-#include "state/extensions.h"
 
 enum { RECENT = 8, SPENT_KEPT = 32 };
 

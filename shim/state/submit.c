@@ -67,8 +67,7 @@ void submit_begin(struct submission *submission, struct stream *stream, const st
     *submission = (struct submission){0};
     struct context *context = stream ? stream->context : NULL;
     if (!context) return;
-    bool wants_marks =
-        UNLIKELY(needs.marks || (is_start_wanted() && needs_mark_to_show_start(work)));
+    bool wants_marks = UNLIKELY(needs.marks || (is_start_wanted() && needs_mark_to_show_start(work)));
     bool can_mark = wants_marks && marks_prepare(context);
     if (UNLIKELY(!submit_lock(stream)) && !(stream = lock_twin(submission, stream))) return;
     if (stream->thread) stream_ends_watch_thread();

@@ -1,12 +1,12 @@
 /* The `advice` finding. */
+#include "checks/check.h"
 #include "diagnose/failure.h"
 #include "process/lock.h"
 #include "report/findings.h"
 #include "stack/libraries.h"
+#include "state/captures.h"
 #include "util/hash.h"
 #include "util/scratch.h"
-#include "checks/check.h"
-#include "state/captures.h"
 
 /* Less is a count or a result, which libraries fetch this way on purpose. */
 enum { BYTES_MIN = 1024 };

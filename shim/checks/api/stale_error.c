@@ -67,8 +67,9 @@ static void add_finding(void *data) {
     finding.message = scratch_printf("%s gave %s an old error of %s: %s", finding.call, reader,
                                      module_title(&stale->setter), failure_error_text(&finding));
     struct explanation explanation = {0};
-    explain_as(&explanation, CAUSE_NONE, "the error is from %s at %s, and nothing cleared it, so %s may take it for its own",
-               call, phrase_of_site(last.site, NULL).chars, reader);
+    explain_as(&explanation, CAUSE_NONE,
+               "the error is from %s at %s, and nothing cleared it, so %s may take it for its own", call,
+               phrase_of_site(last.site, NULL).chars, reader);
     explain_hint(&explanation,
                  "fix that call; if it may fail, call cudaGetLastError() right after it to clear the error");
     explain_place(&explanation, "error-set", last.site, phrase("set by %s", call).chars, 0);

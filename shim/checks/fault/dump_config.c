@@ -10,8 +10,8 @@
 #include "process/driver.h"
 #include "process/dump_variables.h"
 #include "process/settings.h"
-#include "util/path.h"
 #include "state/needs.h"
+#include "util/path.h"
 
 atomic_bool dump_config_is_on;
 static atomic_bool takes_requests;

@@ -2,6 +2,7 @@
 
 #include "blame/blame.h"
 #include "checks/fault/driver_abort.h"
+#include "checks/fault/dump_config.h"
 #include "checks/fault/dump_suspects.h"
 #include "checks/fault/fault_causes.h"
 #include "checks/fault/fault_hint.h"
@@ -13,10 +14,9 @@
 #include "report/findings.h"
 #include "stack/names.h"
 #include "state/poll.h"
+#include "state/sticky.h"
 #include "util/hash.h"
 #include "util/scratch.h"
-#include "state/sticky.h"
-#include "checks/fault/dump_config.h"
 
 static struct fault *_Atomic held; /* see fault_is_held; it is cleared under the lock */
 
@@ -133,7 +133,8 @@ bool fault_report(const struct call *call, const char *occasion, int code) {
 bool fault_is_held(void) { return held != NULL; }
 
 static bool is_foreign(const struct dump *dump) {
-    return dump_config_file_is_shared() && dump->kernel_count && !dump_suspects(&(struct fault_scope){.code = dump->code}, dump).count;
+    return dump_config_file_is_shared() && dump->kernel_count &&
+           !dump_suspects(&(struct fault_scope){.code = dump->code}, dump).count;
 }
 
 void fault_report_dump(const struct dump *dump, const char *text) {

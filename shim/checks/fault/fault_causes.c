@@ -4,9 +4,9 @@
 
 #include "checks/fault/asserts.h"
 #include "diagnose/bad_arguments.h"
+#include "diagnose/diagnosers.h"
 #include "report/stack_text.h"
 #include "util/scratch.h"
-#include "diagnose/diagnosers.h"
 
 enum { SUSPECTS_SEARCHED = 64 };
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "checks/fault/driver_abort.h"
+#include "checks/fault/dump_config.h"
 #include "checks/fault/fault.h"
 #include "process/coverage.h"
 #include "process/driver.h"
@@ -15,7 +16,6 @@
 #include "state/poll.h"
 #include "state/probes.h"
 #include "state/sticky.h"
-#include "checks/fault/dump_config.h"
 
 #define NEVER_WAITED_FOR "work that the program never waited for"
 

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "blame/blame.h"
+#include "checks/check.h"
 #include "process/coverage.h"
 #include "process/lock.h"
 #include "process/settings.h"
@@ -9,10 +10,9 @@
 #include "report/lifetime.h"
 #include "stack/names.h"
 #include "state/poll.h"
+#include "state/sticky.h"
 #include "util/hash.h"
 #include "util/scratch.h"
-#include "checks/check.h"
-#include "state/sticky.h"
 
 static const double SHORTEST_TICK = 0.001;
 static const double LONGEST_TICK = 0.05;
@@ -89,7 +89,8 @@ static void add_finding(void *data) {
         if (may_hold_back(other, stream)) add_run(&suspects, other);
     }
     const struct context *context = stream->context;
-    struct finding finding = {.kind = kinds_name(KIND_HANG), .severity = SEVERITY_ERROR, .gpu = context ? context->gpu : NULL};
+    struct finding finding = {
+        .kind = kinds_name(KIND_HANG), .severity = SEVERITY_ERROR, .gpu = context ? context->gpu : NULL};
     bool is_part_of_graph = suspects.count && suspects.items[0].in_graph;
     finding.certain = suspects_are_one(&suspects) && !suspects.has_copies && !is_part_of_graph;
     blame_suspects(&finding, &suspects);

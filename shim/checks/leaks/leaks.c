@@ -2,6 +2,7 @@
  * down, so all leaks are reported last of all, at exit. */
 #include <stdlib.h>
 
+#include "checks/check.h"
 #include "diagnose/memory_kinds.h"
 #include "diagnose/phrase.h"
 #include "process/coverage.h"
@@ -11,11 +12,10 @@
 #include "report/lifetime.h"
 #include "stack/libraries.h"
 #include "stack/symbolize.h"
+#include "state/sticky.h"
 #include "util/map.h"
 #include "util/scratch.h"
 #include "util/text.h"
-#include "checks/check.h"
-#include "state/sticky.h"
 
 /* Pools and libraries that are linked into the program. */
 #define KEEPING_FUNCTIONS                                                                                  \
@@ -106,7 +106,8 @@ static void note_try(const struct allocation *allocation, UNUSED void *data) {
 /* What the program tried to free is no leak. */
 static void on_result(const struct notice *notice) {
     const struct call *call = notice->call;
-    if (!notice->has_failed || !is_armed || !glob_matches("cu@(da|Mem)@(Free?(Async|Host)|Unmap)", call_name(call))) return;
+    if (!notice->has_failed || !is_armed || !glob_matches("cu@(da|Mem)@(Free?(Async|Host)|Unmap)", call_name(call)))
+        return;
     uintptr_t address = call_word(call, 0);
     lock_acquire();
     struct counted *counted = map_take(&state.by_address, address);
@@ -143,7 +144,8 @@ static bool can_be_judged(struct site site) {
 }
 
 static struct finding finding_for(const struct group *group) {
-    return (struct finding){.kind = kinds_name(KIND_LEAK), .severity = SEVERITY_WARNING, .stack = site_stack(group->site, NULL)};
+    return (struct finding){
+        .kind = kinds_name(KIND_LEAK), .severity = SEVERITY_WARNING, .stack = site_stack(group->site, NULL)};
 }
 
 struct sifting {

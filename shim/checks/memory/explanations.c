@@ -4,8 +4,8 @@
 
 #include "api/memory_abi.h"
 #include "checks/memory/padded.h"
-#include "process/readable.h"
 #include "diagnose/phrase.h"
+#include "process/readable.h"
 
 #define LIMITED_CALLS "*@(IpcGetMemHandle|PointerSetAttribute|CreateTextureObject|TexObjectCreate)"
 #define NO_BUG "this may be no bug of the program's: "
@@ -40,7 +40,8 @@ static void explain_failure(const struct failed_call *failed, struct explanation
     if (is_refused && glob_matches(LIMITED_CALLS, failed->name)) explain_tool_limitation(failed, explanation);
     if (explanation->is_about_free_memory) {
         size_t length = strlen(explanation->why);
-        snprintf(explanation->why + length, sizeof explanation->why - length, "; cudacheck's redzones or guards make each live allocation larger");
+        snprintf(explanation->why + length, sizeof explanation->why - length,
+                 "; cudacheck's redzones or guards make each live allocation larger");
     }
 }
 
@@ -56,7 +57,8 @@ static bool explain_guard(const struct faulted_launch *launch, struct explanatio
     }
     if (!only.size) return false;
     explanation->likelihood = has_several ? "possible" : "likely";
-    explain_as(explanation, CAUSE_OUT_OF_RANGE, "under guards, a read or write past the end of an allocation faults; %s",
+    explain_as(explanation, CAUSE_OUT_OF_RANGE,
+               "under guards, a read or write past the end of an allocation faults; %s",
                has_several ? "its arguments point into several, and which it was cannot be told"
                            : phrase("its arguments point into one, %s", phrase_of_allocation(&only).chars).chars);
     struct pointer allocation = {.address = only.start, .state = POINTER_LIVE, .allocation = only};

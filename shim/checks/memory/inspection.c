@@ -4,9 +4,9 @@
 
 #include "checks/memory/guards.h"
 #include "checks/memory/quarantine.h"
+#include "state/extensions.h"
 #include "state/peers.h"
 #include "state/poll.h"
-#include "state/extensions.h"
 
 /* How much of a stream had finished before the last scan, and before the one in progress. Under zone_table_lock. */
 struct scans {
@@ -21,7 +21,8 @@ void inspection_start(void) { extension_reserve(&scans); }
 
 static bool has_news(const struct stream *stream, enum inspection_depth depth) {
     uint64_t scanned = max_u64(scans_of(stream)->finished, stream->history.checked);
-    return stream->history.launches_end > scanned && (depth != INSPECT_FINISHED || scans_of(stream)->finishing > scanned);
+    return stream->history.launches_end > scanned &&
+           (depth != INSPECT_FINISHED || scans_of(stream)->finishing > scanned);
 }
 
 static bool needs_scan(const struct context *context, enum inspection_depth depth) {
@@ -76,7 +77,8 @@ struct inspection_result inspection_run(const struct inspection *inspection) {
     }
     FOR_EACH_STREAM(stream) {
         if (is_complete) scans_of(stream)->finished = scans_of(stream)->finishing;
-        if (!is_parting && !history_is_checked(&stream->history)) history_check(&stream->history, scans_of(stream)->finished);
+        if (!is_parting && !history_is_checked(&stream->history))
+            history_check(&stream->history, scans_of(stream)->finished);
     }
     zone_table_unlock();
     quarantine_release(taken, inspection->may_wait_for);

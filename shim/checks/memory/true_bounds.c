@@ -4,9 +4,9 @@
 #include "checks/memory/zone_table.h"
 #include "process/driver.h"
 #include "state/captures.h"
+#include "state/notices.h"
 #include "state/own_calls.h"
 #include "state/streams.h"
-#include "state/notices.h"
 
 static bool is_out_of_range(const struct transfer *transfer, const struct side *side) {
     struct padded_view view;
@@ -97,7 +97,8 @@ int true_bounds_on_pool_attribute(struct op *op) {
     uint64_t *in_use = call_pointer(call, 2);
     zone_table_lock();
     FOR_EACH_CONTEXT(context) {
-        if (zone_table_of(context)) *in_use -= min_u64(*in_use, zone_table_excess_in(zone_table_of(context), call_pointer(call, 0)));
+        if (zone_table_of(context))
+            *in_use -= min_u64(*in_use, zone_table_excess_in(zone_table_of(context), call_pointer(call, 0)));
     }
     zone_table_unlock();
     return code;

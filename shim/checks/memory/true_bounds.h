@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "diagnose/transfer.h"
 #include "checks/op.h"
+#include "diagnose/transfer.h"
 
 /* The code with which the driver would refuse a transfer of this call for its range, or success. */
 int true_bounds_check(const struct call *call, const struct transfer *transfer);

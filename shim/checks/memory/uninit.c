@@ -1,21 +1,21 @@
 /* The `uninitialized` finding: a copy to the host of bytes that nothing wrote. memory_calls.c fills new memory. */
 #include <inttypes.h>
 
+#include "checks/memory/memory_calls.h"
 #include "checks/memory/unwritten.h"
+#include "checks/memory/zone_table.h"
 #include "diagnose/failure.h"
 #include "process/coverage.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
 #include "process/readable.h"
 #include "report/findings.h"
+#include "report/lifetime.h"
 #include "stack/libraries.h"
+#include "state/captures.h"
 #include "state/streams.h"
 #include "util/hash.h"
 #include "util/scratch.h"
-#include "checks/memory/memory_calls.h"
-#include "checks/memory/zone_table.h"
-#include "report/lifetime.h"
-#include "state/captures.h"
 
 enum { QUEUED_MAX = 256 };
 
@@ -56,10 +56,10 @@ static void add_finding(void *data) {
 
     struct explanation explanation = {0};
     struct pointer first = {.address = copy->unwritten.first, .state = POINTER_LIVE, .allocation = copy->from};
-    explain_as(&explanation, CAUSE_NONE, "%" PRIu64 " of the %s that it copies were never written; the first is %s%s %s",
-               finding.bytes, phrase_of_size(transfer_bytes(transfer)).chars,
-               first.address == copy->from.start ? "at " : "", pointer_offset(&first).chars,
-               phrase_of_allocation(&copy->from).chars);
+    explain_as(&explanation, CAUSE_NONE,
+               "%" PRIu64 " of the %s that it copies were never written; the first is %s%s %s", finding.bytes,
+               phrase_of_size(transfer_bytes(transfer)).chars, first.address == copy->from.start ? "at " : "",
+               pointer_offset(&first).chars, phrase_of_allocation(&copy->from).chars);
     explain_hint(&explanation,
                  "see that a kernel, a copy or a memset covers all of it (cudaMemset counts bytes), or copy "
                  "only the part that is filled");

@@ -20,7 +20,9 @@ static struct zone_table *_Atomic *place_in(const struct context *context) { ret
 
 void zone_table_start(void) { extension_reserve(&tables); }
 
-struct zone_table *zone_table_of(const struct context *context) { return *place_in(context); }
+struct zone_table *zone_table_of(const struct context *context) {
+    return *place_in(context);
+}
 
 void zone_table_lock(void) {
     pthread_mutex_lock(&mutex);

@@ -49,7 +49,8 @@ static enum launch_plan plan_for_graph(void *handle) {
     lock_acquire();
     const struct graph *graph = graphs_get(handle);
     enum launch_plan plan = map_get(&given_up_graphs, (uintptr_t)handle) ? PLAN_KEEP_CLEAR : plan_for_kernel(NULL);
-    for (size_t i = 0; graph && i < graph->count; i++) plan = max_u64(plan, plan_for_kernel(graph->items[i].work.kernel));
+    for (size_t i = 0; graph && i < graph->count; i++)
+        plan = max_u64(plan, plan_for_kernel(graph->items[i].work.kernel));
     lock_release();
     return plan;
 }
@@ -70,6 +71,7 @@ void plan_note_graph(void *handle) {
     lock_acquire();
     map_take(&given_up_graphs, (uintptr_t)handle);
     const struct graph *graph = graphs_get(handle);
-    if (graph && graph->count > 1 && !graph->marked_in) coverage_add_gap("they take no marks", "sync mode inside some graphs");
+    if (graph && graph->count > 1 && !graph->marked_in)
+        coverage_add_gap("they take no marks", "sync mode inside some graphs");
     lock_release();
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "blame/blame.h"
+#include "checks/sync/plan.h"
 #include "process/coverage.h"
 #include "process/lock.h"
 #include "process/settings.h"
@@ -10,7 +11,6 @@
 #include "util/hash.h"
 #include "util/map.h"
 #include "util/scratch.h"
-#include "checks/sync/plan.h"
 
 static struct map held_sites; /* a set */
 
