@@ -10,16 +10,8 @@ files() {
     find "$@" -regextype posix-extended -regex ".*\.($pattern)" -print0
 }
 
-# Each folder includes only those that come after it.
-above=intercept
-for folder in dispatch checks blame diagnose state cli coredump report stack process arch util api; do
-    if grep -rnE "#include \"($above)/" "shim/$folder"; then
-        echo "lint: shim/$folder includes a folder above it" >&2
-        exit 1
-    fi
-    above+="|$folder"
-done
-
+scripts/check_layers.sh
+scripts/check_arch.sh
 files 'c|h|cu' shim tests samples scripts | xargs -0 clang-format --dry-run --Werror
 files c shim | xargs -0 gcc "$@" -Werror -fsyntax-only
 files c shim tests | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -w -Itests/fake_cuda \

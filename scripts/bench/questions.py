@@ -59,7 +59,7 @@ def measure_finding(_rounds: int) -> None:
 
 
 def measure_table(rounds: int) -> None:
-    """What the table of allocations adds, while it is nearly empty and with a million blocks."""
+    """What the table of allocations adds, while it is nearly empty and with a million of them."""
     workers = [Worker(NATIVE_PROGRAM, MODES[mode]) for mode in ("native", "default")]
     for worker in workers:
         worker.read_line()
@@ -83,7 +83,7 @@ def measure_table(rounds: int) -> None:
 
 
 def measure_waits(rounds: int) -> None:
-    """How a wait's check of the red zones grows with the number of blocks."""
+    """How a synchronization's check of the red zones grows with the number of allocations."""
     modes, counts = ("native", "redzones"), (100, 10000)
     workers = {(mode, count): Worker(NATIVE_PROGRAM, MODES[mode]) for mode in modes for count in counts}
     for (_, count), worker in workers.items():
@@ -96,7 +96,7 @@ def measure_waits(rounds: int) -> None:
     for mode in modes:
         few, many = (statistics.median(turn[mode, count] for turn in turns) for count in counts)
         rows.append([MODES[mode].title, duration_text(few), duration_text(many), f"{many / few:.2f}"])
-    print_table(["An empty launch and a wait", "100 blocks", "10,000 blocks", "Ratio"], rows)
+    print_table(["An empty launch and a synchronization", "100 allocations", "10,000 allocations", "Ratio"], rows)
 
 
 def measure_abort(_rounds: int) -> None:

@@ -103,13 +103,13 @@ static const struct {
     {"No bug", [] { store<<<1, 1>>>(a, N - 1); }},
     {"1024 threads write to 1000 floats", [] { twice<<<4, 256>>>(a); }},
     {"A write before the start", [] { store<<<1, 1>>>(b, -1); }},
-    {"A write past a stream-ordered block", overrun_pool},
-    {"A write to a freed block", [] { store<<<1, 1>>>(freed(), 5); }},
+    {"A write past a stream-ordered allocation", overrun_pool},
+    {"A write to a freed allocation", [] { store<<<1, 1>>>(freed(), 5); }},
     {"A read past the end", [] { load<<<1, 1>>>(b, a, N); }},
-    {"A read of a freed block", [] { load<<<1, 1>>>(a, freed(), 5); }},
+    {"A read of a freed allocation", [] { load<<<1, 1>>>(a, freed(), 5); }},
     {"A read before the start", [] { load<<<1, 1>>>(a, b, -1); }},
-    {"A write that jumps into another block", [] { store<<<1, 1>>>(a, b - a + 5); }},
-    {"A write past a managed block", overrun_managed},
+    {"A write that jumps into another allocation", [] { store<<<1, 1>>>(a, b - a + 5); }},
+    {"A write past a managed allocation", overrun_managed},
     {"A copy of unwritten bytes to the host", copy_unwritten},
     {"A kernel reads unwritten bytes", load_unwritten},
     {"A leak", [] { unwritten(); }},
@@ -119,7 +119,7 @@ static const struct {
     {"A write past a local array", [] { store_local<<<1, 1>>>(a, 16); }},
     {"A race in shared memory", [] { reverse<<<1, 128>>>(a); }},
     {"A warp barrier with a wrong mask", [] { sync_outside_mask<<<1, 32>>>(a, 0xffff); }},
-    {"The host reads managed memory before a wait", read_managed_early},
+    {"The host reads managed memory before a synchronization", read_managed_early},
 };
 
 int main(int count, char **words) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "process/module.h"
+#include "stack/known_libraries.h"
 #include "state/allocations.h"
 #include "state/graph_marks.h"
 #include "state/graphs.h"
@@ -290,7 +291,7 @@ struct suspects suspects_of_write(const struct stray_write *write) {
     return sorted(suspects);
 }
 
-static bool is_optix(const char *name) { return starts_with(file_name_of(name), "libnvoptix"); }
+static bool is_optix(const char *name) { return library_file_is(LIBRARY_ID_OPTIX, name); }
 
 bool suspects_may_be_optix(void) {
     struct module module;

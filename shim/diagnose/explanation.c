@@ -55,8 +55,8 @@ static struct described_pointer describe(const struct named_pointer *named) {
         return (struct described_pointer){named->name, pointer->address, "host", .text = memory, .gpu = GPU_UNKNOWN};
     }
     bool is_freed = pointer->state == POINTER_FREED;
-    const char *text = scratch_printf("%s a %sblock of %s of %s%s", pointer_offset(pointer).chars,
-                                      is_freed ? "freed " : "", phrase_of_size(allocation->size).chars, memory,
+    const char *text = scratch_printf("%s %s allocation of %s of %s%s", pointer_offset(pointer).chars,
+                                      is_freed ? "a freed" : "an", phrase_of_size(allocation->size).chars, memory,
                                       allocation->gpu < 0 ? "" : scratch_printf(" on GPU %d", allocation->gpu));
     return (struct described_pointer){named->name,
                                       pointer->address,

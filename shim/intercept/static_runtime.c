@@ -128,7 +128,7 @@ ON_LOAD static void hook_program(void) {
 
 /* NVIDIA's libraries and the transports probe their runtime in ways that we could not tell from a bug. */
 static bool is_left_alone(const char *name) {
-    return module_is_runtime(name) || module_is_driver(name) || glob_matches(VENDOR_LIBRARIES, name);
+    return module_is_runtime(name) || module_is_driver(name) || library_traits(name) & LIBRARY_VENDOR;
 }
 
 void static_runtime_hook_library(const struct module *library) {

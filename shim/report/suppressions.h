@@ -1,4 +1,4 @@
-/* Suppression rules, as the library and the wrapper both read and apply them. docs/suppressions.md has the format. */
+/* Suppression rules, as the library and the wrapper both read and apply them. docs/ci.md has the format. */
 #pragma once
 
 #include "report/finding.h"

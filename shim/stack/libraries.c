@@ -19,10 +19,7 @@ bool libraries_caller(const struct raw_stack *stack, struct module *module) {
 static unsigned classify(const struct raw_stack *stack) {
     struct module module;
     if (!libraries_caller(stack, &module)) return 0;
-    return (glob_matches(POOLS, module.name) ? LIBRARY_POOL : 0) |
-           (glob_matches(FRAMEWORKS, module.name) ? LIBRARY_FRAMEWORK : 0) |
-           (glob_matches(VENDOR_LIBRARIES, module.name) ? LIBRARY_VENDOR : 0) |
-           (map_get(&hiding, module.start) ? LIBRARY_HIDES_RUNTIME : 0);
+    return library_traits(module.name) | (map_get(&hiding, module.start) ? LIBRARY_HIDES_RUNTIME : 0);
 }
 
 static unsigned look_up(const struct raw_stack *stack) {

@@ -1,15 +1,23 @@
 /* Whose code a Python frame is. */
+#include "stack/known_libraries.h"
 #include "stack/python.h"
 
-#define PACKAGES "*/@(site|dist)-packages/"
-#define FRAMEWORKS                                                                                          \
-    PACKAGES                                                                                                \
-    "@(torch|torch@(vision|audio)|triton|cupy|cupyx|cupy_backends|jax|jaxlib|numba|numba_cuda|cuda|pycuda|" \
-    "tensorflow|keras|warp|_pytest|pluggy|IPython|ipykernel)/*"
+#define PACKAGES "-packages/"
 #define INTERPRETER_FILES "@(<frozen *|*/lib?(64)/python3.*|*/torchinductor_*|<eval_with_key>*)"
 
+static bool is_in_known_package(const char *file) {
+    for (const char *at = file; (at = strstr(at, PACKAGES));) {
+        char package[32] = "";
+        at += strlen(PACKAGES);
+        size_t length = strcspn(at, "/");
+        if (at[length] && length < sizeof package && library_has_package(memcpy(package, at, length))) return true;
+    }
+    return false;
+}
+
 enum python_origin python_origin_of(const char *file) {
-    if (glob_matches(PACKAGES "*", file)) return glob_matches(FRAMEWORKS, file) ? PYTHON_FRAMEWORK : PYTHON_PACKAGE;
+    if (glob_matches("*/@(site|dist)" PACKAGES "*", file))
+        return is_in_known_package(file) ? PYTHON_FRAMEWORK : PYTHON_PACKAGE;
     return glob_matches(INTERPRETER_FILES, file) ? PYTHON_FRAMEWORK : PYTHON_USER;
 }
 

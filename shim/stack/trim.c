@@ -2,6 +2,7 @@
 
 #include "api/api.h"
 #include "process/module.h"
+#include "stack/known_libraries.h"
 #include "stack/names.h"
 #include "util/scratch.h"
 
@@ -13,7 +14,6 @@
     "@(__cuda*|libcudart_static_*|*__device_stub_*|cudaLaunchKernelEx|cudaOccupancyMaxPotentialBlockSize*|" \
     "cudaGetError@(Name|String)|cuda*_pt@(sz|ds))"
 #define RUNTIME_FILES "@(cuda_runtime.h|cuda_runtime_api.h|device_functions.h|host_runtime.h|*.cudafe1.stub.c)"
-#define LIBRARY_MODULES "lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|cufile|nccl|npp|nvjpeg|cupti)*"
 #define LIBRARY_FUNCTIONS "@(thrust|cub|cuda::std)::*"
 #define LIBRARY_FILES "*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*"
 #define STANDARD_FUNCTIONS "@(std|__gnu_cxx)::*"
@@ -39,7 +39,7 @@ static bool is_standard(const struct frame *frame) {
 }
 
 static bool is_library(const struct frame *frame) {
-    return name_matches(LIBRARY_MODULES, frame->module) || glob_matches(LIBRARY_FUNCTIONS, frame->function) ||
+    return library_file_traits(frame->module) & LIBRARY_TRIMMED || glob_matches(LIBRARY_FUNCTIONS, frame->function) ||
            glob_matches(LIBRARY_FILES, frame->file);
 }
 

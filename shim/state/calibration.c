@@ -80,7 +80,7 @@ static size_t rows_written(const struct trial *trial) {
     return count;
 }
 
-/* The token must say "running" before the memset's bytes come, and "finished" only after. A look can miss that. */
+/* The token must say "running" before the memset's bytes come, and "finished" only after. A poll can miss that. */
 static bool sees_one_run(struct trial *trial, const struct layout *layout, void *stream) {
     uintptr_t holder = holder_of(layout, stream);
     struct token token = queue_set(trial, stream) ? layout_token_in(layout, holder) : (struct token){0};

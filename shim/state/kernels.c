@@ -4,16 +4,13 @@
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "process/lock.h"
-#include "process/options.h"
 #include "process/readable.h"
 #include "process/thread_memory.h"
+#include "stack/known_libraries.h"
 #include "stack/names.h"
 #include "state/extensions.h"
 #include "util/hash.h"
 #include "util/map.h"
-
-/* Those of NCCL, MSCCL, NVSHMEM, DeepEP and vLLM, and the one with which XLA holds a stream while it times others. */
-#define COMMUNICATION_KERNELS "nccl*,msccl*,*nvshmem*,*deep_ep::*,*cross_device_reduce*,*::DelayKernel"
 
 enum { RECENT = 256 };
 
@@ -73,7 +70,7 @@ static struct kernel *new_kernel(const struct lookup *lookup) {
         kernel->argument_size =
             max_u64(kernel->argument_size, kernel->parameters[i].offset + kernel->parameters[i].size);
     }
-    kernel->communicates = options_globs_match(COMMUNICATION_KERNELS, names_function(signature));
+    kernel->communicates = library_has_communication_kernel(names_function(signature));
     return kernel;
 }
 

@@ -1,6 +1,6 @@
 /* For its own use, the driver has the GPU write each kernel's start and end into a slot in host memory, which can
  * still be read after a fault. A token is that slot, and the value that it will hold at the end. We only read.
- * docs/architecture.md has what is known of the slots. */
+ * docs/what-cuda-does.md has what is known of the slots. */
 #pragma once
 
 #include <stdatomic.h>

@@ -24,7 +24,7 @@ static void record_end(struct stream *stream) {
     own_calls_leave(&calls);
 }
 
-/* The looks free the records and the events of streams that ended earlier. */
+/* The polls free the records and the events of streams that ended earlier. */
 static void end_stream(struct stream *stream) {
     FOR_EACH_STREAM(earlier) {
         if (earlier->end_event) poll_stream(earlier);

@@ -11,48 +11,65 @@ enum { ANY_CODE = 0, FRAMES_SEARCHED = 12 };
 #define NCCL_FUNCTIONS "nccl*"
 #define HOUSEKEEPING "__cuda@(Register*|Unregister*|GetKernel|P*CallConfiguration|InitModule)"
 
-/* Callers and calls are for glob_matches. A fault on the device never gets here. */
+/* Functions and calls are for glob_matches. A fault on the device never gets here. */
 static const struct rule {
     enum caller by;
     int code;
-    const char *caller;
-    const char *call;
+    unsigned traits; /* a module has any of them */
+    const char *function, *call;
     const char *reason;
 } rules[] = {
-    {ANYONE, CODE_SHUTTING_DOWN, NULL, "*", "CUDA has already shut down, as it does at every exit"},
-    {ANYONE, CODE_NOT_INITIALIZED, NULL, "cu@(@(Library|Module)Unload|DevicePrimaryCtxRelease)",
+    {ANYONE, CODE_SHUTTING_DOWN, 0, NULL, "*", "CUDA has already shut down, as it does at every exit"},
+    {ANYONE, CODE_NOT_INITIALIZED, 0, NULL, "cu@(@(Library|Module)Unload|DevicePrimaryCtxRelease)",
      "a forked child runs its parent's clean-up"},
-    {ANYONE, CODE_NO_CONTEXT, NULL, "cuCtxGet@(Device|ApiVersion)",
+    {ANYONE, CODE_NO_CONTEXT, 0, NULL, "cuCtxGet@(Device|ApiVersion)",
      "this is how to ask whether the thread has a context"},
-    {ANYONE, CODE_NO_KERNEL_IMAGE, NULL, "cuLibraryGetKernel", "runtimes ask about kernels that may never be launched"},
-    {ANYONE, CODE_NOT_FOUND, NULL, "cuGetProcAddress", "this is how to ask whether the driver has a function"},
-    {ANYONE, CODE_INVALID_VALUE, NULL, "cuGetProcAddress", "bindings ask for versions that are newer than the driver"},
-    {ANYONE, ANY_CODE, NULL, "cudaGetExportTable", "NVIDIA's libraries probe for their private tables"},
-    {ANYONE, CODE_PEER_ALREADY_ENABLED, NULL, "*EnablePeerAccess", "peer access is on, as was asked"},
-    {ANYONE, CODE_PEER_NOT_ENABLED, NULL, "*DisablePeerAccess", "peer access is off, as was asked"},
-    {ANYONE, CODE_GRAPH_UPDATE_REFUSED, NULL, "*GraphExecUpdate", "the caller is meant to instantiate the graph anew"},
+    {ANYONE, CODE_NO_KERNEL_IMAGE, 0, NULL, "cuLibraryGetKernel",
+     "runtimes ask about kernels that may never be launched"},
+    {ANYONE, CODE_NOT_FOUND, 0, NULL, "cuGetProcAddress", "this is how to ask whether the driver has a function"},
+    {ANYONE, CODE_INVALID_VALUE, 0, NULL, "cuGetProcAddress",
+     "bindings ask for versions that are newer than the driver"},
+    {ANYONE, ANY_CODE, 0, NULL, "cudaGetExportTable", "NVIDIA's libraries probe for their private tables"},
+    {ANYONE, CODE_PEER_ALREADY_ENABLED, 0, NULL, "*EnablePeerAccess", "peer access is on, as was asked"},
+    {ANYONE, CODE_PEER_NOT_ENABLED, 0, NULL, "*DisablePeerAccess", "peer access is off, as was asked"},
+    {ANYONE, CODE_GRAPH_UPDATE_REFUSED, 0, NULL, "*GraphExecUpdate",
+     "the caller is meant to instantiate the graph anew"},
 
-    {MODULE, CODE_OUT_OF_MEMORY, POOLS, "*@([Aa]lloc|MemCreate)*", "the pool frees its cache and retries, or raises"},
-    {MODULE, CODE_NO_DRIVER, FRAMEWORKS, "*@(GetDeviceCount|cuInit)", "the framework asks whether there is a GPU"},
-    {MODULE, CODE_STUB_DRIVER, FRAMEWORKS, "*@(GetDeviceCount|cuInit)", "the framework asks whether there is a GPU"},
-    {MODULE, CODE_NO_DEVICE, FRAMEWORKS, "*@(GetDeviceCount|cuInit)", "the framework asks whether there is a GPU"},
-    {MODULE, CODE_NOT_FOUND, FRAMEWORKS, "cu@(Module|Library)GetGlobal", "the framework looks for an optional symbol"},
-    {MODULE, CODE_NOT_FOUND, NVIDIA_LIBRARIES, "cu@(Module|Library)Get*", "the library looks for an optional symbol"},
-    {MODULE, ANY_CODE, KNOWN_LIBRARIES, "cuLibraryGetKernel", "the library asks which of its kernels can run"},
-    {MODULE, CODE_INVALID_VALUE, KNOWN_LIBRARIES, "*DeviceGetAttribute",
+    {MODULE, CODE_OUT_OF_MEMORY, LIBRARY_POOL, NULL, "*@([Aa]lloc|MemCreate)*",
+     "the pool frees its cache and retries, or raises"},
+    {MODULE, CODE_NO_DRIVER, LIBRARY_FRAMEWORK, NULL, "*@(GetDeviceCount|cuInit)",
+     "the framework asks whether there is a GPU"},
+    {MODULE, CODE_STUB_DRIVER, LIBRARY_FRAMEWORK, NULL, "*@(GetDeviceCount|cuInit)",
+     "the framework asks whether there is a GPU"},
+    {MODULE, CODE_NO_DEVICE, LIBRARY_FRAMEWORK, NULL, "*@(GetDeviceCount|cuInit)",
+     "the framework asks whether there is a GPU"},
+    {MODULE, CODE_NOT_FOUND, LIBRARY_FRAMEWORK, NULL, "cu@(Module|Library)GetGlobal",
+     "the framework looks for an optional symbol"},
+    {MODULE, CODE_NOT_FOUND, LIBRARY_NVIDIA, NULL, "cu@(Module|Library)Get*",
+     "the library looks for an optional symbol"},
+    {MODULE, ANY_CODE, LIBRARY_FRAMEWORK | LIBRARY_VENDOR, NULL, "cuLibraryGetKernel",
+     "the library asks which of its kernels can run"},
+    {MODULE, CODE_INVALID_VALUE, LIBRARY_FRAMEWORK | LIBRARY_VENDOR, NULL, "*DeviceGetAttribute",
      "the library asks for an attribute that is newer than the driver"},
-    {MODULE, CODE_NO_KERNEL_IMAGE, TRANSPORTS, "*@(Func|Kernel)Get*", "the library asks which of its kernels can run"},
-    {MODULE, CODE_INVALID_VALUE, TRANSPORTS, "cu@(PointerGetAttribute*|MemRetainAllocationHandle|MemGetAddressRange)",
+    {MODULE, CODE_NO_KERNEL_IMAGE, LIBRARY_TRANSPORT, NULL, "*@(Func|Kernel)Get*",
+     "the library asks which of its kernels can run"},
+    {MODULE, CODE_INVALID_VALUE, LIBRARY_TRANSPORT, NULL,
+     "cu@(PointerGetAttribute*|MemRetainAllocationHandle|MemGetAddressRange)",
      "the library asks what kind of memory a buffer is"},
-    {MODULE, CODE_NO_CONTEXT, TRANSPORTS, "cu@(CtxSetFlags|PointerGetAttribute*)", "the library probes for a context"},
-    {MODULE, CODE_NOT_PERMITTED, TRANSPORTS, "cuMemCreate", "the library tries fabric memory and falls back"},
-    {MODULE, CODE_NOT_SUPPORTED, TRANSPORTS, "cuMemCreate", "the library tries fabric memory and falls back"},
-    {MODULE, CODE_NOT_PERMITTED, POOLS, "cuMemCreate", "the pool tries fabric memory and falls back"},
-    {MODULE, CODE_NO_DEVICE, TRANSPORTS, "*@(GetDeviceCount|cuInit)", "the library asks whether there is a GPU"},
+    {MODULE, CODE_NO_CONTEXT, LIBRARY_TRANSPORT, NULL, "cu@(CtxSetFlags|PointerGetAttribute*)",
+     "the library probes for a context"},
+    {MODULE, CODE_NOT_PERMITTED, LIBRARY_TRANSPORT, NULL, "cuMemCreate",
+     "the library tries fabric memory and falls back"},
+    {MODULE, CODE_NOT_SUPPORTED, LIBRARY_TRANSPORT, NULL, "cuMemCreate",
+     "the library tries fabric memory and falls back"},
+    {MODULE, CODE_NOT_PERMITTED, LIBRARY_POOL, NULL, "cuMemCreate", "the pool tries fabric memory and falls back"},
+    {MODULE, CODE_NO_DEVICE, LIBRARY_TRANSPORT, NULL, "*@(GetDeviceCount|cuInit)",
+     "the library asks whether there is a GPU"},
 
-    {FUNCTION, CODE_OUT_OF_MEMORY, "cub::*CachingDeviceAllocator::*", "*", "the pool frees its cache and retries"},
-    {FUNCTION, CODE_NO_KERNEL_IMAGE, NCCL_FUNCTIONS, "*@(Func|Kernel)Get*", "NCCL asks which of its kernels can run"},
-    {FUNCTION, ANY_CODE, HOUSEKEEPING, "cu[!d]*", "the runtime keeps this error for the call that it affects"},
+    {FUNCTION, CODE_OUT_OF_MEMORY, 0, "cub::*CachingDeviceAllocator::*", "*", "the pool frees its cache and retries"},
+    {FUNCTION, CODE_NO_KERNEL_IMAGE, 0, NCCL_FUNCTIONS, "*@(Func|Kernel)Get*",
+     "NCCL asks which of its kernels can run"},
+    {FUNCTION, ANY_CODE, 0, HOUSEKEEPING, "cu[!d]*", "the runtime keeps this error for the call that it affects"},
 };
 
 enum { CODE_UNSUPPORTED_LIMIT = 215 };
@@ -105,7 +122,10 @@ const char *notes_for_question(const struct call *call, int code) {
 static const char *reason_for(enum caller by, const char *caller, const char *call, int code) {
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         if (rule->by != by || (rule->code != ANY_CODE && rule->code != code)) continue;
-        if (glob_matches(rule->call, call) && (by == ANYONE || glob_matches(rule->caller, caller))) return rule->reason;
+        if (!glob_matches(rule->call, call)) continue;
+        if (by == ANYONE ||
+            (by == MODULE ? library_traits(caller) & rule->traits : glob_matches(rule->function, caller)))
+            return rule->reason;
     }
     return NULL;
 }
@@ -129,6 +149,6 @@ const char *notes_for_function(const char *call, int code, struct stack stack) {
 
 /* PyTorch's check of a call clears the error in its own library, whoever uses the macro. */
 bool notes_clears_for(const char *reader, const char *setter) {
-    return glob_matches("*/libc10_cuda*", reader) ||
-           (glob_matches(FRAMEWORKS, reader) && glob_matches(FRAMEWORKS, setter));
+    return library_is(LIBRARY_ID_PYTORCH_MACROS, reader) ||
+           library_traits(reader) & library_traits(setter) & LIBRARY_FRAMEWORK;
 }

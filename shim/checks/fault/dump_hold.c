@@ -57,7 +57,7 @@ static void *synchronize(void *unused) {
     return unused;
 }
 
-/* A look that is stuck, or could not start, stays the last. */
+/* A sync that is stuck, or could not start, stays the last. */
 static void *keep(void *unused) {
     is_our_thread = true;
     for (;;) {

@@ -17,11 +17,6 @@
 #include "util/scratch.h"
 #include "util/text.h"
 
-/* Pools and libraries that are linked into the program. */
-#define KEEPING_FUNCTIONS                                                                                  \
-    "@(cub::*CachingDeviceAllocator*|thrust::*pool_resource*|rmm::mr::*@(pool|arena|fixed_size|binning)*|" \
-    "@(cublas|cudnn|cufft|curand|cusolver|cusparse|cutensor|nccl)[A-Z]*)"
-
 enum { FRAMES_SEARCHED = 12 };
 
 static const char NO_EXIT[] = "the process ended without running its exit handlers";
@@ -128,7 +123,7 @@ static bool is_kept_on_purpose(struct site site) {
         return true;
     struct stack stack = stack_symbolize(site.native, FRAMES_SEARCHED);
     for (size_t i = 0; i < stack.count; i++) {
-        if (glob_matches(KEEPING_FUNCTIONS, stack.frames[i].function)) return true;
+        if (library_has_pool(stack.frames[i].function)) return true;
     }
     return false;
 }

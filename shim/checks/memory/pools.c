@@ -9,9 +9,6 @@
 #include "process/settings.h"
 #include "stack/libraries.h"
 
-#define PYTORCH "*/@(libc10_cuda*|libtorch_cuda*)"
-#define JAX "*/@(xla_cuda_plugin*|jaxlib/*)"
-#define CUPY "*/cupy_backends/*"
 #define PYTORCH_UNCACHED "PYTORCH_NO_CUDA_MEMORY_CACHING"
 #define JAX_ALLOCATOR "XLA_PYTHON_CLIENT_ALLOCATOR"
 #define JAX_UNPOOLED "cuda_async"
@@ -34,15 +31,15 @@ static atomic_bool cupy_is_seen, cupy_has_no_pool;
 bool pools_note_allocation(const struct allocation *allocation) {
     struct module module;
     if (!libraries_caller(allocation->allocated.native, &module)) return false;
-    bool is_cupy = glob_matches(CUPY, module.name);
-    bool has_variable = glob_matches("@(" PYTORCH "|" JAX ")", module.name);
+    bool is_cupy = library_is(LIBRARY_ID_CUPY, module.name);
+    bool is_pytorch = library_is(LIBRARY_ID_PYTORCH_POOL, module.name);
+    bool has_variable = is_pytorch || library_is(LIBRARY_ID_XLA, module.name);
     if (allocation->kind == ALLOCATION_PINNED ||
         (allocation->kind == ALLOCATION_STREAM_ORDERED && (has_variable || is_cupy)))
         return false;
-    bool is_off = is_cupy ? cupy_has_no_pool
-                  : glob_matches(PYTORCH, module.name)
-                      ? glob_matches("1", getenv(PYTORCH_UNCACHED))
-                      : has_variable && glob_matches(JAX_UNPOOLED, getenv(JAX_ALLOCATOR));
+    bool is_off = is_cupy      ? cupy_has_no_pool
+                  : is_pytorch ? glob_matches("1", getenv(PYTORCH_UNCACHED))
+                               : has_variable && glob_matches(JAX_UNPOOLED, getenv(JAX_ALLOCATOR));
     if (is_off) return false;
     bool can_be_off = !settings()->no_pools && (has_variable || is_cupy);
     coverage_add_gap(can_be_off ? "it hands out pieces of larger allocations; CUDACHECK_NO_POOLS=1 switches it off"

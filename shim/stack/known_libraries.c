@@ -1,0 +1,51 @@
+#include "stack/known_libraries.h"
+
+/* Arrays, since pointers would be relocated in every process. */
+static const struct row {
+    unsigned traits;
+    char modules[56], packages[56], pools[56], kernels[32];
+} rows[LIBRARY_COUNT] = {
+#define LIBRARY(id, own_traits, ...) {.traits = (own_traits), __VA_ARGS__},
+#include "stack/libraries.def"
+#undef LIBRARY
+};
+
+static bool matches(const char *glob, const char *name) { return glob[0] && glob_matches(glob, name); }
+
+bool library_is(enum library library, const char *path) {
+    for (const char *slash = path; slash && (slash = strchr(slash, '/')); slash++) {
+        if (matches(rows[library].modules, slash + 1)) return true;
+    }
+    return false;
+}
+
+bool library_file_is(enum library library, const char *path) {
+    return path && matches(rows[library].modules, file_name_of(path));
+}
+
+static unsigned traits_by(bool (*is)(enum library, const char *), const char *path) {
+    unsigned traits = 0;
+    for (enum library library = 0; library < LIBRARY_COUNT; library++) {
+        if (rows[library].traits & ~traits && is(library, path)) traits |= rows[library].traits;
+    }
+    return traits;
+}
+
+unsigned library_traits(const char *path) { return traits_by(library_is, path); }
+
+unsigned library_file_traits(const char *path) { return traits_by(library_file_is, path); }
+
+static bool any_matches(size_t field, const char *name) {
+    for (const struct row *row = rows; row < rows + LIBRARY_COUNT; row++) {
+        if (matches((const char *)row + field, name)) return true;
+    }
+    return false;
+}
+
+bool library_has_package(const char *package) { return any_matches(offsetof(struct row, packages), package); }
+
+bool library_has_pool(const char *function) { return any_matches(offsetof(struct row, pools), function); }
+
+bool library_has_communication_kernel(const char *function) {
+    return any_matches(offsetof(struct row, kernels), function);
+}
