@@ -125,14 +125,14 @@ LAUNCHES_shared     = -g -O2 -cudart shared -Xlinker -rpath="$(CUDA_LIB)",--disa
 $(T)/launches-%: $(PROGRAMS)/launches.cu
 	mkdir -p $(@D) && $(NVCC) $(LAUNCHES_$*) $< -o $@
 
-# The tests. Unit tests link the library's parts, but none of its ways in.
+# The tests, in folders that are named after those of shim/. Unit tests link the library's parts, but none of its ways in.
 
 UNIT_OBJECTS := $(filter-out $(WAYS_IN_OBJECTS) $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS))
-TEST_SOURCES := $(wildcard tests/unit/*.c tests/e2e/*.c) $(FAKE_DUMP)
+TEST_SOURCES := $(sort $(shell find tests/unit tests/e2e -name '*_test.c')) tests/e2e/run.c $(FAKE_DUMP)
 
 # Criterion cannot start under TSan, so the tests that link parts of the library stay out. None of them has threads.
 ifeq ($(SANITIZER),tsan)
-TEST_SOURCES := $(filter-out tests/unit/% tests/e2e/options_test.c,$(TEST_SOURCES))
+TEST_SOURCES := $(filter-out tests/unit/% tests/e2e/process/options_test.c,$(TEST_SOURCES))
 $(BUILD)/tests/tests: private SANITIZE :=
 endif
 TEST_OBJECTS := $(call objects_of,$(TEST_SOURCES))

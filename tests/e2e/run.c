@@ -83,6 +83,16 @@ json_t *only_error(struct run run) {
     return json_array_get(run.errors, 0);
 }
 
+json_t *only_warning(struct run run) {
+    ASSERT_AT(run.summary, "warnings", "1");
+    size_t i;
+    json_t *record = NULL;
+    json_array_foreach(run.records, i, record) {
+        if (strcmp(at(record, "severity"), "warning") == 0) break;
+    }
+    return record;
+}
+
 void assert_points_at(json_t *holder, const char *stack, const char *mark) {
     char file[64];
     char line[64];

@@ -31,6 +31,9 @@ size_t occurrences(const char *text, const char *part);
 /* The run's one error. */
 json_t *only_error(struct run run);
 
+/* The run's one warning. */
+json_t *only_warning(struct run run);
+
 /* Asserts that the first frame of `stack` is the line marked "// here: MARK". */
 void assert_points_at(json_t *holder, const char *stack, const char *mark);
 

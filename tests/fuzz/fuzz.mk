@@ -1,4 +1,4 @@
-# Each tests/fuzz/NAME.c is a target. FUZZERS="rules reports" picks some.
+# Each tests/fuzz/NAME.c is a target. FUZZERS="dump reports" picks some.
 FUZZ_SECONDS ?= 600
 FUZZERS      ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 

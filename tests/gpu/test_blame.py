@@ -59,7 +59,7 @@ class Blame(Case):
             self.assertIn(here(case), map(first_place, self.only_error(case)["launches"]))
         self.assert_suspects(self.only_error("dependent 0"), "dependent 0", LATER)
 
-    def test_strict_mode_alone_marks_inside_a_graph(self):
+    def test_sync_mode_alone_marks_inside_a_graph(self):
         for case in ("three_captured", "three_cloned", "three_updated"):
             with self.subTest(case):
                 self.assert_suspects(self.only_error(case), "three")
@@ -69,7 +69,7 @@ class Blame(Case):
     def test_chosen_kernels(self):
         self.assert_blames(self.only_error("after_many", KERNELS="other,sto*", BLAME="history"), "after_many")
 
-    def test_a_set_of_memory_that_stays_is_no_suspect(self):
+    def test_a_memset_of_memory_that_stays_is_no_suspect(self):
         for case in ("beside_a_set", "after_a_set"):
             self.assert_blames(self.only_error(case), case)
 

@@ -1,4 +1,4 @@
-"""Failed launches, strict mode's waits and healthy programs, against the real driver."""
+"""Failed launches, sync mode's waits and healthy programs, against the real driver."""
 
 from support import BUILD, CASES, OPTIMIZED, STORE, STRIPPED, Case, checked, first_place, here, native
 

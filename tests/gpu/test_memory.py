@@ -1,4 +1,4 @@
-"""CHECKS. The programs are in cases_zones.cu, cases_unchanged.cu and pools.py."""
+"""CHECKS. The programs are in cases_redzones.cu, cases_unchanged.cu and pools.py."""
 
 import sys
 import unittest
@@ -48,7 +48,7 @@ class Finds(Case):
         for how in range(3):
             self.assertIn(self.overrun(f"arithmetic_past {how}")["bytes"], (3, 4))
 
-    def test_each_kind_of_block(self):
+    def test_each_kind_of_allocation(self):
         for case in ("past_a_pitched_block", "past_a_pools_block 1000", "past_a_pools_block 20000000"):
             with self.subTest(case):
                 self.assert_blames(self.overrun(case), case.split()[0])
@@ -57,7 +57,7 @@ class Finds(Case):
     def test_a_long_write_is_one_finding(self):
         self.assertEqual(self.overrun("through_the_neighbours")["bytes"], (2600 - 1152) * 4)
 
-    def test_the_launch_that_got_the_block_comes_first(self):
+    def test_the_launch_that_got_the_allocation_comes_first(self):
         for case in ("overrun_in_a_graph", "overrun_among_many"):
             finding = self.overrun(case)
             self.assertEqual((suspects(finding)[0], finding["certain"]), ((STORE, here(case)), False))
@@ -134,7 +134,7 @@ class Unchanged(Case):
     def test_padding(self):
         self.assert_unchanged("copies_padding", "uninit")
 
-    def test_blocks_that_are_kept_on_purpose(self):
+    def test_allocations_that_are_kept_on_purpose(self):
         for program in (CASES, OPTIMIZED):
             run = checked(program, "keeps_blocks_on_purpose", CHECKS="standard")
             self.assertEqual(

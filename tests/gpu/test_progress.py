@@ -76,7 +76,7 @@ class Exact(Case):
         finding = self.only_error("among_parents", BUILD / "gpu" / "nested")
         self.assertEqual((grids(finding), finding["certain"]), ([23], True))
 
-    def test_the_sets_of_another_thread_lend_no_token(self):
+    def test_the_memsets_of_another_thread_lend_no_token(self):
         for _ in range(3):
             self.assertIn(200, grids(self.only_error("beside_sets_of_another_thread")))
 

@@ -21,7 +21,7 @@ class Python(Case):
         self.assertNotIn("python", launch)
         self.assertIn("autograd", launch["python_missing"])
 
-    def test_a_graph_in_strict_mode(self):
+    def test_a_graph_in_sync_mode(self):
         self.assertEqual(first_place(self.blamed_launch("in_graph", SYNC="1")), here("in_graph"))
 
     def test_a_fault_that_nobody_waits_for(self):

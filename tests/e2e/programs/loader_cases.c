@@ -1,5 +1,5 @@
-/* What a program can ask of the loader. It is built as a program, a library and a plug-in; see loader_test.c.
- * CONSTRUCTOR and DESTRUCTOR name a scenario to run there. */
+/* What a program can ask of the loader. It is built as a program, a library and a plug-in; see
+ * intercept/loader_test.c. CONSTRUCTOR and DESTRUCTOR name a scenario to run there. */
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
