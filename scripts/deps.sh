@@ -5,19 +5,21 @@
 #   lint   the linters                    api   the headers and the parser that `make api` reads
 #   fuzz   clang and its libFuzzer
 # These take micromamba, mamba or conda:
-#   pythons  each CPython whose frames are read    runtimes  CUDA runtimes, old and new    dist  a compiler for glibc 2.28
+#   pythons   each CPython whose frames are read, with the GIL and free-threaded
+#   runtimes  CUDA runtimes, old and new    dist  a compiler for glibc 2.28
 set -euo pipefail
 cd "$(dirname "$0")/.."
 action=$1
 shift
 packages=()
+machine=$(uname -m)
 
 say() { echo "deps: $*" >&2; }
 wanted() { [[ " ${groups[*]} " == *" $1 "* ]]; }
 has_command() { command -v "$1" >/dev/null; }
 has_header() { has_command gcc && echo "#include <$1>" | gcc -E -x c - >/dev/null 2>&1; }
 has_archive() { has_command gcc && [[ -f $(gcc -print-file-name="$1") ]]; }
-has_libfuzzer() { has_command clang && [[ -f $(clang -print-file-name=libclang_rt.fuzzer-x86_64.a) ]]; }
+has_libfuzzer() { has_command clang && [[ -f $(clang -print-file-name=libclang_rt.fuzzer-"$machine".a) ]]; }
 has_venv() { python3 -c 'import ensurepip, venv' 2>/dev/null; }
 has_toolkit() { scripts/toolkit.sh nvcc >/dev/null; }
 conda_command() { command -v micromamba || command -v mamba || command -v conda; }
@@ -97,12 +99,14 @@ install_toolkit() {
 }
 
 install_pythons() {
-    local version
+    local version package
     conda_command >/dev/null || { say "no conda here, so the tests try python3 alone" && return; }
-    for version in 3.{9..14}; do
+    for version in 3.{9..14} 3.{13,14}t; do
         [[ ! -x .deps/pythons/$version/bin/python3 ]] || continue
         say "installing conda-forge's Python $version into .deps/pythons"
-        conda_create ".deps/pythons/$version" "python=$version"
+        package=python
+        [[ $version != *t ]] || package=python-freethreading
+        conda_create ".deps/pythons/$version" "$package=${version%t}"
     done
 }
 
@@ -110,7 +114,7 @@ install_runtimes() {
     local version
     conda_command >/dev/null || { say "no conda here, so the tests try the toolkit's runtime alone" && return; }
     for version in 12.0 12.4 12.9 13.0 13.2; do
-        [[ ! -f .deps/runtimes/$version/targets/x86_64-linux/lib/libcudart_static.a ]] || continue
+        [[ ! -f .deps/runtimes/$version/targets/$machine-linux/lib/libcudart_static.a ]] || continue
         say "installing conda-forge's CUDA runtime $version into .deps/runtimes"
         conda_create ".deps/runtimes/$version" --no-deps cuda-cudart{,-static}_linux-64="$version"
     done
@@ -143,5 +147,5 @@ if wanted cuda && ! has_toolkit; then install_toolkit; fi
 if wanted lint && [[ ! -x .deps/python/bin/mypy ]]; then pip_install ruff==0.17.8 mypy==2.5.0; fi
 if wanted pythons; then install_pythons; fi
 if wanted runtimes; then install_runtimes; fi
-if wanted dist && [[ ! -x .deps/dist/bin/x86_64-conda-linux-gnu-gcc ]]; then install_dist_compiler; fi
+if wanted dist && [[ ! -x .deps/dist/bin/$machine-conda-linux-gnu-gcc ]]; then install_dist_compiler; fi
 if wanted api; then install_headers; fi

@@ -2,6 +2,7 @@
 # Installs the last commit as users do, from a clone and from the tarball, and has each copy catch a bug.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
+machine=$(uname -m)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -49,8 +50,8 @@ catches 66 moved/bin/cudacheck --junit=junit.xml "${buggy[@]}"
 ! readelf -d moved/bin/cudacheck moved/lib/libcudacheck.so | grep -E 'RPATH|RUNPATH' || fail "the tarball has a run path"
 
 # Under glibc 2.28's own loader, with a program and a fake driver that were built for it.
-old_cc=("$root/.deps/dist/bin/x86_64-conda-linux-gnu-gcc" -D_GNU_SOURCE -g -fPIC -pthread -I"$root/shim" -I"$root/tests/fake_cuda")
-libc=$root/.deps/dist/x86_64-conda-linux-gnu/sysroot/lib64
+old_cc=("$root/.deps/dist/bin/$machine-conda-linux-gnu-gcc" -D_GNU_SOURCE -g -fPIC -pthread -I"$root/shim" -I"$root/tests/fake_cuda")
+libc=$root/.deps/dist/$machine-conda-linux-gnu/sysroot/lib64
 old=("$libc/ld-linux-x86-64.so.2" --library-path "$libc:$work")
 "${old_cc[@]}" -shared -Wl,-Bsymbolic "$root"/tests/fake_cuda/driver*.c -ldl -o libcuda.so.1
 "${old_cc[@]}" -shared -Wl,-Bsymbolic,--default-symver,-soname,libcudart.so.13 -DFAKE_MAJOR=13 \
