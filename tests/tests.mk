@@ -95,7 +95,8 @@ $(T)/other_preload.so $(T)/keeps_pointers.so $(T)/wraps_malloc.so $(T)/wraps_dls
 $(T)/library.so: $(PROGRAMS)/library.c $(FAKE)/libcudart.so.13 $(TEST_HEADERS)
 	$(TEST_CC) -O2 -shared -Wl,-soname,$(@F) $(sources) -o $@
 
-$(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(T)/library.so $(FAKE)/libcudart.so.13
+$(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(PROGRAMS)/stress_stacks.c $(T)/library.so \
+		$(FAKE)/libcudart.so.13
 	$(TEST_CC) $^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
 
 # One program against each real runtime: the toolkit's, and those that `scripts/deps.sh install runtimes` fetched.
@@ -124,6 +125,10 @@ LAUNCHES_optimized := -g -O2 --default-stream per-thread
 LAUNCHES_shared     = -g -O2 -cudart shared -Xlinker -rpath="$(CUDA_LIB)",--disable-new-dtags
 $(T)/launches-%: $(PROGRAMS)/launches.cu
 	mkdir -p $(@D) && $(NVCC) $(LAUNCHES_$*) $< -o $@
+
+# Compiling this compares the library's layouts and constants with the toolkit's.
+$(T)/abi_test.o: tests/unit/api/abi_test.h $(wildcard shim/api/*_abi.h)
+	mkdir -p $(@D) && $(NVCC) -Ishim -x c -c $< -o $@
 
 # The tests, in folders that are named after those of shim/. Unit tests link the library's parts, but none of its ways in.
 
@@ -154,7 +159,7 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
-                 wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child $(RUNTIMES:%=real/%/static)
+                 wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o $(RUNTIMES:%=real/%/static)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 

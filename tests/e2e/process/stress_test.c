@@ -84,17 +84,44 @@ Test(stress, an_exit_among_those_threads_keeps_its_status_and_its_summary) {
     }
 }
 
-Test(stress, every_kind_of_finding_is_made_on_a_small_stack) {
-    EACH(inner, "fault", "graph_of_four", "passes_freed", "copy_causes", "overruns_among_others", "leaks",
-         "copies_unwritten_bytes", "fails_an_assert") {
-        EACH(mode, "CUDACHECK_CHECKS=standard", "CUDACHECK_CHECKS=guards CUDACHECK_SYNC=1 CUDACHECK_TRACE=1") {
-            struct run usual = run("%s checked $T/stress %s", *mode, *inner);
-            struct run small = run("INNER=%s %s checked $T/stress on_a_small_stack", *inner, *mode);
-            ASSERT_STATUS(small, usual.status);
-            cr_assert_str_eq(small.out, usual.out);
-            cr_assert_eq(json_array_size(small.records), json_array_size(usual.records), "%s: %s", *inner, small.err);
-        }
+/* The thread has little more stack than the scenario needs without cudacheck. */
+static void assert_is_made_on_a_small_stack(const char *kind, const char *variables, const char *program) {
+    enum { SLACK = SANITIZED ? 32 << 10 : 512 };
+    const char *command = "export LD_BIND_NOW=1 ROOM=%ld %s; %s $T/%s %s";
+    long needed = strtol(run(command, 0L, variables, "", program, "on_a_fiber | tail -1").out, NULL, 10);
+    struct run usual = run(command, 128L << 10, variables, "checked", program, "on_a_small_stack");
+    struct run small = run(command, needed + SLACK, variables, "checked", program, "on_a_small_stack");
+    cr_assert_eq(small.status, 0, "%s: status %d with %ld bytes", variables, small.status, needed);
+    cr_assert_str_eq(small.out, usual.out, "%s", variables);
+    cr_assert_eq(json_array_size(small.records), json_array_size(usual.records), "%s: %s", variables, small.err);
+    size_t i;
+    json_t *record;
+    json_array_foreach(small.records, i, record) {
+        if (strcmp(at(record, "kind"), kind) == 0) return;
     }
+    cr_assert_fail("%s: no %s in:\n%s", variables, kind, small.err);
+}
+
+Test(stress, every_kind_of_finding_is_made_on_a_small_stack) {
+    const char *const cases[][2] = {
+        {"api-error", "INNER=bad_copy CUDACHECK_TRACE=1"},
+        {"api-error", "INNER=copy_causes"},
+        {"device-fault", "INNER=fault"},
+        {"device-fault", "INNER=graph_of_four CUDACHECK_SYNC=1"},
+        {"device-fault", "INNER=passes_freed CUDACHECK_CHECKS=guards"},
+        {"device-fault", "INNER=fails_an_assert"},
+        {"hang", "INNER=needs_the_host CUDACHECK_SYNC=1 CUDACHECK_SYNC_LIMIT=0.1"},
+        {"overrun", "INNER=overruns_among_others CUDACHECK_CHECKS=redzones"},
+        {"use-after-free", "INNER=stores_after_the_free CUDACHECK_CHECKS=redzones"},
+        {"uninitialized", "INNER=copies_unwritten_bytes CUDACHECK_CHECKS=uninit"},
+        {"leak", "INNER=leaks RESET=1 CUDACHECK_CHECKS=leaks"},
+        {"advice", "INNER=copies_asynchronously CUDACHECK_CHECKS=advice"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_is_made_on_a_small_stack(cases[i][0], cases[i][1], "stress");
+    }
+    assert_is_made_on_a_small_stack("stale-error", "INNER=leaves_an_error", "uses_library");
+    if (!UNDER_TSAN) assert_is_made_on_a_small_stack("host-access", "INNER=handler_recovers", "stress");
 }
 
 Test(stress, a_fiber_needs_at_most_6_kib_more_stack, .disabled = SANITIZED) {

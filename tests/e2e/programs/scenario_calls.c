@@ -49,11 +49,11 @@ SCENARIO(two_lines) {
 }
 
 static void descend(int depth) {
-    cudaFree(WILD);
+    cudaFree(WILD);  // here: descend
     if (depth > 0) descend(depth - 1);
 }
 
-SCENARIO(recursion) { descend(100); }
+SCENARIO(recursion) { descend((int)given("DEPTH")); }
 
 SCENARIO(prefetch) {
 #if FAKE_MAJOR == 12

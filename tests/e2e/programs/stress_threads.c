@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include "kernels.h"
@@ -150,24 +149,4 @@ SCENARIO(faults_in_a_storm) {
     stops = true;
     for (int i = 0; i < THREADS; i++) pthread_join(workers[i], NULL);
     SEE(cudaDeviceSynchronize());
-}
-
-static void *run_named(void *name) { return (void *)(intptr_t)scenario_run(name); }
-
-SCENARIO(on_a_small_stack) { pthread_join(start_small(run_named, getenv("INNER")), NULL); }
-
-static void run_inner(void) { scenario_run(getenv("INNER")); }
-
-/* Its last line is the number of bytes that the fiber's stack has held. */
-SCENARIO(on_a_fiber) {
-    static char stack[1 << 18];
-    ucontext_t caller;
-    ucontext_t fiber;
-    memset(stack, 'u', sizeof stack);
-    getcontext(&fiber);
-    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    fiber.uc_link = &caller;
-    makecontext(&fiber, run_inner, 0);
-    swapcontext(&caller, &fiber);
-    SEE((int)(sizeof stack - strspn(stack, "u")));
 }

@@ -27,9 +27,29 @@ Test(findings, repeats_are_counted) {
     }
 }
 
-Test(findings, recursion_is_one_place_however_deep) {
-    struct run r = run("checked $T/static-13 recursion");
-    cr_assert_leq(json_array_size(r.errors), 3, "%s", r.err); /* the deepest stacks lose their outer frames */
+static long recursion_count(struct run r, size_t index) {
+    json_t *error = json_array_get(r.errors, index);
+    assert_points_at(error, "stack", "descend");
+    return json_integer_value(json_object_get(json_object_get(r.summary, "counts"), at(error, "id")));
+}
+
+Test(findings, recursion_is_one_place_within_the_depth_that_is_read) {
+    const char *id = at(only_error(run("DEPTH=0 checked $T/static-13 recursion")), "id");
+    EACH(depth, "1", "2", "50") {
+        struct run r = run("DEPTH=%s checked $T/static-13 recursion", *depth);
+        ASSERT_AT(only_error(r), "id", id);
+        cr_assert_eq(recursion_count(r, 0), strtol(*depth, NULL, 10) + 1);
+    }
+}
+
+/* A place is three functions, and a stack that is cut off loses first one of the two outer ones and then both. */
+Test(findings, deeper_recursion_is_three_places_however_deep) {
+    EACH(depth, "100", "5000") {
+        struct run r = run("DEPTH=%s checked $T/static-13 recursion", *depth);
+        cr_assert_eq(json_array_size(r.errors), 3, "%s", r.err);
+        cr_assert_eq(recursion_count(r, 0) + recursion_count(r, 1) + recursion_count(r, 2),
+                     strtol(*depth, NULL, 10) + 1);
+    }
 }
 
 Test(findings, two_lines_are_two_findings_with_one_id) {
