@@ -13,7 +13,7 @@ class Answers(Case):
         for program in (CASES, OPTIMIZED, STRIPPED):
             with self.subTest(program.name):
                 run = native(BUILD / "cudacheck", "--halt", program, "retries")
-                self.assertEqual((run.status, run.stderr.count("no error after all")), (0, 5), run.stderr)
+                self.assertEqual((run.status, run.stderr.count("no longer counts")), (0, 5), run.stderr)
 
     def test_another_allocation_is_no_retry(self):
         for program in (CASES, OPTIMIZED):

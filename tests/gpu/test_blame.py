@@ -99,3 +99,4 @@ class Blame(Case):
         self.assertEqual(self.only_error("fault_then_sleep", KERNEL_TIMEOUT="0.3")["kind"], "device-fault")
         for case in ("long_queue", "queue_for_the_gpu"):
             self.assertEqual(checked(CASES, case, KERNEL_TIMEOUT="0.6").stderr, "")
+        self.assertIn("still running", checked(CASES, "stuck", "0", KERNEL_TIMEOUT="0.6", HALT="1").stderr)

@@ -27,6 +27,8 @@ class Cases(Case):
                 with self.subTest(case, program=program.name, **options):
                     run = checked(program, case, **options)
                     self.assertEqual((run.status, run.stdout, run.stderr), (0, expected, ""))
+        for program, options in ways:
+            self.assertIn("cudacheck: error:", checked(program, "bad_launch", **options).stderr)
 
     def test_streams_stay_concurrent(self):
         self.assertEqual(checked(CASES, "streams_that_meet").stdout, native(CASES, "streams_that_meet").stdout)
@@ -55,7 +57,7 @@ class Cases(Case):
 
     def test_stripped_program_is_checked_in_full(self):
         coverage = checked(STRIPPED, "printing").summary["coverage"]
-        self.assertEqual(coverage, {"layers": ["static-runtime", "driver"], "unchecked": []})
+        self.assertEqual(coverage, {"layers": ["static-runtime", "driver"], "filled": [], "unchecked": []})
 
     def test_each_runtime_that_was_built_against(self):
         for folder in BUILD.glob("tests/real/*"):

@@ -133,6 +133,7 @@ class Unchanged(Case):
 
     def test_padding(self):
         self.assert_unchanged("copies_padding", "uninit")
+        self.assertEqual(self.only_error("wholly_unwritten", CHECKS="uninit")["kind"], "uninitialized")
 
     def test_allocations_that_are_kept_on_purpose(self):
         for program in (CASES, OPTIMIZED):

@@ -31,3 +31,4 @@ class Python(Case):
     def test_cupy_stays_clean(self):
         run = checked(*PROGRAM, "healthy_cupy")
         self.assertEqual((run.status, run.findings(), run.findings("warning")), (0, [], []), run.stderr)
+        self.assertTrue(any(record.get("launch_count") for record in run.records))

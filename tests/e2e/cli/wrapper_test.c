@@ -98,6 +98,7 @@ Test(wrapper, the_pair_works_from_any_folder_and_leaves_nothing_behind) {
         run("mkdir 'a b:c' tmp; cp $BUILT/cudacheck $LIBRARY 'a b:c'; "
             "TMPDIR=$PWD/tmp 'a b:c/cudacheck' $T/static-13 bad_copy; echo $?; ls tmp");
     cr_assert_str_eq(r.out, "66\n");
+    cr_assert_str_not_empty(run("mkdir tmp; TMPDIR=$PWD/tmp cudacheck ls tmp").out);
     struct run alone = run("cp $BUILT/cudacheck .; ./cudacheck true");
     ASSERT_STATUS(alone, 125);
     ASSERT_HAS(alone.err, "libcudacheck.so");

@@ -1,4 +1,6 @@
 /* --blame=dump on the fake driver: the driver's settings, and what becomes of the files. */
+#include <signal.h>
+
 #include "../run.h"
 
 #define DUMP "cudacheck --blame=dump --report=report.jsonl "
@@ -28,10 +30,17 @@ Test(dump_files, they_are_lightweight_and_never_skip_the_abort) {
 }
 
 Test(dump_files, the_abort_leaves_no_cpu_core) {
-    struct run r = run("ulimit -c unlimited; " DUMP
-                       "python3 -c \"import os;"
-                       "os.spawnl(os.P_NOWAIT, '$T/static-13', 'it', 'fault'); exit(os.wait()[1])\"");
-    ASSERT_STATUS(r, 6); /* SIGABRT, without the bit for a core */
+    enum { HAS_CORE = 0x80 };
+    const char *command =
+        "ulimit -c unlimited; %s python3 -c \"import os, sys;"
+        "os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]); exit(os.wait()[1])\" %s";
+    const char *aborts = "sh -c 'kill -ABRT $$'";
+    if (!(run(command, "", aborts).status & HAS_CORE)) cr_skip_test("no process leaves a core here");
+    struct run r = run(command, DUMP, FAULT);
+    ASSERT_STATUS(r, SIGABRT);
+    if (SANITIZED) return; /* a sanitizer turns cores off */
+    r = run(command, DUMP, aborts);
+    ASSERT_STATUS(r, SIGABRT | HAS_CORE);
 }
 
 Test(dump_files, kept_ones_come_with_the_command_that_opens_them) {
@@ -109,6 +118,7 @@ Test(dump_files, a_child_that_opts_out_is_not_aborted) {
             cr_assert_str_eq(r.out, run(FAULT).out);
         }
     }
+    ASSERT_STATUS(run(DUMP "env " FAULT), 128 + SIGABRT);
 }
 
 Test(dump_files, one_that_no_process_reported_is_reported_by_the_wrapper) {

@@ -29,8 +29,11 @@ Test(children, by_a_spawn_or_through_the_shell) {
 
 Test(children, what_did_not_start_is_not_named) {
     ASSERT_TIMES(run(START, "", "arithmetic").out, "not checked", 0);
+    ASSERT_TIMES(run(START, "", "wordexp").out, "not checked", 1);
     EACH(way, "execl", "posix_spawn") {
-        ASSERT_TIMES(run("cudacheck $T/starts_child %s ./missing", *way).err, "not checked", 0);
+        const char *command = "cp /bin/echo child; cudacheck $T/starts_child %s ./%s";
+        ASSERT_TIMES(run(command, *way, "missing").err, "not checked", 0);
+        ASSERT_TIMES(run(command, *way, "child").err, "not checked", 1);
     }
 }
 

@@ -92,9 +92,13 @@ Test(ways_in, a_program_with_address_sanitizer_runs, .disabled = UNDER_TSAN) {
 }
 
 Test(ways_in, a_process_without_cuda_sees_none_and_leaves_nothing) {
-    struct run r = run("CUDACHECK_VERBOSE=1 CUDACHECK_LOG=log CUDACHECK_SYNC=bad checked $T/looks_for_cuda; ls");
+    const char *command = "CUDACHECK_VERBOSE=1 CUDACHECK_LOG=log CUDACHECK_SYNC=bad checked $T/%s; ls";
+    struct run r = run(command, "looks_for_cuda");
     cr_assert_str_eq(r.out, run("$T/looks_for_cuda").out);
+    ASSERT_HAS(r.out, "cuInit: found 0");
+    ASSERT_HAS(r.out, "puts: found 1");
     ASSERT_SILENT(r);
+    ASSERT_HAS(run(command, "static-13 healthy").out, "log\nreport.jsonl\n");
 }
 
 Test(ways_in, checking_goes_on_after_a_jump_out_of_a_call, .disabled = UNDER_TSAN) {

@@ -41,10 +41,14 @@ Test(options, verbose_sums_up_a_clean_run) {
 }
 
 Test(options, disable_passes_everything_through) {
-    EACH(command, "static-13 bad_free", "shared-13 by_dlsym", "shared-13 fault", "linked_driver") {
-        struct run r = run("CUDACHECK_DISABLE=1 CUDACHECK_SYNC=1 checked $T/%s; ls", *command);
-        cr_assert_str_eq(r.out, run("$T/%s", *command).out);
+    EACH(program, "static-13 bad_free", "shared-13 by_dlsym", "shared-13 fault", "linked_driver") {
+        const char *command = "CUDACHECK_DISABLE=%d CUDACHECK_SYNC=1 checked $T/%s; ls";
+        struct run r = run(command, 1, *program);
+        cr_assert_str_eq(r.out, run("$T/%s", *program).out);
         ASSERT_SILENT(r);
+        struct run enabled = run(command, 0, *program);
+        ASSERT_HAS(enabled.out, "report.jsonl");
+        ASSERT_HAS(enabled.err, "cudacheck: error:");
     }
 }
 

@@ -160,5 +160,6 @@ SCENARIO(attaches_and_detaches) {
     cudaMalloc(&block, 1);
     DRIVER(cuCtxAttach)(&context, 0);
     DRIVER(cuCtxDetach)(context);
+    if (given("AGAIN")) DRIVER(cuCtxDetach)(context);
     SEE(cudaFree(block));
 }

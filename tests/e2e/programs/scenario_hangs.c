@@ -21,6 +21,14 @@ SCENARIO(stuck) {
     SEE(cudaDeviceSynchronize());
 }
 
+static void get_stuck_if_asked(void) {
+    static _Atomic int never;
+    static const struct fake_kernel endless = {.symbol = "endless", .waits_for = &never};
+    if (!given("STUCK")) return;
+    LAUNCH(endless, NULL);  // here: stuck_at_last
+    cudaDeviceSynchronize();
+}
+
 SCENARIO(queued_for_long) {
     DRIVER(cuLaunchHostFunc)(NULL, NULL, &flag);
     LAUNCH(harmless, NULL);
@@ -29,6 +37,7 @@ SCENARIO(queued_for_long) {
     cudaDeviceSynchronize();
     LAUNCH(other, NULL);
     usleep(300000);
+    get_stuck_if_asked();
 }
 
 SCENARIO(counts_threads) {
@@ -50,6 +59,7 @@ SCENARIO(taking_turns) {
         ended[i] = 1;
         DRIVER(fake_gpu_step)(100);
     }
+    get_stuck_if_asked();
 }
 
 SCENARIO(starved) {
@@ -62,4 +72,5 @@ SCENARIO(starved) {
     }
     flag = 1;
     cudaDeviceSynchronize();
+    get_stuck_if_asked();
 }

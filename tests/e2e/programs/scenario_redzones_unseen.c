@@ -57,7 +57,7 @@ SCENARIO(waits_beside_a_stuck_kernel) {
     char *block = new_pool_block(100, stream);
     LAUNCH(polls_flag, stream);
     DRIVER(cuMemFreeAsync)(block, stream);
-    STORE(new_block(100), 0, 100, NULL);
+    STORE(new_block(100), 0, 100 + given("MORE"), NULL);
     SEE(cudaStreamSynchronize(NULL));
     flag = 1;
 }
@@ -92,7 +92,7 @@ static void free_somehow(struct slot *slot, void *another) {
     slot->block = NULL;
 }
 
-/* A healthy random program, on a GPU that runs its work in a random order. */
+/* A random program, on a GPU that runs its work in a random order. It is healthy unless it writes MORE bytes. */
 SCENARIO(churns) {
     void *streams[STREAMS] = {NULL, new_stream(), new_non_blocking_stream()};
     struct slot slots[SLOTS] = {0};
@@ -105,7 +105,7 @@ SCENARIO(churns) {
             *slot = (struct slot){NULL, 1 + random() % 600, stream};
             slot->block = random() % 4 ? new_pool_block(slot->size, stream) : new_block(slot->size);
         } else if (random() % 2) {
-            STORE(slot->block, 0, slot->size, slot->stream);
+            STORE(slot->block, 0, slot->size + given("MORE"), slot->stream);
         } else {
             free_somehow(slot, stream);
         }

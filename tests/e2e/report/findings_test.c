@@ -47,6 +47,7 @@ Test(findings, deeper_recursion_is_three_places_however_deep) {
     EACH(depth, "100", "5000") {
         struct run r = run("DEPTH=%s checked $T/static-13 recursion", *depth);
         cr_assert_eq(json_array_size(r.errors), 3, "%s", r.err);
+        cr_assert_gt(recursion_count(r, 0), 50);
         cr_assert_eq(recursion_count(r, 0) + recursion_count(r, 1) + recursion_count(r, 2),
                      strtol(*depth, NULL, 10) + 1);
     }

@@ -120,6 +120,7 @@ Test(progress, a_sandbox_that_kills_for_process_vm_writev_changes_nothing) {
         ASSERT_TIMES(at(r.summary, "coverage.unchecked"), "progress", 0);
         cr_assert_str_eq(r.out, "0\n700\n");
     }
+    ASSERT_HAS(at(run("FAKE_RING=missing " CHECKED "in_a_sandbox").summary, "coverage.unchecked"), "progress");
 }
 
 Test(progress, a_forked_child_can_destroy_a_graph) {

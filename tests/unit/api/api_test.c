@@ -19,6 +19,9 @@ Test(api, only_exact_names_match) {
     cr_assert_null(api_find_symbol("cuGetExportTable", API_DRIVER));
     cr_assert_not(api_is_call("cudaMall"));
     cr_assert_not(api_is_call("cudaMalloc_helper"));
+    cr_assert_not_null(api_find_symbol("cuMemAlloc_v2", API_DRIVER));
+    cr_assert_not_null(api_find_symbol("cudaMalloc", 13));
+    cr_assert(api_is_call("cudaMalloc"));
 }
 
 Test(api, an_entry_point_depends_on_the_version_and_the_stream_flag) {

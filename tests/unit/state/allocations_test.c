@@ -26,6 +26,7 @@ Test(allocations, only_the_last_freed_ones_are_remembered) {
 Test(allocations, a_free_that_failed_leaves_no_trace) {
     add(100, 8);
     struct freed_allocation freed = allocations_free(100, (struct release){0});
+    cr_assert(allocations_find_freed(100, &(struct freed_allocation){0}));
     allocations_undo_free(&freed);
     cr_assert_not(allocations_find_freed(100, &freed));
     cr_assert(allocations_find(107, &freed.allocation));

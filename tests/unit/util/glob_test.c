@@ -39,4 +39,7 @@ Test(glob, matches_what_fnmatch_does) {
     cr_assert_gt(matched, SEEDS / 2);
 }
 
-Test(glob, a_null_text_matches_nothing) { cr_assert_not(glob_matches("*", NULL)); }
+Test(glob, a_null_text_matches_nothing) {
+    cr_assert_not(glob_matches("*", NULL));
+    cr_assert(glob_matches("*", ""));
+}

@@ -4,13 +4,13 @@
 #define RETRIED                                                                                                  \
     "smaller", "threads", "pool", "another_line", "physical", "helper", "batch", "helper_after_free", "managed", \
         "third_try"
+#define COUNT_FINDINGS "grep -c 'failure \\|ruleId\\|^id=' j s b"
 
 Test(retries, a_retry_that_succeeds_passes_everywhere) {
     EACH(way, RETRIED, "later", "after_exec") {
         struct run r =
             run("export WAY=%s; cudacheck --report=report.jsonl --junit=j --sarif=s --gen-suppressions=b "
-                "$T/static-13 retries >&2; echo $?; cudacheck report report.jsonl; echo $?\n"
-                "grep -c 'failure \\|ruleId\\|^id=' j s b",
+                "$T/static-13 retries >&2; echo $?; cudacheck report report.jsonl; echo $?\n" COUNT_FINDINGS,
                 *way);
         cr_assert_str_eq(r.out, "0\n0\nj:0\ns:0\nb:0\n", "%s: %s", *way, r.err);
         ASSERT_AT(r.errors, "0.cause", "out-of-memory");
@@ -19,6 +19,9 @@ Test(retries, a_retry_that_succeeds_passes_everywhere) {
         ASSERT_AT(r.summary, "errors", "0");
         ASSERT_AT(r.summary, "counts", "{}");
     }
+    struct run failed =
+        run("cudacheck --junit=j --sarif=s --gen-suppressions=b $T/static-13 does_not_retry >&2; " COUNT_FINDINGS);
+    cr_assert_str_eq(failed.out, "j:1\ns:1\nb:1\n", "%s", failed.out);
 }
 
 Test(retries, it_neither_halts_nor_changes_the_status) {
@@ -31,6 +34,10 @@ Test(retries, it_neither_halts_nor_changes_the_status) {
     }
     ASSERT_STATUS(run("WAY=smaller cudacheck --checks=standard $T/static-13 retries"), 0);
     ASSERT_STATUS(run("WAY=smaller cudacheck $T/stripped retries"), 0);
+    EACH(option, "HALT=1", "HALT=abort", "EXITCODE=9") {
+        cr_assert_neq(run("CUDACHECK_%s checked $T/shared-12 does_not_retry; exit $?", *option).status, 0, "%s",
+                      *option);
+    }
 }
 
 Test(retries, the_record_names_the_attempt_that_it_takes_back) {

@@ -27,16 +27,21 @@ Test(stale_error, so_does_a_caller_that_takes_it_for_a_library) {
 
 Test(stale_error, an_error_that_its_own_module_reads_is_an_echo) {
     EACH(name, "clears_its_error", "library_clears_its_error", "leaves_an_error_on_another_thread") {
-        ASSERT_AT(run("checked $T/uses_library %s", *name).summary, "warnings", "0");
+        struct run r = run("checked $T/uses_library %s", *name);
+        ASSERT_AT(r.errors, "0.call", "cudaFree");
+        ASSERT_AT(r.summary, "warnings", "0");
     }
+    ASSERT_AT(run("checked $T/uses_library leaves_an_error").summary, "warnings", "1");
 }
 
 Test(stale_error, pytorchs_check_clears_errors_for_its_callers) {
-    struct run r =
-        run("cp $T/library.so libc10_cuda.so; CUDACHECK_REPORT=report.jsonl "
-            "LD_PRELOAD=$LIBRARY:./libc10_cuda.so $T/uses_library leaves_an_error");
+    const char *command =
+        "name=%s; cp $T/library.so $name; CUDACHECK_REPORT=report.jsonl "
+        "LD_PRELOAD=$LIBRARY:./$name $T/uses_library leaves_an_error";
+    struct run r = run(command, "libc10_cuda.so");
     ASSERT_AT(r.summary, "errors", "1");
     ASSERT_AT(r.summary, "warnings", "0");
+    ASSERT_HAS(at(only_warning(run(command, "libother.so")), "message"), "gave libother.so an old error");
 }
 
 Test(stale_error, a_failure_that_is_no_error_may_be_cleared_at_once_by_a_helper) {

@@ -28,6 +28,7 @@ Test(fault_causes, arguments_that_only_look_bad_get_no_cause) {
         ASSERT_AT(only_error(run("checked $T/static-13 passes_%s", *name)), "cause", "none");
     }
     ASSERT_AT(only_error(run("FAKE_REACHES_HOST=1 checked $T/static-13 passes_untyped")), "cause", "none");
+    ASSERT_AT(only_error(run("checked $T/static-13 passes_untyped")), "cause", "host-pointer");
 }
 
 Test(fault_causes, the_guilty_launchs_pointers_are_described) {

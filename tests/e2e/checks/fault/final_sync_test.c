@@ -55,6 +55,9 @@ Test(final_sync, a_failed_exec_leaves_no_gap) {
     ASSERT_HAS(at(r.records, "1.coverage"), "never waited for");
     ASSERT_TIMES(r.err, "never waited for", 0);
     ASSERT_TIMES(r.err, "not checked: leaks", 0);
+    struct run succeeded = run("cudacheck --checks=leaks $T/static-13 exec_at_a_signal");
+    ASSERT_TIMES(succeeded.err, "never waited for", 1);
+    ASSERT_TIMES(run("QUIT=1 cudacheck --checks=leaks $T/static-13 leaks").err, "not checked: leaks", 1);
 }
 
 Test(final_sync, the_wait_at_exit_ends_and_says_so) {
@@ -98,4 +101,6 @@ Test(final_sync, the_exit_waits_longer_only_when_asked_to) {
 Test(final_sync, where_the_exit_cannot_wait_it_does_not_try) {
     ASSERT_HAS(at(run(PROGRESS "quick_exit_at_a_signal").summary, "coverage.unchecked"), "from a signal handler");
     ASSERT_TIMES(at(run(PROGRESS "released_after_shutdown").summary, "coverage.unchecked"), "SYNC_LIMIT", 0);
+    ASSERT_TIMES(at(run("CUDACHECK_SYNC_LIMIT=0.1 " PROGRESS "never_ends").summary, "coverage.unchecked"), "SYNC_LIMIT",
+                 1);
 }

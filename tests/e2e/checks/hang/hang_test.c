@@ -23,12 +23,19 @@ Test(hang, halt_ends_a_program_that_is_stuck) {
     ASSERT_AT(r.summary, "errors", "1");
 }
 
-Test(hang, a_kernel_that_waits_in_a_queue_or_has_ended_is_none) { ASSERT_SILENT(run(TIMED "queued_for_long")); }
+/* With STUCK, the scenario goes on to a kernel that does hang. */
+static void assert_is_no_hang(const char *timeout, const char *scenario) {
+    const char *command = "STUCK=%d CUDACHECK_HALT=1 CUDACHECK_KERNEL_TIMEOUT=%s checked $T/static-13 %s";
+    struct run r = run(command, 0, timeout, scenario);
+    ASSERT_SILENT(r);
+    ASSERT_STATUS(r, 0);
+    assert_points_at(only_error(run(command, 1, timeout, scenario)), "launches.0.stack", "stuck_at_last");
+}
+
+Test(hang, a_kernel_that_waits_in_a_queue_or_has_ended_is_none) { assert_is_no_hang("0.05", "queued_for_long"); }
 
 Test(hang, a_kernel_that_waits_for_room_on_the_gpu_is_none) {
-    EACH(scenario, "taking_turns", "starved") {
-        ASSERT_SILENT(run("CUDACHECK_KERNEL_TIMEOUT=1 checked $T/static-13 %s", *scenario));
-    }
+    EACH(scenario, "taking_turns", "starved") assert_is_no_hang("1", *scenario);
 }
 
 Test(hang, no_thread_starts_without_the_option, .disabled = UNDER_TSAN) {

@@ -35,13 +35,17 @@ Test(host_access, it_names_the_line_and_the_allocation_and_the_program_goes_on_a
 Test(host_access, other_faults_and_signals_get_no_finding) {
     EACH(name, "wild_host_pointer", "just_before_a_block", "sent_the_signal", "ignores_the_signal",
          "guards_freed_addresses") {
-        cr_assert_eq(json_array_size(as_without_us("", *name).errors), 0, "%s", *name);
+        struct run r = as_without_us("", *name);
+        ASSERT_AT(r.records, "0.type", "start");
+        cr_assert_eq(json_array_size(r.errors), 0, "%s", *name);
     }
+    ASSERT_AT(only_error(as_without_us("", "host_reads")), "kind", "host-access");
 }
 
 Test(host_access, it_can_be_turned_off, .disabled = UNDER_TSAN) {
     EACH(name, "host_reads", "handler_after") {
         cr_assert_eq(json_array_size(as_without_us("CUDACHECK_HANDLE_SEGV=0", *name).errors), 0);
+        ASSERT_AT(only_error(as_without_us("CUDACHECK_HANDLE_SEGV=1", *name)), "kind", "host-access");
     }
 }
 

@@ -24,6 +24,7 @@ Test(fills, bytes_of_0xff_that_the_program_wrote_are_no_finding) {
     struct run r = run("LEAST=4000 " COPIES);
     ASSERT_AT(r.summary, "warnings", "0");
     ASSERT_STATUS(r, 0);
+    ASSERT_AT(only_warning(run("LEAST=3000 " COPIES)), "bytes", "1000");
 }
 
 Test(fills, a_partly_filled_buffer_is_a_warning_that_neither_fails_nor_halts) {

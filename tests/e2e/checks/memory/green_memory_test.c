@@ -16,6 +16,8 @@ Test(green_memory, a_correct_program_is_undisturbed_and_wholly_checked) {
             ASSERT_TIMES(at(r.summary, "coverage.unchecked"), "allocation", 0);
         }
     }
+    struct run partly = run("CUDACHECK_GUARD_BUDGET=0 CUDACHECK_CHECKS=guards checked $T/static-13 green_alone");
+    ASSERT_HAS(at(partly.summary, "coverage.unchecked"), "allocation");
 }
 
 Test(green_memory, an_overrun_is_blamed_on_its_launch) {

@@ -7,6 +7,8 @@ Test(pools, their_allocations_are_no_leaks_and_the_summary_says_what_they_hide) 
     ASSERT_AT(r.summary, "warnings", "0");
     ASSERT_HAS(at(r.summary, "coverage"), "inside the memory pool of libc10_cuda.so");
     ASSERT_TIMES(at(run("CUDACHECK_NO_POOLS=1 %s", command).summary, "coverage"), "memory pool", 0);
+    ASSERT_AT(only_warning(run("CUDACHECK_CHECKS=standard checked $T/plugin_host leaks $T/plugin-13.so")), "kind",
+              "leak");
 }
 
 Test(pools, no_pools_switches_off_the_allocators) {

@@ -100,7 +100,11 @@ Test(redzones, a_write_after_the_free_blames_no_launch_before_it) {
 }
 
 Test(redzones, the_quarantine_is_bounded) {
-    ASSERT_SILENT(run("FAKE_MEBIBYTES=64 LATER=34 " ZONES "stores_after_the_free"));
+    const char *command = "FAKE_MEBIBYTES=64 LATER=%d " ZONES "stores_after_the_free";
+    ASSERT_AT(only_error(run(command, 3)), "kind", "use-after-free");
+    struct run r = run(command, 34);
+    ASSERT_SILENT(r);
+    ASSERT_AT(r.summary, "launch_count", "2");
 }
 
 Test(redzones, the_program_sees_its_own_bounds_and_gets_the_same_causes) {
@@ -149,11 +153,14 @@ Test(redzones, memory_goes_back_before_an_allocation_fails) {
 
 Test(redzones, healthy_programs_get_no_findings_in_any_order) {
     ASSERT_SILENT(run(ZONES "waits_beside_a_stuck_kernel"));
+    ASSERT_AT(only_error(run("MORE=1 " ZONES "waits_beside_a_stuck_kernel")), "kind", "overrun");
     for (int seed = 0; seed < 6; seed++) {
-        struct run r = run("FAKE_MEBIBYTES=16 SEED=%d CUDACHECK_CHECKS=%s checked $T/static-13 churns", seed,
-                           seed % 3 ? "redzones,uninit" : "guards");
+        const char *command = "MORE=%d FAKE_MEBIBYTES=16 SEED=%d CUDACHECK_CHECKS=%s checked $T/static-13 churns";
+        const char *checks = seed % 3 ? "redzones,uninit" : "guards";
+        struct run r = run(command, 0, seed, checks);
         ASSERT_SILENT(r);
         cr_assert_str_eq(r.out, "0\n");
+        ASSERT_HAS(at(run(command, 1, seed, checks).errors, "0.launches"), "store(");
     }
 }
 
@@ -182,6 +189,8 @@ Test(redzones, a_context_outlives_a_detach_that_was_not_its_last) {
     struct run r = run("CUDACHECK_CHECKS=standard checked $T/static-13 attaches_and_detaches");
     cr_assert_str_eq(r.out, "0\n");
     ASSERT_SILENT(r);
+    ASSERT_HAS(run("AGAIN=1 CUDACHECK_CHECKS=standard checked $T/static-13 attaches_and_detaches").err,
+               "already freed, by cuCtxDetach");
 }
 
 Test(redzones, our_kernels_assemble) {

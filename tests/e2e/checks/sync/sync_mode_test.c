@@ -63,12 +63,16 @@ Test(sync_mode, never_waits_for_a_communication_kernel_or_behind_one) {
     struct run r = run("CUDACHECK_SYNC_LIMIT=0 " SYNC "needs_its_peers");
     cr_assert_str_eq(r.out, run("$T/static-13 needs_its_peers").out);
     ASSERT_AT(r.summary, "notes", "0");
+    const char *limited = "CUDACHECK_SYNC_LIMIT=0.1 " SYNC "%s";
+    ASSERT_AT(run(limited, "needs_its_peers").summary, "notes", "0");
+    ASSERT_AT(run(limited, "needs_the_host").summary, "notes", "1");
 }
 
 Test(sync_mode, breaks_no_capture) {
     struct run r = run(SYNC "capture");
     cr_assert_str_eq(r.out, "0\n0\n0\n0\n");
     ASSERT_SILENT(r);
+    ASSERT_AT(only_error(run(SYNC "broken_capture")), "error.code", "900");
 }
 
 Test(sync_mode, a_graph_of_one_kernel_has_one_suspect) {

@@ -116,6 +116,7 @@ Test(unwritten, minus_one_and_nan_are_written_wherever_they_lie) {
 }
 
 Test(unwritten, an_array_of_the_patterns_own_word_is_written) {
+    cr_assert_eq(bytes_in(4096), 4096);
     write_words(0, 4096, RARE_NAN_WORD);
     for (size_t size = 16; size <= 4096; size += 4) cr_assert_eq(bytes_in(size), 0);
 }
