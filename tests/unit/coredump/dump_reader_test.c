@@ -1,4 +1,4 @@
-/* The reader of GPU core dumps, on dumps that are built here. tests/gpu has the same on real ones. */
+/* The reader of GPU core dumps, on dumps that are built here and on a saved real one. tests/gpu has fresh ones. */
 #include "coredump/dump.h"
 
 #include <criterion/criterion.h>
@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "fake_dump.h"
 #include "util/scratch.h"
@@ -69,6 +70,29 @@ Test(dump_reader, gives_the_exception_the_launch_and_the_lines) {
     ASSERT_TRIPLE(dump.shape.grid, 100, 4, 1);
     ASSERT_TRIPLE(dump.location.threads.block, 70, 2, 0);
     cr_assert_str_eq((const char *)dump.arguments.start, "some bytes");
+}
+
+/* strip_dump.py says where the file comes from. */
+static struct dump saved_dump(const char *name) {
+    static char bytes[1 << 20];
+    gzFile file = gzopen(scratch_printf("%s/tests/unit/coredump/%s.nvcudmp.gz", getenv("ROOT") ?: ".", name), "rb");
+    cr_assert(file, "run the tests with make test");
+    int size = gzread(file, bytes, sizeof bytes);
+    gzclose(file);
+    cr_assert_gt(size, 0);
+    return parsed(bytes, size);
+}
+
+/* The warp that faulted has ended. The three that the dump still holds show no exception, so no thread is named. */
+Test(dump_reader, reads_a_dump_from_a_real_gpu) {
+    struct dump dump = saved_dump("wild_write");
+    cr_assert(dump.is_whole && !dump.note.problem);
+    cr_assert_str_eq(dump.note.exception, "illegal address");
+    cr_assert_eq(dump.code, 700);
+    cr_assert_str_eq(dump_kernel(&dump), "_Z7scatterPfm");
+    cr_assert_str_eq(frames(dump), "scatter samples/wild_write.cu:4");
+    cr_assert_eq(dump.location.stack.frames[0].offset, 0xa0);
+    cr_assert_not(dump.location.threads.known);
 }
 
 Test(dump_reader, each_row_of_the_line_table_ends_where_the_next_begins) {
