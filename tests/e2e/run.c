@@ -9,7 +9,7 @@ static const char PREAMBLE[] =
     "unset RANK SLURM_PROCID NO_COLOR GITHUB_WORKSPACE CI_PROJECT_DIR MAKEFLAGS MAKELEVEL ${!CUDACHECK_@}\n"
     "export T=$ROOT/build/tests LIBRARY=$BUILT/libcudacheck.so PATH=$BUILT:$PATH\n"
     "export LD_LIBRARY_PATH=$T/fake\n"
-    "ulimit -c 0\n"
+    "ulimit -Sc 0\n"
     "checked() { LD_PRELOAD=$LIBRARY CUDACHECK_REPORT=report.jsonl \"$@\"; }\n"
     "eval \"$COMMAND\"";
 

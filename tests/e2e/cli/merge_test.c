@@ -19,7 +19,7 @@ Test(merge, a_saved_finding_reads_as_it_did_when_it_happened) {
 Test(merge, a_report_of_the_first_release_opens) {
     struct run r = run("cudacheck report $ROOT/tests/e2e/reports/schema-1-first.jsonl");
     ASSERT_STATUS(r, 66);
-    ASSERT_HAS(r.err, "devPtr is 8 bytes into an allocation that was already freed");
+    ASSERT_HAS(r.err, "devPtr is 8 bytes into a block that was already freed");
     ASSERT_HAS(r.err, "allocated at ");
     ASSERT_HAS(r.err, "launched <<<");
 }
