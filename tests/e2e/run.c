@@ -9,7 +9,7 @@ static const char PREAMBLE[] =
     "unset RANK SLURM_PROCID NO_COLOR GITHUB_WORKSPACE CI_PROJECT_DIR MAKEFLAGS MAKELEVEL ${!CUDACHECK_@}\n"
     "export T=$ROOT/build/tests LIBRARY=$BUILT/libcudacheck.so PATH=$BUILT:$PATH\n"
     "export LD_LIBRARY_PATH=$T/fake\n"
-    "ulimit -c 0\n"
+    "ulimit -Sc 0\n"
     "checked() { LD_PRELOAD=$LIBRARY CUDACHECK_REPORT=report.jsonl \"$@\"; }\n"
     "eval \"$COMMAND\"";
 
@@ -81,6 +81,16 @@ size_t occurrences(const char *text, const char *part) {
 json_t *only_error(struct run run) {
     cr_assert_eq(json_array_size(run.errors), 1, "%zu errors, not 1:\n%s", json_array_size(run.errors), run.err);
     return json_array_get(run.errors, 0);
+}
+
+json_t *only_warning(struct run run) {
+    ASSERT_AT(run.summary, "warnings", "1");
+    size_t i;
+    json_t *record = NULL;
+    json_array_foreach(run.records, i, record) {
+        if (strcmp(at(record, "severity"), "warning") == 0) break;
+    }
+    return record;
 }
 
 void assert_points_at(json_t *holder, const char *stack, const char *mark) {

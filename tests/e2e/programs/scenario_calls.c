@@ -49,11 +49,11 @@ SCENARIO(two_lines) {
 }
 
 static void descend(int depth) {
-    cudaFree(WILD);
+    cudaFree(WILD);  // here: descend
     if (depth > 0) descend(depth - 1);
 }
 
-SCENARIO(recursion) { descend(100); }
+SCENARIO(recursion) { descend((int)given("DEPTH")); }
 
 SCENARIO(prefetch) {
 #if FAKE_MAJOR == 12
@@ -160,5 +160,6 @@ SCENARIO(attaches_and_detaches) {
     cudaMalloc(&block, 1);
     DRIVER(cuCtxAttach)(&context, 0);
     DRIVER(cuCtxDetach)(context);
+    if (given("AGAIN")) DRIVER(cuCtxDetach)(context);
     SEE(cudaFree(block));
 }
