@@ -130,6 +130,17 @@ $(T)/launches-%: $(PROGRAMS)/launches.cu
 $(T)/abi_test.o: tests/unit/api/abi_test.h $(wildcard shim/api/*_abi.h)
 	mkdir -p $(@D) && $(NVCC) -Ishim -x c -c $< -o $@
 
+# The product with two more checks, each of which adds a folder and a row and nothing else.
+
+NEW_CHECKS := $(PROGRAMS)/one_thread $(PROGRAMS)/log_ops
+$(T)/extended/build/cudacheck: $(shell find shim $(NEW_CHECKS) -type f) Makefile
+	rm -rf $(T)/extended/shim && mkdir -p $(T)/extended
+	cp -rp Makefile shim $(T)/extended && cp -rp $(NEW_CHECKS) $(T)/extended/shim/checks
+	ln -sf "$(CURDIR)/scripts" "$(CURDIR)/tests" $(T)/extended
+	cat $(NEW_CHECKS:%=%/row.def) >$(T)/extended/rows.def
+	sed -i '/^#undef CHECK$$/i #include "../rows.def"' $(T)/extended/shim/checks.def
+	$(MAKE) --no-print-directory -C $(T)/extended all BUILD=build SANITIZER= CFLAGS=-O0 && touch $@
+
 # The tests, in folders that are named after those of shim/. Unit tests link the library's parts, but none of its ways in.
 
 UNIT_OBJECTS := $(filter-out $(WAYS_IN_OBJECTS) $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS))
@@ -159,7 +170,8 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
-                 wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o $(RUNTIMES:%=real/%/static)
+                 wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
+                 $(RUNTIMES:%=real/%/static)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 

@@ -53,12 +53,12 @@ static int run_launches(struct call *call, struct launch *launches, size_t room)
 }
 
 /* The driver runs below this frame, on a stack that may have little to spare. */
-static int run_launch(struct call *call) {
+HOT FLATTEN static int run_launch(struct call *call) {
     struct launch launch;
     return run_launches(call, &launch, 1);
 }
 
-static int run_launch_list(struct call *call) {
+COLD static int run_launch_list(struct call *call) {
     struct launch launches[LAUNCHES_PER_CALL_MAX];
     return run_launches(call, launches, COUNT_OF(launches));
 }
@@ -67,7 +67,7 @@ call_handler *operations_handler(const struct hook *hook) {
     return hook->op != OP_LAUNCH ? run : hook->variant == FORM_LIST ? run_launch_list : run_launch;
 }
 
-int operations_track(struct op *op) {
+HOT int operations_track(struct op *op) {
     struct call *call = op->call;
     const struct hook *hook = call->hook;
     if (hook->op == OP_LAUNCH) return launch_calls_submit(call, op->launches.items, op->launches.count);

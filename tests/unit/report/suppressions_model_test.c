@@ -1,4 +1,4 @@
-/* Random rules, spelled in random ways, and random findings, beside a naive reading of docs/suppressions.md. */
+/* Random rules, spelled in random ways, and random findings, beside a naive reading of docs/ci.md. */
 #include <ctype.h>
 #include <stdio.h>
 #include <sys/mman.h>
