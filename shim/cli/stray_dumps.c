@@ -9,7 +9,6 @@
 #include "api/api.h"
 #include "coredump/dump.h"
 #include "coredump/dump_files.h"
-#include "coredump/growth.h"
 #include "process/dump_variables.h"
 #include "report/findings.h"
 #include "report/next_step.h"

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "process/settings.h"
@@ -26,4 +27,14 @@ const char *dump_files_place(long pid) {
 void dump_files_put_away(const char *dump, const char *place) {
     if (place && rename(dump, place) != 0) output_warning("cannot keep the dump as %s: %s", place, strerror(errno));
     unlink(dump);
+}
+
+bool growth_goes_on(struct growth *growth, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    if (growth->size != status.st_size || growth->seen_at == 0) {
+        growth->seen_at = seconds_now();
+        growth->size = status.st_size;
+    }
+    return seconds_now() - growth->seen_at < DUMP_TIMEOUT_SECONDS;
 }

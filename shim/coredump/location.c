@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
-#include "coredump/lines.h"
 #include "stack/names.h"
+#include "util/line_table.h"
 #include "util/scratch.h"
 #include "util/text.h"
 
@@ -13,6 +13,19 @@
     "device_*functions|cuda_@(fp|bf)[0-9]?([0-9])).h?(pp)|*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*)"
 
 enum { FRAMES_MAX = 64, SOURCE_SHOWN = 200 };
+
+/* Writes the line of an address, then those of the calls that it is inlined into, and returns how many it wrote. */
+static size_t lines_at(const struct elf_file *cubin, uint64_t address, struct line *lines, size_t most) {
+    const struct dwarf_sections sections = {.lines = elf_file_section_named(cubin, ".debug_line"),
+                                            .texts = elf_file_section_named(cubin, ".debug_str"),
+                                            .line_texts = elf_file_section_named(cubin, ".debug_line_str")};
+    size_t count = 0;
+    for (struct bytes rest = sections.lines; rest.size > 0 && !count;) {
+        struct line_table table;
+        if (line_table_take(&rest, &sections, &table)) count = line_table_lines(&table, address, lines, most);
+    }
+    return count;
+}
 
 struct trail {
     struct frame *frames;

@@ -4,6 +4,7 @@
 #include "state/contexts.h"
 #include "state/graph_tokens.h"
 #include "state/history.h"
+#include "util/base.h"
 
 struct graph_item {
     void *node;     /* of the outermost graph: a child graph's items all have the node that holds them */
@@ -51,3 +52,16 @@ void graph_replace_node(struct graph *graph, void *node, struct graph *part, boo
 
 /* It takes null. */
 void graph_free(struct graph *graph);
+
+/* Asks the driver about the nodes of a graph. Never call these under the lock. */
+
+enum { NODE_UNKNOWN = -1 };
+
+/* The nodes, to be freed. Null if they cannot be listed. */
+void **graph_nodes_list(void *graph, size_t *count);
+
+/* An enum graph_node_type, or NODE_UNKNOWN. */
+int graph_nodes_type(void *node);
+
+/* The graph inside a child graph node. Null for any other. */
+void *graph_nodes_child(void *node);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "process/driver.h"
-#include "state/graph_nodes.h"
+#include "state/graph.h"
 #include "state/marks.h"
 #include "util/map.h"
 #include "util/scratch.h"

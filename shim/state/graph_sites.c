@@ -6,7 +6,7 @@
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "process/lock.h"
-#include "state/graph_nodes.h"
+#include "state/graph.h"
 #include "state/refusals.h"
 #include "util/map.h"
 

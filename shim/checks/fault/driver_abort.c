@@ -9,7 +9,6 @@
 #include "checks/fault/dump_takeover.h"
 #include "checks/fault/fault.h"
 #include "coredump/dump_files.h"
-#include "coredump/growth.h"
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "process/dump_variables.h"

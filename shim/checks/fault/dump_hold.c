@@ -11,7 +11,7 @@
 #include "checks/fault/driver_abort.h"
 #include "checks/fault/dump_config.h"
 #include "checks/fault/final_sync.h"
-#include "coredump/growth.h"
+#include "coredump/dump_files.h"
 #include "process/coverage.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"

@@ -1,8 +1,8 @@
-#include "checks/host_access/host_access.h"
-
+/* The `host-access` finding: a segmentation fault on device memory, or on an allocation that was freed. */
 #include <inttypes.h>
 
 #include "arch/frame.h"
+#include "checks/check.h"
 #include "diagnose/explanation.h"
 #include "diagnose/memory_kinds.h"
 #include "process/lock.h"
@@ -129,4 +129,14 @@ static void on_fault(const siginfo_t *info, const ucontext_t *context, bool is_f
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void host_access_watch(void) { signal_watch_segv(on_fault); }
+static bool start(void) { return settings()->handle_segv; }
+
+/* A process that never starts CUDA keeps its handler of SIGSEGV as it is. */
+static int on_init(struct op *op) {
+    static atomic_bool is_watching;
+    int code = op_next(op);
+    if (code == CODE_SUCCESS && !atomic_exchange(&is_watching, true)) signal_watch_segv(on_fault);
+    return code;
+}
+
+const struct check host_access_check = {.start = start, .on[OP_INIT] = on_init};
