@@ -1,4 +1,5 @@
 # make            build/libcudacheck.so and build/cudacheck; installs nothing
+# make DEBUG=1    the same with -O0 into build/debug, and it asserts the rules for locks; works with make test too
 # make install    into PREFIX (/usr/local), under DESTDIR; make uninstall undoes it
 # make dist       a relocatable tarball for glibc 2.28 and later; it takes micromamba, mamba or conda
 # make demo       a sample being caught      } each first installs
@@ -13,12 +14,19 @@
 
 PREFIX   ?= /usr/local
 LDCONFIG ?= ldconfig
+DEBUG    := 0
 BUILD    := build
 ARCH     := $(shell uname -m)
 CFLAGS   ?= -O2 -g -flto=auto
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 DIALECT  := -std=gnu11 -D_GNU_SOURCE -Ishim -iquote shim/arch/$(ARCH) -isystem $(BUILD)/obj/include
-COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
+COMPILE   = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(ASSERTS) -MMD -MP
+ASSERTS   = $(if $(SANITIZER)$(filter 1,$(DEBUG)),-DCHECK_LOCKS)
+
+ifeq ($(DEBUG),1)
+BUILD  := build/debug
+CFLAGS := -O0 -g
+endif
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 sources_in = $(wildcard $(foreach folder,$(1),shim/$(folder)/*.c shim/$(folder)/*.S))

@@ -6,6 +6,7 @@
 
 #include "process/fork_guard.h"
 #include "process/lock.h"
+#include "process/lock_ranks.h"
 
 static atomic_bool layers[LAYER_COUNT], fills[FILL_COUNT];
 static struct gap gaps[64];
@@ -79,6 +80,7 @@ void coverage_close_gap(const char *reason) {
 }
 
 const struct gap *coverage_gaps(size_t *count) {
+    ASSERT_LOCKED(__func__);
     *count = gap_count;
     return gaps;
 }

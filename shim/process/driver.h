@@ -3,6 +3,7 @@
 
 #include "api/cuda_abi.h"
 #include "api/memory_abi.h"
+#include "process/lock_ranks.h"
 #include "process/this_thread.h"
 
 typedef void driver_log_callback(void *data, int level, char *message, size_t length);
@@ -95,6 +96,7 @@ extern struct driver driver;
 /* Calls a driver function. One that this driver lacks fails as "not supported". */
 #define DRIVER(name, ...)                                                              \
     ({                                                                                 \
+        ASSERT_UNLOCKED(#name);                                                        \
         this_thread.is_in_own_call = true;                                             \
         int driver_code = driver.name ? driver.name(__VA_ARGS__) : CODE_NOT_SUPPORTED; \
         this_thread.is_in_own_call = false;                                            \

@@ -24,6 +24,6 @@ struct child_step {
 void fork_guard_add_step(struct child_step *step);
 
 /* Has `function` run in each forked child, before the handlers of other libraries, which can call CUDA. */
-#define IN_FORKED_CHILD(function)                           \
-    static struct child_step child_step = {function, NULL}; \
-    ON_LOAD static void add_child_step(void) { fork_guard_add_step(&child_step); }
+#define IN_FORKED_CHILD(function)                                \
+    static struct child_step function##_step = {function, NULL}; \
+    ON_LOAD static void add_##function##_step(void) { fork_guard_add_step(&function##_step); }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "arch/abi.h"
+#include "process/lock_ranks.h"
 #include "process/next.h"
 
 static loader_dlsym_function *libc_dlsym(void) {
@@ -13,6 +14,7 @@ static loader_dlsym_function *libc_dlsym(void) {
 }
 
 void *loader_lookup(void *handle, const char *name) {
+    ASSERT_UNLOCKED("dlsym");
     void *volatile found = libc_dlsym()(handle, name); /* not a tail call: dlsym goes by its return address */
     return found;
 }
@@ -39,6 +41,7 @@ void loader_keep(uintptr_t address) {
 /* Keeping takes a dlopen. Here the loader's lock is about to be taken anyway, and dlerror to be cleared. */
 int loader_close(void *handle) {
     static _Atomic size_t kept;
+    ASSERT_UNLOCKED("dlopen or dlclose");
     for (size_t i = kept; i < COUNT_OF(to_keep) && to_keep[i]; kept = ++i) {
         struct module module;
         if (module_at(to_keep[i], &module) && module.name[0]) dlopen(module.name, RTLD_LAZY | RTLD_NOLOAD);

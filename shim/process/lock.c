@@ -2,10 +2,10 @@
 
 #include "arch/convention.h"
 #include "process/fork_guard.h"
-#include "util/base.h"
+#include "process/mutex.h"
 #include "util/scratch.h"
 
-static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static struct mutex mutex = {RANK_GLOBAL, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 static THREAD_LOCAL unsigned depth;
 static THREAD_LOCAL bool running;
 static THREAD_LOCAL void (*after_release)(void);
@@ -18,27 +18,20 @@ static void entered(void) {
 
 void lock_acquire(void) {
     fork_guard_enter();
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     entered();
-}
-
-bool lock_mutex_within(pthread_mutex_t *any, int seconds) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += seconds;
-    return pthread_mutex_timedlock(any, &deadline) == 0;
 }
 
 bool lock_acquire_within(int seconds) {
     fork_guard_enter();
-    bool is_taken = lock_mutex_within(&mutex, seconds);
+    bool is_taken = mutex_lock_within(&mutex, seconds);
     (is_taken ? entered : fork_guard_leave)();
     return is_taken;
 }
 
 void lock_release(void) {
     if (--depth == 0) pthread_setcancelstate(saved_cancel_state, NULL);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     fork_guard_leave();
     if (!after_release || depth > 0) return;
     void (*work)(void) = after_release;
@@ -51,11 +44,22 @@ bool lock_after_release(void (*work)(void)) {
     return depth > 0;
 }
 
+#ifdef CHECK_LOCKS
+static bool has_run; /* in this process: a forked child can inherit the scratch memory of another thread */
+
+static void expect_no_scratch(void) {
+    struct scratch_mark mark = scratch_mark();
+    if (has_run && (mark.first_used || mark.mapping)) lock_ranks_fail("scratch memory was taken outside lock_run");
+    has_run = true;
+}
+#endif
+
 void lock_run(void (*work)(void *), void *data) {
     lock_acquire();
     if (running) {
         work(data);
     } else {
+        IF_CHECKING_LOCKS(expect_no_scratch());
         running = true;
         call_on_stack(work, data, work_stack + sizeof work_stack);
         scratch_reset();
@@ -66,8 +70,9 @@ void lock_run(void (*work)(void *), void *data) {
 
 /* The child's thread has another id than the owner's, so it cannot unlock. */
 static void renew_in_child(void) {
-    mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    for (unsigned i = 0; i < depth; i++) pthread_mutex_lock(&mutex);
+    mutex.inner = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    for (unsigned i = 0; i < depth; i++) pthread_mutex_lock(&mutex.inner);
+    IF_CHECKING_LOCKS(has_run = false);
 }
 
 IN_FORKED_CHILD(renew_in_child)

@@ -1,7 +1,8 @@
 /* The one lock over cudacheck's shared state. A successful call that is not tracked never takes it.
  *
  * It is recursive, and holds off thread cancellation and fork. Its holder must call neither CUDA nor the dynamic
- * loader (dlopen, dlsym, dladdr): their locks are held by threads that come here. */
+ * loader (dlopen, dlsym, dladdr): their locks are held by threads that come here. process/lock_ranks.h has its
+ * place among the other locks. */
 #pragma once
 
 #include <pthread.h>
@@ -16,9 +17,6 @@ bool lock_after_release(void (*work)(void));
 
 /* For code that may run in a signal handler, where the holder might never come back. */
 bool lock_acquire_within(int seconds);
-
-/* The same for another mutex. */
-bool lock_mutex_within(pthread_mutex_t *any, int seconds);
 
 /* Runs `work` under the lock, on a large stack of our own, and then frees the scratch memory that it took.
  * Reading debug information and demangling need more stack than a program's thread may have. */

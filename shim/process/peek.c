@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "process/fork_guard.h"
-#include "process/lock.h"
+#include "process/mutex.h"
 #include "util/descriptor.h"
 
 enum { PAGE = 4096, LOCK_SECONDS = 1 };
@@ -20,7 +20,7 @@ static struct {
 } kept;
 
 /* A signal handler that finds its own thread holding it gets an error. */
-static pthread_mutex_t pipe_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+STATIC_MUTEX_FROM(pipe_mutex, RANK_PEEK, PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP);
 
 static bool is_kept(int fd) { return kept.file && descriptor_file(fd) == kept.file; }
 
@@ -43,11 +43,11 @@ static bool have_pipe(void) {
 /* Raw calls, since a sanitizer would check the bytes. */
 static bool copy_through_pipe(void *to, uintptr_t from, size_t size) {
     int cancel_state;
-    if (!lock_mutex_within(&pipe_mutex, LOCK_SECONDS)) return false;
+    if (!mutex_lock_within(&pipe_mutex, LOCK_SECONDS)) return false;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     bool is_copied = have_pipe() && syscall(SYS_write, kept.ends[1], from, size) > 0 &&
                      syscall(SYS_read, kept.ends[0], to, size) == (long)size;
-    pthread_mutex_unlock(&pipe_mutex);
+    mutex_unlock(&pipe_mutex);
     pthread_setcancelstate(cancel_state, NULL);
     return is_copied;
 }
@@ -55,7 +55,6 @@ static bool copy_through_pipe(void *to, uintptr_t from, size_t size) {
 static void leave_pipe_to_parent(void) {
     int saved_errno = errno;
     close_pipe();
-    pipe_mutex = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     errno = saved_errno;
 }
 

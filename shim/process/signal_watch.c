@@ -2,14 +2,14 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "process/fork_guard.h"
+#include "process/mutex.h"
 #include "process/next.h"
 
-static atomic_flag changing;
+static struct spin_lock changing;
 static segv_watcher *_Atomic watching_segv;
 static end_watcher *_Atomic watching_end;
 static _Atomic pid_t watched_process;
@@ -90,7 +90,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 void signal_watch_step_aside(int number, sigset_t *saved_mask) {
     int saved_errno = errno;
     block_all(saved_mask);
-    while (atomic_flag_test_and_set(&changing)) sched_yield();
+    spin_lock(&changing, RANK_SIGNALS);
     struct sigaction now = by_default;
     if (watched_process) NEXT(sigaction)(number, NULL, &now);
     if (now.sa_sigaction == on_signal) NEXT(sigaction)(number, &theirs[number], NULL);
@@ -122,7 +122,7 @@ static void take_over(int number) {
 void signal_watch_step_back(int number, const sigset_t *saved_mask) {
     int saved_errno = errno;
     if (!is_displaced && watched_process == getpid()) take_over(number);
-    atomic_flag_clear(&changing);
+    spin_unlock(&changing, RANK_SIGNALS);
     pthread_sigmask(SIG_SETMASK, saved_mask, NULL);
     errno = saved_errno;
 }
@@ -143,6 +143,6 @@ void signal_watch_end(end_watcher *watcher) {
     }
 }
 
-static void release(void) { atomic_flag_clear(&changing); }
+static void release(void) { spin_unlock(&changing, RANK_SIGNALS); }
 
 IN_FORKED_CHILD(release)

@@ -6,12 +6,12 @@
 #include "process/budget.h"
 #include "process/coverage.h"
 #include "process/fork_guard.h"
-#include "process/lock.h"
+#include "process/mutex.h"
 #include "state/extensions.h"
 
 enum { ALLOCATION_COST = 96 }; /* with its node in the tree, and malloc's headers */
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_ALLOCATIONS);
 static void *root;
 static struct freed_allocation freed_ring[FREED_ALLOCATIONS_KEPT];
 static uint64_t freed_count;
@@ -70,9 +70,9 @@ void allocations_add(const struct allocation *allocation) {
     struct allocation *added = has_room ? extensions_new_record(RECORD_ALLOCATION, sizeof *added) : NULL;
     if (has_room && !added) discard(NULL);
     if (added) *added = *allocation;
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     bool is_kept = added && insert(added);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     if (!is_kept) coverage_add_loss(1, "the table of allocations is full", "the causes of errors in some allocations");
 }
 
@@ -95,7 +95,7 @@ static struct freed_allocation remember(const struct allocation *allocation, str
 
 struct freed_allocation allocations_free(uintptr_t start, struct release release) {
     struct freed_allocation freed = {0};
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     struct allocation *allocation = overlapping(start, start + 1);
     if (allocation && allocation->start == start && allocation->extra_opens > 0) {
         allocation->extra_opens--;
@@ -104,15 +104,15 @@ struct freed_allocation allocations_free(uintptr_t start, struct release release
         freed = remember(allocation, release);
         take_out(allocation);
     }
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return freed;
 }
 
 void allocations_undo_free(const struct freed_allocation *freed) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     struct freed_allocation *kept = &freed_ring[freed->number % FREED_ALLOCATIONS_KEPT];
     if (kept->number == freed->number) *kept = (struct freed_allocation){0};
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     allocations_add(&freed->allocation);
 }
 
@@ -127,17 +127,17 @@ static void free_or_keep(void *data) {
 }
 
 void allocations_free_owned(const struct context *owner, struct release release) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     void *old = root;
     root = NULL;
     walk.owner = owner;
     walk.release = release;
     tdestroy(old, free_or_keep);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 /* The holder may be a thread that a collector has stopped while another handles a fault. */
-static bool lock_to_read(void) { return lock_mutex_within(&mutex, 1); }
+static bool lock_to_read(void) { return mutex_lock_within(&mutex, 1); }
 
 /* Each step goes one level down the tree at least. */
 static bool find_outermost(uintptr_t start, uintptr_t end, bool lowest, struct allocation *found) {
@@ -147,7 +147,7 @@ static bool find_outermost(uintptr_t start, uintptr_t end, bool lowest, struct a
         *(lowest ? &end : &start) = lowest ? allocation->start : allocation_end(allocation);
     }
     if (best) *found = *best;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return best != NULL;
 }
 
@@ -171,7 +171,7 @@ bool allocations_find_freed(uintptr_t address, struct freed_allocation *found) {
         holds = address - freed->allocation.start < freed->allocation.size;
         if (holds) *found = *freed;
     }
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return holds;
 }
 
@@ -181,23 +181,22 @@ static void visit_node(const void *node, VISIT order, int depth) {
 }
 
 void allocations_visit(allocation_visitor *visit, void *data) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     walk.visit = visit;
     walk.data = data;
     twalk(root, visit_node);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 bool allocations_visit_one(uintptr_t address, allocation_visitor *visit, void *data) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     const struct allocation *allocation = overlapping(address, address + 1);
     if (allocation) visit(allocation, data);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return allocation != NULL;
 }
 
 static void forget(void) {
-    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     root = NULL;
     freed_count = 0;
 }

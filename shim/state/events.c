@@ -1,6 +1,7 @@
 #include "state/events.h"
 
 #include "process/fork_guard.h"
+#include "process/mutex.h"
 #include "state/captures.h"
 #include "state/legacy.h"
 #include "state/stream_ends.h"
@@ -16,7 +17,7 @@ static struct slot {
     uint64_t generation;
 } slots[SLOTS];
 static _Atomic uint64_t generation;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_EVENTS);
 
 static struct home {
     void *event;
@@ -28,16 +29,16 @@ static size_t index_of(void *event) { return hash_mix(0, (uintptr_t)event) % SLO
 static struct slot *slot_of(void *event) { return &slots[index_of(event)]; }
 
 static void set_home(void *event, const struct gpu *gpu) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     struct home *home = &homes[index_of(event)];
     if (gpu || home->event == event) *home = (struct home){event, gpu};
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 const struct gpu *events_gpu(void *event) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     struct home home = homes[index_of(event)];
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return home.event == event ? home.gpu : NULL;
 }
 
@@ -48,16 +49,16 @@ int events_on_create(struct call *call) {
 }
 
 static struct point point_of(void *event) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     struct slot slot = *slot_of(event);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return slot.event == event && slot.generation == generation ? slot.point : (struct point){0};
 }
 
 static void set_point(void *event, struct point point) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     if (point.history || slot_of(event)->event == event) *slot_of(event) = (struct slot){event, point, generation};
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 /* If the event was recorded again during a call, it is not known which record the call saw. */
@@ -109,9 +110,6 @@ int events_on_sync(struct call *call) {
     return code;
 }
 
-static void forget(void) {
-    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    generation++;
-}
+static void forget(void) { generation++; }
 
 IN_FORKED_CHILD(forget)

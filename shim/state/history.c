@@ -1,7 +1,5 @@
 #include "state/history.h"
 
-#include <sched.h>
-
 #include "process/budget.h"
 
 enum { ARGUMENT_RING_MIN = 256, ARGUMENT_RING_MAX = 512 << 10 };
@@ -11,11 +9,9 @@ enum { BUSY_CAPACITY = 32, BUSY_AFTER = 256 };
 
 static _Atomic uint64_t ticks;
 
-static void enter(struct history *history) {
-    while (UNLIKELY(atomic_flag_test_and_set_explicit(&history->guard, memory_order_acquire))) sched_yield();
-}
+static void enter(struct history *history) { spin_lock(&history->guard, RANK_HISTORY); }
 
-static void leave(struct history *history) { atomic_flag_clear_explicit(&history->guard, memory_order_release); }
+static void leave(struct history *history) { spin_unlock(&history->guard, RANK_HISTORY); }
 
 /* Under the guard, a store needs no fence. */
 static void set(_Atomic uint64_t *field, uint64_t value) { atomic_store_explicit(field, value, memory_order_release); }

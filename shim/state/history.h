@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+#include "process/mutex.h"
 #include "state/endings.h"
 #include "state/needs.h"
 
@@ -20,7 +21,7 @@ struct ring {
 
 /* Zeroed, it is empty. */
 struct history {
-    atomic_flag guard; /* over the rings' contents, and changes of `finished` */
+    struct spin_lock guard; /* over the rings' contents, and changes of `finished` */
     struct ring work, arguments;
     _Atomic uint64_t submitted; /* the driver has all work before this */
     _Atomic uint64_t finished;

@@ -1,18 +1,17 @@
 #include "state/own_calls.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include "process/driver.h"
-#include "process/fork_guard.h"
+#include "process/mutex.h"
 
 enum { MODE_UNCHANGED = -1 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_OWN_CALLS);
 
-void own_calls_hold_off(void) { pthread_mutex_lock(&mutex); }
+void own_calls_hold_off(void) { mutex_lock(&mutex); }
 
-void own_calls_allow(void) { pthread_mutex_unlock(&mutex); }
+void own_calls_allow(void) { mutex_unlock(&mutex); }
 
 bool own_calls_enter(struct own_calls *calls, const struct context *context) {
     own_calls_hold_off();
@@ -45,7 +44,3 @@ int own_calls_pin(void **page, size_t size, uint64_t *address_on_gpu) {
     int code = DRIVER(cuMemHostRegister_v2, *page, size, REGISTER_PORTABLE | REGISTER_MAPPED);
     return code ? code : DRIVER(cuMemHostGetDevicePointer_v2, address_on_gpu, *page, 0);
 }
-
-static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
-
-IN_FORKED_CHILD(renew)

@@ -16,7 +16,7 @@ static const double LONGEST_NAP_SECONDS = 0.005;
 /* A query waits for a launch that is blocked on the same stream, and breaks a capture that the stream is joining. So
  * none is made while the stream is in use. */
 static int query(struct stream *stream, int tries) {
-    if (pthread_mutex_trylock(&stream->submitting) != 0) return CODE_NOT_READY;
+    if (!mutex_try_lock(&stream->submitting)) return CODE_NOT_READY;
     int code = stream->calls_running ? CODE_NOT_READY : captures_check(stream->handle);
     if (code == CODE_SUCCESS) {
         if (stream->kind == STREAM_IS_LEGACY) legacy_join(stream);

@@ -34,7 +34,7 @@ int stream_work_on_stream_sync(struct call *call) {
     void *handle = streams_argument(call);
     struct stream *stream = handle == STREAM_LEGACY ? streams_get(handle) : streams_find(handle);
     if (!stream) return call_real(call);
-    if (stream->kind == STREAM_IS_LEGACY && pthread_mutex_trylock(&stream->submitting) == 0) {
+    if (stream->kind == STREAM_IS_LEGACY && mutex_try_lock(&stream->submitting)) {
         legacy_join(stream);
         submit_unlock(stream);
     }

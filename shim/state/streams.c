@@ -60,8 +60,8 @@ static void lose_work(struct context *context) { context->lost_work_order = hist
 
 uint64_t streams_lost_endings_at(void) { return lost_endings_at; }
 
-/* Under the lock. */
 static void lose_endings(struct stream *stream) {
+    ASSERT_LOCKED(__func__);
     lost_endings_at = max_u64(lost_endings_at, history_last_ending(&stream->history));
 }
 
@@ -97,7 +97,7 @@ static struct stream *unused_record(void) {
     struct stream *stream = extensions_new_record(RECORD_STREAM, sizeof *stream);
     if (!stream) return NULL;
     stream->index = record_count;
-    stream->submitting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    stream->submitting = (struct mutex){.rank = RANK_STREAM};
     records[record_count++] = stream;
     return stream;
 }

@@ -2,8 +2,7 @@
  * another, with the history's positions counting on. So pointers to records and points in them stay valid. */
 #pragma once
 
-#include <pthread.h>
-
+#include "process/mutex.h"
 #include "state/contexts.h"
 #include "state/history.h"
 #include "state/kernel_tokens.h"
@@ -27,13 +26,13 @@ struct stream {
     _Atomic uint64_t thread; /* of a per-thread stream, the one that can name it; else 0 */
     _Atomic enum stream_kind kind;
     atomic_int priority;     /* lower goes first */
-    atomic_bool is_gone;     /* its handle may not be used; it changes inside own_calls_hold_off */
     void *_Atomic end_event; /* see stream_ends.h; it changes inside own_calls_enter */
 
     /* Held for the length of a launch, so that the history has the stream's own order, and the launch its own token. */
-    pthread_mutex_t submitting;
+    struct mutex submitting;
     atomic_int calls_running;                    /* copies and the like, which can take long and so do not hold it */
     _Atomic uint32_t rivals_begun, rivals_ended; /* see submit_begin_rival */
+    atomic_bool is_gone;                         /* its handle may not be used; it changes inside own_calls_hold_off */
     struct token_source tokens;
 
     _Atomic uint64_t graphs_end; /* after the last graph */

@@ -1,6 +1,5 @@
 #include "state/submit.h"
 
-#include "process/lock.h"
 #include "state/captures.h"
 #include "state/legacy.h"
 #include "state/mark_plan.h"
@@ -11,10 +10,10 @@
 enum { SHRINK_EVERY = 64 };
 
 bool submit_lock(struct stream *stream) {
-    return pthread_mutex_trylock(&stream->submitting) == 0 || lock_mutex_within(&stream->submitting, 1);
+    return mutex_try_lock(&stream->submitting) || mutex_lock_within(&stream->submitting, 1);
 }
 
-void submit_unlock(struct stream *stream) { pthread_mutex_unlock(&stream->submitting); }
+void submit_unlock(struct stream *stream) { mutex_unlock(&stream->submitting); }
 
 COLD static void shrink_idle_histories(void) {
     FOR_EACH_STREAM(stream) {
@@ -27,7 +26,7 @@ COLD static struct stream *lock_twin(struct submission *submission, struct strea
     struct stream *twin = streams_get_twin(stream);
     submit_begin_rival(stream); /* without a twin this never ends, and the stream's launches have no tokens */
     if (!twin) return NULL;
-    pthread_mutex_lock(&twin->submitting);
+    mutex_lock(&twin->submitting);
     submission->stuck_on = stream;
     return twin;
 }

@@ -22,7 +22,7 @@ $(BUILD)/obj/start.o: tests/sanitizers/start.c | $(BUILD)/obj/include/backtrace.
 $(call objects_of,shim/intercept/arrivals.c): private CPPFLAGS += -D__gmon_start__=library_gmon_start
 
 # The runtime calls these while it starts.
-CALLED_EARLY := process/loader process/next process/signal_watch intercept/asan intercept/dlsym intercept/signals
+CALLED_EARLY := process/loader process/lock_ranks process/next process/signal_watch intercept/asan intercept/dlsym intercept/signals
 $(call objects_of,$(CALLED_EARLY:%=shim/%.c)): private SANITIZE :=
 
 # This writes to code, for which TSan's shadow memory is read-only.

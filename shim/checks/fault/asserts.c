@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "process/driver.h"
-#include "process/fork_guard.h"
 #include "process/imports.h"
 #include "process/lock.h"
+#include "process/mutex.h"
 #include "util/scratch.h"
 
 /* FILE:LINE: FUNCTION: block: [X,Y,Z], thread: [X,Y,Z] Assertion `CONDITION` failed. */
@@ -17,7 +17,7 @@
 
 enum { LINE_BYTES_MAX = 16384 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_CHECK_DATA);
 static char pending[LINE_BYTES_MAX], first[LINE_BYTES_MAX];
 static size_t pending_length;
 static uint64_t seen;
@@ -33,11 +33,11 @@ static void end_line(void) {
 /* The line comes a conversion at a time. */
 PRINTF_LIKE(1, 0) static void read_along(const char *format, va_list args) {
     int saved_errno = errno;
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     int length = vsnprintf(pending + pending_length, LINE_BYTES_MAX - pending_length, format, args);
     if (length > 0) pending_length += (size_t)length;
     if (pending_length >= LINE_BYTES_MAX || (length > 0 && pending[pending_length - 1] == '\n')) end_line();
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     errno = saved_errno;
 }
 
@@ -96,14 +96,11 @@ static bool parse(const char *line, struct failed_assert *found) {
 }
 
 bool asserts_take(struct failed_assert *found) {
-    pthread_mutex_lock(&mutex);
+    ASSERT_LOCKED(__func__);
+    mutex_lock(&mutex);
     *found = (struct failed_assert){.threads = seen};
     bool is_found = seen > 0 && parse(first, found);
     seen = 0;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return is_found;
 }
-
-static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
-
-IN_FORKED_CHILD(renew)

@@ -1,14 +1,12 @@
 #include "checks/fault/dump_takeover.h"
 
-#include <pthread.h>
-
 #include "api/dump_abi.h"
 #include "checks/fault/dump_config.h"
 #include "process/driver.h"
 #include "process/dump_variables.h"
-#include "process/fork_guard.h"
 #include "process/imports.h"
 #include "process/lock.h"
+#include "process/mutex.h"
 #include "process/settings.h"
 #include "report/output.h"
 
@@ -16,7 +14,7 @@
 static const enum dump_attribute SHARED[] = {DUMP_IS_ON, DUMP_IS_LIGHT, DUMP_GENERATION, DUMP_ABORTS};
 
 static atomic_bool hides_variables, program_wants_dumps;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_CHECK_CALL);
 
 static struct {
     bool has_begun;
@@ -85,7 +83,7 @@ static void put_ours(void) {
 
 void dump_takeover_begin(void) {
     if (!hides_variables) return;
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     if (!state.has_begun) {
         const char *path = getenv(DUMP_FILE);
         state.has_begun = true;
@@ -95,7 +93,7 @@ void dump_takeover_begin(void) {
         read_programs();
         put_ours();
     }
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 static void grant_wish(void) {
@@ -105,13 +103,13 @@ static void grant_wish(void) {
 }
 
 void dump_takeover_note_wish(void) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     if (state.has_begun) {
         grant_wish();
         put_programs();
         put_ours();
     }
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 bool dump_takeover_program_wants_dumps(void) { return program_wants_dumps; }
@@ -119,12 +117,12 @@ bool dump_takeover_program_wants_dumps(void) { return program_wants_dumps; }
 int dump_takeover_on_get(struct op *op) {
     struct call *call = op->call;
     char *value = call_pointer(call, 1);
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     if (state.has_begun) put_programs();
     int code = op_next(op);
     if (code == CODE_SUCCESS && value && (int)call_word(call, 0) == DUMP_PATH && state.hides_path) *value = '\0';
     if (state.has_begun) put_ours();
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return code;
 }
 
@@ -139,7 +137,7 @@ int dump_takeover_on_set(struct op *op) {
     struct call *call = op->call;
     int attribute = (int)call_word(call, 0);
     const void *value = call_pointer(call, 1);
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     bool is_shared = state.has_begun;
     bool skipped_abort = program_skips_abort();
     if (is_shared) put_programs();
@@ -155,11 +153,7 @@ int dump_takeover_on_set(struct op *op) {
         put_ours();
     }
     bool warns = program_skips_abort() && !skipped_abort;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     if (warns) lock_run(warn_of_abort, NULL);
     return code;
 }
-
-static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
-
-IN_FORKED_CHILD(renew)

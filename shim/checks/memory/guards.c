@@ -1,9 +1,8 @@
 #include "checks/memory/guards.h"
 
-#include <pthread.h>
-
 #include "process/coverage.h"
 #include "process/driver.h"
+#include "process/mutex.h"
 #include "process/settings.h"
 #include "state/peers.h"
 
@@ -19,10 +18,10 @@ static struct gpu_guards {
 
 /* The addresses of freed allocations, oldest first. */
 static struct {
-    pthread_mutex_t mutex;
     struct span spans[FREED_ALLOCATIONS_KEPT];
     uint64_t first, end, bytes;
-} reserved = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+} reserved;
+STATIC_MUTEX(reserved_mutex, RANK_CHECK_DATA);
 
 /* What cuMemAlloc gives is fit for RDMA without asking. */
 static struct physical_memory memory_of(int gpu) {
@@ -107,7 +106,7 @@ bool guards_map(struct padded *padded) {
 }
 
 static void keep_reserved(struct span span) {
-    pthread_mutex_lock(&reserved.mutex);
+    mutex_lock(&reserved_mutex);
     while (reserved.end - reserved.first == FREED_ALLOCATIONS_KEPT || reserved.bytes > RESERVED_BYTES_MAX) {
         struct span oldest = reserved.spans[reserved.first++ % FREED_ALLOCATIONS_KEPT];
         reserved.bytes -= oldest.end - oldest.start;
@@ -115,7 +114,7 @@ static void keep_reserved(struct span span) {
     }
     reserved.spans[reserved.end++ % FREED_ALLOCATIONS_KEPT] = span;
     reserved.bytes += span.end - span.start;
-    pthread_mutex_unlock(&reserved.mutex);
+    mutex_unlock(&reserved_mutex);
 }
 
 void guards_unmap(const struct padded *padded) {

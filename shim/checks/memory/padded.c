@@ -1,16 +1,16 @@
 #include "checks/memory/padded.h"
 
-#include <pthread.h>
 #include <search.h>
 
 #include "process/fork_guard.h"
+#include "process/mutex.h"
 
 /* The driver rounds a large allocation up to whole pages, so a longer zone there mostly takes no more memory. */
 enum { LARGE_ALLOCATION = 1 << 20, LARGE_ZONE_BYTES = 4096 };
 
 enum { HOST_PAGE = 4096, RDMA_PAGE = 64 << 10 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_CHECK_DATA);
 static void *_Atomic root;
 
 size_t padded_back_bytes(size_t size) {
@@ -39,57 +39,54 @@ static struct padded *holder_of(uintptr_t address) {
 
 /* One that it overlaps is gone in a way that we did not see. */
 bool padded_add(struct padded *padded) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     struct padded **node;
     while ((node = tsearch(padded, (void **)&root, compare)) && *node != padded)
         tdelete(*node, (void **)&root, compare);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return node != NULL;
 }
 
 void padded_remove(struct padded *padded) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     if (holder_of(padded->held.start) == padded) tdelete(padded, (void **)&root, compare);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 bool padded_find(uintptr_t address, struct padded_view *view) {
     if (!root) return false;
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     const struct padded *found = holder_of(address);
     if (found) {
         bool is_hidden = found->is_freed || address - found->allocation.start >= found->allocation.size;
         *view = (struct padded_view){found->allocation, found->held, found->is_guarded, found->is_exported, is_hidden};
     }
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return found != NULL;
 }
 
 struct padded *padded_claim(uintptr_t start) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     struct padded *found = holder_of(start);
     if (found && (found->is_freed || found->allocation.start != start)) found = NULL;
     if (found) found->is_freed = true;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     return found;
 }
 
 void padded_unclaim(struct padded *padded) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     padded->is_freed = false;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 void padded_note_export(uintptr_t address) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     struct padded *found = holder_of(address);
     if (found) found->is_exported = true;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
-static void forget(void) {
-    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    root = NULL;
-}
+static void forget(void) { root = NULL; }
 
 IN_FORKED_CHILD(forget)

@@ -8,6 +8,7 @@
 #include "process/coverage.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
+#include "process/mutex.h"
 #include "process/readable.h"
 #include "report/findings.h"
 #include "report/lifetime.h"
@@ -30,7 +31,7 @@ struct copy {
 };
 
 /* Held while their host memory is read, so that it is not freed meanwhile. */
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_CHECK_WORK);
 static struct copy queued[QUEUED_MAX];
 static _Atomic size_t queued_count;
 
@@ -91,7 +92,7 @@ static bool is_mapped(const struct copy *copy) {
 /* `call` is the one in progress, or null. */
 static void check_finished(const struct call *call) {
     if (!queued_count) return;
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     size_t kept = 0;
     for (struct copy *copy = queued; copy < queued + queued_count; copy++) {
         history_read_progress(copy->point.history);
@@ -102,19 +103,19 @@ static void check_finished(const struct call *call) {
         }
     }
     queued_count = kept;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 /* Call it before the host memory in this range goes away. */
 static void forget_range(uintptr_t start, uintptr_t end) {
     if (!queued_count) return;
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     size_t kept = 0;
     for (const struct copy *copy = queued; copy < queued + queued_count; copy++) {
         if (host_start(copy) >= end || host_end(copy) <= start) queued[kept++] = *copy;
     }
     queued_count = kept;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 /* An earlier copy to the same buffer is dropped, or it would take the blame for this one. */
@@ -122,14 +123,14 @@ static void check_later(struct copy *copy, const struct call *call) {
     struct stream *stream = streams_find(streams_argument(call));
     forget_range(host_start(copy), host_end(copy));
     if (queued_count == QUEUED_MAX) check_finished(call);
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     bool has_room = stream && queued_count < QUEUED_MAX;
     if (has_room) {
         copy->call = NULL;
         copy->point = history_point(&stream->history);
         queued[queued_count++] = *copy;
     }
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     if (!has_room) coverage_add_loss(1, "too many were queued at once", "uninit for some asynchronous copies");
 }
 
@@ -201,9 +202,6 @@ const struct check uninit_check = {
     .notify[NOTICE_CONTEXT_ENDED] = memory_calls_on_context_ended,
 };
 
-static void forget(void) {
-    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    queued_count = 0;
-}
+static void forget(void) { queued_count = 0; }
 
 IN_FORKED_CHILD(forget)

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 
 #include "process/coverage.h"
-#include "process/fork_guard.h"
 #include "process/lock.h"
+#include "process/mutex.h"
 #include "report/output.h"
 #include "state/extensions.h"
 
 enum { TAG_PARTING = 2, SIGNAL_FILLED = 0, SIGNAL_FREED = 1, SLOT_BYTES = ZONE_TABLE_PAIR_BYTES / 2 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_CHECK_WORK);
 static int saved_cancel_state;
 
 static struct extension tables = {.of = RECORD_CONTEXT, .size = sizeof(void *)};
@@ -25,13 +25,13 @@ struct zone_table *zone_table_of(const struct context *context) {
 }
 
 void zone_table_lock(void) {
-    pthread_mutex_lock(&mutex);
+    mutex_lock(&mutex);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved_cancel_state);
 }
 
 void zone_table_unlock(void) {
     pthread_setcancelstate(saved_cancel_state, NULL);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
 struct failed_start {
@@ -286,7 +286,3 @@ struct padded **zone_table_take_damage(struct zone_table *table, size_t *count) 
     }
     return damaged;
 }
-
-static void renew(void) { mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
-
-IN_FORKED_CHILD(renew)

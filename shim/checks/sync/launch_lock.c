@@ -1,14 +1,14 @@
 #include "checks/sync/launch_lock.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "process/fork_guard.h"
+#include "process/mutex.h"
 #include "util/base.h"
 
 static const long long NANOSECONDS = 1000000000;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+STATIC_MUTEX(mutex, RANK_CHECK_CALL);
 static atomic_llong taken_at; /* 0 until its holder has set it */
 
 static long long now(void) {
@@ -21,7 +21,7 @@ bool launch_lock_acquire(void) {
     for (;;) {
         long long since = taken_at;
         long long deadline = (since ? since : now()) + NANOSECONDS;
-        if (pthread_mutex_timedlock(&mutex, &(struct timespec){deadline / NANOSECONDS, deadline % NANOSECONDS}) == 0) {
+        if (mutex_lock_until(&mutex, &(struct timespec){deadline / NANOSECONDS, deadline % NANOSECONDS})) {
             taken_at = now();
             return true;
         }
@@ -31,12 +31,9 @@ bool launch_lock_acquire(void) {
 
 void launch_lock_release(void) {
     taken_at = 0;
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
 }
 
-static void renew(void) {
-    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    taken_at = 0;
-}
+static void forget(void) { taken_at = 0; }
 
-IN_FORKED_CHILD(renew)
+IN_FORKED_CHILD(forget)
