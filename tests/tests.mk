@@ -139,7 +139,7 @@ $(T)/extended/build/cudacheck: $(shell find shim $(NEW_CHECKS) -type f) Makefile
 	ln -sf "$(CURDIR)/scripts" "$(CURDIR)/tests" $(T)/extended
 	cat $(NEW_CHECKS:%=%/row.def) >$(T)/extended/rows.def
 	sed -i '/^#undef CHECK$$/i #include "../rows.def"' $(T)/extended/shim/checks.def
-	$(MAKE) --no-print-directory -C $(T)/extended all BUILD=build SANITIZER= CFLAGS=-O0 && touch $@
+	$(MAKE) --no-print-directory -C $(T)/extended all DEBUG=1 BUILD=build SANITIZER= && touch $@
 
 # The tests, in folders that are named after those of shim/. Unit tests link the library's parts, but none of its ways in.
 

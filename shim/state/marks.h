@@ -3,6 +3,7 @@
 #pragma once
 
 #include "state/streams.h"
+#include "state/submit.h"
 
 enum { NODE_MARKS_MAX = 16384 };
 
@@ -17,3 +18,6 @@ struct context *marks_prepare(struct context *context);
 
 /* Queues a mark for all the work in the stream's history. Hold `submitting`, and call marks_prepare first. */
 bool marks_put(struct stream *stream);
+
+/* Whether a mark before this work, which is about to be added, can change the blame. Hold `submitting`. */
+bool marks_are_due(struct stream *stream, const struct work *work, const struct launch_details *details);

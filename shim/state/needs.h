@@ -7,7 +7,7 @@
 
 extern struct needs {
     bool tokens;            /* of the driver's record of progress (progress.h) */
-    bool marks;             /* between launches that differ (mark_plan.h) */
+    bool marks;             /* between launches that differ (marks.h) */
     bool start_times;       /* each launch shows when it starts and ends, by marks where it has no token */
     bool graph_marks;       /* around each node of a graph (graph_marks.h) */
     bool finished_launches; /* they stay in their history until history_check lets them go */

@@ -1,5 +1,6 @@
 #include "state/notices.h"
 
+#include "process/lock_ranks.h"
 #include "process/options.h"
 
 atomic_bool work_is_announced;
@@ -7,6 +8,7 @@ atomic_bool work_is_announced;
 static notice_handler *_Atomic listeners[NOTICE_COUNT][CHECK_COUNT + 1];
 
 void notices_listen(enum notice_kind kind, notice_handler *handler) {
+    ASSERT_LOCKED("add a listener");
     size_t at = 0;
     while (listeners[kind][at] && listeners[kind][at] != handler) at++;
     listeners[kind][at] = handler;

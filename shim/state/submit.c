@@ -2,7 +2,6 @@
 
 #include "state/captures.h"
 #include "state/legacy.h"
-#include "state/mark_plan.h"
 #include "state/marks.h"
 #include "state/probes.h"
 #include "state/stream_ends.h"
@@ -26,7 +25,8 @@ COLD static struct stream *lock_twin(struct submission *submission, struct strea
     struct stream *twin = streams_get_twin(stream);
     submit_begin_rival(stream); /* without a twin this never ends, and the stream's launches have no tokens */
     if (!twin) return NULL;
-    mutex_lock(&twin->submitting);
+    /* A launch on several devices holds other streams' locks. Only a poll can hold this one, and it takes no other. */
+    while (!submit_lock(twin)) continue;
     submission->stuck_on = stream;
     return twin;
 }
@@ -57,7 +57,7 @@ NOINLINE static void join_and_mark(struct submission *submission, const struct w
     if (submission->is_timed || is_probe) history_add(&stream->history, &(struct work){.kind = WORK_NOTHING});
     submission->joined = legacy_join(stream);
     if (is_probe) probes_note(stream);
-    bool is_planned = needs.marks && mark_plan_add(stream, work, details);
+    bool is_planned = needs.marks && marks_are_due(stream, work, details);
     if (can_mark && (is_planned || submission->is_timed || is_probe)) submission->marked = marks_put(stream);
 }
 

@@ -56,13 +56,13 @@ static void open_to_peers(const struct allocation *allocation, struct span mappe
     }
 }
 
-static void follow_peers(const struct allocation *allocation, void *unused) {
-    (void)unused;
+void guards_follow_peers(void) {
+    struct allocation allocation;
     struct padded_view view;
-    if (padded_find(allocation->start, &view) && view.is_guarded) open_to_peers(allocation, view.held, true);
+    for (uintptr_t at = 0; allocations_find_lowest(at, UINTPTR_MAX, &allocation); at = allocation_end(&allocation)) {
+        if (padded_find(allocation.start, &view) && view.is_guarded) open_to_peers(&allocation, view.held, true);
+    }
 }
-
-void guards_follow_peers(void) { allocations_visit(follow_peers, NULL); }
 
 static bool map(struct padded *padded, size_t size, size_t granule) {
     struct physical_memory memory = memory_of(padded->allocation.gpu);
