@@ -3,6 +3,7 @@
 #include "stack/python.h"
 
 #define PACKAGES "-packages/"
+#define PACKAGE_FILES "*/@(site|dist)" PACKAGES "*"
 #define INTERPRETER_FILES "@(<frozen *|*/lib?(64)/python3.*|*/torchinductor_*|<eval_with_key>*)"
 
 static bool is_in_known_package(const char *file) {
@@ -16,8 +17,7 @@ static bool is_in_known_package(const char *file) {
 }
 
 enum python_origin python_origin_of(const char *file) {
-    if (glob_matches("*/@(site|dist)" PACKAGES "*", file))
-        return is_in_known_package(file) ? PYTHON_FRAMEWORK : PYTHON_PACKAGE;
+    if (glob_matches(PACKAGE_FILES, file)) return is_in_known_package(file) ? PYTHON_FRAMEWORK : PYTHON_PACKAGE;
     return glob_matches(INTERPRETER_FILES, file) ? PYTHON_FRAMEWORK : PYTHON_USER;
 }
 
@@ -30,6 +30,6 @@ size_t python_user_frame(const struct python_stack *stack) {
 }
 
 const char *python_path_in_package(const struct python_frame *frame) {
-    const char *folder = glob_matches(PACKAGES "*", frame->file) ? strstr(frame->file, "-packages/") : NULL;
-    return folder ? folder + strlen("-packages/") : NULL;
+    const char *folder = glob_matches(PACKAGE_FILES, frame->file) ? strstr(frame->file, PACKAGES) : NULL;
+    return folder ? folder + strlen(PACKAGES) : NULL;
 }
