@@ -70,7 +70,7 @@ static void add_checked(struct text *text, const struct tally *tally) {
         bool in_all = tally->checks.times[i] == tally->processes;
         text_add(&checks, "%s%s%s", i ? ", " : "", tally->checks.names[i], in_all ? "" : " (in some processes)");
     }
-    if (checks.length) add_message(text, "memory checks: %s", text_chars(&checks));
+    if (checks.length) add_message(text, "checks that were on: %s", text_chars(&checks));
     const char *filled = finding_text_filled(tally->filled_fresh, tally->filled_freed);
     if (filled) add_message(text, "%s", filled);
 }

@@ -7,6 +7,7 @@
 #include "process/fork_guard.h"
 #include "process/lock.h"
 #include "state/extensions.h"
+#include "state/notices.h"
 #include "state/own_calls.h"
 #include "state/probes.h"
 #include "util/hash.h"
@@ -120,6 +121,7 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
         stream->probes[0].time = stream->probes[1].time = 0;
         stream->is_gone = false;
         stream->context = context;
+        notices_send(NOTICE_NEW_STREAM, &(struct notice){.stream = stream});
         if (kind == STREAM_IS_LEGACY) context->legacy = stream;
     }
     lock_release();

@@ -18,19 +18,25 @@ struct kernel_plan {
 
 static struct extension kernel_plans = {.of = RECORD_KERNEL, .size = sizeof(struct kernel_plan)};
 static struct map given_up_graphs; /* a set of handles, under the lock */
+static bool any_selected;          /* under the lock */
 
 static struct kernel_plan *plan_of(const struct kernel *kernel) { return extension_of(kernel, &kernel_plans); }
 
 void plan_start(void) { extension_reserve(&kernel_plans); }
 
+static void note_unselected(void) {
+    lock_acquire();
+    if (!any_selected) coverage_add_gap(NOTHING_SELECTED, "sync mode");
+    lock_release();
+}
+
 static void match(void *data) {
-    static bool any_selected;
     const struct kernel *kernel = data;
     bool is_selected = options_globs_match(settings()->kernels, names_function(kernel->signature));
     plan_of(kernel)->selection = is_selected ? SELECTED : LEFT_OUT;
     if (is_selected) coverage_close_gap(NOTHING_SELECTED);
-    if (!is_selected && !any_selected) coverage_add_gap(NOTHING_SELECTED, "sync mode");
     any_selected |= is_selected;
+    note_unselected();
 }
 
 static bool is_selected(struct kernel *kernel) {
@@ -56,6 +62,10 @@ static enum launch_plan plan_for_graph(void *handle) {
 }
 
 enum launch_plan plan_for(const struct launch *launch) {
+    if (!launch->stream) {
+        if (settings()->kernels) note_unselected();
+        return PLAN_LET_RUN;
+    }
     return launch->work.kind == WORK_GRAPH ? plan_for_graph(launch->handle) : plan_for_kernel(launch->work.kernel);
 }
 

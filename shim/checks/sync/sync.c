@@ -57,7 +57,7 @@ static int drain(const struct launch *launch, enum wait_kind kind, enum launch_p
 
 static enum launch_plan prepare(struct sync_call *sync, const struct launch *launch) {
     struct stream *stream = launch->stream;
-    enum launch_plan plan = stream ? plan_for(launch) : PLAN_LET_RUN;
+    enum launch_plan plan = plan_for(launch);
     if (plan != PLAN_WAIT) return plan;
     if (!sync->has_launch_lock) sync->has_launch_lock = launch_lock_acquire();
     bool is_clear = history_is_idle(&stream->history) && !legacy_would_join(stream);

@@ -53,3 +53,13 @@ Test(new_checks, a_check_sees_operations_as_the_program_made_them_and_keeps_its_
                          "free device, try 1: 0\n");
     }
 }
+
+#define STREAMS "CUDACHECK_CHECKS=log_ops checked $T/static-13 a_stream_for_each_launch"
+
+Test(new_checks, a_check_hears_when_a_record_gets_another_stream) {
+    ASSERT_TIMES(run(EXTENDED STREAMS).out, "launch harmless(), number 1\n", 100);
+}
+
+Test(new_checks, an_extension_that_was_not_reserved_is_refused) {
+    ASSERT_HAS(run(EXTENDED "FORGETS=1 " STREAMS).err, "an extension that it had not reserved");
+}

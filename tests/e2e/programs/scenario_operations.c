@@ -33,3 +33,11 @@ SCENARIO(launches_one_thread) {
     for (int i = 0; i < 3; i++) cudaLaunchKernel(&other, one, one, NULL, 0, NULL);  // here: launches_one_thread
     cudaDeviceSynchronize();
 }
+
+SCENARIO(a_stream_for_each_launch) {
+    for (int i = 0; i < 100; i++) {
+        void *stream = new_stream();
+        LAUNCH(harmless, stream);
+        DRIVER(cuStreamDestroy_v2)(stream);
+    }
+}

@@ -13,7 +13,7 @@ Test(leaks, a_site_is_one_warning_and_what_a_destructor_frees_is_none) {
     }
     struct run wrapped = run("cudacheck --checks=' Leaks , ADVICE' $T/static-13 leaks");
     ASSERT_STATUS(wrapped, 0);
-    ASSERT_HAS(wrapped.err, "memory checks: leaks, advice");
+    ASSERT_HAS(wrapped.err, "checks that were on: leaks, advice");
 }
 
 Test(leaks, where_they_cannot_be_judged_the_summary_says_so) {

@@ -94,3 +94,9 @@ Test(sync_mode, a_refused_update_names_the_programs_own_node) {
 Test(sync_mode, leaves_the_programs_graph_as_it_was) {
     cr_assert_str_eq(run(SYNC "graph_keeps_its_shape").out, "0\n4\n");
 }
+
+Test(sync_mode, kernels_that_are_only_captured_match_nothing) {
+    const char *command = "CUDACHECK_KERNELS='%s' checked $T/static-13 %s";
+    ASSERT_HAS(at(run(command, "scatter*", "graph_update_refused").summary, "coverage.unchecked"), "matches KERNELS");
+    ASSERT_TIMES(at(run(command, "scatter*", "fault").summary, "coverage.unchecked"), "matches KERNELS", 0);
+}

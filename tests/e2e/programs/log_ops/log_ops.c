@@ -1,5 +1,6 @@
 /* Prints each operation as a check sees it, and keeps a count on each stream and each allocation. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "checks/check.h"
 
@@ -7,7 +8,7 @@ static struct extension launches = {.of = RECORD_STREAM, .size = sizeof(int)};
 static struct extension frees = {.of = RECORD_ALLOCATION, .size = sizeof(int)};
 
 static bool start(void) {
-    extension_reserve(&launches);
+    if (!getenv("FORGETS")) extension_reserve(&launches);
     extension_reserve(&frees);
     return true;
 }
@@ -42,6 +43,8 @@ static int on_launch(struct op *op) {
     printf("launch %s, number %d\n", launch->work.kernel->signature, ++*(int *)extension_of(launch->stream, &launches));
     return op_next(op);
 }
+
+static void on_new_stream(const struct notice *notice) { *(int *)extension_of(notice->stream, &launches) = 0; }
 
 static void *_Atomic recorded;
 
@@ -78,4 +81,5 @@ const struct check log_ops_check = {
     .on[OP_RECORD] = on_record,
     .on[OP_WAIT] = on_wait,
     .on[OP_SYNCHRONIZE] = on_synchronize,
+    .notify[NOTICE_NEW_STREAM] = on_new_stream,
 };
