@@ -27,14 +27,11 @@ static inline void *extension_in(const void *record, enum record_kind kind, cons
 
 /* It takes a record, and no handle of CUDA's. An allocation has extensions only inside its table, and a copy has none:
  * see allocations_visit and allocations_visit_one. */
-#define extension_of(record, extension)                      \
-    extension_in(record,                                     \
-                 _Generic(*(record), struct context          \
-                          : RECORD_CONTEXT, struct stream    \
-                          : RECORD_STREAM, struct kernel     \
-                          : RECORD_KERNEL, struct allocation \
-                          : RECORD_ALLOCATION),              \
-                 extension)
+// clang-format off
+#define extension_of(record, extension) extension_in(record, _Generic(*(record), \
+    struct context: RECORD_CONTEXT, struct stream: RECORD_STREAM,                \
+    struct kernel: RECORD_KERNEL, struct allocation: RECORD_ALLOCATION), extension)
+// clang-format on
 
 /* The room that each record of this kind needs in front. */
 size_t extensions_size(enum record_kind kind);
