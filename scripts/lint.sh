@@ -10,20 +10,12 @@ files() {
     find "$@" -regextype posix-extended -regex ".*\.($pattern)" -print0
 }
 
-# Each folder includes only those that come after it.
-above=cli
-for folder in intercept checks explain memory track dump report stack core api; do
-    if grep -rnE "#include \"($above)/" "shim/$folder"; then
-        echo "lint: shim/$folder includes a folder above it" >&2
-        exit 1
-    fi
-    above+="|$folder"
-done
-
+scripts/check_layers.sh
+scripts/check_arch.sh
 files 'c|h|cu' shim tests samples scripts | xargs -0 clang-format --dry-run --Werror
 files c shim | xargs -0 gcc "$@" -Werror -fsyntax-only
 files c shim tests | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -w -Itests/fake_cuda \
-    -DFAKE_MAJOR=13 -DSANITIZED=0 -DUNDER_TSAN=0 2> >(grep -v ' generated\.$' >&2)
+    -DFAKE_MAJOR=13 -DSANITIZED=0 -DUNDER_TSAN=0 -DKIND_ONE_THREAD=KIND_ADVICE 2> >(grep -v ' generated\.$' >&2)
 shellcheck scripts/*.sh tests/*.sh tests/*/*.sh .ci/run
 ruff check --quiet .
 ruff format --quiet --check .

@@ -12,7 +12,7 @@ TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/f
 FAKE_RUNTIME := tests/fake_cuda/runtime.c tests/fake_cuda/nvcc_support.c
 FAKE_DUMP    := tests/fake_cuda/fake_dump.c
 SCENARIOS    := $(wildcard $(PROGRAMS)/scenario_*.c)
-TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/memory/kernel_abi.h
+TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/checks/memory/kernel_abi.h
 sources       = $(filter-out %.h,$^)
 
 .PHONY: demo test run-tests
@@ -95,13 +95,14 @@ $(T)/other_preload.so $(T)/keeps_pointers.so $(T)/wraps_malloc.so $(T)/wraps_dls
 $(T)/library.so: $(PROGRAMS)/library.c $(FAKE)/libcudart.so.13 $(TEST_HEADERS)
 	$(TEST_CC) -O2 -shared -Wl,-soname,$(@F) $(sources) -o $@
 
-$(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(T)/library.so $(FAKE)/libcudart.so.13
+$(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(PROGRAMS)/stress_stacks.c $(T)/library.so \
+		$(FAKE)/libcudart.so.13
 	$(TEST_CC) $^ -Wl,-rpath,'$$ORIGIN' -ldl -o $@
 
 # One program against each real runtime: the toolkit's, and those that `scripts/deps.sh install runtimes` fetched.
 
 RUNTIMES := $(strip toolkit $(notdir $(wildcard .deps/runtimes/*)))
-runtime_lib = "$(if $(filter toolkit,$*),$(CUDA_LIB),$(CURDIR)/.deps/runtimes/$*/targets/x86_64-linux/lib)"
+runtime_lib = "$(if $(filter toolkit,$*),$(CUDA_LIB),$(CURDIR)/.deps/runtimes/$*/targets/$(ARCH)-linux/lib)"
 
 $(T)/real/%/static: $(PROGRAMS)/on_real_runtime.c $(TEST_HEADERS)
 	$(TEST_CC) -c $< -o $@.o
@@ -125,15 +126,29 @@ LAUNCHES_shared     = -g -O2 -cudart shared -Xlinker -rpath="$(CUDA_LIB)",--disa
 $(T)/launches-%: $(PROGRAMS)/launches.cu
 	mkdir -p $(@D) && $(NVCC) $(LAUNCHES_$*) $< -o $@
 
-# The tests. Unit tests link the library's parts, but none of its ways in.
+# Compiling this compares the library's layouts and constants with the toolkit's.
+$(T)/abi_test.o: tests/unit/api/abi_test.h $(wildcard shim/api/*_abi.h)
+	mkdir -p $(@D) && $(NVCC) -Ishim -x c -c $< -o $@
 
-UNIT_OBJECTS := $(filter-out $(BUILD)/obj/shim/intercept/% $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS)) \
-                $(call objects_of,shim/intercept/prologue.c)
-TEST_SOURCES := $(wildcard tests/unit/*.c tests/e2e/*.c) $(FAKE_DUMP)
+# The product with two more checks, each of which adds a folder and a row and nothing else.
+
+NEW_CHECKS := $(PROGRAMS)/one_thread $(PROGRAMS)/log_ops
+$(T)/extended/build/cudacheck: $(shell find shim $(NEW_CHECKS) -type f) Makefile
+	rm -rf $(T)/extended/shim && mkdir -p $(T)/extended
+	cp -rp Makefile shim $(T)/extended && cp -rp $(NEW_CHECKS) $(T)/extended/shim/checks
+	ln -sf "$(CURDIR)/scripts" "$(CURDIR)/tests" $(T)/extended
+	cat $(NEW_CHECKS:%=%/row.def) >$(T)/extended/rows.def
+	sed -i '/^#undef CHECK$$/i #include "../rows.def"' $(T)/extended/shim/checks.def
+	$(MAKE) --no-print-directory -C $(T)/extended all DEBUG=1 BUILD=build SANITIZER= && touch $@
+
+# The tests, in folders that are named after those of shim/. Unit tests link the library's parts, but none of its ways in.
+
+UNIT_OBJECTS := $(filter-out $(WAYS_IN_OBJECTS) $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS))
+TEST_SOURCES := $(sort $(shell find tests/unit tests/e2e -name '*_test.c')) tests/e2e/run.c $(FAKE_DUMP)
 
 # Criterion cannot start under TSan, so the tests that link parts of the library stay out. None of them has threads.
 ifeq ($(SANITIZER),tsan)
-TEST_SOURCES := $(filter-out tests/unit/% tests/e2e/options_test.c,$(TEST_SOURCES))
+TEST_SOURCES := $(filter-out tests/unit/% tests/e2e/process/options_test.c,$(TEST_SOURCES))
 $(BUILD)/tests/tests: private SANITIZE :=
 endif
 TEST_OBJECTS := $(call objects_of,$(TEST_SOURCES))
@@ -144,7 +159,7 @@ $(BUILD)/obj/tests/%.o: tests/%
 		-DUNDER_TSAN=$(if $(filter tsan,$(SANITIZER)),1,0) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/parts.a: $(UNIT_OBJECTS)
-	rm -f $@ && $(AR) rcs $@ $^
+	rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/tests/tests: $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(BUILD)/obj/libbacktrace.a
 	mkdir -p $(@D) && $(CC) $(SANITIZE) $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
@@ -155,7 +170,8 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
-                 wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child $(RUNTIMES:%=real/%/static)
+                 wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
+                 $(RUNTIMES:%=real/%/static)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 

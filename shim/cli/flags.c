@@ -9,8 +9,8 @@
 #include "cli/environment.h"
 #include "cli/fail.h"
 #include "cli/project.h"
-#include "core/path.h"
-#include "core/scratch.h"
+#include "util/path.h"
+#include "util/scratch.h"
 
 /* getopt_long returns FIRST_FLAG plus an option's index, or plus one of these. */
 enum {
@@ -61,6 +61,11 @@ static void print_help(void) {
         "Each of these is also a variable: --sync-limit=5 is CUDACHECK_SYNC_LIMIT=5. A flag beats a variable.");
     for (const struct option_info *option = option_table; option < option_table + OPTION_COUNT; option++) {
         printf("  --%-23s %s\n", scratch_printf("%s%s", flag_name(option), value_names[option->type]), option->help);
+    }
+    puts("\nThe values of --checks; standard means those with a *:");
+    for (const struct check_info *check = check_table; check < check_table + CHECK_COUNT; check++) {
+        if (check->choice != BUILT_IN)
+            printf("  %c %-23s %s\n", check->choice == STANDARD ? '*' : ' ', check->name, check->help);
     }
     puts("\nOf the wrapper alone:");
     for (size_t i = 0; i < COUNT_OF(own_flags); i++) {

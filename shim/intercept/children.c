@@ -3,28 +3,25 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-#include "checks/dump_hold.h"
-#include "checks/last_look.h"
-#include "core/next.h"
-#include "core/preloadable.h"
-#include "dump/arming.h"
-#include "intercept/gate.h"
+#include "arch/gate.h"
 #include "intercept/newer.h"
 #include "intercept/unchecked.h"
+#include "process/next.h"
+#include "process/preloadable.h"
 #include "report/lifetime.h"
+#include "state/notices.h"
 
 static THREAD_LOCAL bool is_announced; /* the exec in progress */
 
 static void announce(void) {
-    (arming_is_on ? dump_hold_before_exec : last_look_before_exec)();
+    notices_send(NOTICE_EXEC, NULL);
     lifetime_at_exec(false);
 }
 
 static int after_exec(int result) {
     if (!is_announced) return result;
     int saved_errno = errno;
-    last_look_after_failed_exec();
-    dump_hold_after_failed_exec();
+    notices_send(NOTICE_EXEC_FAILED, NULL);
     lifetime_at_exec(true);
     errno = saved_errno;
     return result;
@@ -136,20 +133,6 @@ SPAWN(old_posix_spawn, NEXT, START_BY_PATH)
 SPAWN(old_posix_spawnp, NEXT, START_SEARCHES)
 SPAWN(pidfd_spawn, NEWER, START_BY_PATH)
 SPAWN(pidfd_spawnp, NEWER, START_SEARCHES)
-
-/* An allocator calls syscall while it starts, when dlsym could call it back. */
-static long early_syscall(long number, long a, long b, long c, long d, long e, long f) {
-    register long fourth __asm__("r10") = d;
-    register long fifth __asm__("r8") = e;
-    register long sixth __asm__("r9") = f;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
-                     : "rcx", "r11", "memory");
-    if (number >= 0 || number < -4095) return number;
-    errno = (int)-number;
-    return -1;
-}
 
 static long exec_by_syscall(long number, long a, long b, long c, long d, long e) {
     long result = next_functions.syscall ? next_functions.syscall(number, a, b, c, d, e)

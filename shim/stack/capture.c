@@ -2,11 +2,12 @@
 
 #include <unwind.h>
 
-#include "core/fork_guard.h"
-#include "core/hash.h"
-#include "core/lock.h"
-#include "core/module.h"
-#include "stack/lasting.h"
+#include "arch/frame.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+#include "process/module.h"
+#include "stack/depot.h"
+#include "util/hash.h"
 
 /* The frames below the floor can be on another stack, at any address. The first above it is this close. */
 enum { ENTRY_BYTES = 1024 };
@@ -24,7 +25,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     if (!address || module_is_ours(address)) return _URC_NO_REASON;
     if (stack->depth == 0 && walk->floor && _Unwind_GetCFA(context) - walk->floor > ENTRY_BYTES) return _URC_NO_REASON;
-    if (walk->slots) walk->slots[stack->depth] = interrupted ? NULL : (const uintptr_t *)_Unwind_GetCFA(context) - 1;
+    if (walk->slots) walk->slots[stack->depth] = interrupted ? NULL : frame_return_slot(context);
     stack->addresses[stack->depth++] = address - !interrupted;
     return stack->depth < RAW_STACK_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
@@ -90,8 +91,8 @@ const struct raw_stack *stack_keep(const struct raw_stack *stack) {
     size_t size = offsetof(struct raw_stack, addresses) + stack->depth * sizeof *stack->addresses;
 
     lock_acquire();
-    const struct raw_stack *kept = lasting_find(hash);
-    struct raw_stack *copy = kept ? NULL : lasting_add(hash, size);
+    const struct raw_stack *kept = depot_find(hash);
+    struct raw_stack *copy = kept ? NULL : depot_add(hash, size);
     if (copy) {
         kept = memcpy(copy, stack, size);
         copy->hash = hash;

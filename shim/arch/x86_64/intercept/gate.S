@@ -1,0 +1,170 @@
+/* The wrappers, for the System V x86-64 ABI. They hold no policy: see arch/gate.h.
+ * A thunk passes its number in r11, and a struct gate_verdict comes back in rax and rdx. */
+#include <sys/syscall.h>
+
+#include "arch/gate.h"
+
+    .text
+    .set    thunk_number, 0
+
+    .macro  THUNK
+    endbr64
+    mov     $thunk_number, %r11d
+    {disp32} jmp gate
+    .set    thunk_number, thunk_number + 1
+    .endm
+
+/* It has no size, since the loader would copy that many bytes into a program's variable of the same name. */
+    .macro  NAMED_THUNK name
+    .balign GATE_THUNK_SIZE
+    .globl  \name
+    .type   \name, @function
+\name:
+    THUNK
+    .endm
+
+/* A runtime function is exported under its major's version, and not as the default one: imports bind to it, but
+ * dlsym does not find it, so a process without CUDA does not seem to have it. */
+    .macro  EXPORT symbol, major
+    .if     \major
+    NAMED_THUNK runtime_\major\()_\symbol
+    .symver runtime_\major\()_\symbol, \symbol@libcudart.so.\major
+    .else
+    NAMED_THUNK \symbol
+    .endif
+    .endm
+
+    .cfi_startproc
+#define FUNCTION(symbol, call, major, ...) EXPORT symbol, major
+#include "api/functions.def"
+
+    .balign GATE_THUNK_SIZE
+    .globl  gate_pool
+    .hidden gate_pool
+gate_pool:
+    .rept   GATE_POOL_SIZE
+    .balign GATE_THUNK_SIZE
+    THUNK
+    .endr
+    .cfi_endproc
+
+/* Lays out a struct api_args. */
+    .section .text.hot, "ax", @progbits
+    .balign 64
+    .globl  gate
+    .hidden gate
+    .type   gate, @function
+gate:
+    .cfi_startproc
+    endbr64
+    push    %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov     %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    push    8(%rbp)
+    lea     16(%rbp), %rax
+    push    %rax
+    sub     $16, %rsp
+    movq    %xmm0, (%rsp)
+    movq    %xmm1, 8(%rsp)
+    .irp    register, r9, r8, rcx, rdx, rsi, rdi
+    push    %\register
+    .endr
+    mov     %r11, %rdi
+    mov     %rsp, %rsi
+    call    gate_on_call
+    btr     $(GATE_JUMP_BIT), %rax
+    jc      1f
+    .cfi_remember_state
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+    .cfi_restore_state
+1:  mov     %rax, %r11
+    .irp    register, rdi, rsi, rdx, rcx, r8, r9
+    pop     %\register
+    .endr
+    movq    (%rsp), %xmm0
+    movq    8(%rsp), %xmm1
+    leave
+    .cfi_def_cfa %rsp, 8
+    jmp     *%r11
+    .cfi_endproc
+    .size   gate, . - gate
+    .text
+
+/* The real dlsym reads its return address to know what RTLD_NEXT and RTLD_DEFAULT mean, so it is reached by a jump. */
+    .globl  dlsym
+    .type   dlsym, @function
+dlsym:
+    .cfi_startproc
+    endbr64
+    mov     (%rsp), %rdx
+    .irp    register, rdi, rsi, rdx
+    push    %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    call    gate_on_dlsym
+    .irp    register, rcx, rsi, rdi
+    pop     %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    test    %rdx, %rdx
+    jnz     1f
+    ret
+1:  jmp     *%rdx
+    .cfi_endproc
+    .size   dlsym, . - dlsym
+
+/* It can fork, and can have an argument on the stack, so it too is reached by a jump. */
+    .globl  syscall
+    .type   syscall, @function
+syscall:
+    .cfi_startproc
+    endbr64
+    mov     next_functions(%rip), %rax
+    cmp     $SYS_execve, %edi
+    je      1f
+    cmp     $SYS_execveat, %edi
+    je      1f
+    test    %rax, %rax
+    jz      1f
+    jmp     *%rax
+1:  .irp    register, rax, r9, r8, rcx, rdx, rsi, rdi
+    push    %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+    mov     %rsp, %rdi
+    call    gate_on_syscall
+    .irp    register, rdi, rsi, rdx, rcx, r8, r9, r11
+    pop     %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+    jmp     *%rax
+    .cfi_endproc
+    .size   syscall, . - syscall
+
+/* A function of ours, under one of glibc's versions. Only the one with @@ is found by dlsym. */
+    .macro  VERSIONED function, symbol
+    .globl  versioned_\function
+    .type   versioned_\function, @function
+    .symver versioned_\function, \symbol
+versioned_\function:
+    .cfi_startproc
+    endbr64
+    jmp     \function
+    .cfi_endproc
+    .endm
+
+    VERSIONED children_posix_spawn, posix_spawn@@GLIBC_2.15
+    VERSIONED children_posix_spawnp, posix_spawnp@@GLIBC_2.15
+    VERSIONED children_old_posix_spawn, posix_spawn@GLIBC_2.2.5
+    VERSIONED children_old_posix_spawnp, posix_spawnp@GLIBC_2.2.5
+    VERSIONED children_execveat, execveat@GLIBC_2.34
+    VERSIONED children_pidfd_spawn, pidfd_spawn@GLIBC_2.39
+    VERSIONED children_pidfd_spawnp, pidfd_spawnp@GLIBC_2.39
+    VERSIONED descriptors_closefrom, closefrom@GLIBC_2.34
+    VERSIONED descriptors_close_range, close_range@GLIBC_2.34
+
+    .section .note.GNU-stack, "", @progbits

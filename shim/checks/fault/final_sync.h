@@ -1,0 +1,23 @@
+/* A fault that the program never waits for would be lost with its context. So we wait, at exit and before a context
+ * ends, for the work that is unfinished then, but only for a second, or for SYNC_LIMIT if that is set. */
+#pragma once
+
+#include "state/notices.h"
+
+/* In seconds. */
+double final_sync_time_limit(void);
+
+/* Call it at NOTICE_FIRST_WORK. */
+void final_sync_arm(void);
+
+/* Call it when a primary context is retained, as each runtime does once it has started. */
+void final_sync_note_runtime(void);
+
+/* For the ways out that run no exit handlers. */
+void final_sync_before_quick_exit(void);
+
+void final_sync_before_exec(void);
+void final_sync_after_failed_exec(void);
+
+/* The handler of NOTICE_CONTEXT_ENDING. */
+notice_handler final_sync_before_end;
