@@ -89,7 +89,7 @@ static void assert_is_made_on_a_small_stack(const char *kind, const char *variab
     enum { SLACK = SANITIZED ? 32 << 10 : 512 };
     const char *command = "export LD_BIND_NOW=1 ROOM=%ld %s; %s $T/%s %s";
     long needed = strtol(run(command, 0L, variables, "", program, "on_a_fiber | tail -1").out, NULL, 10);
-    struct run usual = run(command, 128L << 10, variables, "checked", program, "on_a_small_stack");
+    struct run usual = run(command, 96L << 10, variables, "checked", program, "on_a_small_stack");
     struct run small = run(command, needed + SLACK, variables, "checked", program, "on_a_small_stack");
     cr_assert_eq(small.status, 0, "%s: status %d with %ld bytes", variables, small.status, needed);
     cr_assert_str_eq(small.out, usual.out, "%s", variables);

@@ -28,7 +28,9 @@ static void *run_at_the_end(void *unused) {
     size_t size;
     pthread_getattr_np(pthread_self(), &attributes);
     pthread_attr_getstack(&attributes, &bottom, &size);
-    volatile char used[(char *)&attributes - (char *)bottom - given("ROOM")];
+    long spare = (char *)&attributes - (char *)bottom - given("ROOM");
+    if (spare <= 0) abort(); /* TSan's thread-local data takes half of the stack */
+    volatile char used[spare];
     used[0] = 0;
     run_inner();
     return used[0] ? NULL : unused;
