@@ -82,6 +82,12 @@ class Finds(Case):
         self.assertEqual(self.only_error("wholly_unwritten", CHECKS="uninit")["bytes"], 4000)
 
 
+def ids_of(run):
+    """Zones make allocations larger, so a program that fills the GPU can need more attempts."""
+    errors = run.findings()
+    return [x["id"] for x in errors if "attempt" not in x], {x["id"] for x in errors if "attempt" in x}
+
+
 class Unchanged(Case):
     def assert_unchanged(self, case, *modes):
         plain, default = native(CASES, *case.split()), checked(CASES, *case.split())
@@ -90,7 +96,7 @@ class Unchanged(Case):
             with self.subTest(case, checks=checks):
                 run = checked(CASES, *case.split(), CHECKS=checks)
                 self.assertEqual((run.status, run.stdout), (0, plain.stdout))
-                self.assertEqual([x["id"] for x in run.findings()], [x["id"] for x in default.findings()], run.stderr)
+                self.assertEqual(ids_of(run), ids_of(default), run.stderr)
 
     def test_bounds(self):
         self.assert_unchanged("sees_its_own_bounds", "redzones")
