@@ -83,20 +83,24 @@ class Finds(Case):
 
 
 def ids_of(run):
+    return [x["id"] for x in run.findings()]
+
+
+def ids_without_repeated_attempts(run):
     """Zones make allocations larger, so a program that fills the GPU can need more attempts."""
     errors = run.findings()
     return [x["id"] for x in errors if "attempt" not in x], {x["id"] for x in errors if "attempt" in x}
 
 
 class Unchanged(Case):
-    def assert_unchanged(self, case, *modes):
+    def assert_unchanged(self, case, *modes, ids=ids_of):
         plain, default = native(CASES, *case.split()), checked(CASES, *case.split())
         self.assertEqual(plain.status, 0, plain.stderr)
         for checks in modes:
             with self.subTest(case, checks=checks):
                 run = checked(CASES, *case.split(), CHECKS=checks)
                 self.assertEqual((run.status, run.stdout), (0, plain.stdout))
-                self.assertEqual(ids_of(run), ids_of(default), run.stderr)
+                self.assertEqual(ids(run), ids(default), run.stderr)
 
     def test_bounds(self):
         self.assert_unchanged("sees_its_own_bounds", "redzones")
@@ -150,7 +154,7 @@ class Unchanged(Case):
 
     def test_memory_pressure(self):
         """It takes all of the GPU's memory for a moment."""
-        self.assert_unchanged("fills_the_gpu", "redzones")
+        self.assert_unchanged("fills_the_gpu", "redzones", ids=ids_without_repeated_attempts)
 
 
 class Pools(Case):
