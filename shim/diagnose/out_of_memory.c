@@ -5,7 +5,6 @@
 #include "diagnose/explainers.h"
 #include "diagnose/integers.h"
 #include "process/driver.h"
-#include "process/settings.h"
 #include "util/map.h"
 
 struct holder {

@@ -32,6 +32,16 @@ static void launch_many(void *stream) {
     for (int i = 0; i < 100; i++) launch(&other, stream);
 }
 
+static void *graph_of_guilty(void) {
+    void *graph;
+    void *executable;
+    cudaStreamBeginCapture(second, CAPTURE_MODE_RELAXED);
+    launch(&guilty, second);
+    cudaStreamEndCapture(second, &graph);
+    cudaGraphInstantiate(&executable, graph, 0);
+    return executable;
+}
+
 static void fault(void) {
     flag = 1;
     cudaDeviceSynchronize();
@@ -72,13 +82,8 @@ SCENARIO(ends_on_a_stream_that_is_destroyed) {
 
 SCENARIO(ends_as_a_variant_that_was_first_captured) {
     static const struct fake_kernel namesake = {.symbol = "guilty"};
-    void *graph;
-    void *executable;
     prepare();
-    cudaStreamBeginCapture(second, CAPTURE_MODE_RELAXED);
-    launch(&guilty, second);
-    cudaStreamEndCapture(second, &graph);
-    cudaGraphInstantiate(&executable, graph, 0);
+    void *executable = graph_of_guilty();
     launch(&namesake, second);
     cudaDeviceSynchronize();
     launch(&bystander, first);
@@ -116,15 +121,10 @@ SCENARIO(ends_while_the_bystander_is_being_launched) {
 }
 
 SCENARIO(ends_in_a_graph_beside_a_bystander) {
-    void *graph;
-    void *executable;
     prepare();
     if (given("WARMS_UP")) launch(&guilty, second);
     cudaDeviceSynchronize();
-    cudaStreamBeginCapture(second, CAPTURE_MODE_RELAXED);
-    launch(&guilty, second);
-    cudaStreamEndCapture(second, &graph);
-    cudaGraphInstantiate(&executable, graph, 0);
+    void *executable = graph_of_guilty();
     launch(&bystander, first);
     cudaGraphLaunch(executable, second);
     cudaStreamSynchronize(second);
