@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "process/driver.h"
 #include "process/lock.h"
 
 void imports_each(const struct dynamic *dynamic, void (*visit)(const struct import *import, void *data), void *data) {
@@ -44,18 +45,24 @@ void imports_store(const struct module *module, const struct import *import, con
     lock_release();
 }
 
-struct rebinding {
-    const struct module *module;
-    import_rule *rule;
+struct replacing {
+    struct module module;
+    const char *name;
+    void *replacement;
 };
 
-static void rebind(const struct import *import, void *data) {
-    const struct rebinding *rebinding = data;
-    uintptr_t value = import->type == RELOCATION_COPY ? import->value : rebinding->rule(rebinding->module, import);
-    if (value != import->value) imports_store(rebinding->module, import, &value, sizeof value);
+static void replace(const struct import *import, void *data) {
+    const struct replacing *replacing = data;
+    if (import->type == RELOCATION_COPY || strcmp(import->name, replacing->name) != 0) return;
+    imports_store(&replacing->module, import, (const void *)&replacing->replacement, sizeof(void *));
 }
 
-void imports_rebind(const struct module *module, import_rule *rule) {
-    struct dynamic dynamic = dynamic_of(module);
-    imports_each(&dynamic, rebind, &(struct rebinding){module, rule});
+void imports_replace_drivers(const char *name, void *replacement) {
+    struct replacing replacing = {.name = name, .replacement = replacement};
+    lock_acquire();
+    if (driver_module(&replacing.module)) {
+        struct dynamic dynamic = dynamic_of(&replacing.module);
+        imports_each(&dynamic, replace, &replacing);
+    }
+    lock_release();
 }

@@ -18,7 +18,5 @@ void imports_each(const struct dynamic *dynamic, void (*visit)(const struct impo
 /* Writes to the slot, also where the loader has made it read-only. */
 void imports_store(const struct module *module, const struct import *import, const void *bytes, size_t size);
 
-/* Returns what the slot is to hold. */
-typedef uintptr_t import_rule(const struct module *module, const struct import *import);
-
-void imports_rebind(const struct module *module, import_rule *rule);
+/* Has the driver call `replacement` in place of the function with this name. */
+void imports_replace_drivers(const char *name, void *replacement);

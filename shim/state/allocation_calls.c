@@ -2,7 +2,6 @@
 
 #include "process/driver.h"
 #include "state/captures.h"
-#include "state/extensions.h"
 #include "state/streams.h"
 
 bool allocation_calls_ask_driver(uintptr_t address, struct allocation *allocation) {
@@ -36,12 +35,13 @@ static void ask_where_it_lies(struct allocation *allocation) {
     allocation->on_host = known.on_host;
 }
 
-static struct allocation read_allocation(const struct call *call) {
+static struct allocation read_allocation(const struct call *call, struct site site) {
     enum allocation_kind kind = call->hook->variant;
     bool is_given = kind == ALLOCATION_REGISTERED || kind == ALLOCATION_VIRTUAL;
     struct allocation allocation = {
         .start = is_given ? call_word(call, 0) : *(const uintptr_t *)call_pointer(call, 0),
         .size = call_word(call, 1),
+        .allocated = site,
         .gpu = GPU_UNKNOWN,
         .kind = kind,
         .on_host = kind == ALLOCATION_MANAGED || kind == ALLOCATION_PINNED || kind == ALLOCATION_REGISTERED,
@@ -55,43 +55,29 @@ static struct allocation read_allocation(const struct call *call) {
         give_to_current_context(&allocation);
     }
     if (kind == ALLOCATION_IPC && !allocation_calls_ask_driver(allocation.start, &allocation)) allocation.size = 0;
-    allocation.allocated = site_of(call, NULL);
     return allocation;
 }
 
 int allocation_calls_allocate(struct call *call, struct allocation *made) {
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
-    *made = read_allocation(call);
+    *made = read_allocation(call, made->allocated);
     if (made->start) allocations_add(made);
     return code;
 }
 
-int allocation_calls_on_allocate(struct call *call) { return allocation_calls_allocate(call, &(struct allocation){0}); }
+int allocation_calls_on_allocate(struct call *call) {
+    return allocation_calls_allocate(call, &(struct allocation){.allocated = site_of(call, NULL)});
+}
 
 struct release allocation_calls_release(const struct call *call) {
     return (struct release){site_of(call, NULL), call_name(call->outermost), history_clock()};
 }
 
-static void save_extensions(const struct allocation *allocation, void *saved) {
-    size_t size = extensions_size(RECORD_ALLOCATION);
-    memcpy(saved, (const char *)allocation - size, size);
-}
-
-static void restore_extensions(const struct allocation *allocation, void *saved) {
-    size_t size = extensions_size(RECORD_ALLOCATION);
-    memcpy((char *)allocation - size, saved, size);
-}
-
 int allocation_calls_free_by(struct call *call, call_handler *free_it) {
-    uintptr_t start = call_word(call, 0);
-    char saved[extensions_size(RECORD_ALLOCATION) + 1];
-    bool is_saved = sizeof saved > 1 && allocations_visit_one(start, save_extensions, saved);
-    struct freed_allocation freed = allocations_free(start, allocation_calls_release(call));
+    struct pending_free pending = allocations_begin_free(call_word(call, 0), allocation_calls_release(call));
     int code = free_it(call);
-    if (code == CODE_SUCCESS || !freed.allocation.size) return code;
-    allocations_undo_free(&freed);
-    if (is_saved) allocations_visit_one(start, restore_extensions, saved);
+    allocations_end_free(pending, code == CODE_SUCCESS);
     return code;
 }
 
@@ -106,7 +92,7 @@ int allocation_calls_on_unmap(struct call *call) {
     struct allocation allocation;
     for (uintptr_t at = call_word(call, 0); allocations_find_lowest(at, end, &allocation);
          at = allocation_end(&allocation)) {
-        allocations_free(allocation.start, release);
+        allocations_end_free(allocations_begin_free(allocation.start, release), true);
     }
     return code;
 }

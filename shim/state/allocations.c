@@ -82,38 +82,44 @@ static void forget_free(const struct freed_allocation *freed) {
 
 bool allocations_forgot_free_since(uint64_t clock) { return forgotten_until > clock; }
 
-static struct freed_allocation remember(const struct allocation *allocation, struct release release) {
+/* Returns the number of the free, or 0. */
+static uint64_t remember(const struct allocation *allocation, struct release release) {
     struct freed_allocation freed = {*allocation, release, 0};
     if (allocation->kind == ALLOCATION_GRAPH) {
         forget_free(&freed);
-        return freed;
+        return 0;
     }
     freed.number = ++freed_count;
     if (freed.number > FREED_ALLOCATIONS_KEPT) forget_free(&freed_ring[freed.number % FREED_ALLOCATIONS_KEPT]);
-    return freed_ring[freed.number % FREED_ALLOCATIONS_KEPT] = freed;
+    freed_ring[freed.number % FREED_ALLOCATIONS_KEPT] = freed;
+    return freed.number;
 }
 
-struct freed_allocation allocations_free(uintptr_t start, struct release release) {
-    struct freed_allocation freed = {0};
+struct pending_free allocations_begin_free(uintptr_t start, struct release release) {
+    struct pending_free pending = {0};
     mutex_lock(&mutex);
     struct allocation *allocation = overlapping(start, start + 1);
     if (allocation && allocation->start == start && allocation->extra_opens > 0) {
         allocation->extra_opens--;
-        freed.allocation = *allocation;
+        pending.still_open = start;
     } else if (allocation && allocation->start == start) {
-        freed = remember(allocation, release);
-        take_out(allocation);
+        pending = (struct pending_free){allocation, .number = remember(allocation, release)};
+        tdelete(allocation, &root, compare);
     }
     mutex_unlock(&mutex);
-    return freed;
+    return pending;
 }
 
-void allocations_undo_free(const struct freed_allocation *freed) {
+void allocations_end_free(struct pending_free pending, bool is_freed) {
+    if (is_freed && pending.record) discard(pending.record);
+    if (is_freed) return;
     mutex_lock(&mutex);
-    struct freed_allocation *kept = &freed_ring[freed->number % FREED_ALLOCATIONS_KEPT];
-    if (kept->number == freed->number) *kept = (struct freed_allocation){0};
+    struct freed_allocation *kept = &freed_ring[pending.number % FREED_ALLOCATIONS_KEPT];
+    if (pending.number && kept->number == pending.number) *kept = (struct freed_allocation){0};
+    if (pending.record) insert(pending.record);
+    struct allocation *open = pending.still_open ? overlapping(pending.still_open, pending.still_open + 1) : NULL;
+    if (open) open->extra_opens++;
     mutex_unlock(&mutex);
-    allocations_add(&freed->allocation);
 }
 
 static void free_or_keep(void *data) {

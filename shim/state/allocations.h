@@ -51,10 +51,16 @@ static inline uintptr_t allocation_end(const struct allocation *allocation) {
 /* It takes the place of any that it overlaps, whose end we must have missed. */
 void allocations_add(const struct allocation *allocation);
 
-/* Frees the allocation that starts there, and returns it; one of size 0 if there is none. Call it before the real call,
- * which lets another thread get the same address, and undo it if that fails. */
-struct freed_allocation allocations_free(uintptr_t start, struct release release);
-void allocations_undo_free(const struct freed_allocation *freed);
+struct pending_free {
+    struct allocation *record; /* out of the table, with its extensions; or null */
+    uintptr_t still_open;      /* the start of an IPC allocation that has further opens, or 0 */
+    uint64_t number;
+};
+
+/* Frees the allocation that starts there, if there is one. Begin before the real call, which lets another thread get
+ * the same address. The end puts the allocation back unless that call has freed it. */
+struct pending_free allocations_begin_free(uintptr_t start, struct release release);
+void allocations_end_free(struct pending_free pending, bool is_freed);
 
 void allocations_free_owned(const struct context *owner, struct release release);
 

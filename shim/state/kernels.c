@@ -118,20 +118,23 @@ void *kernels_function(void *handle) {
     return DRIVER(cuKernelGetFunction, &handle, handle) == CODE_SUCCESS ? handle : NULL;
 }
 
-int kernels_attribute(void *handle, enum kernel_attribute attribute) {
-    void *function = kernels_function(handle);
+static int attribute_of(void *function, enum kernel_attribute attribute) {
     int value = -1;
     return function && DRIVER(cuFuncGetAttribute, &value, attribute, function) == CODE_SUCCESS ? value : -1;
 }
 
+int kernels_attribute(void *handle, enum kernel_attribute attribute) {
+    return attribute_of(kernels_function(handle), attribute);
+}
+
 COLD void kernels_measure(struct kernel *kernel, void *handle) {
-    if (kernels_attribute(handle, KERNEL_STATIC_SHARED) || kernels_attribute(handle, KERNEL_LOCAL)) {
+    void *function = kernels_function(handle); /* as a graph's node names it */
+    if (attribute_of(function, KERNEL_STATIC_SHARED) || attribute_of(function, KERNEL_LOCAL)) {
         kernel->memory = KERNEL_MEMORY_OF_ITS_OWN;
     } else {
         atomic_compare_exchange_strong(&kernel->memory, &(enum kernel_memory){KERNEL_MEMORY_UNKNOWN},
                                        KERNEL_MEMORY_GLOBAL);
     }
-    void *function = kernels_function(handle); /* as a graph's node names it */
     lock_acquire();
     map_put(&measured_handles, (uintptr_t)handle, kernel);
     if (function) map_put(&measured_handles, (uintptr_t)function, kernel);

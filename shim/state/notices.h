@@ -15,7 +15,7 @@ enum notice_kind {
     NOTICE_STALLED,       /* context, reason: work does not end, as after a fault; the reason says when that was seen */
     NOTICE_MARKS_REFUSED, /* reason; it can come under any lock, as can the next */
     NOTICE_PROGRESS_LOST, /* reason */
-    NOTICE_NEW_STREAM,    /* stream: the record is about to get a stream's first work; under the lock */
+    NOTICE_NEW_STREAM,    /* stream, context: no other thread uses the record yet; under the lock */
     NOTICE_CONTEXT_ENDING, /* call, context, start: the call may be about to end it */
     NOTICE_CONTEXT_ENDED,  /* call, context: its allocations and streams are still known */
     NOTICE_FINAL_SYNC,     /* the process is about to end or exec, and we have waited for its work */

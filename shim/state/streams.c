@@ -120,8 +120,8 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
         stream->tokens = (struct token_source){0};
         stream->probes[0].time = stream->probes[1].time = 0;
         stream->is_gone = false;
+        notices_send(NOTICE_NEW_STREAM, &(struct notice){.stream = stream, .context = context});
         stream->context = context;
-        notices_send(NOTICE_NEW_STREAM, &(struct notice){.stream = stream});
         if (kind == STREAM_IS_LEGACY) context->legacy = stream;
     }
     lock_release();

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "process/driver.h"
 #include "process/imports.h"
 #include "process/lock.h"
 #include "process/mutex.h"
@@ -51,17 +50,7 @@ PRINTF_LIKE(2, 0) static int drivers_vfprintf(FILE *stream, const char *format, 
     return vfprintf(stream, format, args);
 }
 
-static uintptr_t through_us(const struct module *module, const struct import *import) {
-    (void)module;
-    return strcmp(import->name, "vfprintf") == 0 ? (uintptr_t)drivers_vfprintf : import->value;
-}
-
-void asserts_listen(void) {
-    struct module module;
-    lock_acquire();
-    if (driver_module(&module)) imports_rebind(&module, through_us);
-    lock_release();
-}
+void asserts_listen(void) { imports_replace_drivers("vfprintf", drivers_vfprintf); }
 
 static const char *between(const char *start, const char *end) {
     return scratch_printf("%.*s", (int)(end - start), start);

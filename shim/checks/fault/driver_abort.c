@@ -85,17 +85,7 @@ static _Noreturn void drivers_abort(void) {
     abort();
 }
 
-static uintptr_t through_us(const struct module *module, const struct import *import) {
-    (void)module;
-    return strcmp(import->name, "abort") == 0 ? (uintptr_t)drivers_abort : import->value;
-}
-
-void driver_abort_listen(void) {
-    struct module module;
-    lock_acquire();
-    if (driver_module(&module)) imports_rebind(&module, through_us);
-    lock_release();
-}
+void driver_abort_listen(void) { imports_replace_drivers("abort", drivers_abort); }
 
 NOINLINE static bool dump_is_growing(void) {
     static struct growth growth;

@@ -31,19 +31,11 @@ static bool is_a_wrappers(const char *name) {
 
 static char *drivers_getenv(const char *name) { return is_a_wrappers(name) ? NULL : getenv(name); }
 
-static uintptr_t through_us(const struct module *module, const struct import *import) {
-    (void)module;
-    return strcmp(import->name, "getenv") == 0 ? (uintptr_t)drivers_getenv : import->value;
-}
-
 void dump_takeover_prepare(void) {
     if (hides_variables || !driver.cuCoredumpSetAttributeGlobal) return;
     if (!getenv(ARMED_VARIABLE) || !dump_variable_is_on(DUMP_ON_EXCEPTION)) return;
-    struct module module;
-    lock_acquire();
-    if (module_named(module_is_driver, 0, &module)) imports_rebind(&module, through_us);
+    imports_replace_drivers("getenv", drivers_getenv);
     hides_variables = true;
-    lock_release();
 }
 
 static size_t size_of(enum dump_attribute attribute) {

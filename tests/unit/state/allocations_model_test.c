@@ -50,10 +50,10 @@ static void log_free(struct allocation allocation) {
 
 static void release(uintptr_t start, bool fails) {
     struct allocation *live = &model.live[start];
-    struct freed_allocation freed = allocations_free(start, (struct release){.clock = ++model.clock});
-    HOLDS(freed.allocation.size == live->size, "at %zu", start);
+    struct pending_free pending = allocations_begin_free(start, (struct release){.clock = ++model.clock});
+    HOLDS((pending.record ? pending.record->size : 0) == (live->extra_opens ? 0 : live->size), "at %zu", start);
+    allocations_end_free(pending, !fails);
     if (!live->size) return;
-    if (fails) allocations_undo_free(&freed);
     if (live->extra_opens) {
         live->extra_opens -= !fails;
         return;

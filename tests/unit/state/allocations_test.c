@@ -15,7 +15,7 @@ static size_t live_allocations(void) {
 Test(allocations, only_the_last_freed_ones_are_remembered) {
     for (uintptr_t i = 1; i <= FREED_ALLOCATIONS_KEPT + 1; i++) {
         add(i * 16, 8);
-        allocations_free(i * 16, (struct release){.clock = i});
+        allocations_end_free(allocations_begin_free(i * 16, (struct release){.clock = i}), true);
     }
     struct freed_allocation freed;
     cr_assert_not(allocations_find_freed(16, &freed));
@@ -25,9 +25,10 @@ Test(allocations, only_the_last_freed_ones_are_remembered) {
 
 Test(allocations, a_free_that_failed_leaves_no_trace) {
     add(100, 8);
-    struct freed_allocation freed = allocations_free(100, (struct release){0});
-    cr_assert(allocations_find_freed(100, &(struct freed_allocation){0}));
-    allocations_undo_free(&freed);
+    struct pending_free pending = allocations_begin_free(100, (struct release){0});
+    struct freed_allocation freed;
+    cr_assert(allocations_find_freed(100, &freed));
+    allocations_end_free(pending, false);
     cr_assert_not(allocations_find_freed(100, &freed));
     cr_assert(allocations_find(107, &freed.allocation));
 }
