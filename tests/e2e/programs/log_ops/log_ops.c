@@ -40,6 +40,7 @@ static int on_transfer(struct op *op) {
 
 static int on_launch(struct op *op) {
     const struct launch *launch = op->launches.items;
+    if (!launch->stream) return op_next(op);
     printf("launch %s, number %d\n", launch->work.kernel->signature, ++*(int *)extension_of(launch->stream, &launches));
     return op_next(op);
 }
