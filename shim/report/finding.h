@@ -141,7 +141,7 @@ static inline const struct stack *finding_place(const struct finding *finding) {
 
 /* Then the finding's own call and stack only say who noticed. */
 static inline bool finding_is_about_launches(const struct finding *finding) {
-    return glob_matches("@(device-fault|hang|overrun|use-after-free)", finding->kind);
+    return kinds_blame_launches(finding->kind);
 }
 
 /* Then finding_place is only where a suspect was launched, or, without one, where the trouble was noticed. */

@@ -3,8 +3,10 @@
 /* Arrays, since pointers would be relocated in every process. */
 static const struct {
     char name[32], meaning[96];
+    bool blames_launches;
 } kinds[] = {
-#define KIND(id, name, meaning) {name, meaning},
+#define KIND(id, name, meaning) {name, meaning, false},
+#define LAUNCH_KIND(id, name, meaning) {name, meaning, true},
 #include "checks.def"
 };
 
@@ -17,9 +19,18 @@ const char *kinds_name(size_t kind) { return kind < KIND_COUNT ? kinds[kind].nam
 
 const char *kinds_cause(size_t cause) { return cause < CAUSE_NONE ? causes[cause] : NULL; }
 
+static size_t kind_named(const char *name) {
+    size_t kind = 0;
+    while (kind < KIND_COUNT && strcmp(kinds[kind].name, name) != 0) kind++;
+    return kind;
+}
+
 const char *kinds_meaning(const char *name) {
-    for (size_t i = 0; i < KIND_COUNT; i++) {
-        if (strcmp(kinds[i].name, name) == 0) return kinds[i].meaning;
-    }
-    return NULL;
+    size_t kind = kind_named(name);
+    return kind < KIND_COUNT ? kinds[kind].meaning : NULL;
+}
+
+bool kinds_blame_launches(const char *name) {
+    size_t kind = kind_named(name);
+    return kind < KIND_COUNT && kinds[kind].blames_launches;
 }

@@ -22,3 +22,6 @@ const char *kinds_cause(size_t cause);
 
 /* A short sentence, or null for a kind that this release does not know. */
 const char *kinds_meaning(const char *name);
+
+/* Whether it is a LAUNCH_KIND. */
+bool kinds_blame_launches(const char *name);

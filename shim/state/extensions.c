@@ -10,7 +10,7 @@ void extension_reserve(struct extension *extension) {
 }
 
 void extension_misused(void) {
-    fputs("cudacheck: a check used an extension that it had not reserved, or on another kind of record\n", stderr);
+    fputs("cudacheck: a check used an extension that it had not reserved, or without its kind of record\n", stderr);
     abort();
 }
 

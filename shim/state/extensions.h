@@ -21,7 +21,7 @@ void extension_reserve(struct extension *extension);
 _Noreturn void extension_misused(void);
 
 static inline void *extension_in(const void *record, enum record_kind kind, const struct extension *extension) {
-    if (UNLIKELY(!extension->offset || extension->of != kind)) extension_misused();
+    if (UNLIKELY(!record || !extension->offset || extension->of != kind)) extension_misused();
     return (char *)record - extension->offset;
 }
 
