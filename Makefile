@@ -34,11 +34,11 @@ sources_in = $(wildcard $(foreach folder,$(1),shim/$(folder)/*.c shim/$(folder)/
 WAYS_IN_OBJECTS := $(call objects_of,$(call sources_in,intercept arch/$(ARCH)/intercept))
 VERSION_SCRIPTS := shim/intercept/exports.map shim/arch/$(ARCH)/intercept/glibc.map
 # The wrapper takes what it needs of these.
-COMMON_FOLDERS  := coredump report stack process arch/$(ARCH) util api
+COMMON_FOLDERS  := coredump report stack process arch/$(ARCH) ptx util api
 COMMON_OBJECTS  := $(call objects_of,$(call sources_in,$(COMMON_FOLDERS)))
 LIBRARY_OBJECTS := $(WAYS_IN_OBJECTS) $(call objects_of,$(call sources_in,dispatch checks/* blame diagnose state)) $(COMMON_OBJECTS)
 WRAPPER_OBJECTS := $(call objects_of,$(call sources_in,cli))
-STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libzstd.a -l:libz.a -l:libsupc++.a
+STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libzstd.a -l:liblz4.a -l:libz.a -l:libsupc++.a
 
 .PHONY: all install uninstall dist lint api clean
 .DELETE_ON_ERROR:
@@ -55,6 +55,7 @@ $(BUILD)/obj/shim/%.o: shim/% | $(BUILD)/obj/include/backtrace.h
 	$(COMPILE) -fPIC -fno-plt -fvisibility=hidden -c $< -o $@
 
 $(BUILD)/obj/shim/checks/memory/kernels.S.o: shim/checks/memory/kernels.ptx
+$(BUILD)/obj/shim/checks/kernel/runtime.S.o: shim/checks/kernel/runtime.ptx
 
 # shim/stack/module_file.c says why.
 $(BUILD)/obj/libbacktrace.a: | $(BUILD)/obj/include/backtrace.h

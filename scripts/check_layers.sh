@@ -13,7 +13,7 @@ forbid() {
     fi
 }
 
-layers=(intercept dispatch checks blame diagnose state cli coredump report stack process arch util api)
+layers=(intercept dispatch checks blame diagnose state cli coredump report stack process arch ptx util api)
 above=${layers[0]}
 for folder in "${layers[@]:1}"; do
     forbid "shim/$folder includes a folder above it" grep -rnE "#include \"($above)/" "$folder"

@@ -44,6 +44,7 @@ find_missing_packages() {
         need binutils has_command objcopy
         need libjansson-dev has_archive libjansson.a
         need libzstd-dev has_archive libzstd.a
+        need liblz4-dev has_archive liblz4.a
         need zlib1g-dev has_archive libz.a
     fi
     if wanted test; then need libcriterion-dev has_header criterion/criterion.h; fi

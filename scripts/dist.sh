@@ -8,10 +8,10 @@ tools=.deps/dist/bin/$arch-conda-linux-gnu
 
 # conda-forge has no static jansson, so the system's archives are used. A new glibc has renamed the strtoll that it calls.
 mkdir -p $work/system
-printf '#include <%s.h>\n' jansson zstd zlib | gcc -M -x c - | grep -Eo '[^ ]*/(jansson|zstd|zlib|zconf)[a-z_]*\.h' |
+printf '#include <%s.h>\n' jansson zstd lz4 zlib | gcc -M -x c - | grep -Eo '[^ ]*/(jansson|zstd|lz4|zlib|zconf)[a-z_]*\.h' |
     xargs cp -pt $work/system
 objcopy --redefine-sym __isoc23_strtoll=strtoll "$(gcc -print-file-name=libjansson.a)" $work/system/libjansson.a
-cp -pt $work/system "$(gcc -print-file-name=libzstd.a)" "$(gcc -print-file-name=libz.a)"
+cp -pt $work/system "$(gcc -print-file-name=libzstd.a)" "$(gcc -print-file-name=liblz4.a)" "$(gcc -print-file-name=libz.a)"
 
 # Its usual specs add a run path into its own folder.
 "$tools-gcc" -dumpspecs >$work/specs
@@ -25,11 +25,11 @@ mkdir -p $docs/docs
 cp README.md LICENSE $docs
 cp docs/*.md $docs/docs
 {
-    echo "cudacheck links in libbacktrace, jansson, zstd and zlib, whose notices follow, and parts of GCC's runtime"
+    echo "cudacheck links in libbacktrace, jansson, zstd, LZ4 and zlib, whose notices follow, and parts of GCC's runtime"
     printf 'libraries, under the GCC Runtime Library Exception.\n\n'
     sed '/\*\//q' $work/obj/include/backtrace.h
     echo
-    cat /usr/share/doc/{libjansson-dev,libzstd-dev,zlib1g-dev}/copyright
+    cat /usr/share/doc/{libjansson-dev,libzstd-dev,liblz4-dev,zlib1g-dev}/copyright
 } >$docs/NOTICES
 
 name=$($work/cudacheck --version | tr ' ' -)-linux-$arch

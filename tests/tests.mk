@@ -28,8 +28,13 @@ test:
 
 # The fake CUDA.
 
-$(FAKE)/libcuda.so.1: $(wildcard tests/fake_cuda/driver*.c) $(FAKE_DUMP) $(TEST_HEADERS)
-	$(TEST_CC) -O2 -shared -Wl,-Bsymbolic,-soname,$(@F) $(sources) -ldl -o $@
+# It reads PTX with the library's own parser, which another test holds to ptxas.
+$(FAKE)/parser.a: $(call sources_in,ptx util) $(wildcard shim/ptx/*.h shim/util/*.h)
+	mkdir -p $(FAKE)/parser && cd $(FAKE)/parser && $(CC) -std=gnu11 -D_GNU_SOURCE -I"$(CURDIR)/shim" -O2 -g -fPIC -c $(sources:%="$(CURDIR)/%")
+	rm -f $@ && $(AR) qcs $@ $(FAKE)/parser/*.o
+
+$(FAKE)/libcuda.so.1: $(wildcard tests/fake_cuda/driver*.c) $(FAKE_DUMP) $(FAKE)/parser.a $(TEST_HEADERS)
+	$(TEST_CC) -O2 -shared -Wl,-Bsymbolic,--exclude-libs,ALL,-soname,$(@F) $(sources) -l:libzstd.a -l:liblz4.a -ldl -o $@
 
 $(FAKE)/libcudart.so.%: $(FAKE_RUNTIME) $(TEST_HEADERS) | $(FAKE)/libcuda.so.1
 	$(TEST_CC) -O2 -DFAKE_MAJOR=$* -shared -Wl,-Bsymbolic,--default-symver,-soname,$(@F) $(sources) -ldl -o $@
@@ -126,6 +131,16 @@ LAUNCHES_shared     = -g -O2 -cudart shared -Xlinker -rpath="$(CUDA_LIB)",--disa
 $(T)/launches-%: $(PROGRAMS)/launches.cu
 	mkdir -p $(@D) && $(NVCC) $(LAUNCHES_$*) $< -o $@
 
+# The kernels of tests/inside, built in each way that keeps their PTX, and in one that does not.
+INSIDE_plain    := -arch=sm_90 -lineinfo
+INSIDE_debug    := -arch=sm_90 -G
+INSIDE_separate := -arch=sm_90 -lineinfo -rdc=true
+INSIDE_cubin    := -gencode arch=compute_90,code=sm_90 -lineinfo
+INSIDE_none     := -gencode arch=compute_90,code=sm_90
+INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu inside.h)
+$(T)/inside-%: $(INSIDE_SOURCES) $(FAKE)/libcudart.so.13 $(FAKE)/libcuda.so.1
+	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart none --cudadevrt none $(filter %.cu,$^) -L$(FAKE) -l:libcudart.so.13 -l:libcuda.so.1 -o $@
+
 # Compiling this compares the library's layouts and constants with the toolkit's.
 $(T)/abi_test.o: tests/unit/api/abi_test.h $(wildcard shim/api/*_abi.h)
 	mkdir -p $(@D) && $(NVCC) -Ishim -x c -c $< -o $@
@@ -163,6 +178,9 @@ $(BUILD)/obj/parts.a: $(UNIT_OBJECTS)
 
 $(BUILD)/tests/tests: $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(BUILD)/obj/libbacktrace.a
 	mkdir -p $(@D) && $(CC) $(SANITIZE) $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
+
+$(BUILD)/tests/rewrite: $(BUILD)/obj/tests/ptx/rewrite.c.o $(BUILD)/obj/parts.a $(BUILD)/obj/libbacktrace.a
+	mkdir -p $(@D) && $(CC) $(SANITIZE) $< $(BUILD)/obj/parts.a $(STATIC_LIBS) -ldl -pthread -o $@
 
 TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
                  static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \

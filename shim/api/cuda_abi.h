@@ -34,6 +34,7 @@ enum {
     CODE_CONTEXT_DESTROYED = 709,
     CODE_ASSERT = 710,
     CODE_NOT_REGISTERED = 713,
+    CODE_STACK = 714,
     CODE_WRONG_ADDRESS_SPACE = 717,
     CODE_COOPERATIVE_TOO_LARGE = 720,
     CODE_NOT_PERMITTED = 800,
@@ -98,8 +99,21 @@ enum kernel_attribute {
     KERNEL_STATIC_SHARED = 1,
     KERNEL_LOCAL = 3,
     KERNEL_REGISTERS = 4,
+    KERNEL_PTX_TARGET = 5,
+    KERNEL_BINARY_TARGET = 6,
     KERNEL_DYNAMIC_SHARED_MAX = 8,
+    KERNEL_CARVEOUT = 9,
+    KERNEL_CLUSTER_X = 11,
+    KERNEL_CLUSTER_Y = 12,
+    KERNEL_CLUSTER_Z = 13,
+    KERNEL_LARGE_CLUSTERS = 14,
+    KERNEL_CLUSTER_POLICY = 15,
 };
+
+enum { JIT_OPTIMIZATION = 7, JIT_CACHE_MODE = 14, JIT_CACHE_BYPASS = 1 };
+
+/* Cubins, PTX and fat binaries come before it. */
+enum { LINK_INPUT_OBJECT = 3 };
 
 /* The keys of a launch's `extra`. */
 enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_SIZE };
@@ -131,7 +145,13 @@ static inline uint64_t extent_volume(const uint32_t extent[3]) {
     return __builtin_mul_overflow(volume, extent[2], &volume) ? UINT64_MAX : volume;
 }
 
-enum { ATTRIBUTE_OVERLAP = 6, ATTRIBUTE_PROGRAMMATIC_EVENT = 7, ATTRIBUTE_COMPLETION_EVENT = 12 };
+enum {
+    ATTRIBUTE_COOPERATIVE = 2,
+    ATTRIBUTE_OVERLAP = 6,
+    ATTRIBUTE_PROGRAMMATIC_EVENT = 7,
+    ATTRIBUTE_COMPLETION_EVENT = 12,
+    ATTRIBUTE_DEVICE_UPDATABLE = 13
+};
 
 /* CUlaunchAttribute */
 struct launch_attribute {
@@ -170,7 +190,9 @@ struct graph_update_result {
     void *node, *from_node;
 };
 
-/* The start of CUgraphNodeParams. */
+enum { GRAPH_NODE_BYTES = 256 };
+
+/* The start of CUgraphNodeParams, which has that size. */
 struct graph_node {
     int type;
     int reserved[3];

@@ -70,6 +70,21 @@ static inline int op_next(struct op *op) {
     return code;
 }
 
+/* The same with one argument replaced. */
+static inline int op_next_with(struct op *op, int index, const void *pointer) {
+    struct changed_args changed;
+    struct call *call = op->call;
+    struct call other = *call;
+    call_copy_args(call, &changed);
+    call_change_arg(&changed, index, (uintptr_t)pointer);
+    other.args = &changed.args;
+    op->call = &other;
+    int code = op_next(op);
+    op->call = call;
+    call->saved_errno = other.saved_errno;
+    return code;
+}
+
 /* The `index`th transfer of a copy or a memset: only a batch has more than one. False if there is none. */
 static inline bool op_transfer(const struct op *op, size_t index, struct transfer *transfer) {
     return transfer_of_call(op->call, op->call->hook->form, index, transfer);

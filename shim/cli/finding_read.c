@@ -122,6 +122,9 @@ static void read_launches(struct finding *finding, const json_t *record) {
     finding->launches_later = field_number(record, "launches_later");
     finding->certain = field_flag(record, "certain") && finding->launch_count == 1;
     finding->history_overflowed = field_flag(record, "history_overflowed");
+    const json_t *access = json_object_get(record, "access");
+    finding->access = (struct kernel_access){text_or(access, "space", "unknown"), field_text(access, "op"),
+                                             (uint32_t)field_number(access, "size")};
     const json_t *dump = json_object_get(record, "dump");
     finding->dump = (struct dump_note){field_text(dump, "exception"), field_text(dump, "problem"),
                                        field_text(dump, "file"), field_flag(dump, "aborted")};

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/fail.h"
+#include "report/coverage_text.h"
 #include "report/finding_text.h"
 #include "util/scratch.h"
 #include "util/text.h"
@@ -71,6 +72,8 @@ static void add_checked(struct text *text, const struct tally *tally) {
         text_add(&checks, "%s%s%s", i ? ", " : "", tally->checks.names[i], in_all ? "" : " (in some processes)");
     }
     if (checks.length) add_message(text, "checks that were on: %s", text_chars(&checks));
+    struct kernel_coverage kernels = kernel_tally_coverage(&tally->kernels);
+    if (tally->kernels.is_asked_for) coverage_text_kernels(text, "cudacheck: ", &kernels);
     const char *filled = finding_text_filled(tally->filled_fresh, tally->filled_freed);
     if (filled) add_message(text, "%s", filled);
 }

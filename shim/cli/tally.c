@@ -27,6 +27,7 @@ static void add_coverage(struct tally *tally, const json_t *record) {
         tally->filled_fresh |= glob_matches("fresh", json_string_value(memory));
         tally->filled_freed |= glob_matches("freed", json_string_value(memory));
     }
+    kernel_tally_add(&tally->kernels, json_object_get(coverage, "kernels"));
     FOR_EACH_ITEM(gap, json_object_get(coverage, "unchecked"))
     add_gap(tally, field_text(gap, "reason"), field_text(gap, "what"), field_number(gap, "count"));
 }
@@ -80,7 +81,9 @@ static void add_start(struct tally *tally, const json_t *record) {
     tally->any_outside_sync_mode |= has_kernels || !field_flag(options, "SYNC");
     tally->processes++;
     FOR_EACH_ITEM(check, json_object_get(options, "CHECKS")) {
-        if (json_is_string(check)) name_list_add(&tally->checks, json_string_value(check));
+        if (!json_is_string(check)) continue;
+        name_list_add(&tally->checks, json_string_value(check));
+        kernel_tally_add_check(&tally->kernels, json_string_value(check));
     }
     struct process *process = process_read(record);
     process->job = jobs_add_start(&tally->jobs, record);

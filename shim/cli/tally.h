@@ -3,6 +3,7 @@
 
 #include "cli/flags.h"
 #include "cli/jobs.h"
+#include "cli/kernel_tally.h"
 #include "cli/merge.h"
 #include "cli/name_list.h"
 #include "cli/unsettled.h"
@@ -13,6 +14,7 @@ struct tally {
     struct merge findings;
     struct unsettled unsettled;
     struct jobs jobs;
+    struct kernel_tally kernels;
     struct name_list layers, checks;
     struct name_list gap_reasons, gaps[NAME_LIST_KEPT]; /* what went unchecked, for each reason */
     uint64_t dropped[NAME_LIST_KEPT];                   /* and how many things a bound dropped */

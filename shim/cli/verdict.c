@@ -23,6 +23,8 @@ static const char *why_too_little_checked(const struct verdict *verdict) {
     if (verdict->request->merges && verdict->tally->is_cut_short)
         return "a process left no summary, so it was killed or its report is cut short";
     if (verdict->tally->may_lack_dump) return "a process ended before a dump could show a fault";
+    if (verdict->tally->has_context && kernel_tally_checked_nothing(&verdict->tally->kernels))
+        return "no launch could be checked inside its kernel";
     if (verdict->tally->has_context) return verdict->missing_ranks ? "ranks are missing" : NULL;
     if (verdict->request->options.disable && !verdict->request->merges) return "checking is disabled";
     if (verdict->tally->processes) return "no process got a CUDA context";

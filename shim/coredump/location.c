@@ -12,7 +12,7 @@
     "@(*/targets/*/include/*|*/nvidia/*/include/*|*/cuda?(-*)/?(bin/../)include/*|?(*/)@(sm_[0-9]*_*|" \
     "device_*functions|cuda_@(fp|bf)[0-9]?([0-9])).h?(pp)|*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*)"
 
-enum { FRAMES_MAX = 64, SOURCE_SHOWN = 200 };
+enum { SOURCE_SHOWN = 200 };
 
 /* Writes the line of an address, then those of the calls that it is inlined into, and returns how many it wrote. */
 static size_t lines_at(const struct elf_file *cubin, uint64_t address, struct line *lines, size_t most) {
@@ -27,27 +27,21 @@ static size_t lines_at(const struct elf_file *cubin, uint64_t address, struct li
     return count;
 }
 
-struct trail {
-    struct frame *frames;
-    uint64_t file_sizes[FRAMES_MAX];
-    size_t count;
-};
-
-static const char *function_named(const char *symbol) {
+const char *location_function_named(const char *symbol) {
     return names_function(names_signature(scratch_printf("%.*s", (int)strcspn(symbol + 1, "$") + 1, symbol)));
 }
 
 static void add_frames(struct trail *trail, const struct function *function, uint64_t address) {
     enum { INSTRUCTION_SIZE = 16 };
-    struct line lines[FRAMES_MAX] = {0};
-    size_t room = FRAMES_MAX - trail->count;
+    struct line lines[TRAIL_MAX] = {0};
+    size_t room = TRAIL_MAX - trail->count;
     size_t count = min_u64(max_u64(lines_at(&function->cubin, address, lines, room), 1), room);
     for (const struct line *line = lines; line < lines + count; line++) {
         const char *symbol = line->inlined ? line->inlined : function->symbol;
         trail->file_sizes[trail->count] = line->file.size;
         trail->frames[trail->count++] = (struct frame){
             .offset = (address - function->start) & -INSTRUCTION_SIZE,
-            .function = *symbol ? function_named(symbol) : "?",
+            .function = *symbol ? location_function_named(symbol) : "?",
             .file = line->file.path ? scratch_printf("%s", line->file.path) : NULL,
             .line = line->number,
         };
@@ -65,8 +59,10 @@ static void add_callers(struct trail *trail, const struct elf_file *dump, const 
     }
 }
 
+bool location_is_in_toolkit(const char *path) { return glob_matches(TOOLKIT_FILES, path); }
+
 static bool is_users(const struct frame *frame) {
-    if (!frame->file || glob_matches(TOOLKIT_FILES, frame->file)) return false;
+    if (!frame->file || location_is_in_toolkit(frame->file)) return false;
     return !glob_matches("*.py", frame->file) || python_origin_of(frame->file) != PYTHON_FRAMEWORK;
 }
 
@@ -89,20 +85,25 @@ static const char *source_line(const char *path, uint64_t compiled_size, int num
     return length ? text_replaced(line, '\t', " ") : NULL;
 }
 
+struct kernel_location location_on(const struct trail *trail, struct kernel_threads threads) {
+    struct kernel_location location = {.threads = threads};
+    if (!trail->count) return location;
+    size_t user = 0;
+    while (user < trail->count && !is_users(&trail->frames[user])) user++;
+    if (user == trail->count) user = 0;
+    const struct frame *frame = &trail->frames[user];
+    location.stack = (struct stack){
+        .frames = trail->frames + user, .count = trail->count - user, .library = user ? frame[-1].function : NULL};
+    location.source = frame->file ? source_line(frame->file, trail->file_sizes[user], frame->line) : NULL;
+    return location;
+}
+
 struct kernel_location location_of(const struct elf_file *dump, const struct exception *exception,
                                    const struct function *function) {
-    struct kernel_location location = {.threads = exception->threads};
-    struct trail trail = {.frames = scratch_alloc(FRAMES_MAX * sizeof *trail.frames)};
-    if (!trail.frames || !function->symbol) return location;
-    add_frames(&trail, function, exception->address);
-    add_callers(&trail, dump, exception, function->start);
-
-    size_t user = 0;
-    while (user < trail.count && !is_users(&trail.frames[user])) user++;
-    if (user == trail.count) user = 0;
-    const struct frame *frame = &trail.frames[user];
-    location.stack = (struct stack){
-        .frames = trail.frames + user, .count = trail.count - user, .library = user ? frame[-1].function : NULL};
-    location.source = frame->file ? source_line(frame->file, trail.file_sizes[user], frame->line) : NULL;
-    return location;
+    struct trail trail = {.frames = scratch_alloc(TRAIL_MAX * sizeof *trail.frames)};
+    if (trail.frames && function->symbol) {
+        add_frames(&trail, function, exception->address);
+        add_callers(&trail, dump, exception, function->start);
+    }
+    return location_on(&trail, exception->threads);
 }

@@ -29,3 +29,17 @@ bool diagnosers_explain_fault(const struct faulted_launch *launch, struct explan
     }
     return false;
 }
+
+bool diagnosers_know_fault(const struct suspects *suspects, struct finding *finding) {
+    for (const struct diagnoser **each = diagnosers; *each; each++) {
+        if ((*each)->knows_fault && (*each)->knows_fault(suspects, finding)) return true;
+    }
+    return false;
+}
+
+bool diagnosers_know_write(const struct suspects *suspects) {
+    for (const struct diagnoser **each = diagnosers; *each; each++) {
+        if ((*each)->knows_write && (*each)->knows_write(suspects)) return true;
+    }
+    return false;
+}

@@ -1,8 +1,10 @@
-/* What a check that changes the program's memory adds to the explanations. */
+/* What a check that changes the program's memory or its kernels adds to the explanations. */
 #pragma once
 
 #include "diagnose/bad_arguments.h"
 #include "diagnose/failed_call.h"
+
+struct suspects;
 
 struct diagnoser {
     /* Whether the check holds the memory there, so that the driver's word on it means nothing to the program. */
@@ -12,6 +14,10 @@ struct diagnoser {
     /* For the launch that is guilty of an illegal address that nothing else explains. It returns whether it has named
      * the allocation. Inside lock_run. */
     bool (*explain_fault)(const struct faulted_launch *launch, struct explanation *explanation);
+    /* Whether the check has reported the cause of a fault or a stray write by these suspects. If not, the first can
+     * add to the fault's finding. They follow NOTICE_BLAMING, inside lock_run. */
+    bool (*knows_fault)(const struct suspects *suspects, struct finding *finding);
+    bool (*knows_write)(const struct suspects *suspects);
 };
 
 /* Call it under the lock. None is added twice. */
@@ -21,3 +27,5 @@ void diagnosers_add(const struct diagnoser *diagnoser);
 bool diagnosers_hold(uintptr_t address);
 void diagnosers_explain_call(const struct failed_call *failed, struct explanation *explanation);
 bool diagnosers_explain_fault(const struct faulted_launch *launch, struct explanation *explanation);
+bool diagnosers_know_fault(const struct suspects *suspects, struct finding *finding);
+bool diagnosers_know_write(const struct suspects *suspects);

@@ -12,6 +12,8 @@
 #include "state/graph_sites.h"
 #include "state/graphs.h"
 #include "state/launch_calls.h"
+#include "state/links.h"
+#include "state/modules.h"
 #include "state/peers.h"
 #include "state/refusals.h"
 #include "state/stream_ends.h"
@@ -25,10 +27,17 @@ static const struct route {
     uint8_t op, form;
 } routes[] = {
     {"cuInit", first_use_on_init, 0, OP_INIT, 0},
-    {"cuModuleLoad", NULL, 0, OP_LOAD_MODULE, MODULE_FROM_FILE},
-    {"cuLibraryLoadFromFile", NULL, 0, OP_LOAD_MODULE, MODULE_FROM_FILE},
-    {"cu@(Module|Library)Load*", NULL, 0, OP_LOAD_MODULE, MODULE_FROM_MEMORY},
-    {"cu@(Library|Module)Unload", kernels_on_unload, 0, OP_OTHER, 0},
+    {"cuModuleLoad", modules_on_load, LOADS_FILE, OP_LOAD_MODULE, MODULE_FROM_FILE},
+    {"cuModuleLoad*", modules_on_load, 0, OP_LOAD_MODULE, MODULE_FROM_MEMORY},
+    {"cuLibraryLoadFromFile", modules_on_load, LOADS_LIBRARY | LOADS_FILE, OP_LOAD_MODULE, MODULE_FROM_FILE},
+    {"cuLibraryLoad*", modules_on_load, LOADS_LIBRARY, OP_LOAD_MODULE, MODULE_FROM_MEMORY},
+    {"cu@(Library|Module)Unload", modules_on_unload, 0, OP_OTHER, 0},
+    {"cuLibraryGetModule", modules_on_get_module, 0, OP_OTHER, 0},
+    {"cuKernelGetFunction", modules_on_get_function, 0, OP_OTHER, 0},
+    {"cuLinkAddData", links_on_add, 0, OP_OTHER, 0},
+    {"cuLinkAddFile", links_on_add, LOADS_FILE, OP_OTHER, 0},
+    {"cuLinkComplete", links_on_complete, 0, OP_OTHER, 0},
+    {"cuLinkDestroy", links_on_destroy, 0, OP_OTHER, 0},
 
     {"cuCtxCreate", calibration_on_context, CONTEXT_PLAIN, OP_CREATE_CONTEXT, 0},
     {"cuDevicePrimaryCtxRetain", calibration_on_context, CONTEXT_PRIMARY, OP_CREATE_CONTEXT, 0},

@@ -1,5 +1,5 @@
 /* The bounds on the host memory that grows with what the program does. With the tables of a fixed size, they add up
- * to less than 16 MB, but for the last two, which grow with the program's own code and memory. */
+ * to less than 16 MB, but for the last three, which grow with the program's own code and memory. */
 #pragma once
 
 #include "util/base.h"
@@ -14,6 +14,7 @@ enum budget {
     BUDGET_GRAPH_SITES,
     BUDGET_KERNELS,
     BUDGET_ALLOCATIONS,
+    BUDGET_CODE,
     BUDGET_COUNT,
 };
 

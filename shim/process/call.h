@@ -62,14 +62,35 @@ static inline int call_real(struct call *call) {
     return code;
 }
 
-/* The same with one of the arguments in registers replaced. */
-static inline int call_real_with(struct call *call, int index, uint64_t word) {
-    struct api_args args = *call->args;
-    args.integers[index] = word;
+/* A copy of the arguments of a call that takes only integers and pointers. */
+struct changed_args {
+    struct api_args args;
+    uint64_t stack[ARGS_MAX];
+};
+
+static inline void call_copy_args(const struct call *call, struct changed_args *changed) {
+    changed->args = *call->args;
+    changed->args.stack = memcpy(changed->stack, call->args->stack, call->hook->stack_words * sizeof(uint64_t));
+}
+
+static inline void call_change_arg(struct changed_args *changed, int index, uint64_t word) {
+    *(index < ARGS_INTEGER_REGISTERS ? &changed->args.integers[index]
+                                     : &changed->stack[index - ARGS_INTEGER_REGISTERS]) = word;
+}
+
+static inline int call_real_changed(struct call *call, const struct changed_args *changed) {
     errno = call->saved_errno;
-    int code = hook_forward(call->hook, &args, call->hook->stack_words);
+    int code = hook_forward(call->hook, &changed->args, call->hook->stack_words);
     call->saved_errno = errno;
     return code;
+}
+
+/* The real call with one argument replaced. */
+static inline int call_real_with(struct call *call, int index, uint64_t word) {
+    struct changed_args changed;
+    call_copy_args(call, &changed);
+    call_change_arg(&changed, index, word);
+    return call_real_changed(call, &changed);
 }
 
 static inline const char *call_name(const struct call *call) { return api_call(call->hook->function); }

@@ -31,6 +31,8 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuEventQuery, (void *event))                                                                                  \
     X(cuEventRecord, (void *event, void *stream))                                                                   \
     X(cuFuncGetAttribute, (int *value, int attribute, void *function))                                              \
+    X(cuFuncGetModule, (void **module, void *function))                                                             \
+    X(cuFuncSetAttribute, (void *function, int attribute, int value))                                               \
     X(cuFuncGetName, (const char **name, void *function))                                                           \
     X(cuFuncGetParamInfo, (void *function, size_t index, size_t *offset, size_t *size))                             \
     X(cuGetErrorString, (int code, const char **text))                                                              \
@@ -39,12 +41,16 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuGraphAddDependencies, (void *graph, void *const *from, void *const *to, size_t count))                      \
     X(cuGraphChildGraphNodeGetGraph, (void *node, void **graph))                                                    \
     X(cuGraphDestroyNode, (void *node))                                                                             \
+    X(cuGraphExecGetFlags, (void *executable, uint64_t *flags))                                                     \
     X(cuGraphGetEdges, (void *graph, void **from, void **to, size_t *count))                                        \
     X(cuGraphGetNodes, (void *graph, void **nodes, size_t *count))                                                  \
+    X(cuGraphKernelNodeGetAttribute, (void *node, int attribute, void *value))                                      \
+    X(cuGraphKernelNodeSetParams_v2, (void *node, const struct kernel_node *params))                                \
     X(cuGraphKernelNodeGetParams_v2, (void *node, struct kernel_node *params))                                      \
     X(cuGraphNodeFindInClone, (void **node, void *original, void *clone))                                           \
     X(cuGraphNodeGetType, (void *node, int *type))                                                                  \
     X(cuKernelGetFunction, (void **function, void *kernel))                                                         \
+    X(cuKernelGetLibrary, (void **library, void *kernel))                                                           \
     X(cuKernelGetName, (const char **name, void *kernel))                                                           \
     X(cuKernelGetParamInfo, (void *kernel, size_t index, size_t *offset, size_t *size))                             \
     X(cuLaunchKernel,                                                                                               \
@@ -66,8 +72,13 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuMemRelease, (uint64_t handle))                                                                              \
     X(cuMemSetAccess, (uintptr_t start, size_t size, const struct memory_access *list, size_t count))               \
     X(cuMemUnmap, (uintptr_t start, size_t size))                                                                   \
+    X(cuMemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))                             \
+    X(cuMemsetD8Async, (uint64_t start, uint8_t value, size_t size, void *stream))                                  \
     X(cuMemsetD2D8Async, (uint64_t start, size_t pitch, uint8_t value, size_t width, size_t height, void *stream))  \
     X(cuModuleGetFunction, (void **function, void *module, const char *name))                                       \
+    X(cuModuleGetGlobal_v2, (uint64_t * address, size_t * size, void *module, const char *name))                    \
+    X(cuModuleLoadDataEx, (void **module, const void *image, unsigned count, const int *options, void **values))    \
+    X(cuModuleUnload, (void *module))                                                                               \
     X(cuModuleLoadData, (void **module, const void *image))                                                         \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, void *function, int threads, size_t shared_bytes)) \
     X(cuPointerGetAttributes, (unsigned count, const int *attributes, void **values, const void *pointer))          \

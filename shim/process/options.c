@@ -36,6 +36,7 @@ static const char accepted_checks[] =
 #define LISTED_BUILT_IN(name)
 #define LISTED_STANDARD(name) #name ", "
 #define LISTED_ON_REQUEST(name) #name ", "
+#define LISTED_IN_KERNELS(name) #name ", "
 #define CHECK(id, name, choice, ...) LISTED_##choice(name)
 #include "checks.def"
     "and standard, with commas between";

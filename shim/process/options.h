@@ -47,7 +47,7 @@ enum check_bit {
 
 extern const struct check_info {
     char name[32];
-    enum { BUILT_IN, STANDARD, ON_REQUEST } choice;
+    enum { BUILT_IN, STANDARD, ON_REQUEST, IN_KERNELS } choice;
     char help[96];
 } check_table[CHECK_COUNT];
 
@@ -124,6 +124,13 @@ static inline bool options_sync_mode(const struct options *options) { return opt
 
 static inline int options_error_status(const struct options *options) {
     return options->exit_code == STATUS_UNSET ? STATUS_ERRORS : options->exit_code;
+}
+
+static inline bool options_check_in_kernels(const struct options *options) {
+    bool is_any = false;
+    for (enum check_id id = 0; id < CHECK_COUNT; id++)
+        is_any |= check_table[id].choice == IN_KERNELS && options->checks >> id & 1;
+    return is_any;
 }
 
 /* Whether any of the globs, which have commas between them, matches. */

@@ -5,7 +5,8 @@
 
 #include "arch/convention.h"
 
-enum { STACK_SIZE = 1 << 20 };
+/* The driver compiles PTX on it. Only the pages that are used take memory. */
+enum { STACK_SIZE = 16 << 20 };
 
 bool own_stack_run(void (*work)(void *), void *data) {
     char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);

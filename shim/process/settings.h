@@ -18,8 +18,10 @@ static inline const struct options *settings(void) {
     return options ? options : settings_read();
 }
 
-/* Whether any of these of enum check_bit is on. */
-static inline bool settings_check(unsigned checks) { return settings()->checks & checks; }
+/* Whether any of these of enum check_bit is on. Kernels that memcheck cannot rewrite keep red zones. */
+static inline bool settings_check(unsigned checks) {
+    return settings()->checks & (checks & CHECK_REDZONES ? checks | CHECK_MEMCHECK : checks);
+}
 
 /* The variables that could not be used. They are kept until the first CUDA call: other processes stay silent. */
 const struct settings_problem *settings_problems(void);

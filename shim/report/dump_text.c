@@ -22,21 +22,28 @@ static void add_threads(struct text *text, const struct kernel_threads *threads)
     }
 }
 
+static const char *access_text(const struct kernel_access *access) {
+    return access->op
+               ? scratch_printf("%s %s of %s", access->space, access->op, text_counted(access->size, "byte", "bytes"))
+               : NULL;
+}
+
 void dump_text_location(struct text *text, const struct finding *finding) {
     const struct dump_note *note = &finding->dump;
     const struct kernel_location *location =
         finding->launch_count ? &finding->launches[0].location : &(struct kernel_location){0};
     const struct frame *frame = location->stack.count ? &location->stack.frames[0] : NULL;
-    if (note->exception && frame && frame->file) {
-        stack_text(text, scratch_printf("%s at ", note->exception), &location->stack, STACK_TEXT_ALL);
+    const char *what = note->exception ? note->exception : access_text(&finding->access);
+    if (what && frame && frame->file) {
+        stack_text(text, scratch_printf("%s at ", what), &location->stack, STACK_TEXT_ALL);
         if (location->source) finding_text_line(text, "%5d | %s", frame->line, location->source);
-    } else if (note->exception && frame && frame->function) {
-        finding_text_line(text, "%s at offset 0x%" PRIxPTR " in %s", note->exception, frame->offset,
+    } else if (what && frame && frame->function) {
+        finding_text_line(text, "%s at offset 0x%" PRIxPTR " in %s", what, frame->offset,
                           names_shortened(frame->function));
-    } else if (note->exception) {
-        finding_text_line(text, "%s", note->exception);
+    } else if (what) {
+        finding_text_line(text, "%s", what);
     }
-    if (note->exception) add_threads(text, &location->threads);
+    if (what) add_threads(text, &location->threads);
     if (note->problem) finding_text_line(text, "no line inside the kernel: %s", note->problem);
 }
 

@@ -31,6 +31,12 @@ struct kernel_location {
     struct kernel_threads threads;
 };
 
+/* What a kernel did at its location. */
+struct kernel_access {
+    const char *space, *op;
+    uint32_t size;
+};
+
 /* The part that a GPU core dump had in a fault. */
 struct dump_note {
     const char *exception;
@@ -116,6 +122,7 @@ struct finding {
     bool certain;
     bool history_overflowed;
 
+    struct kernel_access access;
     struct dump_note dump;
     const char *assertion;
     uint64_t bytes;

@@ -73,22 +73,23 @@ static json_t *values_json(const struct blamed_launch *launch) {
     return values;
 }
 
-static json_t *kernel_frame_json(const struct frame *frame) {
+static json_t *kernel_frame_json(const struct frame *frame, bool has_offsets) {
     json_t *object = json_object();
     record_set_text(object, "file", frame->file);
     if (frame->file) record_set(object, "line", json_integer(frame->line));
     record_set_text(object, "function", frame->function);
-    if (frame->function) record_set(object, "offset", hex(frame->offset));
+    if (frame->function && has_offsets) record_set(object, "offset", hex(frame->offset));
     return object;
 }
 
-static json_t *location_json(const struct kernel_location *location) {
+static json_t *location_json(const struct kernel_location *location, bool has_offsets) {
     const struct stack *stack = &location->stack;
     const struct kernel_threads *threads = &location->threads;
     if (!stack->count && !threads->known) return NULL;
-    json_t *object = stack->count ? kernel_frame_json(&stack->frames[0]) : json_object();
+    json_t *object = stack->count ? kernel_frame_json(&stack->frames[0], has_offsets) : json_object();
     json_t *callers = stack->count > 1 ? json_array() : NULL;
-    for (size_t i = 1; i < stack->count; i++) json_array_append_new(callers, kernel_frame_json(&stack->frames[i]));
+    for (size_t i = 1; i < stack->count; i++)
+        json_array_append_new(callers, kernel_frame_json(&stack->frames[i], has_offsets));
     record_set(object, "callers", callers);
     record_set_text(object, "library", stack->library);
     record_set_text(object, "source", location->source);
@@ -109,6 +110,12 @@ static json_t *dump_json(const struct dump_note *note) {
     return object;
 }
 
+static json_t *access_json(const struct kernel_access *access) {
+    return access->op
+               ? json_pack("{sssssI}", "space", access->space, "op", access->op, "size", (json_int_t)access->size)
+               : NULL;
+}
+
 static json_t *launches_json(const struct finding *finding) {
     json_t *launches = json_array();
     for (size_t i = 0; i < finding->launch_count; i++) {
@@ -125,7 +132,8 @@ static json_t *launches_json(const struct finding *finding) {
         if (launch->in_graph) record_set(object, "in_graph", json_true());
         record_set(object, "graph_stack", stack_json(&launch->graph_stack));
         record_set(object, "graph_python", python_json(launch->graph_stack.python));
-        record_set(object, "location", location_json(&launch->location));
+        record_set(object, "location",
+                   location_json(&launch->location, !finding->access.op || finding->dump.exception));
         json_array_append_new(launches, object);
     }
     return launches;
@@ -211,6 +219,7 @@ json_t *finding_json(const struct finding *finding, const char *type) {
     if (finding->launch_count) record_set(record, "certain", json_boolean(finding->certain));
     if (finding->launches_later) record_set(record, "launches_later", record_unsigned(finding->launches_later));
     if (finding->history_overflowed) record_set(record, "history_overflowed", json_true());
+    record_set(record, "access", access_json(&finding->access));
     record_set(record, "dump", dump_json(&finding->dump));
     record_set_text(record, "assertion", finding->assertion);
     if (finding->bytes) record_set(record, "bytes", record_unsigned(finding->bytes));

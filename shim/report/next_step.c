@@ -6,17 +6,26 @@
 #include "util/scratch.h"
 #include "util/shell.h"
 
+static const char *after_flags(void) {
+    const char *command = this_process_command();
+    return scratch_printf("%s%s%s", settings()->no_pools ? "--no-pools " : "",
+                          glob_matches("@(-*|report?( *))", command) ? "-- " : "", command);
+}
+
+const char *next_step_memcheck(void) {
+    return scratch_printf(
+        "for the access, its object and its line inside the kernel, run: cudacheck --checks=memcheck %s",
+        after_flags());
+}
+
 /* The fault can depend on these two options, and the variables that set them may be gone. */
 const char *next_step_dump(const struct finding *finding) {
     const char *gain = !finding->certain    ? "the kernel and the line inside it"
                        : finding->assertion ? "the calls inside the kernel that led there"
                                             : "the line inside the kernel";
-    const char *command = this_process_command();
-    return scratch_printf("for %s, run: %scudacheck --blame=dump %s%s%s%s", gain,
+    return scratch_printf("for %s, run: %scudacheck --blame=dump %s%s", gain,
                           dump_variable_is_off(DUMP_ON_EXCEPTION) ? DUMP_ON_EXCEPTION "= " : "",
-                          settings_check(CHECK_GUARDS) ? "--checks=guards " : "",
-                          settings()->no_pools ? "--no-pools " : "",
-                          glob_matches("@(-*|report?( *))", command) ? "-- " : "", command);
+                          settings_check(CHECK_GUARDS) ? "--checks=guards " : "", after_flags());
 }
 
 const char *next_step_sanitizer(const struct finding *finding, const char *symbol) {

@@ -4,6 +4,7 @@
 #include "report/finding.h"
 
 /* After a run without a dump. */
+const char *next_step_memcheck(void);
 const char *next_step_dump(const struct finding *finding);
 
 /* After a run with one. `symbol` is the guilty kernel's, or null. */

@@ -127,12 +127,13 @@ void output_collect(const char *line) {
 
 bool output_wants_records(void) { return settings()->report || settings_collect_paths(); }
 
-bool output_wants_color(void) {
+bool output_is_terminal(void) {
     const char *terminal = getenv("TERM");
     bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
-    return !settings()->log && !getenv("NO_COLOR") && !is_dumb && inherited_is_intact(STDERR_FILENO) &&
-           isatty(STDERR_FILENO);
+    return !settings()->log && !is_dumb && inherited_is_intact(STDERR_FILENO) && isatty(STDERR_FILENO);
 }
+
+bool output_wants_color(void) { return !getenv("NO_COLOR") && output_is_terminal(); }
 
 /* A path can hold the process id. */
 static void reopen(void) {

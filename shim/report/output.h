@@ -20,4 +20,7 @@ void output_report(const char *line);
 void output_collect(const char *line);
 
 bool output_wants_records(void);
+
+/* Whether the text goes to a terminal that can rewrite a line. */
+bool output_is_terminal(void);
 bool output_wants_color(void);

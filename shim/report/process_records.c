@@ -8,6 +8,7 @@
 #include "process/counters.h"
 #include "process/coverage.h"
 #include "process/settings.h"
+#include "report/coverage_text.h"
 #include "report/finding_text.h"
 #include "report/findings.h"
 #include "report/output.h"
@@ -113,6 +114,23 @@ static json_t *filled_json(void) {
     return names;
 }
 
+static json_t *kernels_json(void) {
+    struct kernel_coverage coverage = kernel_coverage();
+    json_t *busiest = json_array();
+    for (size_t i = 0; i < BUSIEST_KERNELS && coverage.busiest[i].launches; i++) {
+        json_t *kernel = json_object();
+        record_set_text(kernel, "kernel", coverage.busiest[i].kernel);
+        record_set(kernel, "launches", record_unsigned(coverage.busiest[i].launches));
+        record_set_text(kernel, "reason", coverage.busiest[i].reason);
+        json_array_append_new(busiest, kernel);
+    }
+    json_t *kernels = json_object();
+    record_set(kernels, "checked", record_unsigned(coverage.checked));
+    record_set(kernels, "unchecked", record_unsigned(coverage.unchecked));
+    record_set(kernels, "busiest", busiest);
+    return kernels;
+}
+
 static json_t *coverage_json(void) {
     json_t *layers = json_array();
     for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
@@ -132,6 +150,7 @@ static json_t *coverage_json(void) {
     record_set(coverage, "layers", layers);
     record_set(coverage, "filled", filled_json());
     record_set(coverage, "unchecked", unchecked);
+    if (options_check_in_kernels(settings())) record_set(coverage, "kernels", kernels_json());
     return coverage;
 }
 
@@ -172,6 +191,8 @@ static void write_summary_text(void) {
     enum blame blame = coverage_blame(settings()->blame);
     if (settings()->verbose || blame != settings()->blame) text_add(&text, "; blame by %s", blame_names[blame]);
     text_end_line(&text);
+    struct kernel_coverage kernels = kernel_coverage();
+    if (options_check_in_kernels(settings())) coverage_text_kernels(&text, "  ", &kernels);
     const char *filled = finding_text_filled(coverage_fill_name(FILL_FRESH), coverage_fill_name(FILL_FREED));
     if (filled) finding_text_line(&text, "%s", filled);
 

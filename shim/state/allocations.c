@@ -15,6 +15,7 @@ STATIC_MUTEX(mutex, RANK_ALLOCATIONS);
 static void *root;
 static struct freed_allocation freed_ring[FREED_ALLOCATIONS_KEPT];
 static uint64_t freed_count;
+static _Atomic uint64_t version;
 static _Atomic uint64_t forgotten_until; /* by history_clock, just after the last free that the ring lacks */
 
 /* What twalk and tdestroy cannot pass to their callbacks. */
@@ -24,6 +25,13 @@ static struct {
     const struct context *owner;
     struct release release;
 } walk;
+
+uint64_t allocations_version(void) { return version; }
+
+static void unlock_changed(void) {
+    atomic_store_explicit(&version, version + 1, memory_order_release);
+    mutex_unlock(&mutex);
+}
 
 /* Allocations that overlap are equal. */
 static int compare(const void *left, const void *right) {
@@ -72,7 +80,7 @@ void allocations_add(const struct allocation *allocation) {
     if (added) *added = *allocation;
     mutex_lock(&mutex);
     bool is_kept = added && insert(added);
-    mutex_unlock(&mutex);
+    unlock_changed();
     if (!is_kept) coverage_add_loss(1, "the table of allocations is full", "the causes of errors in some allocations");
 }
 
@@ -106,7 +114,7 @@ struct pending_free allocations_begin_free(uintptr_t start, struct release relea
         pending = (struct pending_free){allocation, .number = remember(allocation, release)};
         tdelete(allocation, &root, compare);
     }
-    mutex_unlock(&mutex);
+    unlock_changed();
     return pending;
 }
 
@@ -119,7 +127,7 @@ void allocations_end_free(struct pending_free pending, bool is_freed) {
     if (pending.record) insert(pending.record);
     struct allocation *open = pending.still_open ? overlapping(pending.still_open, pending.still_open + 1) : NULL;
     if (open) open->extra_opens++;
-    mutex_unlock(&mutex);
+    unlock_changed();
 }
 
 static void free_or_keep(void *data) {
@@ -139,7 +147,7 @@ void allocations_free_owned(const struct context *owner, struct release release)
     walk.owner = owner;
     walk.release = release;
     tdestroy(old, free_or_keep);
-    mutex_unlock(&mutex);
+    unlock_changed();
 }
 
 /* The holder may be a thread that a collector has stopped while another handles a fault. */
@@ -169,16 +177,48 @@ bool allocations_find_highest(uintptr_t start, uintptr_t end, struct allocation 
     return find_outermost(start, end, false, found);
 }
 
-bool allocations_find_freed(uintptr_t address, struct freed_allocation *found) {
+static const struct freed_allocation *freed_at_age(uint64_t age) {
+    return age < min_u64(freed_count, FREED_ALLOCATIONS_KEPT)
+               ? &freed_ring[(freed_count - age) % FREED_ALLOCATIONS_KEPT]
+               : NULL;
+}
+
+bool allocations_find_freed_before(uintptr_t address, uint64_t clock, struct freed_allocation *found) {
     if (!lock_to_read()) return false;
     bool holds = false;
-    for (uint64_t age = 0; !holds && age < min_u64(freed_count, FREED_ALLOCATIONS_KEPT); age++) {
-        const struct freed_allocation *freed = &freed_ring[(freed_count - age) % FREED_ALLOCATIONS_KEPT];
-        holds = address - freed->allocation.start < freed->allocation.size;
+    const struct freed_allocation *freed;
+    for (uint64_t age = 0; !holds && (freed = freed_at_age(age)); age++) {
+        holds = address - freed->allocation.start < freed->allocation.size && freed->release.clock < clock;
         if (holds) *found = *freed;
     }
     mutex_unlock(&mutex);
     return holds;
+}
+
+bool allocations_find_freed(uintptr_t address, struct freed_allocation *found) {
+    return allocations_find_freed_before(address, UINT64_MAX, found);
+}
+
+bool allocations_find_as_of(uintptr_t address, uint64_t clock, struct allocation *found) {
+    if (!lock_to_read()) return false;
+    const struct allocation *first = overlapping(address, address + 1);
+    const struct freed_allocation *freed;
+    for (uint64_t age = 0; (freed = freed_at_age(age)); age++) {
+        if (address - freed->allocation.start < freed->allocation.size && freed->release.clock >= clock)
+            first = &freed->allocation;
+    }
+    if (first) *found = *first;
+    mutex_unlock(&mutex);
+    return first != NULL;
+}
+
+void allocations_visit_freed(size_t most, allocation_visitor *visit, void *data) {
+    mutex_lock(&mutex);
+    const struct freed_allocation *freed;
+    for (uint64_t age = 0; age < most && (freed = freed_at_age(age)); age++) {
+        if (freed->allocation.size) visit(&freed->allocation, data);
+    }
+    mutex_unlock(&mutex);
 }
 
 static void visit_node(const void *node, VISIT order, int depth) {

@@ -70,7 +70,16 @@ bool allocations_find(uintptr_t address, struct allocation *found);
 /* The allocation that held the address and was freed last. Its address may have been used again since. */
 bool allocations_find_freed(uintptr_t address, struct freed_allocation *found);
 
-/* Whether that would miss an allocation that was freed at this time of history_clock, or later. */
+/* The same among those that were freed before this time of history_clock. */
+bool allocations_find_freed_before(uintptr_t address, uint64_t clock, struct freed_allocation *found);
+
+/* The first allocation to hold the address from that time on, whether or not it is still live. */
+bool allocations_find_as_of(uintptr_t address, uint64_t clock, struct allocation *found);
+
+/* Grows with each change. */
+uint64_t allocations_version(void);
+
+/* Whether those would miss an allocation that was freed at this time of history_clock, or later. */
 bool allocations_forgot_free_since(uint64_t clock);
 
 /* The lowest, or the highest, live allocation that has a byte in [start, end). */
@@ -83,3 +92,6 @@ typedef void allocation_visitor(const struct allocation *allocation, void *data)
 /* These show it each live allocation, or the one that holds the address. The second returns whether there is one. */
 void allocations_visit(allocation_visitor *visit, void *data);
 bool allocations_visit_one(uintptr_t address, allocation_visitor *visit, void *data);
+
+/* Shows it the last that were freed, which have no extensions. */
+void allocations_visit_freed(size_t most, allocation_visitor *visit, void *data);

@@ -3,6 +3,7 @@
 #include "process/driver.h"
 #include "state/allocation_calls.h"
 #include "state/kernels.h"
+#include "state/modules.h"
 #include "state/notices.h"
 #include "state/own_calls.h"
 #include "state/sticky.h"
@@ -65,6 +66,7 @@ static void conclude(const struct call *call, struct context *context, bool has_
     if (has_ended) {
         notices_send(NOTICE_CONTEXT_ENDED, &(struct notice){.call = call, .context = context});
         allocation_calls_end_with(call, context);
+        modules_end_with(call, context);
         streams_forget(context);
         contexts_forget(context);
     }

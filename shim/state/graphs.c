@@ -73,7 +73,7 @@ static void install(void *handle, struct graph *graph, const struct graph_marks 
     lock_release();
 }
 
-static bool is_for_device_launch(const struct call *call) {
+bool graphs_is_for_device_launch(const struct call *call) {
     uint64_t flags = call->hook->variant == FLAGS_BY_VALUE ? call_word(call, 2) : 0;
     if (call->hook->variant == FLAGS_IN_PARAMS && call_pointer(call, 2)) flags = *(uint64_t *)call_pointer(call, 2);
     return flags & INSTANTIATE_FOR_DEVICE_LAUNCH;
@@ -84,7 +84,8 @@ int graphs_on_instantiate(struct call *call) {
     struct graph *graph = graph_read(source);
     bool wants_marks = needs.graph_marks && graph && graph->count > 1;
     struct graph_marks marks = {0};
-    if (wants_marks && !graph->refuses_marks && !is_for_device_launch(call)) marks = graph_marks_add(source, graph);
+    if (wants_marks && !graph->refuses_marks && !graphs_is_for_device_launch(call))
+        marks = graph_marks_add(source, graph);
 
     size_t log_length = driver_log_length();
     int code = call_real(call);
@@ -98,7 +99,7 @@ int graphs_on_instantiate(struct call *call) {
         graph_free(graph);
         return code;
     }
-    if (graph) graph->repeats |= is_for_device_launch(call);
+    if (graph) graph->repeats |= graphs_is_for_device_launch(call);
     install(*(void **)call_pointer(call, 0), graph, &marks);
     return code;
 }

@@ -14,6 +14,9 @@ int graphs_on_update(struct call *call);
 int graphs_on_set_node(struct call *call);
 int graphs_on_destroy(struct call *call);
 
+/* Of a call that instantiates a graph. */
+bool graphs_is_for_device_launch(const struct call *call);
+
 /* Call the first before submit_begin, and the second after it. */
 void graphs_identify(struct launch *launch);
 void graphs_before_launch(struct launch *launch);

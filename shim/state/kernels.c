@@ -9,6 +9,7 @@
 #include "stack/known_libraries.h"
 #include "stack/names.h"
 #include "state/extensions.h"
+#include "state/modules.h"
 #include "util/hash.h"
 #include "util/map.h"
 
@@ -135,6 +136,7 @@ COLD void kernels_measure(struct kernel *kernel, void *handle) {
         atomic_compare_exchange_strong(&kernel->memory, &(enum kernel_memory){KERNEL_MEMORY_UNKNOWN},
                                        KERNEL_MEMORY_GLOBAL);
     }
+    if (function) kernel->has_ptx = modules_have_ptx(handle, function);
     lock_acquire();
     map_put(&measured_handles, (uintptr_t)handle, kernel);
     if (function) map_put(&measured_handles, (uintptr_t)function, kernel);
@@ -163,10 +165,11 @@ void kernels_forget_handles(void) {
     lock_release();
 }
 
-/* Another thread can get the same handle before the call has returned. */
-int kernels_on_unload(struct call *call) {
-    kernels_forget_handles();
-    return call_real(call);
+void kernels_add_alias(void *handle, struct kernel *kernel) {
+    lock_acquire();
+    if (map_get(&by_handle, (uintptr_t)handle) != kernel) epoch++;
+    map_put(&by_handle, (uintptr_t)handle, kernel);
+    lock_release();
 }
 
 NOINLINE static size_t copy_buffer(const struct kernel *kernel, void *const *extra, char *out) {

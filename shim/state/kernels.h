@@ -19,6 +19,7 @@ enum kernel_memory { KERNEL_MEMORY_UNKNOWN, KERNEL_MEMORY_GLOBAL, KERNEL_MEMORY_
 struct kernel {
     bool communicates; /* it waits for its peers, or for the host */
     _Atomic enum kernel_memory memory;
+    atomic_bool has_ptx;            /* set as it is measured */
     bool has_padding;               /* between its parameters */
     const char *symbol, *signature; /* empty if the driver gives no name */
     size_t argument_size;
@@ -46,8 +47,8 @@ bool kernels_is_measured(void *handle);
 /* Call it when handles may have come to mean other kernels. */
 void kernels_forget_handles(void);
 
-/* The handler of the calls that unload a module or a library. */
-int kernels_on_unload(struct call *call);
+/* Until then, this handle of a check's own stands for the kernel. */
+void kernels_add_alias(void *handle, struct kernel *kernel);
 
 /* Copies arguments that the driver has accepted, in either of its two forms, into `out` as the kernel has them.
  * Returns their size, which is the kernel's `argument_size`, or 0. It takes a null kernel. */

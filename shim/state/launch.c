@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "process/readable.h"
+#include "state/driver_log.h"
 
 static atomic_bool blocked_at_start;
 
@@ -41,6 +42,7 @@ static bool read_from_config(const struct call *call, struct launch *launch) {
     for (size_t i = 0; config->attributes && i < config->attribute_count; i++) {
         int id = config->attributes[i].id;
         launch->work.overlaps |= id == ATTRIBUTE_OVERLAP && config->attributes[i].value[0];
+        launch->is_cooperative |= id == ATTRIBUTE_COOPERATIVE && config->attributes[i].value[0];
         launch->records_event |= id == ATTRIBUTE_PROGRAMMATIC_EVENT || id == ATTRIBUTE_COMPLETION_EVENT;
     }
     return true;
@@ -62,6 +64,8 @@ bool launch_read(const struct call *call, size_t index, struct launch *launch) {
     launch->stream_handle = streams_argument(call);
     launch->details = (struct launch_details){0};
     launch->records_event = false;
+    launch->is_cooperative = form == FORM_COOPERATIVE;
+    launch->substitute.function = NULL;
     begin_work(&launch->work, form == FORM_GRAPH ? WORK_GRAPH : WORK_KERNEL);
     switch (form) {
     case FORM_LIST:
@@ -86,4 +90,20 @@ bool launch_read(const struct call *call, size_t index, struct launch *launch) {
         break;
     }
     return true;
+}
+
+NOINLINE int launch_substitute(struct call *call, struct launch *launch) {
+    enum launch_form form = call->hook->variant;
+    int arguments_at = form == FORM_CONFIG ? 2 : 9;
+    struct changed_args changed;
+    call_copy_args(call, &changed);
+    call_change_arg(&changed, form == FORM_CONFIG, (uintptr_t)launch->substitute.function);
+    call_change_arg(&changed, arguments_at, (uintptr_t)launch->substitute.arguments);
+    call_change_arg(&changed, arguments_at + 1, 0);
+    size_t log_length = driver_log_length();
+    int code = call_real_changed(call, &changed);
+    if (code == CODE_SUCCESS || api_code_is_sticky(code)) return code;
+    driver_log_rewind(log_length);
+    launch->substitute.function = NULL;
+    return call_real(call);
 }

@@ -54,7 +54,7 @@ static void measure(const struct launch *launch) {
 
 FLATTEN int launch_calls_submit(struct call *call, struct launch *launches, size_t count) {
     for (size_t i = 0; i < count; i++) begin(&launches[i]);
-    int code = call_real(call);
+    int code = UNLIKELY(count && launches->substitute.function) ? launch_substitute(call, launches) : call_real(call);
     for (size_t i = 0; i < count; i++) end(&launches[i], code);
 
     if (code == CODE_SUCCESS) {

@@ -18,8 +18,12 @@ enum notice_kind {
     NOTICE_NEW_STREAM,    /* stream, context: no other thread uses the record yet; under the lock */
     NOTICE_CONTEXT_ENDING, /* call, context, start: the call may be about to end it */
     NOTICE_CONTEXT_ENDED,  /* call, context: its allocations and streams are still known */
-    NOTICE_FINAL_SYNC,     /* the process is about to end or exec, and we have waited for its work */
-    NOTICE_QUICK_EXIT,     /* these three can come in a signal handler, and after vfork */
+    NOTICE_UNLOADING,      /* call, module: its handles are about to mean nothing */
+    NOTICE_UNLOADED,       /* call, module */
+    NOTICE_BLAMING, /* call, code: a fault or a stray write is about to be reported. After a fault, call no CUDA. It can
+                       come under a check's lock */
+    NOTICE_FINAL_SYNC, /* the process is about to end or exec, and we have waited for its work */
+    NOTICE_QUICK_EXIT, /* these three can come in a signal handler, and after vfork */
     NOTICE_EXEC,
     NOTICE_EXEC_FAILED,
     NOTICE_COUNT,
@@ -29,6 +33,7 @@ struct notice {
     const struct call *call;
     struct context *context;
     struct stream *stream;
+    const struct module_code *module;
     const struct api_function *function;
     const char *reason;
     int code;

@@ -40,12 +40,15 @@ struct bytes elf_file_section(const struct elf_file *file, uint64_t index) {
     return bytes_part(file->bytes, file->sections[index].sh_offset, file->sections[index].sh_size);
 }
 
-size_t elf_file_section_index(const struct elf_file *file, const char *name) {
-    if (!file->section_count) return 0;
+const char *elf_file_section_name(const struct elf_file *file, size_t index) {
     uint32_t names_index = file->header->e_shstrndx;
     struct bytes names = elf_file_section(file, names_index == SHN_XINDEX ? file->sections[0].sh_link : names_index);
+    return bytes_text(names, file->sections[index].sh_name);
+}
+
+size_t elf_file_section_index(const struct elf_file *file, const char *name) {
     for (size_t i = 0; i < file->section_count; i++) {
-        const char *own = bytes_text(names, file->sections[i].sh_name);
+        const char *own = elf_file_section_name(file, i);
         if (own && strcmp(own, name) == 0) return i;
     }
     return file->section_count;

@@ -23,6 +23,9 @@ struct elf_file {
 /* What is missing from the bytes, or reaches past their end, is null or has a count of 0. */
 struct elf_file elf_file_of(struct bytes bytes);
 
+/* Null if it has none. The index must be below section_count. */
+const char *elf_file_section_name(const struct elf_file *file, size_t index);
+
 /* section_count if there is none of this name. */
 size_t elf_file_section_index(const struct elf_file *file, const char *name);
 

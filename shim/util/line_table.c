@@ -68,25 +68,17 @@ bool line_table_take(struct bytes *from, const struct dwarf_sections *sections, 
     return version >= 2 && version <= 5 && table->line_range && header.start;
 }
 
-struct row {
-    uint64_t address, file, line;
-    uint64_t caller; /* the number of a row of its sequence, from 1 on; 0 if it is not inlined */
-    uint64_t name_at;
-    bool ends_sequence;
-};
-
-static const struct row FIRST_ROW = {.file = 1, .line = 1};
-
-static void run_extended(struct bytes *program, struct row *row) {
+static void run_extended(struct bytes *program, struct line_row *row) {
     struct bytes operands = take(program, take_leb128(program, false));
     uint64_t op = take_number(&operands, 1);
     row->ends_sequence = op == OP_END_SEQUENCE;
+    if (op == OP_SET_ADDRESS) row->address_at = operands.start;
     if (op == OP_SET_ADDRESS) row->address = take_number(&operands, min_u64(operands.size, sizeof row->address));
     if (op == OP_INLINED_CALL) row->caller = take_leb128(&operands, false);
     if (op == OP_INLINED_CALL || op == OP_SET_FUNCTION_NAME) row->name_at = take_leb128(&operands, false);
 }
 
-static void run_standard(const struct line_table *table, uint64_t op, struct bytes *program, struct row *row) {
+static void run_standard(const struct line_table *table, uint64_t op, struct bytes *program, struct line_row *row) {
     switch (op) {
     case OP_ADVANCE_PC:
         row->address += take_leb128(program, false) * table->instruction_size;
@@ -109,8 +101,7 @@ static void run_standard(const struct line_table *table, uint64_t op, struct byt
     }
 }
 
-/* False at the end of the program. */
-static bool next_row(const struct line_table *table, struct bytes *program, struct row *row) {
+bool line_table_next_row(const struct line_table *table, struct bytes *program, struct line_row *row) {
     while (program->size > 0) {
         uint64_t op = take_number(program, 1);
         if (op >= table->first_special) {
@@ -126,30 +117,30 @@ static bool next_row(const struct line_table *table, struct bytes *program, stru
     return false;
 }
 
-static struct row row_numbered(const struct line_table *table, struct bytes sequence, uint64_t number) {
-    struct row row = FIRST_ROW;
-    while (number-- > 0) next_row(table, &sequence, &row);
+static struct line_row row_numbered(const struct line_table *table, struct bytes sequence, uint64_t number) {
+    struct line_row row = LINE_FIRST_ROW;
+    while (number-- > 0) line_table_next_row(table, &sequence, &row);
     return row;
 }
 
 /* Returns the number of the row that covers the address, or 0, and where its sequence starts. */
 static uint64_t find_row(const struct line_table *table, uint64_t address, struct bytes *sequence) {
     struct bytes program = *sequence = table->program;
-    struct row row = FIRST_ROW;
+    struct line_row row = LINE_FIRST_ROW;
     bool is_discarded = false;
-    for (uint64_t number = 0, start = 0; next_row(table, &program, &row); start = row.address) {
+    for (uint64_t number = 0, start = 0; line_table_next_row(table, &program, &row); start = row.address) {
         if (number == 0) is_discarded = table->has_discarded_code && row.address == 0;
         if (number > 0 && !is_discarded && start <= address && address < row.address) return number;
         number++;
         if (!row.ends_sequence) continue;
         *sequence = program;
-        row = FIRST_ROW;
+        row = LINE_FIRST_ROW;
         number = 0;
     }
     return 0;
 }
 
-struct source_file line_table_file(const struct line_table *table, uint64_t number) {
+struct file_parts line_table_file_parts(const struct line_table *table, uint64_t number) {
     struct bytes files = table->files;
     struct bytes folders = table->folders;
     struct file_entry entry = {0};
@@ -161,15 +152,19 @@ struct source_file line_table_file(const struct line_table *table, uint64_t numb
         while (number-- > 0 && (entry = take_file(&files)).name) continue;
         while (entry.folder-- > 0 && (folder = take_text(&folders))) continue;
     }
-    bool is_in_folder = entry.name && entry.name[0] != '/' && folder;
-    return (struct source_file){is_in_folder ? scratch_printf("%s/%s", folder, entry.name) : entry.name, entry.size};
+    return (struct file_parts){entry.name && entry.name[0] != '/' ? folder : NULL, entry.name, entry.size};
+}
+
+struct source_file line_table_file(const struct line_table *table, uint64_t number) {
+    struct file_parts file = line_table_file_parts(table, number);
+    return (struct source_file){file.folder ? scratch_printf("%s/%s", file.folder, file.name) : file.name, file.size};
 }
 
 size_t line_table_lines(const struct line_table *table, uint64_t address, struct line *lines, size_t most) {
     struct bytes sequence;
     size_t count = 0;
     for (uint64_t number = find_row(table, address, &sequence); number && count < most;) {
-        struct row row = row_numbered(table, sequence, number);
+        struct line_row row = row_numbered(table, sequence, number);
         struct source_file file = line_table_file(table, row.file);
         if (!file.path || row.line == 0 || row.line > INT_MAX) break;
         const char *inlined = row.caller ? bytes_text(table->sections->texts, table->names_at + row.name_at) : NULL;

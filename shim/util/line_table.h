@@ -34,3 +34,25 @@ size_t line_table_lines(const struct line_table *table, uint64_t address, struct
 
 /* Its path is null if the table has no such file. */
 struct source_file line_table_file(const struct line_table *table, uint64_t number);
+
+/* The same without scratch memory. The folder is null where the name needs none. */
+struct file_parts {
+    const char *folder, *name;
+    uint64_t size;
+};
+
+struct file_parts line_table_file_parts(const struct line_table *table, uint64_t number);
+
+struct line_row {
+    uint64_t address, file, line;
+    const uint8_t *address_at; /* where the program last set it, which is what a relocation names */
+    uint64_t caller;           /* the number of a row of its sequence, from 1 on; 0 if it is not inlined */
+    uint64_t name_at;
+    bool ends_sequence;
+};
+
+/* Each sequence starts from this. */
+#define LINE_FIRST_ROW ((struct line_row){.file = 1, .line = 1})
+
+/* Runs the table's program up to its next row. False at its end. */
+bool line_table_next_row(const struct line_table *table, struct bytes *program, struct line_row *row);

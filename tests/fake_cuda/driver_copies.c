@@ -1,4 +1,5 @@
 /* The fake driver: copies and sets. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/copy_abi.h"
@@ -34,6 +35,22 @@ int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size, void *stream) 
         stream_of(stream),
         (struct operation){.code = move, .words = {(uintptr_t)bytes_of(to, size, false), (uintptr_t)source, size}});
     return bytes_of(to, size, true) ? 0 : gpu_wait(place, true);
+}
+
+static int move_and_free(const uint64_t *words) {
+    move(words);
+    free((void *)words[1]);
+    return 0;
+}
+
+/* It takes a copy of the bytes at once. */
+int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size, void *stream) {
+    if (fake_state() || !bytes_of(to, size, true)) return fake_state() ?: 1;
+    void *copied = memcpy(malloc(size), from, size);
+    gpu_queue(stream_of(stream),
+              (struct operation){.code = move_and_free,
+                                 .words = {(uintptr_t)bytes_of(to, size, true), (uintptr_t)copied, size}});
+    return 0;
 }
 
 int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, void *stream) {

@@ -33,6 +33,14 @@ static struct node *add_node(struct graph *graph, void *const *after, size_t cou
     return node;
 }
 
+static struct kernel_node copy_of(const struct kernel_node *params) {
+    struct kernel_node copy = *params;
+    void **arguments = module_copy_arguments(params->function, params->arguments, params->extra);
+    if (arguments) copy.arguments = arguments;
+    if (arguments) copy.extra = NULL;
+    return copy;
+}
+
 int cuGraphCreate(void **graph, unsigned flags) {
     *graph = calloc(1, sizeof(struct graph));
     return 0;
@@ -40,12 +48,12 @@ int cuGraphCreate(void **graph, unsigned flags) {
 
 int cuGraphAddKernelNode_v2(void **node, void *graph, void *const *after, size_t count,
                             const struct kernel_node *params) {
-    *node = add_node(graph, after, count, (struct node){.type = NODE_KERNEL, .kernel = *params});
+    *node = add_node(graph, after, count, (struct node){.type = NODE_KERNEL, .kernel = copy_of(params)});
     return 0;
 }
 
 int cuGraphKernelNodeSetParams_v2(void *node, const struct kernel_node *params) {
-    ((struct node *)node)->kernel = *params;
+    ((struct node *)node)->kernel = copy_of(params);
     return 0;
 }
 
@@ -68,7 +76,9 @@ int cuGraphDestroyNode(struct node *node) {
 
 void graph_capture(struct stream *stream, const struct kernel_node *params) {
     struct graph *graph = stream->graph;
-    cuGraphAddKernelNode_v2(&graph->last, graph, &graph->last, graph->last != NULL, params);
+    struct kernel_node kept = *params;
+    if (!((const struct fake_kernel *)params->function)->function) kept.arguments = kept.extra = NULL;
+    cuGraphAddKernelNode_v2(&graph->last, graph, &graph->last, graph->last != NULL, &kept);
 }
 
 int cuStreamBeginCapture_v2(void *stream, int mode) {
@@ -118,8 +128,8 @@ int cuGraphNodeGetType(const struct node *node, int *type) {
     return 0;
 }
 
-int cuGraphKernelNodeGetParams_v2(const struct node *node, struct kernel_node *params) {
-    *params = node->kernel;
+int cuGraphKernelNodeGetParams_v2(const void *node, struct kernel_node *params) {
+    *params = ((const struct node *)node)->kernel;
     return 0;
 }
 
@@ -143,7 +153,7 @@ int cuGraphExecUpdate_v2(void *executable, void *graph, struct graph_update_resu
 }
 
 int cuGraphExecKernelNodeSetParams_v2(void *executable, void *node, const struct kernel_node *params) {
-    ((struct graph *)executable)->nodes[index_of(node)].kernel = *params;
+    ((struct graph *)executable)->nodes[index_of(node)].kernel = copy_of(params);
     return 0;
 }
 
@@ -155,9 +165,11 @@ int cuGraphExecDestroy(void *executable) {
 static struct operation operation_of(const struct node *node) {
     const struct fake_kernel *kernel = node->kernel.function;
     if (!kernel) return (struct operation){.word = (void *)node->write.address, .value = node->write.value};
-    return (struct operation){.fault = kernel->fault,
-                              .dump = dumps_prepare(kernel, node->kernel.shape, NULL),
-                              .waits_for = kernel->waits_for};
+    struct operation operation = {.fault = kernel->fault,
+                                  .dump = dumps_prepare(kernel, node->kernel.shape, NULL),
+                                  .waits_for = kernel->waits_for};
+    module_prepare(&operation, kernel, node->kernel.shape, node->kernel.arguments);
+    return operation;
 }
 
 int cuGraphLaunch(void *executable, void *stream) {

@@ -52,6 +52,7 @@ static int dynamic_shared_most(const struct fake_kernel *kernel) {
 int cuFuncGetAttribute(int *value, int attribute, const struct fake_kernel *kernel) {
     if (attribute == KERNEL_THREADS_MAX) *value = kernel->launch_bounds ?: threads_for_registers(kernel);
     if (attribute == KERNEL_STATIC_SHARED) *value = kernel->static_shared;
+    if (attribute == KERNEL_PTX_TARGET || attribute == KERNEL_BINARY_TARGET) *value = module_target(kernel);
     if (attribute == KERNEL_LOCAL) *value = kernel->local;
     if (attribute == KERNEL_REGISTERS) *value = kernel->registers ?: 8;
     if (attribute == KERNEL_DYNAMIC_SHARED_MAX) *value = dynamic_shared_most(kernel);

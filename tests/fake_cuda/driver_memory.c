@@ -257,3 +257,9 @@ char *bytes_of(const void *pointer, size_t size, bool must_be_known) {
 }
 
 bool memory_is_on_gpu(const void *pointer) { return block_at(pointer) && block_at(pointer)->kind & ON_GPU; }
+
+/* The rest of a page of host memory can be reached too. */
+unsigned char *memory_for_kernel(uintptr_t address) {
+    if (address - (uintptr_t)addresses < ADDRESSES) return fake_byte_at(address);
+    return block_at((void *)address) || block_at((void *)(address & -PAGE)) ? (unsigned char *)address : NULL;
+}

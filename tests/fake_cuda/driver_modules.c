@@ -1,52 +1,165 @@
-/* The fake driver: cudacheck's own module, whose kernels do here in C what shim/checks/memory/kernels.ptx does. */
+/* The fake driver: modules and libraries with PTX, and its linker. */
+#include <elf.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "checks/memory/kernel_abi.h"
-#include "fake_gpu.h"
+#include "interpreter.h"
+#include "ptx/image.h"
+#include "ptx/parse.h"
 
-static int fill(const uint64_t *words) {
-    const struct cancel_flag *cancelled = (const void *)words[0];
-    const struct fill *fills = (const void *)&words[1];
-    for (const struct fill *each = fills; each < fills + FILLS_AT_ONCE && !(cancelled && cancelled->is_set); each++) {
-        for (uint64_t at = each->span.start; at < each->span.end; at++) {
-            if (!fake_byte_at(at)) return 700;
-            bool is_padding = each->pitch && (at / 4 * 4 - each->span.start) % each->pitch >= each->width;
-            *fake_byte_at(at) = is_padding ? 0 : pattern_byte(each->pattern, at);
-        }
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic int compiled;
+
+int fake_modules_compiled(void) { return compiled; }
+
+const struct ptx_function *module_function(struct fake_module *module, const struct ptx_symbol *symbol) {
+    return arena_map_get(&module->functions, symbol->spelling, strlen(symbol->spelling));
+}
+
+/* It starts as zeroes. */
+uint64_t module_address(struct fake_module *module, const struct ptx_variable *variable) {
+    pthread_mutex_lock(&mutex);
+    void *address = arena_map_get(&module->addresses, variable->spelling, strlen(variable->spelling));
+    if (!address && cuMemAlloc_v2(&address, variable->size) == 0)
+        arena_map_put(&module->arena, &module->addresses, variable->spelling, address);
+    pthread_mutex_unlock(&mutex);
+    return (uintptr_t)address;
+}
+
+static void read_image(struct bytes image, bool is_linked, void *data) {
+    struct fake_module *module = data;
+    static const unsigned targets[] = {90, 80, 75, 52};
+    size_t known = module->ptx.unit_count;
+    for (size_t i = 0; i < COUNT_OF(targets) && module->ptx.unit_count == known && !(is_linked && known); i++)
+        image_read(&module->ptx, image, (struct image_choice){targets[i], targets[i]});
+}
+
+struct loading {
+    struct fake_module *module;
+    const void *image;
+};
+
+static void read_module(void *data) {
+    const struct loading *loading = data;
+    struct fake_module *module = loading->module;
+    image_each(loading->image, read_image, module);
+    for (size_t i = 0; i < module->ptx.unit_count; i++) {
+        const struct ptx_unit *unit = module->ptx.units[i];
+        module->target = (unsigned)strtoul(unit->target + strlen("sm_"), NULL, 10);
+        for (size_t k = 0; k < unit->function_count; k++)
+            arena_map_put(&module->arena, &module->functions, unit->functions[k]->spelling,
+                          ptx_parse(&module->arena, &module->ptx, unit->functions[k]));
     }
+}
+
+/* What its linker makes is a cubin in name alone. */
+static struct linked {
+    unsigned char header[sizeof(Elf64_Ehdr)];
+    const char *text;
+} linked = {"\177ELF\2"};
+
+int cuLibraryLoadData(void **library, const void *image, void *options, void *values, unsigned count, void *more,
+                      void *more_values, unsigned more_count) {
+    struct fake_module *module = *library = calloc(1, sizeof *module);
+    struct loading loading = {module, memcmp(image, linked.header, 5) == 0 && linked.text ? linked.text : image};
+    return fake_state() ?: ptx_module_try(&module->ptx, &module->arena, read_module, &loading) ? 218 : 0;
+}
+
+/* As the real one, it waits for all work in the context. */
+int cuModuleLoadDataEx(void **module, const void *image, unsigned count, const int *options, void **values) {
+    bool is_twin = strstr(image, "cudacheck_module");
+    if (is_twin && getenv("FAKE_REFUSES_TWINS")) return (int)strtol(getenv("FAKE_REFUSES_TWINS"), NULL, 10);
+    compiled += is_twin;
+    return cuCtxSynchronize() ?: cuLibraryLoadData(module, image, NULL, NULL, 0, NULL, NULL, 0);
+}
+
+int cuModuleLoadData(void **module, const void *image) {
+    *module = NULL;
+    if (strstr(image, "cudacheck_scan")) return fake_state() ?: getenv("FAKE_REFUSES_PTX") ? 221 : 0;
+    return cuModuleLoadDataEx(module, image, 0, NULL, NULL);
+}
+
+int cuLinkCreate_v2(unsigned count, void *options, void *values, void **state) {
+    return *state = &linked, fake_state();
+}
+
+int cuLinkAddData_v2(void *state, int type, void *data, size_t size, const char *name, unsigned count, void *options,
+                     void *values) {
+    linked.text = strndup(data, size);
     return 0;
 }
 
-static int scan(const uint64_t *words) {
-    const uint64_t *slots = (const void *)words[1];
-    const struct pattern *patterns = (const void *)&words[5];
-    for (size_t i = 0; i < words[3]; i++) {
-        struct span span = slot_span(slot_tag(slots[i]) == words[4] ? slots[i] : 0);
-        struct pattern pattern = patterns[slot_kind(slots[i])];
-        uint32_t first = UINT16_MAX;
-        uint32_t end = 0;
-        for (uint64_t at = span.start; at < span.end; at++) {
-            unsigned char *byte = fake_byte_at(at);
-            if (!byte) return 700;
-            if (*byte == pattern_byte(pattern, at)) continue;
-            *byte = pattern_byte(pattern, at);
-            if (!end) first = at - span.start;
-            end = at - span.start + 1;
-        }
-        if (end) ((uint32_t *)words[2])[i] = first | end << 16;
-        if (end) *(uint32_t *)words[0] = 1;
-    }
+int cuLinkComplete(void *state, void **cubin, size_t *size) {
+    Elf64_Ehdr *header = *cubin = &linked;
+    header->e_phoff = *size = sizeof linked.header;
     return 0;
 }
 
-int cuModuleLoadData(void **module, const void *image) { return fake_state() ?: getenv("FAKE_REFUSES_PTX") ? 221 : 0; }
+int cuLinkDestroy(void *state) { return 0; }
+
+/* A kernel without PTX does nothing. With FAKE_REFUSES_TWIN_LAUNCHES, no launch of a twin succeeds. */
+int cuLibraryGetKernel(const struct fake_kernel **found, void *library, const char *name) {
+    struct fake_module *module = library;
+    const struct ptx_symbol *symbol = ptx_module_kernel(&module->ptx, name);
+    struct fake_kernel *kernel = calloc(1, sizeof *kernel);
+    *kernel = (struct fake_kernel){strdup(name), .module = module,
+                                   .function = symbol ? module_function(module, symbol) : NULL};
+    if (symbol && strstr(symbol->unit->text, "cudacheck_module") && getenv("FAKE_REFUSES_TWIN_LAUNCHES"))
+        kernel->refusal = 701;
+    *found = kernel;
+    return 0;
+}
 
 int cuModuleGetFunction(const struct fake_kernel **kernel, void *module, const char *name) {
-    static const struct fake_kernel kernels[] = {
-        {"cudacheck_fill", .parameter_sizes = {8, FILLS_AT_ONCE * sizeof(struct fill)}, .code = fill},
-        {"cudacheck_scan", .parameter_sizes = {8, 8, 8, 4, 4, SLOT_KINDS * sizeof(struct pattern)}, .code = scan},
-    };
-    *kernel = &kernels[strcmp(name, kernels[0].symbol) != 0];
+    if (module) return fake_state() ?: cuLibraryGetKernel(kernel, module, name);
+    *kernel = scanner_kernel(name);
     return fake_state();
+}
+
+int cuFuncGetModule(void **module, const struct fake_kernel *kernel) { return (*module = kernel->module) ? 0 : 400; }
+
+int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, void *handle, const char *name) {
+    struct fake_module *module = handle;
+    for (size_t i = 0; i < module->ptx.unit_count; i++) {
+        const struct ptx_symbol *symbol = ptx_module_find(&module->ptx, module->ptx.units[i], name, strlen(name));
+        if (!symbol || !symbol->variable) continue;
+        *address = module_address(module, symbol->variable);
+        if (size) *size = symbol->variable->size;
+        return 0;
+    }
+    return 500;
+}
+
+int module_target(const struct fake_kernel *kernel) { return kernel->module ? (int)kernel->module->target : 90; }
+
+bool module_parameter(const struct fake_kernel *kernel, size_t index, size_t *offset, size_t *size) {
+    *offset = *size = 0;
+    for (size_t i = 0; i <= index && i < kernel->function->parameter_count; i++) {
+        *offset = rounded_up(*offset + *size, kernel->function->parameters[i]->alignment);
+        *size = kernel->function->parameters[i]->size;
+    }
+    return index < kernel->function->parameter_count;
+}
+
+void **module_copy_arguments(const struct fake_kernel *kernel, void *const *arguments, void *const *extra) {
+    if (!kernel || !kernel->function) return NULL;
+    void **copy = calloc(kernel->function->parameter_count + 1, sizeof *copy);
+    for (size_t i = 0, offset, size; module_parameter(kernel, i, &offset, &size); i++)
+        copy[i] = memcpy(malloc(size), arguments ? arguments[i] : (char *)extra[1] + offset, size);
+    return copy;
+}
+
+static int run_ptx(const uint64_t *words) {
+    const struct fake_kernel *kernel = (const void *)words[0];
+    return interpret(kernel->module, kernel->function, *(const struct launch_shape *)&words[2],
+                     (void *const *)words[1]);
+}
+
+void module_prepare(struct operation *operation, const struct fake_kernel *kernel, struct launch_shape shape,
+                    void **arguments) {
+    if (!kernel->function) return;
+    operation->code = run_ptx;
+    operation->words[0] = (uintptr_t)kernel;
+    operation->words[1] = (uintptr_t)arguments;
+    memcpy(&operation->words[2], &shape, sizeof shape);
 }

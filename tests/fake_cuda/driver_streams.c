@@ -139,7 +139,7 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
     if (refusal) return refusal;
     if (stream->capture == INVALIDATED) return 901;
     if (stream->capture) {
-        graph_capture(stream, &(struct kernel_node){.function = (void *)kernel, .shape = shape});
+        graph_capture(stream, &(struct kernel_node){(void *)kernel, shape, args, extra});
         return 0;
     }
     const struct fake_kernel *fake = kernel;
@@ -157,6 +157,7 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
     for (size_t i = 0, at = 0; fake->code && fake->parameter_sizes[i]; at += (fake->parameter_sizes[i++] + 7) / 8) {
         memcpy(&operation.words[at], args[i], fake->parameter_sizes[i]);
     }
+    module_prepare(&operation, fake, shape, module_copy_arguments(fake, args, extra));
     struct place place = gpu_queue(stream, operation);
     return getenv("CUDA_LAUNCH_BLOCKING") ? gpu_wait(place, true) : 0;
 }
@@ -207,6 +208,7 @@ int cuKernelGetName(const char **name, const struct fake_kernel *kernel) {
 }
 
 int cuKernelGetParamInfo(const struct fake_kernel *kernel, size_t index, size_t *offset, size_t *size) {
+    if (kernel->function) return module_parameter(kernel, index, offset, size) ? fake_state() : 1;
     if (index >= sizeof kernel->parameter_sizes || !kernel->parameter_sizes[index]) return 1;
     *offset = 32 * index;
     *size = kernel->parameter_sizes[index];

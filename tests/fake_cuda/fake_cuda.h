@@ -1,5 +1,5 @@
-/* A stand-in for CUDA that needs no GPU. Kernels are host functions, or do nothing. Where it fails, it gives the code
- * that the real one gave on an H100 with CUDA 13.0, or for two GPUs the one that NVIDIA documents. */
+/* A stand-in for CUDA that needs no GPU. Kernels are host functions or PTX, or do nothing. Where it fails, it gives the
+ * code that the real one gave on an H100 with CUDA 13.0, or for two GPUs the one that NVIDIA documents. */
 #pragma once
 
 #include <stddef.h>
@@ -20,6 +20,8 @@ struct fake_kernel {
     int (*code)(const uint64_t *words); /* gets its arguments, each rounded up to words, and returns its fault or 0 */
     int launches_kernels;
     int local; /* bytes for each thread */
+    struct fake_module *module;
+    const struct ptx_function *function; /* which the driver interprets */
 };
 
 struct ipc_handle {
@@ -103,6 +105,7 @@ int cuGraphExecKernelNodeSetParams_v2(void *executable, void *node, const struct
 int cuGraphExecUpdate_v2(void *executable, void *graph, struct graph_update_result *result);
 int cuGraphGetNodes(void *graph, void **nodes, size_t *count);
 int cuGraphInstantiateWithFlags(void **executable, void *graph, uint64_t flags);
+int cuGraphKernelNodeGetParams_v2(const void *node, struct kernel_node *params);
 int cuGraphKernelNodeSetParams_v2(void *node, const struct kernel_node *params);
 int cuGraphLaunch(void *executable, void *stream);
 int cuGreenCtxCreate(void **green, void *resources, int device, unsigned flags);
@@ -116,6 +119,14 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
                    unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **args, void **extra);
 int cuLaunchKernelEx(const struct launch_config *config, const void *kernel, void **args, void **extra);
 int cuLaunchHostFunc(void *stream, void (*function)(void *), void *flag);
+int cuLibraryGetKernel(const struct fake_kernel **kernel, void *library, const char *name);
+int cuLibraryLoadData(void **library, const void *image, void *options, void *values, unsigned count, void *more,
+                      void *more_values, unsigned more_count);
+int cuLinkAddData_v2(void *state, int type, void *data, size_t size, const char *name, unsigned count, void *options,
+                     void *values);
+int cuLinkComplete(void *state, void **cubin, size_t *size);
+int cuLinkCreate_v2(unsigned count, void *options, void *values, void **state);
+int cuLinkDestroy(void *state);
 int cuMemAddressReserve(void **pointer, size_t size, size_t alignment, void *wanted, uint64_t flags);
 int cuMemAllocAsync(void **pointer, size_t size, void *stream);
 int cuMemAllocManaged(void **pointer, size_t size, unsigned flags);
@@ -143,6 +154,9 @@ int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
 int cuMemsetD32_v2(void *pointer, unsigned value, size_t count);
 int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream); /* of null, it faults */
 int cuMemsetD8_v2(void *pointer, unsigned char value, size_t size);
+int cuModuleGetFunction(const struct fake_kernel **kernel, void *module, const char *name);
+int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, void *module, const char *name);
+int cuModuleLoadData(void **module, const void *image);
 int cuModuleUnload(void *module);
 int cuPointerGetAttributes(unsigned count, const int *attributes, void **values, const void *pointer);
 int cuPointerSetAttribute(const void *value, int attribute, const void *pointer);
@@ -162,6 +176,9 @@ void fake_gpu_step(int count);
 /* For a kernel: where the byte at this address lies, or null if touching it faults. */
 unsigned char *fake_byte_at(uintptr_t address);
 
+/* How many modules with checks were loaded. */
+int fake_modules_compiled(void);
+
 /* Whether that GPU was given access to the mapping. */
 int fake_can_access(int device, const void *pointer);
 
@@ -176,3 +193,6 @@ int fake_marks_written(void);
 
 /* Within the fake runtime: the kernel that nvcc registered for a host function, else the argument itself. */
 const void *fake_kernel_for(const void *host_function);
+
+/* Within the fake runtime: loads a fat binary unless `*library` is set, and finds a kernel or a variable in it. */
+const void *fake_find_in(void **library, const void *binary, const char *symbol, int is_variable);

@@ -110,3 +110,15 @@ struct slot_use progress_add_graph(void *chain);
 
 /* Adds a launch to the graph that the stream is capturing. */
 void graph_capture(struct stream *stream, const struct kernel_node *params);
+
+/* Where a kernel finds the byte at this address, or null if that faults. */
+unsigned char *memory_for_kernel(uintptr_t address);
+
+const struct fake_kernel *scanner_kernel(const char *name);
+
+/* For kernels with PTX. The third returns null for any other, and the last then does nothing. */
+int module_target(const struct fake_kernel *kernel);
+bool module_parameter(const struct fake_kernel *kernel, size_t index, size_t *offset, size_t *size);
+void **module_copy_arguments(const struct fake_kernel *kernel, void *const *arguments, void *const *extra);
+void module_prepare(struct operation *operation, const struct fake_kernel *kernel, struct launch_shape shape,
+                    void **arguments);

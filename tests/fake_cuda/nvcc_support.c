@@ -1,13 +1,23 @@
 /* What code from nvcc needs of the fake runtime, so that samples link against it. */
+#include <stdlib.h>
+
 #include "fake_cuda.h"
 
-enum { KERNELS_MAX = 32 };
+enum { SYMBOLS_MAX = 256 };
 
-static struct {
-    const void *host_function;
-    struct fake_kernel kernel;
-} kernels[KERNELS_MAX];
-static size_t kernel_count;
+struct binary {
+    const void *image;
+    void *library;
+};
+
+static struct symbol {
+    const void *on_host;
+    struct binary *binary;
+    const char *name;
+    int is_variable;
+    const void *found;
+} symbols[SYMBOLS_MAX];
+static size_t symbol_count;
 
 static _Thread_local struct configuration {
     struct dim3 grid, block;
@@ -15,21 +25,38 @@ static _Thread_local struct configuration {
     void *stream;
 } pushed;
 
-void *__cudaRegisterFatBinary(void *binary) { return binary; }
+void *__cudaRegisterFatBinary(void *image) {
+    struct binary *binary = calloc(1, sizeof *binary);
+    binary->image = image;
+    return binary;
+}
+
 void __cudaRegisterFatBinaryEnd(void *handle) {}
 void __cudaUnregisterFatBinary(void *handle) {}
 char __cudaInitModule(void *handle) { return 1; }
 
 void __cudaRegisterFunction(void *handle, const void *host_function, char *device_function, const char *symbol) {
-    kernels[kernel_count].host_function = host_function;
-    kernels[kernel_count++].kernel.symbol = symbol;
+    symbols[symbol_count++] = (struct symbol){host_function, handle, symbol};
+}
+
+void __cudaRegisterVar(void *handle, const void *host_variable, char *device_variable, const char *symbol) {
+    symbols[symbol_count++] = (struct symbol){host_variable, handle, symbol, .is_variable = 1};
 }
 
 const void *fake_kernel_for(const void *host_function) {
-    for (size_t i = 0; i < kernel_count; i++) {
-        if (kernels[i].host_function == host_function) return &kernels[i].kernel;
+    for (struct symbol *symbol = symbols; symbol < symbols + symbol_count; symbol++) {
+        if (symbol->on_host != host_function) continue;
+        if (!symbol->found)
+            symbol->found =
+                fake_find_in(&symbol->binary->library, symbol->binary->image, symbol->name, symbol->is_variable);
+        return symbol->found;
     }
     return host_function;
+}
+
+int cudaGetSymbolAddress(const void **address, const void *host_variable) {
+    *address = fake_kernel_for(host_variable);
+    return 0;
 }
 
 int __cudaGetKernel(const void **kernel, const void *host_function) {

@@ -17,6 +17,9 @@
     X(cuGraphLaunch, cuGraphLaunch)                             \
     X(cuInit, cuInit)                                           \
     X(cuLaunchKernel, cuLaunchKernel)                           \
+    X(cuLibraryGetKernel, cuLibraryGetKernel)                   \
+    X(cuLibraryLoadData, cuLibraryLoadData)                     \
+    X(cuModuleGetGlobal, cuModuleGetGlobal_v2)                  \
     X(cuMemAlloc, cuMemAlloc_v2)                                \
     X(cuMemFree, cuMemFree_v2)                                  \
     X(cuMemcpyDtoD, cuMemcpyDtoD_v2)                            \
@@ -62,6 +65,16 @@ static int keep(int code) {
 }
 
 #define CALL(name, ...) keep(prepare() ?: driver.name(__VA_ARGS__))
+
+const void *fake_find_in(void **library, const void *binary, const char *symbol, int is_variable) {
+    const struct fake_kernel *kernel = NULL;
+    uint64_t address = 0;
+    if (prepare() || (!*library && driver.cuLibraryLoadData(library, binary, NULL, NULL, 0, NULL, NULL, 0)))
+        return NULL;
+    if (is_variable) driver.cuModuleGetGlobal(&address, NULL, *library, symbol);
+    if (!is_variable) driver.cuLibraryGetKernel(&kernel, *library, symbol);
+    return is_variable ? (const void *)address : kernel;
+}
 
 int cudaGetLastError(void) {
     int code = last_error;

@@ -16,6 +16,7 @@
 #include "process/lock.h"
 #include "process/options.h"
 #include "report/lifetime.h"
+#include "state/notices.h"
 #include "util/scratch.h"
 
 enum { LOCK_SECONDS = 10, FIRST_CODE = CODE_ILLEGAL_ADDRESS, CODES = 22 };
@@ -59,6 +60,7 @@ static void end_process(void) {
     static struct ending ending;
     ending.why_no_path = dump_config_find_dump(ending.path);
     for (int i = 0; i < CODES; i++) DRIVER(cuGetErrorString, FIRST_CODE + i, &ending.texts[i]);
+    notices_send(NOTICE_BLAMING, &(struct notice){.code = CODE_ILLEGAL_ADDRESS});
     if (lock_acquire_within(LOCK_SECONDS)) {
         lock_run(report, &ending);
         lock_release();

@@ -6,6 +6,7 @@
 #include "checks/fault/dump_suspects.h"
 #include "checks/fault/fault_causes.h"
 #include "checks/fault/fault_hint.h"
+#include "diagnose/diagnosers.h"
 #include "diagnose/failure.h"
 #include "process/coverage.h"
 #include "process/dump_variables.h"
@@ -13,6 +14,7 @@
 #include "process/options.h"
 #include "report/findings.h"
 #include "stack/names.h"
+#include "state/notices.h"
 #include "state/poll.h"
 #include "state/sticky.h"
 #include "util/hash.h"
@@ -88,6 +90,7 @@ static void add_finding(struct fault *fault, const struct dump *dump) {
     finding.occasion = fault->occasion;
     finding.certain = !doubt && suspects_are_one(&suspects);
     blame(&finding, &suspects, dump);
+    if (diagnosers_know_fault(&suspects, &finding)) return;
 
     const char *kernel = finding.launch_count ? finding.launches[0].kernel : NULL;
     const char *symbol = dump_kernel(dump);
@@ -101,7 +104,7 @@ static void add_finding(struct fault *fault, const struct dump *dump) {
                             : scratch_printf("the driver aborted the program, most likely as %s faulted", culprit);
     struct explanation explanation = {0};
     fault_explain(&finding, &suspects, &explanation);
-    finding.hint = fault_hint(&finding, doubt, symbol);
+    finding.hint = fault_hint(&finding, doubt, symbol, kernel && suspects.items[0].work.kernel->has_ptx);
     findings_add(&finding, hash_number(HASH_START, number));
 }
 
@@ -118,6 +121,7 @@ bool fault_report(const struct call *call, const char *occasion, int code) {
         driver_abort_give_way(false);
         return false;
     }
+    notices_send(NOTICE_BLAMING, &(struct notice){.call = call, .code = code});
     if (call) failure_capture(&fault.failure);
     failure_ask_cuda(&fault.failure);
     if (dump_config_is_on) {

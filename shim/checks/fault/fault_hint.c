@@ -37,13 +37,19 @@ static const char *how_to_settle(const struct finding *finding) {
                                     : "to name the launch, " RUN_IN_SYNC_MODE;
 }
 
-const char *fault_hint(const struct finding *finding, const char *doubt, const char *symbol) {
+const char *fault_hint(const struct finding *finding, const char *doubt, const char *symbol, bool has_ptx) {
     if (api_code_outside_cause(finding->error.code)) return doubt;
-    const char *steps[] = {finding->hint, doubt, how_to_settle(finding),
-                           dump_config_is_on ? next_step_sanitizer(finding, symbol) : next_step_dump(finding)};
+    int code = finding->error.code;
+    bool memcheck_helps = has_ptx && !settings_check(CHECK_MEMCHECK) &&
+                          (code == CODE_ILLEGAL_ADDRESS || code == CODE_WRONG_ADDRESS_SPACE);
+    const char *next = memcheck_helps       ? next_step_memcheck()
+                       : dump_config_is_on  ? next_step_sanitizer(finding, symbol)
+                       : finding->access.op ? NULL
+                                            : next_step_dump(finding);
+    const char *steps[] = {finding->hint, doubt, how_to_settle(finding), next};
     struct text hint = {0};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         if (steps[i]) text_add(&hint, "%s%s", hint.length ? "; " : "", steps[i]);
     }
-    return text_chars(&hint);
+    return hint.chars;
 }

@@ -69,4 +69,5 @@ static bool explain_guard(const struct faulted_launch *launch, struct explanatio
 
 static bool holds(uintptr_t address) { return padded_find(address, &(struct padded_view){0}); }
 
-const struct diagnoser memory_diagnoser = {holds, explain_failure, explain_guard};
+const struct diagnoser memory_diagnoser = {
+    .holds = holds, .explain_call = explain_failure, .explain_fault = explain_guard};

@@ -2,6 +2,7 @@
 
 #include "blame/blame.h"
 #include "checks/memory/corruption.h"
+#include "diagnose/diagnosers.h"
 #include "diagnose/explanation.h"
 #include "diagnose/failure.h"
 #include "process/coverage.h"
@@ -9,6 +10,7 @@
 #include "process/settings.h"
 #include "report/findings.h"
 #include "stack/names.h"
+#include "state/notices.h"
 #include "util/hash.h"
 #include "util/scratch.h"
 
@@ -133,7 +135,7 @@ static void add_finding(void *data) {
     const struct reading *loser = reading == &usual ? &other : &usual;
     struct site noticed = {&report->failure.stack, report->failure.python};
     uint64_t key = key_of(reading, noticed);
-    if (findings_repeat(key)) return;
+    if (diagnosers_know_write(&reading->suspects) || findings_repeat(key)) return;
 
     const struct suspects *suspects = &reading->suspects;
     enum part part = reading->source->part;
@@ -163,6 +165,7 @@ static void add_finding(void *data) {
 static void report_damage(struct padded **damaged, size_t count, void *data) {
     struct call *call = data;
     struct report report = {.failure.call = call};
+    notices_send(NOTICE_BLAMING, &(struct notice){.call = call});
     if (call) failure_capture(&report.failure);
     struct corruptions corruptions = corruptions_in(damaged, count);
     struct corruption corruption;

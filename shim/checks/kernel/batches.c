@@ -1,0 +1,214 @@
+#include "checks/kernel/batches.h"
+
+#include <stdlib.h>
+
+#include "checks/kernel/object_table.h"
+#include "checks/kernel/objects.h"
+#include "checks/kernel/quiet.h"
+#include "util/map.h"
+
+/* A node's number changes in the bits above these when its claims are to be made anew. */
+enum { NODE_BITS = 24, NODE_MASK = (1 << NODE_BITS) - 1 };
+
+enum { RETIRED_KEPT = 64 };
+
+struct executable {
+    struct executable *next, **link;
+    void *handle;
+    struct batch *batches;
+};
+
+STATIC_MUTEX(mutex, RANK_CHECK_CALL);
+static struct executable *executables;
+static struct map by_handle;
+static struct batch *retired[RETIRED_KEPT]; /* their last launches can still report */
+static size_t retired_count;
+static uint32_t next_number;
+
+void batches_free(struct batch *batch) {
+    if (!batch) return;
+    device_give_back(batch->device, batch->memory);
+    for (size_t i = 0; i < batch->count; i++) free(batch->nodes[i].values);
+    free(batch->nodes);
+    free(batch->blocks);
+    free(batch);
+}
+
+static void retire(struct batch *batch) {
+    struct batch **place = &retired[retired_count++ % RETIRED_KEPT];
+    batches_free(*place);
+    *place = batch;
+    device_give_back(batch->device, batch->memory);
+    batch->memory = NULL;
+}
+
+static void replace_nodes(struct executable *executable, void *outermost) {
+    for (struct batch **link = &executable->batches, *batch; (batch = *link);) {
+        bool is_in_use = false;
+        for (struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
+            node->is_replaced |= !outermost || node->outermost == outermost;
+            is_in_use |= !node->is_replaced;
+        }
+        if (is_in_use) {
+            link = &batch->next;
+            continue;
+        }
+        *link = batch->next;
+        retire(batch);
+    }
+}
+
+static struct executable *add(void *handle) {
+    struct executable *executable = malloc(sizeof *executable);
+    if (!executable || !map_put(&by_handle, (uintptr_t)handle, executable)) {
+        free(executable);
+        return NULL;
+    }
+    *executable = (struct executable){executables, &executables, handle, NULL};
+    if (executables) executables->link = &executable->next;
+    return executables = executable;
+}
+
+static void discard(struct executable *executable) {
+    replace_nodes(executable, NULL);
+    map_take(&by_handle, (uintptr_t)executable->handle);
+    *executable->link = executable->next;
+    if (executable->next) executable->next->link = executable->link;
+    free(executable);
+}
+
+void batches_install(void *handle, struct batch *batch, void *outermost) {
+    mutex_lock(&mutex);
+    struct executable *executable = map_get(&by_handle, (uintptr_t)handle);
+    if (executable) replace_nodes(executable, outermost);
+    if (batch && (executable || (executable = add(handle)))) {
+        batch->first_number = next_number;
+        batch->is_stale = true;
+        next_number += (uint32_t)batch->count;
+        batch->next = executable->batches;
+        executable->batches = batch;
+    }
+    if (executable && !executable->batches) discard(executable);
+    mutex_unlock(&mutex);
+}
+
+/* Returns whether any block has changed. */
+static bool fill_blocks(struct batch *batch) {
+    static struct bounds bounds[ROOTS_MAX];
+    bool has_changed = false;
+    for (struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
+        if (node->unchecked) continue;
+        struct launch_block *block = (struct launch_block *)(batch->blocks + node->offset);
+        node->launch.guesses =
+            checked_launch_bounds(node->values, node->root_count, batch->device->context->gpu, bounds);
+        has_changed |= memcmp(block->bounds, bounds, node->root_count * sizeof *bounds) != 0;
+        memcpy(block->bounds, bounds, node->root_count * sizeof *bounds);
+    }
+    return has_changed;
+}
+
+static void write_blocks(struct batch *batch, void *stream) {
+    batch->generation++;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->nodes[i].unchecked) continue;
+        struct launch_block *block = (struct launch_block *)(batch->blocks + batch->nodes[i].offset);
+        block->launch =
+            NUMBER_OF_NODE | batch->generation << NODE_BITS | ((batch->first_number + (uint32_t)i) & NODE_MASK);
+        block->table = batch->table;
+    }
+    batch->is_stale = !device_write(stream, batch->memory->address, batch->blocks, batch->size);
+}
+
+static void prepare(struct batch *batch, const struct launch *launch) {
+    bool uses_table = false;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->nodes[i].unchecked) object_table_distrust_heap();
+        uses_table |= batch->nodes[i].uses_table;
+    }
+    if (!batch->memory) return;
+    bool is_own = launch->stream && contexts_owner(launch->stream->context) == batch->device->context;
+    uint64_t table = uses_table && is_own ? object_table_for(batch->device, launch->stream, launch->stream_handle) : 0;
+    uint64_t version = objects_version();
+    batch->clock = history_tick();
+    batch->is_stale |= (batch->version != version && fill_blocks(batch)) || batch->table != table;
+    batch->version = version;
+    batch->table = table;
+    batch->graph_site = launch->work.site;
+    batch->stream = launch->stream;
+    if (batch->is_stale) write_blocks(batch, launch->stream_handle);
+}
+
+static void count(const struct batch *batch, const struct launch *launch) {
+    uint64_t checked = 0;
+    for (const struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
+        if (node->unchecked && !node->is_replaced) node->unchecked->launches++;
+        checked += !node->unchecked && !node->is_replaced;
+    }
+    kernel_coverage_add_checked(checked);
+    if (batch->memory && launch->stream) batch->memory->last_use = history_point(&launch->stream->history);
+}
+
+static void each_batch(const struct launch *launch, bool has_run) {
+    mutex_lock(&mutex);
+    const struct executable *executable = map_get(&by_handle, (uintptr_t)launch->handle);
+    for (struct batch *batch = executable ? executable->batches : NULL; batch; batch = batch->next) {
+        if (has_run) {
+            count(batch, launch);
+        } else {
+            prepare(batch, launch);
+        }
+    }
+    mutex_unlock(&mutex);
+}
+
+int batches_on_launch(struct op *op) {
+    const struct launch *launch = op->launches.items;
+    if (launch->is_captured) return op_next(op);
+    each_batch(launch, false);
+    quiet_begin_launch();
+    int code = op_next(op);
+    quiet_end_launch();
+    if (code == CODE_SUCCESS || api_code_is_sticky(code)) each_batch(launch, true);
+    return code;
+}
+
+static bool find_in(struct batch *batch, uint32_t number, struct checked_launch *found) {
+    uint32_t index = batch ? (number - batch->first_number) & NODE_MASK : 0;
+    if (!batch || index >= batch->count) return false;
+    *found = batch->nodes[index].launch;
+    found->number = number;
+    found->graph_site = batch->graph_site;
+    found->stream = batch->stream;
+    found->clock = batch->clock;
+    return batch->is_stale = true;
+}
+
+/* The caller can hold a later lock. */
+bool batches_find(uint32_t number, struct checked_launch *found) {
+    if (!mutex_lock_within(&mutex, 1)) return false;
+    bool is_found = false;
+    for (const struct executable *executable = executables; executable && !is_found; executable = executable->next) {
+        for (struct batch *batch = executable->batches; batch && !is_found; batch = batch->next)
+            is_found = find_in(batch, number, found);
+    }
+    for (size_t i = 0; i < RETIRED_KEPT && !is_found; i++) is_found = find_in(retired[i], number, found);
+    mutex_unlock(&mutex);
+    return is_found;
+}
+
+void batches_end_with(const struct context *context) {
+    mutex_lock(&mutex);
+    for (struct executable *executable = executables, *next; executable; executable = next) {
+        next = executable->next;
+        if (executable->batches->device == device_of(context)) discard(executable);
+    }
+    mutex_unlock(&mutex);
+}
+
+static void forget(void) {
+    executables = NULL;
+    by_handle = (struct map){0};
+    memset((void *)retired, 0, sizeof retired);
+}
+
+IN_FORKED_CHILD(forget)

@@ -1,0 +1,84 @@
+/* The check `memcheck`: a twin of each kernel, with tests before its accesses, runs in that kernel's place. */
+#include "checks/check.h"
+
+#include "checks/kernel/batches.h"
+#include "checks/kernel/graph_calls.h"
+#include "checks/kernel/launches.h"
+#include "checks/kernel/object_table.h"
+#include "checks/kernel/targets.h"
+#include "checks/kernel/variables.h"
+#include "checks/kernel/violations.h"
+
+static bool start(void) {
+    device_start();
+    twin_start();
+    object_table_start();
+    return needs.code = true;
+}
+
+static int collect_after(const struct op *op, int code) {
+    violations_collect(op->call, api_code_is_sticky(code));
+    return code;
+}
+
+static int on_wait(struct op *op) { return collect_after(op, op_next(op)); }
+
+static int on_launch(struct op *op) {
+    return collect_after(op,
+                         (op->launches.items->work.kind == WORK_GRAPH ? batches_on_launch : launches_on_kernels)(op));
+}
+
+static int on_setting(struct op *op) {
+    int code = op_next(op);
+    twin_note_settings();
+    return code;
+}
+
+static void on_news(const struct notice *notice) {
+    violations_collect(notice ? notice->call : NULL, notice && notice->code);
+}
+
+static void on_unloading(const struct notice *notice) { targets_withdraw(notice->module, NULL); }
+
+static void on_unloaded(const struct notice *notice) {
+    targets_free(notice->module, NULL);
+    variables_forget_unloaded();
+}
+
+static void on_context_ended(const struct notice *notice) {
+    violations_collect(notice->call, true);
+    batches_end_with(notice->context);
+    targets_withdraw(NULL, notice->context);
+    targets_free(NULL, notice->context);
+    device_end_with(notice->context);
+    variables_forget_unloaded();
+}
+
+static const struct call_row calls[] = {
+    {"cu@(Func|Kernel)Set@(Attribute|CacheConfig)", on_setting},
+    {"cu@(ModuleGetGlobal_v2|LibraryGet@(Global|Managed))", variables_on_get},
+    {"cuGraphExecUpdate", graph_calls_on_update},
+    {"cuGraphExecKernelNodeSetParams", graph_calls_on_set_kernel},
+    {"cuGraphExecChildGraphNodeSetParams", graph_calls_on_set_child},
+    {"cuGraphExecNodeSetParams", graph_calls_on_set_any},
+    {"cuGraphExecDestroy", graph_calls_on_destroy},
+    {"", NULL},
+};
+
+const struct check memcheck_check = {
+    .start = start,
+    .on[OP_LAUNCH] = on_launch,
+    .on[OP_INSTANTIATE] = graph_calls_on_instantiate,
+    .on[OP_SYNCHRONIZE] = on_wait,
+    .on[OP_COPY] = on_wait,
+    .on[OP_FREE] = on_wait,
+    .calls = calls,
+    .notify[NOTICE_SYNCHRONIZED] = on_news,
+    .notify[NOTICE_BLAMING] = on_news,
+    .notify[NOTICE_FINAL_SYNC] = on_news,
+    .notify[NOTICE_CONTEXT_ENDING] = on_news,
+    .notify[NOTICE_CONTEXT_ENDED] = on_context_ended,
+    .notify[NOTICE_UNLOADING] = on_unloading,
+    .notify[NOTICE_UNLOADED] = on_unloaded,
+    .diagnoser = &violations_diagnoser,
+};

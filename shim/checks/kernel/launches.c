@@ -1,0 +1,105 @@
+#include "checks/kernel/launches.h"
+
+#include <stdlib.h>
+
+#include "checks/kernel/object_table.h"
+#include "checks/kernel/quiet.h"
+#include "checks/kernel/targets.h"
+#include "process/thread_memory.h"
+
+/* Far more than all of the GPU's queues hold. */
+enum { LAUNCHES_KEPT = 1 << 15 };
+
+static const char OLD_CALL[] = "it was launched by a call that CUDA has deprecated";
+static const char REFUSED[] = "the driver refused its launch with the checks";
+
+/* It is too large for a small stack. */
+struct workspace {
+    void *arguments[PARAMETERS_PASSED_MAX];
+    struct root_values values[ROOTS_MAX];
+    _Alignas(struct launch_block) char block[sizeof(struct launch_block) + ROOTS_MAX * sizeof(struct bounds)];
+};
+
+static struct spin_lock guard;
+static struct checked_launch *_Atomic kept;
+static _Atomic uint32_t last_number;
+static THREAD_LOCAL void *own;
+
+bool launches_find(uint32_t number, struct checked_launch *found) {
+    spin_lock(&guard, RANK_CHECK_DATA);
+    if (kept) *found = kept[number % LAUNCHES_KEPT];
+    spin_unlock(&guard, RANK_CHECK_DATA);
+    return kept && found->number == number && found->twin;
+}
+
+static bool keep(const struct checked_launch *launch) {
+    spin_lock(&guard, RANK_CHECK_DATA);
+    if (!kept) kept = calloc(LAUNCHES_KEPT, sizeof *kept);
+    if (kept) kept[launch->number % LAUNCHES_KEPT] = *launch;
+    spin_unlock(&guard, RANK_CHECK_DATA);
+    return kept;
+}
+
+/* Returns null, or why the original must run. */
+static const char *substitute(struct launch *launch, const struct twin *twin, struct context *context) {
+    struct workspace *space = thread_memory(&own, sizeof *space, NULL);
+    if (!space) return ARENA_NO_MEMORY;
+    if (!checked_launch_arguments(twin, launch->details.arguments, launch->details.extra, space->arguments))
+        return UNUSUAL_ARGUMENTS;
+    struct checked_launch checked = {++last_number & ~NUMBER_OF_NODE,
+                                     twin->number,
+                                     twin->kernel,
+                                     launch->work.shape,
+                                     .site = launch->work.site,
+                                     .stream = launch->stream,
+                                     .clock = history_tick()};
+    struct launch_block *block = (struct launch_block *)space->block;
+    block->launch = checked.number;
+    block->table =
+        twin->rewritten.uses_table ? object_table_for(device_of(context), launch->stream, launch->stream_handle) : 0;
+    if (twin->rewritten.uses_heap && !block->table) object_table_distrust_heap();
+    checked_launch_read(twin, space->arguments, space->values);
+    checked.guesses = checked_launch_bounds(space->values, twin->rewritten.root_count, context->gpu, block->bounds);
+    checked_launch_keep_arguments(&checked, space->arguments);
+    if (!keep(&checked)) return ARENA_NO_MEMORY;
+    space->arguments[twin->rewritten.parameter_count] = block;
+    launch->substitute = (struct substitute){twin->function, space->arguments};
+    return NULL;
+}
+
+static struct pick prepare(const struct op *op, struct launch *launch) {
+    enum launch_form form = op->call->hook->variant;
+    if (form != FORM_PLAIN && form != FORM_COOPERATIVE && form != FORM_CONFIG)
+        return targets_refuse(launch->work.kernel, OLD_CALL);
+    struct context *context = launch->stream ? contexts_owner(launch->stream->context) : NULL;
+    struct pick pick = targets_pick(&(struct wish){launch->handle, launch->work.kernel, context, launch->work.shape,
+                                                   .is_cooperative = launch->is_cooperative});
+    const char *failure = pick.twin ? substitute(launch, pick.twin, context) : NULL;
+    return failure ? targets_refuse(launch->work.kernel, failure) : pick;
+}
+
+/* A captured kernel gets its twin when its graph is instantiated. */
+int launches_on_kernels(struct op *op) {
+    struct launch *launch = op->launches.items;
+    if (launch->is_captured) return op_next(op);
+    struct pick pick = prepare(op, launch);
+    if (!pick.twin) object_table_distrust_heap();
+    quiet_begin_launch();
+    int code = op_next(op);
+    quiet_end_launch();
+    if (code != CODE_SUCCESS && !api_code_is_sticky(code)) return code;
+    if (pick.twin && !launch->substitute.function) {
+        object_table_distrust_heap();
+        pick = targets_refuse(launch->work.kernel, REFUSED);
+    }
+    if (pick.twin) kernel_coverage_add_checked(1);
+    if (pick.unchecked) pick.unchecked->launches += op->launches.count;
+    return code;
+}
+
+static void forget(void) {
+    kept = NULL;
+    guard = (struct spin_lock){0};
+}
+
+IN_FORKED_CHILD(forget)

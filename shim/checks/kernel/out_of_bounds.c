@@ -1,0 +1,172 @@
+#include "checks/kernel/out_of_bounds.h"
+
+#include <inttypes.h>
+
+#include "blame/blame.h"
+#include "coredump/location.h"
+#include "diagnose/explanation.h"
+#include "process/lock.h"
+#include "report/findings.h"
+#include "stack/names.h"
+#include "util/scratch.h"
+
+static const struct {
+    const char *name, *noun, *verb;
+} ops[] = {[ACCESS_READ] = {"read", "read", "read"},
+           [ACCESS_WRITE] = {"write", "write", "wrote"},
+           [ACCESS_ATOMIC] = {"atomic", "atomic operation", "made an atomic access"}};
+
+static const struct access_site *caller_of(const struct verdict *verdict) {
+    const struct rewritten *rewritten = &verdict->twin->rewritten;
+    uint32_t caller = verdict->violation->caller;
+    return caller && caller < rewritten->site_count ? &rewritten->sites[caller] : NULL;
+}
+
+static const struct ptx_location *users_line(const struct access_site *site) {
+    const struct ptx_location *location = site ? site->location : NULL;
+    while (location && location_is_in_toolkit(location->file)) location = location->caller;
+    return location;
+}
+
+uint64_t out_of_bounds_key(const struct verdict *verdict) {
+    const struct ptx_location *line = users_line(verdict->site);
+    if (!line) line = users_line(caller_of(verdict));
+    if (!line) line = verdict->site->location;
+    uint64_t key = hash_mix(hash_mix(hash_text(HASH_START, line ? line->file : NULL), line ? (uint64_t)line->line : 0),
+                            verdict->kind);
+    return site_hash(hash_mix(key, (uintptr_t)verdict->launch->kernel), verdict->launch->site);
+}
+
+static void add_frames(struct trail *trail, const struct access_site *site) {
+    for (const struct ptx_location *at = site ? site->location : NULL; at && trail->count < TRAIL_MAX;
+         at = at->caller) {
+        const char *symbol = at->caller ? at->function : site->function;
+        trail->file_sizes[trail->count] = at->file_size;
+        trail->frames[trail->count++] = (struct frame){
+            .function = symbol && *symbol ? location_function_named(symbol) : "?", .file = at->file, .line = at->line};
+    }
+}
+
+void out_of_bounds_locate(const struct verdict *verdict, struct finding *finding) {
+    const struct violation *violation = verdict->violation;
+    struct kernel_threads threads = {
+        KNOWN_THREAD,
+        {violation->block_x, violation->block_y, violation->block_z},
+        .first = {violation->thread & 2047, violation->thread >> 11 & 2047, violation->thread >> 22}};
+    struct trail trail = {.frames = scratch_alloc(TRAIL_MAX * sizeof *trail.frames)};
+    if (trail.frames) add_frames(&trail, verdict->site);
+    if (trail.frames) add_frames(&trail, caller_of(verdict));
+    if (finding->launch_count) finding->launches[0].location = location_on(&trail, threads);
+    finding->access =
+        (struct kernel_access){ptx_space_name(verdict->space), ops[verdict->site->op].name, verdict->size};
+}
+
+/* A variable inside a function has that function in its name. */
+static const char *variable_name(const char *symbol) {
+    const char *after_prefix = starts_with(symbol, "__nv_static_") ? strstr(symbol, "_Z") : NULL;
+    const char *name = names_signature(after_prefix ? after_prefix : symbol);
+    const char *last = strrchr(name, ')');
+    return last && starts_with(last, ")::") ? last + strlen(")::") : name;
+}
+
+static const char *object_text(const struct verdict *verdict) {
+    const char *name = verdict->name[0] ? scratch_printf(" `%s`", variable_name(verdict->name)) : "";
+    const char *sized = scratch_printf("%s %" PRIu64 "-byte", *name ? "the" : "a", verdict->object_size);
+    switch (verdict->object) {
+    case IN_ALLOCATION:
+        return scratch_printf("%s", phrase_of_allocation(&verdict->allocation.allocation).chars);
+    case IN_VARIABLE:
+        return scratch_printf("%s variable%s", sized, name);
+    case IN_HEAP:
+        return scratch_printf("%s allocation that a kernel made with malloc or new", sized);
+    case IN_DYNAMIC_SHARED:
+        return scratch_printf("the %s of dynamic shared memory%s", phrase_of_size(verdict->object_size).chars, name);
+    default:
+        return scratch_printf("%s %s array%s", sized, ptx_space_name(verdict->space), name);
+    }
+}
+
+static bool is_given_start(const struct checked_launch *launch, uintptr_t start) {
+    return launch->has_arguments && memmem(launch->arguments, launch->kernel->argument_size, &start, sizeof start);
+}
+
+static void explain_overrun(const struct verdict *verdict, const char *access, struct explanation *explanation) {
+    const char *landing = verdict->other.state ? scratch_printf(", and lands in %s",
+                                                                phrase_of_allocation(&verdict->other.allocation).chars)
+                                               : "";
+    explain_as(explanation, CAUSE_OUT_OF_RANGE, "%s reaches %s %s of %s%s", access,
+               phrase_of_size(verdict->distance).chars, verdict->is_before ? "before the start" : "past the end",
+               object_text(verdict), landing);
+    explain_pointer(explanation, "block", &verdict->allocation);
+    explain_pointer(explanation, "other block", &verdict->other);
+    bool can_be_meant = verdict->other.state && !is_given_start(verdict->launch, verdict->allocation.address);
+    if (can_be_meant) explanation->likelihood = "likely";
+    explain_hint(
+        explanation, "%s%s",
+        verdict->object == IN_DYNAMIC_SHARED && !verdict->is_before
+            ? "the third value in <<<>>> counts bytes; pass enough for the largest index"
+        : verdict->is_before
+            ? "look for an index that can be negative or can overflow, such as i - 1 in the first thread"
+            : "compare the largest index on this line with that size; threads past the last element must skip it",
+        can_be_meant ? "; if the pointer was moved far outside its own allocation on purpose, suppress this" : "");
+}
+
+static void explain_after_free(const struct verdict *verdict, const char *access, struct explanation *explanation) {
+    explain_hint(explanation, "free the allocation only after its last use, on whichever stream");
+    if (verdict->object == IN_HEAP)
+        return explain_as(explanation, CAUSE_NONE, "%s goes to an allocation that a kernel has made and freed", access);
+    explain_as(explanation, CAUSE_NONE, "%s goes to %s, which was freed %s", access, object_text(verdict),
+               phrase_of_release(&verdict->allocation.release).chars);
+    explain_pointer(explanation, "address", &verdict->allocation);
+}
+
+static void blame(const struct checked_launch *launch, struct finding *finding) {
+    static const struct stream unknown;
+    struct suspect suspect = {.work = {WORK_KERNEL, .shape = launch->shape, .order = launch->clock,
+                                       .kernel = launch->kernel, .site = launch->site},
+                              .stream = launch->stream ? launch->stream : &unknown,
+                              .launches = 1,
+                              .first_order = launch->clock,
+                              .arguments = launch->has_arguments ? launch->arguments : NULL,
+                              .in_graph = launch->in_graph,
+                              .graph_site = launch->graph_site};
+    blame_suspects(finding, &(struct suspects){.items = &suspect, .count = 1});
+    finding->certain = finding->launch_count;
+    if (finding->launch_count) finding->launches[0].is_unseen = !launch->stream;
+}
+
+struct report {
+    const struct verdict *verdict;
+    const struct failure *noticed;
+    const struct gpu *gpu;
+};
+
+static void add_finding(void *data) {
+    const struct report *report = data;
+    const struct verdict *verdict = report->verdict;
+    bool is_overrun = verdict->kind == VERDICT_OVERRUN;
+    struct finding finding = failure_finding(report->noticed, is_overrun ? KIND_OVERRUN : KIND_USE_AFTER_FREE);
+    const char *kernel = kernel_signature(verdict->launch->kernel);
+    blame(verdict->launch, &finding);
+    out_of_bounds_locate(verdict, &finding);
+    const char *where = is_overrun                         ? "out of bounds"
+                        : verdict->site->op == ACCESS_READ ? "freed memory"
+                                                           : "to freed memory";
+    finding.message = scratch_printf("kernel %s %s %s", names_shortened(kernel), ops[verdict->site->op].verb, where);
+    finding.stack = site_stack((struct site){&report->noticed->stack, report->noticed->python}, kernel);
+    finding.gpu = report->gpu;
+    finding.side = !is_overrun ? NULL : verdict->is_before ? "before" : "after";
+    finding.bytes = is_overrun ? verdict->distance : verdict->size;
+
+    struct explanation explanation = {0};
+    const char *access = scratch_printf("the %u-byte %s", verdict->size, ops[verdict->site->op].noun);
+    (is_overrun ? explain_overrun : explain_after_free)(verdict, access, &explanation);
+    explanation_attach(&explanation, &finding);
+    if (!verdict->site->location && !caller_of(verdict))
+        finding.hint = scratch_printf("%s; for the line inside the kernel, compile it with -lineinfo", finding.hint);
+    findings_add(&finding, out_of_bounds_key(verdict));
+}
+
+void out_of_bounds_report(const struct verdict *verdict, const struct failure *noticed, const struct gpu *gpu) {
+    if (!findings_repeat(out_of_bounds_key(verdict))) lock_run(add_finding, &(struct report){verdict, noticed, gpu});
+}

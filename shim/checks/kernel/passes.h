@@ -1,0 +1,40 @@
+/* What the passes of the rewriter share. Each is one file, and runs on every function, callees first. */
+#pragma once
+
+#include "checks/kernel/rewrite.h"
+#include "ptx/print.h"
+
+struct pass {
+    struct ptx_program *program;
+    struct rewritten *out;
+    bool is_for_graph;
+    struct pass *all; /* one for each function of the program */
+
+    struct ptx_function *function;
+    struct ptx_origins *origins;
+    struct pointer_bounds *bounds; /* see bounds.h */
+    bool has_draft;                /* the local variable in which it describes a violation */
+};
+
+/* In the order in which they run. */
+void pass_variables(struct pass *pass);
+void pass_calls(struct pass *pass);
+void pass_heap(struct pass *pass);
+void pass_memcheck(struct pass *pass);
+void pass_bounds(struct pass *pass);
+
+/* These give a register or a constant with the launch's number, the address of its table of objects, and the site of
+ * the user's call that led to the function. */
+const char *pass_launch(struct pass *pass, struct arena_text *code);
+const char *pass_table(struct pass *pass, struct arena_text *code);
+const char *pass_caller(const struct pass *pass);
+
+/* Loads a field of the kernel's struct launch_block. */
+const char *pass_launch_field(struct pass *pass, struct arena_text *code, size_t offset, unsigned bits);
+
+/* Returns its number. */
+size_t pass_add_site(struct pass *pass, struct access_site site);
+
+#define EMIT(pass, code, ...) ptx_emit((pass)->function, code, __VA_ARGS__)
+#define COMPUTE(pass, code, kind, ...) ptx_compute((pass)->function, code, TEMPORARY_##kind, __VA_ARGS__)
+#define TEXT(pass, ...) arena_printf((pass)->function->arena, __VA_ARGS__)

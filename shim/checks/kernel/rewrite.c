@@ -1,0 +1,95 @@
+#include "checks/kernel/rewrite.h"
+
+#include "checks/kernel/device_abi.h"
+#include "checks/kernel/passes.h"
+
+enum { INSTRUCTIONS_MAX = 250000 };
+
+static const char TOO_LONG[] = "it has more than 250,000 instructions";
+
+extern const char runtime_ptx[];
+
+static void (*const passes[])(struct pass *) = {pass_variables, pass_calls, pass_heap, pass_memcheck, pass_bounds};
+
+struct rewriting {
+    struct rewrite_request request;
+    struct arena arena;
+    struct rewritten *out;
+    const char *text;
+};
+
+size_t pass_add_site(struct pass *pass, struct access_site site) {
+    struct rewritten *out = pass->out;
+    site.function = pass->function->symbol->name;
+    *ARENA_PUSH(pass->function->arena, out->sites, out->site_count) = site;
+    return out->site_count - 1;
+}
+
+static void add_launch_block(const struct pass *kernel) {
+    struct ptx_function *function = kernel->function;
+    size_t size = sizeof(struct launch_block) + kernel->out->root_count * sizeof(struct bounds);
+    arena_add(function->arena, &function->more_parameters, ",\n.param .align 8 .b8 cudacheck_launch[%zu]",
+              kernel->is_for_graph ? sizeof(uint64_t) : size);
+    arena_add(function->arena, &kernel->program->preamble, ".visible .const .align 8 .b8 " MODULE_BLOCK "[%zu];\n%s",
+              sizeof(struct module_block) + kernel->out->variable_count * sizeof(uint64_t), runtime_ptx);
+}
+
+static void run_passes(void *data) {
+    struct rewriting *rewriting = data;
+    struct rewritten *out = rewriting->out;
+    struct ptx_program *program =
+        ptx_program_of(&rewriting->arena, rewriting->request.module, rewriting->request.kernel);
+    size_t instructions = 0;
+    for (size_t i = 0; i < program->function_count; i++) instructions += program->functions[i]->instruction_count;
+    if (instructions > INSTRUCTIONS_MAX) arena_fail(program->arena, TOO_LONG);
+
+    ARENA_PUSH(program->arena, out->sites, out->site_count)->function = "";
+    struct pass *all = arena_alloc(program->arena, program->function_count, sizeof *all);
+    for (size_t i = 0; i < program->function_count; i++) {
+        struct ptx_function *function = program->functions[i];
+        all[i] = (struct pass){program, out,      rewriting->request.is_for_graph,
+                               all,     function, .origins = origins_of(function)};
+        FOR_EACH_INSTRUCTION(each, function) out->moves_registers |= ptx_is(each, "setmaxnreg");
+        for (size_t k = 0; k < COUNT_OF(passes); k++) passes[k](&all[i]);
+    }
+    add_launch_block(&all[program->function_count - 1]);
+    const struct ptx_function *kernel = ptx_program_kernel(program);
+    for (size_t i = 0; i < kernel->parameter_count; i++)
+        *ARENA_PUSH(program->arena, out->parameter_sizes, out->parameter_count) = kernel->parameters[i]->size;
+    out->is_unoptimized = rewriting->request.kernel->unit->is_unoptimized;
+    out->bypasses_cache = rewriting->request.kernel->unit->bypasses_cache;
+    program->registers_max =
+        out->moves_registers ? rewriting->request.original_registers : rewriting->request.registers_max;
+    rewriting->text = ptx_print(program);
+}
+
+static void *kept(struct rewritten *out, const void *items, size_t count, size_t size) {
+    return count ? memcpy(arena_alloc(&out->arena, count, size), items, count * size) : NULL;
+}
+
+static const char *kept_text(struct rewritten *out, const char *text) {
+    return text ? kept(out, text, strlen(text) + 1, 1) : NULL;
+}
+
+/* The passes build it in their own arena, which is far larger. */
+static void keep_results(void *data) {
+    struct rewritten *out = data;
+    out->sites = kept(out, out->sites, out->site_count, sizeof *out->sites);
+    out->parameter_sizes = kept(out, out->parameter_sizes, out->parameter_count, sizeof *out->parameter_sizes);
+    out->roots = kept(out, out->roots, out->root_count, sizeof *out->roots);
+    out->variables = kept(out, out->variables, out->variable_count, sizeof *out->variables);
+    out->shared_arrays = kept(out, out->shared_arrays, out->shared_array_count, sizeof *out->shared_arrays);
+    for (size_t i = 0; i < out->site_count; i++) out->sites[i].variable = kept_text(out, out->sites[i].variable);
+    for (size_t i = 0; i < out->shared_array_count; i++)
+        out->shared_arrays[i].name = kept_text(out, out->shared_arrays[i].name);
+}
+
+const char *rewrite_kernel(struct rewrite_request request, struct rewritten *rewritten, char **text) {
+    struct rewriting rewriting = {request, .out = rewritten};
+    *rewritten = (struct rewritten){0};
+    const char *failure = ptx_module_try(request.module, &rewriting.arena, run_passes, &rewriting);
+    if (!failure) failure = arena_try(&rewritten->arena, keep_results, rewritten);
+    *text = failure ? NULL : strdup(rewriting.text);
+    arena_free(&rewriting.arena);
+    return failure || *text ? failure : ARENA_NO_MEMORY;
+}

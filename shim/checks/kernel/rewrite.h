@@ -1,0 +1,53 @@
+/* Rewrites one kernel into a module of its own that has the checks. It calls no CUDA function. */
+#pragma once
+
+#include "ptx/access.h"
+#include "ptx/origins.h"
+
+/* A place in the kernel that can report: the accesses of one line through one pointer, or a call. Its pointers lead
+ * into the module. */
+struct access_site {
+    const struct ptx_location *location; /* or null */
+    const char *function;
+    const char *variable; /* that the pointer always comes from, or null */
+    enum ptx_space space; /* generic if it varies */
+    enum access_op op;
+    uint32_t size; /* of each access; 0 where it varies */
+    bool is_guess, is_aligned_down;
+};
+
+struct named_size {
+    const char *name;
+    uint64_t size;
+    enum ptx_space space;
+};
+
+/* All that the host must know to launch it, and to read what it reports. */
+struct rewritten {
+    struct arena arena;
+    struct access_site *sites; /* from 1 on */
+    size_t site_count;
+    struct ptx_root *roots; /* whose bounds the launch passes */
+    size_t root_count;
+    struct named_size *variables; /* whose addresses the module's block needs */
+    size_t variable_count;
+    struct named_size *shared_arrays;
+    size_t shared_array_count;
+    uint64_t *parameter_sizes;
+    size_t parameter_count;
+    bool uses_table, uses_heap;
+    bool has_descriptors; /* through which it makes accesses that are not checked */
+    bool moves_registers; /* between its warps */
+    bool is_unoptimized, bypasses_cache;
+};
+
+struct rewrite_request {
+    struct ptx_module *module;
+    const struct ptx_symbol *kernel;
+    bool is_for_graph;
+    unsigned registers_max, original_registers; /* for each thread; 0 if any number will do */
+};
+
+/* Returns null, or why the kernel must run unchanged. `*text` is from malloc. The caller frees `rewritten->arena`
+ * either way. */
+const char *rewrite_kernel(struct rewrite_request request, struct rewritten *rewritten, char **text);

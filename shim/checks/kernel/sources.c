@@ -1,0 +1,70 @@
+#include "checks/kernel/sources.h"
+
+#include <stdlib.h>
+
+#include "process/module.h"
+#include "stack/known_libraries.h"
+
+static const char NOT_BUILT[] =
+    "there is no PTX for this GPU; build with -lineinfo, as NVCC_APPEND_FLAGS=-lineinfo does";
+static const char NOT_SHIPPED[] = "the library that has it comes without PTX for this GPU";
+static const char NOT_GIVEN[] =
+    "it was loaded without its PTX; compile it with -lineinfo (for CuPy, set CUPY_COMPILE_WITH_PTX=1; for Triton, "
+    "unset "
+    "TRITON_DISABLE_LINE_INFO)";
+
+static struct source {
+    struct source *next;
+    const struct module_code *code;
+    struct image_choice choice;
+    struct ptx_module module;
+    const char *failure;
+} * sources;
+
+/* What was linked has only copies of the objects' PTX, so it counts where they have none. */
+static void read_image(struct bytes image, bool is_linked, void *data) {
+    struct source *source = data;
+    if (!is_linked || !source->module.unit_count) image_read(&source->module, image, source->choice);
+}
+
+static void read_images(void *source) { modules_each_image(((struct source *)source)->code, read_image, source); }
+
+static struct source *source_of(const struct module_code *code, struct image_choice choice) {
+    struct source *source = sources;
+    while (source && (source->code != code || memcmp(&source->choice, &choice, sizeof choice) != 0))
+        source = source->next;
+    if (source || !(source = malloc(sizeof *source))) return source;
+    *source = (struct source){sources, code, .choice = choice};
+    source->failure = code->is_cut_short ? ARENA_NO_MEMORY : arena_try(&source->module.arena, read_images, source);
+    if (source->failure) arena_free(&source->module.arena);
+    return sources = source;
+}
+
+static const char *why_missing(const struct module_code *code) {
+    struct module file;
+    if (!code->in_place || !module_at((uintptr_t)code->in_place, &file)) return NOT_GIVEN;
+    return library_traits(file.name) & LIBRARY_KNOWN ? NOT_SHIPPED : NOT_BUILT;
+}
+
+const char *sources_find(const struct module_code *code, struct image_choice choice, const char *symbol,
+                         struct ptx_module **module, const struct ptx_symbol **kernel) {
+    struct source *source = source_of(code, choice);
+    if (!source || source->failure) return source ? source->failure : ARENA_NO_MEMORY;
+    *module = &source->module;
+    *kernel = ptx_module_kernel(*module, symbol);
+    const char *target = *kernel ? (*kernel)->unit->target : "";
+    return starts_with(target, "sm_") && strtoul(target + strlen("sm_"), NULL, 10) == choice.ptx ? NULL
+                                                                                                 : why_missing(code);
+}
+
+void sources_forget(const struct module_code *code) {
+    for (struct source **link = &sources, *source; (source = *link);) {
+        if (source->code != code) {
+            link = &source->next;
+            continue;
+        }
+        *link = source->next;
+        arena_free(&source->module.arena);
+        free(source);
+    }
+}

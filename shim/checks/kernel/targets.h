@@ -1,0 +1,31 @@
+/* Picks the twin that runs in a kernel's place, and has it made at the kernel's first launch. Never call these under
+ * the lock. */
+#pragma once
+
+#include "checks/kernel/twin.h"
+#include "process/kernel_coverage.h"
+#include "state/modules.h"
+
+struct wish {
+    void *handle; /* a CUfunction or a CUkernel */
+    struct kernel *kernel;
+    struct context *context; /* that owns its memory */
+    struct launch_shape shape;
+    bool is_for_graph, is_cooperative;
+};
+
+/* One of the two is set. */
+struct pick {
+    struct twin *twin;
+    struct unchecked_kernel *unchecked;
+};
+
+struct pick targets_pick(const struct wish *wish);
+
+/* For a launch that goes unchecked for a reason that must last. */
+struct pick targets_refuse(const struct kernel *kernel, const char *reason);
+
+/* Call the first before a module is unloaded, and the second after it; or both once a context has ended. The other
+ * argument is null. */
+void targets_withdraw(const struct module_code *code, const struct context *context);
+void targets_free(const struct module_code *code, const struct context *context);

@@ -1,0 +1,46 @@
+/* A rewritten kernel, loaded beside its original. The driver compiles it, and keeps the result in its cache of compiled
+ * PTX, whose key is the text and whose entries it verifies. Never call these under the lock. */
+#pragma once
+
+#include "checks/kernel/device.h"
+#include "checks/kernel/rewrite.h"
+
+/* The attributes that a program can set. */
+enum { SETTINGS_COUNT = 7 };
+
+struct twin {
+    uint32_t number; /* counts up from 1 */
+    struct kernel *kernel;
+    struct rewritten rewritten;
+    void *module, *function;
+    int registers;
+    _Atomic uint64_t settings_version;
+    _Atomic int settings[SETTINGS_COUNT];
+};
+
+struct twin_request {
+    struct rewrite_request rewrite;
+    struct context *context;
+    struct kernel *kernel;
+    void *original; /* its CUfunction */
+};
+
+/* Call it as the check starts. */
+void twin_start(void);
+
+/* One thread at a time calls these two, while the context has no work. The first returns null, or why it could not be
+ * made. */
+const char *twin_make(const struct twin_request *request, struct twin **made);
+void twin_unload(struct twin *twin, const struct context *context);
+
+void twin_free(struct twin *twin);
+
+/* Whether one was ever made. It takes null. Hold the lock. */
+bool twin_exists_for(const struct kernel *kernel);
+
+/* Null if it is gone. Hold the lock. */
+struct twin *twin_numbered(uint32_t number);
+
+/* Call the first when the program may have set an attribute of any kernel, and the second before a launch. */
+void twin_note_settings(void);
+void twin_follow_settings(struct twin *twin, void *original);

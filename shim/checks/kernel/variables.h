@@ -1,0 +1,30 @@
+/* The variables of modules whose addresses are known: those that the program asked for, and those that a rewritten
+ * kernel uses. Never call these under the lock. */
+#pragma once
+
+#include "checks/op.h"
+
+enum { VARIABLE_NAME_MAX = 200 };
+
+struct variable {
+    uintptr_t start;
+    size_t size;
+    bool follows_another; /* then a pointer to its start can be one to the end of that */
+    char symbol[VARIABLE_NAME_MAX];
+};
+
+void variables_add(uintptr_t start, size_t size, const char *symbol);
+
+/* The handler of the calls that give a variable's address. */
+int variables_on_get(struct op *op);
+
+/* Drops those that the driver no longer has. */
+void variables_forget_unloaded(void);
+
+bool variables_find(uintptr_t address, struct variable *found);
+
+/* It must not use these functions. */
+void variables_visit(void (*visit)(const struct variable *variable, void *data), void *data);
+
+/* Grows with each change. */
+uint64_t variables_version(void);

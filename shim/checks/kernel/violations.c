@@ -1,0 +1,199 @@
+#include "checks/kernel/violations.h"
+
+#include <stdlib.h>
+
+#include "blame/suspects.h"
+#include "checks/kernel/batches.h"
+#include "checks/kernel/launches.h"
+#include "checks/kernel/out_of_bounds.h"
+#include "process/coverage.h"
+#include "process/lock.h"
+#include "state/sticky.h"
+
+enum { REMEMBERED = 128, WAIT_SECONDS = 5 };
+
+struct remembered {
+    struct violation violation;
+    struct checked_launch launch;
+    struct verdict verdict; /* its twin is null once that is gone */
+    uint64_t key;
+    bool writes;
+    bool is_fatal; /* its pointer leads nowhere, or a fault came with it */
+};
+
+/* Other checks ask for news under their own locks, so it is only ever waited for within a limit. */
+STATIC_MUTEX(mutex, RANK_CHECK_WORK);
+
+static struct remembered *remembered; /* under the lock */
+static size_t remembered_count;
+
+struct collection {
+    const struct call *call;
+    bool has_faulted;
+    struct device *device;
+    struct failure noticed;
+};
+
+/* Returns false if this launch has been counted for the same finding. */
+static bool remember(const struct verdict *verdict, bool has_faulted) {
+    uint64_t key = out_of_bounds_key(verdict);
+    struct bounds bounds = verdict->violation->bounds;
+    bool writes = verdict->site->op != ACCESS_READ;
+    lock_acquire();
+    if (!remembered) remembered = calloc(REMEMBERED, sizeof *remembered);
+    struct remembered *kept = NULL;
+    bool is_new = true;
+    for (size_t i = 0; remembered && i < min_u64(remembered_count, REMEMBERED); i++) {
+        if (remembered[i].key != key) continue;
+        is_new &= remembered[i].launch.number != verdict->launch->number;
+        if (remembered[i].writes == writes && remembered[i].verdict.may_fault == verdict->may_fault &&
+            remembered[i].launch.stream == verdict->launch->stream) {
+            kept = &remembered[i];
+        }
+    }
+    if (remembered && !kept) kept = &remembered[remembered_count++ % REMEMBERED];
+    if (kept) {
+        *kept = (struct remembered){
+            *verdict->violation, *verdict->launch, *verdict, key, writes, has_faulted || bounds.low == bounds.high};
+        kept->verdict.violation = &kept->violation;
+        kept->verdict.launch = &kept->launch;
+    }
+    lock_release();
+    return is_new;
+}
+
+static void judge(struct collection *collection, const struct violation *violation) {
+    lock_acquire();
+    const struct twin *twin = twin_numbered(violation->twin);
+    lock_release();
+    if (!twin || violation->site >= twin->rewritten.site_count)
+        return coverage_add_loss(1, "their kernels were unloaded first", "some accesses out of bounds");
+    struct checked_launch launch;
+    bool is_known = (violation->launch & NUMBER_OF_NODE ? batches_find : launches_find)(violation->launch, &launch);
+    if (!is_known || launch.twin != twin->number)
+        launch = (struct checked_launch){violation->launch, twin->number, twin->kernel, .clock = history_clock()};
+    struct verdict verdict = {.violation = violation, &twin->rewritten.sites[violation->site], twin, &launch};
+    verdict_reach(&verdict, collection->device->heap, collection->has_faulted);
+    if (verdict.kind == VERDICT_UNTRACED)
+        coverage_add_gap("their pointers could not be traced to one object", "some accesses inside kernels");
+    if (verdict.kind < VERDICT_STRAY || !remember(&verdict, collection->has_faulted) || verdict.kind == VERDICT_STRAY)
+        return;
+    if (collection->call && !collection->noticed.call) {
+        collection->noticed.call = collection->call->outermost;
+        failure_capture(&collection->noticed);
+    }
+    out_of_bounds_report(&verdict, &collection->noticed, collection->device->context->gpu);
+    if (collection->call) collection->call->outermost->found_error = true;
+}
+
+static int by_sequence(const void *left, const void *right) {
+    int32_t difference =
+        (int32_t)(((const struct violation *)left)->sequence - ((const struct violation *)right)->sequence);
+    return (difference > 0) - (difference < 0);
+}
+
+static void empty_mailbox(struct collection *collection, struct mailbox *mailbox) {
+    static struct violation *taken;
+    if (!taken && !(taken = malloc(sizeof mailbox->slots))) return;
+    mailbox->has_news = 0;
+    size_t count = 0;
+    for (size_t slot = 0; slot < MAILBOX_SLOTS; slot++) {
+        if (!atomic_load_explicit(&mailbox->is_full[slot], memory_order_acquire)) continue;
+        taken[count++] = mailbox->slots[slot];
+        mailbox->is_full[slot] = 0;
+    }
+    qsort(taken, count, sizeof *taken, by_sequence);
+    for (size_t i = 0; i < count; i++) judge(collection, &taken[i]);
+    if (atomic_exchange(&mailbox->has_lost, 0))
+        coverage_add_loss(1, "too many came at once", "some accesses out of bounds");
+}
+
+static bool has_news(const struct device *device) { return device->mailbox && device->mailbox->has_news; }
+
+/* Another thread may have taken the news and not yet reported it. */
+static atomic_int collectors;
+
+COLD static void collect(const struct call *call, bool has_faulted) {
+    collectors++;
+    if (mutex_lock_within(&mutex, WAIT_SECONDS)) {
+        static struct collection collection;
+        int cancel_state;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        collection = (struct collection){call, .has_faulted = has_faulted || sticky_is_standing()};
+        FOR_EACH_CONTEXT(context) {
+            collection.device = device_of(context);
+            if (has_news(collection.device)) empty_mailbox(&collection, collection.device->mailbox);
+        }
+        pthread_setcancelstate(cancel_state, NULL);
+        mutex_unlock(&mutex);
+    }
+    collectors--;
+}
+
+void violations_collect(const struct call *call, bool has_faulted) {
+    bool is_due = false;
+    FOR_EACH_CONTEXT(context) is_due |= has_news(device_of(context));
+    if (UNLIKELY(is_due || collectors)) collect(call, has_faulted);
+}
+
+void violations_retire(struct twin *twin) {
+    violations_collect(NULL, true);
+    mutex_lock(&mutex);
+    lock_acquire();
+    for (size_t i = 0; i < min_u64(remembered_count, REMEMBERED); i++) {
+        if (remembered[i].verdict.twin == twin) remembered[i].verdict.twin = NULL;
+    }
+    lock_release();
+    twin_free(twin);
+    mutex_unlock(&mutex);
+}
+
+static bool is_among(const struct checked_launch *launch, const struct suspects *suspects) {
+    for (size_t i = 0; i < suspects->count; i++) {
+        const struct suspect *suspect = &suspects->items[i];
+        bool is_same_place = launch->in_graph ? suspect->in_graph : site_equal(suspect->work.site, launch->site);
+        if (suspect->work.kernel == launch->kernel && suspect->stream == launch->stream && is_same_place) return true;
+    }
+    return false;
+}
+
+/* A stray access is no finding by itself, but gives the fault's its line. */
+static bool knows_fault(const struct suspects *suspects, struct finding *finding) {
+    const struct remembered *stray = NULL;
+    int code = finding->error.code;
+    if (code != CODE_ILLEGAL_ADDRESS && code != CODE_WRONG_ADDRESS_SPACE && code != CODE_STACK) return false;
+    for (size_t i = 0; i < min_u64(remembered_count, REMEMBERED); i++) {
+        const struct remembered *each = &remembered[i];
+        if (!each->verdict.may_fault || !is_among(&each->launch, suspects)) continue;
+        if (each->verdict.kind != VERDICT_STRAY) return true;
+        if (each->is_fatal && each->verdict.twin && !stray) stray = each;
+    }
+    if (stray && finding->certain) out_of_bounds_locate(&stray->verdict, finding);
+    return false;
+}
+
+static bool has_unchecked_suspect(const struct suspects *suspects) {
+    for (size_t i = 0; i < suspects->count; i++) {
+        const struct suspect *suspect = &suspects->items[i];
+        if (suspect->points_there && !twin_exists_for(suspect->work.kernel)) return true;
+    }
+    return false;
+}
+
+/* A launch is reported for its first bad write of a line, and its others can land around any allocation. */
+static bool knows_write(const struct suspects *suspects) {
+    for (size_t i = 0; i < min_u64(remembered_count, REMEMBERED); i++) {
+        const struct remembered *each = &remembered[i];
+        if (!each->writes || each->verdict.kind == VERDICT_STRAY || each->verdict.space != SPACE_GLOBAL) continue;
+        if (!is_among(&each->launch, suspects)) continue;
+        if (each->verdict.allocation.allocation.start == suspects->write->start || !has_unchecked_suspect(suspects))
+            return true;
+    }
+    return false;
+}
+
+const struct diagnoser violations_diagnoser = {.knows_fault = knows_fault, .knows_write = knows_write};
+
+static void forget(void) { remembered_count = collectors = 0; }
+
+IN_FORKED_CHILD(forget)

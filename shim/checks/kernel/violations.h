@@ -1,0 +1,15 @@
+/* Reads what the rewritten kernels have reported, and remembers the last of it, so that a fault or a changed red zone
+ * with the same cause is no second finding. Never call the functions under the lock. */
+#pragma once
+
+#include "checks/kernel/twin.h"
+#include "diagnose/diagnosers.h"
+
+/* `call` is the one in progress, or null. With `has_faulted` it calls no CUDA function. It is cheap if there is no
+ * news. */
+void violations_collect(const struct call *call, bool has_faulted);
+
+/* Frees a twin, once what it has reported is read. */
+void violations_retire(struct twin *twin);
+
+extern const struct diagnoser violations_diagnoser;

@@ -1,0 +1,217 @@
+#include "state/modules.h"
+
+#include <stdlib.h>
+
+#include "process/budget.h"
+#include "process/driver.h"
+#include "process/fork_guard.h"
+#include "process/lock.h"
+#include "process/module.h"
+#include "state/contexts.h"
+#include "state/kernels.h"
+#include "state/links.h"
+#include "state/needs.h"
+#include "state/notices.h"
+#include "util/map.h"
+
+/* A handle of a module or a library. A library has a module in each context too. */
+struct handle {
+    struct handle *next;
+    void *value;
+    struct module_code *code;
+    const struct context *context;
+    bool owns_code;
+};
+
+static struct handle *handles;
+static struct map by_value;
+
+void modules_keep_copy(struct bytes image, bool is_linked, void *data) {
+    struct module_code *code = data;
+    code->has_ptx |= image_has_ptx(image, NULL, true);
+    if (!needs.code || !image_has_ptx(image, NULL, false)) return;
+    void *copy = budget_alloc(BUDGET_CODE, image.size);
+    struct module_image *copies = copy ? realloc(code->copies, (code->copy_count + 1) * sizeof *copies) : NULL;
+    if (!copies) {
+        code->is_cut_short = true;
+        return budget_free(BUDGET_CODE, copy, image.size);
+    }
+    code->copies = copies;
+    copies[code->copy_count++] = (struct module_image){{memcpy(copy, image.start, image.size), image.size}, is_linked};
+}
+
+void modules_drop_copies(struct module_code *code) {
+    for (size_t i = 0; i < code->copy_count; i++)
+        budget_free(BUDGET_CODE, (void *)code->copies[i].bytes.start, code->copies[i].bytes.size);
+    free(code->copies);
+}
+
+static void keep_with_links(struct bytes image, bool is_linked, void *code) {
+    modules_keep_copy(image, is_linked, code);
+    if (needs.code) links_each_input(image, modules_keep_copy, code);
+}
+
+static void read_image(struct module_code *code, const void *given, bool is_path) {
+    struct module module;
+    struct bytes file;
+    if (is_path && bytes_map(&file, given) == 0) {
+        keep_with_links(file, false, code);
+        bytes_unmap(file);
+    } else if (!is_path && module_at((uintptr_t)given, &module) &&
+               (image_is_wrapper(given) || !module_can_write(&module, (uintptr_t)given))) {
+        code->in_place = given;
+    } else if (!is_path) {
+        image_each(given, keep_with_links, code);
+    }
+}
+
+static bool add_handle(struct handle handle) {
+    struct handle *added = malloc(sizeof *added);
+    lock_acquire();
+    bool is_added = added && map_put(&by_value, (uintptr_t)handle.value, added);
+    if (is_added) {
+        *added = handle;
+        added->next = handles;
+        handles = added;
+    }
+    lock_release();
+    if (!is_added) free(added);
+    return is_added;
+}
+
+static struct module_code *code_of(void *value) {
+    lock_acquire();
+    const struct handle *handle = map_get(&by_value, (uintptr_t)value);
+    struct module_code *code = handle ? handle->code : NULL;
+    lock_release();
+    return code;
+}
+
+int modules_on_load(struct call *call) {
+    int result = call_real(call);
+    struct module_code *code = result == CODE_SUCCESS ? calloc(1, sizeof *code) : NULL;
+    if (!code) return result;
+    read_image(code, call_pointer(call, 1), call->hook->variant & LOADS_FILE);
+    code->context = call->hook->variant & LOADS_LIBRARY ? NULL : contexts_allocating();
+    code->handle = *(void **)call_pointer(call, 0);
+    if (add_handle((struct handle){NULL, code->handle, code, code->context, true})) return result;
+    modules_drop_copies(code);
+    free(code);
+    return result;
+}
+
+/* Takes out the handles of this code or of this context, and returns them as a list. */
+static struct handle *take_handles(const struct module_code *code, const struct context *context) {
+    struct handle *taken = NULL;
+    lock_acquire();
+    for (struct handle **link = &handles, *handle; (handle = *link);) {
+        if (code ? handle->code != code : handle->context != context) {
+            link = &handle->next;
+            continue;
+        }
+        if (map_get(&by_value, (uintptr_t)handle->value) == handle) map_take(&by_value, (uintptr_t)handle->value);
+        *link = handle->next;
+        handle->next = taken;
+        taken = handle;
+    }
+    lock_release();
+    return taken;
+}
+
+static void announce(enum notice_kind kind, const struct call *call, const struct handle *taken) {
+    for (; taken; taken = taken->next) {
+        if (taken->owns_code) notices_send(kind, &(struct notice){.call = call, .module = taken->code});
+    }
+}
+
+static void drop(const struct call *call, struct handle *taken) {
+    announce(NOTICE_UNLOADED, call, taken);
+    for (struct handle *handle; (handle = taken); free(handle)) {
+        taken = handle->next;
+        if (!handle->owns_code) continue;
+        modules_drop_copies(handle->code);
+        free(handle->code);
+    }
+}
+
+/* Another thread can get the same handles before the call has returned, so they are forgotten first. */
+int modules_on_unload(struct call *call) {
+    kernels_forget_handles();
+    const struct module_code *code = code_of(call_pointer(call, 0));
+    bool is_own = code && code->handle == call_pointer(call, 0);
+    struct handle *taken = is_own ? take_handles(code, NULL) : NULL;
+    announce(NOTICE_UNLOADING, call, taken);
+    int result = call_real(call);
+    drop(call, taken);
+    return result;
+}
+
+void modules_end_with(const struct call *call, const struct context *context) {
+    drop(call, take_handles(NULL, context));
+}
+
+static void add_module_of(struct module_code *library, void *module) {
+    if (library && code_of(module) != library)
+        add_handle((struct handle){NULL, module, library, contexts_allocating(), false});
+}
+
+int modules_on_get_module(struct call *call) {
+    int result = call_real(call);
+    if (result == CODE_SUCCESS) add_module_of(code_of(call_pointer(call, 1)), *(void **)call_pointer(call, 0));
+    return result;
+}
+
+int modules_on_get_function(struct call *call) {
+    int result = call_real(call);
+    void *function = result == CODE_SUCCESS && needs.code ? *(void **)call_pointer(call, 0) : NULL;
+    void *module;
+    if (function && DRIVER(cuFuncGetModule, &module, function) == CODE_SUCCESS && !code_of(module))
+        add_module_of((struct module_code *)modules_find(call_pointer(call, 1), function), module);
+    return result;
+}
+
+const struct module_code *modules_find(void *handle, void *function) {
+    void *owner;
+    bool is_of_library = handle != function && DRIVER(cuKernelGetLibrary, &owner, handle) == CODE_SUCCESS;
+    return is_of_library || DRIVER(cuFuncGetModule, &owner, function) == CODE_SUCCESS ? code_of(owner) : NULL;
+}
+
+struct image_choice modules_choice(void *function) {
+    int ptx = 0;
+    int binary = 0;
+    DRIVER(cuFuncGetAttribute, &ptx, KERNEL_PTX_TARGET, function);
+    DRIVER(cuFuncGetAttribute, &binary, KERNEL_BINARY_TARGET, function);
+    return (struct image_choice){(unsigned)ptx, (unsigned)binary};
+}
+
+/* The file can have been closed since. */
+void modules_each_image(const struct module_code *code, image_visitor *visit, void *data) {
+    if (code->in_place && module_at((uintptr_t)code->in_place, &(struct module){0}))
+        image_each(code->in_place, visit, data);
+    for (size_t i = 0; i < code->copy_count; i++) visit(code->copies[i].bytes, code->copies[i].is_linked, data);
+}
+
+struct search {
+    struct image_choice choice;
+    bool is_found;
+};
+
+static void look_for_ptx(struct bytes image, UNUSED bool is_linked, void *data) {
+    struct search *search = data;
+    search->is_found = search->is_found || image_has_ptx(image, &search->choice, true);
+}
+
+bool modules_have_ptx(void *handle, void *function) {
+    const struct module_code *code = modules_find(handle, function);
+    if (!code || !code->in_place) return code && code->has_ptx;
+    struct search search = {modules_choice(function), false};
+    modules_each_image(code, look_for_ptx, &search);
+    return search.is_found;
+}
+
+static void forget(void) {
+    handles = NULL;
+    by_value = (struct map){0};
+}
+
+IN_FORKED_CHILD(forget)

@@ -1,0 +1,33 @@
+// Kernels for memcheck. `inside NAME 1` runs a case with its mistake, and `inside NAME 0` without.
+//
+// A launch with a mistake follows "// finds KIND SPACE OP in MARK: WORDS", where the kernel's line ends in
+// "// here: MARK" and the message has those words. A case that says "// unchecked: WORDS" must be left out for that
+// reason. cases.py runs them all.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdio>
+
+#define CASE(name)                                       \
+    static void name(int wrong);                         \
+    static int name##_is_listed = add_case(#name, name); \
+    static void name(int wrong)
+
+const int COUNT = 100;
+
+int add_case(const char *name, void (*run)(int wrong));
+
+// Zeroed, and printed as the program ends unless a fault came.
+float *new_floats(int count = COUNT);
+
+__global__ void peek(float *out, const float *data, long index);
+__global__ void poke(float *data, long index);
+
+template <class T>
+T *on_gpu(const T *values, size_t count) {
+    T *copy;
+    cudaMalloc(&copy, count * sizeof(T));
+    cudaMemcpy(copy, values, count * sizeof(T), cudaMemcpyHostToDevice);
+    return copy;
+}

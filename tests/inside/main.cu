@@ -1,0 +1,62 @@
+#include <cstdlib>
+#include <cstring>
+
+#include "inside.h"
+
+static struct {
+    const char *name;
+    void (*run)(int wrong);
+} cases[128];
+static int case_count;
+
+static struct {
+    float *data;
+    int count;
+} arrays[16];
+static int array_count;
+
+int add_case(const char *name, void (*run)(int wrong)) {
+    cases[case_count] = {name, run};
+    return case_count++;
+}
+
+float *new_floats(int count) {
+    float *data;
+    cudaMalloc(&data, count * sizeof *data);
+    cudaMemset(data, 0, count * sizeof *data);
+    arrays[array_count++] = {data, count};
+    return data;
+}
+
+__global__ void peek(float *out, const float *data, long index) {
+    *out = data[index];  // here: peek
+}
+
+__global__ void poke(float *data, long index) {
+    data[index] = 1;  // here: poke
+}
+
+// In another unit than its caller.
+__device__ float element_of(const float *data, int index) {
+    return data[index];  // here: element_of
+}
+
+static void print_hash(const float *data, int count) {
+    unsigned *bits = (unsigned *)malloc(count * sizeof *bits);
+    unsigned hash = 0;
+    cudaMemcpy(bits, data, count * sizeof *bits, cudaMemcpyDeviceToHost);
+    for (int i = 0; i < count; i++) hash = hash * 31 + bits[i];
+    printf("%x\n", hash);
+    free(bits);
+}
+
+int main(int argc, char **argv) {
+    int index = 0;
+    while (argc == 3 && index < case_count && strcmp(cases[index].name, argv[1]) != 0) index++;
+    if (argc != 3 || index == case_count) return 2;
+    cudaFree(nullptr);
+    cases[index].run(atoi(argv[2]));
+    int code = cudaDeviceSynchronize();
+    printf("failed: %d\n", code != cudaSuccess);
+    for (int i = 0; !code && i < array_count; i++) print_hash(arrays[i].data, arrays[i].count);
+}
