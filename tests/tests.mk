@@ -138,8 +138,8 @@ INSIDE_separate := -arch=sm_90 -lineinfo -rdc=true
 INSIDE_cubin    := -gencode arch=compute_90,code=sm_90 -lineinfo
 INSIDE_none     := -gencode arch=compute_90,code=sm_90
 INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu inside.h)
-$(T)/inside-%: $(INSIDE_SOURCES) $(FAKE)/libcudart.so.13 $(FAKE)/libcuda.so.1
-	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart none --cudadevrt none $(filter %.cu,$^) -L$(FAKE) -l:libcudart.so.13 -l:libcuda.so.1 -o $@
+$(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
+	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
 # Compiling this compares the library's layouts and constants with the toolkit's.
 $(T)/abi_test.o: tests/unit/api/abi_test.h $(wildcard shim/api/*_abi.h)

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from questions import QUESTIONS
 from tables import cell, print_table
-from worker import MODES, NATIVE_PROGRAM, TORCH_PROGRAM, BenchError, Worker
+from worker import KERNELS_PROGRAM, MODES, NATIVE_PROGRAM, TORCH_PROGRAM, BenchError, Worker
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,21 @@ WORKLOADS = {
     "threads": Workload("Launches from 8 threads", NATIVE_PROGRAM),
     "small": Workload("Small transformer step", TORCH_PROGRAM),
     "large": Workload("Large transformer step", TORCH_PROGRAM),
+    "saxpy": Workload("saxpy", KERNELS_PROGRAM),
+    "tiled": Workload("Matmul in shared tiles", KERNELS_PROGRAM),
+    "naive": Workload("Naive matmul", KERNELS_PROGRAM),
+    "stencil": Workload("Stencil", KERNELS_PROGRAM),
+    "reduction": Workload("Reduction", KERNELS_PROGRAM),
+    "gather": Workload("Gather", KERNELS_PROGRAM),
+    "histogram": Workload("Histogram", KERNELS_PROGRAM),
+    "transpose": Workload("Transpose", KERNELS_PROGRAM),
+    "sparse": Workload("Sparse matrix times vector", KERNELS_PROGRAM),
+    "filter": Workload("Filter in constant memory", KERNELS_PROGRAM),
+    "bodies": Workload("N bodies", KERNELS_PROGRAM),
+    "batches": Workload("Sum through loaded pointers", KERNELS_PROGRAM),
+    "sort": Workload("CUB's radix sort", KERNELS_PROGRAM),
 }
+KERNEL_MODES = ("native", "memcheck", "sanitizer")
 
 Samples = defaultdict[tuple[str, str], list[float]]
 
@@ -57,15 +71,21 @@ def print_modes(workloads: list[str], modes: list[str], samples: Samples) -> Non
 
 def time_workloads(workloads: list[str], modes: list[str], processes: int, rounds: int) -> None:
     samples: Samples = defaultdict(list)
-    for program in (NATIVE_PROGRAM, TORCH_PROGRAM):
+    kernel_modes = [mode for mode in modes if mode in KERNEL_MODES]
+    for program in (NATIVE_PROGRAM, TORCH_PROGRAM, KERNELS_PROGRAM):
         own = [name for name in workloads if WORKLOADS[name].program is program]
         for number in range(processes if own else 0):
             print(f"bench: {', '.join(own)}: {number + 1} of {processes}", file=sys.stderr)
-            run_processes(own, modes, rounds, samples)
+            run_processes(own, kernel_modes if program is KERNELS_PROGRAM else modes, rounds, samples)
+    kernels = [name for name in workloads if WORKLOADS[name].program is KERNELS_PROGRAM]
+    others = [name for name in workloads if name not in kernels]
     checks = [mode for mode in modes if "CUDACHECK_CHECKS" in MODES[mode].variables]
-    print_modes(workloads, [mode for mode in modes if mode not in checks], samples)
-    if checks:
-        print_modes(workloads, [mode for mode in modes if mode in (*checks, "sanitizer")], samples)
+    if others:
+        print_modes(others, [mode for mode in modes if mode not in checks], samples)
+    if others and checks:
+        print_modes(others, [mode for mode in modes if mode in (*checks, "sanitizer")], samples)
+    if kernels:
+        print_modes(kernels, kernel_modes, samples)
 
 
 def positive(text: str) -> int:
@@ -84,8 +104,8 @@ def main() -> None:
     args = parser.parse_args()
     modes = [mode for mode in MODES if mode == "native" or mode in args.modes]
     workloads = [name for name in WORKLOADS if name in args.only]
-    if "sanitizer" in modes and workloads and not shutil.which("compute-sanitizer"):
-        raise BenchError("compute-sanitizer is not on PATH; add it, or leave it out with --modes")
+    if ("sanitizer" in modes and workloads or "compile" in args.only) and not shutil.which("compute-sanitizer"):
+        raise BenchError("compute-sanitizer is not on PATH; add it, or leave it out with --modes and compile with --only")
     if {"small", "large", "finding", "abort"} & {*args.only} and not find_spec("torch"):
         raise BenchError(
             f"{sys.executable} has no PyTorch; install it, or leave out small, large, finding and abort with --only"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tables import cell, duration_text, print_table
-from worker import LIBRARY, MODES, NATIVE_PROGRAM, TORCH_PROGRAM, BenchError, Worker
+from worker import BUILD, LIBRARY, MODES, NATIVE_PROGRAM, TORCH_PROGRAM, BenchError, Worker
 
 
 def run_millions(mode: str, millions: int) -> list[tuple[float, float]]:
@@ -40,6 +40,25 @@ def measure_start(rounds: int) -> None:
     turns = [[time_process(variables) for variables in ({}, {"LD_PRELOAD": str(LIBRARY)})] for _ in range(200 * rounds)]
     native, checked = (list(times) for times in zip(*turns, strict=True))
     print_table(["", "Native", "Default"], [["`/bin/true`", cell(native, native), cell(checked, native)]])
+
+
+def time_short_program(mode: str, cache: str) -> float:
+    start = time.perf_counter()
+    variables = {**MODES[mode].variables, "CUDA_CACHE_PATH": cache}
+    Worker([str(BUILD / "gpu/start")], replace(MODES[mode], variables=variables)).finish()
+    return time.perf_counter() - start
+
+
+def measure_compile(rounds: int) -> None:
+    """The driver's cache is empty for each mode's first run. That compiles the program's own PTX too."""
+    modes = ("native", "memcheck", "sanitizer")
+    with tempfile.TemporaryDirectory() as folder:
+        cold, *warm = ([time_short_program(mode, f"{folder}/{mode}") for mode in modes] for _ in range(1 + rounds))
+    rows = [
+        ["First run", *(f"{seconds:.2f} s" for seconds in cold)],
+        ["Later runs", *(f"{statistics.median(times):.2f} s" for times in zip(*warm, strict=True))],
+    ]
+    print_table(["A short Thrust program", *(MODES[mode].title for mode in modes)], rows)
 
 
 def time_fault(mode: str) -> float:
@@ -118,6 +137,7 @@ QUESTIONS = {
     "table": measure_table,
     "waits": measure_waits,
     "start": measure_start,
+    "compile": measure_compile,
     "finding": measure_finding,
     "abort": measure_abort,
 }

@@ -36,10 +36,12 @@ MODES = {
     "redzones": Mode("`redzones`", {"CUDACHECK_CHECKS": "redzones"}, is_checked=True),
     "standard": Mode("`standard`", {"CUDACHECK_CHECKS": "standard"}, is_checked=True),
     "guards": Mode("`guards`", {"CUDACHECK_CHECKS": "guards"}, is_checked=True),
+    "memcheck": Mode("`memcheck`", {"CUDACHECK_CHECKS": "memcheck"}, is_checked=True),
     "blocking": Mode("`CUDA_LAUNCH_BLOCKING=1`", {"CUDA_LAUNCH_BLOCKING": "1"}),
     "sanitizer": Mode("compute-sanitizer", launcher=("compute-sanitizer", "--log-file", os.devnull)),
 }
 NATIVE_PROGRAM = [str(BUILD / "gpu/workloads")]
+KERNELS_PROGRAM = [str(BUILD / "gpu/kernels")]
 TORCH_PROGRAM = [sys.executable, str(Path(__file__).with_name("transformer.py"))]
 
 
@@ -48,6 +50,7 @@ class Worker:
         self.mode = mode
         self.name = f"{Path(command[-1]).name} ({mode.title})"
         self.least_launches = 1
+        self.has_ptx = command is not TORCH_PROGRAM
         self.folder = tempfile.TemporaryDirectory()
         self.report = Path(self.folder.name, "report.jsonl")
         env = {k: v for k, v in os.environ.items() if not re.match("CUDACHECK_|CUDA_LAUNCH_BLOCKING|LD_PRELOAD", k)}
@@ -92,3 +95,6 @@ class Worker:
             raise BenchError(f"cudacheck could not read the progress of {self.name}")
         if any(summary["errors"] for summary in summaries):
             raise BenchError(f"cudacheck found errors in {self.name}")
+        unchecked = [kernel for summary in summaries for kernel in summary["coverage"].get("kernels", {}).get("busiest", [])]
+        if unchecked and self.has_ptx:
+            raise BenchError(f"cudacheck did not check inside {unchecked[0]} of {self.name}")

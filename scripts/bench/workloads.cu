@@ -2,18 +2,16 @@
 // launches it has made so far. A number in place of a name makes it allocate that many blocks more.
 #include <sched.h>
 
-#include <algorithm>
 #include <atomic>
-#include <chrono>
-#include <cstdio>
 #include <iostream>
 #include <map>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "measure.h"
+
 const int THREADS = 8, GRAPH_KERNELS = 50;
-const double SAMPLE_SECONDS = 0.08;
 
 __global__ void first(float *) {}
 __global__ void second(float *) {}
@@ -28,12 +26,6 @@ static cudaStream_t streams[THREADS];
 static cudaGraphExec_t graph;
 static float *data;
 static const size_t FLOATS = 80000000;  // about 250 µs on an H100
-
-static void check(cudaError_t code) {
-    if (code == cudaSuccess) return;
-    fprintf(stderr, "workloads: %s\n", cudaGetErrorString(code));
-    exit(1);
-}
 
 // Where the scheduler puts a thread moves a launch by more than the cost that is measured. This counts from the last
 // CPU.
@@ -142,31 +134,12 @@ static void threads(int count) {
     launches += count;
 }
 
-struct workload {
-    void (*run)(int count);
-    int batch;  // a few milliseconds' worth, so that the wait at its end hardly counts
-};
-
 static const std::map<std::string, workload> workloads = {
     {"call", {cheap_call, 100000}}, {"empty", {empty_launch<>, 2000}},      {"same", {empty_launch<repeat>, 2000}},
     {"kernel", {long_kernel, 20}},  {"graph", {graph_launch, 100}},         {"allocate", {allocate, 500}},
     {"threads", {threads, 8000}},   {"million", {empty_launch<>, 1000000}}, {"pool", {allocate_from_pool, 2000}},
     {"hoard", {hoard, 1000000}},    {"wait", {launch_and_wait, 200}},       {"waited", {kernel_and_wait, 20}},
 };
-
-// The median of as many batches as fit into a sample.
-static double measure(const workload &workload) {
-    std::vector<double> batches;
-    for (double total = 0; total < SAMPLE_SECONDS; total += batches.back()) {
-        auto start = std::chrono::steady_clock::now();
-        workload.run(workload.batch);
-        check(cudaDeviceSynchronize());
-        batches.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    }
-    check(cudaGetLastError());
-    std::sort(batches.begin(), batches.end());
-    return batches[batches.size() / 2] / workload.batch;
-}
 
 static void set_up() {
     cudaGraph_t captured;

@@ -9,6 +9,7 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parents[2] / "build"
 BUGS = str(BUILD / "gpu/bugs")
 FOUND = 99
+CHECKS = ("standard", "standard,guards", "standard,memcheck")
 TOOLS = {"memcheck": ["--leak-check=full", "--padding=512"], "initcheck": [], "racecheck": [], "synccheck": []}
 
 
@@ -39,13 +40,13 @@ def sanitizer_tools(bug: str) -> list[str]:
 def row(number: int, title: str) -> str:
     bug = str(number)
     from_cuda = ["error"] if run(BUGS, bug).returncode else []
-    cells = [from_cuda, our_findings(bug, "standard"), our_findings(bug, "standard,guards"), sanitizer_tools(bug)]
+    cells = [from_cuda, *(our_findings(bug, checks) for checks in CHECKS), sanitizer_tools(bug)]
     return f"| {title} | {' | '.join(', '.join(cell) or 'no' for cell in cells)} |"
 
 
 def main() -> None:
     titles = run(BUGS).stdout.splitlines()
-    print("| Bug | CUDA | `standard` | With `guards` | compute-sanitizer |\n|---|---|---|---|---|")
+    print("| Bug | CUDA | `standard` | With `guards` | With `memcheck` | compute-sanitizer |\n|---|---|---|---|---|---|")
     with ThreadPoolExecutor(8) as pool:
         print("\n".join(pool.map(row, range(len(titles)), titles)))
 

@@ -21,7 +21,7 @@ struct ptx_origins {
 static const struct ptx_root *intern(struct ptx_origins *origins, struct ptx_root root) {
     struct arena *arena = origins->function->arena;
     struct arena_text key = {0};
-    arena_add(arena, &key, "%p %" PRIu64, (const void *)root.variable, root.start);
+    arena_add(arena, &key, "%p %" PRIu64 " %" PRIu64, (const void *)root.variable, root.start, root.end);
     for (size_t i = 0; i < root.word_count; i++)
         arena_add(arena, &key, " %u+%u", root.words[i].parameter, root.words[i].offset);
     struct ptx_root *kept = arena_map_get(&origins->roots, key.chars, key.length);

@@ -260,6 +260,7 @@ bool memory_is_on_gpu(const void *pointer) { return block_at(pointer) && block_a
 
 /* The rest of a page of host memory can be reached too. */
 unsigned char *memory_for_kernel(uintptr_t address) {
+    if (address < PAGE) return NULL;
     if (address - (uintptr_t)addresses < ADDRESSES) return fake_byte_at(address);
     return block_at((void *)address) || block_at((void *)(address & -PAGE)) ? (unsigned char *)address : NULL;
 }

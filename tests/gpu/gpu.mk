@@ -20,6 +20,10 @@ build/gpu/lines-%: tests/gpu/lines.cu tests/gpu/cases.cu tests/gpu/cases.h
 	@mkdir -p $(@D)
 	$(NVCC) -g $(LINES_$*) $(sources) -o $@
 
+build/gpu/inside-%: $(INSIDE_SOURCES) tests/inside/hardware.cu
+	@mkdir -p $(@D)
+	$(NVCC) -g $(INSIDE_$*) $(sources) -lcuda -o $@
+
 build/gpu/nested: tests/gpu/nested.cu tests/gpu/cases.cu tests/gpu/cases.h
 	@mkdir -p $(@D)
 	$(NVCC) -g -rdc=true $(sources) -o $@
@@ -37,11 +41,14 @@ build/gpu/library.so: $(PROGRAMS)/library.c $(TEST_HEADERS)
 build/gpu/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c build/gpu/library.so
 	$(TEST_CC) $^ -L"$(CUDA_LIB)" -lcudart -ldl -Wl,-rpath,'$$ORIGIN',-rpath,"$(CUDA_LIB)" -o $@
 
-build/gpu/workloads: scripts/bench/workloads.cu
-build/gpu/bugs: scripts/compare/bugs.cu
-build/gpu/workloads build/gpu/bugs:
+BENCH_PROGRAMS := $(addprefix build/gpu/,workloads kernels start)
+$(BENCH_PROGRAMS): build/gpu/%: scripts/bench/%.cu scripts/bench/measure.h
 	@mkdir -p $(@D)
-	$(NVCC) -O2 $< -lcuda -o $@
+	$(NVCC) -O2 -std=c++17 $< -o $@
+
+build/gpu/bugs: scripts/compare/bugs.cu
+	@mkdir -p $(@D)
+	$(NVCC) -O2 $< -o $@
 
 # The header that each program needs, then its libraries. A minimal toolkit lacks most, and their tests are skipped.
 NEEDS_thrust   := thrust/version.h
@@ -61,8 +68,8 @@ build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h
 	else echo "$@ is left out: the toolkit has no $(needed_header)"; fi
 
 gpu-programs: $(SAMPLES) $(HEALTHY) $(RUNTIMES:%=$(T)/real/%/static) \
-              $(addprefix build/gpu/,cases cases-optimized cases-stripped nested other_gpu uses_library workloads bugs) \
-              $(addprefix build/gpu/lines-,lineinfo debug separate none)
+              $(addprefix build/gpu/,cases cases-optimized cases-stripped nested other_gpu uses_library bugs) $(BENCH_PROGRAMS) \
+              $(addprefix build/gpu/lines-,lineinfo debug separate none) $(addprefix build/gpu/inside-,plain debug separate cubin)
 
 has-gpu:
 	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }
@@ -70,7 +77,7 @@ has-gpu:
 test-gpu: has-gpu all gpu-programs
 	python3 -m unittest discover -v -s tests/gpu
 
-bench: has-gpu all build/gpu/workloads
+bench: has-gpu all $(BENCH_PROGRAMS)
 	@python3 scripts/bench/bench.py $(BENCH_FLAGS)
 
 compare: has-gpu all build/gpu/bugs

@@ -23,6 +23,7 @@ SILENT = {
     "overrun": ("redzones", "overrun", 96),
     "write_after_free": ("redzones", "use-after-free", 4),
     "read_past_end": ("guards", "device-fault", None),
+    "shared_overrun": ("memcheck", "overrun", 4),
     "never_written": ("uninit", "uninitialized", 3000),
     "leak": ("leaks", "leak", 40000),
     "pageable_copy": ("advice", "advice", None),
@@ -83,7 +84,7 @@ class Samples(unittest.TestCase):
         for name, (check, kind, size) in SILENT.items():
             with self.subTest(name):
                 self.assertEqual(checked(*command(name)).stderr, "")
-                self.assertEqual(checked(*command(f"{name}_fixed"), CHECKS="standard").stderr, "")
+                self.assertEqual(checked(*command(f"{name}_fixed"), CHECKS="standard,memcheck").stderr, "")
                 finding = self.only_error(name, "warning" if kind in WARNINGS else "error", CHECKS=check)
                 self.assertEqual((finding["kind"], finding.get("bytes")), (kind, size))
                 self.assertEqual(first_place(finding.get("launches", [finding])[0]), mistake(name))

@@ -1,0 +1,20 @@
+// shared_overrun.cu, where the last thread wraps around.
+#include <cstdio>
+
+__global__ void rotate(float *data) {
+    __shared__ float tile[128], weights[128];
+    int i = threadIdx.x;
+    tile[i] = i;
+    weights[i] = 1;
+    __syncthreads();
+    data[i] = tile[(i + 1) % 128] * weights[127 - i];
+}
+
+int main() {
+    float *data, result;
+    cudaMalloc(&data, 128 * sizeof(float));
+    rotate<<<1, 128>>>(data);
+    cudaMemcpy(&result, &data[3], sizeof result, cudaMemcpyDeviceToHost);
+    printf("%g\n", result);
+    cudaFree(data);
+}
