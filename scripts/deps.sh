@@ -3,7 +3,7 @@
 # everything else into .deps/.
 #   build  the library and the wrapper    test  Criterion    cuda  a toolkit, for samples and tests
 #   lint   the linters                    api   the headers and the parser that `make api` reads
-#   fuzz   clang and its libFuzzer
+#   fuzz   clang and its libFuzzer        triton  its compiler, whose kernels the rewriter is tried on
 # These take micromamba, mamba or conda:
 #   pythons   each CPython whose frames are read, with the GIL and free-threaded
 #   runtimes  CUDA runtimes, old and new    dist  a compiler for glibc 2.28
@@ -56,6 +56,7 @@ find_missing_packages() {
         for tool in clang-format clang-tidy shellcheck; do need "$tool" has_command "$tool"; done
         need python3-venv has_venv
     fi
+    if wanted triton; then need python3-venv has_venv; fi
     if wanted fuzz; then
         need clang has_command clang
         need libclang-rt-dev has_libfuzzer
@@ -121,6 +122,12 @@ install_runtimes() {
     done
 }
 
+install_triton() {
+    say "installing Triton into .deps/triton with pip"
+    python3 -m venv .deps/triton
+    .deps/triton/bin/pip install --quiet --disable-pip-version-check triton==3.6.0 || { rm -rf .deps/triton && exit 1; }
+}
+
 install_dist_compiler() {
     conda_command >/dev/null || { say "make dist takes micromamba, mamba or conda, for its compiler" && exit 1; }
     say "installing conda-forge's gcc and glibc 2.28 into .deps/dist"
@@ -148,5 +155,6 @@ if wanted cuda && ! has_toolkit; then install_toolkit; fi
 if wanted lint && [[ ! -x .deps/python/bin/mypy ]]; then pip_install ruff==0.17.8 mypy==2.5.0; fi
 if wanted pythons; then install_pythons; fi
 if wanted runtimes; then install_runtimes; fi
+if wanted triton && [[ ! -x .deps/triton/bin/python ]]; then install_triton; fi
 if wanted dist && [[ ! -x .deps/dist/bin/$machine-conda-linux-gnu-gcc ]]; then install_dist_compiler; fi
 if wanted api; then install_headers; fi

@@ -141,6 +141,24 @@ INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu inside.
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
+# Code for the rewriter. Triton's is there once `scripts/deps.sh install triton` has fetched that.
+CORPUS := $(T)/corpus
+FATBIN  = mkdir -p $(@D) && $(NVCC) -std=c++17 -w -arch=sm_90 -fatbin $< -o $@
+$(CORPUS)/samples/%: samples/%.cu
+	$(FATBIN)
+$(CORPUS)/libraries/%: scripts/bench/%.cu scripts/bench/measure.h
+	$(FATBIN) -lineinfo
+$(CORPUS)/optimized/%: tests/inside/%.cu tests/inside/inside.h
+	$(FATBIN) -lineinfo
+$(CORPUS)/debug/%: tests/inside/%.cu tests/inside/inside.h
+	$(FATBIN) -G
+$(CORPUS)/triton/matmul.cubin: tests/ptx/with_triton.py
+	mkdir -p $(@D) && TRITON_CACHE_DIR=$(CORPUS)/cache .deps/triton/bin/python $< $(@D)
+
+CORPUS_FILES := $(basename $(shell grep -l __global__ samples/*.cu)) libraries/kernels libraries/start \
+                $(foreach build,optimized debug,$(addprefix $(build)/,objects paths hardware)) \
+                $(if $(wildcard .deps/triton/bin/python),triton/matmul.cubin)
+
 # Compiling this compares the library's layouts and constants with the toolkit's.
 $(T)/abi_test.o: tests/unit/api/abi_test.h $(wildcard shim/api/*_abi.h)
 	mkdir -p $(@D) && $(NVCC) -Ishim -x c -c $< -o $@
@@ -189,11 +207,11 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
                  wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
-                 $(RUNTIMES:%=real/%/static)
+                 $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) $(CORPUS_FILES:%=corpus/%)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 
-run-tests: all $(BUILD)/tests/tests $(addprefix $(T)/,$(TEST_PROGRAMS))
+run-tests: all $(BUILD)/tests/tests $(BUILD)/tests/rewrite $(addprefix $(T)/,$(TEST_PROGRAMS))
 	ROOT="$(CURDIR)" BUILT="$(CURDIR)/$(BUILD)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" CUDA_LIB="$(CUDA_LIB)" \
 		$(BUILD)/tests/tests --timeout $(if $(SANITIZER),600,120) $(TEST_FLAGS)
 

@@ -1,6 +1,6 @@
 /* rewrite reprint|check|graph IMAGE FOLDER: runs the rewriter on a text, a cubin or a fat binary for sm_90.
  *
- * reprint writes FOLDER/reprinted.ptx, in which each function has been parsed and printed. The other two write
+ * reprint writes FOLDER/original.ptx, and FOLDER/reprinted.ptx, in which each function has been parsed and printed. The other two write
  * FOLDER/N.ptx for each kernel, with its checks. They print its name, and the lines of its sites or why it is refused.
  */
 #include "checks/kernel/rewrite.h"
@@ -52,6 +52,7 @@ static void visit_functions(const struct ptx_unit *unit) {
         ptx_print_function(ptx_parse(&arena, &module, symbol), &reprinted);
         done = symbol->end;
     }
+    if (*mode == 'r') save("original", unit->text);
     if (*mode == 'r') save("reprinted", arena_printf(&arena, "%s%s", arena_chars(&reprinted), done));
 }
 

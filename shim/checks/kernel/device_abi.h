@@ -25,7 +25,7 @@ struct launch_block {
 /* A constant of the rewritten module. */
 struct module_block {
     uint64_t mailbox, claims;
-    uint32_t twin, unused;
+    uint32_t twin, zero;
     uint64_t variables[]; /* the addresses of the original module's */
 };
 

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# assemble.sh IMAGE...: holds the rewriter to ptxas, in the current folder. Parsing and printing must change no code, and
+# each kernel must assemble with its checks. It prints what tests/ptx/rewrite.c says of each kernel.
+set -euo pipefail
+PATH=$(dirname "$("$ROOT/scripts/toolkit.sh" nvcc)"):$PATH
+
+code_of() {
+    sed -i '/^\.target/s/, debug//' "$1" # or it would keep the code of each .loc apart
+    ptxas -w -arch=sm_90a --compile-only "$1" -o "$1.cubin"
+    readelf -SW "$1.cubin" 2>/dev/null | grep -o ' \.text\.[^ ]*' | sort | xargs printf -- '--hex-dump=%s\n' |
+        xargs readelf "$1.cubin" 2>/dev/null | sed -n 's/^  0x//p' | sort
+}
+
+for image in "$@"; do
+    folder=$(basename "$image").d
+    mkdir -p "$folder"/{check,graph}
+    "$BUILT/tests/rewrite" reprint "$image" "$folder"
+    code_of "$folder/original.ptx" >"$folder/code"
+    test -s "$folder/code"
+    code_of "$folder/reprinted.ptx" | cmp "$folder/code"
+    REGISTERS=168 "$BUILT/tests/rewrite" check "$image" "$folder/check"
+    "$BUILT/tests/rewrite" graph "$image" "$folder/graph" >/dev/null
+    find "$folder"/{check,graph} -name '*.ptx' -print0 | xargs -0 -r -I{} ptxas -w -arch=sm_90a {} -o {}.cubin
+done

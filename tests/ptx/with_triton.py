@@ -1,0 +1,47 @@
+"""with_triton.py FOLDER: compiles kernels for sm_90 into that folder's cubins. It needs no GPU."""
+
+import sys
+from pathlib import Path
+
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+
+
+@triton.jit
+def matmul(out, left, right, n):
+    rows = tl.program_id(0) * 128 + tl.arange(0, 128)
+    columns = tl.program_id(1) * 128 + tl.arange(0, 128)
+    total = tl.zeros((128, 128), tl.float32)
+    for start in range(0, n, 64):
+        inner = start + tl.arange(0, 64)
+        a = tl.load(left + rows[:, None] * n + inner[None, :], rows[:, None] < n, 0)
+        total += tl.dot(a, tl.load(right + inner[:, None] * n + columns[None, :]))
+    tl.store(out + rows[:, None] * n + columns[None, :], total.to(tl.float16))
+
+
+@triton.jit
+def softmax(out, left, right, n):
+    at = tl.arange(0, 1024)
+    row = tl.load(left + tl.program_id(0) * n + at, at < n, -1e4).to(tl.float32)  # here: softmax
+    powers = tl.exp(row - tl.max(row))
+    tl.store(out + tl.program_id(0) * n + at, powers / tl.sum(powers), at < n)
+
+
+@triton.jit
+def scatter(out, left, right, n):
+    at = tl.arange(0, 256)
+    tl.atomic_add(out + tl.load(left + at).to(tl.int32), tl.cumsum(tl.sort(tl.load(right + at))))
+
+
+@triton.jit
+def tensor_map(out, left, right, n):
+    source = tl.make_tensor_descriptor(left, [n, n], [n, 1], [64, 64])
+    tl.make_tensor_descriptor(out, [n, n], [n, 1], [64, 64]).store([0, 0], source.load([64, 0]))
+
+
+SIGNATURE = {"out": "*fp16", "left": "*fp16", "right": "*fp16", "n": "i32"}
+ALIGNED = {(index,): [["tt.divisibility", 16]] for index in range(len(SIGNATURE))}
+for kernel in (matmul, softmax, scatter, tensor_map):
+    compiled = triton.compile(triton.compiler.ASTSource(kernel, SIGNATURE, attrs=ALIGNED), GPUTarget("cuda", 90, 32))
+    Path(sys.argv[1], f"{kernel.__name__}.cubin").write_bytes(compiled.asm["cubin"])
