@@ -141,6 +141,11 @@ INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu inside.
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
+$(T)/random_kernels.cu: tests/inside/random_kernels.py
+	mkdir -p $(@D) && python3 $< 1 200 >$@
+$(T)/random-%: $(T)/random_kernels.cu
+	$(NVCC) -w $(INSIDE_$*) -cudart shared $< -o $@
+
 # Code for the rewriter. Triton's is there once `scripts/deps.sh install triton` has fetched that.
 CORPUS := $(T)/corpus
 FATBIN  = mkdir -p $(@D) && $(NVCC) -std=c++17 -w -arch=sm_90 -fatbin $< -o $@
@@ -207,7 +212,8 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
                  wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
-                 $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) $(CORPUS_FILES:%=corpus/%)
+                 $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) random-plain random-debug \
+                 $(CORPUS_FILES:%=corpus/%)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 

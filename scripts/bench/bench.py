@@ -105,7 +105,9 @@ def main() -> None:
     modes = [mode for mode in MODES if mode == "native" or mode in args.modes]
     workloads = [name for name in WORKLOADS if name in args.only]
     if ("sanitizer" in modes and workloads or "compile" in args.only) and not shutil.which("compute-sanitizer"):
-        raise BenchError("compute-sanitizer is not on PATH; add it, or leave it out with --modes and compile with --only")
+        raise BenchError(
+            "compute-sanitizer is not on PATH; add it, or leave it out with --modes and compile with --only"
+        )
     if {"small", "large", "finding", "abort"} & {*args.only} and not find_spec("torch"):
         raise BenchError(
             f"{sys.executable} has no PyTorch; install it, or leave out small, large, finding and abort with --only"

@@ -1,4 +1,5 @@
-// A worker of bench.py, as workloads.cu is, for the cost of the checks inside kernels. Each workload is one kind of kernel.
+// A worker of bench.py, as workloads.cu is, for the cost of the checks inside kernels. Each workload is one kind of
+// kernel.
 #include <cub/device/device_radix_sort.cuh>
 #include <iostream>
 #include <map>
@@ -128,18 +129,24 @@ static void sort() { cub::DeviceRadixSort::SortKeys(sort_space, sort_bytes, numb
 
 static const dim3 ROWS(TILE, 8);
 
-#define KERNEL(...) [](int count) { for (int i = 0; i < count; i++) __VA_ARGS__; launches += count; }
+#define KERNEL(...)                                  \
+    [](int count) {                                  \
+        for (int i = 0; i < count; i++) __VA_ARGS__; \
+        launches += count;                           \
+    }
 
 static const std::map<std::string, void (*)(int count)> kernels = {
     {"saxpy", KERNEL(scale_and_add<<<COUNT / THREADS, THREADS>>>(out, first, second, 3, COUNT))},
-    {"tiled", KERNEL(multiply_in_tiles<<<dim3(SIDE / TILE, SIDE / TILE), dim3(TILE, TILE)>>>(out, first, second, SIDE))},
+    {"tiled",
+     KERNEL(multiply_in_tiles<<<dim3(SIDE / TILE, SIDE / TILE), dim3(TILE, TILE)>>>(out, first, second, SIDE))},
     {"naive", KERNEL(multiply_plainly<<<dim3(SIDE / TILE, SIDE / ROWS.y), ROWS>>>(out, first, second, SIDE))},
     {"stencil", KERNEL(diffuse<<<dim3(GRID_SIDE / TILE, GRID_SIDE / ROWS.y), ROWS>>>(out, first, GRID_SIDE))},
     {"reduction", KERNEL(sum_blocks<<<COUNT / THREADS, THREADS>>>(out, first))},
     {"gather", KERNEL(look_up<<<COUNT / 4 / THREADS, THREADS>>>(out, first, numbers))},
     {"histogram", KERNEL(count_bytes<<<2000, THREADS>>>((unsigned *)out, (unsigned char *)numbers, 4 * COUNT))},
     {"transpose", KERNEL(transpose<<<dim3(GRID_SIDE / TILE, GRID_SIDE / TILE), ROWS>>>(out, first, GRID_SIDE))},
-    {"sparse", KERNEL(multiply_sparse<<<COUNT / ROW_LENGTH / THREADS, THREADS>>>(out, first, numbers, second, ROW_LENGTH))},
+    {"sparse",
+     KERNEL(multiply_sparse<<<COUNT / ROW_LENGTH / THREADS, THREADS>>>(out, first, numbers, second, ROW_LENGTH))},
     {"filter", KERNEL(filter<<<COUNT / 4 / THREADS, THREADS>>>(out, first, TAPS))},
     {"bodies", KERNEL(attract<<<132, THREADS>>>((float4 *)out, (float4 *)first, 8192))},
     {"batches", KERNEL(add_in_batches<<<COUNT / THREADS, THREADS>>>(pointers))},

@@ -95,6 +95,8 @@ class Worker:
             raise BenchError(f"cudacheck could not read the progress of {self.name}")
         if any(summary["errors"] for summary in summaries):
             raise BenchError(f"cudacheck found errors in {self.name}")
-        unchecked = [kernel for summary in summaries for kernel in summary["coverage"].get("kernels", {}).get("busiest", [])]
+        unchecked = [
+            kernel for summary in summaries for kernel in summary["coverage"].get("kernels", {}).get("busiest", [])
+        ]
         if unchecked and self.has_ptx:
             raise BenchError(f"cudacheck did not check inside {unchecked[0]} of {self.name}")

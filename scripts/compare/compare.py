@@ -46,7 +46,9 @@ def row(number: int, title: str) -> str:
 
 def main() -> None:
     titles = run(BUGS).stdout.splitlines()
-    print("| Bug | CUDA | `standard` | With `guards` | With `memcheck` | compute-sanitizer |\n|---|---|---|---|---|---|")
+    print(
+        "| Bug | CUDA | `standard` | With `guards` | With `memcheck` | compute-sanitizer |\n|---|---|---|---|---|---|"
+    )
     with ThreadPoolExecutor(8) as pool:
         print("\n".join(pool.map(row, range(len(titles)), titles)))
 

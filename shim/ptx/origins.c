@@ -45,7 +45,8 @@ struct ptx_origin origins_get(struct ptx_origins *origins, const struct ptx_oper
     return (struct ptx_origin){TYPE_POINTER, .root = intern(origins, root)};
 }
 
-const struct ptx_variable *origins_fixed_place(const struct ptx_operand *operand, int64_t *offset) {
+/* The variable from whose start the operand always lies at `*offset`, or null. */
+static const struct ptx_variable *fixed_place(const struct ptx_operand *operand, int64_t *offset) {
     uint64_t sum = 0;
     for (int steps = 0; steps < CHAIN_MAX; steps++) {
         sum += (uint64_t)operand->number;
@@ -67,7 +68,7 @@ static const struct ptx_variable *frame_of_array(const struct ptx_instruction *i
         return NULL;
     const struct ptx_register *base = ptx_plain(ptx_operand(instruction, 1));
     int64_t offset;
-    const struct ptx_variable *frame = origins_fixed_place(ptx_operand(instruction, 1), &offset);
+    const struct ptx_variable *frame = fixed_place(ptx_operand(instruction, 1), &offset);
     bool is_frame =
         base && starts_with(base->declaration->name, "%SP") && frame && frame->space == SPACE_LOCAL && !offset;
     return is_frame && (uint64_t)ptx_operand(instruction, 2)->number < frame->size ? frame : NULL;
@@ -86,7 +87,7 @@ static bool loads_word(const struct ptx_function *function, struct ptx_definitio
     const struct ptx_instruction *load = definition.instruction;
     if (!ptx_is(load, "ld") || ptx_space_of(load, 0) != SPACE_PARAM || !ptx_has(load, "u64 b64 s64")) return false;
     int64_t offset;
-    const struct ptx_variable *variable = origins_fixed_place(ptx_item(ptx_operand(load, 1), 0), &offset);
+    const struct ptx_variable *variable = fixed_place(ptx_item(ptx_operand(load, 1), 0), &offset);
     uint64_t start = (uint64_t)offset + definition.element * sizeof(uint64_t);
     for (size_t i = 0; variable && i < function->parameter_count; i++) {
         *word = (struct ptx_word){(uint32_t)i, (uint32_t)start};

@@ -52,6 +52,3 @@ struct ptx_origins *origins_of(struct ptx_function *function);
 
 struct ptx_origin origins_get(struct ptx_origins *origins, const struct ptx_operand *operand);
 struct ptx_step origins_step(struct ptx_origins *origins, struct ptx_definition definition);
-
-/* The variable from whose start the operand always lies at `*offset`, or null. */
-const struct ptx_variable *origins_fixed_place(const struct ptx_operand *operand, int64_t *offset);

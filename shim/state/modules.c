@@ -163,17 +163,19 @@ int modules_on_get_module(struct call *call) {
 
 int modules_on_get_function(struct call *call) {
     int result = call_real(call);
-    void *function = result == CODE_SUCCESS && needs.code ? *(void **)call_pointer(call, 0) : NULL;
-    void *module;
-    if (function && DRIVER(cuFuncGetModule, &module, function) == CODE_SUCCESS && !code_of(module))
-        add_module_of((struct module_code *)modules_find(call_pointer(call, 1), function), module);
+    if (result == CODE_SUCCESS && needs.code) modules_find(call_pointer(call, 1), *(void **)call_pointer(call, 0));
     return result;
 }
 
+/* The driver does not say which library a module is of, so that is noted whenever a kernel shows it. */
 const struct module_code *modules_find(void *handle, void *function) {
-    void *owner;
-    bool is_of_library = handle != function && DRIVER(cuKernelGetLibrary, &owner, handle) == CODE_SUCCESS;
-    return is_of_library || DRIVER(cuFuncGetModule, &owner, function) == CODE_SUCCESS ? code_of(owner) : NULL;
+    void *library;
+    void *module;
+    bool has_module = DRIVER(cuFuncGetModule, &module, function) == CODE_SUCCESS;
+    if (handle == function || DRIVER(cuKernelGetLibrary, &library, handle)) return has_module ? code_of(module) : NULL;
+    struct module_code *code = code_of(library);
+    if (has_module && needs.code) add_module_of(code, module);
+    return code;
 }
 
 struct image_choice modules_choice(void *function) {

@@ -3,7 +3,7 @@
 
 #include "fake_cuda.h"
 
-enum { SYMBOLS_MAX = 256 };
+enum { SYMBOLS_MAX = 4096 };
 
 struct binary {
     const void *image;

@@ -24,6 +24,10 @@ build/gpu/inside-%: $(INSIDE_SOURCES) tests/inside/hardware.cu
 	@mkdir -p $(@D)
 	$(NVCC) -g $(INSIDE_$*) $(sources) -lcuda -o $@
 
+build/gpu/random: $(T)/random_kernels.cu
+	@mkdir -p $(@D)
+	$(NVCC) -w $(INSIDE_plain) $< -o $@
+
 build/gpu/nested: tests/gpu/nested.cu tests/gpu/cases.cu tests/gpu/cases.h
 	@mkdir -p $(@D)
 	$(NVCC) -g -rdc=true $(sources) -o $@
@@ -68,7 +72,7 @@ build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h
 	else echo "$@ is left out: the toolkit has no $(needed_header)"; fi
 
 gpu-programs: $(SAMPLES) $(HEALTHY) $(RUNTIMES:%=$(T)/real/%/static) \
-              $(addprefix build/gpu/,cases cases-optimized cases-stripped nested other_gpu uses_library bugs) $(BENCH_PROGRAMS) \
+              $(addprefix build/gpu/,cases cases-optimized cases-stripped nested other_gpu uses_library bugs random) $(BENCH_PROGRAMS) \
               $(addprefix build/gpu/lines-,lineinfo debug separate none) $(addprefix build/gpu/inside-,plain debug separate cubin)
 
 has-gpu:

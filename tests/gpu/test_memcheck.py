@@ -6,7 +6,7 @@ import unittest
 from importlib.util import find_spec
 from pathlib import Path
 
-from support import BUILD, ROOT, Case, checked, first_place, here
+from support import BUILD, ROOT, Case, checked, first_place, here, native
 
 sys.path.append(str(ROOT / "tests/inside"))
 from cases import check_all  # noqa: E402
@@ -22,6 +22,13 @@ class Inside(Case):
                 self.assertEqual(problems, [])
                 self.assertGreater(count, 100)
 
+    def test_random_kernels(self):
+        plain, run = native(BUILD / "gpu/random"), checked(BUILD / "gpu/random", CHECKS="memcheck")
+        self.assertEqual((run.status, run.stdout), (0, plain.stdout))
+        wrong = {line.split()[0] for line in run.stdout.splitlines() if line.startswith("wrong")}
+        self.assertEqual({x["launches"][0]["kernel"] for x in run.findings()}, wrong)
+        self.assertGreater(len(wrong), 50)
+
 
 class Generated(Case):
     def overrun(self, name, framework, *variables):
@@ -30,7 +37,9 @@ class Generated(Case):
         with tempfile.TemporaryDirectory() as cache:
             program = (sys.executable, ROOT / "tests/gpu/generated.py", name)
             run = checked("env", f"CUPY_CACHE_DIR={cache}", *variables, *program, CHECKS="memcheck", NO_POOLS="1")
-        self.assertEqual([(x["kind"], x["bytes"], x["certain"]) for x in run.findings()], [("overrun", 4, True)], run.stderr)
+        self.assertEqual(
+            [(x["kind"], x["bytes"], x["certain"]) for x in run.findings()], [("overrun", 4, True)], run.stderr
+        )
         [finding] = run.findings()
         self.assertEqual(finding["access"], {"space": "global", "op": "write", "size": 4}, run.stderr)
         self.assertEqual(first_place(finding["launches"][0]), here(name), run.stderr)

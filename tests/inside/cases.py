@@ -17,7 +17,9 @@ def lines_of(path):
     return [((path.name, number), text) for number, text in enumerate(path.read_text().splitlines(), 1)]
 
 
-MARKS = {text.split("// here: ")[1]: at for path in FOLDER.glob("*.cu") for at, text in lines_of(path) if "// here: " in text}
+MARKS = {
+    text.split("// here: ")[1]: at for path in FOLDER.glob("*.cu") for at, text in lines_of(path) if "// here: " in text
+}
 
 
 def cases_in(source):
@@ -69,7 +71,9 @@ def check(library, program, name, case, wrong):
             assert re.findall("failed.*", done.stdout) == re.findall("failed.*", plain.stdout), "another code"
             check_finding(case, findings)
         else:
-            assert (done.stdout, done.stderr, findings) == (plain.stdout, "", []), f"{done.stdout!r}, not {plain.stdout!r}"
+            assert (done.stdout, done.stderr, findings) == (plain.stdout, "", []), (
+                f"{done.stdout!r}, not {plain.stdout!r}"
+            )
             assert "failed: 0" in done.stdout, "it faulted"
     except (AssertionError, KeyError, ValueError, IndexError) as error:
         return f"{name} {wrong}: {error!r}\n{done.stderr}"
@@ -80,10 +84,17 @@ def check_all(library, program, sources, jobs):
     """Returns how many ran, and what went wrong. Runs that can fault take turns."""
     cases = {name: case for source in sources for name, case in cases_in(source).items()}
     content = Path(program).read_bytes()
-    runs = [(name, case, wrong) for name, case in cases.items() for wrong in range(1 + ("kind" in case)) if name.encode() + b"\0" in content]
+    runs = [
+        (name, case, wrong)
+        for name, case in cases.items()
+        for wrong in range(1 + ("kind" in case))
+        if name.encode() + b"\0" in content
+    ]
     may_fault = [each for each in runs if each[2] and re.search("far_|null|fault", each[0])]
     with ThreadPoolExecutor(jobs) as pool:
-        problems = list(pool.map(lambda each: check(library, program, *each), (each for each in runs if each not in may_fault)))
+        problems = list(
+            pool.map(lambda each: check(library, program, *each), (each for each in runs if each not in may_fault))
+        )
     problems += [check(library, program, *each) for each in may_fault]
     return len(runs), [problem for problem in problems if problem]
 

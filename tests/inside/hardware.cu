@@ -26,7 +26,7 @@ __global__ void spread(float *data, size_t stride) {
 
 CASE(a_million_threads_fault) {
     // finds overrun global write in spread: past the end
-    spread<<<4096, 256>>>(new_floats(), (size_t)wrong << 22);
+    spread<<<4096, 256>>>(new_floats(), (size_t)wrong << 30);
 }
 
 __global__ void far_in_shared(float *out, int index) {

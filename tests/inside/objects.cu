@@ -136,6 +136,20 @@ CASE(one_of_two_shared_arrays) {
     two_arrays<<<1, 1>>>(new_floats(), 11 + wrong, 0);
 }
 
+__global__ void by_thread(float *out) {
+    __shared__ float tile[8], guard[8];
+    guard[threadIdx.x % 8] = 2;
+    tile[threadIdx.x] = 1;  // here: by_thread
+    __syncthreads();
+    if (threadIdx.x < 4) out[threadIdx.x] = tile[threadIdx.x + 4] * guard[threadIdx.x];
+}
+
+CASE(shared_array_in_a_larger_block) {
+    by_thread<<<1, 8>>>(new_floats());
+    // finds overrun shared write in by_thread: 32-byte shared array `tile`
+    by_thread<<<1, 8 + wrong>>>(new_floats());
+}
+
 __global__ void stage(float *out) {
     extern __shared__ float staged[];
     staged[threadIdx.x] = 1;  // here: stage
@@ -199,6 +213,13 @@ CASE(loaded_pointer) {
     float *data = new_floats();
     // finds overrun global write in poke_through: 400-byte
     poke_through<<<1, 1>>>(on_gpu(&data, 1), COUNT - 1 + wrong);
+}
+
+CASE(loaded_pointer_into_a_large_allocation) {
+    const int count = 1 << 20;
+    float *last = new_floats(count) + count - 1;
+    // finds overrun global write in poke_through: 4 bytes past the end of the 4194304-byte
+    poke_through<<<1, 1>>>(on_gpu(&last, 1), wrong);
 }
 
 CASE(loaded_pointer_after_free) {

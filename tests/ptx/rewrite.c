@@ -1,7 +1,8 @@
 /* rewrite reprint|check|graph IMAGE FOLDER: runs the rewriter on a text, a cubin or a fat binary for sm_90.
  *
- * reprint writes FOLDER/original.ptx, and FOLDER/reprinted.ptx, in which each function has been parsed and printed. The other two write
- * FOLDER/N.ptx for each kernel, with its checks. They print its name, and the lines of its sites or why it is refused.
+ * reprint writes FOLDER/original.ptx, and FOLDER/reprinted.ptx, in which each function has been parsed and printed. The
+ * other two write FOLDER/N.ptx for each kernel, with its checks. They print its name, and the lines of its sites or why
+ * it is refused.
  */
 #include "checks/kernel/rewrite.h"
 
@@ -26,8 +27,8 @@ static void check(const struct ptx_symbol *kernel) {
     struct rewritten rewritten;
     char *text;
     unsigned registers = getenv("REGISTERS") ? (unsigned)atoi(getenv("REGISTERS")) : 0; /* NOLINT(cert-err34-c) */
-    const char *failure = rewrite_kernel((struct rewrite_request){&module, kernel, *mode == 'g', registers, registers},
-                                         &rewritten, &text);
+    const char *failure = rewrite_kernel(
+        (struct rewrite_request){&module, kernel, *mode == 'g', registers, registers, {256, 1, 1}}, &rewritten, &text);
     printf("%d %s: %s", count, kernel->name, failure ? failure : "lines");
     for (size_t i = 1; !failure && i < rewritten.site_count; i++) {
         const struct ptx_location *location = rewritten.sites[i].location;

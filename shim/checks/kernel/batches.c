@@ -127,7 +127,9 @@ static void prepare(struct batch *batch, const struct launch *launch) {
     }
     if (!batch->memory) return;
     bool is_own = launch->stream && contexts_owner(launch->stream->context) == batch->device->context;
-    uint64_t table = uses_table && is_own ? object_table_for(batch->device, launch->stream, launch->stream_handle) : 0;
+    if (uses_table && !is_own) object_table_distrust_heap();
+    uint64_t table = uses_table && is_own ? object_table_for(batch->device, launch->stream, launch->stream_handle)
+                                          : batch->device->empty_table;
     uint64_t version = objects_version();
     batch->clock = history_tick();
     batch->is_stale |= (batch->version != version && fill_blocks(batch)) || batch->table != table;

@@ -37,6 +37,8 @@ int device_set_up(struct context *context, bool needs_heap) {
     if (!code && !device->mailbox_address)
         code = own_calls_pin(&mailbox, sizeof(struct mailbox), &device->mailbox_address);
     device->mailbox = mailbox;
+    if (!code && !device->empty_table)
+        code = allocate_zeroed(device, &device->empty_table, sizeof(struct object_table));
     if (!code && !device->generation && !(code = allocate_zeroed(device, &device->claims, sizeof(struct claims))))
         device->generation = ++generations;
     uint64_t heap;
@@ -64,7 +66,7 @@ void device_end_with(const struct context *context) {
     struct device *device = device_of(context);
     mutex_lock(&mutex);
     for (struct device_memory *memory; (memory = device->spare); free(memory)) device->spare = memory->next;
-    device->generation = device->heap = device->mailbox_address = device->bytes = 0;
+    device->generation = device->heap = device->mailbox_address = device->empty_table = device->bytes = 0;
     device->stream = NULL;
     mutex_unlock(&mutex);
 }

@@ -11,6 +11,7 @@ struct device {
     void *stream;                    /* of our own */
     struct mailbox *_Atomic mailbox; /* it outlives the context */
     uint64_t mailbox_address, claims;
+    uint64_t empty_table;  /* for the launches that cannot have one of their own */
     _Atomic uint64_t heap; /* its table, once a kernel allocates there */
     struct device_memory *spare;
     size_t bytes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The addresses of an object, which are compared with their signs. Empty ones are those of a pointer to nothing, and
@@ -16,7 +17,7 @@ struct bounds {
 /* The kernel's last parameter. That of a node in a graph is the address of this, since the bounds can change. */
 struct launch_block {
     uint32_t launch, unused;
-    uint64_t table;         /* the address of a struct object_table, or 0 */
+    uint64_t table;         /* the address of a struct object_table */
     struct bounds bounds[]; /* of each root of pointers among the other parameters */
 };
 
@@ -29,12 +30,17 @@ struct module_block {
     uint64_t variables[]; /* the addresses of the original module's */
 };
 
+enum { TABLE_PAGES = 1024, TABLE_PAGE_BITS = 21 };
+
 /* It cuts all addresses into ranges, each with the bounds for a pointer in it. `count` + 1 starts follow, and then the
  * bounds. */
 struct object_table {
     uint32_t count;
     uint32_t heap_epoch; /* the entries of other epochs mean nothing */
     uint64_t heap;       /* the address of HEAP_ENTRIES entries, or 0 */
+
+    /* A short cut, by the number of a pointer's page. An entry holds for each pointer inside it, and for no other. */
+    struct bounds pages[TABLE_PAGES];
     uint64_t starts[];
 };
 
@@ -73,5 +79,6 @@ struct claims {
     uint32_t keys[CLAIMS];
 };
 
-_Static_assert(sizeof(struct violation) == 64 && sizeof(struct mailbox) == 64 + 65 * MAILBOX_SLOTS,
+_Static_assert(sizeof(struct violation) == 64 && sizeof(struct mailbox) == 64 + 65 * MAILBOX_SLOTS &&
+                   offsetof(struct object_table, starts) == 16400,
                "as in runtime.ptx");

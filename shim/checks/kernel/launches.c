@@ -57,7 +57,6 @@ static const char *substitute(struct launch *launch, const struct twin *twin, st
     block->launch = checked.number;
     block->table =
         twin->rewritten.uses_table ? object_table_for(device_of(context), launch->stream, launch->stream_handle) : 0;
-    if (twin->rewritten.uses_heap && !block->table) object_table_distrust_heap();
     checked_launch_read(twin, space->arguments, space->values);
     checked.guesses = checked_launch_bounds(space->values, twin->rewritten.root_count, context->gpu, block->bounds);
     checked_launch_keep_arguments(&checked, space->arguments);

@@ -117,6 +117,26 @@ static size_t fill(const struct objects *objects, const size_t ends[3], uint64_t
     return count;
 }
 
+/* An object's first page comes before the later pages of any other, and a large object before a small one. */
+static void fill_pages(struct object_table *built, const struct bounds *bounds) {
+    memset(built->pages, 0, sizeof built->pages);
+    for (int is_first = 0; is_first <= 1; is_first++) {
+        for (size_t i = 0; i < built->count; i++) {
+            uint64_t low = (uint64_t)bounds[i].low;
+            uint64_t high = (uint64_t)bounds[i].high;
+            if (low >= high || low < built->starts[i] || high > built->starts[i + 1]) continue;
+            uint64_t page = low >> TABLE_PAGE_BITS;
+            uint64_t count = is_first ? 1 : min_u64(((high - 1) >> TABLE_PAGE_BITS) - page + 1, TABLE_PAGES);
+            for (; count--; page++) {
+                struct bounds *entry = &built->pages[page % TABLE_PAGES];
+                bool is_later_page = ((uint64_t)entry->low >> TABLE_PAGE_BITS) % TABLE_PAGES != page % TABLE_PAGES;
+                if ((uint64_t)(entry->high - entry->low) < high - low || (is_first && is_later_page))
+                    *entry = bounds[i];
+            }
+        }
+    }
+}
+
 static size_t size_of(size_t count) {
     return sizeof *table + (count + 1) * sizeof(uint64_t) + count * sizeof(struct bounds);
 }
@@ -146,6 +166,7 @@ static struct object_table *build(void) {
     struct bounds *bounds = (struct bounds *)&built->starts[most + 1];
     built->count = (uint32_t)fill(&objects, ends, built->starts, bounds);
     built->starts[built->count] = UINT64_MAX;
+    fill_pages(built, bounds);
     memmove(&built->starts[built->count + 1], bounds, built->count * sizeof *bounds);
     return built;
 }
@@ -171,7 +192,8 @@ static bool update(struct copy *copy, struct copy wanted, struct stream *stream,
     *copy = (struct copy){wanted.device, .memory = wanted.memory};
     table->heap = wanted.heap;
     table->heap_epoch = wanted.heap_epoch;
-    if (!wanted.memory || !device_write(handle, wanted.memory->address, table, has_objects ? sizeof *table : size))
+    if (!wanted.memory ||
+        !device_write(handle, wanted.memory->address, table, has_objects ? offsetof(struct object_table, pages) : size))
         return false;
     *copy = wanted;
     return true;
@@ -188,8 +210,9 @@ uint64_t object_table_for(struct device *device, struct stream *stream, void *ha
                       copy->memory->generation == device->generation;
     uint64_t address = is_current || update(copy, wanted, stream, handle) ? copy->memory->address : 0;
     mutex_unlock(&mutex);
-    if (!address)
-        coverage_add_loss(1, "there was no room for the table of allocations",
-                          "the pointers that some launches load from memory");
-    return address;
+    if (address) return address;
+    coverage_add_loss(1, "there was no room for the table of allocations",
+                      "the pointers that some launches load from memory");
+    object_table_distrust_heap();
+    return device->empty_table;
 }

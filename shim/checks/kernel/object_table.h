@@ -8,7 +8,7 @@
 /* Call it as the check starts. */
 void object_table_start(void);
 
-/* Returns the address of the stream's copy, which is up to date for its next launch; or 0. */
+/* Returns the address of the stream's copy, which is up to date for its next launch; or that of an empty one. */
 uint64_t object_table_for(struct device *device, struct stream *stream, void *handle);
 
 /* Call it for a launch that may change the device's heap unseen. */

@@ -129,19 +129,35 @@ static struct bounds_text of_operand(struct pass *pass, struct arena_text *code,
     return bounds_emit(pass, code, source, SPACE_GENERIC);
 }
 
-/* In a loop, most pointers lie where the last one did. */
+static void jump_if_between(struct pass *pass, struct arena_text *code, const char *pointer, const char *const range[2],
+                            const char *label) {
+    const char *is_so = COMPUTE(pass, code, PREDICATE, "setp.ge.u64", "%s, %s", pointer, range[0]);
+    EMIT(pass, code, "@%s bra %s;",
+         COMPUTE(pass, code, PREDICATE, "setp.lt.and.u64", "%s, %s, %s", pointer, range[1], is_so), label);
+}
+
+static void load_page(struct pass *pass, struct arena_text *code, const char *pointer, const char *table,
+                      const char *const entry[2]) {
+    const char *page = COMPUTE(pass, code, 64, "shr.u64", "%s, %d", pointer, TABLE_PAGE_BITS);
+    page = COMPUTE(pass, code, 32, "and.b32", "%s, %d", COMPUTE(pass, code, 32, "cvt.u32.u64", "%s", page),
+                   TABLE_PAGES - 1);
+    const char *place = COMPUTE(pass, code, 64, "mad.wide.u32", "%s, %zu, %s", page, sizeof(struct bounds), table);
+    EMIT(pass, code, "ld.global.nc.v2.u64 {%s, %s}, [%s+%zu];", entry[0], entry[1], place,
+         offsetof(struct object_table, pages));
+}
+
+/* `found` has the bounds, and then the pointers that they hold for. In a loop, most lie where the last one did. */
 static struct bounds_text look_up(struct pass *pass, struct arena_text *code, const struct ptx_register *reg,
                                   bool may_repeat) {
     const char *found[4];
     for (size_t i = 0; i < COUNT_OF(found); i++)
         found[i] = COMPUTE(pass, &pass->function->prologue, 64, "mov.b64", "0");
     const char *done = ptx_temporary(pass->function, TEMPORARY_LABEL);
-    if (may_repeat) {
-        const char *is_same = COMPUTE(pass, code, PREDICATE, "setp.ge.u64", "%s, %s", reg->spelling, found[2]);
-        is_same = COMPUTE(pass, code, PREDICATE, "setp.lt.and.u64", "%s, %s, %s", reg->spelling, found[3], is_same);
-        EMIT(pass, code, "@%s bra %s;", is_same, done);
-    }
+    if (may_repeat) jump_if_between(pass, code, reg->spelling, &found[2], done);
     const char *table = pass_table(pass, code);
+    load_page(pass, code, reg->spelling, table, found);
+    EMIT(pass, code, "mov.b64 %s, %s;\nmov.b64 %s, %s;", found[2], found[0], found[3], found[1]);
+    jump_if_between(pass, code, reg->spelling, found, done);
     EMIT(pass, code,
          "{\n.param .align 16 .b8 cudacheck_found[32];\ncall (cudacheck_found), cudacheck_look_up, (%s, %s);\n"
          "ld.param.v2.b64 {%s, %s}, [cudacheck_found];\nld.param.v2.b64 {%s, %s}, [cudacheck_found+16];\n}\n%s:",

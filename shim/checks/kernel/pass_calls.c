@@ -6,10 +6,10 @@
 
 const char *pass_launch_field(struct pass *pass, struct arena_text *code, size_t offset, unsigned bits) {
     const char *place = "cudacheck_launch";
-    if (pass->is_for_graph) place = COMPUTE(pass, code, 64, "ld.param.u64", "[%s]", place);
+    if (pass->request->is_for_graph) place = COMPUTE(pass, code, 64, "ld.param.u64", "[%s]", place);
     return ptx_compute(pass->function, code, ptx_kind_for(bits),
-                       TEXT(pass, "ld.%s.u%u", pass->is_for_graph ? "global.nc" : "param", bits), "[%s+%zu]", place,
-                       offset);
+                       TEXT(pass, "ld.%s.u%u", pass->request->is_for_graph ? "global.nc" : "param", bits), "[%s+%zu]",
+                       place, offset);
 }
 
 const char *pass_launch(struct pass *pass, struct arena_text *code) {

@@ -4,6 +4,7 @@
  * whose accesses can be tested before it begins also gets a copy without those tests. */
 #include "checks/kernel/ranges.h"
 #include "ptx/blocks.h"
+#include "ptx/intervals.h"
 #include "ptx/loops.h"
 
 /* The addresses of a group all take registers at once. */
@@ -15,11 +16,17 @@ struct group {
     struct ranges ranges;
 };
 
-static bool is_surely_inside(const struct ptx_access *access, const struct ptx_root *root) {
-    int64_t offset;
-    return root && root->variable && !access->count &&
-           origins_fixed_place(access->address, &offset) == root->variable && offset >= (int64_t)root->start &&
-           offset <= (int64_t)root->end - access->size;
+static bool is_inside(const struct ptx_access *access, const struct ptx_root *root, const uint32_t block[3]) {
+    struct interval place = intervals_of(access->instruction, access->address, block);
+    return place.is_known && place.variable == root->variable && place.low >= (int64_t)root->start &&
+           place.high <= (int64_t)root->end - access->size;
+}
+
+static bool is_surely_inside(struct pass *pass, const struct ptx_access *access, const struct ptx_root *root) {
+    if (!root || !root->variable || access->count || !is_inside(access, root, pass->request->block)) return false;
+    if (!is_inside(access, root, LARGEST_BLOCK))
+        memcpy(pass->out->block, pass->request->block, sizeof pass->out->block);
+    return true;
 }
 
 /* The host can judge a guess only by a global address. */
@@ -29,7 +36,7 @@ static bool needs_test(struct pass *pass, const struct ptx_access *access) {
     bool is_on_chip = access->space == SPACE_SHARED || access->space == SPACE_LOCAL;
     if (is_on_chip && (origins_get(pass->origins, access->address).is_guess || (access->is_in_cluster && !source.root)))
         return false;
-    return bounds_suit(source, access->space) && !is_surely_inside(access, source.root);
+    return bounds_suit(source, access->space) && !is_surely_inside(pass, access, source.root);
 }
 
 static const char *spell_hoisted(void *hoisting, const struct ptx_operand *operand) {

@@ -7,7 +7,7 @@
 struct pass {
     struct ptx_program *program;
     struct rewritten *out;
-    bool is_for_graph;
+    const struct rewrite_request *request;
     struct pass *all; /* one for each function of the program */
 
     struct ptx_function *function;

@@ -9,7 +9,8 @@ static const char TOO_LONG[] = "it has more than 250,000 instructions";
 
 extern const char runtime_ptx[];
 
-static void (*const passes[])(struct pass *) = {pass_variables, pass_calls, pass_heap, pass_memcheck, pass_bounds, pass_predicates};
+static void (*const passes[])(struct pass *) = {pass_variables, pass_calls,  pass_heap,
+                                                pass_memcheck,  pass_bounds, pass_predicates};
 
 struct rewriting {
     struct rewrite_request request;
@@ -29,7 +30,7 @@ static void add_launch_block(const struct pass *kernel) {
     struct ptx_function *function = kernel->function;
     size_t size = sizeof(struct launch_block) + kernel->out->root_count * sizeof(struct bounds);
     arena_add(function->arena, &function->more_parameters, ",\n.param .align 8 .b8 cudacheck_launch[%zu]",
-              kernel->is_for_graph ? sizeof(uint64_t) : size);
+              kernel->request->is_for_graph ? sizeof(uint64_t) : size);
     arena_add(function->arena, &kernel->program->preamble, ".visible .const .align 8 .b8 " MODULE_BLOCK "[%zu];\n%s",
               sizeof(struct module_block) + kernel->out->variable_count * sizeof(uint64_t), runtime_ptx);
 }
@@ -47,8 +48,7 @@ static void run_passes(void *data) {
     struct pass *all = arena_alloc(program->arena, program->function_count, sizeof *all);
     for (size_t i = 0; i < program->function_count; i++) {
         struct ptx_function *function = program->functions[i];
-        all[i] = (struct pass){program, out,      rewriting->request.is_for_graph,
-                               all,     function, .origins = origins_of(function)};
+        all[i] = (struct pass){program, out, &rewriting->request, all, function, .origins = origins_of(function)};
         FOR_EACH_INSTRUCTION(each, function) out->moves_registers |= ptx_is(each, "setmaxnreg");
         for (size_t k = 0; k < COUNT_OF(passes); k++) passes[k](&all[i]);
     }
@@ -87,6 +87,7 @@ static void keep_results(void *data) {
 const char *rewrite_kernel(struct rewrite_request request, struct rewritten *rewritten, char **text) {
     struct rewriting rewriting = {request, .out = rewritten};
     *rewritten = (struct rewritten){0};
+    memcpy(rewritten->block, LARGEST_BLOCK, sizeof LARGEST_BLOCK);
     const char *failure = ptx_module_try(request.module, &rewriting.arena, run_passes, &rewriting);
     if (!failure) failure = arena_try(&rewritten->arena, keep_results, rewritten);
     *text = failure ? NULL : strdup(rewriting.text);

@@ -16,6 +16,8 @@ struct access_site {
     bool is_guess, is_aligned_down;
 };
 
+static const uint32_t LARGEST_BLOCK[3] = {1024, 1024, 1024};
+
 struct named_size {
     const char *name;
     uint64_t size;
@@ -35,6 +37,7 @@ struct rewritten {
     size_t shared_array_count;
     uint64_t *parameter_sizes;
     size_t parameter_count;
+    uint32_t block[3]; /* the most threads along each axis for which its checks are enough */
     bool uses_table, uses_heap;
     bool has_descriptors; /* through which it makes accesses that are not checked */
     bool moves_registers; /* between its warps */
@@ -46,6 +49,7 @@ struct rewrite_request {
     const struct ptx_symbol *kernel;
     bool is_for_graph;
     unsigned registers_max, original_registers; /* for each thread; 0 if any number will do */
+    uint32_t block[3];                          /* the most threads along each axis */
 };
 
 /* Returns null, or why the kernel must run unchanged. `*text` is from malloc. The caller frees `rewritten->arena`

@@ -31,7 +31,8 @@ static const char BUSY[] =
     "loading its checks would have waited for work that did not end; CUDACHECK_SYNC_LIMIT sets how long to wait";
 static const char CANNOT_LAUNCH[] = "the launch is too large for it";
 
-/* A twin that is compiled for the first launch's shape can have more registers than other shapes allow. */
+/* A twin that is compiled for the first launch's shape can have more registers than other shapes allow, and fewer
+ * tests than they need. */
 enum fit { FIT_FIRST_SHAPE, FIT_ANY_SHAPE, FIT_COUNT };
 
 /* A kernel in a context. */
@@ -77,6 +78,7 @@ struct job {
     struct target *target;
     struct variant *variant;
     unsigned registers_max;
+    const uint32_t *block;
     const char *failure;
 };
 
@@ -171,6 +173,7 @@ static void make(void *data) {
     struct twin_request request = {job->target->request, wish->context, wish->kernel, job->target->function};
     request.rewrite.is_for_graph = wish->is_for_graph;
     request.rewrite.registers_max = job->registers_max;
+    memcpy(request.rewrite.block, job->block, sizeof request.rewrite.block);
     struct twin *twin = NULL;
     job->failure = quiet_begin(wish->context) ? twin_make(&request, &twin) : BUSY;
     quiet_end();
@@ -185,7 +188,8 @@ COLD static struct pick make_variant(const struct wish *wish, struct target *tar
     struct variant *variant = &target->variants[wish->is_for_graph][fit];
     struct job job = {wish, target, variant,
                       .registers_max = fit == FIT_ANY_SHAPE ? registers_for_any_shape(target)
-                                                            : registers_for_shape(target, &wish->shape)};
+                                                            : registers_for_shape(target, &wish->shape),
+                      .block = fit == FIT_ANY_SHAPE ? LARGEST_BLOCK : wish->shape.block};
     mutex_lock(&making);
     if (!variant->twin && !variant->unchecked && !own_stack_run(make, &job)) job.failure = ARENA_NO_MEMORY;
     if (job.failure && job.failure != BUSY) variant->unchecked = targets_refuse(wish->kernel, job.failure).unchecked;
@@ -209,6 +213,13 @@ static bool original_can_launch(const struct wish *wish, const struct target *ta
                    (uint64_t)contexts_gpu_attribute(wish->context->gpu, DEVICE_MULTIPROCESSORS);
 }
 
+static bool fits(const struct twin *twin, struct target *target, const struct launch_shape *shape) {
+    const uint32_t *most = twin->rewritten.block;
+    unsigned registers = (unsigned)twin->registers;
+    return shape->block[0] <= most[0] && shape->block[1] <= most[1] && shape->block[2] <= most[2] &&
+           (registers <= registers_for_any_shape(target) || registers <= registers_for_shape(target, shape));
+}
+
 struct pick targets_pick(const struct wish *wish) {
     if (!wish->kernel || !wish->context || !wish->context->gpu) return targets_refuse(wish->kernel, NOT_SEEN);
     struct target *target = find(wish);
@@ -216,9 +227,7 @@ struct pick targets_pick(const struct wish *wish) {
     if (target->unchecked) return (struct pick){NULL, target->unchecked};
     if (!original_can_launch(wish, target)) return targets_refuse(wish->kernel, CANNOT_LAUNCH);
     struct pick pick = variant_of(wish, target, FIT_FIRST_SHAPE);
-    unsigned registers = pick.twin ? (unsigned)pick.twin->registers : 0;
-    if (registers > registers_for_any_shape(target) && registers > registers_for_shape(target, &wish->shape))
-        pick = variant_of(wish, target, FIT_ANY_SHAPE);
+    if (pick.twin && !fits(pick.twin, target, &wish->shape)) pick = variant_of(wish, target, FIT_ANY_SHAPE);
     if (pick.twin) twin_follow_settings(pick.twin, target->function);
     return pick;
 }

@@ -157,14 +157,19 @@ static bool is_among(const struct checked_launch *launch, const struct suspects 
     return false;
 }
 
+/* A wild write can land in the kernel's own code. */
+static bool can_cause(const struct remembered *access, int code) {
+    return access->verdict.may_fault &&
+           (code == CODE_ILLEGAL_ADDRESS || code == CODE_WRONG_ADDRESS_SPACE || code == CODE_STACK ||
+            (code == CODE_ILLEGAL_INSTRUCTION && access->writes && access->verdict.space == SPACE_GLOBAL));
+}
+
 /* A stray access is no finding by itself, but gives the fault's its line. */
 static bool knows_fault(const struct suspects *suspects, struct finding *finding) {
     const struct remembered *stray = NULL;
-    int code = finding->error.code;
-    if (code != CODE_ILLEGAL_ADDRESS && code != CODE_WRONG_ADDRESS_SPACE && code != CODE_STACK) return false;
     for (size_t i = 0; i < min_u64(remembered_count, REMEMBERED); i++) {
         const struct remembered *each = &remembered[i];
-        if (!each->verdict.may_fault || !is_among(&each->launch, suspects)) continue;
+        if (!can_cause(each, finding->error.code) || !is_among(&each->launch, suspects)) continue;
         if (each->verdict.kind != VERDICT_STRAY) return true;
         if (each->is_fatal && each->verdict.twin && !stray) stray = each;
     }
