@@ -141,6 +141,9 @@ INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu inside.
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
+$(T)/loads_ptx: $(PROGRAMS)/loads_ptx.cu | $(FAKE)/libcuda.so.1
+	$(NVCC) -g -cudart shared $< -L$(FAKE) -l:libcuda.so.1 -o $@
+
 $(T)/random_kernels.cu: tests/inside/random_kernels.py
 	mkdir -p $(@D) && python3 $< 1 200 >$@
 $(T)/random-%: $(T)/random_kernels.cu
@@ -160,7 +163,7 @@ $(CORPUS)/debug/%: tests/inside/%.cu tests/inside/inside.h
 $(CORPUS)/triton/matmul.cubin: tests/ptx/with_triton.py
 	mkdir -p $(@D) && TRITON_CACHE_DIR=$(CORPUS)/cache .deps/triton/bin/python $< $(@D)
 
-CORPUS_FILES := $(basename $(shell grep -l __global__ samples/*.cu)) libraries/kernels libraries/start \
+CORPUS_FILES := $(basename $(shell grep -ls __global__ samples/*.cu)) libraries/kernels libraries/start \
                 $(foreach build,optimized debug,$(addprefix $(build)/,objects paths hardware)) \
                 $(if $(wildcard .deps/triton/bin/python),triton/matmul.cubin)
 
@@ -212,7 +215,7 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
                  wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
-                 $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) random-plain random-debug \
+                 $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) random-plain random-debug loads_ptx \
                  $(CORPUS_FILES:%=corpus/%)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o

@@ -5,7 +5,12 @@
 
 #include "util/hash.h"
 
-enum { FIRST_CHUNK = 1 << 10, LARGEST_CHUNK = 1 << 20, ARENA_BYTES_MAX = 1 << 30, ALIGNMENT = 16 };
+/* The fuzzers make it 0, so that ASan sees the end of each piece. */
+#ifndef LARGEST_CHUNK
+#define LARGEST_CHUNK (1 << 20)
+#endif
+
+enum { FIRST_CHUNK = 1 << 10, ARENA_BYTES_MAX = 1 << 30, ALIGNMENT = 16 };
 
 struct arena_chunk {
     struct arena_chunk *next;

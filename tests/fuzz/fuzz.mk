@@ -5,6 +5,7 @@ FUZZERS      ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CC      := clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter-out %/util/scratch.c %/cli/main.c,$(call sources_in,cli $(COMMON_FOLDERS))) \
                 $(addprefix shim/intercept/runtime_,code.c names.c symbols.c) \
+                $(wildcard $(addprefix shim/checks/kernel/,rewrite.c pass_*.c ranges.c runtime.S)) \
                 $(FAKE_DUMP) $(wildcard tests/fuzz/support/*.c)
 FUZZ_OBJECTS := $(patsubst %,build/fuzz/obj/%.o,$(FUZZ_SOURCES) $(wildcard tests/fuzz/*.c))
 
@@ -17,13 +18,13 @@ build/fuzz/tail_calls: FUZZ_WRAPPED += module_at
 
 build/fuzz/obj/%.o: % | $(BUILD)/obj/include/backtrace.h
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(DIALECT) -Itests/fake_cuda -w -MMD -MP -c $< -o $@
+	$(FUZZ_CC) $(DIALECT) -Itests/fake_cuda -DLARGEST_CHUNK=0 -w -MMD -MP -c $< -o $@
 
 build/fuzz/obj/parts.a: $(FUZZ_SOURCES:%=build/fuzz/obj/%.o)
 	rm -f $@ && $(AR) qcs $@ $^
 
 $(FUZZERS:%=build/fuzz/%): build/fuzz/%: build/fuzz/obj/tests/fuzz/%.c.o build/fuzz/obj/parts.a
-	$(FUZZ_CC) $^ $(FUZZ_WRAPPED:%=-Wl,--wrap=%) -l:libjansson.a -lstdc++ -o $@
+	$(FUZZ_CC) $^ $(FUZZ_WRAPPED:%=-Wl,--wrap=%) -l:libjansson.a -l:libzstd.a -l:liblz4.a -lstdc++ -o $@
 
 fuzz:
 	@scripts/deps.sh install build fuzz
