@@ -56,6 +56,7 @@ build/gpu/bugs: scripts/compare/bugs.cu
 
 # The header that each program needs, then its libraries. A minimal toolkit lacks most, and their tests are skipped.
 NEEDS_thrust   := thrust/version.h
+NEEDS_algorithms := thrust/version.h
 NEEDS_cublas   := cublas_v2.h -lcublas
 NEEDS_cufft    := cufft.h -lcufft
 NEEDS_cusolver := cusolverDn.h -lcusolver

@@ -57,6 +57,9 @@ class Libraries(Healthy):
     def test_thrust_and_cub(self):
         self.assert_library("thrust")
 
+    def test_algorithms(self):
+        self.assert_library("algorithms")
+
     def test_cublas(self):
         self.assert_library("cublas")
 
