@@ -30,6 +30,13 @@ bool diagnosers_explain_fault(const struct faulted_launch *launch, struct explan
     return false;
 }
 
+bool diagnosers_saw_fault(const struct suspect *suspect) {
+    for (const struct diagnoser **each = diagnosers; *each; each++) {
+        if ((*each)->saw_fault && (*each)->saw_fault(suspect)) return true;
+    }
+    return false;
+}
+
 bool diagnosers_know_fault(const struct suspects *suspects, struct finding *finding) {
     for (const struct diagnoser **each = diagnosers; *each; each++) {
         if ((*each)->knows_fault && (*each)->knows_fault(suspects, finding)) return true;

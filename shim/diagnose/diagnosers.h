@@ -4,6 +4,7 @@
 #include "diagnose/bad_arguments.h"
 #include "diagnose/failed_call.h"
 
+struct suspect;
 struct suspects;
 
 struct diagnoser {
@@ -14,6 +15,8 @@ struct diagnoser {
     /* For the launch that is guilty of an illegal address that nothing else explains. It returns whether it has named
      * the allocation. Inside lock_run. */
     bool (*explain_fault)(const struct faulted_launch *launch, struct explanation *explanation);
+    /* Whether the check saw this launch make an access that cannot but give an illegal address. Inside lock_run. */
+    bool (*saw_fault)(const struct suspect *suspect);
     /* Whether the check has reported the cause of a fault or a stray write by these suspects. If not, the first can
      * add to the fault's finding. They follow NOTICE_BLAMING, inside lock_run. */
     bool (*knows_fault)(const struct suspects *suspects, struct finding *finding);
@@ -27,5 +30,6 @@ void diagnosers_add(const struct diagnoser *diagnoser);
 bool diagnosers_hold(uintptr_t address);
 void diagnosers_explain_call(const struct failed_call *failed, struct explanation *explanation);
 bool diagnosers_explain_fault(const struct faulted_launch *launch, struct explanation *explanation);
+bool diagnosers_saw_fault(const struct suspect *suspect);
 bool diagnosers_know_fault(const struct suspects *suspects, struct finding *finding);
 bool diagnosers_know_write(const struct suspects *suspects);

@@ -6,6 +6,7 @@
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "state/graph_sites.h"
+#include "state/modules.h"
 
 void **graph_nodes_list(void *graph, size_t *count) {
     *count = 0;
@@ -64,6 +65,9 @@ static void add_kernel(struct graph *graph, struct graph_item item, const struct
     item.work.kind = WORK_KERNEL;
     item.work.kernel = kernels_get(params->function ? params->function : params->kernel);
     item.work.is_unmeasured = !kernels_is_measured(params->function ? params->function : params->kernel);
+    if (item.work.is_unmeasured && item.work.kernel && !item.work.kernel->has_ptx && params->function)
+        item.work.kernel->has_ptx =
+            modules_have_ptx(params->kernel ? params->kernel : params->function, params->function);
     item.work.shape = params->shape;
     item.work.argument_size = kernel_copy_arguments(item.work.kernel, params->arguments, params->extra, arguments);
     item.arguments = keep_arguments(arguments, item.work.argument_size);

@@ -19,7 +19,7 @@ enum kernel_memory { KERNEL_MEMORY_UNKNOWN, KERNEL_MEMORY_GLOBAL, KERNEL_MEMORY_
 struct kernel {
     bool communicates; /* it waits for its peers, or for the host */
     _Atomic enum kernel_memory memory;
-    atomic_bool has_ptx;            /* set as it is measured */
+    atomic_bool has_ptx;            /* set as it is measured, or read from a graph */
     bool has_padding;               /* between its parameters */
     const char *symbol, *signature; /* empty if the driver gives no name */
     size_t argument_size;

@@ -25,6 +25,7 @@ class Inside(Case):
     def test_random_kernels(self):
         plain, run = native(BUILD / "gpu/random"), checked(BUILD / "gpu/random", CHECKS="memcheck")
         self.assertEqual((run.status, run.stdout), (0, plain.stdout))
+        self.assertEqual({line.split()[1] for line in run.stdout.splitlines()}, {"0"})
         wrong = {line.split()[0] for line in run.stdout.splitlines() if line.startswith("wrong")}
         self.assertEqual({x["launches"][0]["kernel"] for x in run.findings()}, wrong)
         self.assertGreater(len(wrong), 50)

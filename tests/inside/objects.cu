@@ -32,6 +32,14 @@ CASE(null_pointer) {
     poke<<<1, 1>>>(wrong ? nullptr : new_floats(), 2);
 }
 
+CASE(launch_after_a_fault) {
+    float *data = new_floats();
+    // finds device-fault global write in poke: null
+    poke<<<1, 1>>>(wrong ? nullptr : data, 2);
+    cudaDeviceSynchronize();
+    peek<<<1, 1>>>(data, data, 1);
+}
+
 CASE(after_free) {
     float *out = new_floats(), *data = on_gpu(new float(1), 1);
     if (wrong) cudaFree(data);

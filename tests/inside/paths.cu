@@ -189,6 +189,15 @@ CASE(in_a_graph) {
     for (int i = 0; i < 3; i++) cudaGraphLaunch(executable, stream);
 }
 
+CASE(null_pointer_in_a_graph) {
+    float *data = new_floats();
+    cudaStream_t stream = begin_capture();
+    peek<<<1, 1, 0, stream>>>(data, data, 1);
+    // finds device-fault global write in poke: null
+    poke<<<1, 1, 0, stream>>>(wrong ? nullptr : data, 2);
+    cudaGraphLaunch(instantiate(end_capture(stream)), stream);
+}
+
 CASE(freed_between_launches_of_a_graph) {
     float *out = new_floats(), *data = on_gpu(new float(1), 1);
     cudaStream_t stream = begin_capture();

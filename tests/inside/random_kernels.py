@@ -26,8 +26,9 @@ typedef void kernel(int *, const int *, const int *, box, const int **, const in
 void run(kernel *entry, const char *name, int a, int b, int boxed, int listed) {
     const int *pointer = on_gpu(numbers + 3, listed);
     int *out = on_gpu(zeros, THREADS), sums[THREADS];
-    entry<<<1, THREADS>>>(out, on_gpu(numbers, a), on_gpu(numbers + 1, b), {0, on_gpu(numbers + 2, boxed)},
-                          on_gpu(&pointer, 1), on_gpu(order, 8), N, M);
+    const int ROOM = 1024;  // a read past all shared memory would fault, and end the run
+    entry<<<1, THREADS, ROOM>>>(out, on_gpu(numbers, a), on_gpu(numbers + 1, b), {0, on_gpu(numbers + 2, boxed)},
+                                on_gpu(&pointer, 1), on_gpu(order, 8), N, M);
     int code = cudaMemcpy(sums, out, sizeof sums, cudaMemcpyDeviceToHost);
     printf("%s %d", name, code);
     for (int sum : sums) printf(" %d", name[0] == 'r' ? sum : 0);

@@ -43,8 +43,18 @@ static void find_healthy_contexts(struct fault *fault) {
     if (!any_faulted) fault->scope.healthy_count = 0;
 }
 
+static bool was_seen_to_fault(const struct suspect *suspect, UNUSED const void *data) {
+    return diagnosers_saw_fault(suspect);
+}
+
 static struct suspects find_suspects(const struct fault *fault, const struct dump *dump) {
     struct suspects suspects = dump_suspects(&fault->scope, dump);
+    bool has_witness = false;
+    for (size_t i = 0; i < suspects.count; i++) has_witness |= diagnosers_saw_fault(&suspects.items[i]);
+    if (has_witness && fault->failure.code == CODE_ILLEGAL_ADDRESS && !dump_kernel(dump)) {
+        suspects = suspects_of_fault(&fault->scope, &(struct sieve){was_seen_to_fault, NULL});
+        suspects.has_copies = false;
+    }
     if (api_code_is_from_kernel(fault->failure.code)) suspects.has_copies = false;
     return suspects;
 }
@@ -79,6 +89,13 @@ static void blame(struct finding *finding, const struct suspects *suspects, cons
     dump_tell(dump, finding);
 }
 
+static bool any_has_ptx(const struct suspects *suspects) {
+    for (size_t i = 0; i < suspects->count; i++) {
+        if (suspects->items[i].work.kernel && suspects->items[i].work.kernel->has_ptx) return true;
+    }
+    return false;
+}
+
 static void add_finding(struct fault *fault, const struct dump *dump) {
     fault->reported = true;
     uint64_t number = sticky_note_fault();
@@ -104,7 +121,7 @@ static void add_finding(struct fault *fault, const struct dump *dump) {
                             : scratch_printf("the driver aborted the program, most likely as %s faulted", culprit);
     struct explanation explanation = {0};
     fault_explain(&finding, &suspects, &explanation);
-    finding.hint = fault_hint(&finding, doubt, symbol, kernel && suspects.items[0].work.kernel->has_ptx);
+    finding.hint = fault_hint(&finding, doubt, symbol, any_has_ptx(&suspects));
     findings_add(&finding, hash_number(HASH_START, number));
 }
 

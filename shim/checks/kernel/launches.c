@@ -86,7 +86,8 @@ int launches_on_kernels(struct op *op) {
     quiet_begin_launch();
     int code = op_next(op);
     quiet_end_launch();
-    if (code != CODE_SUCCESS && !api_code_is_sticky(code)) return code;
+    bool may_have_run = code == CODE_SUCCESS || (api_code_is_sticky(code) && launch_may_block());
+    if (!may_have_run) return code;
     if (pick.twin && !launch->substitute.function) {
         object_table_distrust_heap();
         pick = targets_refuse(launch->work.kernel, REFUSED);

@@ -6,6 +6,10 @@
 static const double USUAL_SECONDS = 1;
 static const double NAP_SECONDS = 0.0002;
 
+static const char BUSY[] =
+    "loading its checks would have waited for work that did not end; CUDACHECK_SYNC_LIMIT sets how long to wait";
+static const char FAULTED[] = "its context had faulted";
+
 static atomic_bool is_asked_for;
 static atomic_int launches;
 static struct point stuck; /* the work that the last wait gave up on */
@@ -43,26 +47,28 @@ static uint64_t all_finished(void) {
     return sum;
 }
 
+static bool has_faulted(struct context *context) { return api_code_is_sticky(poll_known_fault(context)); }
+
 /* The limit starts anew whenever any work finishes. */
-bool quiet_begin(struct context *context) {
+const char *quiet_begin(struct context *context) {
     double limit = settings_limit_waits() && settings()->sync_limit > 0 ? settings()->sync_limit : USUAL_SECONDS;
     struct point busy = first_unfinished(context);
-    if (busy.history && !point_has_finished(stuck)) return false;
+    if (busy.history && !point_has_finished(stuck)) return has_faulted(context) ? FAULTED : BUSY;
     is_asked_for = true;
     uint64_t finished = all_finished();
     for (double start = seconds_now(), moved_at = start;;) {
         bool has_launches = launches > 0;
         busy = first_unfinished(context);
-        if (!busy.history && !has_launches) return true;
+        if (!busy.history && !has_launches) return NULL;
         double now = seconds_now();
         if (all_finished() != finished) moved_at = now;
         finished = all_finished();
-        if (now - moved_at > limit || (now - start > NAP_SECONDS && api_code_is_sticky(poll_known_fault(context))))
-            break;
+        if (now - start > NAP_SECONDS && has_faulted(context)) return FAULTED;
+        if (now - moved_at > limit) break;
         poll_pause(start, now);
     }
     stuck = busy;
-    return false;
+    return BUSY;
 }
 
 void quiet_end(void) { is_asked_for = false; }

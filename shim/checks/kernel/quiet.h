@@ -10,6 +10,7 @@ void quiet_end_launch(void);
 
 bool quiet_is_now(const struct context *context);
 
-/* One thread at a time calls these. False if some work does not end; call the second all the same. */
-bool quiet_begin(struct context *context);
+/* One thread at a time calls these. The first returns null, or why the context did not become idle; call the second
+ * all the same. */
+const char *quiet_begin(struct context *context);
 void quiet_end(void);

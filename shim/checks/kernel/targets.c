@@ -27,8 +27,6 @@ static const char NOT_SELECTED[] = "CUDACHECK_INSTRUMENT does not match it";
 static const char COMMUNICATES[] = "it waits for its peers or for the host";
 static const char NOT_SEEN[] = "its module or its name is not known";
 static const char OTHER_CONTEXT[] = "it was launched into a context that was not current";
-static const char BUSY[] =
-    "loading its checks would have waited for work that did not end; CUDACHECK_SYNC_LIMIT sets how long to wait";
 static const char CANNOT_LAUNCH[] = "the launch is too large for it";
 
 /* A twin that is compiled for the first launch's shape can have more registers than other shapes allow, and fewer
@@ -80,6 +78,7 @@ struct job {
     unsigned registers_max;
     const uint32_t *block;
     const char *failure;
+    const char *obstacle; /* which a later launch may not meet */
 };
 
 static void match(void *data) {
@@ -175,7 +174,8 @@ static void make(void *data) {
     request.rewrite.registers_max = job->registers_max;
     memcpy(request.rewrite.block, job->block, sizeof request.rewrite.block);
     struct twin *twin = NULL;
-    job->failure = quiet_begin(wish->context) ? twin_make(&request, &twin) : BUSY;
+    job->obstacle = quiet_begin(wish->context);
+    if (!job->obstacle) job->failure = twin_make(&request, &twin);
     quiet_end();
     if (twin && twin->rewritten.has_descriptors)
         coverage_add_gap("their addresses are in descriptors",
@@ -192,9 +192,9 @@ COLD static struct pick make_variant(const struct wish *wish, struct target *tar
                       .block = fit == FIT_ANY_SHAPE ? LARGEST_BLOCK : wish->shape.block};
     mutex_lock(&making);
     if (!variant->twin && !variant->unchecked && !own_stack_run(make, &job)) job.failure = ARENA_NO_MEMORY;
-    if (job.failure && job.failure != BUSY) variant->unchecked = targets_refuse(wish->kernel, job.failure).unchecked;
+    if (job.failure) variant->unchecked = targets_refuse(wish->kernel, job.failure).unchecked;
     mutex_unlock(&making);
-    return job.failure == BUSY ? targets_refuse(wish->kernel, BUSY) : (struct pick){variant->twin, variant->unchecked};
+    return job.obstacle ? targets_refuse(wish->kernel, job.obstacle) : (struct pick){variant->twin, variant->unchecked};
 }
 
 static struct pick variant_of(const struct wish *wish, struct target *target, enum fit fit) {

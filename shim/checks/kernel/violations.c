@@ -5,6 +5,7 @@
 #include "blame/suspects.h"
 #include "checks/kernel/batches.h"
 #include "checks/kernel/launches.h"
+#include "checks/kernel/objects.h"
 #include "checks/kernel/out_of_bounds.h"
 #include "process/coverage.h"
 #include "process/lock.h"
@@ -148,11 +149,24 @@ void violations_retire(struct twin *twin) {
     mutex_unlock(&mutex);
 }
 
+static bool may_be(const struct checked_launch *launch, const struct suspect *suspect) {
+    bool is_same_place = launch->in_graph ? suspect->in_graph : site_equal(suspect->work.site, launch->site);
+    return suspect->work.kernel == launch->kernel && suspect->stream == launch->stream && is_same_place;
+}
+
 static bool is_among(const struct checked_launch *launch, const struct suspects *suspects) {
     for (size_t i = 0; i < suspects->count; i++) {
-        const struct suspect *suspect = &suspects->items[i];
-        bool is_same_place = launch->in_graph ? suspect->in_graph : site_equal(suspect->work.site, launch->site);
-        if (suspect->work.kernel == launch->kernel && suspect->stream == launch->stream && is_same_place) return true;
+        if (may_be(launch, &suspects->items[i])) return true;
+    }
+    return false;
+}
+
+/* Any other stray address can be memory that we do not track. */
+static bool saw_fault(const struct suspect *suspect) {
+    for (size_t i = 0; i < min_u64(remembered_count, REMEMBERED); i++) {
+        const struct verdict *verdict = &remembered[i].verdict;
+        bool is_null = verdict->space == SPACE_GLOBAL && (uint64_t)verdict->address < NULL_PAGE_END;
+        if (is_null && verdict->kind == VERDICT_STRAY && verdict->twin && may_be(verdict->launch, suspect)) return true;
     }
     return false;
 }
@@ -197,7 +211,8 @@ static bool knows_write(const struct suspects *suspects) {
     return false;
 }
 
-const struct diagnoser violations_diagnoser = {.knows_fault = knows_fault, .knows_write = knows_write};
+const struct diagnoser violations_diagnoser = {
+    .saw_fault = saw_fault, .knows_fault = knows_fault, .knows_write = knows_write};
 
 static void forget(void) { remembered_count = collectors = 0; }
 

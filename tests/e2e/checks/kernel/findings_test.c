@@ -42,7 +42,10 @@ Test(kernel_findings, it_combines_with_the_other_checks_and_modes) {
 }
 
 Test(kernel_findings, a_faults_hint_names_memcheck_where_the_kernel_has_ptx) {
-    ASSERT_HAS(at(only_error(run("checked $T/inside-plain far_away 1")), "hint"), "run: cudacheck --checks=memcheck ");
+    EACH(name, "far_away", "null_pointer_in_a_graph") {
+        ASSERT_HAS(at(only_error(run("checked $T/inside-plain %s 1", *name)), "hint"),
+                   "run: cudacheck --checks=memcheck ");
+    }
     const char *without = at(only_error(run("checked $T/static-13 fault")), "hint");
     ASSERT_HAS(without, "--blame=dump");
     ASSERT_TIMES(without, "memcheck", 0);
