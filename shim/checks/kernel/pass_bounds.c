@@ -5,6 +5,9 @@
 
 enum { FREES_FOLLOWED_MAX = 4096 };
 
+/* Each holds eight registers through the whole function, and hundreds take the assembler gigabytes. */
+enum { LOOK_UPS_REMEMBERED_MAX = 8 };
+
 static const struct bounds_text OPEN = {"-0x4000000000000000", .high = "0x4000000000000000"};
 
 struct pointer_bounds {
@@ -18,6 +21,7 @@ struct pointer_bounds {
         const char *start;
     } * frees;
     size_t free_count;
+    size_t remembered_look_ups;
 };
 
 static struct pointer_bounds *state_of(struct pass *pass) {
@@ -102,8 +106,11 @@ static struct bounds_text of_register(struct pass *pass, struct ptx_register *re
     struct pointer_bounds *state = state_of(pass);
     struct bounds_text *bounds = &state->of_register[reg->index];
     if (bounds->low) return *bounds;
-    bounds->low = COMPUTE(pass, &pass->function->prologue, 64, "mov.b64", "%s", OPEN.low);
-    bounds->high = COMPUTE(pass, &pass->function->prologue, 64, "mov.b64", "%s", OPEN.high);
+    bounds->low = ptx_temporary(pass->function, TEMPORARY_64);
+    bounds->high = ptx_temporary(pass->function, TEMPORARY_64);
+    if (!ptx_only_definition(reg))
+        EMIT(pass, &pass->function->prologue, "mov.b64 %s, %s;\nmov.b64 %s, %s;", bounds->low, OPEN.low, bounds->high,
+             OPEN.high);
     *ARENA_PUSH(pass->function->arena, state->followed, state->followed_count) = reg;
     return *bounds;
 }
@@ -149,15 +156,21 @@ static void load_page(struct pass *pass, struct arena_text *code, const char *po
 /* `found` has the bounds, and then the pointers that they hold for. In a loop, most lie where the last one did. */
 static struct bounds_text look_up(struct pass *pass, struct arena_text *code, const struct ptx_register *reg,
                                   bool may_repeat) {
+    bool is_optimized = !pass->function->symbol->unit->is_unoptimized;
+    bool remembers = may_repeat && is_optimized && state_of(pass)->remembered_look_ups++ < LOOK_UPS_REMEMBERED_MAX;
     const char *found[4];
-    for (size_t i = 0; i < COUNT_OF(found); i++)
-        found[i] = COMPUTE(pass, &pass->function->prologue, 64, "mov.b64", "0");
+    for (size_t i = 0; i < COUNT_OF(found); i++) {
+        found[i] = remembers ? COMPUTE(pass, &pass->function->prologue, 64, "mov.b64", "0")
+                             : ptx_temporary(pass->function, TEMPORARY_64);
+    }
     const char *done = ptx_temporary(pass->function, TEMPORARY_LABEL);
-    if (may_repeat) jump_if_between(pass, code, reg->spelling, &found[2], done);
+    if (remembers) jump_if_between(pass, code, reg->spelling, &found[2], done);
     const char *table = pass_table(pass, code);
-    load_page(pass, code, reg->spelling, table, found);
-    EMIT(pass, code, "mov.b64 %s, %s;\nmov.b64 %s, %s;", found[2], found[0], found[3], found[1]);
-    jump_if_between(pass, code, reg->spelling, found, done);
+    if (is_optimized) {
+        load_page(pass, code, reg->spelling, table, found);
+        EMIT(pass, code, "mov.b64 %s, %s;\nmov.b64 %s, %s;", found[2], found[0], found[3], found[1]);
+        jump_if_between(pass, code, reg->spelling, found, done);
+    }
     EMIT(pass, code,
          "{\n.param .align 16 .b8 cudacheck_found[32];\ncall (cudacheck_found), cudacheck_look_up, (%s, %s);\n"
          "ld.param.v2.b64 {%s, %s}, [cudacheck_found];\nld.param.v2.b64 {%s, %s}, [cudacheck_found+16];\n}\n%s:",
