@@ -62,8 +62,9 @@ static void open_tables(struct lines *lines, const char *name) {
         const elf_section *section = &file->sections[i];
         if ((section->sh_type != SHT_REL && section->sh_type != SHT_RELA) || section->sh_info != index) continue;
         size_t size = section->sh_type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
-        for (struct bytes rest = elf_file_section(file, i); rest.size >= size;) {
-            const relocation *row = (const relocation *)take(&rest, size).start;
+        struct bytes rows = elf_file_section(file, i);
+        for (size_t at = 0; at + size <= rows.size; at += size) {
+            const relocation *row = (const relocation *)(rows.start + at);
             if (row->r_offset < lines->sections.lines.size) lines->symbols[row->r_offset] = ELF64_R_SYM(row->r_info);
         }
     }
@@ -123,6 +124,7 @@ static int compare_places(const void *left, const void *right) {
 }
 
 static const struct ptx_location *location_at(const struct lines *lines, struct place place) {
+    if (!lines->places) return NULL;
     size_t low = 0;
     for (size_t high = lines->place_count; low < high;) {
         size_t middle = (low + high) / 2;

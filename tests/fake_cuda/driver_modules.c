@@ -68,7 +68,8 @@ int cuLibraryLoadData(void **library, const void *image, void *options, void *va
 /* As the real one, it waits for all work in the context. */
 int cuModuleLoadDataEx(void **module, const void *image, unsigned count, const int *options, void **values) {
     bool is_twin = strstr(image, "cudacheck_module");
-    if (is_twin && getenv("FAKE_REFUSES_TWINS")) return (int)strtol(getenv("FAKE_REFUSES_TWINS"), NULL, 10);
+    const char *refusal = getenv("FAKE_REFUSES_TWINS");
+    if (is_twin && refusal) return (int)strtol(refusal, NULL, 10);
     compiled += is_twin;
     return cuCtxSynchronize() ?: cuLibraryLoadData(module, image, NULL, NULL, 0, NULL, NULL, 0);
 }

@@ -26,7 +26,7 @@ static void check(const struct ptx_symbol *kernel) {
     static int count;
     struct rewritten rewritten;
     char *text;
-    unsigned registers = getenv("REGISTERS") ? (unsigned)atoi(getenv("REGISTERS")) : 0; /* NOLINT(cert-err34-c) */
+    unsigned registers = (unsigned)strtoul(getenv("REGISTERS") ?: "0", NULL, 10);
     const char *failure = rewrite_kernel(
         (struct rewrite_request){&module, kernel, *mode == 'g', registers, registers, {256, 1, 1}}, &rewritten, &text);
     printf("%d %s: %s", count, kernel->name, failure ? failure : "lines");

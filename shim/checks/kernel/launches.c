@@ -73,7 +73,7 @@ static struct pick prepare(const struct op *op, struct launch *launch) {
     struct context *context = launch->stream ? contexts_owner(launch->stream->context) : NULL;
     struct pick pick = targets_pick(&(struct wish){launch->handle, launch->work.kernel, context, launch->work.shape,
                                                    .is_cooperative = launch->is_cooperative});
-    const char *failure = pick.twin ? substitute(launch, pick.twin, context) : NULL;
+    const char *failure = pick.twin && context ? substitute(launch, pick.twin, context) : NULL;
     return failure ? targets_refuse(launch->work.kernel, failure) : pick;
 }
 

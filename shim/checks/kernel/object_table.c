@@ -40,8 +40,8 @@ static void add(struct objects *objects, struct object object) {
 static void add_live(const struct allocation *allocation, void *data) {
     struct objects *objects = data;
     struct object object = object_of(allocation);
-    struct object *last = objects->count ? &objects->items[objects->count - 1] : NULL;
-    if (last && last->is_mapping && object.is_mapping && last->end == object.start) {
+    struct object *last = &objects->items[objects->count ? objects->count - 1 : 0];
+    if (objects->count && last->is_mapping && object.is_mapping && last->end == object.start) {
         last->end = object.end;
     } else {
         add(objects, object);

@@ -44,7 +44,7 @@ bool objects_bounds_among(uintptr_t pointer, const struct object around[3], stru
                                      inside->kind ? inside : NULL,
                                      leads || (after->kind && after->start - pointer <= OBJECT_NEAR) ? after : NULL};
     *bounds = (struct bounds){OPEN_BOUND, -OPEN_BOUND};
-    for (size_t i = 0; i < COUNT_OF(owners); i++) {
+    for (size_t i = 0; i < COUNT_OF(owners); i++) { /* NOLINT(bugprone-sizeof-expression) */
         if (!owners[i]) continue;
         struct bounds its = owners[i]->kind == OBJECT_LIVE
                                 ? (struct bounds){(int64_t)owners[i]->start, (int64_t)owners[i]->end}

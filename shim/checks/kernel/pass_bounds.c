@@ -104,7 +104,7 @@ static struct bounds_text of_parameter(struct pass *pass, struct arena_text *cod
 
 static struct bounds_text of_register(struct pass *pass, struct ptx_register *reg) {
     struct pointer_bounds *state = state_of(pass);
-    struct bounds_text *bounds = &state->of_register[reg->index];
+    struct bounds_text *bounds = &state->of_register[reg->index]; /* NOLINT(clang-analyzer-core.*) */
     if (bounds->low) return *bounds;
     bounds->low = ptx_temporary(pass->function, TEMPORARY_64);
     bounds->high = ptx_temporary(pass->function, TEMPORARY_64);

@@ -84,7 +84,7 @@ static struct range range_in(struct group *group, const struct ptx_access *acces
     struct range range = range_of(group->pass, access, source, hoisting->start);
     const struct ptx_operand *needed[] = {range.base, &access->instruction->guard, access->count, access->is_waived};
     range.level = is_traced && bounds_suit(source, access->space) ? 0 : OUT_OF_REACH;
-    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+    for (size_t i = 0; i < COUNT_OF(needed); i++) { /* NOLINT(bugprone-sizeof-expression) */
         if (needed[i]) range.level = (unsigned)max_u64(range.level, hoist_level(hoisting, needed[i]));
     }
     return range;

@@ -88,10 +88,11 @@ static bool find_object(struct verdict *verdict, bool heap_is_known) {
     int64_t edge = verdict->is_before ? bounds.low : bounds.high - 1;
     struct allocation *allocation = &verdict->allocation.allocation;
     struct variable variable;
-    if (verdict->site->variable || variables_find((uintptr_t)edge, &variable)) {
+    const char *name = verdict->site->variable;
+    if (name || variables_find((uintptr_t)edge, &variable)) {
         verdict->object = IN_VARIABLE;
-        set_name(verdict, verdict->site->variable ? verdict->site->variable : variable.symbol);
-        if (!verdict->site->variable) verdict->object_size = variable.size;
+        set_name(verdict, name ? name : variable.symbol);
+        if (!name) verdict->object_size = variable.size;
         return true;
     }
     if (!find_at_launch(verdict, edge, allocation)) {

@@ -214,6 +214,9 @@ static bool knows_write(const struct suspects *suspects) {
 const struct diagnoser violations_diagnoser = {
     .saw_fault = saw_fault, .knows_fault = knows_fault, .knows_write = knows_write};
 
-static void forget(void) { remembered_count = collectors = 0; }
+static void forget(void) {
+    remembered_count = 0;
+    collectors = 0;
+}
 
 IN_FORKED_CHILD(forget)
