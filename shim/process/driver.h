@@ -93,6 +93,7 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuStreamIsCapturing, (void *stream, int *status))                                                             \
     X(cuStreamQuery, (void *stream))                                                                                \
     X(cuStreamSynchronize, (void *stream))                                                                          \
+    X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                                               \
     X(cuStreamWriteValue32_v2, (void *stream, uint64_t address, uint32_t value, unsigned flags))                    \
     X(cuThreadExchangeStreamCaptureMode, (int *mode))
 

@@ -1,6 +1,7 @@
 #include "process/own_stack.h"
 
 #include <pthread.h>
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include "arch/convention.h"
@@ -15,6 +16,7 @@ bool own_stack_run(void (*work)(void *), void *data) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     call_on_stack(work, data, stack + STACK_SIZE);
     pthread_setcancelstate(cancel_state, NULL);
+    ASAN_UNPOISON_MEMORY_REGION(stack, STACK_SIZE); /* ASan does not follow a longjmp there */
     munmap(stack, STACK_SIZE);
     return true;
 }

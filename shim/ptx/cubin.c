@@ -162,7 +162,8 @@ static void fill_paragraphs(struct ptx_unit *unit) {
 }
 
 static void add_copy(struct lines *lines, size_t index) {
-    struct ptx_unit *unit = ptx_module_add(lines->module, elf_file_section(lines->file, index));
+    struct ptx_unit *unit = ptx_module_add(lines->module, elf_file_section(lines->file, index),
+                                           elf_file_section_named(lines->file, ".note.nv.tkinfo"));
     unit->location_count = 2;
     for (const char *at = unit->text; (at = strchr(at, '\n')); at++) unit->location_count++;
     unit->locations = arena_alloc(&lines->module->arena, unit->location_count, sizeof(void *));

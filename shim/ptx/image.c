@@ -110,13 +110,6 @@ bool image_has_ptx(struct bytes image, const struct image_choice *choice, bool s
     return choice && entry_has_ptx(&entry, surely);
 }
 
-static void add_text(struct ptx_module *module, struct bytes text, struct bytes options) {
-    struct ptx_unit *unit = ptx_module_add(module, text);
-    const char *words = options.size ? arena_copy_text(&module->arena, (const char *)options.start, options.size) : "";
-    unit->is_unoptimized |= glob_matches("?(* )@(-g|-O0)?( *)", words);
-    unit->bypasses_cache = glob_matches("*-@(dlcm|def-load-cache)[= ]cg*", words);
-}
-
 struct reading {
     struct ptx_module *module;
     struct entry entry;
@@ -140,12 +133,12 @@ static void read_entry(void *data) {
         if (got != size) arena_fail(arena, DAMAGED);
         content = (struct bytes){reading->unpacked, size};
     }
-    if (entry->kind == ENTRY_PTX) add_text(reading->module, content, entry->options);
+    if (entry->kind == ENTRY_PTX) ptx_module_add(reading->module, content, entry->options);
     if (entry->kind == ENTRY_CUBIN) cubin_read(reading->module, content);
 }
 
 void image_read(struct ptx_module *module, struct bytes image, struct image_choice choice) {
-    if (is_text(image)) return add_text(module, image, (struct bytes){0});
+    if (is_text(image)) return (void)ptx_module_add(module, image, (struct bytes){0});
     if (is_cubin(image)) return cubin_read(module, image);
     struct reading reading = {module, chosen_entry(image, choice), NULL};
     const char *failure = arena_try(&module->arena, read_entry, &reading);

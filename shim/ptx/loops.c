@@ -4,7 +4,7 @@
 #include "ptx/hoist.h"
 #include "ptx/print.h"
 
-enum { LOOP_LENGTH_MAX = 2000, STEP_MAX = 1 << 20 };
+enum { LOOP_LENGTH_MAX = 2000, STEP_MAX = 1 << 20, TURNS_MAX = 1 << 30 };
 
 enum degree { DEGREE_UNKNOWN, DEGREE_FIXED, DEGREE_LINEAR, DEGREE_OTHER };
 
@@ -151,6 +151,15 @@ const char *loop_value(struct ptx_loop *loop, const struct ptx_operand *operand,
         *name = hoist_copy(loop->function, &loop->block->test, operand->source,
                            turn == TURN_FIRST ? spell_first : spell_last, loop);
     return ptx_spelled(loop->function, operand, *name);
+}
+
+const char *loop_may_wrap(struct ptx_loop *loop, const char *earlier) {
+    const char *counter = loop_value(loop, loop->counter, TURN_LAST);
+    const char *goes_on = COMPUTE(loop, TEMPORARY_PREDICATE, loop->comparison, "%s, %s", counter,
+                                  loop_value(loop, loop->limit, TURN_FIRST));
+    const char *is_long =
+        COMPUTE(loop, TEMPORARY_PREDICATE, "setp.gt.or.u64", "%s, %d, %s", last_turn(loop), TURNS_MAX, earlier);
+    return COMPUTE(loop, TEMPORARY_PREDICATE, "or.pred", "%s, %s", goes_on, is_long);
 }
 
 /* In each row: a comparison, the same with its operands swapped, and its opposite. */

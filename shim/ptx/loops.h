@@ -16,3 +16,7 @@ bool loop_is_linear(struct ptx_loop *loop, const struct ptx_operand *operand);
 
 /* Adds code to the block's test that computes such an operand, without its offset, and returns its text. */
 const char *loop_value(struct ptx_loop *loop, const struct ptx_operand *operand, enum turn turn);
+
+/* A predicate that holds if `earlier` does, or if its values can wrap around, so that the first and the last turn say
+ * nothing of the others. */
+const char *loop_may_wrap(struct ptx_loop *loop, const char *earlier);

@@ -156,17 +156,33 @@ const char *ptx_module_try(struct ptx_module *module, struct arena *arena, void 
     return failure ? failure : attempt.failure;
 }
 
-struct ptx_unit *ptx_module_add(struct ptx_module *module, struct bytes text) {
+enum { OPTIONS_MAX = 4096 };
+
+static char *without_nuls(struct arena *arena, struct bytes text, char replacement) {
+    char *copy = arena_copy_text(arena, text.size ? (const char *)text.start : "", text.size);
+    for (char *at = copy; (at += strlen(at)) < copy + text.size;) *at = replacement;
+    return copy;
+}
+
+static void read_options(struct ptx_unit *unit, const char *words) {
+    unit->is_unoptimized |= glob_matches("* @(-g|-O?( )0|--opt-level[= ]0) *", words);
+    unit->bypasses_cache = glob_matches("*-@(dlcm|def-load-cache)[= ]cg *", words);
+    unit->never_fuses = glob_matches("*-fmad[= ]false *", words);
+}
+
+struct ptx_unit *ptx_module_add(struct ptx_module *module, struct bytes text, struct bytes options) {
     struct arena *arena = &module->arena;
     if ((module->text_bytes += text.size) > PTX_BYTES_MAX) arena_fail(arena, PTX_TOO_LARGE);
     if (!text.size) arena_fail(arena, PTX_NOT_UNDERSTOOD);
-    char *copy = arena_copy_text(arena, (const char *)text.start, text.size);
-    for (char *at = copy; (at += strlen(at)) < copy + text.size;) *at = '\n';
+    char *copy = without_nuls(arena, text, '\n');
     struct ptx_unit *unit = ARENA_COPY(arena, struct ptx_unit, .text = copy);
     *ARENA_PUSH(arena, module->units, module->unit_count) = unit;
     struct indexer indexer = {module, unit, lexer_at(arena, copy, 1)};
     while (indexer.lexer.kind != LEXEME_END) read_statement(&indexer);
     if (!unit->version || !unit->target) lexer_fail(&indexer.lexer);
+    read_options(unit,
+                 arena_printf(arena, " %s ",
+                              without_nuls(arena, bytes_part(options, 0, min_u64(options.size, OPTIONS_MAX)), ' ')));
     return unit;
 }
 

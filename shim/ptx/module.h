@@ -24,6 +24,7 @@ struct ptx_unit {
     unsigned version;                    /* 807 for 8.7 */
     bool is_unoptimized;                 /* as with -G */
     bool bypasses_cache;                 /* as with -Xptxas -dlcm=cg */
+    bool never_fuses;                    /* as with -Xptxas --fmad=false */
     const struct ptx_symbol **functions; /* that it defines, in order */
     size_t function_count;
     struct arena_map symbols;
@@ -55,8 +56,8 @@ struct ptx_module {
 /* Runs work that takes from both the module's arena and another. Returns as arena_try does. */
 const char *ptx_module_try(struct ptx_module *module, struct arena *arena, void (*work)(void *), void *data);
 
-/* It copies the text, in which a NUL counts as a line break. */
-struct ptx_unit *ptx_module_add(struct ptx_module *module, struct bytes text);
+/* It copies the text, in which a NUL counts as a line break. `options` has those with which ptxas compiled it. */
+struct ptx_unit *ptx_module_add(struct ptx_module *module, struct bytes text, struct bytes options);
 
 /* What a name means in a unit, as a linker would have it. Null if the unit does not declare it. */
 const struct ptx_symbol *ptx_module_find(const struct ptx_module *module, const struct ptx_unit *unit, const char *name,

@@ -3,20 +3,11 @@
 #include <inttypes.h>
 
 #include "ptx/access.h"
+#include "ptx/origins_internal.h"
 
 enum { CHAIN_MAX = 16, ALIGNMENT_MAX = 1 << 16 };
 
 #define SIGNED_OR_NOT "s32 u32 s64 u64 b32 b64"
-
-struct ptx_origins {
-    struct ptx_function *function;
-    struct ptx_origin *registers;
-    struct arena_map roots;
-    uint64_t *frame_offsets; /* at which the arrays of the function's frame start */
-    size_t frame_offset_count;
-    bool has_changed;
-    bool waits; /* see awaits_terms */
-};
 
 static const struct ptx_root *intern(struct ptx_origins *origins, struct ptx_root root) {
     struct arena *arena = origins->function->arena;
@@ -29,13 +20,6 @@ static const struct ptx_root *intern(struct ptx_origins *origins, struct ptx_roo
     kept = memcpy(arena_alloc(arena, 1, sizeof root), &root, sizeof root);
     arena_map_put(arena, &origins->roots, key.chars, kept);
     return kept;
-}
-
-static bool is_pointer_wide(const struct ptx_register *reg) { return reg && (reg->bits == 32 || reg->bits == 64); }
-
-static enum ptx_type type_of(const struct ptx_origins *origins, const struct ptx_operand *operand) {
-    if (operand->kind == OPERAND_VARIABLE) return TYPE_POINTER;
-    return is_pointer_wide(ptx_plain(operand)) ? origins->registers[operand->reg->index].type : TYPE_NUMBER;
 }
 
 struct ptx_origin origins_get(struct ptx_origins *origins, const struct ptx_operand *operand) {
@@ -97,15 +81,14 @@ static bool loads_word(const struct ptx_function *function, struct ptx_definitio
     return false;
 }
 
-static bool aligns_down(const struct ptx_instruction *instruction) {
+bool origins_aligns_down(const struct ptx_instruction *instruction) {
     const struct ptx_operand *mask = ptx_operand(instruction, 2);
     uint64_t alignment = -(uint64_t)(ptx_has(instruction, "b32") ? (int32_t)mask->number : mask->number);
     return ptx_is(instruction, "and") && mask->kind == OPERAND_INTEGER && alignment - 1 < ALIGNMENT_MAX &&
            !(alignment & (alignment - 1));
 }
 
-/* The operands of which one can be the pointer that the result points near. Returns how many there are. */
-static size_t terms_of(const struct ptx_instruction *instruction, const struct ptx_operand *terms[2]) {
+size_t origins_terms(const struct ptx_instruction *instruction, const struct ptx_operand *terms[2]) {
     terms[0] = ptx_operand(instruction, 1);
     terms[1] = ptx_operand(instruction, 2);
     if (ptx_item_count(ptx_operand(instruction, 0)) != 1 || !ptx_has(instruction, SIGNED_OR_NOT) ||
@@ -115,14 +98,15 @@ static size_t terms_of(const struct ptx_instruction *instruction, const struct p
     if (ptx_is(instruction, "add or xor selp")) return 2;
     if (ptx_is(instruction, "mad")) terms[0] = ptx_operand(instruction, 3);
     if (ptx_is(instruction, "cvt")) return !ptx_has(instruction, "s32");
-    return terms[0]->kind != OPERAND_LIST && (ptx_is(instruction, "mov cvta sub mad") || aligns_down(instruction));
+    return terms[0]->kind != OPERAND_LIST &&
+           (ptx_is(instruction, "mov cvta sub mad") || origins_aligns_down(instruction));
 }
 
 static enum ptx_type type_given(const struct ptx_origins *origins, const struct ptx_register *reg,
                                 struct ptx_definition definition) {
     const struct ptx_instruction *instruction = definition.instruction;
     const struct ptx_operand *terms[2];
-    size_t count = terms_of(instruction, terms);
+    size_t count = origins_terms(instruction, terms);
     struct ptx_word word;
     if (ptx_is(instruction, "cvta")) return TYPE_POINTER;
     if (count == 0) {
@@ -155,7 +139,7 @@ static void mark_pointer(struct ptx_origins *origins, const struct ptx_operand *
     raise_type(origins, reg, TYPE_POINTER);
     const struct ptx_instruction *only = ptx_only_definition(reg);
     const struct ptx_operand *terms[2];
-    size_t count = only && steps < CHAIN_MAX && !ptx_is(only, "cvt") ? terms_of(only, terms) : 0;
+    size_t count = only && steps < CHAIN_MAX && !ptx_is(only, "cvt") ? origins_terms(only, terms) : 0;
     for (size_t i = 0; i < count; i++) {
         if (type_of(origins, terms[i]) != TYPE_NUMBER && (count == 1 || type_of(origins, terms[!i]) == TYPE_NUMBER))
             return mark_pointer(origins, terms[i], steps + 1);
@@ -203,7 +187,7 @@ struct ptx_step origins_step(struct ptx_origins *origins, struct ptx_definition 
                                  .root = intern(origins, (struct ptx_root){.words = {word}, .word_count = 1})};
 
     const struct ptx_operand *terms[2];
-    size_t count = terms_of(instruction, terms);
+    size_t count = origins_terms(instruction, terms);
     bool is_choice = count && ptx_is(instruction, "mov selp");
     size_t pointers = 0;
     size_t constants = 0;
@@ -226,7 +210,7 @@ static void join(struct ptx_origin *into, struct ptx_origin other) {
 /* A sum whose terms have no origin yet must wait for them, or it would count as unknown for good. */
 static bool awaits_terms(struct ptx_origins *origins, const struct ptx_instruction *instruction) {
     const struct ptx_operand *terms[2];
-    for (size_t i = 0, count = terms_of(instruction, terms); i < count && count == 2; i++) {
+    for (size_t i = 0, count = origins_terms(instruction, terms); i < count && count == 2; i++) {
         struct ptx_origin term = origins_get(origins, terms[i]);
         if (type_of(origins, terms[!i]) == term.type && term.type != TYPE_NUMBER && !term.root && !term.varies)
             return true;
@@ -246,19 +230,8 @@ static void spread_origin(struct ptx_origins *origins, const struct ptx_register
         if (step.kind == STEP_COPY) join(&origin, origins_get(origins, step.from));
         for (size_t i = 1; step.kind == STEP_SELECT && i <= 2; i++)
             join(&origin, origins_get(origins, ptx_operand(instruction, i)));
-        origin.is_guess |= step.is_guess;
-        origin.is_aligned_down |= aligns_down(instruction);
     }
-    const struct ptx_operand *terms[2];
-    for (size_t i = 0, count = terms_of(instruction, terms); i < count; i++) {
-        origin.is_guess |= origins_get(origins, terms[i]).is_guess;
-        origin.is_aligned_down |= origins_get(origins, terms[i]).is_aligned_down;
-    }
-    size_t negated = ptx_is(instruction, "sub") ? 2 : ptx_is(instruction, "neg not");
-    origin.is_guess |= negated && type_of(origins, ptx_operand(instruction, negated)) != TYPE_NUMBER;
-    origin.is_guess |= reg->bits == 64 && origin.type != TYPE_NUMBER && ptx_is(instruction, "xor");
-    origins->has_changed |= origin.root != kept->root || origin.varies != kept->varies ||
-                            origin.is_guess != kept->is_guess || origin.is_aligned_down != kept->is_aligned_down;
+    origins->has_changed |= origin.root != kept->root || origin.varies != kept->varies;
     *kept = origin;
 }
 
@@ -280,7 +253,8 @@ struct ptx_origins *origins_of(struct ptx_function *function) {
     struct arena *arena = function->arena;
     struct ptx_origins *origins =
         ARENA_COPY(arena, struct ptx_origins, function, .waits = true,
-                   .registers = arena_alloc(arena, function->register_count, sizeof(struct ptx_origin)));
+                   .registers = arena_alloc(arena, function->register_count, sizeof(struct ptx_origin)),
+                   .doubts = arena_alloc(arena, function->register_count, 1));
     for (size_t i = 0; i < function->register_count; i++) {
         const struct ptx_register *reg = function->registers[i];
         if (reg->is_parameter)
@@ -300,5 +274,6 @@ struct ptx_origins *origins_of(struct ptx_function *function) {
     settle(origins, spread_origin);
     origins->waits = false;
     settle(origins, spread_origin);
+    settle(origins, doubts_spread);
     return origins;
 }

@@ -8,7 +8,7 @@
 
 static struct ptx_module module;
 
-static void read_text(void *text) { ptx_module_add(&module, *(struct bytes *)text); }
+static void read_text(void *text) { ptx_module_add(&module, *(struct bytes *)text, (struct bytes){0}); }
 
 static size_t count_rewritten(struct bytes input) {
     size_t count = 0;

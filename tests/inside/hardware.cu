@@ -229,3 +229,16 @@ __global__ void round_off(float *out, float *scratch, int turns) {
 }
 
 CASE(floats_round_alike) { round_off<<<1, 64>>>(new_floats(), new_floats(), 50); }
+
+// A check comes between the product and the difference, which the assembler fuses in the original.
+__global__ void residual(float *out, const float *a, float *const *rows) {
+    out[threadIdx.x] = a[threadIdx.x] * a[threadIdx.x + 1] - rows[blockIdx.x][threadIdx.x];
+}
+
+CASE(rounding) {
+    float values[33], products[32];
+    for (int i = 0; i <= 32; i++) values[i] = 1 + 1.0f / (i + 3);
+    for (int i = 0; i < 32; i++) products[i] = values[i] * values[i + 1];
+    float *row = on_gpu(products, 32);
+    residual<<<1, 32>>>(new_floats(), on_gpu(values, 33), on_gpu(&row, 1));
+}

@@ -21,6 +21,9 @@ int add_case(const char *name, void (*run)(int wrong));
 // Zeroed, and printed as the program ends unless a fault came.
 float *new_floats(int count = COUNT);
 
+// From the first call on, the fake driver runs work only when it is waited for, or so many steps of it.
+void step_fake_gpu(int steps);
+
 __global__ void peek(float *out, const float *data, long index);
 __global__ void poke(float *data, long index);
 

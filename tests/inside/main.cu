@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <cstring>
 
@@ -26,6 +28,10 @@ float *new_floats(int count) {
     cudaMemset(data, 0, count * sizeof *data);
     arrays[array_count++] = {data, count};
     return data;
+}
+
+void step_fake_gpu(int steps) {
+    if (auto step = (void (*)(int))dlsym(RTLD_DEFAULT, "fake_gpu_step")) step(steps);
 }
 
 __global__ void peek(float *out, const float *data, long index) {

@@ -244,3 +244,17 @@ CASE(loaded_pointer_that_is_freed_in_order) {
     poke_through<<<1, 1>>>((float **)on_gpu(&data, 1), COUNT - 1);
     cuMemFreeAsync(data, nullptr);
 }
+
+__device__ int with$sign = 5;
+
+__global__ void count_with_sign() { with$sign++; }
+
+CASE(variable_with_a_dollar_sign) {
+    void *place;
+    int value = 0;
+    cudaGetSymbolAddress(&place, with$sign);
+    cudaMemcpy(place, &value, sizeof value, cudaMemcpyHostToDevice);
+    count_with_sign<<<1, 1>>>();
+    cudaMemcpy(&value, place, sizeof value, cudaMemcpyDeviceToHost);
+    printf("%d\n", value);
+}

@@ -1,4 +1,4 @@
-// Each way in which a pointer reaches an access, and a kernel the GPU. The fake driver runs these too.
+// Each way in which a pointer reaches an access. The fake driver runs these too.
 #include <cstdint>
 
 #include "inside.h"
@@ -119,6 +119,27 @@ CASE(swapped_pointers) {
     ping_pong<<<1, 1>>>(new_floats(), new_floats(10), 4, 9 + wrong);
 }
 
+__global__ void double_buffer(float *out, int which, int index) {
+    __shared__ float even[8], odd[6];
+    float *buffers[2] = {even, odd};
+    for (int i = 0; i < 6; i++) even[i] = odd[i] = i;
+    *out = buffers[which][index];  // here: double_buffer
+}
+
+CASE(shared_through_a_loaded_pointer) {
+    // finds overrun shared read in double_buffer: 32-byte shared array `even`
+    double_buffer<<<1, 1>>>(new_floats(), 0, 7 + wrong);
+}
+
+__global__ void shifted_buffer(float *out, int which, int shift) {
+    __shared__ float even[8], odd[8];
+    float *buffers[2] = {even - shift, odd - shift};
+    for (int i = 0; i < 8; i++) even[i] = odd[i] = i;
+    *out = buffers[which][shift + 3] + buffers[!which][shift + 3];
+}
+
+CASE(shared_pointers_that_are_stored_shifted) { shifted_buffer<<<1, 1>>>(new_floats(), 0, 8); }
+
 struct node {
     node *next;
     float *values;
@@ -144,6 +165,83 @@ CASE(differences_of_pointers) {
     rebase<<<1, 1>>>(from, (char *)new_floats(), from + 7, 9);
 }
 
+__global__ void cross_over(float *a, const float *b) { a[b - a + threadIdx.x] = 1; }
+
+CASE(difference_in_elements) { cross_over<<<1, 4>>>(new_floats(), new_floats()); }
+
+__global__ void from_the_back(char *out, const char *text, size_t length, size_t back) {
+    *out = text[length - back];  // here: from_the_back
+}
+
+CASE(difference_of_sizes) {
+    char *out = (char *)new_floats(), *text = (char *)new_floats(), *gap;
+    cudaMalloc(&gap, 8192);
+    cudaFree(gap);
+    // finds overrun global read in from_the_back: of the 400-byte
+    from_the_back<<<1, 1>>>(out, text, wrong ? gap + 4000 - text : 400, 1);
+}
+
+__global__ void tile_from_the_back(char *out, size_t length, size_t back) {
+    __shared__ char tile[24];
+    tile[threadIdx.x] = 1;
+    __syncthreads();
+    *out = tile[length - back];  // here: tile_from_the_back
+}
+
+CASE(difference_of_sizes_in_shared_memory) {
+    // finds overrun shared read in tile_from_the_back: 24-byte shared array
+    tile_from_the_back<<<1, 24>>>((char *)new_floats(), 24, 1 - wrong);
+}
+
+__device__ __noinline__ float *moved(float *data, long by) { return data + by; }
+
+__global__ void through_result(float *data, long by, long index) {
+    moved(data, by)[index] = 1;  // here: through_result
+}
+
+CASE(returned_pointer) {
+    float *data = new_floats(), *other = new_floats();
+    // finds overrun global write in through_result: and lands in the 400-byte
+    through_result<<<1, 1>>>(data, other - data, wrong ? 0 : data - other);
+}
+
+__global__ void count_down(float *out, const float *data, unsigned count) {
+    float sum = 0;
+    for (unsigned i = count; i > 0; i -= 2) sum += data[i];  // here: count_down
+    *out = sum;
+}
+
+CASE(fault_once_a_counter_wraps) {
+    // finds overrun global read in count_down: past the end
+    count_down<<<1, 1>>>(new_floats(), new_floats(), 80 + wrong);
+}
+
+__global__ void run_on(float *out, const float *data, size_t length) {
+    float sum = 0;
+    for (size_t i = 0; i < length - 1; i++) sum += data[i * 4096 + 1];  // here: run_on
+    *out = sum;
+}
+
+CASE(fault_long_after_the_edge) {
+    // finds overrun global read in run_on: past the end
+    run_on<<<1, 1>>>(new_floats(), new_floats(4097), 2 - 2 * wrong);
+}
+
+__global__ void last_word(float *out, const char *text, size_t length) {
+    *out = *(const int *)(text + (length & ~size_t(3)));  // here: last_word
+}
+
+#ifndef __CUDACC_DEBUG__  // where nothing tells the pointer from the length
+CASE(length_rounded_down) {
+    // finds overrun global read in last_word: 2 bytes past the end
+    last_word<<<1, 1>>>(new_floats(), on_gpu("abcdefghi", 10), wrong ? 10 : 7);
+}
+#endif
+
+__global__ void add_by_word(char *byte) { atomicAdd((unsigned *)(byte - ((size_t)byte & 3)), 1); }
+
+CASE(atomic_around_the_last_byte) { add_by_word<<<1, 1>>>(on_gpu("abcd", 5) + 4); }
+
 __global__ void read_by_word(float *out, const char *byte) {
     *out = *(const unsigned *)((uintptr_t)byte & ~uintptr_t(3)) & 0xff;
 }
@@ -158,91 +256,6 @@ CASE(many_threads_and_launches) {
     float *data = new_floats(64);
     // finds overrun global write in fill: 256-byte
     for (int i = 0; i < 3; i++) fill<<<1 + wrong, 64>>>(data);
-}
-
-static cudaStream_t begin_capture() {
-    cudaStream_t stream;
-    cudaStreamCreate(&stream);
-    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
-    return stream;
-}
-
-static cudaGraph_t end_capture(cudaStream_t stream) {
-    cudaGraph_t graph;
-    cudaStreamEndCapture(stream, &graph);
-    return graph;
-}
-
-static cudaGraphExec_t instantiate(cudaGraph_t graph) {
-    cudaGraphExec_t executable;
-    cudaGraphInstantiate(&executable, graph, 0);
-    return executable;
-}
-
-CASE(in_a_graph) {
-    float *data = new_floats();
-    cudaStream_t stream = begin_capture();
-    poke<<<1, 1, 0, stream>>>(data, 0);
-    // finds overrun global write in poke: 400-byte
-    poke<<<1, 1, 0, stream>>>(data, COUNT - 1 + wrong);
-    cudaGraphExec_t executable = instantiate(end_capture(stream));
-    for (int i = 0; i < 3; i++) cudaGraphLaunch(executable, stream);
-}
-
-CASE(null_pointer_in_a_graph) {
-    float *data = new_floats();
-    cudaStream_t stream = begin_capture();
-    peek<<<1, 1, 0, stream>>>(data, data, 1);
-    // finds device-fault global write in poke: null
-    poke<<<1, 1, 0, stream>>>(wrong ? nullptr : data, 2);
-    cudaGraphLaunch(instantiate(end_capture(stream)), stream);
-}
-
-CASE(freed_between_launches_of_a_graph) {
-    float *out = new_floats(), *data = on_gpu(new float(1), 1);
-    cudaStream_t stream = begin_capture();
-    // finds use-after-free global read in peek: freed by cudaFree
-    peek<<<1, 1, 0, stream>>>(out, data, 0);
-    cudaGraphExec_t executable = instantiate(end_capture(stream));
-    cudaGraphLaunch(executable, stream);
-    cudaStreamSynchronize(stream);
-    if (wrong) cudaFree(data);
-    cudaGraphLaunch(executable, stream);
-}
-
-CASE(in_an_updated_graph) {
-    float *small = new_floats(1), *large = new_floats();
-    cudaStream_t stream = begin_capture();
-    poke<<<1, 1, 0, stream>>>(small, 0);
-    cudaGraphExec_t executable = instantiate(end_capture(stream));
-    cudaGraphLaunch(executable, stream);
-    cudaStream_t other = begin_capture();
-    // finds overrun global write in poke: 400-byte
-    poke<<<1, 1, 0, other>>>(large, COUNT - 1 + wrong);
-    CUgraphExecUpdateResultInfo result;
-    printf("%d\n", cuGraphExecUpdate(executable, end_capture(other), &result));
-    cudaGraphLaunch(executable, stream);
-}
-
-CASE(in_a_node_that_is_set) {
-    float *small = new_floats(1), *large = new_floats();
-    long index = COUNT - 1 + wrong;
-    cudaStream_t stream = begin_capture();
-    poke<<<1, 1, 0, stream>>>(small, 0);
-    cudaGraph_t graph = end_capture(stream);
-    CUgraphNode node;
-    size_t count = 1;
-    CUDA_KERNEL_NODE_PARAMS before, after;
-    cuGraphGetNodes(graph, &node, &count);
-    cuGraphKernelNodeGetParams(node, &before);
-    cudaGraphExec_t executable = instantiate(graph);
-    cuGraphKernelNodeGetParams(node, &after);
-    printf("%d %d\n", before.func == after.func, *(float **)after.kernelParams[0] == small);
-    void *arguments[] = {&large, &index};
-    after.kernelParams = arguments;
-    // finds overrun global write in poke: 400-byte
-    cuGraphExecKernelNodeSetParams(executable, node, &after);
-    cudaGraphLaunch(executable, stream);
 }
 
 __device__ __noinline__ float depth_of(const float *data, int index) {

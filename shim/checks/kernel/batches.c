@@ -7,8 +7,9 @@
 #include "checks/kernel/quiet.h"
 #include "util/map.h"
 
-/* A node's number changes in the bits above these when its claims are to be made anew. */
-enum { NODE_BITS = 24, NODE_MASK = (1 << NODE_BITS) - 1 };
+/* A node's number changes in the bits above these when its claims are to be made anew, or when its graph is launched
+ * from another place. */
+enum { NODE_BITS = 24, NODE_MASK = (1 << NODE_BITS) - 1, GENERATIONS = 1 << (31 - NODE_BITS) };
 
 enum { RETIRED_KEPT = 64 };
 
@@ -31,6 +32,7 @@ void batches_free(struct batch *batch) {
     for (size_t i = 0; i < batch->count; i++) free(batch->nodes[i].values);
     free(batch->nodes);
     free(batch->blocks);
+    free(batch->launches);
     free(batch);
 }
 
@@ -107,15 +109,38 @@ static bool fill_blocks(struct batch *batch) {
     return has_changed;
 }
 
+static bool is_same_place(const struct graph_launch *a, const struct graph_launch *b) {
+    return a->stream == b->stream && site_equal(a->site, b->site);
+}
+
+/* Where two launches that have not ended share a generation, the place of neither is known. */
+static bool start_generation(struct batch *batch) {
+    if (batch->generation < GENERATIONS) {
+        struct graph_launch *launches = realloc(batch->launches, (batch->generation + 1) * sizeof *launches);
+        if (!launches) return false;
+        batch->launches = launches;
+        launches[batch->generation] = (struct graph_launch){0};
+    }
+    struct graph_launch *own = &batch->launches[batch->generation++ % GENERATIONS];
+    *own =
+        point_has_finished(own->end) || is_same_place(own, &batch->latest) ? batch->latest : (struct graph_launch){0};
+    return true;
+}
+
+static struct graph_launch *current_launch(const struct batch *batch) {
+    return batch->generation ? &batch->launches[(batch->generation - 1) % GENERATIONS] : NULL;
+}
+
+/* The launches of a graph run one after the other, whatever their streams, but our copy would not wait its turn. */
 static void write_blocks(struct batch *batch, void *stream) {
-    batch->generation++;
+    uint32_t generation = start_generation(batch) ? (batch->generation - 1) % GENERATIONS : GENERATIONS - 1;
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->nodes[i].unchecked) continue;
         struct launch_block *block = (struct launch_block *)(batch->blocks + batch->nodes[i].offset);
-        block->launch =
-            NUMBER_OF_NODE | batch->generation << NODE_BITS | ((batch->first_number + (uint32_t)i) & NODE_MASK);
+        block->launch = NUMBER_OF_NODE | generation << NODE_BITS | ((batch->first_number + (uint32_t)i) & NODE_MASK);
         block->table = batch->table;
     }
+    device_await_use(batch->memory, stream);
     batch->is_stale = !device_write(stream, batch->memory->address, batch->blocks, batch->size);
 }
 
@@ -131,13 +156,14 @@ static void prepare(struct batch *batch, const struct launch *launch) {
     uint64_t table = uses_table && is_own ? object_table_for(batch->device, launch->stream, launch->stream_handle)
                                           : batch->device->empty_table;
     uint64_t version = objects_version();
-    batch->clock = history_tick();
+    struct graph_launch latest = {launch->work.site, launch->stream, .clock = history_tick()};
+    batch->is_stale |= !is_same_place(&latest, &batch->latest);
     batch->is_stale |= (batch->version != version && fill_blocks(batch)) || batch->table != table;
     batch->version = version;
     batch->table = table;
-    batch->graph_site = launch->work.site;
-    batch->stream = launch->stream;
+    batch->latest = latest;
     if (batch->is_stale) write_blocks(batch, launch->stream_handle);
+    if (current_launch(batch)) current_launch(batch)->clock = latest.clock;
 }
 
 static void count(const struct batch *batch, const struct launch *launch) {
@@ -147,7 +173,10 @@ static void count(const struct batch *batch, const struct launch *launch) {
         checked += !node->unchecked && !node->is_replaced;
     }
     kernel_coverage_add_checked(checked);
-    if (batch->memory && launch->stream) batch->memory->last_use = history_point(&launch->stream->history);
+    if (!batch->memory || !launch->stream) return;
+    batch->memory->last_use = history_point(&launch->stream->history);
+    if (current_launch(batch)) current_launch(batch)->end = batch->memory->last_use;
+    if (launch->stream->context == batch->device->context) device_mark_use(batch->memory, launch->stream_handle);
 }
 
 static void each_batch(const struct launch *launch, bool has_run) {
@@ -179,9 +208,11 @@ static bool find_in(struct batch *batch, uint32_t number, struct checked_launch 
     if (!batch || index >= batch->count) return false;
     *found = batch->nodes[index].launch;
     found->number = number;
-    found->graph_site = batch->graph_site;
-    found->stream = batch->stream;
-    found->clock = batch->clock;
+    uint32_t generation = (number >> NODE_BITS) % GENERATIONS;
+    if (generation >= batch->generation) return false;
+    found->graph_site = batch->launches[generation].site;
+    found->stream = batch->launches[generation].stream;
+    found->clock = batch->launches[generation].clock;
     return batch->is_stale = true;
 }
 

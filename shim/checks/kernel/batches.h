@@ -30,9 +30,12 @@ struct batch {
     uint32_t first_number, generation;
     uint64_t version, table;
     bool is_stale;
-    struct site graph_site;
-    const struct stream *stream;
-    uint64_t clock;
+    struct graph_launch {
+        struct site site;
+        const struct stream *stream;
+        uint64_t clock;
+        struct point end;
+    } latest, *launches; /* the last of each generation */
 };
 
 /* It takes the batch, which can be null, in place of all nodes, or with `outermost` of those that it holds. */

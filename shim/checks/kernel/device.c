@@ -89,6 +89,7 @@ struct device_memory *device_take(struct device *device, size_t size) {
     struct own_calls calls;
     bool is_allocated =
         own_calls_enter(&calls, device->context) && DRIVER(cuMemAlloc_v2, &memory->address, rounded) == CODE_SUCCESS;
+    if (is_allocated) DRIVER(cuEventCreate, &memory->event, EVENT_WITHOUT_TIMING);
     own_calls_leave(&calls);
     if (is_allocated) return memory;
     free(memory);
@@ -104,4 +105,12 @@ void device_give_back(struct device *device, struct device_memory *memory) {
     memory->next = device->spare;
     device->spare = memory;
     mutex_unlock(&mutex);
+}
+
+void device_mark_use(struct device_memory *memory, void *stream) {
+    if (memory->event) DRIVER(cuEventRecord, memory->event, stream);
+}
+
+void device_await_use(const struct device_memory *memory, void *stream) {
+    if (memory->event && !point_has_finished(memory->last_use)) DRIVER(cuStreamWaitEvent, stream, memory->event, 0);
 }

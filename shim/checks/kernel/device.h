@@ -21,6 +21,7 @@ struct device_memory {
     struct device_memory *next;
     uint64_t address, size, generation;
     struct point last_use;
+    void *event; /* see device_mark_use; it ends with the context */
 };
 
 /* Call it as the check starts. */
@@ -42,3 +43,7 @@ void device_give_back(struct device *device, struct device_memory *memory);
 
 /* Copies in the order of a stream that the program's call in progress names, and waits for nothing. */
 bool device_write(void *stream, uint64_t address, const void *bytes, size_t size);
+
+/* For memory that several streams use: the first marks the end of a use, and the second has a stream wait for that. */
+void device_mark_use(struct device_memory *memory, void *stream);
+void device_await_use(const struct device_memory *memory, void *stream);

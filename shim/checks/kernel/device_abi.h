@@ -49,7 +49,10 @@ enum { HEAP_ENTRIES = 1 << 19, HEAP_ENTRY_BYTES = 16, HEAP_EPOCHS = 1 << 23 };
 
 enum { LOW_IS_SHARED = 1, LOW_IS_LOCAL = 2 };
 
-/* The first access of a site in a launch that was out of bounds. */
+enum { FAR_DISTANCE = 512 };
+
+/* The first access of a site in a launch that was out of bounds, or the first that started farther outside than that.
+ */
 struct violation {
     uint32_t launch, site;
     uint32_t caller; /* the site of the user's call that led there, or 0 */

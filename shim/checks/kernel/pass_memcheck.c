@@ -160,6 +160,7 @@ static void test_before_loop(struct pass *pass, struct ptx_block *block, struct 
             range_values(pass, &block->test, range, loop_value(loop, range->base, i % TURN_COUNT), NULL, NULL);
         block->is_slow = range_test(pass, &block->test, range, &values, block->is_slow);
     }
+    if (block->is_slow) block->is_slow = loop_may_wrap(loop, block->is_slow);
 }
 
 void pass_memcheck(struct pass *pass) {

@@ -4,7 +4,7 @@
 #include "checks/kernel/passes.h"
 
 /* Texts and tables of the compiler's, which no program can name or write. */
-#define COMPILERS_OWN "@(*$*|__unnamed_*|__cudart_*)"
+#define COMPILERS_OWN "@($*|*_$_*|__unnamed_*|__cudart_*)"
 
 static bool is_the_originals(const struct ptx_variable *variable) {
     bool can_be_copied =

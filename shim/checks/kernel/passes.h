@@ -23,6 +23,7 @@ void pass_heap(struct pass *pass);
 void pass_memcheck(struct pass *pass);
 void pass_bounds(struct pass *pass);
 void pass_predicates(struct pass *pass);
+void pass_rounding(struct pass *pass);
 
 /* These give a register or a constant with the launch's number, the address of its table of objects, and the site of
  * the user's call that led to the function. */

@@ -9,8 +9,8 @@ static const char TOO_LONG[] = "it has more than 250,000 instructions";
 
 extern const char runtime_ptx[];
 
-static void (*const passes[])(struct pass *) = {pass_variables, pass_calls,  pass_heap,
-                                                pass_memcheck,  pass_bounds, pass_predicates};
+static void (*const passes[])(struct pass *) = {pass_variables, pass_calls,      pass_heap,    pass_memcheck,
+                                                pass_bounds,    pass_predicates, pass_rounding};
 
 struct rewriting {
     struct rewrite_request request;

@@ -114,7 +114,15 @@ static bool table_can_be_stale(const struct verdict *verdict) {
            then->start < allocation_end(&now) && (now.start != then->start || now.size != then->size);
 }
 
-static enum verdict_kind judge_global(struct verdict *verdict, bool heap_is_known) {
+/* The driver keeps each page for one kind of allocation, so nothing that it does not know lies there. */
+static bool is_free_beside(const struct allocation *allocation, uintptr_t address) {
+    bool is_on_its_page = address >> TABLE_PAGE_BITS >= allocation->start >> TABLE_PAGE_BITS &&
+                          address >> TABLE_PAGE_BITS <= (allocation_end(allocation) - 1) >> TABLE_PAGE_BITS;
+    return is_on_its_page && !allocation->on_host &&
+           (diagnosers_hold(address) || !allocation_calls_ask_driver(address, &(struct allocation){0}));
+}
+
+static enum verdict_kind judge_global(struct verdict *verdict, bool heap_is_known, bool has_faulted) {
     if (!find_object(verdict, heap_is_known)) return is_in_an_object(verdict) ? VERDICT_UNTRACED : VERDICT_STRAY;
     if (table_can_be_stale(verdict)) return VERDICT_UNTRACED;
     const struct allocation *allocation = &verdict->allocation.allocation;
@@ -128,8 +136,10 @@ static enum verdict_kind judge_global(struct verdict *verdict, bool heap_is_know
     if (!is_guess) return (uint64_t)verdict->address < NULL_PAGE_END ? VERDICT_STRAY : VERDICT_OVERRUN;
     if (is_in_an_object(verdict)) return VERDICT_UNTRACED;
     uintptr_t farthest = (uintptr_t)verdict->address + (verdict->is_before ? 0 : verdict->size - 1);
-    bool is_in_slack = verdict->object == IN_ALLOCATION && !verdict->is_before && !is_mapping &&
-                       farthest < rounded_up(allocation_end(allocation), OBJECT_REACH);
+    bool is_allocated = verdict->object == IN_ALLOCATION && !is_mapping;
+    if (is_allocated && !has_faulted && is_free_beside(allocation, farthest)) return VERDICT_OVERRUN;
+    bool is_in_slack =
+        is_allocated && !verdict->is_before && farthest < rounded_up(allocation_end(allocation), OBJECT_REACH);
     return is_in_slack || (verdict->distance <= OBJECT_REACH && diagnosers_hold(farthest)) ? VERDICT_OVERRUN
                                                                                            : VERDICT_STRAY;
 }
@@ -138,10 +148,11 @@ void verdict_reach(struct verdict *verdict, bool heap_is_known, bool has_faulted
     measure(verdict);
     struct bounds bounds = verdict->violation->bounds;
     bool is_global = verdict->space == SPACE_GLOBAL;
-    if (is_global) verdict->may_fault = !is_in_an_object(verdict) && !diagnosers_hold((uintptr_t)verdict->address);
+    verdict->may_fault = is_global && (verdict->distance > FAR_DISTANCE ||
+                                       (!is_in_an_object(verdict) && !diagnosers_hold((uintptr_t)verdict->address)));
     verdict->kind = verdict->site->is_aligned_down && verdict->distance < verdict->size ? VERDICT_HARMLESS
                     : !is_global                                                        ? judge_array(verdict)
                     : bounds.low == bounds.high ? judge_dangling(verdict, heap_is_known, has_faulted)
                     : bounds_are_open(bounds)   ? VERDICT_STRAY
-                                                : judge_global(verdict, heap_is_known);
+                                                : judge_global(verdict, heap_is_known, has_faulted);
 }

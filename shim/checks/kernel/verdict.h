@@ -24,7 +24,7 @@ struct verdict {
     uint32_t size;
     bool is_before;
     uint64_t distance; /* from the edge to its farthest byte */
-    bool may_fault;
+    bool may_fault;    /* it, or the later accesses of its site that it stands for */
 
     enum { IN_ALLOCATION, IN_VARIABLE, IN_HEAP, IN_ARRAY, IN_DYNAMIC_SHARED } object;
     uint64_t object_size;

@@ -75,7 +75,8 @@ static void judge(struct collection *collection, const struct violation *violati
         launch = (struct checked_launch){violation->launch, twin->number, twin->kernel, .clock = history_clock()};
     struct verdict verdict = {.violation = violation, &twin->rewritten.sites[violation->site], twin, &launch};
     verdict_reach(&verdict, collection->device->heap, collection->has_faulted);
-    if (verdict.kind == VERDICT_UNTRACED)
+    bool is_open = verdict.kind == VERDICT_STRAY && verdict.site->is_guess && !collection->has_faulted;
+    if (verdict.kind == VERDICT_UNTRACED || is_open)
         coverage_add_gap("their pointers could not be traced to one object", "some accesses inside kernels");
     if (verdict.kind < VERDICT_STRAY || !remember(&verdict, collection->has_faulted) || verdict.kind == VERDICT_STRAY)
         return;

@@ -24,3 +24,11 @@ Test(corpus, triton_with_its_lines) {
     snprintf(expected, sizeof expected, "softmax: lines %s ", strsep(&line, "\n"));
     ASSERT_HAS(assemble("triton/*", 3, 0), expected);
 }
+
+Test(corpus, floats_round_as_in_the_original) {
+    struct run r =
+        run("python3 $ROOT/tests/ptx/fusion.py $BUILT/tests/rewrite \"$(dirname \"$($ROOT/scripts/toolkit.sh "
+            "nvcc)\")/ptxas\"");
+    cr_assert_str_eq(r.out, "--fmad=false has DADD DMUL FADD FMUL\nhas DADD DFMA DMUL FADD FFMA FMUL\n", "%s%s", r.out,
+                     r.err);
+}

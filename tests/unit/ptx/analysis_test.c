@@ -21,7 +21,7 @@ static struct ptx_function *parse(const char *const *lines, size_t count) {
               ".reg .b64 p<99>, offset; .reg .b32 r<99>, i; .reg .pred c;\n");
     for (size_t i = 0; i < count; i++) arena_add(&arena, &text, "%s\n", lines[i]);
     arena_add(&arena, &text, "}\n");
-    ptx_module_add(&module, (struct bytes){(const uint8_t *)text.chars, text.length});
+    ptx_module_add(&module, (struct bytes){(const uint8_t *)text.chars, text.length}, (struct bytes){0});
     return ptx_parse(&arena, &module, ptx_module_kernel(&module, "k"));
 }
 

@@ -10,6 +10,12 @@ Test(kernel_findings, many_threads_and_launches_are_one_finding) {
     ASSERT_HAS(r.err, "1 error (3 with repeats)");
 }
 
+Test(kernel_findings, it_names_the_graph_launch_that_made_it_and_not_the_last) {
+    char *line = run("sed -n '/here: first_graph_launch/=' $ROOT/tests/inside/graphs.cu | tr -d '\\n'").out;
+    struct run r = run(MEMCHECK "first_of_two_launches_of_a_graph 1");
+    ASSERT_AT(only_error(r), "launches.0.graph_stack.0.line", line);
+}
+
 Test(kernel_findings, a_merged_report_says_the_same) {
     struct run r =
         run("cudacheck --checks=memcheck --report=r $T/inside-plain shared_array 1 2>/dev/null\n"

@@ -1,0 +1,104 @@
+"""fusion.py REWRITE PTXAS: random kernels must have the same fused and rounded float operations with their checks."""
+
+import random
+import re
+import struct
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+KERNELS = 150
+OPCODES = {0x20: "FMUL", 0x21: "FADD", 0x23: "FFMA", 0x28: "DMUL", 0x29: "DADD", 0x2B: "DFMA"}  # of sm_90
+HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
+BETWEEN = (
+    "ld.global.u64 row, [row+8];",  # each of these two needs a check after it
+    "ld.global.u32 n, [row+4]; mad.wide.u32 row, n, 8, row;",
+    "@p st.global.u32 [out], n;",
+    "div.s32 m, m, n;",
+    "div.u32 m, m, n;",
+    "bar.sync 0;",
+)
+
+
+def kernel(name, rng):
+    kind = rng.choice(("f32", "f32", "f64"))
+    lines, products, made = [], [], iter(range(1, 1000))
+    pairs, origins = set(), {}
+
+    def new(text):
+        number = next(made)
+        lines.append(text.format(f"%f{number}", kind, 8 * number))
+        return f"%f{number}"
+
+    def loaded():
+        return new("ld.global.{1} {0}, [row+{2}];")
+
+    def term():
+        return rng.choice(products[-3:]) if rng.random() < 0.6 else loaded()
+
+    def store(value):
+        lines.append(f"st.global.{kind} [out+{8 * next(made)}], {value};")
+
+    for step in range(12):
+        choice = rng.random() if step else 0
+        if choice < 0.3:
+            products.append(new(f"mul.{{1}} {{0}}, {loaded()}, {loaded()};"))
+            store(new(f"sub.{{1}} {{0}}, {products[-1]}, {rng.choice([loaded(), *products[:-1][-1:]])};"))
+            pairs.add(frozenset(origins.get(each, each) for each in products[-2:]))
+        elif choice < 0.36:
+            copied = products.pop()
+            products.append(new(f"{rng.choice(('mov', 'neg'))}.{{1}} {{0}}, {copied};"))
+            origins[products[-1]] = origins.get(copied, copied)
+        elif choice < 0.66:
+            terms = term(), term()
+            pair = frozenset(origins.get(each, each) for each in terms)
+            if pair not in pairs:  # ptxas would merge equal sums
+                store(new(f"{rng.choice(('add', 'sub'))}.{{1}} {{0}}, {terms[0]}, {terms[1]};"))
+            pairs.add(pair)
+        elif choice < 0.7:
+            store(rng.choice(products))
+        else:
+            lines.append(rng.choices(BETWEEN, (5, 5, 1, 1, 1, 1))[0])
+    body = "\n".join(lines)
+    return f""".visible .entry {name}(.param .u64 a, .param .u64 b) {{
+.reg .{kind} %f<1000>; .reg .b64 row, out; .reg .b32 n, m; .reg .pred p;
+ld.param.u64 row, [a]; ld.param.u64 out, [b]; ld.global.v2.u32 {{n, m}}, [row]; setp.eq.u32 p, n, m;
+{body}
+st.global.v2.u32 [out], {{n, m}};
+ret;
+}}
+"""
+
+
+def operations(cubin, name):
+    sections = subprocess.run(["readelf", "-SW", cubin], capture_output=True, text=True, check=True).stdout
+    start, size = (int(text, 16) for text in re.search(rf" \.text\.{name} +\w+ +\w+ (\w+) (\w+)", sections).groups())
+    words = struct.iter_unpack("<H14x", Path(cubin).read_bytes()[start : start + size])
+    return Counter(OPCODES[word & 0x1FF] for (word,) in words if word & 0x1FF in OPCODES)
+
+
+def assemble(ptxas, path, *flags):
+    subprocess.run([ptxas, "-arch=sm_90", *flags, path, "-o", f"{path}.cubin"], check=True)
+    return f"{path}.cubin"
+
+
+def compare(rewrite, ptxas, count, *flags):
+    """The rewriter gets the copy in the cubin, and must learn the flags from there."""
+    Path("all.ptx").write_text(
+        HEAD + '.file 1 "k.cu"\n' + "".join(kernel(f"k{i}", random.Random(i)) for i in range(count))
+    )
+    original = assemble(ptxas, "all.ptx", "-lineinfo", *flags)
+    subprocess.run([rewrite, "check", original, "."], stdout=subprocess.DEVNULL, check=True)
+    total = Counter()
+    for i in range(count):
+        expected, got = operations(original, f"k{i}"), operations(assemble(ptxas, f"{i}.ptx"), f"k{i}")
+        total += expected
+        if got != expected:
+            print(f"k{i} differs: {got}, not {expected}")
+    print(*flags, "has", *sorted(total))
+
+
+if __name__ == "__main__":
+    compare(*sys.argv[1:], 10, "--fmad=false")
+    compare(*sys.argv[1:], KERNELS)
