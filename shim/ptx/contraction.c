@@ -2,15 +2,16 @@
 
 #include "ptx/access.h"
 
-#define FLOAT_TYPE "?(.ftz).@(?(b)f16?(x2)|f32|f64)"
+#define FLOAT_TYPE "?(.ftz)?(.sat).@(?(b)f16?(x2)|f32|f64)"
 
 /* What is known of an instruction's result. */
 struct value {
     struct ptx_instruction *product; /* that it is, or is a copy of; else null */
     bool is_negated;
+    bool follows_division;
 
     /* Of a product itself. */
-    size_t run, uses;
+    size_t run, divisions, uses;
     bool is_rounded;
 };
 
@@ -18,12 +19,25 @@ struct search {
     struct ptx_function *function;
     struct value *values;
     bool *is_used_elsewhere; /* of each register: in a block that has not defined it */
-    size_t run;
+    size_t run, divisions;   /* how many blocks of ptxas have ended so far, and how many of them at a division */
 };
 
-bool contraction_allows(const struct ptx_instruction *instruction) {
-    return ptx_is(instruction, "mul") && glob_matches("mul" FLOAT_TYPE, instruction->opcode) &&
-           instruction->operand_count == 3;
+bool contraction_is_open_sum(const struct ptx_instruction *instruction) {
+    return ptx_is(instruction, "add sub") && glob_matches("???" FLOAT_TYPE, instruction->opcode) &&
+           instruction->operand_count == 3 && ptx_plain(instruction->operands);
+}
+
+/* A fast division multiplies by the reciprocal. */
+static bool is_product(const struct ptx_instruction *instruction) {
+    return ptx_is(instruction, "mul div") && instruction->operand_count == 3 && !ptx_has(instruction, "sat") &&
+           glob_matches("@(mul|div.approx|div.full)" FLOAT_TYPE, instruction->opcode);
+}
+
+static bool may_be_skipped(const struct ptx_instruction *instruction) {
+    const struct ptx_instruction *only =
+        ptx_is_guarded(instruction) ? ptx_only_definition(instruction->guard.reg) : NULL;
+    return ptx_is_guarded(instruction) &&
+           !(only && ptx_is(only, "mov") && ptx_operand(only, 1)->kind == OPERAND_INTEGER);
 }
 
 /* ptxas turns these into several blocks. */
@@ -31,7 +45,7 @@ static bool ends_run(struct ptx_instruction *instruction) {
     struct ptx_access accesses[ACCESSES_MAX];
     if (ptx_is(instruction, "div rem rcp sqrt")) return !ptx_has(instruction, "approx full u32");
     return ptx_is(instruction, "membar fence rsqrt.approx.f64") ||
-           (ptx_is_guarded(instruction) && access_list(instruction, accesses));
+           (may_be_skipped(instruction) && access_list(instruction, accesses));
 }
 
 static struct value value_of(const struct search *search, const struct ptx_operand *operand) {
@@ -54,10 +68,9 @@ static void keep_rounded(struct search *search, const struct ptx_operand *operan
 static bool can_fuse(const struct search *search, const struct ptx_instruction *sum, size_t index) {
     const struct ptx_operand *term = &sum->operands[index];
     const struct value *product = product_of(search, term);
-    return product && product->run == search->run && ptx_plain(term) && ptx_is(sum, "add sub") &&
-           sum->operand_count == 3 && ptx_plain(sum->operands) &&
-           strcmp(strrchr(sum->opcode, '.') ?: "", strrchr(product->product->opcode, '.')) == 0 &&
-           product != product_of(search, &sum->operands[3 - index]) && !ptx_has(sum, "rn rz rm rp") &&
+    return product && product->run == search->run && ptx_plain(term) && contraction_is_open_sum(sum) &&
+           product != product_of(search, &sum->operands[3 - index]) &&
+           strcmp(strrchr(sum->opcode, '.'), strrchr(product->product->opcode, '.')) == 0 &&
            ptx_has(sum, "ftz") == ptx_has(product->product, "ftz");
 }
 
@@ -75,20 +88,24 @@ static void visit(struct search *search, struct ptx_instruction *instruction) {
         if (i && can_fuse(search, instruction, i)) {
             product_of(search, &instruction->operands[i])->uses++;
         } else {
+            const struct value *product = product_of(search, &instruction->operands[i]);
+            value->follows_division |= product && product->divisions != search->divisions;
             keep_rounded(search, &instruction->operands[i]);
         }
     }
-    if (defines && contraction_allows(instruction)) *value = (struct value){instruction, .run = search->run};
+    if (defines && is_product(instruction))
+        *value = (struct value){instruction, .run = search->run, .divisions = search->divisions};
 }
 
 static struct value *fused_term(const struct search *search, const struct ptx_instruction *sum, size_t index) {
-    struct value *product = ptx_is(sum, "add sub") ? product_of(search, ptx_operand(sum, index)) : NULL;
+    struct value *product = contraction_is_open_sum(sum) ? product_of(search, ptx_operand(sum, index)) : NULL;
     return product && !product->is_rounded ? product : NULL;
 }
 
 static void find_products(struct search *search) {
     FOR_EACH_INSTRUCTION(each, search->function) {
         search->run += ends_run(each);
+        search->divisions += ends_run(each) && ptx_is(each, "div rem");
         visit(search, each);
     }
     FOR_EACH_INSTRUCTION(each, search->function) {
@@ -119,9 +136,13 @@ size_t contraction_list(struct ptx_function *function, struct ptx_sum **sums) {
     FOR_EACH_INSTRUCTION(each, function) {
         const struct value *first = fused_term(&search, each, 1);
         const struct value *second = fused_term(&search, each, 2);
-        if (first || second)
+        bool follows_division = search.values[each->position].follows_division && contraction_is_open_sum(each);
+        if (first || second || follows_division)
             *ARENA_PUSH(arena, *sums, count) =
-                (struct ptx_sum){each, {first ? first->product : NULL, second ? second->product : NULL}, .fused = -1};
+                (struct ptx_sum){each,
+                                 {first ? first->product : NULL, second ? second->product : NULL},
+                                 .fused = -1,
+                                 .follows_division = follows_division};
     }
     for (size_t i = 0; i < count; i++) choose(&search, &(*sums)[i], true);
     for (size_t i = 0; i < count; i++) choose(&search, &(*sums)[i], false);

@@ -233,6 +233,7 @@ CASE(floats_round_alike) { round_off<<<1, 64>>>(new_floats(), new_floats(), 50);
 // A check comes between the product and the difference, which the assembler fuses in the original.
 __global__ void residual(float *out, const float *a, float *const *rows) {
     out[threadIdx.x] = a[threadIdx.x] * a[threadIdx.x + 1] - rows[blockIdx.x][threadIdx.x];
+    out[32 + threadIdx.x] = __fdividef(a[threadIdx.x], a[32]) - rows[gridDim.x - 1][threadIdx.x];
 }
 
 CASE(rounding) {

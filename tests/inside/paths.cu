@@ -195,14 +195,22 @@ CASE(difference_of_sizes_in_shared_memory) {
 
 __device__ __noinline__ float *moved(float *data, long by) { return data + by; }
 
-__global__ void through_result(float *data, long by, long index) {
-    moved(data, by)[index] = 1;  // here: through_result
+__global__ void through_result(float *data, const float *other, long index) {
+    *moved(data, other - data + index) = 1;  // here: through_result
 }
 
 CASE(returned_pointer) {
-    float *data = new_floats(), *other = new_floats();
-    // finds overrun global write in through_result: and lands in the 400-byte
-    through_result<<<1, 1>>>(data, other - data, wrong ? 0 : data - other);
+    // finds overrun global write in through_result: 4 bytes past the end of the 40-byte
+    through_result<<<1, 1>>>(new_floats(), new_floats(10), 9 + wrong);
+}
+
+__global__ void count_middle(float *bins, long low, long high) {
+    atomicAdd(&bins[low + (high - low) / 2], 1);  // here: count_middle
+}
+
+CASE(halved_difference) {
+    // finds overrun global atomic in count_middle: 400-byte
+    count_middle<<<1, 1>>>(new_floats(), 0, 2 * (COUNT - 1 + wrong));
 }
 
 __global__ void count_down(float *out, const float *data, unsigned count) {
@@ -238,9 +246,12 @@ CASE(length_rounded_down) {
 }
 #endif
 
-__global__ void add_by_word(char *byte) { atomicAdd((unsigned *)(byte - ((size_t)byte & 3)), 1); }
+__global__ void add_by_word(char *text, int index) {
+    char *byte = text + index;
+    atomicAdd((unsigned *)(byte - ((size_t)byte & 3)), 1);
+}
 
-CASE(atomic_around_the_last_byte) { add_by_word<<<1, 1>>>(on_gpu("abcd", 5) + 4); }
+CASE(atomic_around_the_last_byte) { add_by_word<<<1, 1>>>(on_gpu("abcd", 5), 4); }
 
 __global__ void read_by_word(float *out, const char *byte) {
     *out = *(const unsigned *)((uintptr_t)byte & ~uintptr_t(3)) & 0xff;

@@ -1,4 +1,4 @@
-"""fusion.py REWRITE PTXAS: random kernels must have the same fused and rounded float operations with their checks."""
+"""fusion.py REWRITE PTXAS: random kernels must have the same numbers of fused and of plain sums with their checks."""
 
 import random
 import re
@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 KERNELS = 150
-OPCODES = {0x20: "FMUL", 0x21: "FADD", 0x23: "FFMA", 0x28: "DMUL", 0x29: "DADD", 0x2B: "DFMA"}  # of sm_90
+OPCODES = {0x21: "FADD", 0x23: "FFMA", 0x29: "DADD", 0x2B: "DFMA"}  # of sm_90
 HEAD = ".version 8.0\n.target sm_90\n.address_size 64\n"
 BETWEEN = (
     "ld.global.u64 row, [row+8];",  # each of these two needs a check after it
@@ -18,12 +18,15 @@ BETWEEN = (
     "div.s32 m, m, n;",
     "div.u32 m, m, n;",
     "bar.sync 0;",
+    "@always st.global.u32 [out], n;",
+    "div.s32 m, m, n; mad.wide.s32 row, m, 8, row;",  # a check can move this up
 )
 
 
 def kernel(name, rng):
     kind = rng.choice(("f32", "f32", "f64"))
     lines, products, made = [], [], iter(range(1, 1000))
+    multiplying = ["mul"] + ["div.approx", "div.full"] * (kind == "f32" and rng.random() < 0.5)
     pairs, origins = set(), {}
 
     def new(text):
@@ -43,7 +46,7 @@ def kernel(name, rng):
     for step in range(12):
         choice = rng.random() if step else 0
         if choice < 0.3:
-            products.append(new(f"mul.{{1}} {{0}}, {loaded()}, {loaded()};"))
+            products.append(new(f"{rng.choice(multiplying)}.{{1}} {{0}}, {loaded()}, {loaded()};"))
             store(new(f"sub.{{1}} {{0}}, {products[-1]}, {rng.choice([loaded(), *products[:-1][-1:]])};"))
             pairs.add(frozenset(origins.get(each, each) for each in products[-2:]))
         elif choice < 0.36:
@@ -59,10 +62,10 @@ def kernel(name, rng):
         elif choice < 0.7:
             store(rng.choice(products))
         else:
-            lines.append(rng.choices(BETWEEN, (5, 5, 1, 1, 1, 1))[0])
+            lines.append(rng.choices(BETWEEN, (5, 5, 1, 1, 1, 1, 1, 2))[0])
     body = "\n".join(lines)
     return f""".visible .entry {name}(.param .u64 a, .param .u64 b) {{
-.reg .{kind} %f<1000>; .reg .b64 row, out; .reg .b32 n, m; .reg .pred p;
+.reg .{kind} %f<1000>; .reg .b64 row, out; .reg .b32 n, m; .reg .pred p, always; mov.pred always, -1;
 ld.param.u64 row, [a]; ld.param.u64 out, [b]; ld.global.v2.u32 {{n, m}}, [row]; setp.eq.u32 p, n, m;
 {body}
 st.global.v2.u32 [out], {{n, m}};

@@ -4,7 +4,7 @@
 #include "checks/kernel/device_abi.h"
 #include "checks/kernel/stored_arrays.h"
 
-enum { FREES_FOLLOWED_MAX = 4096, COPIES_FOLLOWED_MAX = 16 };
+enum { FREES_FOLLOWED_MAX = 4096 };
 
 /* Each holds eight registers through the whole function, and hundreds take the assembler gigabytes. */
 enum { LOOK_UPS_REMEMBERED_MAX = 8 };
@@ -24,8 +24,6 @@ struct pointer_bounds {
     size_t free_count;
     size_t remembered_look_ups;
     struct stored_arrays stored_arrays;
-    bool returns_bounds; /* of its result, in the local memory of its caller */
-    bool has_room_for_returned;
 };
 
 static struct pointer_bounds *state_of(struct pass *pass) {
@@ -212,24 +210,6 @@ static struct bounds_text selected(struct pass *pass, struct arena_text *code, c
     return (struct bounds_text){low, .high = COMPUTE(pass, code, 64, "selp.b64", "%s, %s, %s", a.high, b.high, choice)};
 }
 
-/* Whether the instruction loads the result of a function that also returns its bounds. */
-static bool loads_returned(const struct pass *pass, const struct ptx_instruction *load) {
-    const struct ptx_instruction *call =
-        load->block->start ? &pass->function->instructions[load->block->start - 1] : NULL;
-    if (!call || !ptx_is(call, "call") || !call->has_results || ptx_is_guarded(call) || !ptx_is(load, "ld.param"))
-        return false;
-    size_t callee = ptx_program_callee(pass->program, call);
-    const struct ptx_operand *result = ptx_item(call->operands, 0);
-    const struct ptx_operand *place = ptx_item(ptx_operand(load, 1), 0);
-    return callee < pass->program->function_count && pass->all[callee].bounds->returns_bounds &&
-           place->kind == OPERAND_VARIABLE && result->kind == OPERAND_VARIABLE && place->variable == result->variable;
-}
-
-static struct bounds_text returned(struct pass *pass, struct arena_text *code) {
-    const char *low = COMPUTE(pass, code, 64, "ld.local.b64", "[cudacheck_returned]");
-    return (struct bounds_text){low, .high = COMPUTE(pass, code, 64, "ld.local.b64", "[cudacheck_returned+8]")};
-}
-
 static void follow(struct pass *pass, struct ptx_register *reg, struct ptx_definition definition) {
     struct ptx_instruction *instruction = definition.instruction;
     struct ptx_step step = origins_step(pass->origins, definition);
@@ -240,9 +220,7 @@ static void follow(struct pass *pass, struct ptx_register *reg, struct ptx_defin
         bounds = bounds_emit(pass, code, (struct bounds_source){step.root, NULL}, SPACE_GENERIC);
     if (step.kind == STEP_COPY) bounds = of_operand(pass, code, step.from);
     if (step.kind == STEP_SELECT) bounds = selected(pass, code, instruction);
-    if (step.kind == STEP_UNKNOWN && reg->bits == 64)
-        bounds = loads_returned(pass, instruction) ? returned(pass, code)
-                                                   : look_up(pass, code, reg, instruction->block->may_repeat);
+    if (step.kind == STEP_UNKNOWN && reg->bits == 64) bounds = look_up(pass, code, reg, instruction->block->may_repeat);
     const char *guard = ptx_guard_text(pass->function, instruction);
     struct bounds_text own = of_register(pass, reg);
     EMIT(pass, code, "%smov.b64 %s, %s;\n%smov.b64 %s, %s;", guard, own.low, bounds.low, guard, own.high, bounds.high);
@@ -264,42 +242,6 @@ static void pass_to_callee(struct pass *pass, struct ptx_instruction *call, cons
         }
         arena_add(pass->function->arena, &call->more_arguments, ", %s, %s", bounds.low, bounds.high);
     }
-    if (!callee->returns_bounds) return;
-    if (!state_of(pass)->has_room_for_returned)
-        EMIT(pass, &pass->function->declarations, ".local .align 8 .b8 cudacheck_returned[16];");
-    state_of(pass)->has_room_for_returned = true;
-    arena_add(pass->function->arena, &call->more_arguments, ", %s",
-              COMPUTE(pass, &call->before[VERSION_PLAIN], 32, "mov.u32", "cudacheck_returned"));
-}
-
-/* Whether it is a pointer with an index added, as operator[] returns it. Its value may not tell its object. */
-static bool is_indexed(struct pass *pass, const struct ptx_operand *operand) {
-    const struct ptx_instruction *only = ptx_only_definition(ptx_plain(operand));
-    for (int steps = 0; only && ptx_is(only, "mov cvta") && steps < COPIES_FOLLOWED_MAX; steps++)
-        only = ptx_only_definition(ptx_plain(ptx_operand(only, 1)));
-    if (!only || !ptx_is(only, "add sub mad")) return only && loads_returned(pass, only);
-    return ptx_operand(only, 2)->kind == OPERAND_REGISTER &&
-           origins_step(pass->origins, (struct ptx_definition){(struct ptx_instruction *)only, 0}).kind == STEP_COPY;
-}
-
-static void return_to_caller(struct pass *pass) {
-    struct ptx_function *function = pass->function;
-    struct ptx_instruction *store = NULL;
-    if (function->result_count != 1 || function->results[0]->size != sizeof(uint64_t)) return;
-    FOR_EACH_INSTRUCTION(each, function) {
-        const struct ptx_operand *place = ptx_item(ptx_operand(each, 0), 0);
-        if (place->kind != OPERAND_VARIABLE || place->variable != function->results[0]) continue;
-        if (store || !ptx_is(each, "st.param.b64") || ptx_is_guarded(each)) return;
-        store = each;
-    }
-    const struct ptx_operand *result = store ? ptx_operand(store, 1) : NULL;
-    struct ptx_origin origin = result ? origins_get(pass->origins, result) : (struct ptx_origin){0};
-    if (origin.type == TYPE_NUMBER || origin.is_guess || origin.is_aligned_down || !is_indexed(pass, result)) return;
-    struct arena_text *code = &store->before[VERSION_PLAIN];
-    struct bounds_text bounds = of_operand(pass, code, result);
-    EMIT(pass, code, "st.local.b64 [%%cudacheck_room], %s;\nst.local.b64 [%%cudacheck_room+8], %s;", bounds.low,
-         bounds.high);
-    state_of(pass)->returns_bounds = true;
 }
 
 void bounds_end_with(struct pass *pass, struct ptx_instruction *call, const char *start) {
@@ -325,7 +267,6 @@ void pass_bounds(struct pass *pass) {
         size_t callee = ptx_is(each, "call") ? ptx_program_callee(pass->program, each) : SIZE_MAX;
         if (callee < pass->program->function_count) pass_to_callee(pass, each, pass->all[callee].bounds);
     }
-    return_to_caller(pass);
     state->stored_arrays = stored_arrays_of(pass);
     for (size_t i = 0; i < state->followed_count; i++) {
         struct ptx_register *reg = state->followed[i];
@@ -335,5 +276,4 @@ void pass_bounds(struct pass *pass) {
     for (size_t i = 0; i < state->root_count; i++)
         arena_add(function->arena, &function->more_parameters,
                   ", .reg .b64 %%cudacheck_low%zu, .reg .b64 %%cudacheck_high%zu", i, i);
-    if (state->returns_bounds) arena_add(function->arena, &function->more_parameters, ", .reg .b32 %%cudacheck_room");
 }

@@ -1,6 +1,6 @@
 /* Keeps the rounding of floats as it is in the original. The branch of a check between a product and its sum would
- * keep the assembler from fusing them, so such a sum is told how to round. It must follow every pass that adds
- * branches. */
+ * keep the assembler from fusing them, and a division that a check moves up would no longer do so. Such a sum is told
+ * how to round. This must follow every pass that adds branches. */
 #include "checks/kernel/passes.h"
 #include "ptx/contraction.h"
 
@@ -36,7 +36,8 @@ static const bool *find_affected(struct ptx_function *function, const struct ptx
             const struct ptx_instruction *product = sum->products[i % 2];
             if (!product || is_affected[product->position]) continue;
             has_changed |= is_affected[product->position] =
-                added[product->position] != added[sum->instruction->position] || has_one_of(sum, is_affected);
+                added[product->position] != added[sum->instruction->position] || sum->follows_division ||
+                has_one_of(sum, is_affected);
         }
     }
     return is_affected;
@@ -55,6 +56,13 @@ static const char *saved(struct pass *pass, struct ptx_instruction *instruction,
     return copy;
 }
 
+/* Only the assembler knows the factors of a quotient, so that is computed again beside its sum. */
+static const char *quotient_and_sum(struct pass *pass, const struct ptx_instruction *division, const char *dividend,
+                                    const char *divisor, const char *sum) {
+    const char *quotient = ptx_temporary(pass->function, TEMPORARY_32);
+    return TEXT(pass, "%s %s, %s, %s;\n%s, %s;", division->opcode, quotient, dividend, divisor, sum, quotient);
+}
+
 static void fuse(struct pass *pass, const struct ptx_sum *sum) {
     struct ptx_instruction *instruction = sum->instruction;
     struct ptx_instruction *product = sum->products[sum->fused];
@@ -62,9 +70,13 @@ static void fuse(struct pass *pass, const struct ptx_sum *sum) {
     const char *first = saved(pass, product, 1, sum->is_negated != (subtracts && sum->fused == 1));
     const char *second = saved(pass, product, 2, false);
     const char *term = saved(pass, instruction, 2 - sum->fused, subtracts && sum->fused == 0);
+    const char *guard = ptx_guard_text(pass->function, instruction);
+    const char *modifiers = strchr(instruction->opcode, '.');
+    const char *result = instruction->operands->reg->spelling;
     instruction->instead[VERSION_PLAIN] = instruction->instead[VERSION_FAST] =
-        TEXT(pass, "%sfma.rn%s %s, %s, %s, %s;", ptx_guard_text(pass->function, instruction),
-             strchr(instruction->opcode, '.'), instruction->operands->reg->spelling, first, second, term);
+        ptx_is(product, "mul") ? TEXT(pass, "%sfma.rn%s %s, %s, %s, %s;", guard, modifiers, result, first, second, term)
+                               : quotient_and_sum(pass, product, first, second,
+                                                  TEXT(pass, "%sadd%s %s, %s", guard, modifiers, result, term));
 }
 
 static void round_alone(struct pass *pass, struct ptx_instruction *instruction) {
@@ -77,14 +89,16 @@ void pass_rounding(struct pass *pass) {
     size_t count = unit->is_unoptimized || unit->never_fuses ? 0 : contraction_list(pass->function, &sums);
     const bool *is_affected = count ? find_affected(pass->function, sums, count) : NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!has_one_of(&sums[i], is_affected)) continue;
+        if (!sums[i].follows_division && !has_one_of(&sums[i], is_affected)) continue;
         if (sums[i].fused < 0) {
             round_alone(pass, sums[i].instruction);
         } else {
+            struct ptx_instruction *loser = sums[i].products[!sums[i].fused];
+            if (loser && ptx_is(loser, "mul")) round_alone(pass, loser);
             fuse(pass, &sums[i]);
         }
     }
     FOR_EACH_INSTRUCTION(each, pass->function) {
-        if (unit->never_fuses && contraction_allows(each)) round_alone(pass, each);
+        if (unit->never_fuses && contraction_is_open_sum(each)) round_alone(pass, each);
     }
 }

@@ -29,6 +29,5 @@ Test(corpus, floats_round_as_in_the_original) {
     struct run r =
         run("python3 $ROOT/tests/ptx/fusion.py $BUILT/tests/rewrite \"$(dirname \"$($ROOT/scripts/toolkit.sh "
             "nvcc)\")/ptxas\"");
-    cr_assert_str_eq(r.out, "--fmad=false has DADD DMUL FADD FMUL\nhas DADD DFMA DMUL FADD FFMA FMUL\n", "%s%s", r.out,
-                     r.err);
+    cr_assert_str_eq(r.out, "--fmad=false has DADD FADD\nhas DADD DFMA FADD FFMA\n", "%s%s", r.out, r.err);
 }
