@@ -8,10 +8,9 @@
 struct value {
     struct ptx_instruction *product; /* that it is, or is a copy of; else null */
     bool is_negated;
-    bool follows_division;
 
     /* Of a product itself. */
-    size_t run, divisions, uses;
+    size_t run, uses;
     bool is_rounded;
 };
 
@@ -19,7 +18,7 @@ struct search {
     struct ptx_function *function;
     struct value *values;
     bool *is_used_elsewhere; /* of each register: in a block that has not defined it */
-    size_t run, divisions;   /* how many blocks of ptxas have ended so far, and how many of them at a division */
+    size_t run;              /* how many blocks of ptxas have ended so far */
 };
 
 bool contraction_is_open_sum(const struct ptx_instruction *instruction) {
@@ -88,13 +87,10 @@ static void visit(struct search *search, struct ptx_instruction *instruction) {
         if (i && can_fuse(search, instruction, i)) {
             product_of(search, &instruction->operands[i])->uses++;
         } else {
-            const struct value *product = product_of(search, &instruction->operands[i]);
-            value->follows_division |= product && product->divisions != search->divisions;
             keep_rounded(search, &instruction->operands[i]);
         }
     }
-    if (defines && is_product(instruction))
-        *value = (struct value){instruction, .run = search->run, .divisions = search->divisions};
+    if (defines && is_product(instruction)) *value = (struct value){instruction, .run = search->run};
 }
 
 static struct value *fused_term(const struct search *search, const struct ptx_instruction *sum, size_t index) {
@@ -105,7 +101,6 @@ static struct value *fused_term(const struct search *search, const struct ptx_in
 static void find_products(struct search *search) {
     FOR_EACH_INSTRUCTION(each, search->function) {
         search->run += ends_run(each);
-        search->divisions += ends_run(each) && ptx_is(each, "div rem");
         visit(search, each);
     }
     FOR_EACH_INSTRUCTION(each, search->function) {
@@ -136,13 +131,9 @@ size_t contraction_list(struct ptx_function *function, struct ptx_sum **sums) {
     FOR_EACH_INSTRUCTION(each, function) {
         const struct value *first = fused_term(&search, each, 1);
         const struct value *second = fused_term(&search, each, 2);
-        bool follows_division = search.values[each->position].follows_division && contraction_is_open_sum(each);
-        if (first || second || follows_division)
+        if (first || second)
             *ARENA_PUSH(arena, *sums, count) =
-                (struct ptx_sum){each,
-                                 {first ? first->product : NULL, second ? second->product : NULL},
-                                 .fused = -1,
-                                 .follows_division = follows_division};
+                (struct ptx_sum){each, {first ? first->product : NULL, second ? second->product : NULL}, .fused = -1};
     }
     for (size_t i = 0; i < count; i++) choose(&search, &(*sums)[i], true);
     for (size_t i = 0; i < count; i++) choose(&search, &(*sums)[i], false);

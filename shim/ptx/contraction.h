@@ -10,7 +10,6 @@ struct ptx_sum {
     struct ptx_instruction *products[2]; /* that its terms are, or are copies of; either can be null */
     int fused;                           /* the term that ptxas does fuse, or -1 */
     bool is_negated;                     /* that term is the negative of its product */
-    bool follows_division;               /* which comes after a product among its terms, and so keeps that rounded */
 };
 
 /* Whether it adds or subtracts floats, and leaves the rounding open. */

@@ -44,11 +44,13 @@ struct hoisting hoist_prepare(struct ptx_function *function, enum ptx_version ve
 }
 
 void hoist_begin(struct hoisting *hoisting, size_t start) {
-    *hoisting = (struct hoisting){hoisting->function, hoisting->version, start,
-                                  SIZE_MAX,           SIZE_MAX,          .hoisted = hoisting->hoisted};
+    *hoisting = (struct hoisting){hoisting->function, hoisting->version,           start, SIZE_MAX, SIZE_MAX,
+                                  SIZE_MAX,           .hoisted = hoisting->hoisted};
 }
 
 void hoist_pass(struct hoisting *hoisting, const struct ptx_instruction *instruction) {
+    if (ptx_is(instruction, "mul div") && ptx_has(instruction, FLOATS))
+        hoisting->first_product = min_u64(hoisting->first_product, instruction->position);
     if (is_plain_load(instruction) || touches_no_memory(instruction)) return;
     hoisting->first_store = min_u64(hoisting->first_store, instruction->position);
     if (!ptx_is(instruction, "st") || ptx_has(instruction, "volatile relaxed release mmio"))
@@ -66,7 +68,9 @@ static bool can_move_load(const struct hoisting *hoisting, const struct ptx_inst
     return is_simple && load->position < (is_constant ? hoisting->first_barrier : hoisting->first_store);
 }
 
+/* A division between a product of floats and its sum can keep the assembler from fusing them. */
 static unsigned level_of(struct hoisting *hoisting, const struct ptx_instruction *instruction) {
+    if (ptx_is(instruction, "div rem") && instruction->position > hoisting->first_product) return OUT_OF_REACH;
     bool is_load = can_move_load(hoisting, instruction);
     if (!is_load && !hoist_is_pure(instruction)) return OUT_OF_REACH;
     unsigned level = 0;

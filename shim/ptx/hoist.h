@@ -13,7 +13,7 @@ struct hoisting {
     struct ptx_function *function;
     enum ptx_version version;
     size_t start;
-    size_t first_store, first_barrier; /* from there on; SIZE_MAX if none has been passed */
+    size_t first_store, first_barrier, first_product; /* from there on; SIZE_MAX if none has been passed */
     struct arena_text code[LEVELS_MAX];
     struct hoisted *hoisted; /* by position, for the whole function */
 };

@@ -1,6 +1,6 @@
 /* Keeps the rounding of floats as it is in the original. The branch of a check between a product and its sum would
- * keep the assembler from fusing them, and a division that a check moves up would no longer do so. Such a sum is told
- * how to round. This must follow every pass that adds branches. */
+ * keep the assembler from fusing them, so such a sum is told how to round. This must follow every pass that adds
+ * branches. */
 #include "checks/kernel/passes.h"
 #include "ptx/contraction.h"
 
@@ -36,8 +36,7 @@ static const bool *find_affected(struct ptx_function *function, const struct ptx
             const struct ptx_instruction *product = sum->products[i % 2];
             if (!product || is_affected[product->position]) continue;
             has_changed |= is_affected[product->position] =
-                added[product->position] != added[sum->instruction->position] || sum->follows_division ||
-                has_one_of(sum, is_affected);
+                added[product->position] != added[sum->instruction->position] || has_one_of(sum, is_affected);
         }
     }
     return is_affected;
@@ -89,7 +88,7 @@ void pass_rounding(struct pass *pass) {
     size_t count = unit->is_unoptimized || unit->never_fuses ? 0 : contraction_list(pass->function, &sums);
     const bool *is_affected = count ? find_affected(pass->function, sums, count) : NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!sums[i].follows_division && !has_one_of(&sums[i], is_affected)) continue;
+        if (!has_one_of(&sums[i], is_affected)) continue;
         if (sums[i].fused < 0) {
             round_alone(pass, sums[i].instruction);
         } else {
