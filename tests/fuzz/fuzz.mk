@@ -5,7 +5,7 @@ FUZZERS      ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_CC      := clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter-out %/util/scratch.c %/cli/main.c,$(call sources_in,cli $(COMMON_FOLDERS))) \
                 $(addprefix shim/intercept/runtime_,code.c names.c symbols.c) \
-                $(wildcard $(addprefix shim/checks/kernel/,rewrite.c pass_*.c ranges.c runtime.S)) \
+                $(wildcard $(addprefix shim/checks/kernel/,rewrite.c pass_*.c ranges.c stored_arrays.c runtime.S)) \
                 $(FAKE_DUMP) $(wildcard tests/fuzz/support/*.c)
 FUZZ_OBJECTS := $(patsubst %,build/fuzz/obj/%.o,$(FUZZ_SOURCES) $(wildcard tests/fuzz/*.c))
 
