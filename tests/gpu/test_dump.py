@@ -68,7 +68,7 @@ class Lines(Dump):
     def test_without_lineinfo(self):
         finding = self.fault(NO_LINES, "inlined")
         self.assertEqual(set(finding["launches"][0]["location"]), {"function", "offset", "block", "thread"})
-        self.assertIn("-lineinfo", finding["hint"])
+        self.assertIn("-lineinfo", finding["dump"]["problem"])
 
     def test_block_and_thread_are_right_or_left_out(self):
         self.assertEqual(self.location(LINES, "of_kind", "0")["thread"], [37, 0, 0])
@@ -153,7 +153,7 @@ class Files(Dump):
     @unittest.skipUnless(shutil.which("compute-sanitizer"), "compute-sanitizer is not installed")
     def test_the_hint_can_be_pasted(self):
         command = self.fault(LINES, "of_kind", "2")["hint"].split("run: ")[-1]
-        self.assertIn("Invalid __shared__ read", native("sh", "-c", command).stdout)
+        self.assertIn("shared read of 4 bytes", native("sh", "-c", f'PATH="{BUILD}:$PATH"; {command}').stderr)
 
 
 @unittest.skipUnless(find_spec("torch"), "PyTorch is not installed")

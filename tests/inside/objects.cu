@@ -48,6 +48,7 @@ CASE(after_free) {
 }
 
 CASE(written_after_free) {
+    new_floats();  // keeps the page mapped
     float *data = on_gpu(new float(1), 1);
     if (wrong) cudaFree(data);
     // finds use-after-free global write in poke: 4-byte allocation
