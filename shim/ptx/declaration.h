@@ -27,6 +27,8 @@ struct ptx_variable {
 enum ptx_space ptx_space_named(const char *name, size_t length);
 const char *ptx_space_name(enum ptx_space space);
 
+static inline bool ptx_is_on_chip(enum ptx_space space) { return space == SPACE_SHARED || space == SPACE_LOCAL; }
+
 /* The bytes of a type such as "f16x2", or 0. */
 uint32_t ptx_type_size(const char *name, size_t length);
 

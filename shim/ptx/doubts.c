@@ -68,7 +68,7 @@ void doubts_spread(struct ptx_origins *origins, const struct ptx_register *reg, 
     }
     origins->has_changed |= doubts != origins->doubts[reg->index] || is_aligned_down != origin->is_aligned_down;
     const struct ptx_variable *variable = origin->root ? origin->root->variable : NULL;
-    bool is_on_chip = variable && (variable->space == SPACE_SHARED || variable->space == SPACE_LOCAL);
+    bool is_on_chip = variable && ptx_is_on_chip(variable->space);
     origins->doubts[reg->index] = (uint8_t)doubts;
     origin->is_guess = doubts & (is_on_chip ? DOUBT_ON_CHIP | DOUBT_ON_CHIP_WHEN_SCALED : ~DROPS_LOW_BITS);
     origin->is_aligned_down = is_aligned_down;

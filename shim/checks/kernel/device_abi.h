@@ -83,5 +83,5 @@ struct claims {
 };
 
 _Static_assert(sizeof(struct violation) == 64 && sizeof(struct mailbox) == 64 + 65 * MAILBOX_SLOTS &&
-                   offsetof(struct object_table, starts) == 16400,
+                   offsetof(struct object_table, starts) == 16400 && FAR_DISTANCE == 512,
                "as in runtime.ptx");

@@ -48,15 +48,14 @@ bool bounds_trace(struct pass *pass, const struct ptx_operand *operand, size_t s
     }
 }
 
-static bool is_on_chip(enum ptx_space space) { return space == SPACE_SHARED || space == SPACE_LOCAL; }
-
 /* Triton alone decides what lies where in its shared memory. */
 bool bounds_suit(struct bounds_source source, enum ptx_space space) {
     const struct ptx_variable *variable = source.root ? source.root->variable : NULL;
     if (!variable) return source.root || source.reg;
     bool has_size = variable->size || (variable->space == SPACE_SHARED && variable->is_extern);
     return has_size && variable->space != SPACE_PARAM && strcmp(variable->name, "global_smem") != 0 &&
-           (space == SPACE_GENERIC || space == variable->space || !(is_on_chip(space) || is_on_chip(variable->space)));
+           (space == SPACE_GENERIC || space == variable->space ||
+            !(ptx_is_on_chip(space) || ptx_is_on_chip(variable->space)));
 }
 
 /* Bounds that count from the variable's start let the assembler drop its address from the tests. */
@@ -74,7 +73,7 @@ static struct bounds_text of_variable(struct pass *pass, struct arena_text *code
         return (struct bounds_text){COMPUTE(pass, code, 32, "mov.u32", "0"), size, .zero = start, .size = bytes};
     }
     const char *start = COMPUTE(pass, code, 64, "mov.u64", "%s", name);
-    if (is_on_chip(variable->space))
+    if (ptx_is_on_chip(variable->space))
         start = COMPUTE(pass, code, 64, TEXT(pass, "cvta.%s.u64", ptx_space_name(variable->space)), "%s", start);
     start = COMPUTE(pass, code, 64, "add.s64", "%s, %" PRIu64, start, root->start);
     size = is_dynamic ? COMPUTE(pass, code, 64, "cvt.u64.u32", "%s", size) : TEXT(pass, "%" PRIu64, bytes);
@@ -120,9 +119,9 @@ static struct bounds_text of_register(struct pass *pass, struct ptx_register *re
 struct bounds_text bounds_emit(struct pass *pass, struct arena_text *code, struct bounds_source source,
                                enum ptx_space space) {
     if (!bounds_suit(source, space)) return OPEN;
-    if (source.root && source.root->variable) return of_variable(pass, code, source.root, !is_on_chip(space));
+    if (source.root && source.root->variable) return of_variable(pass, code, source.root, !ptx_is_on_chip(space));
     struct bounds_text generic = source.root ? of_parameter(pass, code, source.root) : of_register(pass, source.reg);
-    if (!is_on_chip(space)) return generic;
+    if (!ptx_is_on_chip(space)) return generic;
     const char *is_there =
         COMPUTE(pass, code, PREDICATE, TEXT(pass, "isspacep.%s", ptx_space_name(space)), "%s", generic.low);
     const char *low = COMPUTE(pass, code, 64, TEXT(pass, "cvta.to.%s.u64", ptx_space_name(space)), "%s", generic.low);

@@ -33,7 +33,7 @@ static bool is_surely_inside(struct pass *pass, const struct ptx_access *access,
 static bool needs_test(struct pass *pass, const struct ptx_access *access) {
     struct bounds_source source;
     bounds_trace(pass, access->address, SIZE_MAX, &source);
-    bool is_on_chip = access->space == SPACE_SHARED || access->space == SPACE_LOCAL;
+    bool is_on_chip = ptx_is_on_chip(access->space);
     if (is_on_chip && (origins_get(pass->origins, access->address).is_guess || (access->is_in_cluster && !source.root)))
         return false;
     return bounds_suit(source, access->space) && !is_surely_inside(pass, access, source.root);

@@ -8,9 +8,7 @@ enum { OFFSET_MAX = 1 << 28 };
 
 static bool is_small(int64_t offset) { return offset > -OFFSET_MAX && offset < OFFSET_MAX; }
 
-static unsigned bits_of(const struct range *range) {
-    return range->access.space == SPACE_SHARED || range->access.space == SPACE_LOCAL ? 32 : 64;
-}
+static unsigned bits_of(const struct range *range) { return ptx_is_on_chip(range->access.space) ? 32 : 64; }
 
 struct range range_of(struct pass *pass, const struct ptx_access *access, struct bounds_source source, size_t start) {
     struct range range = {*access, access->address, source, .first = (int32_t)access->address->number};
@@ -95,7 +93,7 @@ struct range_values range_values(struct pass *pass, struct arena_text *code, con
     if (range->base->kind == OPERAND_VARIABLE) {
         base = ptx_compute(pass->function, code, ptx_kind_for(bits), TEXT(pass, "mov.u%u", bits), "%s", base);
         enum ptx_space space = range->base->variable->space;
-        if (access->space == SPACE_GENERIC && (space == SPACE_SHARED || space == SPACE_LOCAL))
+        if (access->space == SPACE_GENERIC && ptx_is_on_chip(space))
             base = COMPUTE(pass, code, 64, TEXT(pass, "cvta.%s.u64", ptx_space_name(space)), "%s", base);
     } else if (range->base->reg->bits != bits) {
         base = ptx_compute(pass->function, code, ptx_kind_for(bits), bits == 32 ? "cvt.u32.u64" : "cvt.u64.u32", "%s",
