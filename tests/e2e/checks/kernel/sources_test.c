@@ -79,6 +79,26 @@ Test(kernel_sources, what_cannot_be_checked_runs_unchanged_between_red_zones) {
     assert_found(run(PTX "CUDACHECK_INSTRUMENT='other*,cl*' " MEMCHECK "$T/loads_ptx module image 11"), "3");
 }
 
+/* The fake driver has the same reader, and so cannot load such a module. */
+Test(kernel_sources, a_module_past_the_bound_is_refused_with_the_reason) {
+    const char *padded = PTX "head -c %s /dev/zero | tr '\\0' ' ' >>image; $BUILT/tests/rewrite check image .";
+    ASSERT_HAS(run(padded, "128M").err, "its module has more than 128 MiB of PTX");
+    ASSERT_HAS(run(padded, "1M").out, "clear: lines 2");
+}
+
+#define LONG_PTX PTX "awk '/ret;/ { while (i++ < 30000) print \"membar.gl;\" } 1' image >long; mv long image\n"
+#define ON_TERMINAL "TERM=xterm python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' </dev/null "
+#define WRAPPED "$BUILT/cudacheck --checks=memcheck $T/loads_ptx module image 10"
+
+Test(kernel_sources, a_long_compile_shows_progress_on_a_terminal_alone) {
+    ASSERT_HAS(run(LONG_PTX ON_TERMINAL WRAPPED).out, "cudacheck: compiling kernel 1 with checks: clear\r\033[K");
+    const char *quiet[] = {run(PTX ON_TERMINAL WRAPPED).out, run(LONG_PTX WRAPPED).err};
+    for (size_t i = 0; i < 2; i++) {
+        ASSERT_HAS(quiet[i], "checked inside their kernels: 3 of 3 launches");
+        ASSERT_TIMES(quiet[i], "compiling", 0);
+    }
+}
+
 Test(kernel_sources, the_wrapper_fails_a_run_in_which_no_launch_was_checked) {
     struct run r = run("cudacheck --checks=memcheck --report=report.jsonl $T/inside-none after_the_end 0");
     ASSERT_STATUS(r, 67);
