@@ -36,7 +36,7 @@ VERSION_SCRIPTS := shim/intercept/exports.map shim/arch/$(ARCH)/intercept/glibc.
 # The wrapper takes what it needs of these.
 COMMON_FOLDERS  := coredump report stack process arch/$(ARCH) ptx util api
 COMMON_OBJECTS  := $(call objects_of,$(call sources_in,$(COMMON_FOLDERS)))
-LIBRARY_OBJECTS := $(WAYS_IN_OBJECTS) $(call objects_of,$(call sources_in,dispatch checks/* blame diagnose state)) $(COMMON_OBJECTS)
+LIBRARY_OBJECTS := $(WAYS_IN_OBJECTS) $(call objects_of,$(call sources_in,pools dispatch checks/* blame diagnose state)) $(COMMON_OBJECTS)
 WRAPPER_OBJECTS := $(call objects_of,$(call sources_in,cli))
 STATIC_LIBS     := $(BUILD)/obj/libbacktrace.a -l:libjansson.a -l:libzstd.a -l:liblz4.a -l:libz.a -l:libsupc++.a
 

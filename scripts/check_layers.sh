@@ -13,7 +13,7 @@ forbid() {
     fi
 }
 
-layers=(intercept dispatch checks blame diagnose state cli coredump report stack process arch ptx util api)
+layers=(intercept pools dispatch checks blame diagnose state cli coredump report stack process arch ptx util api)
 above=${layers[0]}
 for folder in "${layers[@]:1}"; do
     forbid "shim/$folder includes a folder above it" grep -rnE "#include \"($above)/" "$folder"
@@ -23,7 +23,7 @@ for folder in */; do
     forbid "shim/$folder has no place among the layers" test -z "$(grep -xE "($above)/" <<<"$folder")"
 done
 
-forbid "only a check itself includes its files" grep -rnE '#include "checks/[a-z_]+/' intercept dispatch
+forbid "only a check itself includes its files" grep -rnE '#include "checks/[a-z_]+/' intercept pools dispatch
 for check in checks/*/; do
     forbid "shim/$check includes another check" grep -rnP "#include \"(?!$check)checks/[a-z_]+/" "$check"
 done

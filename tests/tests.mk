@@ -8,11 +8,12 @@ PYTHONS ?= python3 $(wildcard $(CURDIR)/.deps/pythons/*/bin/python3)
 T        := build/tests
 FAKE     := $(T)/fake
 PROGRAMS := tests/e2e/programs
-TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/fake_cuda
+TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/fake_cuda -Iinclude
 FAKE_RUNTIME := tests/fake_cuda/runtime.c tests/fake_cuda/nvcc_support.c
 FAKE_DUMP    := tests/fake_cuda/fake_dump.c
 SCENARIOS    := $(wildcard $(PROGRAMS)/scenario_*.c)
-TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/checks/memory/kernel_abi.h
+TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/checks/memory/kernel_abi.h \
+                include/cudacheck.h
 sources       = $(filter-out %.h,$^)
 
 .PHONY: demo test run-tests
@@ -82,6 +83,16 @@ $(T)/with-asan: $(SCENARIOS) $(FAKE)/static-13.o $(TEST_HEADERS)
 
 $(T)/libc10_cuda.so: $(T)/plugin-13.so
 	cp $< $@
+
+# The scenarios with their pool under each framework's names.
+$(T)/torch/libc10.so: $(PROGRAMS)/torch_profiler.c
+	$(TEST_CC) -shared -Wl,-soname,$(@F) $< -o $@
+$(T)/torch/libc10_cuda.so: $(SCENARIOS) $(FAKE)/libcudart.so.13 $(T)/torch/libc10.so $(TEST_HEADERS)
+	$(TEST_CC) -DFAKE_MAJOR=13 -DAS_PYTORCH -shared $(sources) -Wl,-rpath,'$$ORIGIN' -ldl -o $@
+$(T)/jax/xla_cuda_plugin.so: $(SCENARIOS) $(FAKE)/libcudart.so.13 $(TEST_HEADERS)
+	$(TEST_CC) -DFAKE_MAJOR=13 -DAS_XLA -shared $(sources) -ldl -o $@
+$(T)/cupy/cuda/memory.so: $(PROGRAMS)/cupy_memory.c
+	$(TEST_CC) -shared $< -o $@
 
 $(T)/stripped: $(T)/static-13
 	strip $< -o $@
@@ -210,6 +221,7 @@ $(BUILD)/tests/rewrite: $(BUILD)/obj/tests/ptx/rewrite.c.o $(BUILD)/obj/parts.a 
 
 TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
                  static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \
+                 torch/libc10_cuda.so jax/xla_cuda_plugin.so cupy/cuda/memory.so \
                  libc10_cuda.so stripped no-lines linked_driver plugin_host looks_for_cuda other_preload.so \
                  keeps_pointers.so uses_library with-asan launches-plain launches-debug launches-optimized \
                  launches-shared samples/wrong_direction samples/wrong_direction_fixed samples/block_too_large \

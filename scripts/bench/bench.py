@@ -30,6 +30,7 @@ WORKLOADS = {
     "threads": Workload("Launches from 8 threads", NATIVE_PROGRAM),
     "small": Workload("Small transformer step", TORCH_PROGRAM),
     "large": Workload("Large transformer step", TORCH_PROGRAM),
+    "compiled": Workload("Small step under `torch.compile`", TORCH_PROGRAM),
     "saxpy": Workload("saxpy", KERNELS_PROGRAM),
     "tiled": Workload("Matmul in shared tiles", KERNELS_PROGRAM),
     "naive": Workload("Naive matmul", KERNELS_PROGRAM),
@@ -108,10 +109,9 @@ def main() -> None:
         raise BenchError(
             "compute-sanitizer is not on PATH; add it, or leave it out with --modes and compile with --only"
         )
-    if {"small", "large", "finding", "abort"} & {*args.only} and not find_spec("torch"):
-        raise BenchError(
-            f"{sys.executable} has no PyTorch; install it, or leave out small, large, finding and abort with --only"
-        )
+    with_torch = [name for name in ("small", "large", "compiled", "tensors", "finding", "abort") if name in args.only]
+    if with_torch and not find_spec("torch"):
+        raise BenchError(f"{sys.executable} has no PyTorch; install it, or leave out {', '.join(with_torch)} with --only")
 
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
     if workloads:

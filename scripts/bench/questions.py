@@ -118,6 +118,24 @@ def measure_waits(rounds: int) -> None:
     print_table(["An empty launch and a synchronization", "100 allocations", "10,000 allocations", "Ratio"], rows)
 
 
+def held_bytes(mode: str) -> list[float]:
+    worker = Worker(TORCH_PROGRAM, MODES[mode])
+    worker.read_line()
+    held = [worker.measure(f"held {step}") for step in ("small", "large")]
+    worker.finish()
+    return held
+
+
+def measure_tensors(_rounds: int) -> None:
+    """The GPU memory that the zones of tensors take. Both models are on the GPU throughout."""
+    native, checked = held_bytes("native"), held_bytes("standard")
+    rows = [
+        [title, f"{own / 2**20:.0f} MiB", f"{(more - own) / 2**20:+.0f} MiB"]
+        for title, own, more in zip(("After the small step", "After the large step"), native, checked, strict=True)
+    ]
+    print_table(["GPU memory in use", "Native", MODES["standard"].title], rows)
+
+
 def measure_abort(_rounds: int) -> None:
     """The driver aborts as soon as it has written the dump, so the file's time is that of the abort."""
     with tempfile.TemporaryDirectory() as folder:
@@ -136,6 +154,7 @@ QUESTIONS = {
     "memory": measure_memory,
     "table": measure_table,
     "waits": measure_waits,
+    "tensors": measure_tensors,
     "start": measure_start,
     "compile": measure_compile,
     "finding": measure_finding,

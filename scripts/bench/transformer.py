@@ -13,18 +13,19 @@ import torch
 SAMPLE_SECONDS = 0.15
 
 
-def training_step(layers: int, width: int, batch: int, length: int) -> Callable[[], float]:
+def training_step(layers: int, width: int, batch: int, length: int, compiles: bool = False) -> Callable[[], float]:
     """Returns a function that makes one step and gives the seconds that it took."""
     layer = torch.nn.TransformerEncoderLayer(
         width, width // 64, 4 * width, batch_first=True, device="cuda", dtype=torch.bfloat16
     )
     model = torch.nn.TransformerEncoder(layer, layers)
+    forward = torch.compile(model) if compiles else model
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5)
     inputs = torch.randn(batch, length, width, device="cuda", dtype=torch.bfloat16)
 
     def step() -> float:
         start = time.perf_counter()
-        model(inputs).float().square().mean().backward()
+        forward(inputs).float().square().mean().backward()
         optimizer.step()
         optimizer.zero_grad()
         torch.cuda.synchronize()
@@ -41,6 +42,14 @@ def fault() -> float:
     with contextlib.suppress(RuntimeError):
         values[bad].item()
     return time.perf_counter() - start
+
+
+def held_bytes(step: Callable[[], float]) -> int:
+    """What the driver says is in use after a few steps, with the pool's cache. No other process may be at work."""
+    for _ in range(3):
+        step()
+    free, total = torch.cuda.mem_get_info()
+    return int(total - free)
 
 
 def pin_threads() -> None:
@@ -62,6 +71,12 @@ def main() -> None:
         if name.strip() == "fault":
             print(fault(), step_count, flush=True)
             return
+        if name.strip() == "compiled" and "compiled" not in steps:
+            steps["compiled"] = training_step(6, 256, 8, 128, compiles=True)
+            steps["compiled"]()
+        if name.startswith("held "):
+            print(held_bytes(steps[name.split()[1]]), step_count, flush=True)
+            continue
         step = steps[name.strip()]
         step()
         times: list[float] = []

@@ -95,6 +95,9 @@ class Worker:
             raise BenchError(f"cudacheck could not read the progress of {self.name}")
         if any(summary["errors"] for summary in summaries):
             raise BenchError(f"cudacheck found errors in {self.name}")
+        gaps = [gap["what"] for summary in summaries for gap in summary["coverage"]["unchecked"]]
+        if any("inside the memory pool" in gap or "zones of the pieces" in gap for gap in gaps):
+            raise BenchError(f"cudacheck did not check the tensors of {self.name}")
         unchecked = [
             kernel for summary in summaries for kernel in summary["coverage"].get("kernels", {}).get("busiest", [])
         ]

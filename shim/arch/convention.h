@@ -3,6 +3,7 @@
  *   struct api_args  a call's arguments as the gate keeps them: ARGS_INTEGER_REGISTERS `integers`, then `floats`, a
  *                    pointer to those on the `stack`, and the return address, `caller`. The offsets in functions.def
  *                    count from its start, and go on into the stack at the offset of `stack`.
+ *   RESULT_ADDRESS_IS_FIRST  whether the place for a large result is passed as a first argument, and returned
  *   args_forward     call_with_args, inline for the usual shapes
  */
 #pragma once

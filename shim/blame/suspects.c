@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "process/module.h"
-#include "stack/known_libraries.h"
+#include "stack/libraries.h"
 #include "state/allocations.h"
 #include "state/graph_marks.h"
 #include "state/graphs.h"
@@ -52,6 +52,8 @@ static void add(struct suspects *suspects, struct suspect added) {
     if (suspects->sieve && !suspects->sieve->passes(&added, suspects->sieve->data)) return;
     if (!may_be_guilty(suspects, &added)) return;
     added.points_there = suspects->write && points_into(&added, suspects->write);
+    added.is_librarys =
+        (added.work.kernel && added.work.kernel->is_frameworks) || libraries_of(added.work.site.native) & LIBRARY_VENDOR;
     if (!suspects->items) suspects->items = scratch_alloc(SUSPECTS_MAX * sizeof *suspects->items);
     if (!suspects->by_hash) suspects->by_hash = scratch_alloc(SLOTS * sizeof *suspects->by_hash);
     uint16_t *slot = suspects->items && suspects->by_hash ? slot_for(suspects, &added) : NULL;
@@ -123,6 +125,8 @@ static enum safety safety_of(uintptr_t address, const struct work *copy) {
 
 static void add_copy(struct suspects *suspects, const struct work *copy) {
     if (suspects->write) {
+        suspects->has_copies_there |=
+            !copy->ends[0] || (copy->ends[0] >= suspects->write->start && copy->ends[0] <= suspects->write->end);
         suspects->has_copies |=
             copy->order <= suspects->write->freed_at; /* a later one was in range as it was queued */
     } else if (!suspects->has_copies) {
@@ -176,6 +180,13 @@ static void add_stream(struct suspects *suspects, struct stream *stream, uint64_
     uint64_t reached = write ? finished : max_u64(first, history_read_mark(history));
     uint64_t end = history_end(history);
     struct walk walk = {0};
+    if (write && write->exposed.stream == stream) {
+        end = min_u64(end, write->exposed.end);
+        first = max_u64(first, write->exposed.first);
+        if (first >= end) return;
+    } else if (write && write->exposed.is_alone) {
+        return;
+    }
     suspects->lost += max_u64(first, history->work.oldest) - first;
     for (uint64_t position = max_u64(first, history->work.oldest); position < end; position++) {
         struct work work;
@@ -217,6 +228,7 @@ static int by_likelihood(const void *left, const void *right) {
     if (communicates(a) != communicates(b)) return communicates(a) - communicates(b);
     if (a->has_ended != b->has_ended) return a->has_ended - b->has_ended;
     if (a->is_unfinished != b->is_unfinished) return b->is_unfinished - a->is_unfinished;
+    if (a->is_librarys != b->is_librarys) return a->is_librarys - b->is_librarys;
     return a->launches != b->launches ? compare_numbers(a->launches, b->launches)
                                       : compare_numbers(b->work.order, a->work.order);
 }

@@ -15,14 +15,23 @@ struct suspect {
     bool is_unfinished;    /* for sure: by its token, or as the mark after it has not been written */
     bool has_ended;        /* it is a suspect only because it can have had a bystander */
     bool in_graph;
+    bool is_librarys; /* a framework's or NVIDIA's kernel, which is less often at fault than the user's */
     bool points_there;      /* an argument points into the allocation that was written to */
     struct site graph_site; /* where its graph was launched, if `work` has the place that put it there */
+};
+
+/* Positions in the history of one stream. Zeroed, it says nothing. */
+struct work_range {
+    const struct stream *stream;
+    uint64_t first, end;
+    bool is_alone; /* no other stream had work meanwhile */
 };
 
 /* A write that changed memory around an allocation, or in a freed one. */
 struct stray_write {
     const struct context *context; /* whose memory it is */
     uintptr_t start, end;          /* of the allocation */
+    struct work_range exposed;     /* the rest of that stream's work is innocent */
 
     /* For a write into a freed allocation. Earlier work is innocent if the free waited for it, or was queued behind it.
      */
@@ -55,6 +64,7 @@ struct suspects {
     uint64_t omitted;     /* launches that found no room here */
     bool has_copies;      /* a copy, a memset or the like may have been running too */
     bool has_safe_copies; /* or one whose memory cannot have gone, which counts only where no launch was running */
+    bool has_copies_there; /* a copy or a memset can have gone to the allocation of the stray write */
     bool is_inconsistent; /* the tokens of a stream do not fit its order */
     bool has_unknown;     /* so may kernels that are not listed */
     bool overflowed;      /* unfinished work was dropped, or had no history */

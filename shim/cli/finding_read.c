@@ -45,7 +45,7 @@ static const struct python_stack *read_python(json_t *frames) {
         struct python_frame *frame = must(scratch_alloc(sizeof *frame + strlen(file) + 1));
         frame->function = text_or(item, "function", "?");
         frame->line = (int)field_number(item, "line");
-        frame->origin = field_flag(item, "framework") ? PYTHON_FRAMEWORK : python_origin_of(file);
+        frame->origin = field_flag(item, "framework") ? PYTHON_FRAMEWORK : python_origin_of(file, frame->function);
         memcpy(frame->file, file, strlen(file) + 1);
         stack->frames[stack->count++] = frame;
     }

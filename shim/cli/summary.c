@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/fail.h"
+#include "process/coverage.h"
 #include "report/coverage_text.h"
 #include "report/finding_text.h"
 #include "util/scratch.h"
@@ -78,6 +79,14 @@ static void add_checked(struct text *text, const struct tally *tally) {
     if (filled) add_message(text, "%s", filled);
 }
 
+static void add_gaps(struct text *text, const struct tally *tally, bool of_pools) {
+    for (size_t i = 0; i < tally->gap_reasons.count; i++) {
+        const char *what = name_list_text(&tally->gaps[i]);
+        if ((strstr(what, INSIDE_POOL) != NULL) == of_pools)
+            add_message(text, "not checked: %s", finding_text_gap(what, tally->gap_reasons.names[i], tally->dropped[i]));
+    }
+}
+
 static void add_unchecked(struct text *text, const struct verdict *verdict) {
     const struct tally *tally = verdict->tally;
     if (tally->has_retries) add_message(text, "not counted: allocations that failed and seem to have been retried");
@@ -86,10 +95,7 @@ static void add_unchecked(struct text *text, const struct verdict *verdict) {
                     "not counted: process %s left no summary (killed, crashed, replaced by exec or still running)",
                     name_list_text(&tally->unfinished));
     }
-    for (size_t i = 0; i < tally->gap_reasons.count; i++) {
-        add_message(text, "not checked: %s",
-                    finding_text_gap(name_list_text(&tally->gaps[i]), tally->gap_reasons.names[i], tally->dropped[i]));
-    }
+    add_gaps(text, tally, false);
     if (tally->gap_reasons.has_more) add_message(text, "not checked: more, for other reasons");
     if (verdict->missing_ranks) {
         add_message(text, "not checked: %s: missing from the reports (no CUDA call, or %s)", verdict->missing_ranks,
@@ -109,6 +115,7 @@ static void add_unused_rules(struct text *text, const struct verdict *verdict) {
 
 const char *summary_closing(const struct verdict *verdict) {
     struct text text = {0};
+    add_gaps(&text, verdict->tally, true);
     uint64_t dropped = verdict->tally->findings.dropped;
     if (dropped)
         add_message(&text, "not listed, for lack of room: %s",

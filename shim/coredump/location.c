@@ -63,7 +63,7 @@ bool location_is_in_toolkit(const char *path) { return glob_matches(TOOLKIT_FILE
 
 static bool is_users(const struct frame *frame) {
     if (!frame->file || location_is_in_toolkit(frame->file)) return false;
-    return !glob_matches("*.py", frame->file) || python_origin_of(frame->file) != PYTHON_FRAMEWORK;
+    return !glob_matches("*.py", frame->file) || python_origin_of(frame->file, "") != PYTHON_FRAMEWORK;
 }
 
 /* A file that has another size than it had when it was compiled would show another line. */

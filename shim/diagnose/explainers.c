@@ -67,6 +67,6 @@ void explain_call(const struct call *call, int code, int runtime_version, struct
     }
     diagnosers_explain_call(&failed, explanation);
     for (const struct arg *arg = failed.args; arg < failed.args + failed.arg_count; arg++) {
-        if (arg->type == ARG_POINTER) explain_address(explanation, arg->name, arg->number);
+        if (arg->type == ARG_POINTER) explain_address(explanation, arg->name, arg->number, history_clock() + 1);
     }
 }

@@ -32,8 +32,9 @@ void explain_pointer(struct explanation *explanation, const char *name, const st
     added->pointer = *pointer;
 }
 
-void explain_address(struct explanation *explanation, const char *name, uintptr_t address) {
+void explain_address(struct explanation *explanation, const char *name, uintptr_t address, uint64_t clock) {
     struct pointer pointer = pointer_in_table(address);
+    pointer_narrow(&pointer, clock);
     struct freed_allocation freed;
     if (pointer.state == POINTER_UNKNOWN && allocations_find_freed(address, &freed)) pointer_look_closer(&pointer);
     if (pointer.state != POINTER_HOST) explain_pointer(explanation, name, &pointer);
@@ -55,9 +56,13 @@ static struct described_pointer describe(const struct named_pointer *named) {
         return (struct described_pointer){named->name, pointer->address, "host", .text = memory, .gpu = GPU_UNKNOWN};
     }
     bool is_freed = pointer->state == POINTER_FREED;
-    const char *text = scratch_printf("%s %s allocation of %s of %s%s", pointer_offset(pointer).chars,
-                                      is_freed ? "a freed" : "an", phrase_of_size(allocation->size).chars, memory,
-                                      allocation->gpu < 0 ? "" : scratch_printf(" on GPU %d", allocation->gpu));
+    bool is_segment = allocation_is_pools(allocation);
+    const char *noun = is_segment ? "pool's segment" : memory_kinds[allocation->kind].noun;
+    const char *text = scratch_printf(
+        "%s %s %s of %s of %s%s%s", pointer_offset(pointer).chars, is_freed ? "a freed" : noun[0] == 'a' ? "an" : "a",
+        noun, phrase_of_size(allocation->size).chars, memory,
+        allocation->gpu < 0 ? "" : scratch_printf(" on GPU %d", allocation->gpu),
+        is_segment ? "; which of the pool's pieces lies there is not known" : "");
     return (struct described_pointer){named->name,
                                       pointer->address,
                                       memory_kinds[allocation->kind].name,
@@ -72,7 +77,7 @@ static struct described_pointer describe(const struct named_pointer *named) {
 static struct related *relate_allocation(const struct named_pointer *named, struct related *next) {
     const struct pointer *pointer = &named->pointer;
     const char *verb = pointer->state == POINTER_HOST ? NULL : memory_kinds[pointer->allocation.kind].verb;
-    if (verb)
+    if (verb && !allocation_is_pools(&pointer->allocation))
         *next++ = (struct related){"allocated", verb, site_stack(pointer->allocation.allocated, NULL), named->name, 0};
     if (pointer->state != POINTER_FREED) return next;
     const char *lead = scratch_printf("freed by %s", pointer->release.call);

@@ -34,8 +34,9 @@ bool explain_hint(struct explanation *explanation, const char *hint, ...) PRINTF
 /* Has the pointer described, unless it is null or unknown, or its name already is. */
 void explain_pointer(struct explanation *explanation, const char *name, const struct pointer *pointer);
 
-/* The same for any value that may be a pointer: it counts if it lies in an allocation, live or freed. */
-void explain_address(struct explanation *explanation, const char *name, uintptr_t address);
+/* The same for any value that may be a pointer: it counts if it lies in an allocation, live or freed. A piece of a pool
+ * is the one of that time of history_clock. */
+void explain_address(struct explanation *explanation, const char *name, uintptr_t address, uint64_t clock);
 
 /* `lead` comes before "at" and the stack. `bytes` is what the place holds, or 0. */
 void explain_place(struct explanation *explanation, const char *role, struct site site, const char *lead,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "diagnose/memory_kinds.h"
+#include "diagnose/pointer.h"
 #include "process/lock.h"
 #include "report/stack_text.h"
 
@@ -38,7 +39,8 @@ struct phrase phrase_of_site(struct site site, const char *kernel) {
 struct phrase phrase_of_allocation(const struct allocation *allocation) {
     if (!memory_kinds[allocation->kind].verb)
         return phrase("the %zu-byte allocation at 0x%" PRIxPTR, allocation->size, allocation->start);
-    return phrase("the %zu-byte allocation %s at %s", allocation->size, memory_kind_verb(allocation->kind),
+    if (allocation_is_pools(allocation)) return phrase("a %zu-byte segment of a memory pool", allocation->size);
+    return phrase("the %zu-byte %s %s at %s", allocation->size, memory_kinds[allocation->kind].noun, memory_kind_verb(allocation->kind),
                   phrase_of_site(allocation->allocated, NULL).chars);
 }
 

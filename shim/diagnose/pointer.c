@@ -4,9 +4,12 @@
 
 #include "diagnose/diagnosers.h"
 #include "diagnose/memory_kinds.h"
+#include "process/lock.h"
 #include "process/module.h"
 #include "process/readable.h"
+#include "stack/symbolize.h"
 #include "state/allocation_calls.h"
+#include "state/pieces.h"
 #include "util/mappings.h"
 
 enum { FIRST_PAGE_END = 4096 };
@@ -26,6 +29,40 @@ struct pointer pointer_look_up(uintptr_t address) {
         pointer.allocation.kind = ALLOCATION_OTHER;
     }
     return pointer;
+}
+
+void pointer_narrow(struct pointer *pointer, uint64_t clock) {
+    struct piece piece;
+    if (pointer->state != POINTER_LIVE || !(pointer->allocation.pooled & POOLED_HAS_PIECES)) return;
+    if (!pieces_find_as_of(pointer->address, (struct moment){clock, 0}, &piece) || !piece_holds(&piece, pointer->address))
+        return;
+    pointer->allocation = piece.allocation;
+    pointer->release = piece.release;
+    if (piece_was_freed_by(&piece, clock)) pointer->state = POINTER_FREED;
+}
+
+struct search {
+    const struct allocation *allocation;
+    bool is_pools;
+};
+
+/* In a build of PyTorch without symbols, only the allocator's module can be told. */
+static void search_for_pool(void *data) {
+    enum { FRAMES_SEARCHED = 16 };
+    struct search *search = data;
+    struct stack stack = stack_symbolize(search->allocation->allocated.native, FRAMES_SEARCHED);
+    for (const struct frame *frame = stack.frames; frame < stack.frames + stack.count; frame++) {
+        search->is_pools |= frame->function ? library_makes_segments(frame->function)
+                                            : library_file_is(LIBRARY_ID_PYTORCH_MACROS, frame->module) &&
+                                                  search->allocation->kind != ALLOCATION_STREAM_ORDERED &&
+                                                  !glob_matches("1", getenv(PYTORCH_UNCACHED));
+    }
+}
+
+bool allocation_is_pools(const struct allocation *allocation) {
+    struct search search = {allocation, allocation->pooled};
+    if (!search.is_pools && !allocation_is_piece(allocation)) lock_run(search_for_pool, &search);
+    return search.is_pools;
 }
 
 /* The driver maps pinned and managed memory from devices, and leaves it mapped when a small allocation is freed. */
@@ -75,7 +112,7 @@ struct phrase pointer_memory(const struct pointer *pointer) {
         [HOST_ELSEWHERE] = "",
     };
     if (pointer->state == POINTER_HOST) return phrase("host memory%s", places[pointer->place]);
-    if (pointer->allocation.kind == ALLOCATION_OTHER && !pointer->allocation.on_host) return phrase("device memory");
+    if ((pointer->allocation.kind == ALLOCATION_OTHER || allocation_is_piece(&pointer->allocation)) && !pointer->allocation.on_host) return phrase("device memory");
     return phrase("%s", memory_kinds[pointer->allocation.kind].words);
 }
 

@@ -31,6 +31,12 @@ static inline struct pointer pointer_into_freed(uintptr_t address, const struct 
     return (struct pointer){address, POINTER_FREED, freed->allocation, freed->release, HOST_ELSEWHERE};
 }
 
+/* Makes a live one in a segment point into the piece that was there at this time of history_clock, if that is known. */
+void pointer_narrow(struct pointer *pointer, uint64_t clock);
+
+/* Whether a pool has made the allocation for many callers, so that its line is not that of the memory's user. */
+bool allocation_is_pools(const struct allocation *allocation);
+
 /* Finds out whether an unknown one is freed, or the host's. It reads the kernel's list of mappings, which is slow. */
 void pointer_look_closer(struct pointer *pointer);
 

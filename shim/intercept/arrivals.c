@@ -9,9 +9,12 @@
 #include "intercept/linking.h"
 #include "intercept/resolve.h"
 #include "intercept/static_runtime.h"
+#include "pools/pools.h"
 #include "process/fork_guard.h"
 #include "process/next.h"
+#include "process/settings.h"
 #include "stack/cpython.h"
+#include "stack/libraries.h"
 #include "util/hash.h"
 
 static atomic_bool has_started, are_announced;
@@ -21,6 +24,7 @@ static void receive(const struct dynamic *dynamic, enum linking occasion) {
     if (module_is_ours(dynamic->module.start)) return;
     linking_bind(dynamic, occasion);
     cpython_note_module(dynamic);
+    if (occasion != LINKING_EARLY && settings_check(CHECK_UNINIT)) libraries_note_arrival(&dynamic->module);
 }
 
 static void receive_each(size_t first, size_t end, enum linking occasion) {
@@ -73,6 +77,7 @@ EXPORTED void __gmon_start__(void) {
     if (module_at((uintptr_t)__builtin_return_address(0), &library) && library.name[0]) {
         receive_new(&library);
         static_runtime_hook_library(&library);
+        pools_receive(&library);
     }
     errno = saved_errno;
 }

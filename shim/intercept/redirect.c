@@ -6,8 +6,7 @@
 #include "arch/gate.h"
 #include "arch/prologue.h"
 #include "intercept/hooks.h"
-
-enum { STEP = 1 << 20 };
+#include "process/detour.h"
 
 /* cudacheck is farther away than the jump in a prologue reaches. */
 struct trampoline {
@@ -15,22 +14,6 @@ struct trampoline {
     uint8_t original[PROLOGUE_MAX + PROLOGUE_JUMP_SIZE]; /* the moved prologue, then a jump to the rest */
     struct hook hook;
 };
-
-static bool is_in_reach(uintptr_t start, size_t size, uintptr_t low, uintptr_t high) {
-    return max_u64(start + size, high) - min_u64(start, low) < PROLOGUE_JUMP_REACH;
-}
-
-/* Below the module, since the heap grows above a program. Where that place is taken, the kernel offers another. */
-static void *map_near(const struct module *module, uintptr_t low, uintptr_t high, size_t size) {
-    uintptr_t wanted = (module->start - size) & -(uintptr_t)getpagesize();
-    for (; wanted > STEP && is_in_reach(wanted, size, low, high); wanted -= STEP) {
-        void *got = mmap((void *)wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (got == MAP_FAILED) break;
-        if (is_in_reach((uintptr_t)got, size, low, high)) return got;
-        munmap(got, size);
-    }
-    return NULL;
-}
 
 struct trampolines redirect_all(const struct module *module, const struct redirect *redirects, size_t count,
                                 struct runtime_queries runtime) {
@@ -41,7 +24,7 @@ struct trampolines redirect_all(const struct module *module, const struct redire
         high = max_u64(high, (uintptr_t)redirects[i].entry + PROLOGUE_JUMP_SIZE);
     }
     const size_t size = count * sizeof(struct trampoline);
-    struct trampoline *trampolines = map_near(module, low, high, size);
+    struct trampoline *trampolines = detour_map_near(module, low, high, size);
     if (!trampolines) return (struct trampolines){0};
     for (size_t i = 0; i < count; i++) {
         const struct redirect *redirect = &redirects[i];

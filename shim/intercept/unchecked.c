@@ -11,6 +11,9 @@
 #include "process/preloadable.h"
 #include "process/settings.h"
 
+/* Python and Triton run this static program to find libraries. */
+#define WITHOUT_CUDA "ldconfig?(.real)"
+
 enum { COMMAND_SHOWN = 200, LINK_READ = 512 };
 
 /* Of two assignments, the loader takes the last, and getenv the first. */
@@ -34,7 +37,7 @@ static bool has_room(int fd, size_t size) {
 }
 
 static void tell_wrappers(const char *reason, const char *program) {
-    if (!reason) return;
+    if (!reason || glob_matches(WITHOUT_CUDA, program)) return;
     struct iovec entry[] = {{(void *)reason, strlen(reason) + 1}, {(void *)program, strlen(program) + 1}};
     for (const char *paths = settings_collect_paths(); *paths; paths += *paths == ':') {
         size_t length = strcspn(paths, ":");

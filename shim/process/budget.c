@@ -12,10 +12,12 @@ static const size_t limits[BUDGET_COUNT] = {
     [BUDGET_CODE] = 1024 * 1024 * KB,
 };
 
-static _Atomic size_t spent[BUDGET_COUNT];
+static _Atomic size_t spent[BUDGET_COUNT], widened[BUDGET_COUNT];
+
+void budget_widen(enum budget budget, size_t size) { widened[budget] = size; }
 
 bool budget_take(enum budget budget, size_t size) {
-    for (size_t before = spent[budget]; before + size <= limits[budget];) {
+    for (size_t before = spent[budget]; before + size <= limits[budget] + widened[budget];) {
         if (atomic_compare_exchange_weak(&spent[budget], &before, before + size)) return true;
     }
     return false;

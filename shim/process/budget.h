@@ -18,6 +18,9 @@ enum budget {
     BUDGET_COUNT,
 };
 
+/* Sets how much more than usual it allows. */
+void budget_widen(enum budget budget, size_t size);
+
 /* False, with nothing taken, if that much is not left. */
 bool budget_take(enum budget budget, size_t size);
 void budget_give_back(enum budget budget, size_t size);

@@ -8,6 +8,8 @@
 #include "process/lock.h"
 #include "process/lock_ranks.h"
 
+const char UNDECLARED_POOL[] = "it hands out pieces of larger allocations; cudacheck.h can declare them";
+
 static atomic_bool layers[LAYER_COUNT], fills[FILL_COUNT];
 static struct gap gaps[64];
 static size_t gap_count;

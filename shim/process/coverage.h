@@ -14,6 +14,12 @@ struct gap {
     uint64_t count; /* of the things that a bound dropped; else 0 */
 };
 
+/* A gap that has this in its `what` hides most of a program's memory, and so comes first in a summary. */
+#define INSIDE_POOL " inside the memory pool of "
+
+/* The reason for such a gap that the program can close. */
+extern const char UNDECLARED_POOL[];
+
 void coverage_add_layer(enum layer layer);
 bool coverage_has_layer(enum layer layer);
 const char *coverage_layer_name(enum layer layer);

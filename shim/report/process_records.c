@@ -169,6 +169,16 @@ static void write_summary_record(void) {
     record_write(record);
 }
 
+static void add_gaps(struct text *text, bool of_pools) {
+    size_t count;
+    const struct gap *gaps = coverage_gaps(&count);
+    for (const struct gap *gap = gaps; gap < gaps + count; gap++) {
+        if (of_pools != (strstr(gap->what, INSIDE_POOL) != NULL) || !(of_pools || gap->count || settings()->verbose))
+            continue;
+        finding_text_line(text, "not checked: %s", finding_text_gap(gap->what, gap->reason, gap->count));
+    }
+}
+
 static void write_summary_text(void) {
     struct text text = {0};
     uint64_t errors = findings_distinct(SEVERITY_ERROR);
@@ -191,17 +201,12 @@ static void write_summary_text(void) {
     enum blame blame = coverage_blame(settings()->blame);
     if (settings()->verbose || blame != settings()->blame) text_add(&text, "; blame by %s", blame_names[blame]);
     text_end_line(&text);
+    add_gaps(&text, true);
     struct kernel_coverage kernels = kernel_coverage();
     if (options_check_in_kernels(settings())) coverage_text_kernels(&text, "  ", &kernels);
     const char *filled = finding_text_filled(coverage_fill_name(FILL_FRESH), coverage_fill_name(FILL_FREED));
     if (filled) finding_text_line(&text, "%s", filled);
-
-    size_t count;
-    const struct gap *gaps = coverage_gaps(&count);
-    for (size_t i = 0; i < count; i++) {
-        if (!gaps[i].count && !settings()->verbose) continue;
-        finding_text_line(&text, "not checked: %s", finding_text_gap(gaps[i].what, gaps[i].reason, gaps[i].count));
-    }
+    add_gaps(&text, false);
     output_text(text_chars(&text));
 }
 

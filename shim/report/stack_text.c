@@ -60,12 +60,17 @@ static const char *folded_text(const struct python_frame *innermost, size_t coun
 
 static void add_python(struct lines *lines, const struct python_stack *stack, size_t most) {
     size_t user = python_user_frame(stack);
+    size_t runner = python_runner_frame(stack);
     size_t at = user;
     while (at < stack->count && lines->count < most) {
         size_t end = at;
         while (at > user && end < stack->count && stack->frames[end]->origin == PYTHON_FRAMEWORK) end++;
+        bool is_runners = at > user && runner < stack->count && end >= runner;
+        if (is_runners) end = stack->count;
         const struct python_frame *frame = stack->frames[at];
-        add_line(lines, end > at ? folded_text(frame, end - at) : python_frame_text(frame));
+        add_line(lines, is_runners ? scratch_printf("[%s of pytest]", text_counted(end - at, "frame", "frames"))
+                        : end > at ? folded_text(frame, end - at)
+                                   : python_frame_text(frame));
         at = max_u64(end, at + 1);
     }
     if (most != STACK_TEXT_ALL) return;

@@ -1,6 +1,6 @@
 #include "stack/known_libraries.h"
 
-enum field { MODULES, PACKAGES, POOLS, KERNELS, FIELD_COUNT };
+enum field { MODULES, PACKAGES, POOLS, SEGMENTS, KERNELS, PEER_KERNELS, FIELD_COUNT };
 
 /* Arrays, since pointers would be relocated in every process. */
 static const struct row {
@@ -48,4 +48,8 @@ bool library_has_package(const char *package) { return any_matches(PACKAGES, pac
 
 bool library_has_pool(const char *function) { return any_matches(POOLS, function); }
 
-bool library_has_communication_kernel(const char *function) { return any_matches(KERNELS, function); }
+bool library_has_communication_kernel(const char *function) { return any_matches(PEER_KERNELS, function); }
+
+bool library_has_kernel(const char *function) { return any_matches(KERNELS, function); }
+
+bool library_makes_segments(const char *function) { return any_matches(SEGMENTS, function); }

@@ -1,5 +1,7 @@
 #include "stack/libraries.h"
 
+#include <stdatomic.h>
+
 #include "process/lock.h"
 #include "util/map.h"
 
@@ -40,6 +42,14 @@ unsigned libraries_of(const struct raw_stack *stack) {
     if (slot->stack != stack) *slot = (struct recent){stack, look_up(stack)};
     return slot->libraries;
 }
+
+static atomic_bool write_unseen;
+
+void libraries_note_arrival(const struct module *module) {
+    if (library_file_traits(module->name) & LIBRARY_WRITES_UNSEEN) write_unseen = true;
+}
+
+bool libraries_write_unseen(void) { return write_unseen; }
 
 void libraries_note_hidden_runtime(const struct module *module) {
     lock_acquire();

@@ -12,6 +12,10 @@ bool libraries_caller(const struct raw_stack *stack, struct module *module);
  * is unloaded. */
 unsigned libraries_of(const struct raw_stack *stack);
 
+/* Whether a module with LIBRARY_WRITES_UNSEEN has been among those that the first was given. */
+void libraries_note_arrival(const struct module *module);
+bool libraries_write_unseen(void);
+
 /* A module with a runtime inside it that we could not hook. */
 void libraries_note_hidden_runtime(const struct module *module);
 

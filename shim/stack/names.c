@@ -95,7 +95,49 @@ const char *names_identifier(const char *function) {
     return scratch_printf("%.*s", (int)strcspn(function, "<"), function);
 }
 
+/* What a template's argument is called: a type without its scopes, or the function that a lambda is in. Null for a
+ * number, a type of the language's own or of the standard library's. `nested` gets its own arguments, or null. */
+static const char *argument_name(const char *argument, const char **nested) {
+    const char *lambda = strstr(argument, "::{lambda");
+    for (; lambda; lambda = strstr(lambda + 1, "::{lambda")) {
+        int depth = 0;
+        for (const char *at = argument; at < lambda; at++) depth += (*at == '<') - (*at == '>');
+        if (depth == 0) break;
+    }
+    const char *name = lambda ? names_function(scratch_printf("%.*s", (int)(lambda - argument), argument)) : argument;
+    size_t start = last_part(name, strlen(name), ':');
+    *nested = strchr(name + start, '<');
+    bool is_telling = lambda || start > 0 || isupper((unsigned char)*name) || *nested;
+    return is_telling && !glob_matches("?(cuda::)std::*", name) ? names_identifier(name) : NULL;
+}
+
+static void add_telling_arguments(struct text *text, const char *list, int levels) {
+    size_t count = 0;
+    int depth = 0;
+    const char *argument = list + 1;
+    const char *previous = "";
+    for (const char *at = argument; *at && depth >= 0 && levels > 0; at++) {
+        depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
+        if (depth > 0 || (depth == 0 && *at != ',')) continue;
+        const char *nested;
+        const char *name = argument_name(scratch_printf("%.*s", (int)(at - argument), argument), &nested);
+        argument = at + 1 + (at[1] == ' ');
+        if (!name || strcmp(name, previous) == 0) continue;
+        text_add(text, "%s%s", count++ ? ", " : "<", name);
+        if (nested) add_telling_arguments(text, nested, levels - 1);
+        previous = name;
+    }
+    if (count) text_add(text, ">");
+}
+
 const char *names_shortened(const char *name) {
-    enum { LONGEST = 160 };
-    return strlen(name) > LONGEST ? scratch_printf("%.*s...", LONGEST, name) : name;
+    enum { READABLE = 100, LONGEST = 160, LEVELS = 3 };
+    if (strlen(name) <= READABLE) return name;
+    const char *function = names_function(name);
+    const char *list = strchr(function + last_part(function, strlen(function), ':'), '<');
+    struct text text = {0};
+    text_append(&text, function, list ? (size_t)(list - function) : strlen(function));
+    if (list) add_telling_arguments(&text, list, LEVELS);
+    const char *shortened = strlen(function) <= READABLE ? function : text_chars(&text);
+    return strlen(shortened) > LONGEST ? scratch_printf("%.*s...", LONGEST, shortened) : shortened;
 }

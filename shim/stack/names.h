@@ -15,5 +15,6 @@ size_t names_parameters(const char *signature, const char **types, size_t most);
 /* A function without its scopes and template arguments: "sort". */
 const char *names_identifier(const char *function);
 
-/* The name, cut off where templates make it too long to read. */
+/* A name that is too long to read loses its parameters, and then all arguments of templates but the names of classes
+ * and of the functions that lambdas are in. */
 const char *names_shortened(const char *name);

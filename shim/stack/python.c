@@ -33,7 +33,7 @@ static const struct python_frame *keep_frame(struct cpython_frame live) {
     char *after_file = stpcpy(frame->file, file) + 1;
     frame->function = memcpy(after_file, function, strlen(function) + 1);
     frame->line = line;
-    frame->origin = python_origin_of(file);
+    frame->origin = python_origin_of(file, function);
     return frame;
 }
 

@@ -21,10 +21,13 @@ struct python_stack {
  * there is no room. Never call it under the lock. */
 const struct python_stack *python_capture(void);
 
-enum python_origin python_origin_of(const char *file);
+enum python_origin python_origin_of(const char *file, const char *function);
 
 /* The index of the innermost frame that is most like the user's own. */
 size_t python_user_frame(const struct python_stack *stack);
+
+/* The index from which on all frames are pytest's, or only started it. The count if there are none. */
+size_t python_runner_frame(const struct python_stack *stack);
 
 /* The frame's file from its package's folder on, as in "torch/nn/functional.py". Null if it is in no package. */
 const char *python_path_in_package(const struct python_frame *frame);

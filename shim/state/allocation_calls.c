@@ -1,7 +1,8 @@
 #include "state/allocation_calls.h"
 
 #include "process/driver.h"
-#include "state/captures.h"
+#include "stack/libraries.h"
+#include "state/pieces.h"
 #include "state/streams.h"
 
 bool allocation_calls_ask_driver(uintptr_t address, struct allocation *allocation) {
@@ -35,6 +36,11 @@ static void ask_where_it_lies(struct allocation *allocation) {
     allocation->on_host = known.on_host;
 }
 
+/* Where a pool gets its memory from another, it is that one's segment, of which nothing is known. */
+unsigned allocation_calls_pooling(struct site site) {
+    return pieces_is_allocator(site.native) && libraries_of(site.native) & LIBRARY_FRAMEWORK ? POOLED_IS_SEGMENT : 0;
+}
+
 static struct allocation read_allocation(const struct call *call, struct site site) {
     enum allocation_kind kind = call->hook->variant;
     bool is_given = kind == ALLOCATION_REGISTERED || kind == ALLOCATION_VIRTUAL;
@@ -44,6 +50,7 @@ static struct allocation read_allocation(const struct call *call, struct site si
         .allocated = site,
         .gpu = GPU_UNKNOWN,
         .kind = kind,
+        .pooled = allocation_calls_pooling(site),
         .on_host = kind == ALLOCATION_MANAGED || kind == ALLOCATION_PINNED || kind == ALLOCATION_REGISTERED,
     };
     if (kind == ALLOCATION_PITCHED) allocation.size = *(const size_t *)call_pointer(call, 1) * call_word(call, 3);
@@ -76,6 +83,8 @@ struct release allocation_calls_release(const struct call *call) {
 
 int allocation_calls_free_by(struct call *call, call_handler *free_it) {
     struct pending_free pending = allocations_begin_free(call_word(call, 0), allocation_calls_release(call));
+    if (pending.record && pending.record->pooled & POOLED_HAS_PIECES)
+        pieces_forget(pending.record->start, allocation_end(pending.record));
     int code = free_it(call);
     allocations_end_free(pending, code == CODE_SUCCESS);
     return code;
@@ -85,6 +94,7 @@ int allocation_calls_on_free(struct call *call) { return allocation_calls_free_b
 
 /* The addresses stay reserved, so no other thread can get them meanwhile. */
 int allocation_calls_on_unmap(struct call *call) {
+    pieces_forget(call_word(call, 0), call_word(call, 0) + call_word(call, 1));
     int code = call_real(call);
     if (code != CODE_SUCCESS) return code;
     struct release release = allocation_calls_release(call);
@@ -98,5 +108,6 @@ int allocation_calls_on_unmap(struct call *call) {
 }
 
 void allocation_calls_end_with(const struct call *call, const struct context *context) {
+    pieces_forget_owned(context);
     allocations_free_owned(context, allocation_calls_release(call));
 }

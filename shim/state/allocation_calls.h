@@ -11,6 +11,7 @@ int allocation_calls_on_unmap(struct call *call);
 
 /* The parts of those, for a handler that makes the real call in its own way. `made` comes with its site. */
 int allocation_calls_allocate(struct call *call, struct allocation *made);
+unsigned allocation_calls_pooling(struct site site);
 struct release allocation_calls_release(const struct call *call);
 int allocation_calls_free_by(struct call *call, call_handler *free_it);
 

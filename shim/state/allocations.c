@@ -84,6 +84,13 @@ void allocations_add(const struct allocation *allocation) {
     if (!is_kept) coverage_add_loss(1, "the table of allocations is full", "the causes of errors in some allocations");
 }
 
+void allocations_mark(uintptr_t address, unsigned pooled) {
+    mutex_lock(&mutex);
+    struct allocation *allocation = overlapping(address, address + 1);
+    if (allocation) allocation->pooled |= pooled;
+    mutex_unlock(&mutex);
+}
+
 static void forget_free(const struct freed_allocation *freed) {
     atomic_store_explicit(&forgotten_until, max_u64(forgotten_until, freed->release.clock + 1), memory_order_relaxed);
 }
@@ -151,7 +158,7 @@ void allocations_free_owned(const struct context *owner, struct release release)
 }
 
 /* The holder may be a thread that a collector has stopped while another handles a fault. */
-static bool lock_to_read(void) { return mutex_lock_within(&mutex, 1); }
+static bool lock_to_read(void) { return mutex_try_lock(&mutex) || mutex_lock_within(&mutex, 1); }
 
 /* Each step goes one level down the tree at least. */
 static bool find_outermost(uintptr_t start, uintptr_t end, bool lowest, struct allocation *found) {
@@ -166,7 +173,11 @@ static bool find_outermost(uintptr_t start, uintptr_t end, bool lowest, struct a
 }
 
 bool allocations_find(uintptr_t address, struct allocation *found) {
-    return find_outermost(address, address + 1, true, found);
+    if (!lock_to_read()) return false;
+    const struct allocation *allocation = overlapping(address, address + 1);
+    if (allocation) *found = *allocation;
+    mutex_unlock(&mutex);
+    return allocation != NULL;
 }
 
 bool allocations_find_lowest(uintptr_t start, uintptr_t end, struct allocation *found) {

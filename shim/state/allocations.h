@@ -18,7 +18,18 @@ enum allocation_kind {
     ALLOCATION_IPC,
     ALLOCATION_GRAPH, /* each launch of its graph allocates it anew, so it is never known to be freed */
     ALLOCATION_OTHER, /* not in the table: the driver knows it, but no call that we saw returned it */
+    ALLOCATION_TENSOR, /* these three are in state/pieces.h */
+    ALLOCATION_ARRAY,
+    ALLOCATION_PIECE,
     ALLOCATION_KINDS,
+};
+
+/* What an allocation is to a pool. */
+enum pooled {
+    POOLED_IS_SEGMENT = 1, /* a framework's allocator that we see has asked CUDA for it */
+    POOLED_HAS_ROOM = 2,   /* before its start, for the front zone of its first piece */
+    POOLED_HAS_PIECES = 4,
+    POOLED_IS_REPLAYED = 8, /* a capture has used some */
 };
 
 struct allocation {
@@ -29,7 +40,8 @@ struct allocation {
     uint32_t extra_opens;        /* of an IPC allocation, each of which takes a close */
     int16_t gpu;
     uint8_t kind;
-    bool on_host; /* the host can read it */
+    bool on_host : 1;   /* the host can read it */
+    uint8_t pooled : 4; /* of enum pooled */
 };
 
 struct release {
@@ -48,8 +60,15 @@ static inline uintptr_t allocation_end(const struct allocation *allocation) {
     return allocation->start + allocation->size;
 }
 
+static inline bool allocation_is_piece(const struct allocation *allocation) {
+    return allocation->kind >= ALLOCATION_TENSOR;
+}
+
 /* It takes the place of any that it overlaps, whose end we must have missed. */
 void allocations_add(const struct allocation *allocation);
+
+/* Adds these of enum pooled to the one that holds the address. */
+void allocations_mark(uintptr_t address, unsigned pooled);
 
 struct pending_free {
     struct allocation *record; /* out of the table, with its extensions; or null */

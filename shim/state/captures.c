@@ -16,13 +16,14 @@ static struct open_capture {
 } * newest;
 
 static atomic_int open_count; /* one that could not be listed stays open, which only costs time */
-static _Atomic uint64_t errors_before;
+static _Atomic uint64_t errors_before, begun;
 static THREAD_LOCAL struct capture just_ended;
 
 int captures_on_begin(struct call *call) {
     own_calls_hold_off();
     int code = call_real(call);
     if (code == CODE_SUCCESS && open_count++ == 0) errors_before = findings_failures();
+    begun += code == CODE_SUCCESS;
     own_calls_allow();
 
     struct open_capture *added = code == CODE_SUCCESS ? malloc(sizeof *added) : NULL;
@@ -72,6 +73,8 @@ void captures_end_with(void *stream) {
 }
 
 bool captures_are_open(void) { return open_count > 0; }
+
+uint64_t captures_begun(void) { return begun; }
 
 int captures_check(void *stream) {
     int status = 0;

@@ -9,6 +9,11 @@
 /* In place of a code: the stream is being captured, so it runs nothing and cannot be waited for. */
 enum { STREAM_CAPTURING = -1 };
 
+/* When something was done: by history_clock, and in which capture, as captures_begun counts them, or else 0. */
+struct moment {
+    uint64_t clock, capture;
+};
+
 struct capture {
     void *stream; /* on which it began, resolved */
     pthread_t thread;
@@ -23,6 +28,9 @@ int captures_on_end(struct call *call);
 void captures_end_with(void *stream);
 
 bool captures_are_open(void);
+
+/* How many have ever begun. */
+uint64_t captures_begun(void);
 
 /* Asks the driver. Returns a code, or STREAM_CAPTURING. Never call it under the lock. */
 int captures_check(void *stream);

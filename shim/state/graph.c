@@ -64,6 +64,7 @@ static void add_kernel(struct graph *graph, struct graph_item item, const struct
     char arguments[ARGUMENT_BYTES_MAX];
     item.work.kind = WORK_KERNEL;
     item.work.kernel = kernels_get(params->function ? params->function : params->kernel);
+    if (kernel_is_ours(item.work.kernel)) return;
     item.work.is_unmeasured = !kernels_is_measured(params->function ? params->function : params->kernel);
     if (item.work.is_unmeasured && item.work.kernel && !item.work.kernel->has_ptx && params->function)
         item.work.kernel->has_ptx =
@@ -86,7 +87,7 @@ static void add_node(struct graph *graph, void *root, void *node, struct graph_i
     graph->refuses_marks |= type == NODE_ALLOCATE || type == NODE_FREE || type >= NODE_CONDITIONAL;
     if (type == NODE_KERNEL && DRIVER(cuGraphKernelNodeGetParams_v2, node, &params) == CODE_SUCCESS) {
         graph->refuses_marks |= params.context && params.context != contexts_current();
-        item.work.site = graph_sites_get(root, node);
+        item.work.site = graph_sites_get(root, node).site;
         add_kernel(graph, item, &params);
     } else if (type == NODE_CHILD_GRAPH) {
         item.is_in_child = true;

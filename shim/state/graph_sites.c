@@ -13,7 +13,7 @@
 struct node_site {
     struct node_site *next; /* of the same graph */
     void *graph, *node;
-    struct site site;
+    struct node_origin origin;
 };
 
 enum { NODE_COST = sizeof(struct node_site) + MAP_BYTES_PER_KEY };
@@ -23,7 +23,7 @@ static struct map by_graph, by_node;
 static struct node_site *new_node(void *graph, void *node) {
     if (!budget_take(BUDGET_GRAPH_SITES, NODE_COST)) return NULL;
     struct node_site *added = malloc(sizeof *added);
-    if (added) *added = (struct node_site){map_get(&by_graph, (uintptr_t)graph), graph, node, {0}};
+    if (added) *added = (struct node_site){map_get(&by_graph, (uintptr_t)graph), graph, node, {{0}, {0}}};
     if (added && map_put(&by_graph, (uintptr_t)graph, added)) {
         map_put(&by_node, (uintptr_t)node, added);
         return added;
@@ -39,21 +39,21 @@ static struct node_site *find(void *graph, void *node) {
     return kept && kept->graph == graph ? kept : NULL;
 }
 
-static void add(void *graph, void *node, struct site site) {
+static void add(void *graph, void *node, struct node_origin origin) {
     lock_acquire();
     struct node_site *kept = find(graph, node);
     if (!kept) kept = new_node(graph, node);
-    if (kept) kept->site = site;
+    if (kept) kept->origin = origin;
     lock_release();
     if (!kept) coverage_add_loss(1, "the memory for graphs is full", "the lines that built some graphs");
 }
 
-struct site graph_sites_get(void *graph, void *node) {
+struct node_origin graph_sites_get(void *graph, void *node) {
     lock_acquire();
     const struct node_site *kept = find(graph, node);
-    struct site site = kept ? kept->site : (struct site){0};
+    struct node_origin origin = kept ? kept->origin : (struct node_origin){0};
     lock_release();
-    return site;
+    return origin;
 }
 
 NOINLINE void graph_sites_add_captured(void *stream, struct site site) {
@@ -63,12 +63,12 @@ NOINLINE void graph_sites_add_captured(void *stream, struct site site) {
     const void *edges = NULL;
     size_t count = 0;
     int code = DRIVER(cuStreamGetCaptureInfo_v3, stream, &status, NULL, &graph, &last_nodes, &edges, &count);
-    if (code == CODE_SUCCESS && count == 1) add(graph, last_nodes[0], site);
+    if (code == CODE_SUCCESS && count == 1) add(graph, last_nodes[0], (struct node_origin){site, {history_tick(), captures_begun()}});
 }
 
 int graph_sites_on_add_node(struct call *call) {
     int code = call_real(call);
-    if (code == CODE_SUCCESS) add(call_pointer(call, 1), *(void **)call_pointer(call, 0), site_of(call, NULL));
+    if (code == CODE_SUCCESS) add(call_pointer(call, 1), *(void **)call_pointer(call, 0), (struct node_origin){.site = site_of(call, NULL)});
     if (code != CODE_SUCCESS) refusals_note_node(call);
     return code;
 }
@@ -82,7 +82,7 @@ int graph_sites_on_set_node(struct call *call) {
     struct site site = site_of(call, NULL);
     lock_acquire();
     struct node_site *kept = map_get(&by_node, call_word(call, 0));
-    if (kept) kept->site = site;
+    if (kept) kept->origin = (struct node_origin){.site = site};
     lock_release();
     return code;
 }
@@ -98,8 +98,8 @@ static void copy_sites(struct place from, struct place to) {
     for (size_t i = 0; nodes && i < count; i++) {
         void *twin = NULL;
         if (DRIVER(cuGraphNodeFindInClone, &twin, nodes[i], to.graph) != CODE_SUCCESS) continue;
-        struct site site = graph_sites_get(from.root, nodes[i]);
-        if (site.native) add(to.root, twin, site);
+        struct node_origin origin = graph_sites_get(from.root, nodes[i]);
+        if (origin.site.native) add(to.root, twin, origin);
         void *child = graph_nodes_child(nodes[i]);
         if (child) copy_sites((struct place){child, from.root}, (struct place){graph_nodes_child(twin), to.root});
     }

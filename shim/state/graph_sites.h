@@ -1,7 +1,12 @@
 /* The line that put each kernel into a graph. */
 #pragma once
 
-#include "stack/site.h"
+#include "state/captures.h"
+
+struct node_origin {
+    struct site site;
+    struct moment captured; /* zeroed for a node that was added or changed by hand */
+};
 
 /* Call it after a launch on a stream that is being captured. */
 void graph_sites_add_captured(void *stream, struct site site);
@@ -14,4 +19,4 @@ int graph_sites_on_clone(struct call *call);
 int graph_sites_on_destroy(struct call *call);
 
 /* For a node of the graph, or of one of its children. Zeroed if it is not known. */
-struct site graph_sites_get(void *graph, void *node);
+struct node_origin graph_sites_get(void *graph, void *node);

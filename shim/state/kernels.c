@@ -72,6 +72,7 @@ static struct kernel *new_kernel(const struct lookup *lookup) {
             max_u64(kernel->argument_size, kernel->parameters[i].offset + kernel->parameters[i].size);
     }
     kernel->communicates = library_has_communication_kernel(names_function(signature));
+    kernel->is_frameworks = library_has_kernel(names_function(signature));
     return kernel;
 }
 

@@ -9,6 +9,8 @@
 /* What is kept of a launch's arguments. Few kernels take more. */
 enum { ARGUMENT_BYTES_MAX = 4096, PARAMETERS_MAX = 128 };
 
+#define KERNEL_OF_UPKEEP "cudacheck_upkeep"
+
 struct parameter {
     uint16_t offset, size;
 };
@@ -17,7 +19,8 @@ struct parameter {
 enum kernel_memory { KERNEL_MEMORY_UNKNOWN, KERNEL_MEMORY_GLOBAL, KERNEL_MEMORY_OF_ITS_OWN };
 
 struct kernel {
-    bool communicates; /* it waits for its peers, or for the host */
+    bool communicates;  /* it waits for its peers, or for the host */
+    bool is_frameworks; /* by its name */
     _Atomic enum kernel_memory memory;
     atomic_bool has_ptx;            /* set as it is measured, or read from a graph */
     bool has_padding;               /* between its parameters */
@@ -60,4 +63,9 @@ void kernel_parameter_types(const struct kernel *kernel, const char *types[PARAM
 /* Null where the kernel or its name is not known. */
 static inline const char *kernel_signature(const struct kernel *kernel) {
     return kernel && kernel->signature[0] ? kernel->signature : NULL;
+}
+
+/* Whether a check has put it into one of the program's graphs. It takes null. */
+static inline bool kernel_is_ours(const struct kernel *kernel) {
+    return kernel && strcmp(kernel->symbol, KERNEL_OF_UPKEEP) == 0;
 }

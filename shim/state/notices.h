@@ -22,6 +22,8 @@ enum notice_kind {
     NOTICE_UNLOADED,       /* call, module */
     NOTICE_BLAMING, /* call, code: a fault or a stray write is about to be reported. After a fault, call no CUDA. It can
                        come under a check's lock */
+    NOTICE_PIECE_BORN,  /* piece, watch: a place for one check's pointer, or null if the piece is not kept */
+    NOTICE_PIECE_ENDED, /* piece, watch: only for one that has such a pointer. The piece is null unless it was freed */
     NOTICE_FINAL_SYNC, /* the process is about to end or exec, and we have waited for its work */
     NOTICE_QUICK_EXIT, /* these three can come in a signal handler, and after vfork */
     NOTICE_EXEC,
@@ -35,6 +37,8 @@ struct notice {
     struct stream *stream;
     const struct module_code *module;
     const struct api_function *function;
+    const struct piece *piece;
+    void **watch;
     const char *reason;
     int code;
     bool has_failed; /* and did not merely answer a query */

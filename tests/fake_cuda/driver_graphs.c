@@ -77,7 +77,11 @@ int cuGraphDestroyNode(struct node *node) {
 void graph_capture(struct stream *stream, const struct kernel_node *params) {
     struct graph *graph = stream->graph;
     struct kernel_node kept = *params;
-    if (!((const struct fake_kernel *)params->function)->function) kept.arguments = kept.extra = NULL;
+    const struct fake_kernel *kernel = params->function;
+    if (!kernel->function) kept.arguments = kept.extra = NULL;
+    if (!kernel->function && kernel->code) kept.arguments = calloc(8, sizeof(void *));
+    for (size_t i = 0; !kernel->function && kernel->code && kernel->parameter_sizes[i]; i++)
+        kept.arguments[i] = memcpy(malloc(kernel->parameter_sizes[i]), params->arguments[i], kernel->parameter_sizes[i]);
     cuGraphAddKernelNode_v2(&graph->last, graph, &graph->last, graph->last != NULL, &kept);
 }
 
@@ -167,7 +171,12 @@ static struct operation operation_of(const struct node *node) {
     if (!kernel) return (struct operation){.word = (void *)node->write.address, .value = node->write.value};
     struct operation operation = {.fault = kernel->fault,
                                   .dump = dumps_prepare(kernel, node->kernel.shape, NULL),
-                                  .waits_for = kernel->waits_for};
+                                  .waits_for = kernel->waits_for,
+                                  .assertion = kernel->assertion};
+    if (!kernel->function && kernel->code && node->kernel.arguments) {
+        operation.code = kernel->code;
+        operation_set_words(&operation, kernel, node->kernel.shape, node->kernel.arguments);
+    }
     module_prepare(&operation, kernel, node->kernel.shape, node->kernel.arguments);
     return operation;
 }

@@ -5,10 +5,12 @@
 #include "checks/memory/kernel_abi.h"
 #include "fake_gpu.h"
 
+static uint32_t letters_sent;
+
 static int fill(const uint64_t *words) {
-    const struct cancel_flag *cancelled = (const void *)words[0];
-    const struct fill *fills = (const void *)&words[1];
-    for (const struct fill *each = fills; each < fills + FILLS_AT_ONCE && !(cancelled && cancelled->is_set); each++) {
+    const struct fill *fills = (const void *)words;
+    for (const struct fill *each = fills; each < fills + words[WORD_OF_ROWS]; each++) {
+        if (each->cancelled && ((const struct cancel_flag *)each->cancelled)->is_set) continue;
         for (uint64_t at = each->span.start; at < each->span.end; at++) {
             if (!fake_byte_at(at)) return 700;
             bool is_padding = each->pitch && (at / 4 * 4 - each->span.start) % each->pitch >= each->width;
@@ -40,10 +42,44 @@ static int scan(const uint64_t *words) {
     return 0;
 }
 
+static void send(struct letter *letters, uint64_t address, uint32_t ticket, unsigned changed) {
+    struct letter *letter = &letters[letters_sent % LETTERS_KEPT];
+    letter->word = address | (uint64_t)changed << SLOT_ADDRESS_BITS;
+    letter->ticket = ticket;
+    letter->number = ++letters_sent;
+}
+
+static int upkeep(const uint64_t *words) {
+    static unsigned char saved[SAVED_BYTES];
+    const struct pattern *patterns = (const void *)&words[2];
+    const struct job *jobs = (const void *)&words[7];
+    for (const struct job *job = jobs; job < jobs + (uint32_t)words[1]; job++) {
+        unsigned changed = 0;
+        for (uint64_t at = job->span.start; at < job->span.end; at++) {
+            unsigned char *byte = fake_byte_at(at);
+            if (!byte) return 700;
+            if (job->kind == JOB_SAVE) saved[at - job->span.start] = *byte;
+            unsigned char wanted = job->kind >= JOB_SAVE ? saved[at - job->span.start]
+                                                         : pattern_byte(patterns[job->kind == JOB_FILL_UNWRITTEN], at);
+            if (job->kind <= JOB_FILL_UNWRITTEN) *byte = wanted;
+            changed |= (*byte != wanted) << at % 16;
+            if (!changed || (at % 16 < 15 && at + 1 < job->span.end)) continue;
+            send((struct letter *)words[0], at / 16 * 16, job->ticket, changed);
+            changed = 0;
+        }
+    }
+    return 0;
+}
+
 const struct fake_kernel *scanner_kernel(const char *name) {
     static const struct fake_kernel kernels[] = {
-        {"cudacheck_fill", .parameter_sizes = {8, FILLS_AT_ONCE * sizeof(struct fill)}, .code = fill},
+        {"cudacheck_fill", .parameter_sizes = {FILLS_AT_ONCE * sizeof(struct fill)}, .code = fill},
         {"cudacheck_scan", .parameter_sizes = {8, 8, 8, 4, 4, SLOT_KINDS * sizeof(struct pattern)}, .code = scan},
+        {"cudacheck_upkeep", .parameter_sizes = {8, 4, 2 * sizeof(struct pattern), JOBS_AT_ONCE * sizeof(struct job)},
+         .code = upkeep},
     };
-    return &kernels[strcmp(name, kernels[0].symbol) != 0];
+    const struct fake_kernel *kernel = kernels;
+    while (kernel < &kernels[2] && strcmp(name, kernel->symbol) != 0) kernel++;
+    if (kernel->code == upkeep) letters_sent = 0;
+    return kernel;
 }

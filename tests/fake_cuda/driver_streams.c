@@ -129,6 +129,13 @@ int cuStreamWaitEvent(void *stream, void *event, unsigned flags) {
     return queue(stream, (struct operation){.after = *(struct place *)event});
 }
 
+void operation_set_words(struct operation *operation, const struct fake_kernel *kernel, struct launch_shape shape,
+                         void *const *arguments) {
+    for (size_t i = 0, at = 0; kernel->code && kernel->parameter_sizes[i]; at += (kernel->parameter_sizes[i++] + 7) / 8)
+        memcpy(&operation->words[at], arguments[i], kernel->parameter_sizes[i]);
+    operation->words[WORD_OF_ROWS] = shape.grid[1];
+}
+
 int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared, void *handle, void **args, void **extra) {
     if (fake_state()) return fake_state();
@@ -154,9 +161,7 @@ int cuLaunchKernel(const void *kernel, unsigned grid_x, unsigned grid_y, unsigne
                                   .overlaps = launch_overlaps,
                                   .assertion = fake->assertion,
                                   .code = fake->code};
-    for (size_t i = 0, at = 0; fake->code && fake->parameter_sizes[i]; at += (fake->parameter_sizes[i++] + 7) / 8) {
-        memcpy(&operation.words[at], args[i], fake->parameter_sizes[i]);
-    }
+    operation_set_words(&operation, fake, shape, args);
     module_prepare(&operation, fake, shape, module_copy_arguments(fake, args, extra));
     struct place place = gpu_queue(stream, operation);
     return getenv("CUDA_LAUNCH_BLOCKING") ? gpu_wait(place, true) : 0;

@@ -12,7 +12,7 @@ struct fake_kernel {
     const char *symbol;
     int fault;                    /* the sticky code that the next wait on its stream returns, or 0 */
     const _Atomic int *waits_for; /* it runs until this is set */
-    unsigned char parameter_sizes[8];
+    unsigned short parameter_sizes[8];
     _Atomic int *blocks_its_launch; /* the launch sets this, and returns once it is clear, as if the queue were full */
     const char *assertion;          /* the condition that it prints as it faults */
     int refusal;                    /* the code with which every launch of it fails */

@@ -48,6 +48,9 @@ struct slot_use {
     uint32_t finished;
 };
 
+/* A kernel in C gets its arguments as words, and after them the second extent of its grid. */
+enum { WORD_OF_ROWS = 80 };
+
 struct operation {
     struct operation *next;
     struct place after;
@@ -61,7 +64,7 @@ struct operation {
     int looks_left; /* it runs until it has been waited for so often */
     const char *assertion;
     int (*code)(const uint64_t *words);
-    uint64_t words[16];
+    uint64_t words[WORD_OF_ROWS + 1];
 };
 
 struct context *current_context(void);
@@ -94,6 +97,9 @@ int limits_check(const struct fake_kernel *kernel, struct launch_shape shape);
 struct stream *stream_of(void *handle);
 struct stream *gpu_new_stream(struct context *context, bool blocks);
 struct stream *gpu_streams(void);
+
+void operation_set_words(struct operation *operation, const struct fake_kernel *kernel, struct launch_shape shape,
+                         void *const *arguments);
 
 /* These keep the order of the legacy stream. Waits return 0, the sticky code or, if they do not block, 600. */
 struct place gpu_queue(struct stream *stream, struct operation operation);

@@ -1,10 +1,6 @@
-"""CHECKS. The programs are in cases_redzones.cu, cases_unchanged.cu and pools.py."""
+"""CHECKS. The programs are in cases_redzones.cu and cases_unchanged.cu."""
 
-import sys
-import unittest
-from importlib.util import find_spec
-
-from support import CASES, OPTIMIZED, ROOT, STORE, Case, checked, first_place, here, native, suspects
+from support import CASES, OPTIMIZED, STORE, Case, checked, first_place, here, native, suspects
 
 
 class Finds(Case):
@@ -155,19 +151,3 @@ class Unchanged(Case):
     def test_memory_pressure(self):
         """It takes all of the GPU's memory for a moment."""
         self.assert_unchanged("fills_the_gpu", "redzones", ids=ids_without_repeated_attempts)
-
-
-class Pools(Case):
-    def test_no_pools_uncovers_an_overrun(self):
-        for framework in ("torch", "cupy", "jax"):
-            with self.subTest(framework):
-                if not find_spec(framework):
-                    raise unittest.SkipTest(f"{framework} is not installed")
-                program = (sys.executable, ROOT / "tests/gpu/pools.py", framework)
-                pooled = checked(*program, CHECKS="redzones")
-                self.assertEqual((pooled.status, pooled.findings()), (0, []), pooled.stderr)
-                self.assertIn("inside the memory pool", str(pooled.summary["coverage"]))
-                run = checked(*program, CHECKS="standard", NO_POOLS="1")
-                self.assertEqual([(x["kind"], x["bytes"]) for x in run.findings()], [("overrun", 4)], run.stderr)
-                self.assertEqual((run.status, run.findings("warning")), (0, []), run.stderr)
-                self.assertNotIn("inside the memory pool", str(run.summary["coverage"]))

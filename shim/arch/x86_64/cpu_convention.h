@@ -1,7 +1,7 @@
 /* What arch/convention.h lists, for the System V x86-64 ABI. */
 #pragma once
 
-enum { ARGS_INTEGER_REGISTERS = 6 };
+enum { ARGS_INTEGER_REGISTERS = 6, RESULT_ADDRESS_IS_FIRST = 1 };
 
 /* gate.S, invoke.S and scripts/generate_api.py count on this layout. */
 struct api_args {

@@ -75,8 +75,9 @@ static bool parse(const char *line, struct failed_assert *found) {
     const char *ending = opening ? strstr(opening + strlen(OPENING), ENDING) : NULL;
     const char *colon = ending ? find_line_number(line, place) : NULL;
     const char *thread = colon ? strchr(place + strlen(PLACE), '[') : NULL;
-    if (!thread) return false;
+    if (!thread || strchr(colon + 1, ':') + strlen(": ") > place) return false;
     found->place = (struct frame){.file = between(line, colon), .line = (int)strtol(colon + 1, NULL, 10)};
+    found->function = between(strchr(colon + 1, ':') + strlen(": "), place);
     found->condition = between(opening + strlen(OPENING), ending);
     found->thread.known = KNOWN_THREAD;
     read_triple(strchr(place, '['), found->thread.block);

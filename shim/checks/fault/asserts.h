@@ -6,6 +6,7 @@
 
 struct failed_assert {
     const char *condition;
+    const char *function; /* a name or a signature; that of a kernel, or of what it calls */
     struct frame place;
     struct kernel_threads thread;
     uint64_t threads; /* that failed any assert, as far as the driver has said */

@@ -1,6 +1,7 @@
 #include "checks/fault/fault.h"
 
 #include "blame/blame.h"
+#include "checks/fault/assert_clues.h"
 #include "checks/fault/driver_abort.h"
 #include "checks/fault/dump_config.h"
 #include "checks/fault/dump_suspects.h"
@@ -47,7 +48,7 @@ static bool was_seen_to_fault(const struct suspect *suspect, UNUSED const void *
     return diagnosers_saw_fault(suspect);
 }
 
-static struct suspects find_suspects(const struct fault *fault, const struct dump *dump) {
+static struct suspects find_suspects(const struct fault *fault, const struct dump *dump, const struct failed_assert *failed) {
     struct suspects suspects = dump_suspects(&fault->scope, dump);
     bool has_witness = false;
     for (size_t i = 0; i < suspects.count; i++) has_witness |= diagnosers_saw_fault(&suspects.items[i]);
@@ -55,6 +56,7 @@ static struct suspects find_suspects(const struct fault *fault, const struct dum
         suspects = suspects_of_fault(&fault->scope, &(struct sieve){was_seen_to_fault, NULL});
         suspects.has_copies = false;
     }
+    if (failed && !dump_kernel(dump)) assert_clues_sift(failed, &fault->scope, &suspects);
     if (api_code_is_from_kernel(fault->failure.code)) suspects.has_copies = false;
     return suspects;
 }
@@ -101,7 +103,9 @@ static void add_finding(struct fault *fault, const struct dump *dump) {
     uint64_t number = sticky_note_fault();
     fault->scope.code = fault->failure.code;
 
-    struct suspects suspects = find_suspects(fault, dump);
+    struct failed_assert failed;
+    bool has_assert = fault->failure.code == CODE_ASSERT && asserts_take(&failed);
+    struct suspects suspects = find_suspects(fault, dump, has_assert ? &failed : NULL);
     const char *doubt = doubt_about(&suspects, fault->failure.code, dump);
     struct finding finding = failure_finding(&fault->failure, KIND_DEVICE_FAULT);
     finding.occasion = fault->occasion;
@@ -120,7 +124,7 @@ static void add_finding(struct fault *fault, const struct dump *dump) {
     finding.message = error ? scratch_printf("%s faulted: %s", culprit, error)
                             : scratch_printf("the driver aborted the program, most likely as %s faulted", culprit);
     struct explanation explanation = {0};
-    fault_explain(&finding, &suspects, &explanation);
+    fault_explain(&finding, &suspects, has_assert ? &failed : NULL, &explanation);
     finding.hint = fault_hint(&finding, doubt, symbol, any_has_ptx(&suspects));
     findings_add(&finding, hash_number(HASH_START, number));
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "checks/fault/asserts.h"
+#include "checks/fault/assert_clues.h"
 #include "diagnose/bad_arguments.h"
 #include "diagnose/diagnosers.h"
 #include "report/stack_text.h"
@@ -23,25 +23,24 @@ static void locate_assert(struct finding *finding, const struct failed_assert *f
     }
 }
 
-static void explain_assert(struct finding *finding, struct explanation *explanation) {
-    struct failed_assert failed;
-    if (!asserts_take(&failed)) return;
+static void explain_assert(struct finding *finding, struct failed_assert failed, struct explanation *explanation) {
+    const char *meaning = assert_clues_meaning(&failed);
     finding->assertion = failed.condition;
     struct phrase others =
         failed.threads > 1 ? phrase(" (%" PRIu64 " threads failed)", failed.threads) : phrase("%s", "");
     const uint32_t *block = failed.thread.block;
     const uint32_t *thread = failed.thread.first;
-    explain_as(explanation, CAUSE_NONE, "assert(%s) failed at %s:%d, in block (%u, %u, %u), thread (%u, %u, %u)%s",
+    explain_as(explanation, CAUSE_NONE, "assert(%s) failed at %s:%d, in block (%u, %u, %u), thread (%u, %u, %u)%s%s%s",
                phrase("%s", failed.condition).chars, stack_text_path(failed.place.file), failed.place.line, block[0],
-               block[1], block[2], thread[0], thread[1], thread[2], others.chars);
+               block[1], block[2], thread[0], thread[1], thread[2], others.chars, meaning ? "; it means that " : "", meaning ? meaning : "");
     if (!finding->certain && !finding->dump.exception) return;
     explain_hint(explanation, "find the argument, or the data behind one, that makes this condition false");
     locate_assert(finding, &failed);
 }
 
-void fault_explain(struct finding *finding, const struct suspects *suspects, struct explanation *explanation) {
+void fault_explain(struct finding *finding, const struct suspects *suspects, const struct failed_assert *failed, struct explanation *explanation) {
     int code = finding->error.code;
-    if (code == CODE_ASSERT) explain_assert(finding, explanation);
+    if (failed) explain_assert(finding, *failed, explanation);
     bool is_from_address = code == CODE_ILLEGAL_ADDRESS || code == CODE_WRONG_ADDRESS_SPACE;
     for (size_t i = 0; i < min_u64(suspects->count, SUSPECTS_SEARCHED); i++) {
         const struct suspect *suspect = &suspects->items[i];

@@ -14,6 +14,7 @@
 #include "report/lifetime.h"
 #include "stack/symbolize.h"
 #include "stack/trim.h"
+#include "state/history.h"
 #include "util/hash.h"
 #include "util/scratch.h"
 
@@ -70,6 +71,7 @@ static void add_finding(void *data) {
     access->frees = access->next.size && is_freeing(frames);
     if (access->frees) access->pointer = pointer_in_table(access->next.start);
     if (access->pointer.state == POINTER_UNKNOWN) return;
+    pointer_narrow(&access->pointer, history_clock() + 1);
     frames = stack_without_c_library(frames);
     const struct context *owner = access->pointer.allocation.owner;
     struct finding finding = {

@@ -26,12 +26,12 @@ bool checked_launch_guessed(const struct checked_launch *launch, struct bounds b
 }
 
 uint64_t checked_launch_bounds(const struct root_values *values, size_t count, const struct gpu *gpu,
-                               struct bounds *bounds) {
+                               const struct moment *captured, struct bounds *bounds) {
     uint64_t guesses = 0;
     for (size_t i = 0; i < count; i++) {
         bounds[i] = OPEN_BOUNDS;
         for (size_t k = 0; k < ROOT_WORDS_MAX; k++) {
-            struct bounds its = values[i].words[k] == NO_WORD ? OPEN_BOUNDS : objects_bounds(values[i].words[k], gpu);
+            struct bounds its = values[i].words[k] == NO_WORD ? OPEN_BOUNDS : objects_bounds(values[i].words[k], gpu, captured);
             if (bounds_are_open(its)) continue;
             if (!bounds_are_open(bounds[i])) guesses |= bit_for(bounds[i]) | bit_for(its);
             if (bounds_are_open(bounds[i]) || bounds[i].low == bounds[i].high) bounds[i] = its;

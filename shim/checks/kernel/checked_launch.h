@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/kernel/twin.h"
+#include "state/captures.h"
 
 enum { PARAMETERS_PASSED_MAX = 1024, ROOTS_MAX = 512, ARGUMENT_BYTES_KEPT = 128 };
 
@@ -16,6 +17,7 @@ struct checked_launch {
     struct site site, graph_site;
     const struct stream *stream; /* null if the launch is no longer known */
     uint64_t clock;              /* by history_clock: a free before it has an earlier one */
+    struct moment captured; /* of a node */
     uint64_t guesses;            /* see checked_launch_guessed */
     char arguments[ARGUMENT_BYTES_KEPT];
 };
@@ -28,9 +30,9 @@ struct root_values {
 /* Reads those of each of the twin's roots. `arguments` has a pointer to each parameter. */
 void checked_launch_read(const struct twin *twin, void *const *arguments, struct root_values *values);
 
-/* Writes the bounds of each root, and returns the launch's `guesses`. Never call it under the lock. */
+/* Writes the bounds of each root, as objects_bounds gives them, and returns the launch's `guesses`. Never call it under the lock. */
 uint64_t checked_launch_bounds(const struct root_values *values, size_t count, const struct gpu *gpu,
-                               struct bounds *bounds);
+                               const struct moment *captured, struct bounds *bounds);
 
 /* Whether these bounds can have been one choice of several. */
 bool checked_launch_guessed(const struct checked_launch *launch, struct bounds bounds);

@@ -82,9 +82,10 @@ static void add_twin(struct patching *patching, struct graph_node_check *check, 
 }
 
 static void add_kernel(struct patching *patching, void *node, void *outermost, const struct kernel_node *params,
-                       struct site site) {
+                       struct node_origin origin) {
     void *handle = params->kernel && (node || !params->function) ? params->kernel : params->function;
     struct kernel *kernel = kernels_get(handle);
+    if (kernel_is_ours(kernel)) return;
     struct context *context = params->context && (node || !params->function)
                                   ? contexts_owner(contexts_find(params->context))
                                   : patching->context;
@@ -98,7 +99,7 @@ static void add_kernel(struct patching *patching, void *node, void *outermost, c
     if (pick.twin && !arguments) pick = targets_refuse(kernel, UNUSUAL_ARGUMENTS);
     struct graph_node_check *check = add_node(patching, outermost);
     check->unchecked = pick.unchecked;
-    check->launch = (struct checked_launch){.kernel = kernel, .shape = params->shape, .in_graph = true, .site = site};
+    check->launch = (struct checked_launch){.kernel = kernel, .shape = params->shape, .in_graph = true, .site = origin.site, .captured = origin.captured};
     if (arguments)
         add_twin(patching, check, pick.twin, (struct patch){node, patching->batch->count - 1, .original = *params},
                  arguments);
@@ -165,7 +166,7 @@ static void read_change(void *data) {
     struct change *change = data;
     struct patching *patching = &change->patching;
     if (change->graph) add_graph(patching, change->graph, change->outermost);
-    if (change->kernel) add_kernel(patching, NULL, change->outermost, change->kernel, site_of(change->op->call, NULL));
+    if (change->kernel) add_kernel(patching, NULL, change->outermost, change->kernel, (struct node_origin){.site = site_of(change->op->call, NULL)});
 }
 
 static int run_patched(struct change *change) {

@@ -48,6 +48,15 @@ static void add_live(const struct allocation *allocation, void *data) {
     }
 }
 
+/* The pieces take the place of their segments, in whose other parts a pointer has no bounds. */
+static void add_unpooled(const struct allocation *allocation, void *objects) {
+    if (!(allocation->pooled & POOLED_HAS_PIECES)) add_live(allocation, objects);
+}
+
+static void add_piece(const struct allocation *allocation, void *objects) {
+    add(objects, (struct object){allocation->start, allocation_end(allocation), .kind = OBJECT_LIVE});
+}
+
 static void add_freed(const struct allocation *allocation, void *objects) {
     if (!object_of(allocation).is_mapping)
         add(objects, (struct object){allocation->start, allocation_end(allocation), .kind = OBJECT_FREED});
@@ -142,13 +151,16 @@ static size_t size_of(size_t count) {
 }
 
 static void gather(struct objects *objects, size_t ends[3]) {
-    allocations_visit(add_live, objects);
+    allocations_visit(add_unpooled, objects);
+    size_t unpooled = objects->count;
+    pieces_visit(add_piece, objects);
     ends[0] = objects->count;
     variables_visit(add_variable, objects);
     ends[1] = objects->count;
     allocations_visit_freed(FREED_LISTED, add_freed, objects);
     ends[2] = objects->count;
-    for (size_t i = 0; i < ends[0]; i++) object_find_zones(&objects->items[i]);
+    for (size_t i = 0; i < unpooled; i++) object_find_zones(&objects->items[i]);
+    if (unpooled < ends[0]) qsort(objects->items, ends[0], sizeof *objects->items, by_start);
     for (size_t i = 1; i < 3; i++)
         qsort(objects->items + ends[i - 1], ends[i] - ends[i - 1], sizeof *objects->items, by_start);
 }
@@ -202,7 +214,7 @@ static bool update(struct copy *copy, struct copy wanted, struct stream *stream,
 uint64_t object_table_for(struct device *device, struct stream *stream, void *handle) {
     struct copy *copy = extension_of(stream, &copies);
     struct copy wanted = {device,       NULL,
-                          stream->key,  objects_version(),
+                          stream->key,  objects_version() + pieces_version(),
                           device->heap, device->heap ? 1 + heap_epoch % (HEAP_EPOCHS - 1) : 0};
     mutex_lock(&mutex);
     bool is_current = copy->device == device && copy->key == wanted.key && copy->version == wanted.version &&

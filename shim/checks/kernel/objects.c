@@ -105,7 +105,30 @@ COLD static struct bounds look_up(uintptr_t pointer, const struct gpu *gpu) {
     return is_dangling ? (struct bounds){(int64_t)pointer, (int64_t)pointer} : OPEN_BOUNDS;
 }
 
-struct bounds objects_bounds(uintptr_t pointer, const struct gpu *gpu) {
+static bool find_piece(uintptr_t pointer, const struct moment *captured, struct piece *piece) {
+    return captured ? captured->capture && pieces_find_as_of(pointer, *captured, piece) : pieces_find(pointer, piece);
+}
+
+/* Without room between two pieces, the start of one is also the end of the other. */
+static bool piece_bounds(uintptr_t pointer, const struct moment *captured, struct bounds *bounds) {
+    struct piece piece;
+    struct piece before;
+    uint64_t clock = captured ? captured->clock : UINT64_MAX;
+    if (!find_piece(pointer, captured, &piece)) return false;
+    bool is_an_end = pointer == piece.allocation.start && !piece.front && find_piece(pointer - 1, captured, &before) &&
+                     allocation_end(&before.allocation) == pointer && !piece_was_freed_by(&before, clock);
+    if (piece_was_freed_by(&piece, clock)) {
+        *bounds = (struct bounds){(int64_t)pointer, (int64_t)pointer};
+        return piece_holds(&piece, pointer) && !is_an_end;
+    }
+    *bounds = (struct bounds){(int64_t)(is_an_end ? &before : &piece)->allocation.start,
+                              (int64_t)allocation_end(&piece.allocation)};
+    return true;
+}
+
+struct bounds objects_bounds(uintptr_t pointer, const struct gpu *gpu, const struct moment *captured) {
+    struct bounds bounds;
+    if (pieces_exist() && piece_bounds(pointer, captured, &bounds)) return bounds;
     struct recent *recent = thread_memory(&own, RECENT * sizeof *recent, NULL);
     if (!recent) return look_up(pointer, gpu);
     recent += hash_mix(0, pointer) % RECENT;

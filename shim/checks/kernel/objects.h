@@ -3,7 +3,7 @@
 #pragma once
 
 #include "checks/kernel/device_abi.h"
-#include "state/allocations.h"
+#include "state/pieces.h"
 
 /* How far outside a pointer can lie if red zones keep other objects away, and how far before the start if not. */
 enum { OBJECT_REACH = 512, OBJECT_NEAR = 64 };
@@ -29,10 +29,11 @@ bool objects_bounds_among(uintptr_t pointer, const struct object around[3], stru
 
 struct bounds objects_variable_bounds(uintptr_t pointer, const struct object *variable);
 
-/* The bounds for a word of a launch's arguments. They are empty for a pointer that the kernel must not follow. */
-struct bounds objects_bounds(uintptr_t pointer, const struct gpu *gpu);
+/* The bounds for a word of a launch's arguments. They are empty for a pointer that the kernel must not follow.
+ * `captured` is null for a launch that is about to be made, and else is that of a graph's node. */
+struct bounds objects_bounds(uintptr_t pointer, const struct gpu *gpu, const struct moment *captured);
 
 static inline bool bounds_are_open(struct bounds bounds) { return bounds.high == OPEN_BOUND; }
 
-/* Grows whenever any pointer's bounds can have changed. */
+/* Grows whenever the bounds of any pointer can have changed, but for those that pieces give. */
 uint64_t objects_version(void);

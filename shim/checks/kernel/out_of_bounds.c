@@ -5,6 +5,7 @@
 #include "blame/blame.h"
 #include "coredump/location.h"
 #include "diagnose/explanation.h"
+#include "diagnose/memory_kinds.h"
 #include "process/lock.h"
 #include "report/findings.h"
 #include "stack/names.h"
@@ -90,6 +91,10 @@ static bool is_given_start(const struct checked_launch *launch, uintptr_t start)
     return launch->has_arguments && memmem(launch->arguments, launch->kernel->argument_size, &start, sizeof start);
 }
 
+static bool is_frameworks(const struct verdict *verdict) {
+    return memory_kind_is_frameworks(verdict->allocation.allocation.kind);
+}
+
 static void explain_overrun(const struct verdict *verdict, const char *access, struct explanation *explanation) {
     const char *landing = verdict->other.state ? scratch_printf(", and lands in %s",
                                                                 phrase_of_allocation(&verdict->other.allocation).chars)
@@ -105,6 +110,7 @@ static void explain_overrun(const struct verdict *verdict, const char *access, s
         explanation, "%s%s",
         verdict->object == IN_DYNAMIC_SHARED && !verdict->is_before
             ? "the third value in <<<>>> counts bytes; pass enough for the largest index"
+        : is_frameworks(verdict) ? (verdict->is_before ? PYTHON_FIX_BEFORE : PYTHON_FIX_AFTER)
         : verdict->is_before
             ? "look for an index that can be negative or can overflow, such as i - 1 in the first thread"
             : "compare the largest index on this line with that size; threads past the last element must skip it",
@@ -112,7 +118,7 @@ static void explain_overrun(const struct verdict *verdict, const char *access, s
 }
 
 static void explain_after_free(const struct verdict *verdict, const char *access, struct explanation *explanation) {
-    explain_hint(explanation, "free the allocation only after its last use, on whichever stream");
+    explain_hint(explanation, "%s", is_frameworks(verdict) ? PYTHON_FIX_FREED : "free the allocation only after its last use, on whichever stream");
     if (verdict->object == IN_HEAP)
         return explain_as(explanation, CAUSE_NONE, "%s goes to an allocation that a kernel has made and freed", access);
     explain_as(explanation, CAUSE_NONE, "%s goes to %s, which was freed %s", access, object_text(verdict),

@@ -61,11 +61,59 @@ static enum verdict_kind judge_array(struct verdict *verdict) {
     return verdict->site->is_guess ? VERDICT_UNTRACED : VERDICT_OVERRUN;
 }
 
+/* A node's arguments got their bounds as of its capture, and the pointers that it loads as of its launch. */
+static bool find_piece(const struct verdict *verdict, int64_t address, bool is_loaded, struct piece *piece,
+                       bool *was_freed) {
+    const struct checked_launch *launch = verdict->launch;
+    struct moment moment = launch->captured.capture && !is_loaded ? launch->captured : (struct moment){launch->clock, 0};
+    if (!pieces_find_as_of((uintptr_t)address, moment, piece) || !piece_holds(piece, (uintptr_t)address)) return false;
+    *was_freed = piece_was_freed_by(piece, moment.clock);
+    return true;
+}
+
+static bool judge_freed_piece(struct verdict *verdict) {
+    struct piece piece;
+    bool was_freed;
+    if (!find_piece(verdict, verdict->violation->bounds.low, false, &piece, &was_freed) || !was_freed) return false;
+    bool is_inside = piece_holds(&piece, (uintptr_t)verdict->address);
+    verdict->allocation = pointer_into_freed(is_inside ? (uintptr_t)verdict->address : piece.allocation.start,
+                                             &(struct freed_allocation){piece.allocation, piece.release, 0});
+    verdict->object_size = piece.allocation.size;
+    verdict->kind = is_inside || !verdict->site->is_guess ? VERDICT_AFTER_FREE : VERDICT_UNTRACED;
+    return true;
+}
+
+static bool find_crossed_piece(const struct verdict *verdict, bool is_loaded, struct piece *piece) {
+    struct bounds bounds = verdict->violation->bounds;
+    bool was_freed;
+    return find_piece(verdict, verdict->is_before ? bounds.low : bounds.high - 1, is_loaded, piece, &was_freed) &&
+           !was_freed &&
+           (verdict->is_before ? (int64_t)piece->allocation.start == bounds.low
+                               : (int64_t)allocation_end(&piece->allocation) == bounds.high);
+}
+
+static bool judge_piece(struct verdict *verdict) {
+    struct piece piece;
+    struct piece other;
+    bool was_freed;
+    if (!find_crossed_piece(verdict, false, &piece) && !find_crossed_piece(verdict, true, &piece)) return false;
+    uintptr_t farthest = (uintptr_t)verdict->address + (verdict->is_before ? 0 : verdict->size - 1);
+    verdict->allocation = (struct pointer){piece.allocation.start, POINTER_LIVE, .allocation = piece.allocation};
+    verdict->object_size = piece.allocation.size;
+    if (verdict->distance >= verdict->size && find_piece(verdict, verdict->address, false, &other, &was_freed) && !was_freed)
+        verdict->other = (struct pointer){(uintptr_t)verdict->address, POINTER_LIVE, .allocation = other.allocation};
+    bool is_guess = verdict->site->is_guess || checked_launch_guessed(verdict->launch, verdict->violation->bounds);
+    bool is_in_room = farthest >= piece_first(&piece) && farthest < piece_end(&piece);
+    verdict->kind = !is_guess || is_in_room ? VERDICT_OVERRUN : verdict->may_fault ? VERDICT_STRAY : VERDICT_UNTRACED;
+    return true;
+}
+
 /* The driver can have given the freed addresses to memory that we do not track. */
 static enum verdict_kind judge_dangling(struct verdict *verdict, bool heap_is_known, bool has_faulted) {
     uintptr_t pointer = (uintptr_t)verdict->violation->bounds.low;
     uintptr_t address = (uintptr_t)verdict->address;
     struct freed_allocation freed;
+    if (judge_freed_piece(verdict)) return verdict->kind;
     if (is_in_an_object(verdict)) return VERDICT_UNTRACED;
     if (!allocations_find_freed_before(pointer, verdict->launch->clock, &freed)) {
         verdict->object = IN_HEAP;
@@ -123,6 +171,7 @@ static bool is_free_beside(const struct allocation *allocation, uintptr_t addres
 }
 
 static enum verdict_kind judge_global(struct verdict *verdict, bool heap_is_known, bool has_faulted) {
+    if (judge_piece(verdict)) return verdict->kind;
     if (!find_object(verdict, heap_is_known)) return is_in_an_object(verdict) ? VERDICT_UNTRACED : VERDICT_STRAY;
     if (table_can_be_stale(verdict)) return VERDICT_UNTRACED;
     const struct allocation *allocation = &verdict->allocation.allocation;

@@ -9,6 +9,7 @@
 #include "checks/memory/overruns.h"
 #include "checks/memory/redzones.h"
 #include "checks/memory/true_bounds.h"
+#include "checks/memory/upkeep.h"
 #include "process/coverage.h"
 #include "process/settings.h"
 #include "report/lifetime.h"
@@ -40,7 +41,9 @@ static int on_free(struct op *op) {
 static int on_launch(struct op *op) {
     static atomic_uint launches;
     int code = op_next(op);
-    if (code == CODE_SUCCESS && ++launches % LAUNCHES_PER_CHECK == 0) overruns_check(op->call, INSPECT_FINISHED);
+    if (code != CODE_SUCCESS || ++launches % LAUNCHES_PER_CHECK) return code;
+    if (op->launches.items->stream) upkeep_before(op->launches.items->stream_handle, USE_ORDER);
+    overruns_check(op->call, INSPECT_FINISHED);
     return code;
 }
 
@@ -86,6 +89,7 @@ static void on_synchronized(const struct notice *notice) { overruns_check(notice
 
 /* Both can be null. The context's quarantine is emptied, since a pool's allocations would outlive it. */
 static void inspect_last(const struct call *call, const struct context *ending) {
+    if (!sticky_is_standing()) upkeep_finish();
     struct inspection inspection = {.depth = INSPECT_ALL, .may_wait_for = ending, .empties = true};
     if (overruns_inspect(call, inspection).is_complete || sticky_is_standing()) return;
     FOR_EACH_STREAM(stream) {

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "checks/memory/fills.h"
 #include "checks/memory/guards.h"
+#include "checks/memory/inspection.h"
 #include "checks/memory/quarantine.h"
 #include "process/driver.h"
 #include "state/allocation_calls.h"
@@ -26,8 +28,24 @@ static int wait_as_a_free_does(struct call *call, const struct context *context)
     return call_real_with(call, 0, stand_in);
 }
 
+/* The allocation that this one will push out of the quarantine is the cheapest stand-in. Null if there is none that
+ * has been checked. */
+static struct padded *take_stand_in(const struct padded *padded) {
+    if (!padded->table || !padded->allocation.owner || captures_are_open()) return NULL;
+    zone_table_lock();
+    struct padded *oldest = inspection_is_current(padded->context) ? quarantine_take_for(padded) : NULL;
+    zone_table_unlock();
+    return oldest;
+}
+
 /* A pool's allocation is freed without a wait. */
 static int allow_now(struct call *call, const struct padded *padded) {
+    struct padded *stand_in = take_stand_in(padded);
+    if (stand_in) {
+        int code = call_real_with(call, 0, stand_in->held.start);
+        code == CODE_SUCCESS ? free(stand_in) : quarantine_release(stand_in, NULL);
+        return code;
+    }
     if (padded->allocation.owner || padded->is_guarded || captures_are_open()) {
         return wait_as_a_free_does(call, padded->table || padded->allocation.owner ? padded->context : NULL);
     }
@@ -56,10 +74,9 @@ static void keep(struct padded *padded) {
 static void keep_now(struct padded *padded) {
     zone_table_lock();
     zone_table_settle(padded->table);
-    bool fills = !padded->is_guarded && !padded->awaits_fill && quarantine_make_room(padded);
+    if (!padded->is_guarded && !padded->awaits_fill && quarantine_make_room(padded)) fills_put_off(padded, UNFILLED_FREED);
+    quarantine_add(padded);
     zone_table_unlock();
-    if (fills) zone_table_signal_free(padded, NULL, true);
-    keep(padded);
 }
 
 /* Returns false if the stream cannot tell us when it gets there. */

@@ -31,5 +31,8 @@ void inspection_start(void);
 
 struct inspection_result inspection_run(const struct inspection *inspection);
 
+/* Whether no launch can have reached the context's memory since the last scan. This one needs zone_table_lock. */
+bool inspection_is_current(const struct context *context);
+
 /* Call it once the context has ended, to give up its allocations. Stream-ordered ones live on, unwatched. */
 void inspection_end_with(struct context *context);

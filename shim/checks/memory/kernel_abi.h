@@ -38,14 +38,21 @@ struct span {
     uint64_t start, end;
 };
 
-/* cudacheck_fill(cancelled, fills[FILLS_AT_ONCE]). Reads of one word on the host take turns, at a microsecond each, so
- * each block has a flag of its own. `cancelled` can be null. */
-enum { FILLS_AT_ONCE = 2, FILL_BLOCKS_MAX = 1024 };
+/* A zeroed span is empty. */
+static inline void span_join(struct span *known, struct span more) {
+    if (!known->end || more.start < known->start) known->start = more.start;
+    if (more.end > known->end) known->end = more.end;
+}
+
+/* cudacheck_fill(fills[FILLS_AT_ONCE]). Reads of one word on the host take turns, at a microsecond each, so each block
+ * of a row has a flag of its own. */
+enum { FILLS_AT_ONCE = 8, FILL_BLOCKS_MAX = 1024 };
 
 struct fill {
     struct span span;
     struct pattern pattern;
     uint64_t pitch, width; /* unless the pitch is 0, the words past the width of each row are cleared instead */
+    uint64_t cancelled;    /* the address of the flags, or 0 */
 };
 
 struct cancel_flag {
@@ -75,4 +82,34 @@ static inline struct span slot_span(uint64_t slot) {
  */
 static inline struct span result_span(uint64_t slot, uint32_t result) {
     return (struct span){slot_span(slot).start + (result & 0xffff), slot_span(slot).start + (result >> 16)};
+}
+
+/* cudacheck_upkeep(letters, count, {PATTERN_ZONE, PATTERN_UNWRITTEN}, jobs[JOBS_AT_ONCE]) does one job or more, in their
+ * order. It mends nothing, since the memory can be the program's again. */
+enum { JOBS_AT_ONCE = 24, LETTERS_KEPT = 16384, SAVED_BYTES = 4096 };
+
+enum job_kind {
+    JOB_FILL_ZONE,
+    JOB_FILL_UNWRITTEN,
+    JOB_SCAN,
+    JOB_SAVE,    /* up to SAVED_BYTES, in the module */
+    JOB_COMPARE, /* with those */
+};
+
+struct job {
+    struct span span;
+    uint32_t kind, ticket;
+};
+
+/* One for each 16 bytes in which a job finds a change. They are numbered from 1, and the number is written last. */
+struct letter {
+    _Alignas(16) uint64_t word; /* the address, and above it a bit for each byte that has changed */
+    uint32_t ticket;
+    _Atomic uint32_t number;
+};
+
+static inline struct span letter_span(uint64_t word) {
+    uint64_t address = word & ((UINT64_C(1) << SLOT_ADDRESS_BITS) - 1);
+    return (struct span){address + (uint64_t)__builtin_ctzll(word >> SLOT_ADDRESS_BITS | 1 << 15),
+                         address + 64 - (uint64_t)__builtin_clzll(word >> SLOT_ADDRESS_BITS | 1)};
 }

@@ -1,11 +1,12 @@
 #include "checks/memory/memory_calls.h"
 
 #include "checks/memory/overruns.h"
-#include "checks/memory/pools.h"
 #include "checks/memory/redzones.h"
+#include "checks/memory/unseen_pools.h"
 #include "process/coverage.h"
 #include "process/settings.h"
 #include "stack/libraries.h"
+#include "state/allocation_calls.h"
 #include "state/captures.h"
 #include "state/poll.h"
 
@@ -74,8 +75,10 @@ int memory_calls_on_allocate(struct op *op) {
     if (allocation->kind == ALLOCATION_REGISTERED || allocation->kind == ALLOCATION_IPC) return op_next(op);
     void *stream = op->is_async ? op->stream : NULL;
     unsigned libraries = libraries_of(allocation->allocated.native);
-    bool is_pool = libraries & LIBRARY_POOL && pools_note_allocation(allocation);
+    allocation->pooled = allocation_calls_pooling(allocation->allocated);
+    bool is_pool = allocation->pooled || (libraries & LIBRARY_POOL && unseen_pools_note(allocation));
     bool wants_guard = settings_check(CHECK_GUARDS) && !is_pool && !(libraries & LIBRARY_VENDOR);
+    if (allocation->pooled && allocation->kind == ALLOCATION_VIRTUAL) return op_next(op);
     struct zone_table *table = zone_table_for(allocation->kind, stream);
 
     bool wants_zones = table && settings_check(CHECK_REDZONES | CHECK_GUARDS);

@@ -5,6 +5,7 @@
 #include "diagnose/diagnosers.h"
 #include "diagnose/explanation.h"
 #include "diagnose/failure.h"
+#include "diagnose/memory_kinds.h"
 #include "process/coverage.h"
 #include "process/lock.h"
 #include "process/settings.h"
@@ -27,11 +28,12 @@ struct reading {
     struct stray_write write;
     struct suspects suspects;
     bool is_pointed_at;
+    bool is_users; /* a kernel of the user's was given this piece */
 };
 
 static void read_as(struct reading *reading, const struct padded *padded, const struct corruption_source *source) {
     struct stray_write write = {
-        .context = padded->context, .start = source->allocation.start, .end = allocation_end(&source->allocation)};
+        .context = padded->context, .start = source->allocation.start, .end = allocation_end(&source->allocation), .exposed = padded->exposed};
     if (source->part == PART_INSIDE) {
         write.freed_at = padded->release.clock;
         write.free_waited = !padded->freed_on && padded->allocation.owner;
@@ -41,16 +43,22 @@ static void read_as(struct reading *reading, const struct padded *padded, const 
     if (!source->allocation.size) return;
     reading->suspects = suspects_of_write(&reading->write);
     reading->is_pointed_at = reading->suspects.count && reading->suspects.items[0].points_there;
+    reading->is_users = reading->is_pointed_at && allocation_is_piece(&source->allocation) &&
+                        !reading->suspects.items[0].is_librarys;
 }
 
+/* Some kernel of the framework's points at nearly every piece. The pieces of a write that runs on through several can be
+ * scanned at different times, so a front zone that has changed all through says less. */
 static int weight_of(const struct reading *reading) {
     const struct corruption_source *source = reading->source;
-    return (source->allocation.size > 0) + 2 * source->touches + reading->is_pointed_at;
+    bool may_pass_through = allocation_is_piece(&source->allocation) && source->part == PART_FRONT && source->may_go_on;
+    return (source->allocation.size > 0) + (2 - may_pass_through) * source->touches + reading->is_pointed_at +
+           2 * reading->is_users;
 }
 
 /* Whether the reading that lost is worth telling too. */
 static bool is_plausible(const struct reading *loser, const struct reading *winner) {
-    bool is_plain = winner->source->touches || (winner->source->part == PART_INSIDE && winner->is_pointed_at);
+    bool is_plain = winner->source->touches || (winner->source->part == PART_INSIDE && winner->is_pointed_at) || (winner->is_users && !loser->is_users && !loser->source->touches);
     return !is_plain && loser->source->allocation.size && (loser->is_pointed_at || loser->source->is_own);
 }
 
@@ -67,7 +75,7 @@ static const char *doubt_about(const struct suspects *suspects, const struct pad
 static const char *how_to_settle(const struct suspects *suspects) {
     if (!options_sync_mode(settings())) return "to name the kernel, " RUN_IN_SYNC_MODE;
     if (suspects->count && suspects->items[0].in_graph)
-        return "a graph is checked as a whole; guards can name its kernel";
+        return "a graph is checked as a whole; memcheck or guards can name its kernel";
     return "these were not waited for one by one; guards can tell which it was";
 }
 
@@ -107,14 +115,14 @@ static void explain(const struct corruption *corruption, const struct corruption
 
 static const struct {
     enum kind kind;
-    const char *side, *deed, *fix;
+    const char *side, *deed, *fix, *python_fix;
 } words[PART_COUNT] = {
     [PART_FRONT] = {KIND_OVERRUN, "before", "out of bounds",
-                    "look for an index that can be negative, such as i - 1 in the first thread"},
+                    "look for an index that can be negative, such as i - 1 in the first thread", PYTHON_FIX_BEFORE},
     [PART_INSIDE] = {KIND_USE_AFTER_FREE, NULL, "to freed memory",
-                     "free the allocation only after its last use, on whichever stream"},
+                     "free the allocation only after its last use, on whichever stream", PYTHON_FIX_FREED},
     [PART_BACK] = {KIND_OVERRUN, "after", "out of bounds",
-                   "let the threads past the last element return, as in `if (i >= n) return;`, or allocate more"},
+                   "let the threads past the last element return, as in `if (i >= n) return;`, or allocate more", PYTHON_FIX_AFTER},
 };
 
 static uint64_t key_of(const struct reading *reading, struct site noticed) {
@@ -153,8 +161,8 @@ static void add_finding(void *data) {
     finding.gpu = reading->write.context->gpu;
     finding.side = words[part].side;
     finding.bytes = reading->source->distance;
-    finding.hint = finding.certain ? words[part].fix
-                                   : scratch_printf("%s; %s", words[part].fix, doubt ? doubt : how_to_settle(suspects));
+    const char *fix = memory_kind_is_frameworks(reading->source->allocation.kind) ? words[part].python_fix : words[part].fix;
+    finding.hint = finding.certain ? fix : scratch_printf("%s; %s", fix, doubt ? doubt : how_to_settle(suspects));
 
     struct explanation explanation = {0};
     explain(corruption, reading->source, is_plausible(loser, reading) ? loser->source : NULL, &explanation);

@@ -2,8 +2,13 @@
  * A freed one stays here for as long as its memory is held. The table has a lock of its own, and calls no CUDA. */
 #pragma once
 
+#include <sys/queue.h>
+
+#include "blame/suspects.h"
 #include "checks/memory/kernel_abi.h"
-#include "state/allocations.h"
+#include "state/pieces.h"
+
+#define SOME_ALLOCATIONS "overruns of some allocations"
 
 /* Textures need the 512 bytes of alignment that the driver gives. */
 enum { ZONE_BYTES = 512 };
@@ -16,6 +21,9 @@ enum { NOWHERE = 8 };
 
 enum part { PART_FRONT, PART_INSIDE, PART_BACK, PART_COUNT };
 
+enum unfilled { UNFILLED_FRESH = 1, UNFILLED_ZONES = 2, UNFILLED_FREED = 4 };
+
+/* A piece has one too, while its zones are in the table of zones or being reported. That is not in the table here. */
 struct padded {
     struct allocation allocation;     /* as the program sees it */
     struct span held;                 /* what the driver allocated, or what is mapped */
@@ -26,6 +34,11 @@ struct padded {
     bool is_freed;
     struct release release;
     const struct stream *freed_on; /* if in that stream's order; else null */
+    uint64_t pitch, width;         /* of a pitched allocation; else 0 */
+
+    /* Of a piece. */
+    uint64_t capture;          /* in which it was born, or 0 */
+    struct work_range exposed; /* the work of one stream that its zones can have met */
 
     /* The rest is under zone_table_lock; see zone_table.h. */
     struct context *context;
@@ -33,6 +46,8 @@ struct padded {
     uint32_t pair, pairs;     /* of slots: the one for its zones, and how many it has in all */
     bool has_front_page;      /* its front zone takes a page of its own */
     bool awaits_fill, awaits_free, is_parting;
+    uint8_t unfilled; /* of enum unfilled; see fills.h */
+    LIST_ENTRY(padded) unfilled_link;
     struct padded *next_pending, *next_freed;
     struct span damage[PART_COUNT]; /* from the first changed byte to the last, while it is being reported */
 };
@@ -43,6 +58,12 @@ static inline struct span padded_part(const struct padded *padded, enum part par
     return part == PART_FRONT  ? (struct span){start - padded->front_bytes, start}
            : part == PART_BACK ? (struct span){end, end + padded->back_bytes}
                                : (struct span){start, end};
+}
+
+static inline struct padded padded_of_piece(const struct piece *piece) {
+    return (struct padded){piece->allocation,         {piece_first(piece), piece_end(piece)},
+                           .front_bytes = piece->front, .back_bytes = piece->back,
+                           .release = piece->release,   .capture = piece->born.capture};
 }
 
 /* The red zone after an allocation of this size. */

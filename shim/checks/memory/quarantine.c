@@ -42,6 +42,28 @@ bool quarantine_is_due(const struct zone_table *table, bool takes_all) {
     return false;
 }
 
+static void take_out(struct quarantine *quarantine, struct padded *padded) {
+    quarantine->pairs -= padded->pairs;
+    quarantine->brief -= is_brief(padded);
+    zone_table_remove(padded);
+    padded_remove(padded);
+}
+
+struct padded *quarantine_take_for(const struct padded *freed) {
+    struct quarantine *quarantine = &freed->table->quarantine;
+    struct padded *oldest = quarantine->oldest;
+    size_t pairs = freed->pairs + rounded_up(freed->allocation.size, ZONE_TABLE_PAIR_BYTES) / ZONE_TABLE_PAIR_BYTES;
+    if (quarantine->pairs + pairs <= PAIRS_MAX || freed->allocation.size > BYTES_MAX || !oldest ||
+        !oldest->allocation.owner || oldest->is_guarded || zone_table_is_pending(oldest)) {
+        return NULL;
+    }
+    quarantine->oldest = oldest->next_freed;
+    if (!quarantine->oldest) quarantine->newest = NULL;
+    take_out(quarantine, oldest);
+    oldest->next_freed = NULL;
+    return oldest;
+}
+
 struct padded *quarantine_take(struct zone_table *table, bool takes_all, struct padded *taken) {
     struct quarantine *quarantine = &table->quarantine;
     bool is_full = quarantine->pairs > PAIRS_MAX;
@@ -53,10 +75,7 @@ struct padded *quarantine_take(struct zone_table *table, bool takes_all, struct 
             continue;
         }
         *link = padded->next_freed;
-        quarantine->pairs -= padded->pairs;
-        quarantine->brief -= is_brief(padded);
-        zone_table_remove(padded);
-        padded_remove(padded);
+        take_out(quarantine, padded);
         padded->next_freed = taken;
         taken = padded;
     }

@@ -18,6 +18,9 @@ bool quarantine_is_due(const struct zone_table *table, bool takes_all);
  */
 struct padded *quarantine_take(struct zone_table *table, bool takes_all, struct padded *taken);
 
+/* Takes out the oldest, if there is no room for this one and cuMemFree can free that. Else null. */
+struct padded *quarantine_take_for(const struct padded *freed);
+
 /* Gives the memory of such a list back to the driver, and frees the records. It waits for no work, but for that of
  * `may_wait_for`, which can be null. Call it without zone_table_lock. */
 void quarantine_release(struct padded *taken, const struct context *may_wait_for);

@@ -2,13 +2,15 @@
 
 #include <stdlib.h>
 
+#include "checks/memory/fills.h"
 #include "checks/memory/guards.h"
 #include "process/coverage.h"
 #include "process/driver.h"
 #include "process/lock.h"
 #include "process/settings.h"
+#include "stack/libraries.h"
 #include "state/allocation_calls.h"
-#include "state/captures.h"
+#include "state/streams.h"
 #include "util/map.h"
 
 enum { SIZE_AT = 1, PITCH_AT = 1, WIDTH_AT = 2, HEIGHT_AT = 3, ELEMENT_AT = 4 };
@@ -42,11 +44,13 @@ static size_t room_in_front(struct padded *padded) {
     return alignment;
 }
 
-/* The driver's own call, for more bytes or more rows. */
+/* The driver's own call, for more bytes or more rows. The zones at the ends of a segment are those of its pieces. */
 static int allocate_larger(struct call *call, struct padded *padded, size_t pitch) {
     struct allocation *allocation = &padded->allocation;
     size_t room = room_in_front(padded);
-    size_t size = room + allocation->size + padded_back_bytes(allocation->size);
+    bool is_segment = allocation->pooled & POOLED_IS_SEGMENT;
+    size_t back = is_segment ? 0 : padded_back_bytes(allocation->size);
+    size_t size = room + allocation->size + back;
     size_t rows = pitch ? (size + pitch - 1) / pitch : 0;
     int code = pitch ? call_real_with(call, HEIGHT_AT, rows) : call_real_with(call, SIZE_AT, size);
     if (code != CODE_SUCCESS) return code;
@@ -58,9 +62,9 @@ static int allocate_larger(struct call *call, struct padded *padded, size_t pitc
     uintptr_t start = *(const uintptr_t *)call_pointer(call, 0);
     padded->held = (struct span){start, start + size};
     allocation->start = room ? rounded_up(start + ZONE_BYTES, room) : start;
-    padded->front_bytes = room ? ZONE_BYTES : 0;
-    padded->back_bytes =
-        (uint16_t)min_u64(padded_back_bytes(allocation->size), padded->held.end - allocation_end(allocation));
+    if (room && is_segment) allocation->pooled |= POOLED_HAS_ROOM;
+    padded->front_bytes = room && !is_segment ? ZONE_BYTES : 0;
+    padded->back_bytes = (uint16_t)min_u64(back, padded->held.end - allocation_end(allocation));
     return code;
 }
 
@@ -129,27 +133,53 @@ static void stop_watching(struct padded *padded) {
 }
 
 /* The padding of a pitched allocation's rows gets no pattern. */
+static struct fill fill_for(const struct call *call, const struct allocation *allocation) {
+    bool is_pitched = allocation->kind == ALLOCATION_PITCHED;
+    return (struct fill){{allocation->start, allocation_end(allocation)},
+                         PATTERN_UNWRITTEN,
+                         is_pitched ? *(const size_t *)call_pointer(call, PITCH_AT) : 0,
+                         is_pitched ? call_word(call, WIDTH_AT) : 0,
+                         0};
+}
+
 void redzones_fill_unwritten(const struct call *call, struct zone_table *table, const struct allocation *allocation,
                              void *stream) {
-    struct fill fill = {{allocation->start, allocation_end(allocation)}, .pattern = PATTERN_UNWRITTEN};
-    if (allocation->kind == ALLOCATION_PITCHED) {
-        fill.pitch = *(const size_t *)call_pointer(call, PITCH_AT);
-        fill.width = call_word(call, WIDTH_AT);
+    struct fill fills[FILLS_AT_ONCE] = {fill_for(call, allocation)};
+    bool is_filled = stream && scanner_fill(&table->scanner, stream, fills, 1);
+    if (!stream) {
+        zone_table_lock();
+        fills->cancelled = scanner_begin_fresh(&table->scanner);
+        is_filled =
+            fills->cancelled && scanner_fill(&table->scanner, NULL, fills, 1) && scanner_end_fresh(&table->scanner);
+        zone_table_unlock();
     }
-    if (!stream) zone_table_lock();
-    bool is_filled = stream ? scanner_fill(&table->scanner, stream, (struct fill[FILLS_AT_ONCE]){fill})
-                            : scanner_fill_now(&table->scanner, fill);
-    if (!stream) zone_table_unlock();
     if (is_filled) coverage_add_fill(FILL_FRESH);
     if (!is_filled) coverage_add_gap("the GPU could not fill them in time", "uninit for some allocations");
 }
 
-/* The zones come last, since their signal must say that all our work on the allocation is done. */
+/* A kernel that runs already can be told of the allocation through memory. */
+static bool can_be_written_unseen(void) {
+    FOR_EACH_STREAM(stream) {
+        if (!history_is_idle(&stream->history)) history_read_progress(&stream->history);
+        if (!history_is_idle(&stream->history)) return true;
+    }
+    return libraries_write_unseen();
+}
+
 static void fill(const struct call *call, struct padded *padded, void *stream) {
-    if (settings_check(CHECK_UNINIT)) redzones_fill_unwritten(call, padded->table, &padded->allocation, stream);
-    if (zone_table_fill_zones(padded, stream)) return;
-    coverage_add_gap("their red zones could not be filled", SOME_ALLOCATIONS);
-    stop_watching(padded);
+    bool is_fresh = settings_check(CHECK_UNINIT);
+    if (stream) {
+        if (zone_table_fill_in_order(padded, stream, is_fresh)) return;
+        coverage_add_gap("their red zones could not be filled", SOME_ALLOCATIONS);
+        return stop_watching(padded);
+    }
+    struct fill inside = fill_for(call, &padded->allocation);
+    zone_table_lock();
+    padded->pitch = inside.pitch;
+    padded->width = inside.width;
+    fills_put_off(padded, UNFILLED_ZONES | (is_fresh ? UNFILLED_FRESH : 0));
+    zone_table_unlock();
+    if (padded->allocation.pooled || can_be_written_unseen()) fills_flush();
 }
 
 static struct padded *new_record(struct zone_table *table, const struct allocation *allocation) {

@@ -4,8 +4,6 @@
 #include "checks/memory/zone_table.h"
 #include "checks/op.h"
 
-#define SOME_ALLOCATIONS "overruns of some allocations"
-
 /* Makes the call, which asks for a plain, pitched or stream-ordered allocation, and returns its code. `allocation` has
  * the kind and the site, and gets the rest. If it has no start after a success, nothing was done: make the call as it
  * is. `stream` is null but for a stream-ordered allocation. */

@@ -7,6 +7,8 @@
 
 enum { FILL_THREADS = 256, FILL_WORDS_EACH = 4, SCAN_LANES = 16, SCAN_ROWS = 32, HIGHEST_PRIORITY = -1000 };
 
+enum { JOB_BLOCKS_MIN = 4, JOB_BLOCKS_MAX = 1024, JOB_BLOCK_BYTES = 8192 };
+
 static const double BRIEF_SECONDS = 0.01;
 static const double LONG_SECONDS = 1;
 
@@ -21,6 +23,7 @@ static int set_up(struct scanner *scanner) {
     int code = DRIVER(cuModuleLoadData, &module, scanner_ptx);
     if (!code) code = DRIVER(cuModuleGetFunction, &scanner->fill, module, "cudacheck_fill");
     if (!code) code = DRIVER(cuModuleGetFunction, &scanner->scan, module, "cudacheck_scan");
+    if (!code) code = DRIVER(cuModuleGetFunction, &scanner->upkeep, module, KERNEL_OF_UPKEEP);
     if (!code) code = DRIVER(cuStreamCreateWithPriority, &scanner->stream, STREAM_NON_BLOCKING, HIGHEST_PRIORITY);
     if (!code) code = own_calls_pin((void **)&scanner->page, sizeof *scanner->page, &scanner->page_address);
     if (code) return code;
@@ -49,16 +52,24 @@ static bool launch(struct scanner *scanner, void *stream, void *kernel, struct l
     return is_queued;
 }
 
-static bool launch_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS_AT_ONCE], uint64_t cancelled) {
-    uint64_t other_size = fills[1].span.end - fills[1].span.start;
-    uint64_t words = max_u64(fills[0].span.end - fills[0].span.start, other_size) / sizeof(uint32_t);
-    uint32_t blocks = (uint32_t)min_u64(words / FILL_THREADS / FILL_WORDS_EACH + 1, FILL_BLOCKS_MAX);
-    struct launch_shape shape = {.grid = {blocks, other_size ? 2 : 1}, .block = {FILL_THREADS, 1}};
-    return launch(scanner, stream, scanner->fill, shape, (void *[]){&cancelled, fills});
+bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS_AT_ONCE], size_t count) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++) bytes = max_u64(bytes, fills[i].span.end - fills[i].span.start);
+    uint32_t blocks = (uint32_t)min_u64(bytes / sizeof(uint32_t) / FILL_THREADS / FILL_WORDS_EACH + 1, FILL_BLOCKS_MAX);
+    struct launch_shape shape = {.grid = {blocks, (uint32_t)count}, .block = {FILL_THREADS, 1}};
+    return launch(scanner, stream, scanner->fill, shape, (void *[]){fills});
 }
 
-bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS_AT_ONCE]) {
-    return launch_fill(scanner, stream, fills, 0);
+int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_ONCE], size_t count) {
+    static const struct pattern patterns[] = {PATTERN_ZONE, PATTERN_UNWRITTEN};
+    uint64_t letters = on_gpu(scanner, scanner->page->letters);
+    uint32_t job_count = (uint32_t)count;
+    uint32_t blocks = JOB_BLOCKS_MIN;
+    for (size_t i = 0; i < count; i++) {
+        while (blocks < JOB_BLOCKS_MAX && (jobs[i].span.end - jobs[i].span.start) / blocks > JOB_BLOCK_BYTES) blocks *= 2;
+    }
+    return DRIVER(cuLaunchKernel, scanner->upkeep, blocks, 1, 1, FILL_THREADS, 1, 1, 0, stream,
+                  (void *[]){&letters, &job_count, (void *)patterns, jobs}, NULL);
 }
 
 bool scanner_scan(struct scanner *scanner, void *stream, size_t first_slot, size_t count, unsigned tag) {
@@ -112,14 +123,16 @@ static void set_cancelled(struct scanner *scanner, bool is_set) {
     for (size_t i = 0; i < FILL_BLOCKS_MAX; i++) scanner->page->cancelled[i].is_set = is_set;
 }
 
-bool scanner_fill_now(struct scanner *scanner, struct fill fill) {
+uint64_t scanner_begin_fresh(struct scanner *scanner) {
     struct cancel_flag *flags = scanner->page->cancelled;
     if (flags->is_set || scanner->gave_up_after > 0) {
-        if (!wait_within(scanner, LONG_SECONDS)) return false;
+        if (!wait_within(scanner, LONG_SECONDS)) return 0;
         set_cancelled(scanner, false);
     }
-    struct fill fills[FILLS_AT_ONCE] = {fill};
-    if (!launch_fill(scanner, NULL, fills, on_gpu(scanner, flags))) return false;
+    return on_gpu(scanner, flags);
+}
+
+bool scanner_end_fresh(struct scanner *scanner) {
     if (wait_within(scanner, LONG_SECONDS)) return true;
     set_cancelled(scanner, true);
     sleep_for(SCANNER_GRACE_SECONDS);

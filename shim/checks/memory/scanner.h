@@ -14,15 +14,17 @@ struct scanner_page {
     _Atomic uint64_t slots[SCANNER_SLOTS];
     _Atomic uint32_t results[SCANNER_SLOTS];
     _Atomic uint32_t signals[SCANNER_SLOTS];
+    struct letter letters[LETTERS_KEPT];
     _Atomic uint32_t found; /* a result is set */
 };
 
 struct scanner {
     struct context *context;
-    void *stream, *fill, *scan;
+    void *stream, *fill, *scan, *upkeep;
     struct scanner_page *page; /* it outlives the context */
     uint64_t page_address;     /* on the GPU */
     double gave_up_after;      /* the longest wait that failed since the stream was last idle, in seconds */
+    uint32_t letters_read;
 };
 
 /* Returns a code. Loading the kernels waits for all work in the context. */
@@ -30,15 +32,20 @@ int scanner_start(struct scanner *scanner, struct context *context);
 
 /* These queue work and return whether they did. `stream` is one that the program's call in progress names, or null for
  * our own. A signal sets that word of the page once the stream gets there. */
-bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS_AT_ONCE]);
+bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS_AT_ONCE], size_t count);
 bool scanner_scan(struct scanner *scanner, void *stream, size_t first_slot, size_t count, unsigned tag);
 bool scanner_signal(struct scanner *scanner, void *stream, size_t signal);
 
-/* Waits for our own stream, briefly if the program has work running. Hold zone_table_lock for these two. */
+/* Launches the jobs on the program's stream, and returns a code. */
+int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_ONCE], size_t count);
+
+/* Waits for our own stream, briefly if the program has work running. Hold zone_table_lock for these three. */
 bool scanner_wait(struct scanner *scanner);
 
-/* Fills memory that the program is about to get, so it is either done on return or called off. */
-bool scanner_fill_now(struct scanner *scanner, struct fill fill);
+/* Put these around fills of memory that the program is about to use. The first returns their `cancelled`, or 0 if none
+ * can be made now. After the second they are done, or else called off, and it returns false. */
+uint64_t scanner_begin_fresh(struct scanner *scanner);
+bool scanner_end_fresh(struct scanner *scanner);
 
 /* A block of a kernel that is called off has ended after this long, if it had begun. */
 #define SCANNER_GRACE_SECONDS 0.05

@@ -5,6 +5,7 @@
 #include "checks/memory/unwritten.h"
 #include "checks/memory/zone_table.h"
 #include "diagnose/failure.h"
+#include "diagnose/memory_kinds.h"
 #include "process/coverage.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
@@ -61,9 +62,11 @@ static void add_finding(void *data) {
                "%" PRIu64 " of the %s that it copies were never written; the first is %s%s %s", finding.bytes,
                phrase_of_size(transfer_bytes(transfer)).chars, first.address == copy->from.start ? "at " : "",
                pointer_offset(&first).chars, phrase_of_allocation(&copy->from).chars);
-    explain_hint(&explanation,
-                 "see that a kernel, a copy or a memset covers all of it (cudaMemset counts bytes), or copy "
-                 "only the part that is filled");
+    explain_hint(&explanation, "%s",
+                 memory_kind_is_frameworks(copy->from.kind)
+                     ? "`empty` leaves the memory as it is: write all of it first, or make it with `zeros`"
+                     : "see that a kernel, a copy or a memset covers all of it (cudaMemset counts bytes), or copy "
+                       "only the part that is filled");
     explain_pointer(&explanation, "unwritten", &first);
     explanation_attach(&explanation, &finding);
     findings_add(&finding, key_of(copy));
@@ -136,9 +139,14 @@ static void check_later(struct copy *copy, const struct call *call) {
 
 static void note_copy(const struct call *call, const struct transfer *transfer, const struct allocation *from,
                       bool is_queued) {
-    if (from->kind != ALLOCATION_DEVICE && from->kind != ALLOCATION_PITCHED && from->kind != ALLOCATION_STREAM_ORDERED)
+    struct pointer source = {side_start(&transfer->src), POINTER_LIVE, .allocation = *from};
+    pointer_narrow(&source, history_clock() + 1);
+    enum allocation_kind kind = source.allocation.kind;
+    if (kind != ALLOCATION_DEVICE && kind != ALLOCATION_PITCHED && kind != ALLOCATION_STREAM_ORDERED &&
+        (!allocation_is_piece(&source.allocation) || source.allocation.on_host)) {
         return;
-    struct copy copy = {*transfer, *from, site_of(call, NULL), call_name(call->outermost), .call = call->outermost};
+    }
+    struct copy copy = {*transfer, source.allocation, site_of(call, NULL), call_name(call->outermost), .call = call->outermost};
     if (libraries_of(copy.site.native) & LIBRARY_VENDOR) return;
     if (is_queued) {
         check_later(&copy, call);

@@ -74,7 +74,7 @@ void zone_table_forget(struct zone_table *table) {
     table->pairs_end = table->pairs_taken = table->parting = 0;
     table->pending = table->parted = NULL;
     table->quarantine = (struct quarantine){0};
-    table->is_abandoned = false;
+    table->is_abandoned = table->has_lost_jobs = false;
     table->state = ZONE_TABLE_UNTRIED;
 }
 
@@ -124,6 +124,8 @@ static void arm_zones(const struct padded *padded, unsigned tag) {
              slot_of(padded_part(padded, PART_BACK), SLOT_ZONE, tag));
 }
 
+void zone_table_arm(const struct padded *padded) { arm_zones(padded, padded->table->tag); }
+
 static void arm_inside(const struct padded *padded) {
     struct zone_table *table = padded->table;
     struct span inside = padded_part(padded, PART_INSIDE);
@@ -148,6 +150,8 @@ void zone_table_remove(struct padded *padded) {
     struct scanner_page *page = table->scanner.page;
     wait_until_quiet(table);
     if (zone_table_is_pending(padded)) unlist(padded);
+    if (padded->unfilled) LIST_REMOVE(padded, unfilled_link);
+    padded->unfilled = 0;
     for (uint32_t pair = padded->pair; padded->pairs > 0; padded->pairs--, pair = table->next_pair[pair]) {
         set_pair(table, pair, 0, 0);
         memset((void *)&page->results[2 * (size_t)pair], 0, 2 * sizeof *page->results);
@@ -170,26 +174,40 @@ static void await(struct padded *padded, bool *flag) {
     *flag = true;
 }
 
-static bool signal_and_await(struct padded *padded, void *stream, int which) {
+void zone_table_note_filled(struct padded *padded, bool has_failed, bool is_done) {
     struct scanner *scanner = &padded->table->scanner;
-    if (!scanner_signal(scanner, stream, signal_of(padded, which))) return false;
+    bool has_zones = !has_failed && padded->unfilled & UNFILLED_ZONES;
+    bool has_inside = !has_failed && padded->unfilled & UNFILLED_FREED;
+    LIST_REMOVE(padded, unfilled_link);
+    padded->unfilled = 0;
+    if (is_done && has_zones) zone_table_arm(padded);
+    if (is_done && has_inside) arm_inside(padded);
+    if (!is_done && has_zones && scanner_signal(scanner, NULL, signal_of(padded, SIGNAL_FILLED)))
+        await(padded, &padded->awaits_fill);
+    if (!is_done && has_inside && scanner_signal(scanner, NULL, signal_of(padded, SIGNAL_FREED)))
+        await(padded, &padded->awaits_free);
+}
+
+static bool signal_and_await(struct padded *padded, void *stream, int which) {
+    if (!scanner_signal(&padded->table->scanner, stream, signal_of(padded, which))) return false;
     zone_table_lock();
     await(padded, which == SIGNAL_FILLED ? &padded->awaits_fill : &padded->awaits_free);
-    bool is_late = !stream && !scanner_wait(scanner) && scanner->gave_up_after > 0;
     zone_table_unlock();
-    if (is_late) coverage_add_gap("the GPU was too busy to fill them at once", "early writes to some red zones");
     return true;
 }
 
-bool zone_table_fill_zones(struct padded *padded, void *stream) {
-    struct fill zones[FILLS_AT_ONCE] = {{padded_part(padded, PART_FRONT), .pattern = PATTERN_ZONE},
-                                        {padded_part(padded, PART_BACK), .pattern = PATTERN_ZONE}};
-    return scanner_fill(&padded->table->scanner, stream, zones) && signal_and_await(padded, stream, SIGNAL_FILLED);
+bool zone_table_fill_in_order(struct padded *padded, void *stream, bool fills_inside) {
+    struct fill fills[FILLS_AT_ONCE] = {{padded_part(padded, PART_FRONT), .pattern = PATTERN_ZONE},
+                                        {padded_part(padded, PART_BACK), .pattern = PATTERN_ZONE},
+                                        {padded_part(padded, PART_INSIDE), .pattern = PATTERN_UNWRITTEN}};
+    if (!scanner_fill(&padded->table->scanner, stream, fills, 2 + fills_inside)) return false;
+    if (fills_inside) coverage_add_fill(FILL_FRESH);
+    return signal_and_await(padded, stream, SIGNAL_FILLED);
 }
 
 bool zone_table_signal_free(struct padded *padded, void *stream, bool fills_inside) {
     struct fill inside[FILLS_AT_ONCE] = {{padded_part(padded, PART_INSIDE), .pattern = PATTERN_FREED}};
-    if (fills_inside && !scanner_fill(&padded->table->scanner, stream, inside)) return false;
+    if (fills_inside && !scanner_fill(&padded->table->scanner, stream, inside, 1)) return false;
     if (fills_inside) coverage_add_fill(FILL_FREED);
     return signal_and_await(padded, stream, SIGNAL_FREED);
 }
@@ -278,11 +296,10 @@ struct padded **zone_table_take_damage(struct zone_table *table, size_t *count) 
         struct span changed = result_span(page->slots[slot], atomic_exchange(&page->results[slot], 0));
         struct padded *padded = table->owners[slot / 2];
         if (!is_damaged(padded)) damaged[(*count)++] = padded;
-        struct span *known = &padded->damage[slot / 2 != padded->pair ? PART_INSIDE
-                                             : slot % 2               ? PART_BACK
-                                                                      : PART_FRONT];
-        *known = known->end ? (struct span){min_u64(known->start, changed.start), max_u64(known->end, changed.end)}
-                            : changed;
+        span_join(&padded->damage[slot / 2 != padded->pair ? PART_INSIDE
+                                  : slot % 2               ? PART_BACK
+                                                           : PART_FRONT],
+                  changed);
     }
     return damaged;
 }

@@ -21,6 +21,8 @@ enum zone_table_state { ZONE_TABLE_UNTRIED, ZONE_TABLE_READY, ZONE_TABLE_REFUSED
 struct zone_table {
     struct scanner scanner;
     _Atomic enum zone_table_state state;
+    atomic_bool has_lost_jobs; /* so that the zones of pieces can hold anything */
+    LIST_HEAD(, padded) unfilled;
     struct padded *pending;
     struct padded *parted; /* by `next_pending`: for zone_table_remove and free, once their damage is taken */
     size_t parting;
@@ -61,8 +63,14 @@ bool zone_table_add_inside(struct padded *padded);
 /* Afterwards none of our scans touches the allocation. */
 void zone_table_remove(struct padded *padded);
 
-/* These queue work on `stream`, which is as in scanner.h. Call them without zone_table_lock. */
-bool zone_table_fill_zones(struct padded *padded, void *stream);
+/* Has its zones scanned from now on. */
+void zone_table_arm(const struct padded *padded);
+
+/* Takes it off the list of fills.h, whose fills have failed, are done, or else are queued on our own stream. */
+void zone_table_note_filled(struct padded *padded, bool has_failed, bool is_done);
+
+/* These queue work on one of the program's streams. Call them without zone_table_lock. */
+bool zone_table_fill_in_order(struct padded *padded, void *stream, bool fills_inside);
 bool zone_table_signal_free(struct padded *padded, void *stream, bool fills_inside);
 
 /* For an allocation whose memory goes back in the order of `stream`: its zones are scanned there one last time. */

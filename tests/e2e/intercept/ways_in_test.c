@@ -109,7 +109,7 @@ Test(ways_in, exports_are_exactly_the_table_and_a_few_others, .disabled = SANITI
     struct run r =
         run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
             "<({ printf '%%s\\n' dlsym dlclose dladdr{,1} _exit _Exit quick_exit sigaction signal __sysv_signal "
-            "{,f}close dup{2,3} freopen{,64} "
+            "{,f}close dup{2,3} freopen{,64} libcudacheck_pool_{zone,allocated,freed} "
             "__asan_default_options __gmon_start__ {set,unset,put}env exec{v,ve,vp,vpe,l,le,lp} fexecve syscall system "
             "popen wordexp posix_spawn{,p}{@@GLIBC_2.15,@GLIBC_2.2.5} {execveat,closefrom,close_range}@GLIBC_2.34 "
             "pidfd_spawn{,p}@GLIBC_2.39; awk "

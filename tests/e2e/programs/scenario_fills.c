@@ -9,6 +9,7 @@ static char host[4000];
 
 static bool holds_nan(const char *block) {
     double value;
+    LAUNCH(harmless, NULL); /* stands for the kernel that reads it */
     memcpy(&value, DRIVER(fake_byte_at)((uintptr_t)block), sizeof value);
     return isnan(value);
 }

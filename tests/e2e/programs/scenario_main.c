@@ -7,7 +7,7 @@
 static struct {
     const char *name;
     void (*run)(void);
-} scenarios[256];
+} scenarios[512];
 static size_t count;
 
 void scenario_add(const char *name, void (*run)(void)) {

@@ -16,3 +16,9 @@ Test(prologue, refuses_what_depends_on_its_address_or_is_cut_short) {
     cr_assert_eq(MOVABLE("\x55\x5d\xc3\x90\x90"), 0);     /* ret */
     cr_assert_eq(MOVABLE("\x55\x48\x81\xec\0"), 0);
 }
+
+Test(prologue, moves_a_lea_unless_it_is_relative_to_rip) {
+    cr_assert_eq(MOVABLE("\x41\x57\x48\x8d\x86\xff\1\0\0"), 9);
+    cr_assert_eq(MOVABLE("\x48\x8d\x44\x24\x10\x55"), 5);
+    cr_assert_eq(MOVABLE("\x55\x48\x8d\x05\0\0\0\0"), 0);
+}

@@ -1,5 +1,5 @@
 /* The frameworks' caching allocators, and NO_POOLS. */
-#include "../../run.h"
+#include "../run.h"
 
 Test(pools, their_allocations_are_no_leaks_and_the_summary_says_what_they_hide) {
     const char *command = "CUDACHECK_CHECKS=standard checked $T/plugin_host leaks $T/libc10_cuda.so";
@@ -22,5 +22,25 @@ Test(pools, no_pools_switches_off_the_allocators) {
         struct run broken = run(form, "print('loaded'); raise ImportError('broken')", 1, python, program);
         cr_assert_str_eq(broken.out, "loaded\n");
         ASSERT_HAS(broken.err, "ImportError: broken");
+    }
+}
+
+Test(pools, a_version_that_is_not_known_is_the_first_line_of_the_summary) {
+    const char *form = "FAKE_MEBIBYTES=128 cudacheck --checks=standard $T/plugin_host stores_in_the_middle_piece $T/%s 2>&1 >/dev/null";
+    const char *first = "cudacheck: not checked: overruns and unwritten bytes inside the memory pool of libc10_cuda.so";
+    cr_assert_eq(strncmp(run(form, "libc10_cuda.so").out, first, strlen(first)), 0);
+    ASSERT_TIMES(run(form, "torch/libc10_cuda.so").out, "memory pool", 0);
+}
+
+Test(pools, cupys_arrays_have_their_python_lines_and_its_statistics_stay) {
+    const char *form = "FAKE_MEBIBYTES=128 CUDACHECK_CHECKS=%s checked %s $ROOT/tests/e2e/programs/cupy_pool.py $T/cupy/cuda/memory.so %d";
+    EACH_IN(python, "PYTHONS") {
+        struct run native = run(form, "none", python, 1001);
+        cr_assert_str_eq(native.out, "1024 1024 1047552\n0\n", "%s", native.err);
+        ASSERT_SILENT(run(form, "redzones", python, 1000));
+        struct run r = run(form, "redzones", python, 1001);
+        cr_assert_str_eq(r.out, native.out);
+        ASSERT_HAS(r.err, "1 byte past the end of the 1000-byte array made at <module>");
+        ASSERT_HAS(at(only_error(r), "related.0.python.0.file"), "cupy_pool.py");
     }
 }

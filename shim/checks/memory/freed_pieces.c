@@ -1,0 +1,56 @@
+#include "checks/memory/freed_pieces.h"
+
+#include "checks/memory/tickets.h"
+#include "checks/memory/upkeep.h"
+
+/* A context has one place for the saved bytes. */
+STATIC_MUTEX(mutex, RANK_CHECK_CALL);
+
+/* A struct that describes an array begins with its pointer. Other words can be anything, and only cost time. */
+static uintptr_t find_dangling(const struct launch *launch, struct piece *piece) {
+    const struct kernel *kernel = launch->work.kind == WORK_KERNEL ? launch->work.kernel : NULL;
+    for (size_t i = 0; kernel && launch->details.arguments && i < kernel->parameter_count; i++) {
+        uintptr_t word;
+        if (kernel->parameters[i].size < sizeof word || !launch->details.arguments[i]) continue;
+        memcpy(&word, launch->details.arguments[i], sizeof word);
+        if (pieces_find(word, piece) && piece->release.clock && piece_holds(piece, word)) return word;
+    }
+    return 0;
+}
+
+static bool is_still_free(const struct piece *piece) {
+    struct piece now;
+    return pieces_find(piece->allocation.start, &now) && now.born.clock == piece->born.clock;
+}
+
+static int compare_around(struct op *op, const struct target *target, const struct piece *piece, struct span span) {
+    struct ticket ticket = {*piece, {target->stream, jobs_run(target, (struct job){span, JOB_SAVE, 0}), 0, true},
+                            .is_unordered = true};
+    int code = op_next(op);
+    if (code != CODE_SUCCESS || !ticket.exposed.first || !is_still_free(piece)) return code;
+    ticket.exposed.end = history_end(&target->stream->history);
+    lanes_lock();
+    uint32_t number = tickets_issue(&ticket);
+    lanes_unlock();
+    uint64_t end = jobs_run(target, (struct job){span, JOB_COMPARE, number});
+    lanes_lock();
+    struct lane *lane = end ? lanes_get(target->handle, piece->allocation.gpu) : NULL;
+    if (lane) lane->last = lane->last_scan = (struct queued){target->stream, end};
+    lanes_unlock();
+    return code;
+}
+
+int freed_pieces_on_launch(struct op *op) {
+    const struct launch *launch = op->launches.items;
+    struct piece piece;
+    struct target target;
+    uintptr_t start = pieces_exist() && launch->stream && op->launches.count == 1 ? find_dangling(launch, &piece) : 0;
+    if (!start || piece.allocation.on_host || !jobs_aim(&target, launch->stream_handle, false) || !target.stream ||
+        target.table->scanner.context->gpu->index != piece.allocation.gpu || !mutex_try_lock(&mutex)) {
+        return op_next(op);
+    }
+    struct span span = {start, min_u64(start + SAVED_BYTES, allocation_end(&piece.allocation))};
+    int code = upkeep_is_alone(target.stream) ? compare_around(op, &target, &piece, span) : op_next(op);
+    mutex_unlock(&mutex);
+    return code;
+}

@@ -1,0 +1,153 @@
+#include "checks/memory/jobs.h"
+
+#include "checks/memory/tickets.h"
+#include "process/coverage.h"
+#include "state/own_calls.h"
+#include "state/submit.h"
+
+enum { JOBS_FOR_EACH_PIECE = 3 };
+
+struct batch {
+    struct job jobs[JOBS_AT_ONCE];
+    size_t count;
+    struct queued queued;
+    bool has_scans, is_exclusive, fills_unwritten, skips_unwritten;
+};
+
+bool jobs_aim(struct target *target, void *handle, bool is_foreign) {
+    bool is_captured = !is_foreign && captures_include(handle);
+    struct stream *stream = is_captured ? NULL : (is_foreign ? streams_find : streams_get)(handle);
+    struct context *current = contexts_allocating();
+    bool is_fit = is_captured || (stream && streams_can_name(stream) && contexts_owner(stream->context) == current);
+    *target = (struct target){handle, stream, is_fit && current ? zone_table_of(current) : NULL, is_foreign};
+    return target->table && target->table->state == ZONE_TABLE_READY;
+}
+
+static void add(struct batch *batch, uint64_t start, uint64_t end, enum job_kind kind, uint32_t ticket) {
+    if (start < end) batch->jobs[batch->count++] = (struct job){{start, end}, kind, ticket};
+}
+
+static void add_zones(struct batch *batch, const struct piece *piece, enum job_kind kind, uint32_t ticket) {
+    add(batch, piece_first(piece), piece->allocation.start, kind, ticket);
+    add(batch, allocation_end(&piece->allocation), piece_end(piece), kind, ticket);
+}
+
+static void add_scan(struct batch *batch, struct watch *watch, const struct target *target) {
+    struct ticket ticket = {watch->piece, .is_unordered = !watch->piece.born.capture && (target->is_foreign || lanes.are_unordered ||
+                                                          watch->piece.release.clock <= watch->lane->disturbed_at)};
+    bool follows_fill = watch->filled_on == target->stream;
+    ticket.exposed = (struct work_range){target->stream, follows_fill ? watch->filled : 0, batch->queued.end, false};
+    if (watch->context == target->table->scanner.context &&
+        (follows_fill || queued_has_finished((struct queued){watch->filled_on, watch->filled}))) {
+        add_zones(batch, &watch->piece, JOB_SCAN, tickets_issue(&ticket));
+        batch->has_scans = true;
+        batch->is_exclusive |= !ticket.is_unordered;
+    }
+    watch->context = NULL;
+    watch_drop(watch);
+}
+
+/* Another stream's work may have written to the piece, or may do so before this fill has run. */
+static void add_fill(struct batch *batch, struct watch *watch, const struct target *target) {
+    const struct piece *piece = &watch->piece;
+    bool is_untouched = !target->is_foreign && !lanes.are_unordered && piece->born.clock > watch->lane->disturbed_at;
+    if (watch->wants_unwritten && is_untouched) {
+        add(batch, piece->allocation.start, allocation_end(&piece->allocation), JOB_FILL_UNWRITTEN, 0);
+        batch->is_exclusive = batch->fills_unwritten = true;
+    }
+    batch->skips_unwritten |= watch->wants_unwritten && !is_untouched;
+    if (!piece->front && !piece->back) return watch_drop(watch);
+    add_zones(batch, piece, JOB_FILL_ZONE, 0);
+    watch->context = target->table->scanner.context;
+    watch->filled_on = target->stream;
+    watch->filled = batch->queued.end;
+    watch_move(watch, target->stream ? &lanes.filled : &lanes.captured);
+}
+
+/* What is for a capture goes into that one or nowhere, and the rest waits until the capture has ended. Returns whether
+ * it took all that it could. */
+static bool take(struct batch *batch, struct watches *list, const struct target *target,
+                 void (*add_jobs)(struct batch *, struct watch *, const struct target *)) {
+    for (struct watch *watch = TAILQ_FIRST(list), *next; watch; watch = next) {
+        next = TAILQ_NEXT(watch, link);
+        uint64_t capture = watch->piece.born.capture;
+        if (batch->count + JOBS_FOR_EACH_PIECE > JOBS_AT_ONCE) return false;
+        if (capture && (target->stream || capture != captures_begun())) {
+            watch->context = NULL;
+            watch_drop(watch);
+        } else if (capture || target->stream) {
+            add_jobs(batch, watch, target);
+        }
+    }
+    return true;
+}
+
+static bool take_from(struct lane *lane, struct batch *batch, const struct target *target) {
+    lanes_lock();
+    bool took_all = take(batch, &lane->unscanned, target, add_scan) && take(batch, &lane->unfilled, target, add_fill);
+    if (target->stream && batch->count) {
+        lane->last = batch->queued;
+        if (batch->has_scans) lane->last_scan = batch->queued;
+        if (batch->is_exclusive) lane->exclusive = batch->queued;
+    }
+    if (took_all) lane->births = lanes.births;
+    lanes_unlock();
+    return took_all;
+}
+
+/* Our kernel gets a place in the history, so that its end can be seen and other streams' waits can cover it. */
+static void begin(struct submission *submission, const struct target *target) {
+    submit_begin(submission, target->stream, &(struct work){.kind = WORK_NOTHING}, &(struct launch_details){0});
+}
+
+static bool launch(const struct target *target, struct batch *batch) {
+    if (!batch->count) return false;
+    int code = scanner_run(&target->table->scanner, target->handle, batch->jobs, batch->count);
+    bool is_harmless = code == CODE_SUCCESS || api_code_is_sticky(code) || code == CODE_SHUTTING_DOWN ||
+                       (!target->stream && code == CODE_CAPTURE_INVALIDATED);
+    if (!is_harmless) target->table->has_lost_jobs = true;
+    return code == CODE_SUCCESS;
+}
+
+static void end(const struct submission *submission, bool is_launched) {
+    if (is_launched) {
+        submit_accept(submission, &(struct acceptance){.token = submit_kernel_token(submission)});
+    } else {
+        submit_refuse(submission);
+    }
+}
+
+static void tell(const struct batch *batch, const struct target *target) {
+    static atomic_bool has_skipped;
+    if (batch->fills_unwritten) coverage_add_fill(FILL_FRESH);
+    if (batch->skips_unwritten && !atomic_exchange(&has_skipped, true))
+        coverage_add_gap("another stream could have written to them first", "uninit for some pieces of pools");
+    if (target->table->has_lost_jobs)
+        coverage_add_gap("the driver refused a kernel of cudacheck's", "the red zones of the pieces of pools");
+}
+
+/* Another thread can be about to capture or destroy a foreign stream. */
+void jobs_flush(struct lane *lane, const struct target *target) {
+    for (bool is_done = false; !is_done;) {
+        struct submission submission;
+        begin(&submission, target);
+        struct batch batch = {.queued = {target->stream, submission.position + 1}};
+        if (target->is_foreign) own_calls_hold_off();
+        bool is_usable = submission.stream == target->stream &&
+                         (!target->is_foreign || (!captures_are_open() && streams_can_name(target->stream)));
+        is_done = !is_usable || take_from(lane, &batch, target);
+        bool is_launched = launch(target, &batch);
+        if (target->is_foreign) own_calls_allow();
+        end(&submission, is_launched);
+        tell(&batch, target);
+    }
+}
+
+uint64_t jobs_run(const struct target *target, struct job job) {
+    struct submission submission;
+    begin(&submission, target);
+    struct batch batch = {{job}, .count = submission.stream == target->stream};
+    bool is_launched = launch(target, &batch);
+    end(&submission, is_launched);
+    return is_launched ? submission.position + 1 : 0;
+}

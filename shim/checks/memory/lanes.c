@@ -1,0 +1,50 @@
+#include "checks/memory/lanes.h"
+
+#include <stdlib.h>
+
+struct lanes lanes = {.filled = TAILQ_HEAD_INITIALIZER(lanes.filled),
+                      .captured = TAILQ_HEAD_INITIALIZER(lanes.captured)};
+
+STATIC_MUTEX(mutex, RANK_CHECK_DATA);
+static size_t count;
+
+void lanes_lock(void) { mutex_lock(&mutex); }
+
+void lanes_unlock(void) { mutex_unlock(&mutex); }
+
+struct lane *lanes_find(void *handle, int gpu) {
+    FOR_EACH_LANE(lane) {
+        if (lane->handle == handle && lane->gpu == gpu) return lane;
+    }
+    return NULL;
+}
+
+struct lane *lanes_get(void *handle, int gpu) {
+    struct lane *lane = lanes_find(handle, gpu);
+    if (lane || count == STREAMS_MAX || !(lane = malloc(sizeof *lane))) return lane;
+    *lane = (struct lane){.next = lanes.first, .handle = handle, .gpu = gpu};
+    TAILQ_INIT(&lane->unfilled);
+    TAILQ_INIT(&lane->unscanned);
+    count++;
+    return lanes.first = lane;
+}
+
+void watch_move(struct watch *watch, struct watches *list) {
+    if (watch->list) TAILQ_REMOVE(watch->list, watch, link);
+    if (list) TAILQ_INSERT_TAIL(list, watch, link);
+    watch->list = list;
+}
+
+void watch_drop(struct watch *watch) {
+    watch_move(watch, NULL);
+    if (watch->has_ended) free(watch);
+}
+
+static void forget(void) {
+    lanes.first = NULL;
+    TAILQ_INIT(&lanes.filled);
+    TAILQ_INIT(&lanes.captured);
+    count = 0;
+}
+
+IN_FORKED_CHILD(forget)

@@ -1,0 +1,76 @@
+/* The work on pieces that is put off until the program next uses their stream, so that one kernel does all of it and
+ * nobody waits. A lane holds that of one stream. Hold lanes_lock for all but the last function. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "state/pieces.h"
+#include "state/streams.h"
+
+TAILQ_HEAD(watches, watch);
+
+/* What we keep of a piece that needs a fill or has zones. */
+struct watch {
+    TAILQ_ENTRY(watch) link;
+    struct watches *list; /* that it is in, or null */
+    struct piece piece;
+    struct lane *lane;
+    bool wants_unwritten; /* the fill of uninit */
+    bool has_ended;       /* so that its lane frees it */
+
+    /* Set as its fill is queued. */
+    struct context *context;
+    struct stream *filled_on; /* null in a capture */
+    uint64_t filled;          /* the position after the fill */
+
+    struct padded *armed; /* while its zones are in the table of its context */
+};
+
+/* Where a kernel of ours lies in a stream. */
+struct queued {
+    struct stream *stream; /* or null */
+    uint64_t end;
+};
+
+struct lane {
+    struct lane *next;
+    void *handle; /* null for the pieces whose stream is not known */
+    int gpu;
+    struct watches unfilled, unscanned;
+    uint64_t births;       /* lanes.births when its last scans were queued */
+    uint64_t disturbed_at; /* by history_clock: other work than its own came while it held some */
+    struct queued last, last_scan, marked_scan;
+    struct queued exclusive; /* the last that counts on no other stream using its pieces meanwhile */
+};
+
+extern struct lanes {
+    struct lane *_Atomic first;
+    struct watches filled;   /* and not yet armed */
+    struct watches captured; /* filled in a capture, and live */
+    uint64_t births;
+    bool are_unordered; /* a stream has been given work while it did not wait for an exclusive kernel of another */
+} lanes;
+
+#define FOR_EACH_LANE(each) \
+    for (struct lane *each = lanes.first; each; each = each->next) /* NOLINT(bugprone-macro-parentheses) */
+
+void lanes_lock(void);
+void lanes_unlock(void);
+
+/* Null if there is none, or for the second no room for one. */
+struct lane *lanes_find(void *handle, int gpu);
+struct lane *lanes_get(void *handle, int gpu);
+
+/* `list` can be null. */
+void watch_move(struct watch *watch, struct watches *list);
+
+/* Takes it out of its list, and frees it if it has ended. */
+void watch_drop(struct watch *watch);
+
+static inline bool lane_has_work(const struct lane *lane) {
+    return !TAILQ_EMPTY(&lane->unfilled) || !TAILQ_EMPTY(&lane->unscanned);
+}
+
+static inline bool queued_has_finished(struct queued queued) {
+    return !queued.stream || queued.stream->history.finished >= queued.end;
+}
