@@ -52,8 +52,8 @@ static void add(struct suspects *suspects, struct suspect added) {
     if (suspects->sieve && !suspects->sieve->passes(&added, suspects->sieve->data)) return;
     if (!may_be_guilty(suspects, &added)) return;
     added.points_there = suspects->write && points_into(&added, suspects->write);
-    added.is_librarys =
-        (added.work.kernel && added.work.kernel->is_frameworks) || libraries_of(added.work.site.native) & LIBRARY_VENDOR;
+    added.is_librarys = (added.work.kernel && added.work.kernel->is_frameworks) ||
+                        libraries_of(added.work.site.native) & LIBRARY_VENDOR;
     if (!suspects->items) suspects->items = scratch_alloc(SUSPECTS_MAX * sizeof *suspects->items);
     if (!suspects->by_hash) suspects->by_hash = scratch_alloc(SLOTS * sizeof *suspects->by_hash);
     uint16_t *slot = suspects->items && suspects->by_hash ? slot_for(suspects, &added) : NULL;

@@ -15,7 +15,7 @@ struct suspect {
     bool is_unfinished;    /* for sure: by its token, or as the mark after it has not been written */
     bool has_ended;        /* it is a suspect only because it can have had a bystander */
     bool in_graph;
-    bool is_librarys; /* a framework's or NVIDIA's kernel, which is less often at fault than the user's */
+    bool is_librarys;       /* a framework's or NVIDIA's kernel, which is less often at fault than the user's */
     bool points_there;      /* an argument points into the allocation that was written to */
     struct site graph_site; /* where its graph was launched, if `work` has the place that put it there */
 };
@@ -61,15 +61,15 @@ struct suspects {
     struct bystanders bystanders;
     struct suspect *items;
     size_t count;
-    uint64_t omitted;     /* launches that found no room here */
-    bool has_copies;      /* a copy, a memset or the like may have been running too */
-    bool has_safe_copies; /* or one whose memory cannot have gone, which counts only where no launch was running */
+    uint64_t omitted;      /* launches that found no room here */
+    bool has_copies;       /* a copy, a memset or the like may have been running too */
+    bool has_safe_copies;  /* or one whose memory cannot have gone, which counts only where no launch was running */
     bool has_copies_there; /* a copy or a memset can have gone to the allocation of the stray write */
-    bool is_inconsistent; /* the tokens of a stream do not fit its order */
-    bool has_unknown;     /* so may kernels that are not listed */
-    bool overflowed;      /* unfinished work was dropped, or had no history */
-    uint64_t lost;        /* how much the histories dropped */
-    uint16_t *by_hash;    /* one more than an item's index */
+    bool is_inconsistent;  /* the tokens of a stream do not fit its order */
+    bool has_unknown;      /* so may kernels that are not listed */
+    bool overflowed;       /* unfinished work was dropped, or had no history */
+    uint64_t lost;         /* how much the histories dropped */
+    uint16_t *by_hash;     /* one more than an item's index */
 };
 
 /* Adds one piece of work, of this position; for a graph, its kernels. */

@@ -83,7 +83,8 @@ static void add_gaps(struct text *text, const struct tally *tally, bool of_pools
     for (size_t i = 0; i < tally->gap_reasons.count; i++) {
         const char *what = name_list_text(&tally->gaps[i]);
         if ((strstr(what, INSIDE_POOL) != NULL) == of_pools)
-            add_message(text, "not checked: %s", finding_text_gap(what, tally->gap_reasons.names[i], tally->dropped[i]));
+            add_message(text, "not checked: %s",
+                        finding_text_gap(what, tally->gap_reasons.names[i], tally->dropped[i]));
     }
 }
 

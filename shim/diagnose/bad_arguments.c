@@ -140,6 +140,7 @@ void explain_kernel_pointers(const struct faulted_launch *launch, struct explana
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         struct parameter parameter = kernel->parameters[i];
         if (weight_of(types[i], parameter.size) < WEIGHT_UNTYPED) continue;
-        explain_address(explanation, argument_name(i).chars, faulted_word(launch, parameter.offset), launch->work->order);
+        explain_address(explanation, argument_name(i).chars, faulted_word(launch, parameter.offset),
+                        launch->work->order);
     }
 }

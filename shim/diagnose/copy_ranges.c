@@ -138,7 +138,8 @@ bool explain_near_miss(const struct transfer *transfer, const struct side *side,
                                    : phrase("at the very end");
     explain_as(explanation, CAUSE_OUT_OF_RANGE, "%s lies in no allocation: it is %s of the nearest, %s", side->name,
                where.chars, phrase_of_allocation(allocation).chars);
-    if (!allocation_is_pools(allocation)) explain_place(explanation, "allocated", allocation->allocated, "the nearest allocation was made", 0);
+    if (!allocation_is_pools(allocation))
+        explain_place(explanation, "allocated", allocation->allocated, "the nearest allocation was made", 0);
     return explain_hint(explanation,
                         "check the offset that is added to %s: on a typed pointer it counts elements, not bytes",
                         side->name);

@@ -58,11 +58,13 @@ static struct described_pointer describe(const struct named_pointer *named) {
     bool is_freed = pointer->state == POINTER_FREED;
     bool is_segment = allocation_is_pools(allocation);
     const char *noun = is_segment ? "pool's segment" : memory_kinds[allocation->kind].noun;
-    const char *text = scratch_printf(
-        "%s %s %s of %s of %s%s%s", pointer_offset(pointer).chars, is_freed ? "a freed" : noun[0] == 'a' ? "an" : "a",
-        noun, phrase_of_size(allocation->size).chars, memory,
-        allocation->gpu < 0 ? "" : scratch_printf(" on GPU %d", allocation->gpu),
-        is_segment ? "; which of the pool's pieces lies there is not known" : "");
+    const char *text = scratch_printf("%s %s %s of %s of %s%s%s", pointer_offset(pointer).chars,
+                                      is_freed         ? "a freed"
+                                      : noun[0] == 'a' ? "an"
+                                                       : "a",
+                                      noun, phrase_of_size(allocation->size).chars, memory,
+                                      allocation->gpu < 0 ? "" : scratch_printf(" on GPU %d", allocation->gpu),
+                                      is_segment ? "; which of the pool's pieces lies there is not known" : "");
     return (struct described_pointer){named->name,
                                       pointer->address,
                                       memory_kinds[allocation->kind].name,

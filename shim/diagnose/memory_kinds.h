@@ -24,6 +24,9 @@ static inline bool memory_kind_is_frameworks(enum allocation_kind kind) {
 }
 
 /* The hints for a kernel's access to such memory. */
-#define PYTHON_FIX_BEFORE "look for an index that can be negative, such as a label of -100 or a padding of -1, and mask it"
-#define PYTHON_FIX_AFTER "mask the accesses past the last element, or compare the shape and the strides with the largest index"
-#define PYTHON_FIX_FREED "keep a reference to it until the kernel has been launched; its address alone does not keep it alive"
+#define PYTHON_FIX_BEFORE \
+    "look for an index that can be negative, such as a label of -100 or a padding of -1, and mask it"
+#define PYTHON_FIX_AFTER \
+    "mask the accesses past the last element, or compare the shape and the strides with the largest index"
+#define PYTHON_FIX_FREED \
+    "keep a reference to it until the kernel has been launched; its address alone does not keep it alive"

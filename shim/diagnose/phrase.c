@@ -40,8 +40,8 @@ struct phrase phrase_of_allocation(const struct allocation *allocation) {
     if (!memory_kinds[allocation->kind].verb)
         return phrase("the %zu-byte allocation at 0x%" PRIxPTR, allocation->size, allocation->start);
     if (allocation_is_pools(allocation)) return phrase("a %zu-byte segment of a memory pool", allocation->size);
-    return phrase("the %zu-byte %s %s at %s", allocation->size, memory_kinds[allocation->kind].noun, memory_kind_verb(allocation->kind),
-                  phrase_of_site(allocation->allocated, NULL).chars);
+    return phrase("the %zu-byte %s %s at %s", allocation->size, memory_kinds[allocation->kind].noun,
+                  memory_kind_verb(allocation->kind), phrase_of_site(allocation->allocated, NULL).chars);
 }
 
 struct phrase phrase_of_release(const struct release *release) {

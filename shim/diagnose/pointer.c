@@ -34,7 +34,8 @@ struct pointer pointer_look_up(uintptr_t address) {
 void pointer_narrow(struct pointer *pointer, uint64_t clock) {
     struct piece piece;
     if (pointer->state != POINTER_LIVE || !(pointer->allocation.pooled & POOLED_HAS_PIECES)) return;
-    if (!pieces_find_as_of(pointer->address, (struct moment){clock, 0}, &piece) || !piece_holds(&piece, pointer->address))
+    if (!pieces_find_as_of(pointer->address, (struct moment){clock, 0}, &piece) ||
+        !piece_holds(&piece, pointer->address))
         return;
     pointer->allocation = piece.allocation;
     pointer->release = piece.release;
@@ -112,7 +113,9 @@ struct phrase pointer_memory(const struct pointer *pointer) {
         [HOST_ELSEWHERE] = "",
     };
     if (pointer->state == POINTER_HOST) return phrase("host memory%s", places[pointer->place]);
-    if ((pointer->allocation.kind == ALLOCATION_OTHER || allocation_is_piece(&pointer->allocation)) && !pointer->allocation.on_host) return phrase("device memory");
+    if ((pointer->allocation.kind == ALLOCATION_OTHER || allocation_is_piece(&pointer->allocation)) &&
+        !pointer->allocation.on_host)
+        return phrase("device memory");
     return phrase("%s", memory_kinds[pointer->allocation.kind].words);
 }
 

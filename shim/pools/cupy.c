@@ -4,6 +4,7 @@
 
 #include "pools/pool.h"
 #include "pools/python_api.h"
+#include "process/coverage.h"
 #include "process/mutex.h"
 #include "util/hash.h"
 #include "util/map.h"
@@ -17,7 +18,8 @@ enum { MALLOC, MALLOC_CLONE, ANY_MALLOC, POOL_MALLOC, USED_BYTES, FREE_BYTES };
 
 static struct detour detours[] = {
     [MALLOC] = {.symbol = METHOD("22SingleDeviceMemoryPool_malloc", "mi")},
-    [MALLOC_CLONE] = {.symbol = METHOD("22SingleDeviceMemoryPool_malloc", "mi.constprop.[0-9]?([0-9])?([0-9])?([0-9])")},
+    [MALLOC_CLONE] = {.symbol =
+                          METHOD("22SingleDeviceMemoryPool_malloc", "mi.constprop.[0-9]?([0-9])?([0-9])?([0-9])")},
     [ANY_MALLOC] = {.symbol = METHOD("22SingleDeviceMemoryPool_malloc", "*")},
     [POOL_MALLOC] = {.symbol = METHOD("10MemoryPool_malloc", "mi")},
     [USED_BYTES] = {.symbol = METHOD("10MemoryPool_used_bytes", "i")},
@@ -57,7 +59,8 @@ static void *call_in(const char *module_name, const char *function) {
 /* Null if it cannot be told. */
 static void *current_stream(void) {
     static void *_Atomic function;
-    if (!function) function = python_attribute(python_api.PyImport_ImportModule("cupy.cuda.stream"), "get_current_stream");
+    if (!function)
+        function = python_attribute(python_api.PyImport_ImportModule("cupy.cuda.stream"), "get_current_stream");
     void *stream = function ? python_api.PyObject_CallObject(function, NULL) : NULL;
     void *handle = (void *)python_number(python_attribute(stream, "ptr"));
     python_api.Py_DecRef(stream);
@@ -71,26 +74,37 @@ static void end_piece(void *capsule) {
     free(given);
 }
 
-static void set_attribute(void *object, const char *name, void *value) {
-    if (value) python_api.PyObject_SetAttrString(object, name, value);
+static bool set_attribute(void *object, const char *name, void *value) {
+    bool is_set = value && python_api.PyObject_SetAttrString(object, name, value) == 0;
     python_api.Py_DecRef(value);
+    return is_set;
+}
+
+/* Null if the memory does not take it. */
+static struct given *leave_capsule(void *memory, uint64_t pool) {
+    struct given *given = calloc(1, sizeof *given);
+    void *capsule = given ? python_api.PyCapsule_New(given, NULL, end_piece) : NULL;
+    if (!capsule) {
+        free(given);
+        return NULL;
+    }
+    count_pieces(given->pool = pool, 1);
+    return set_attribute(memory, "_cudacheck", capsule) ? given : NULL;
 }
 
 static void note_given(void *pointer, size_t size) {
     void *memory = python_attribute(pointer, "mem");
     uintptr_t start = python_number(python_attribute(memory, "ptr"));
-    uintptr_t device = python_number(python_attribute(memory, "device_id"));
-    struct given *given = python_api.PyErr_Occurred() ? NULL : malloc(sizeof *given);
-    void *capsule = given ? python_api.PyCapsule_New(given, NULL, end_piece) : NULL;
-    if (capsule) {
-        *given = (struct given){start, pool_add(ALLOCATION_ARRAY, start, size, UNIT, current_stream()),
-                                key_of(asked_pool, device)};
-        count_pieces(given->pool, 1);
-        python_api.PyErr_Clear();
-        set_attribute(memory, "_cudacheck", capsule);
+    uintptr_t device = start ? python_number(python_attribute(memory, "device_id")) : 0;
+    struct given *given = python_api.PyErr_Occurred() ? NULL : leave_capsule(memory, key_of(asked_pool, device));
+    if (given) {
         set_attribute(memory, "size", python_api.PyLong_FromSize_t(rounded_up(size, UNIT)));
+        python_api.PyErr_Clear();
+        given->start = start;
+        given->born = pool_add(ALLOCATION_ARRAY, start, size, UNIT, current_stream());
     } else {
-        free(given);
+        coverage_add_gap(UNKNOWN_ALLOCATOR, "overruns" INSIDE_POOL "CuPy");
+        pieces_forget(start, start + pool_padded(size));
     }
     python_api.PyErr_Clear();
     python_api.Py_DecRef(memory);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "pools/pool.h"
+#include "process/coverage.h"
 #include "process/imports.h"
 #include "process/scope.h"
 #include "process/settings.h"
@@ -12,7 +13,7 @@
 
 enum { UNIT = 512, STAT_TYPES = 3 };
 
-enum { MALLOC, MALLOC_ON_DEVICE, ANY_MALLOC, GET_STATS, RESET_PEAK, BEGIN_POOL, END_POOL, ASK_UNCACHED, IS_UNCACHED };
+enum { MALLOC, MALLOC_ON_DEVICE, ANY_MALLOC, GET_STATS, RESET_PEAK, BEGIN_POOL, ASK_UNCACHED, IS_UNCACHED };
 
 static struct detour detours[] = {
     [MALLOC] = {.symbol = "_ZN3" NATIVE "22DeviceCachingAllocator6mallocEmP11CUstream_st"},
@@ -20,8 +21,8 @@ static struct detour detours[] = {
     [ANY_MALLOC] = {.symbol = "_ZN3" NATIVE "22DeviceCachingAllocator6mallocE*"},
     [GET_STATS] = {.symbol = "_ZN3" NATIVE "22NativeCachingAllocator14getDeviceStatsE[ai]"},
     [RESET_PEAK] = {.symbol = "_ZN3" NATIVE "22NativeCachingAllocator14resetPeakStatsE[ai]"},
-    [BEGIN_POOL] = {.symbol = "_ZN3" NATIVE "22NativeCachingAllocator19beginAllocateToPoolE[ai]St4pairIyyESt8function*EE"},
-    [END_POOL] = {.symbol = "_ZN3" NATIVE "22NativeCachingAllocator17endAllocateToPoolE[ai]St4pairIyyE"},
+    [BEGIN_POOL] = {.symbol =
+                        "_ZN3" NATIVE "22NativeCachingAllocator19beginAllocateToPoolE[ai]St4pairIyyESt8function*EE"},
     [ASK_UNCACHED] = {.symbol = "_ZN3" NATIVE "?(L)22forceUncachedAllocatorEv"},
     [IS_UNCACHED] = {.symbol = "_ZZN3" NATIVE "?(L)22forceUncachedAllocatorEvE14force_uncached"},
 };
@@ -117,25 +118,15 @@ static void reset_peak(void *allocator, int device) {
     usage_of((int8_t)device)->peak_bytes = usage_of((int8_t)device)->bytes;
 }
 
-/* A graph needs a pool that keeps its memory. So under NO_POOLS the allocator is on while it serves a private pool. */
-static atomic_int private_pools;
-
-static void set_uncached(bool is_uncached) { *(volatile bool *)detours[IS_UNCACHED].address = is_uncached; }
-
-static bool was_uncached(void) {
-    static atomic_bool answer;
-    if (((bool (*)(void))detours[ASK_UNCACHED].address)()) answer = true;
-    return answer;
-}
-
+/* A graph needs a pool that keeps its memory. So NO_POOLS ends with the first private pool, and for good: torch.compile
+ * expects its tensors to have the deleter that the allocator names at the time. */
 static void begin_pool(void *allocator, int device, uint64_t id, uint64_t other_id, void *filter) {
+    if (((bool (*)(void))detours[ASK_UNCACHED].address)()) {
+        *(volatile bool *)detours[IS_UNCACHED].address = false;
+        coverage_add_gap("a graph needs the pool, so its tensors are checked as pieces",
+                         "PyTorch's tensors as allocations of their own, after the first capture");
+    }
     ORIGINAL(BEGIN_POOL, begin_pool)(allocator, device, id, other_id, filter);
-    if (was_uncached() && ++private_pools > 0) set_uncached(false);
-}
-
-static void end_pool(void *allocator, int device, uint64_t id, uint64_t other_id) {
-    ORIGINAL(END_POOL, end_pool)(allocator, device, id, other_id);
-    if (private_pools > 0 && --private_pools == 0) set_uncached(true);
 }
 
 static void find_report(const struct import *import, void *found) {
@@ -162,10 +153,8 @@ static bool hook_allocator(const struct module *library) {
 
 void pytorch_receive(const struct module *library) {
     detours_find(library, detours, COUNT_OF(detours));
-    if (settings()->no_pools && detours[ASK_UNCACHED].address && detours[IS_UNCACHED].address &&
-        detour_is_possible(&detours[BEGIN_POOL]) && detour_install(library, &detours[END_POOL], end_pool)) {
+    if (settings()->no_pools && detours[ASK_UNCACHED].address && detours[IS_UNCACHED].address)
         detour_install(library, &detours[BEGIN_POOL], begin_pool);
-    }
     if (!pool_is_watched() || !hook_allocator(library)) return;
     pieces_account_for(LIBRARY_ID_PYTORCH_POOL);
     if (pool_padding() && RESULT_ADDRESS_IS_FIRST && detour_install(library, &detours[RESET_PEAK], reset_peak))

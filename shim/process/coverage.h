@@ -17,8 +17,8 @@ struct gap {
 /* A gap that has this in its `what` hides most of a program's memory, and so comes first in a summary. */
 #define INSIDE_POOL " inside the memory pool of "
 
-/* The reason for such a gap that the program can close. */
-extern const char UNDECLARED_POOL[];
+/* Reasons for such a gap. The program can close the first. */
+extern const char UNDECLARED_POOL[], UNKNOWN_ALLOCATOR[];
 
 void coverage_add_layer(enum layer layer);
 bool coverage_has_layer(enum layer layer);

@@ -61,7 +61,7 @@ static json_t *python_json(const struct python_stack *stack) {
 }
 
 static void set_stack(json_t *object, const struct stack *stack) {
-    record_set(object, "stack", stack_json(stack));
+    record_set(object, "stack", !stack->count && python_has_frames(stack->python) ? json_array() : stack_json(stack));
     record_set_text(object, "library", stack->library);
     record_set(object, "python", python_json(stack->python));
     record_set_text(object, "python_missing", stack->why_no_python);

@@ -106,6 +106,8 @@ static const char *argument_name(const char *argument, const char **nested) {
     }
     const char *name = lambda ? names_function(scratch_printf("%.*s", (int)(lambda - argument), argument)) : argument;
     size_t start = last_part(name, strlen(name), ':');
+    if (start > 0 && starts_with(name + start, "operator"))
+        return argument_name(scratch_printf("%.*s", (int)(start - strlen("::")), name), nested);
     *nested = strchr(name + start, '<');
     bool is_telling = lambda || start > 0 || isupper((unsigned char)*name) || *nested;
     return is_telling && !glob_matches("?(cuda::)std::*", name) ? names_identifier(name) : NULL;

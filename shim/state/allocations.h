@@ -16,8 +16,8 @@ enum allocation_kind {
     ALLOCATION_STREAM_ORDERED,
     ALLOCATION_VIRTUAL, /* one mapping */
     ALLOCATION_IPC,
-    ALLOCATION_GRAPH, /* each launch of its graph allocates it anew, so it is never known to be freed */
-    ALLOCATION_OTHER, /* not in the table: the driver knows it, but no call that we saw returned it */
+    ALLOCATION_GRAPH,  /* each launch of its graph allocates it anew, so it is never known to be freed */
+    ALLOCATION_OTHER,  /* not in the table: the driver knows it, but no call that we saw returned it */
     ALLOCATION_TENSOR, /* these three are in state/pieces.h */
     ALLOCATION_ARRAY,
     ALLOCATION_PIECE,

@@ -63,12 +63,14 @@ NOINLINE void graph_sites_add_captured(void *stream, struct site site) {
     const void *edges = NULL;
     size_t count = 0;
     int code = DRIVER(cuStreamGetCaptureInfo_v3, stream, &status, NULL, &graph, &last_nodes, &edges, &count);
-    if (code == CODE_SUCCESS && count == 1) add(graph, last_nodes[0], (struct node_origin){site, {history_tick(), captures_begun()}});
+    if (code == CODE_SUCCESS && count == 1)
+        add(graph, last_nodes[0], (struct node_origin){site, {history_tick(), captures_begun()}});
 }
 
 int graph_sites_on_add_node(struct call *call) {
     int code = call_real(call);
-    if (code == CODE_SUCCESS) add(call_pointer(call, 1), *(void **)call_pointer(call, 0), (struct node_origin){.site = site_of(call, NULL)});
+    if (code == CODE_SUCCESS)
+        add(call_pointer(call, 1), *(void **)call_pointer(call, 0), (struct node_origin){.site = site_of(call, NULL)});
     if (code != CODE_SUCCESS) refusals_note_node(call);
     return code;
 }

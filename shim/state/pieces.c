@@ -33,9 +33,7 @@ static _Atomic uint64_t version;
 static _Atomic uintptr_t lowest = UINTPTR_MAX, highest;
 
 static atomic_bool accounted_for[LIBRARY_COUNT];
-static struct {
-    _Atomic uintptr_t start, size;
-} allocators[ALLOCATORS_MAX];
+static struct { _Atomic uintptr_t start, size; } allocators[ALLOCATORS_MAX];
 static _Atomic size_t allocator_count;
 
 void pieces_account_for(enum library library) { accounted_for[library] = true; }
@@ -140,7 +138,8 @@ static bool place(struct piece *piece, bool borrows_front) {
     piece->allocation.gpu = segment.gpu;
     piece->allocation.owner = segment.owner;
     piece->allocation.on_host = segment.on_host;
-    bool has_room = start - segment.start >= piece->front || (start == segment.start && segment.pooled & POOLED_HAS_ROOM);
+    bool has_room =
+        start - segment.start >= piece->front || (start == segment.start && segment.pooled & POOLED_HAS_ROOM);
     if (!has_room || (borrows_front && !(segment.pooled & POOLED_IS_SEGMENT))) piece->front = 0;
     for (;;) {
         if (marks & ~segment.pooled) allocations_mark(segment.start, marks);
@@ -279,7 +278,8 @@ static uint64_t first_captured_after(struct moment moment) {
 }
 
 static const struct piece *captured_at(uintptr_t address, struct moment moment) {
-    for (uint64_t end = first_captured_after(moment); end > log_oldest(&captured) && log_item(&captured, end - 1)->born.capture == moment.capture; end--) {
+    for (uint64_t end = first_captured_after(moment);
+         end > log_oldest(&captured) && log_item(&captured, end - 1)->born.capture == moment.capture; end--) {
         if (reaches(log_item(&captured, end - 1), address)) return log_item(&captured, end - 1);
     }
     return NULL;
@@ -320,7 +320,8 @@ bool pieces_find_next(uintptr_t address, struct moment moment, struct piece *fou
     if (moment.capture) return give(next_captured(address, moment), found);
     const struct node *node = overlapping(address, address + 1);
     const struct piece *first = node && piece_holds(&node->piece, address) ? &node->piece : NULL;
-    for (uint64_t end = freed.count; end > log_oldest(&freed) && log_item(&freed, end - 1)->release.clock > clock; end--) {
+    for (uint64_t end = freed.count; end > log_oldest(&freed) && log_item(&freed, end - 1)->release.clock > clock;
+         end--) {
         const struct piece *piece = log_item(&freed, end - 1);
         if (piece_holds(piece, address) && piece->born.clock > clock) first = piece;
     }

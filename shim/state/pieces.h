@@ -19,7 +19,9 @@ struct piece {
 };
 
 static inline uintptr_t piece_first(const struct piece *piece) { return piece->allocation.start - piece->front; }
-static inline uintptr_t piece_end(const struct piece *piece) { return allocation_end(&piece->allocation) + piece->back; }
+static inline uintptr_t piece_end(const struct piece *piece) {
+    return allocation_end(&piece->allocation) + piece->back;
+}
 static inline bool piece_holds(const struct piece *piece, uintptr_t address) {
     return address - piece->allocation.start < piece->allocation.size;
 }

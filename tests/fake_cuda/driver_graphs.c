@@ -81,7 +81,8 @@ void graph_capture(struct stream *stream, const struct kernel_node *params) {
     if (!kernel->function) kept.arguments = kept.extra = NULL;
     if (!kernel->function && kernel->code) kept.arguments = calloc(8, sizeof(void *));
     for (size_t i = 0; !kernel->function && kernel->code && kernel->parameter_sizes[i]; i++)
-        kept.arguments[i] = memcpy(malloc(kernel->parameter_sizes[i]), params->arguments[i], kernel->parameter_sizes[i]);
+        kept.arguments[i] =
+            memcpy(malloc(kernel->parameter_sizes[i]), params->arguments[i], kernel->parameter_sizes[i]);
     cuGraphAddKernelNode_v2(&graph->last, graph, &graph->last, graph->last != NULL, &kept);
 }
 

@@ -29,7 +29,7 @@ def load():
 
 def store_at(address, offset, stream=0):
     cuda, kernel = load()
-    words = ctypes.c_uint64(address), ctypes.c_int64(int(offset))
+    words = ctypes.c_uint64(address), ctypes.c_int64(offset)
     arguments = (ctypes.c_void_p * 2)(*map(ctypes.addressof, words))
     assert cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, ctypes.c_void_p(stream), arguments, None) == 0
 
@@ -47,7 +47,7 @@ def in_large_temporary(offset):
 
     load()
     temporary = torch.ones(1 << 23, device="cuda")  # here: in_large_temporary
-    store_at(temporary.data_ptr(), int(offset) + (1 << 25) - 4000 if int(offset) >= 0 else offset)
+    store_at(temporary.data_ptr(), offset + (1 << 25) - 4000 if offset >= 0 else offset)
     del temporary
     print(torch.ones(1 << 23, device="cuda").sum().item())
 
@@ -254,6 +254,12 @@ def asserts(which):
     bad[3] = 9
     graph.replay()
     result.item()
+
+
+def at_edges(case):
+    globals()[case](3996)
+    globals()[case](4000)
+    globals()[case](-400)
 
 
 if __name__ == "__main__":

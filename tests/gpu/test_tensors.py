@@ -3,6 +3,7 @@
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib.util import find_spec
 from itertools import product
 
@@ -11,6 +12,11 @@ from support import ROOT, Case, checked, first_place, here, native
 PROGRAM = ("env", "XLA_PYTHON_CLIENT_PREALLOCATE=false", sys.executable, ROOT / "tests/gpu/tensors.py")
 EXPANDABLE = ("env", "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True", *PROGRAM)
 STANDARD, MEMCHECK = {"CHECKS": "standard"}, {"CHECKS": "memcheck"}
+
+
+@cache
+def unchecked(*command):
+    return native(*command, timeout=120)
 
 
 def place(finding, role):
@@ -27,15 +33,14 @@ class Tensors(Case):
                     future.result()
 
     def assert_edges(self, program, case, options):
-        for offset, expected in ((3996, []), (4000, [("after", 4)]), (-400, [("before", 400)])):
-            run = checked(*program, case, str(offset), **options)
-            self.assertEqual([(x["side"], x["bytes"]) for x in run.findings()], expected, run.stderr)
-            self.assertEqual([place(x, "allocated") for x in run.findings()], [here(case)] * len(expected), run.stderr)
-            self.assertEqual((run.status, run.findings("warning")), (0, []), run.stderr)
-            self.assertNotIn("inside the memory pool", str(run.summary["coverage"]))
+        run = checked(*program, "at_edges", case, **options)
+        found = [(x["side"], x["bytes"], place(x, "allocated")) for x in run.findings()]
+        self.assertEqual(found, [("after", 4, here(case)), ("before", 400, here(case))], run.stderr)
+        self.assertEqual((run.status, run.findings("warning")), (0, []), run.stderr)
+        self.assertNotIn("inside the memory pool", str(run.summary["coverage"]))
 
     def assert_unchanged(self, program, case, options):
-        expected, run = native(*program, case, timeout=120), checked(*program, case, timeout=120, **options)
+        expected, run = unchecked(*program, case), checked(*program, case, timeout=120, **options)
         self.assertEqual(expected.status, 0, expected.stderr)
         self.assertEqual((run.status, run.stdout), (0, expected.stdout), run.stderr)
         self.assertEqual(run.findings() + run.findings("warning"), [], run.stderr)

@@ -12,10 +12,10 @@ static const struct instruction {
     {1, 1, {0x90}, {0xff}},                                     /* nop */
     {2, 2, {0x89, 0xc0}, {0xfd, 0xc0}},                         /* mov between registers */
     {2, 2, {0x31, 0xc0}, {0xfd, 0xc0}},                         /* xor between registers */
-    {4, 2, {0x8d, 0x44}, {0xff, 0xc7}}, /* lea disp8 with an index */
-    {3, 2, {0x8d, 0x40}, {0xff, 0xc0}}, /* lea disp8(register) */
-    {7, 2, {0x8d, 0x84}, {0xff, 0xc7}}, /* lea disp32 with an index */
-    {6, 2, {0x8d, 0x80}, {0xff, 0xc0}}, /* lea disp32(register) */
+    {4, 2, {0x8d, 0x44}, {0xff, 0xc7}},                         /* lea disp8 with an index */
+    {3, 2, {0x8d, 0x40}, {0xff, 0xc0}},                         /* lea disp8(register) */
+    {7, 2, {0x8d, 0x84}, {0xff, 0xc7}},                         /* lea disp32 with an index */
+    {6, 2, {0x8d, 0x80}, {0xff, 0xc0}},                         /* lea disp32(register) */
     {3, 2, {0x83, 0xec}, {0xff, 0xff}},                         /* sub $imm8, %rsp */
     {6, 2, {0x81, 0xec}, {0xff, 0xff}},                         /* sub $imm32, %rsp */
     {4, 4, {0xf3, 0x0f, 0x1e, 0xfa}, {0xff, 0xff, 0xff, 0xff}}, /* endbr64 */

@@ -6,7 +6,8 @@
 #define INDEX "an index is out of range for the dimension that it indexes: compare its min() and max() with that size"
 #define TOKEN INDEX "; in an embedding, a token's id must be from 0 to num_embeddings - 1"
 #define LABEL "a class label is not from 0 to the number of classes - 1, and is not ignore_index"
-#define WEIGHTS "the probabilities to sample from hold NaN, infinity or a negative number, or sum to 0: check the logits"
+#define WEIGHTS \
+    "the probabilities to sample from hold NaN, infinity or a negative number, or sum to 0: check the logits"
 
 /* The first row that matches counts. An assert in a lambda does not name its kernel, so the row does. */
 static const struct known_assert {
@@ -37,7 +38,9 @@ static const struct known_assert *find(const struct failed_assert *failed) {
     return NULL;
 }
 
-const char *assert_clues_meaning(const struct failed_assert *failed) { return find(failed) ? find(failed)->meaning : NULL; }
+const char *assert_clues_meaning(const struct failed_assert *failed) {
+    return find(failed) ? find(failed)->meaning : NULL;
+}
 
 static bool has_thread(const struct suspect *suspect, const void *data) {
     const struct kernel_threads *thread = &((const struct failed_assert *)data)->thread;
@@ -53,7 +56,8 @@ static bool is_named(const struct suspect *suspect, const void *data) {
     const struct failed_assert *failed = data;
     const char *signature = kernel_signature(suspect->work.kernel);
     const char *with = strstr(failed->function, " [with ");
-    const char *function = with ? scratch_printf("%.*s", (int)(with - failed->function), failed->function) : failed->function;
+    const char *function =
+        with ? scratch_printf("%.*s", (int)(with - failed->function), failed->function) : failed->function;
     if (!signature || !has_thread(suspect, failed)) return false;
     return strcmp(names_identifier(names_function(signature)), names_identifier(names_function(function))) == 0 ||
            (find(failed) && glob_matches(find(failed)->kernel, signature));

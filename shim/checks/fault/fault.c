@@ -48,7 +48,8 @@ static bool was_seen_to_fault(const struct suspect *suspect, UNUSED const void *
     return diagnosers_saw_fault(suspect);
 }
 
-static struct suspects find_suspects(const struct fault *fault, const struct dump *dump, const struct failed_assert *failed) {
+static struct suspects find_suspects(const struct fault *fault, const struct dump *dump,
+                                     const struct failed_assert *failed) {
     struct suspects suspects = dump_suspects(&fault->scope, dump);
     bool has_witness = false;
     for (size_t i = 0; i < suspects.count; i++) has_witness |= diagnosers_saw_fault(&suspects.items[i]);

@@ -32,13 +32,15 @@ static void explain_assert(struct finding *finding, struct failed_assert failed,
     const uint32_t *thread = failed.thread.first;
     explain_as(explanation, CAUSE_NONE, "assert(%s) failed at %s:%d, in block (%u, %u, %u), thread (%u, %u, %u)%s%s%s",
                phrase("%s", failed.condition).chars, stack_text_path(failed.place.file), failed.place.line, block[0],
-               block[1], block[2], thread[0], thread[1], thread[2], others.chars, meaning ? "; it means that " : "", meaning ? meaning : "");
+               block[1], block[2], thread[0], thread[1], thread[2], others.chars, meaning ? "; it means that " : "",
+               meaning ? meaning : "");
     if (!finding->certain && !finding->dump.exception) return;
     explain_hint(explanation, "find the argument, or the data behind one, that makes this condition false");
     locate_assert(finding, &failed);
 }
 
-void fault_explain(struct finding *finding, const struct suspects *suspects, const struct failed_assert *failed, struct explanation *explanation) {
+void fault_explain(struct finding *finding, const struct suspects *suspects, const struct failed_assert *failed,
+                   struct explanation *explanation) {
     int code = finding->error.code;
     if (failed) explain_assert(finding, *failed, explanation);
     bool is_from_address = code == CODE_ILLEGAL_ADDRESS || code == CODE_WRONG_ADDRESS_SPACE;

@@ -5,5 +5,7 @@
 #include "checks/fault/asserts.h"
 #include "diagnose/explanation.h"
 
-/* The finding has its launches, and gets a hint if there is a fix. It then points into `explanation`. `failed` can be null. */
-void fault_explain(struct finding *finding, const struct suspects *suspects, const struct failed_assert *failed, struct explanation *explanation);
+/* The finding has its launches, and gets a hint if there is a fix. It then points into `explanation`. `failed` can be
+ * null. */
+void fault_explain(struct finding *finding, const struct suspects *suspects, const struct failed_assert *failed,
+                   struct explanation *explanation);

@@ -101,8 +101,8 @@ static bool fill_blocks(struct batch *batch) {
     for (struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
         if (node->unchecked) continue;
         struct launch_block *block = (struct launch_block *)(batch->blocks + node->offset);
-        node->launch.guesses =
-            checked_launch_bounds(node->values, node->root_count, batch->device->context->gpu, &node->launch.captured, bounds);
+        node->launch.guesses = checked_launch_bounds(node->values, node->root_count, batch->device->context->gpu,
+                                                     &node->launch.captured, bounds);
         has_changed |= memcmp(block->bounds, bounds, node->root_count * sizeof *bounds) != 0;
         memcpy(block->bounds, bounds, node->root_count * sizeof *bounds);
     }

@@ -31,7 +31,8 @@ uint64_t checked_launch_bounds(const struct root_values *values, size_t count, c
     for (size_t i = 0; i < count; i++) {
         bounds[i] = OPEN_BOUNDS;
         for (size_t k = 0; k < ROOT_WORDS_MAX; k++) {
-            struct bounds its = values[i].words[k] == NO_WORD ? OPEN_BOUNDS : objects_bounds(values[i].words[k], gpu, captured);
+            struct bounds its =
+                values[i].words[k] == NO_WORD ? OPEN_BOUNDS : objects_bounds(values[i].words[k], gpu, captured);
             if (bounds_are_open(its)) continue;
             if (!bounds_are_open(bounds[i])) guesses |= bit_for(bounds[i]) | bit_for(its);
             if (bounds_are_open(bounds[i]) || bounds[i].low == bounds[i].high) bounds[i] = its;

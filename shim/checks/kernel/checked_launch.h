@@ -17,7 +17,7 @@ struct checked_launch {
     struct site site, graph_site;
     const struct stream *stream; /* null if the launch is no longer known */
     uint64_t clock;              /* by history_clock: a free before it has an earlier one */
-    struct moment captured; /* of a node */
+    struct moment captured;      /* of a node */
     uint64_t guesses;            /* see checked_launch_guessed */
     char arguments[ARGUMENT_BYTES_KEPT];
 };
@@ -30,7 +30,8 @@ struct root_values {
 /* Reads those of each of the twin's roots. `arguments` has a pointer to each parameter. */
 void checked_launch_read(const struct twin *twin, void *const *arguments, struct root_values *values);
 
-/* Writes the bounds of each root, as objects_bounds gives them, and returns the launch's `guesses`. Never call it under the lock. */
+/* Writes the bounds of each root, as objects_bounds gives them, and returns the launch's `guesses`. Never call it under
+ * the lock. */
 uint64_t checked_launch_bounds(const struct root_values *values, size_t count, const struct gpu *gpu,
                                const struct moment *captured, struct bounds *bounds);
 

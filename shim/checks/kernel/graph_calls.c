@@ -99,7 +99,8 @@ static void add_kernel(struct patching *patching, void *node, void *outermost, c
     if (pick.twin && !arguments) pick = targets_refuse(kernel, UNUSUAL_ARGUMENTS);
     struct graph_node_check *check = add_node(patching, outermost);
     check->unchecked = pick.unchecked;
-    check->launch = (struct checked_launch){.kernel = kernel, .shape = params->shape, .in_graph = true, .site = origin.site, .captured = origin.captured};
+    check->launch = (struct checked_launch){
+        .kernel = kernel, .shape = params->shape, .in_graph = true, .site = origin.site, .captured = origin.captured};
     if (arguments)
         add_twin(patching, check, pick.twin, (struct patch){node, patching->batch->count - 1, .original = *params},
                  arguments);
@@ -166,7 +167,9 @@ static void read_change(void *data) {
     struct change *change = data;
     struct patching *patching = &change->patching;
     if (change->graph) add_graph(patching, change->graph, change->outermost);
-    if (change->kernel) add_kernel(patching, NULL, change->outermost, change->kernel, (struct node_origin){.site = site_of(change->op->call, NULL)});
+    if (change->kernel)
+        add_kernel(patching, NULL, change->outermost, change->kernel,
+                   (struct node_origin){.site = site_of(change->op->call, NULL)});
 }
 
 static int run_patched(struct change *change) {

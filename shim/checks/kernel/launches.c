@@ -58,7 +58,8 @@ static const char *substitute(struct launch *launch, const struct twin *twin, st
     block->table =
         twin->rewritten.uses_table ? object_table_for(device_of(context), launch->stream, launch->stream_handle) : 0;
     checked_launch_read(twin, space->arguments, space->values);
-    checked.guesses = checked_launch_bounds(space->values, twin->rewritten.root_count, context->gpu, NULL, block->bounds);
+    checked.guesses =
+        checked_launch_bounds(space->values, twin->rewritten.root_count, context->gpu, NULL, block->bounds);
     checked_launch_keep_arguments(&checked, space->arguments);
     if (!keep(&checked)) return ARENA_NO_MEMORY;
     space->arguments[twin->rewritten.parameter_count] = block;

@@ -118,7 +118,9 @@ static void explain_overrun(const struct verdict *verdict, const char *access, s
 }
 
 static void explain_after_free(const struct verdict *verdict, const char *access, struct explanation *explanation) {
-    explain_hint(explanation, "%s", is_frameworks(verdict) ? PYTHON_FIX_FREED : "free the allocation only after its last use, on whichever stream");
+    explain_hint(
+        explanation, "%s",
+        is_frameworks(verdict) ? PYTHON_FIX_FREED : "free the allocation only after its last use, on whichever stream");
     if (verdict->object == IN_HEAP)
         return explain_as(explanation, CAUSE_NONE, "%s goes to an allocation that a kernel has made and freed", access);
     explain_as(explanation, CAUSE_NONE, "%s goes to %s, which was freed %s", access, object_text(verdict),

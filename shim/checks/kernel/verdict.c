@@ -65,7 +65,8 @@ static enum verdict_kind judge_array(struct verdict *verdict) {
 static bool find_piece(const struct verdict *verdict, int64_t address, bool is_loaded, struct piece *piece,
                        bool *was_freed) {
     const struct checked_launch *launch = verdict->launch;
-    struct moment moment = launch->captured.capture && !is_loaded ? launch->captured : (struct moment){launch->clock, 0};
+    struct moment moment =
+        launch->captured.capture && !is_loaded ? launch->captured : (struct moment){launch->clock, 0};
     if (!pieces_find_as_of((uintptr_t)address, moment, piece) || !piece_holds(piece, (uintptr_t)address)) return false;
     *was_freed = piece_was_freed_by(piece, moment.clock);
     return true;
@@ -100,7 +101,8 @@ static bool judge_piece(struct verdict *verdict) {
     uintptr_t farthest = (uintptr_t)verdict->address + (verdict->is_before ? 0 : verdict->size - 1);
     verdict->allocation = (struct pointer){piece.allocation.start, POINTER_LIVE, .allocation = piece.allocation};
     verdict->object_size = piece.allocation.size;
-    if (verdict->distance >= verdict->size && find_piece(verdict, verdict->address, false, &other, &was_freed) && !was_freed)
+    if (verdict->distance >= verdict->size && find_piece(verdict, verdict->address, false, &other, &was_freed) &&
+        !was_freed)
         verdict->other = (struct pointer){(uintptr_t)verdict->address, POINTER_LIVE, .allocation = other.allocation};
     bool is_guess = verdict->site->is_guess || checked_launch_guessed(verdict->launch, verdict->violation->bounds);
     bool is_in_room = farthest >= piece_first(&piece) && farthest < piece_end(&piece);

@@ -24,8 +24,8 @@ static bool is_still_free(const struct piece *piece) {
 }
 
 static int compare_around(struct op *op, const struct target *target, const struct piece *piece, struct span span) {
-    struct ticket ticket = {*piece, {target->stream, jobs_run(target, (struct job){span, JOB_SAVE, 0}), 0, true},
-                            .is_unordered = true};
+    struct ticket ticket = {
+        *piece, {target->stream, jobs_run(target, (struct job){span, JOB_SAVE, 0}), 0, true}, .is_unordered = true};
     int code = op_next(op);
     if (code != CODE_SUCCESS || !ticket.exposed.first || !is_still_free(piece)) return code;
     ticket.exposed.end = history_end(&target->stream->history);

@@ -74,7 +74,8 @@ static void keep(struct padded *padded) {
 static void keep_now(struct padded *padded) {
     zone_table_lock();
     zone_table_settle(padded->table);
-    if (!padded->is_guarded && !padded->awaits_fill && quarantine_make_room(padded)) fills_put_off(padded, UNFILLED_FREED);
+    if (!padded->is_guarded && !padded->awaits_fill && quarantine_make_room(padded))
+        fills_put_off(padded, UNFILLED_FREED);
     quarantine_add(padded);
     zone_table_unlock();
 }

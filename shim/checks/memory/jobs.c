@@ -33,8 +33,9 @@ static void add_zones(struct batch *batch, const struct piece *piece, enum job_k
 }
 
 static void add_scan(struct batch *batch, struct watch *watch, const struct target *target) {
-    struct ticket ticket = {watch->piece, .is_unordered = !watch->piece.born.capture && (target->is_foreign || lanes.are_unordered ||
-                                                          watch->piece.release.clock <= watch->lane->disturbed_at)};
+    struct ticket ticket = {watch->piece, .is_unordered = !watch->piece.born.capture &&
+                                                          (target->is_foreign || lanes.are_unordered ||
+                                                           watch->piece.release.clock <= watch->lane->disturbed_at)};
     bool follows_fill = watch->filled_on == target->stream;
     ticket.exposed = (struct work_range){target->stream, follows_fill ? watch->filled : 0, batch->queued.end, false};
     if (watch->context == target->table->scanner.context &&

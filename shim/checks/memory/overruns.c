@@ -28,12 +28,14 @@ struct reading {
     struct stray_write write;
     struct suspects suspects;
     bool is_pointed_at;
-    bool is_users; /* a kernel of the user's was given this piece */
+    bool is_users; /* a kernel of the user's points there */
 };
 
 static void read_as(struct reading *reading, const struct padded *padded, const struct corruption_source *source) {
-    struct stray_write write = {
-        .context = padded->context, .start = source->allocation.start, .end = allocation_end(&source->allocation), .exposed = padded->exposed};
+    struct stray_write write = {.context = padded->context,
+                                .start = source->allocation.start,
+                                .end = allocation_end(&source->allocation),
+                                .exposed = padded->exposed};
     if (source->part == PART_INSIDE) {
         write.freed_at = padded->release.clock;
         write.free_waited = !padded->freed_on && padded->allocation.owner;
@@ -43,22 +45,26 @@ static void read_as(struct reading *reading, const struct padded *padded, const 
     if (!source->allocation.size) return;
     reading->suspects = suspects_of_write(&reading->write);
     reading->is_pointed_at = reading->suspects.count && reading->suspects.items[0].points_there;
-    reading->is_users = reading->is_pointed_at && allocation_is_piece(&source->allocation) &&
-                        !reading->suspects.items[0].is_librarys;
+    reading->is_users = reading->is_pointed_at && !reading->suspects.items[0].is_librarys;
 }
 
-/* Some kernel of the framework's points at nearly every piece. The pieces of a write that runs on through several can be
- * scanned at different times, so a front zone that has changed all through says less. */
+/* Some kernel of the framework's points at nearly every piece, so there one of the user's counts for more. The zones
+ * that a long write runs through can be scanned at different times, so one in front that has changed all through says
+ * less. The last two terms only settle a tie. */
 static int weight_of(const struct reading *reading) {
     const struct corruption_source *source = reading->source;
-    bool may_pass_through = allocation_is_piece(&source->allocation) && source->part == PART_FRONT && source->may_go_on;
-    return (source->allocation.size > 0) + (2 - may_pass_through) * source->touches + reading->is_pointed_at +
-           2 * reading->is_users;
+    bool is_piece = allocation_is_piece(&source->allocation);
+    bool may_pass_through = is_piece && source->part == PART_FRONT && source->may_go_on;
+    int evidence = (source->allocation.size > 0) + (2 - may_pass_through) * source->touches + reading->is_pointed_at +
+                   2 * (is_piece && reading->is_users);
+    return 4 * evidence + 2 * reading->is_users + (is_piece && source->is_own && !may_pass_through);
 }
 
 /* Whether the reading that lost is worth telling too. */
 static bool is_plausible(const struct reading *loser, const struct reading *winner) {
-    bool is_plain = winner->source->touches || (winner->source->part == PART_INSIDE && winner->is_pointed_at) || (winner->is_users && !loser->is_users && !loser->source->touches);
+    bool is_plain = winner->source->touches || (winner->source->part == PART_INSIDE && winner->is_pointed_at) ||
+                    (winner->is_users && !loser->is_users && !loser->source->touches &&
+                     allocation_is_piece(&winner->source->allocation));
     return !is_plain && loser->source->allocation.size && (loser->is_pointed_at || loser->source->is_own);
 }
 
@@ -122,7 +128,8 @@ static const struct {
     [PART_INSIDE] = {KIND_USE_AFTER_FREE, NULL, "to freed memory",
                      "free the allocation only after its last use, on whichever stream", PYTHON_FIX_FREED},
     [PART_BACK] = {KIND_OVERRUN, "after", "out of bounds",
-                   "let the threads past the last element return, as in `if (i >= n) return;`, or allocate more", PYTHON_FIX_AFTER},
+                   "let the threads past the last element return, as in `if (i >= n) return;`, or allocate more",
+                   PYTHON_FIX_AFTER},
 };
 
 static uint64_t key_of(const struct reading *reading, struct site noticed) {
@@ -161,7 +168,8 @@ static void add_finding(void *data) {
     finding.gpu = reading->write.context->gpu;
     finding.side = words[part].side;
     finding.bytes = reading->source->distance;
-    const char *fix = memory_kind_is_frameworks(reading->source->allocation.kind) ? words[part].python_fix : words[part].fix;
+    const char *fix =
+        memory_kind_is_frameworks(reading->source->allocation.kind) ? words[part].python_fix : words[part].fix;
     finding.hint = finding.certain ? fix : scratch_printf("%s; %s", fix, doubt ? doubt : how_to_settle(suspects));
 
     struct explanation explanation = {0};

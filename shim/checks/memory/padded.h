@@ -61,7 +61,7 @@ static inline struct span padded_part(const struct padded *padded, enum part par
 }
 
 static inline struct padded padded_of_piece(const struct piece *piece) {
-    return (struct padded){piece->allocation,         {piece_first(piece), piece_end(piece)},
+    return (struct padded){piece->allocation,           {piece_first(piece), piece_end(piece)},
                            .front_bytes = piece->front, .back_bytes = piece->back,
                            .release = piece->release,   .capture = piece->born.capture};
 }

@@ -40,8 +40,8 @@ static void add_finding(void *data) {
 /* A pool's owner may save, restore or clear a whole segment. */
 static bool covers_segment(struct span span) {
     struct allocation segment;
-    return allocations_find(span.start, &segment) && segment.start == span.start && allocation_end(&segment) <= span.end &&
-           segment.kind != ALLOCATION_VIRTUAL;
+    return allocations_find(span.start, &segment) && segment.start == span.start &&
+           allocation_end(&segment) <= span.end && segment.kind != ALLOCATION_VIRTUAL;
 }
 
 /* The zones that a write runs over would later put the blame on a kernel. */
@@ -56,9 +56,11 @@ static void check_side(const struct op *op, const struct transfer *transfer, con
     if (segment.kind != ALLOCATION_VIRTUAL && span.end > allocation_end(&segment)) return; /* CUDA refuses it */
     bool writes = side == &transfer->dst;
     if (is_in_piece && !covers_segment(span)) {
-        struct excess excess = {op->call->outermost, site_of(op->call, NULL),
+        struct excess excess = {op->call->outermost,
+                                site_of(op->call, NULL),
                                 {span.start, POINTER_LIVE, .allocation = piece.allocation},
-                                span.end - allocation_end(&piece.allocation), writes};
+                                span.end - allocation_end(&piece.allocation),
+                                writes};
         if (!findings_repeat(key_of(&excess))) lock_run(add_finding, &excess);
         op->call->outermost->found_error = true;
     }

@@ -26,8 +26,8 @@ static void *handle_of(const struct piece *piece) { return piece->stream == STRE
 
 static bool wants_unwritten(const struct piece *piece) {
     if (!settings_check(CHECK_UNINIT)) return false;
-    const char *obstacle = piece->born.capture       ? "a graph would fill them at each launch"
-                           : !handle_of(piece)       ? "their pool does not say which stream they are for"
+    const char *obstacle = piece->born.capture        ? "a graph would fill them at each launch"
+                           : !handle_of(piece)        ? "their pool does not say which stream they are for"
                            : libraries_write_unseen() ? "a library is loaded that can write to them without a CUDA call"
                                                       : NULL;
     static const char *_Atomic last_told;

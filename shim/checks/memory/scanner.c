@@ -66,7 +66,8 @@ int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_O
     uint32_t job_count = (uint32_t)count;
     uint32_t blocks = JOB_BLOCKS_MIN;
     for (size_t i = 0; i < count; i++) {
-        while (blocks < JOB_BLOCKS_MAX && (jobs[i].span.end - jobs[i].span.start) / blocks > JOB_BLOCK_BYTES) blocks *= 2;
+        while (blocks < JOB_BLOCKS_MAX && (jobs[i].span.end - jobs[i].span.start) / blocks > JOB_BLOCK_BYTES)
+            blocks *= 2;
     }
     return DRIVER(cuLaunchKernel, scanner->upkeep, blocks, 1, 1, FILL_THREADS, 1, 1, 0, stream,
                   (void *[]){&letters, &job_count, (void *)patterns, jobs}, NULL);

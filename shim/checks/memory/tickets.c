@@ -34,8 +34,9 @@ static bool find(uint32_t number, struct ticket *found) {
     lanes_lock();
     bool is_kept = ring->items && ring->items[number % ring->capacity].number == number;
     if (is_kept) *found = ring->items[number % ring->capacity];
-    found->is_unordered |= number & OF_CAPTURE ? is_kept && forked[found->piece.born.capture % FORKS_KEPT] >= found->piece.born.capture
-                                               : lanes.are_unordered;
+    found->is_unordered |= number & OF_CAPTURE
+                               ? is_kept && forked[found->piece.born.capture % FORKS_KEPT] >= found->piece.born.capture
+                               : lanes.are_unordered;
     lanes_unlock();
     return is_kept;
 }

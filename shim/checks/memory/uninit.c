@@ -146,7 +146,8 @@ static void note_copy(const struct call *call, const struct transfer *transfer, 
         (!allocation_is_piece(&source.allocation) || source.allocation.on_host)) {
         return;
     }
-    struct copy copy = {*transfer, source.allocation, site_of(call, NULL), call_name(call->outermost), .call = call->outermost};
+    struct copy copy = {*transfer, source.allocation, site_of(call, NULL), call_name(call->outermost),
+                        .call = call->outermost};
     if (libraries_of(copy.site.native) & LIBRARY_VENDOR) return;
     if (is_queued) {
         check_later(&copy, call);

@@ -30,8 +30,7 @@ bool unseen_pools_note(const struct allocation *allocation) {
     if (is_off(library, allocation->kind)) return false;
     coverage_add_gap(library == LIBRARY_ID_RMM  ? UNDECLARED_POOL
                      : library == LIBRARY_COUNT ? "it hands out pieces of larger allocations"
-                                                : "cudacheck does not know the allocator of this version or build, and "
-                                                  "has left it alone; CUDACHECK_NO_POOLS=1 switches it off",
+                                                : UNKNOWN_ALLOCATOR,
                      "overruns%s" INSIDE_POOL "%s", settings_check(CHECK_UNINIT) ? " and unwritten bytes" : "",
                      library == LIBRARY_ID_CUPY ? "CuPy" : module_title(&module));
     return true;

@@ -71,7 +71,8 @@ void upkeep_wait(const struct stream *except) {
 static void wait_if_next(struct queued queued) {
     struct work work;
     uint64_t first = queued.end;
-    while (queued.stream && history_get(&queued.stream->history, first - 1, &work) && work.kind == WORK_NOTHING) first--;
+    while (queued.stream && history_get(&queued.stream->history, first - 1, &work) && work.kind == WORK_NOTHING)
+        first--;
     if (comes_after(NULL, (struct queued){queued.stream, first})) wait_for(queued);
 }
 

@@ -59,7 +59,8 @@ static int on_free(struct op *op) {
     bool waits = !is_mapping && !op->is_async && segment.owner;
     if (op->is_async) upkeep_before(op->stream, USE_ORDER);
     if (waits) upkeep_flush_all();
-    struct span span = {segment.start, is_mapping ? op->free.address + call_word(op->call, 1) : allocation_end(&segment)};
+    struct span span = {segment.start,
+                        is_mapping ? op->free.address + call_word(op->call, 1) : allocation_end(&segment)};
     if (segment.start == op->free.address) pieces_forget(span.start, span.end);
     upkeep_drop_scans(span);
     if (!waits) upkeep_wait(op->is_async ? streams_find(op->stream) : NULL);

@@ -296,10 +296,7 @@ struct padded **zone_table_take_damage(struct zone_table *table, size_t *count) 
         struct span changed = result_span(page->slots[slot], atomic_exchange(&page->results[slot], 0));
         struct padded *padded = table->owners[slot / 2];
         if (!is_damaged(padded)) damaged[(*count)++] = padded;
-        span_join(&padded->damage[slot / 2 != padded->pair ? PART_INSIDE
-                                  : slot % 2               ? PART_BACK
-                                                           : PART_FRONT],
-                  changed);
+        span_join(&padded->damage[slot / 2 != padded->pair ? PART_INSIDE : slot % 2 ? PART_BACK : PART_FRONT], changed);
     }
     return damaged;
 }

@@ -26,14 +26,18 @@ Test(pools, no_pools_switches_off_the_allocators) {
 }
 
 Test(pools, a_version_that_is_not_known_is_the_first_line_of_the_summary) {
-    const char *form = "FAKE_MEBIBYTES=128 cudacheck --checks=standard $T/plugin_host stores_in_the_middle_piece $T/%s 2>&1 >/dev/null";
+    const char *form =
+        "FAKE_MEBIBYTES=128 cudacheck --checks=standard $T/plugin_host stores_in_the_middle_piece $T/%s 2>&1 "
+        ">/dev/null";
     const char *first = "cudacheck: not checked: overruns and unwritten bytes inside the memory pool of libc10_cuda.so";
     cr_assert_eq(strncmp(run(form, "libc10_cuda.so").out, first, strlen(first)), 0);
     ASSERT_TIMES(run(form, "torch/libc10_cuda.so").out, "memory pool", 0);
 }
 
 Test(pools, cupys_arrays_have_their_python_lines_and_its_statistics_stay) {
-    const char *form = "FAKE_MEBIBYTES=128 CUDACHECK_CHECKS=%s checked %s $ROOT/tests/e2e/programs/cupy_pool.py $T/cupy/cuda/memory.so %d";
+    const char *form =
+        "FAKE_MEBIBYTES=128 CUDACHECK_CHECKS=%s checked %s $ROOT/tests/e2e/programs/cupy_pool.py "
+        "$T/cupy/cuda/memory.so %d";
     EACH_IN(python, "PYTHONS") {
         struct run native = run(form, "none", python, 1001);
         cr_assert_str_eq(native.out, "1024 1024 1047552\n0\n", "%s", native.err);

@@ -9,7 +9,8 @@ size_t (*count)(int is_used);
 
 static void *single_malloc(void *self, size_t size, int is_direct)
     METHOD("59", "22SingleDeviceMemoryPool_malloc", "SingleDeviceMemoryPool", "mi");
-static void *pool_malloc(void *self, size_t size, int is_direct) METHOD("47", "10MemoryPool_malloc", "MemoryPool", "mi");
+static void *pool_malloc(void *self, size_t size, int is_direct)
+    METHOD("47", "10MemoryPool_malloc", "MemoryPool", "mi");
 static size_t used_bytes(void *self, int is_direct) METHOD("51", "10MemoryPool_used_bytes", "MemoryPool", "i");
 static size_t free_bytes(void *self, int is_direct) METHOD("51", "10MemoryPool_free_bytes", "MemoryPool", "i");
 

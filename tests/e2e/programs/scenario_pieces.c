@@ -4,7 +4,8 @@
 
 #include "pool.h"
 
-static const struct fake_kernel *const frameworks_store = &(struct fake_kernel){"_ZN2at6native4fillEPcll", .parameter_sizes = {8, 8, 8}};
+static const struct fake_kernel *const frameworks_store =
+    &(struct fake_kernel){"_ZN2at6native4fillEPcll", .parameter_sizes = {8, 8, 8}};
 
 static void touch(char *piece, void *stream) {
     cudaLaunchKernel(frameworks_store, (struct dim3){1, 1, 1}, (struct dim3){1, 1, 1},
@@ -72,7 +73,7 @@ SCENARIO(reuses_in_the_same_order) {
 SCENARIO(stores_in_a_freed_piece) {
     char *piece = get_middle(NULL);
     cudaMemset(piece, 1, 1000);
-    pool_put(piece);                            // here: frees_the_piece
+    pool_put(piece);                           // here: frees_the_piece
     STORE(piece, 8, given("LAST") + 1, NULL);  // here: stores_in_a_freed_piece
     SEE(cudaDeviceSynchronize());
 }

@@ -42,8 +42,10 @@ static long give_back(const char *piece) {
 
 void report(void *start, long change, size_t allocated, size_t reserved,
             short device) __asm__("_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE");
-static char *allocate(void *self, size_t size, void *stream) __asm__(NATIVE "22DeviceCachingAllocator6mallocEmP11CUstream_st");
-static long *get_stats(long *result, void *self, int device) __asm__(NATIVE "22NativeCachingAllocator14getDeviceStatsEa");
+static char *allocate(void *self, size_t size,
+                      void *stream) __asm__(NATIVE "22DeviceCachingAllocator6mallocEmP11CUstream_st");
+static long *get_stats(long *result, void *self,
+                       int device) __asm__(NATIVE "22NativeCachingAllocator14getDeviceStatsEa");
 static void reset_peak(void *self, int device) __asm__(NATIVE "22NativeCachingAllocator14resetPeakStatsEa");
 
 static char *allocate(void *self, size_t size, void *stream) {
