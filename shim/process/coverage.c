@@ -9,7 +9,8 @@
 #include "process/lock_ranks.h"
 
 const char UNDECLARED_POOL[] = "it hands out pieces of larger allocations; cudacheck.h can declare them";
-const char UNKNOWN_ALLOCATOR[] = "cudacheck does not know the allocator of this version or build; CUDACHECK_NO_POOLS=1 switches it off";
+const char UNKNOWN_ALLOCATOR[] =
+    "cudacheck does not know the allocator of this version or build; CUDACHECK_NO_POOLS=1 switches it off";
 
 static atomic_bool layers[LAYER_COUNT], fills[FILL_COUNT];
 static struct gap gaps[64];

@@ -14,7 +14,8 @@ struct cached_stack {
     struct cached_stack *successor; /* the one that was used after it last time, or null */
     const struct api_args *entry;   /* its address: slots are only read on the stack on which they were found */
     const struct raw_stack *stack;
-    size_t depth;
+    uint32_t caller; /* the low half */
+    uint32_t depth;
     struct {
         uint32_t word;     /* the slot, in words above `entry` */
         uint32_t low_half; /* of its return address */
@@ -46,7 +47,7 @@ COLD static void clear(void *data) {
  * not match can be any word of a live frame, such as one that a sanitizer keeps between variables. */
 __attribute__((no_sanitize("address", "thread"))) static bool matches(const struct cached_stack *cached_stack,
                                                                       const struct api_args *entry) {
-    if (cached_stack->entry != entry) return false;
+    if (cached_stack->entry != entry || cached_stack->caller != (uint32_t)entry->caller) return false;
     const uintptr_t *words = (const uintptr_t *)entry;
     for (size_t i = 0; i < cached_stack->depth; i++) {
         if ((uint32_t)words[cached_stack->frames[i].word] != cached_stack->frames[i].low_half) return false;
@@ -81,7 +82,9 @@ COLD static const struct raw_stack *unwind(struct cached_stacks *cached_stacks, 
         return kept;
     }
     struct cached_stack *cached_stack = malloc(size);
-    if (cached_stack) *cached_stack = (struct cached_stack){cached_stacks->buckets[bucket], NULL, entry, kept, 0};
+    if (cached_stack)
+        *cached_stack =
+            (struct cached_stack){cached_stacks->buckets[bucket], NULL, entry, kept, (uint32_t)entry->caller, 0};
     if (cached_stack && describe(cached_stack, &stack, slots)) {
         cached_stacks->buckets[bucket] = cached_stack;
         cached_stacks->size += size;
@@ -92,7 +95,7 @@ COLD static const struct raw_stack *unwind(struct cached_stacks *cached_stacks, 
     return kept;
 }
 
-/* A loop launches in the same order each time, and evicts what it is not using. */
+/* A loop makes its calls in the same order each time, and evicts what it is not using. */
 static const struct raw_stack *use(struct cached_stacks *cached_stacks, struct cached_stack *cached_stack) {
     if (cached_stacks->last_used) cached_stacks->last_used->successor = cached_stack;
     cached_stacks->last_used = cached_stack;
@@ -108,6 +111,8 @@ const struct raw_stack *unwind_cache_stack(const struct api_args *entry, const v
         clear(cached_stacks);
         cached_stacks->generation = module_generation();
     }
+    struct cached_stack *expected = cached_stacks->last_used ? cached_stacks->last_used->successor : NULL;
+    if (expected && matches(expected, entry)) return use(cached_stacks, expected);
     size_t bucket = hash_mix(hash_mix((uintptr_t)entry, entry->caller), (uintptr_t)clue) % BUCKETS;
     struct cached_stack *cached_stack = cached_stacks->buckets[bucket];
     for (int way = 0; cached_stack && way < WAYS_MAX; way++, cached_stack = cached_stack->next) {

@@ -9,8 +9,9 @@
 #include "process/mutex.h"
 #include "state/history.h"
 #include "state/notices.h"
+#include "util/hash.h"
 
-enum { FREED_KEPT = 1 << 14, CAPTURED_KEPT = 1 << 17, ALLOCATORS_MAX = 8, TREE_NODE_BYTES = 64 };
+enum { FREED_KEPT = 1 << 14, CAPTURED_KEPT = 1 << 17, ALLOCATORS_MAX = 8, TREE_NODE_BYTES = 64, RECENT = 4096 };
 
 /* A freed piece stays in the tree until another overlaps it. */
 struct node {
@@ -28,6 +29,7 @@ struct log {
 
 STATIC_MUTEX(mutex, RANK_ALLOCATIONS);
 static void *root;
+static struct node *recent[RECENT]; /* by their starts, which most pointers are; the tree is mostly out of the cache */
 static struct log freed = {.capacity = FREED_KEPT}, captured = {.capacity = CAPTURED_KEPT};
 static _Atomic uint64_t version;
 static _Atomic uintptr_t lowest = UINTPTR_MAX, highest;
@@ -86,7 +88,24 @@ static struct node *overlapping(uintptr_t start, uintptr_t end) {
     return node ? *node : NULL;
 }
 
+static struct node **recent_at(uintptr_t start) { return &recent[hash_mix(0, start) % RECENT]; }
+
+static bool reaches(const struct piece *piece, uintptr_t address) {
+    return address >= piece_first(piece) && address < piece_end(piece);
+}
+
+static struct node *node_at(uintptr_t address) {
+    struct node *node = *recent_at(address);
+    return node && reaches(&node->piece, address) ? node : overlapping(address, address + 1);
+}
+
+static void forget_recent(const struct node *node) {
+    struct node **place = recent_at(node->piece.allocation.start);
+    if (*place == node) *place = NULL;
+}
+
 static void take_out(struct node *node, struct node **ended) {
+    forget_recent(node);
     tdelete(node, &root, compare);
     node->ended = *ended;
     *ended = node;
@@ -112,9 +131,12 @@ static struct node *new_node(const struct piece *piece) {
 
 /* A pool mostly gives out the very range that it has taken back. */
 static struct node *insert(const struct piece *piece, struct node **ended) {
-    for (struct node *old; (old = overlapping(piece_first(piece), piece_end(piece)));) {
+    struct node *old = *recent_at(piece->allocation.start);
+    if (old && !reaches(&old->piece, piece->allocation.start)) old = NULL;
+    for (; old || (old = overlapping(piece_first(piece), piece_end(piece))); old = NULL) {
         if (old->piece.release.clock && piece_first(&old->piece) <= piece_first(piece) &&
             piece_end(&old->piece) >= piece_end(piece)) {
+            forget_recent(old);
             old->piece = *piece;
             return old;
         }
@@ -160,6 +182,7 @@ uint64_t pieces_add(struct piece piece, bool borrows_front) {
     piece.born.clock = history_tick();
     struct node *node = insert(&piece, &ended);
     if (node) node->number = captured.count;
+    *recent_at(piece.allocation.start) = node;
     if (piece.born.capture) log_add(&captured, &piece);
     if (piece_first(&piece) < lowest) lowest = piece_first(&piece);
     if (piece_end(&piece) > highest) highest = piece_end(&piece);
@@ -176,7 +199,7 @@ void pieces_free(uintptr_t start, uint64_t born, struct site site, const char *c
     struct piece piece;
     void *watch = NULL;
     mutex_lock(&mutex);
-    struct node *node = overlapping(start, start + 1);
+    struct node *node = node_at(start);
     if (node && node->piece.allocation.start == start && !node->piece.release.clock &&
         (!born || born == node->piece.born.clock)) {
         node->piece.release = (struct release){site, call, history_tick()};
@@ -221,7 +244,10 @@ void pieces_forget_owned(const struct context *owner) {
     walk.owned = NULL;
     twalk(root, list_owned);
     struct node *ended = walk.owned;
-    for (struct node *node = ended; node; node = node->ended) tdelete(node, &root, compare);
+    for (struct node *node = ended; node; node = node->ended) {
+        forget_recent(node);
+        tdelete(node, &root, compare);
+    }
     unlock_changed();
     discard(ended);
 }
@@ -252,16 +278,12 @@ static bool give(const struct piece *piece, struct piece *found) {
 }
 
 static const struct piece *last_at(uintptr_t address) {
-    const struct node *node = overlapping(address, address + 1);
+    const struct node *node = node_at(address);
     return node && !node->piece.is_replayed ? &node->piece : NULL;
 }
 
 bool pieces_find(uintptr_t address, struct piece *found) {
     return lock_to_read(address) && give(last_at(address), found);
-}
-
-static bool reaches(const struct piece *piece, uintptr_t address) {
-    return address >= piece_first(piece) && address < piece_end(piece);
 }
 
 static uint64_t first_captured_after(struct moment moment) {
@@ -318,7 +340,7 @@ bool pieces_find_next(uintptr_t address, struct moment moment, struct piece *fou
     uint64_t clock = moment.clock;
     if (!lock_to_read(address)) return false;
     if (moment.capture) return give(next_captured(address, moment), found);
-    const struct node *node = overlapping(address, address + 1);
+    const struct node *node = node_at(address);
     const struct piece *first = node && piece_holds(&node->piece, address) ? &node->piece : NULL;
     for (uint64_t end = freed.count; end > log_oldest(&freed) && log_item(&freed, end - 1)->release.clock > clock;
          end--) {
@@ -329,6 +351,7 @@ bool pieces_find_next(uintptr_t address, struct moment moment, struct piece *fou
 }
 
 static void forget(void) {
+    if (root) memset((void *)recent, 0, sizeof recent);
     root = NULL;
     freed.count = captured.count = 0;
 }

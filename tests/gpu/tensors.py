@@ -20,6 +20,7 @@ PTX = b""".version 6.3
 def load():
     cuda = ctypes.CDLL("libcuda.so.1")
     context, module, kernel = (ctypes.c_void_p() for _ in range(3))
+    cuda.cuInit(0)
     cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
     cuda.cuCtxSetCurrent(context)
     cuda.cuModuleLoadData(ctypes.byref(module), PTX)

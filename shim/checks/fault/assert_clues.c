@@ -1,6 +1,7 @@
 #include "checks/fault/assert_clues.h"
 
 #include "stack/names.h"
+#include "util/bytes.h"
 #include "util/scratch.h"
 
 #define INDEX "an index is out of range for the dimension that it indexes: compare its min() and max() with that size"
@@ -42,29 +43,60 @@ const char *assert_clues_meaning(const struct failed_assert *failed) {
     return find(failed) ? find(failed)->meaning : NULL;
 }
 
-static bool has_thread(const struct suspect *suspect, const void *data) {
-    const struct kernel_threads *thread = &((const struct failed_assert *)data)->thread;
+static bool has_thread(const struct suspect *suspect, const struct failed_assert *failed) {
+    const struct kernel_threads *thread = &failed->thread;
     const struct launch_shape *shape = &suspect->work.shape;
-    bool fits = true;
+    bool has_it = true;
     for (int i = 0; i < 3 && shape->grid[0] && shape->block[0]; i++)
-        fits &= thread->block[i] < shape->grid[i] && thread->first[i] < shape->block[i];
-    return fits;
+        has_it &= thread->block[i] < shape->grid[i] && thread->first[i] < shape->block[i];
+    return has_it;
 }
 
-/* The function can be followed by " [with T = int]". */
-static bool is_named(const struct suspect *suspect, const void *data) {
-    const struct failed_assert *failed = data;
+/* Triton's asserts name no function, so it is the one that the line is in. One that the file also calls is of no use.
+ */
+static const char *function_in_source(const struct frame *place) {
+    struct bytes source;
+    if (bytes_map(&source, place->file) != 0) return "";
+    const char *text = scratch_printf("%.*s", (int)source.size, source.start ? (const char *)source.start : "");
+    bytes_unmap(source);
+    const char *name = "";
+    const char *at = text;
+    for (int line = 0; line < place->line && *at; line++, at += strcspn(at, "\n"), at += *at != '\0') {
+        at += strspn(at, " \t");
+        if (starts_with(at, "def ")) name = at + strlen("def ");
+    }
+    const char *call = scratch_printf("%.*s(", (int)strcspn(name, "(\n"), name);
+    return strstr(text, call) == name && !strstr(name + 1, call) ? scratch_printf("%s)", call) : "";
+}
+
+struct clues {
+    const struct failed_assert *failed;
+    const char *identifier; /* of its function */
+    bool needs_condition;   /* among the arguments, as torch._assert_async passes it */
+};
+
+static bool fits(const struct suspect *suspect, const void *data) {
+    const struct clues *clues = data;
+    const struct failed_assert *failed = clues->failed;
     const char *signature = kernel_signature(suspect->work.kernel);
-    const char *with = strstr(failed->function, " [with ");
-    const char *function =
-        with ? scratch_printf("%.*s", (int)(with - failed->function), failed->function) : failed->function;
     if (!signature || !has_thread(suspect, failed)) return false;
-    return strcmp(names_identifier(names_function(signature)), names_identifier(names_function(function))) == 0 ||
+    if (clues->needs_condition && suspect->arguments &&
+        !memmem(suspect->arguments, suspect->work.argument_size, failed->condition, strlen(failed->condition))) {
+        return false;
+    }
+    return strcmp(names_identifier(names_function(signature)), clues->identifier) == 0 ||
            (find(failed) && glob_matches(find(failed)->kernel, signature));
 }
 
+/* The function can be followed by " [with T = int]". */
 void assert_clues_sift(const struct failed_assert *failed, const struct fault_scope *fault, struct suspects *suspects) {
     if (suspects_are_one(suspects)) return;
-    struct suspects named = suspects_of_fault(fault, &(struct sieve){is_named, failed});
+    const char *function =
+        glob_matches("*.py", failed->place.file) ? function_in_source(&failed->place) : failed->function;
+    const char *with = strstr(function, " [with ");
+    if (with) function = scratch_printf("%.*s", (int)(with - function), function);
+    struct clues clues = {failed, names_identifier(names_function(function)),
+                          strstr(function, "_assert_async") != NULL};
+    struct suspects named = suspects_of_fault(fault, &(struct sieve){fits, &clues});
     if (named.count) *suspects = named;
 }

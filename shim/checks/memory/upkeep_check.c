@@ -70,7 +70,8 @@ static int on_free(struct op *op) {
 /* With these a library begins to give memory to another process or device. Triton asks about each argument, too. */
 static int on_export(struct op *op) {
     fills_flush();
-    if (lanes.first && libraries_of(site_of(op->call, NULL).native) & LIBRARY_VENDOR) upkeep_disturb();
+    if (!lanes.first || !settings_check(CHECK_UNINIT)) return op_next(op);
+    if (libraries_of(unwind_cache_stack(op->call->outermost->args, NULL)) & LIBRARY_VENDOR) upkeep_disturb();
     return op_next(op);
 }
 
