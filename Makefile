@@ -73,7 +73,7 @@ $(BUILD)/obj/common.a: $(COMMON_OBJECTS)
 $(BUILD)/cudacheck: $(WRAPPER_OBJECTS) $(BUILD)/obj/common.a
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -static-libgcc $^ -l:libjansson.a -l:libsupc++.a -pthread -o $@
 
-INSTALLED := bin/cudacheck lib/libcudacheck.so share/man/man1/cudacheck.1
+INSTALLED := bin/cudacheck lib/libcudacheck.so include/cudacheck.h share/man/man1/cudacheck.1
 TARGET     = $(DESTDIR)$(PREFIX)
 
 # The loader finds a bare LD_PRELOAD=libcudacheck.so through its cache.
@@ -82,6 +82,7 @@ REFRESH_CACHE = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH="$$PATH
 install: all
 	install -D -m 755 $(BUILD)/cudacheck "$(TARGET)/bin/cudacheck"
 	install -D -m 644 $(BUILD)/libcudacheck.so "$(TARGET)/lib/libcudacheck.so"
+	install -D -m 644 include/cudacheck.h "$(TARGET)/include/cudacheck.h"
 	install -D -m 644 docs/cudacheck.1 "$(TARGET)/share/man/man1/cudacheck.1"
 	$(REFRESH_CACHE)
 	@[ -n "$(DESTDIR)" ] || [ -z "$$(LD_PRELOAD=libcudacheck.so env true 2>&1)" ] || \

@@ -12,9 +12,9 @@ files() {
 
 scripts/check_layers.sh
 scripts/check_arch.sh
-files 'c|h|cu' shim tests samples scripts | xargs -0 clang-format --dry-run --Werror
+files 'c|h|cu' include shim tests samples scripts | xargs -0 clang-format --dry-run --Werror
 files c shim | xargs -0 gcc "$@" -Werror -fsyntax-only
-files c shim tests | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -w -Itests/fake_cuda \
+files c shim tests | xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$@" -w -Itests/fake_cuda -Iinclude \
     -DFAKE_MAJOR=13 -DSANITIZED=0 -DUNDER_TSAN=0 -DKIND_ONE_THREAD=KIND_ADVICE 2> >(grep -v ' generated\.$' >&2)
 shellcheck scripts/*.sh tests/*.sh tests/*/*.sh .ci/run
 ruff check --quiet .

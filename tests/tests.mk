@@ -148,7 +148,7 @@ INSIDE_debug    := -arch=sm_90 -G
 INSIDE_separate := -arch=sm_90 -lineinfo -rdc=true
 INSIDE_cubin    := -gencode arch=compute_90,code=sm_90 -lineinfo
 INSIDE_none     := -gencode arch=compute_90,code=sm_90
-INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.cu inside.h)
+INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.cu pieces.cu inside.h) include/cudacheck.h
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 

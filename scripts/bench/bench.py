@@ -27,6 +27,7 @@ WORKLOADS = {
     "waited": Workload("250 µs kernel and a wait", NATIVE_PROGRAM),
     "graph": Workload("Graph of 50", NATIVE_PROGRAM),
     "allocate": Workload("Allocate and free", NATIVE_PROGRAM),
+    "pool": Workload("The same in stream order", NATIVE_PROGRAM),
     "threads": Workload("Launches from 8 threads", NATIVE_PROGRAM),
     "small": Workload("Small transformer step", TORCH_PROGRAM),
     "large": Workload("Large transformer step", TORCH_PROGRAM),

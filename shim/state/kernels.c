@@ -120,18 +120,18 @@ void *kernels_function(void *handle) {
     return DRIVER(cuKernelGetFunction, &handle, handle) == CODE_SUCCESS ? handle : NULL;
 }
 
-static int attribute_of(void *function, enum kernel_attribute attribute) {
+int kernels_function_attribute(void *function, enum kernel_attribute attribute) {
     int value = -1;
     return function && DRIVER(cuFuncGetAttribute, &value, attribute, function) == CODE_SUCCESS ? value : -1;
 }
 
 int kernels_attribute(void *handle, enum kernel_attribute attribute) {
-    return attribute_of(kernels_function(handle), attribute);
+    return kernels_function_attribute(kernels_function(handle), attribute);
 }
 
 COLD void kernels_measure(struct kernel *kernel, void *handle) {
     void *function = kernels_function(handle); /* as a graph's node names it */
-    if (attribute_of(function, KERNEL_STATIC_SHARED) || attribute_of(function, KERNEL_LOCAL)) {
+    if (kernels_function_attribute(function, KERNEL_STATIC_SHARED) || kernels_function_attribute(function, KERNEL_LOCAL)) {
         kernel->memory = KERNEL_MEMORY_OF_ITS_OWN;
     } else {
         atomic_compare_exchange_strong(&kernel->memory, &(enum kernel_memory){KERNEL_MEMORY_UNKNOWN},

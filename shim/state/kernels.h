@@ -38,7 +38,8 @@ struct kernel *kernels_get(void *handle);
  * lock. */
 void *kernels_function(void *handle);
 
-/* One of its attributes, or -1. */
+/* One of its attributes, or -1. The first takes a CUfunction, or null. */
+int kernels_function_attribute(void *function, enum kernel_attribute attribute);
 int kernels_attribute(void *handle, enum kernel_attribute attribute);
 
 /* Learns what memory the kernel has. Call it after a launch in the current context, since asking would load it. */

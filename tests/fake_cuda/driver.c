@@ -42,7 +42,7 @@ __attribute__((format(printf, 1, 2))) static void print_piece(const char *format
 
 void print_assert(const char *condition) {
     for (int thread = 5; thread < 7; thread++) {
-        print_piece("%s", "dir: a/kernel.cu");
+        print_piece("%s", getenv("FAKE_ASSERT_FILE") ?: "dir: a/kernel.cu");
         print_piece(":%u", 42);
         print_piece(": %s", "void check(int) [with T = a::b]");
         print_piece(": block: [%d,%d,%d], thread: [%d,0,0", 1, 2, 3, thread);

@@ -11,7 +11,7 @@ from support import BUILD, ROOT, Case, checked, first_place, here, native
 sys.path.append(str(ROOT / "tests/inside"))
 from cases import check_all  # noqa: E402
 
-SOURCES = ("objects.cu", "paths.cu", "graphs.cu", "hardware.cu")
+SOURCES = ("objects.cu", "paths.cu", "graphs.cu", "pieces.cu", "hardware.cu")
 
 
 class Inside(Case):

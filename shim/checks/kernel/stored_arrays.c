@@ -22,6 +22,7 @@ static bool note_stored(struct pass *pass, struct ptx_instruction *store, const 
 
 struct stored_arrays stored_arrays_of(struct pass *pass) {
     struct stored_arrays arrays = {0};
+    if (!pass->function->symbol->is_kernel) return arrays;
     bool all_stay_inside = pass->program->function_count == 1;
     FOR_EACH_INSTRUCTION(each, pass->function) {
         if (!ptx_is(each, "st atom") || !ptx_has(each, "b64 u64 s64")) continue;
@@ -29,6 +30,5 @@ struct stored_arrays stored_arrays_of(struct pass *pass) {
         for (size_t i = 0; i < ptx_item_count(values); i++)
             all_stay_inside &= note_stored(pass, each, ptx_item(values, i), &arrays);
     }
-    bool are_sure = pass->function->symbol->is_kernel && (all_stay_inside || pass->out->shared_array_count == 1);
-    return are_sure ? arrays : (struct stored_arrays){0};
+    return all_stay_inside || pass->out->shared_array_count == 1 ? arrays : (struct stored_arrays){0};
 }

@@ -33,19 +33,13 @@ struct twin *twin_numbered(uint32_t number) {
     return map_get(&by_number, number);
 }
 
-static int attribute_of(void *function, enum kernel_attribute attribute) {
-    int value = -1;
-    DRIVER(cuFuncGetAttribute, &value, attribute, function);
-    return value;
-}
-
 void twin_note_settings(void) { settings_version++; }
 
 void twin_follow_settings(struct twin *twin, void *original) {
     uint64_t version = settings_version;
     if (LIKELY(twin->settings_version == version)) return;
     for (size_t i = 0; i < SETTINGS_COUNT; i++) {
-        int value = attribute_of(original, settings[i]);
+        int value = kernels_function_attribute(original, settings[i]);
         if (value != twin->settings[i]) DRIVER(cuFuncSetAttribute, twin->function, settings[i], value);
         twin->settings[i] = value;
     }
@@ -94,11 +88,11 @@ static const char *fill_module_block(const struct twin *twin, struct device *dev
 
 /* A kernel that moves registers between its warps counts on the number that it starts with. */
 static bool fits_as_original(struct twin *twin, const struct twin_request *request) {
-    twin->registers = attribute_of(twin->function, KERNEL_REGISTERS);
-    for (size_t i = 0; i < SETTINGS_COUNT; i++) twin->settings[i] = attribute_of(twin->function, settings[i]);
+    twin->registers = kernels_function_attribute(twin->function, KERNEL_REGISTERS);
+    for (size_t i = 0; i < SETTINGS_COUNT; i++) twin->settings[i] = kernels_function_attribute(twin->function, settings[i]);
     return (!twin->rewritten.moves_registers || twin->registers == (int)request->rewrite.original_registers) &&
            twin->registers <= (int)request->rewrite.registers_max &&
-           attribute_of(twin->function, KERNEL_STATIC_SHARED) <= attribute_of(request->original, KERNEL_STATIC_SHARED);
+           kernels_function_attribute(twin->function, KERNEL_STATIC_SHARED) <= kernels_function_attribute(request->original, KERNEL_STATIC_SHARED);
 }
 
 static const char *load(struct twin *twin, const struct twin_request *request, const char *text) {

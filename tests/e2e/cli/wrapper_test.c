@@ -122,6 +122,7 @@ Test(wrapper, names_the_programs_that_it_cannot_check) {
     ASSERT_HAS(run("cudacheck env -u LD_PRELOAD $T/static-13 bad_free").err,
                "not checked: static-13: it was started without");
     ASSERT_TIMES(run("cudacheck sh -c 'ls; ./missing; cudacheck true'").err, "not checked", 0);
+    ASSERT_TIMES(run("cp $T/fully-static ldconfig; cudacheck sh -c ./ldconfig").err, "not checked", 0);
 }
 
 Test(wrapper, names_a_setuid_program) {
@@ -137,7 +138,8 @@ Test(wrapper, installs_and_uninstalls) {
             "bad_copy; echo $?\n"
             "make -sC $ROOT uninstall DESTDIR=\"$PWD/a b\" PREFIX=/opt; find a* -type f");
     cr_assert_str_eq(r.out,
-                     "a b/opt/bin/cudacheck\na b/opt/lib/libcudacheck.so\na b/opt/share/man/man1/cudacheck.1\n1\n66\n",
+                     "a b/opt/bin/cudacheck\na b/opt/include/cudacheck.h\n"
+"a b/opt/lib/libcudacheck.so\na b/opt/share/man/man1/cudacheck.1\n1\n66\n",
                      "%s", r.out);
 }
 

@@ -48,3 +48,9 @@ Test(pools, cupys_arrays_have_their_python_lines_and_its_statistics_stay) {
         ASSERT_HAS(at(only_error(r), "related.0.python.0.file"), "cupy_pool.py");
     }
 }
+
+Test(pools, without_its_pool_a_frameworks_graph_keeps_its_memory) {
+    const char *form = "CUDACHECK_NO_POOLS=%d CUDACHECK_CHECKS=%s checked $T/plugin_host captures_without_a_pool $T/libc10_cuda.so";
+    ASSERT_HAS(run(form, 0, "none").out, "\n900\n");
+    EACH(checks, "none", "standard") cr_assert_str_eq(run(form, 1, *checks).out, "0\n0\n0\n0\n0\n1\n");
+}

@@ -63,6 +63,23 @@ def as_pytest():
         del os.environ["PYTEST_CURRENT_TEST"]
 
 
+def defined_in(file, name):
+    scope = {}
+    exec(compile(f"def {name}(call, *more):\n    call(*more)", file, "exec"), scope)
+    return scope[name]
+
+
+def in_compiled_code():
+    call = defined_in(f"/cache/ab/c{'a' * 51}.py", "call")
+    call(defined_in("<string>", "launcher"), torch.embedding, torch.SCATTER)
+
+
+def under_pytest():
+    files = ("execnet/gateway_base.py", "xdist/remote.py", "_pytest/python.py")
+    start, *steps = defined_in("<string>", "serve"), *(defined_in(f"/v/site-packages/{x}", "step") for x in files)
+    start(*steps, forward)
+
+
 def without_frames():
     ctypes.CDLL(sys.argv[2]).scenario_run(b"never_waited_in_a_thread")
 

@@ -90,3 +90,20 @@ SCENARIO(fails_an_assert) {
     LAUNCH(checks, NULL);
     SEE(cudaDeviceSynchronize());
 }
+
+/* The fake driver's assert is in the function `check`, in block (1, 2, 3) and thread 5. */
+SCENARIO(fails_an_assert_in_a_graph) {
+    const struct fake_kernel checks = {getenv("KERNEL"), 710, .assertion = getenv("CONDITION")};
+    const struct fake_kernel passes = {checks.symbol};
+    void *stream = new_stream();
+    void *graph;
+    void *executable;
+    DRIVER(cuStreamBeginCapture_v2)(stream, 0);
+    for (unsigned depth = 3; depth <= 4; depth++) {
+        cudaLaunchKernel(&harmless, (struct dim3){2, 3, 4}, (struct dim3){8, 1, 1}, NULL, 0, stream);
+        cudaLaunchKernel(depth == 3 ? &passes : &checks, (struct dim3){2, 3, depth}, (struct dim3){8, 1, 1}, NULL, 0, stream);
+    }
+    DRIVER(cuStreamEndCapture)(stream, &graph);
+    DRIVER(cuGraphInstantiateWithFlags)(&executable, graph, 0);
+    SEE(DRIVER(cuGraphLaunch)(executable, stream) ?: cudaDeviceSynchronize());
+}

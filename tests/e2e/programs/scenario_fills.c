@@ -1,8 +1,11 @@
 /* What a program finds in fresh and in freed memory. */
+#include <dlfcn.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "api/memory_abi.h"
 #include "stores.h"
 
 static char host[4000];
@@ -30,4 +33,26 @@ SCENARIO(copies_what_is_filled_less_and_less) {
         cudaMemcpy(host, block, 4000, DEVICE_TO_HOST);
     }
     SEE(1);
+}
+
+/* A wait for one of our kernels shows as a query. */
+SCENARIO(allocates_and_frees_without_work) {
+    char *last = NULL;
+    cudaFree(new_block(8));
+    int before = DRIVER(fake_queries)();
+    for (int i = 0; i < 2500; i++) cudaFree(last = new_block(4096));
+    SEE(DRIVER(fake_queries)() - before);
+    STORE(last, 0, 4, NULL);  // here: allocates_and_frees_without_work
+}
+
+/* As a network card would, it writes with no call of CUDA's. */
+SCENARIO(is_written_behind_the_drivers_back) {
+    if (getenv("WRITER")) dlopen(getenv("WRITER"), RTLD_NOW);
+    if (given("RUNS")) LAUNCH(polls_flag, new_non_blocking_stream());
+    char *block = new_block(4000);
+    int type;
+    if (given("ASKS")) DRIVER(cuPointerGetAttributes)(1, (int[]){POINTER_MEMORY_TYPE}, (void *[]){&type}, block);
+    memset(DRIVER(fake_byte_at)((uintptr_t)block), 0, 4000);
+    flag = 1;
+    SEE(holds_nan(block));
 }

@@ -156,3 +156,22 @@ SCENARIO(resets_with_live_pieces) {
     STORE(new_block(8), 0, 8, NULL);
     SEE(cudaDeviceSynchronize());
 }
+
+/* Each tensor is an allocation. The graph uses one that is freed during the capture. */
+SCENARIO(captures_without_a_pool) {
+    void *stream = new_non_blocking_stream();
+    void *graph;
+    void *executable;
+    void *temporary = NULL;
+    char *older = new_block(100);
+    DRIVER(cuStreamBeginCapture_v2)(stream, 0);
+    SEE(cudaMalloc(&temporary, 100));
+    STORE(temporary, 0, 100, stream);
+    SEE(cudaFree(temporary) | cudaFree(older));
+    SEE(DRIVER(cuStreamEndCapture)(stream, &graph));
+    DRIVER(cuGraphInstantiateWithFlags)(&executable, graph, 0);
+    SEE(DRIVER(cuGraphLaunch)(executable, stream) ?: cudaDeviceSynchronize());
+    SEE(cudaMemset(temporary, 0, 100) != 0);
+    cudaFree(new_block(1));
+    SEE(cudaMemset(older, 0, 100) != 0);
+}

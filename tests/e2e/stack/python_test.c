@@ -71,3 +71,17 @@ Test(python, a_thread_without_frames_says_so) {
         ASSERT_HAS(r.err, "no Python frames");
     }
 }
+
+Test(python, the_launchers_of_torch_compile_are_not_the_users) {
+    struct run r = run_python("python3", "in_compiled_code");
+    ASSERT_HAS(r.err, "on stream 0 at in_compiled_code (launches.py:");
+    ASSERT_AT(only_error(r), "launches.0.python.2.function", "launcher");
+}
+
+Test(python, all_that_runs_a_test_is_one_line) {
+    struct run r = run_python("python3", "under_pytest");
+    ASSERT_HAS(r.err, "at forward (launches.py:");
+    ASSERT_HAS(r.err, " [6 frames of pytest]\n");
+    ASSERT_TIMES(r.err, "xdist", 0);
+    ASSERT_AT(only_error(r), "launches.0.python.4.file", "/v/site-packages/xdist/remote.py");
+}

@@ -46,3 +46,29 @@ Test(fault_causes, an_assert_gives_its_text_and_the_drivers_output_stays) {
               "{\"file\":\"dir: a/kernel.cu\",\"line\":42,\"block\":[1,2,3],\"thread\":[5,0,0]}");
     ASSERT_HAS(r.out, "`%s\\x1b\") failed at dir: a/kernel.cu:42, in block (1, 2, 3), thread (5, 0, 0) (2 threads");
 }
+
+#define IN_GRAPH " checked $T/static-13 fails_an_assert_in_a_graph"
+
+Test(fault_causes, an_assert_settles_the_suspects_of_a_graph_if_it_names_one) {
+    json_t *error = only_error(run("KERNEL=_Z5checki CONDITION=x" IN_GRAPH));
+    ASSERT_AT(error, "certain", "true");
+    ASSERT_AT(error, "launches.0.grid", "[2,3,4]");
+    ASSERT_TIMES(at(error, "message"), "it means", 0);
+    ASSERT_AT(only_error(run("KERNEL=_Z5otheri CONDITION=x" IN_GRAPH)), "certain", "false");
+}
+
+Test(fault_causes, pytorchs_asserts_are_explained_and_name_their_kernels) {
+    const char *const cases[][4] = {
+        {"/p/native/cuda/Loss.cu", "t >= 0 && t < n_classes", "check", "a class label"},
+        {"/p/native/cuda/Loss.cu", "input_val >= zero && x", "binary_cross_entropy_out", "not from 0 to 1"},
+        {"/p/native/cuda/IndexKernel.cu", "i < n && index out of bounds", "index_elementwise_kernel", "an index is"},
+        {"made.py", "index out of bounds: 0 <= tmp4 < 4", "triton_poi_fused_0", "an index is"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        json_t *error = only_error(run("printf 'def helper():\\r\\n  def triton_poi_fused_0(x):\\r\\n' >made.py; seq 50 >>made.py;"
+                                       "FAKE_ASSERT_FILE=%s CONDITION='%s' KERNEL=%s" IN_GRAPH,
+                                       cases[i][0], cases[i][1], cases[i][2]));
+        ASSERT_AT(error, "certain", "true");
+        ASSERT_HAS(at(error, "message"), cases[i][3]);
+    }
+}
