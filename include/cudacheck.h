@@ -4,6 +4,8 @@
 #ifndef CUDACHECK_H
 #define CUDACHECK_H
 
+#pragma GCC system_header
+
 #include <dlfcn.h>
 #include <stddef.h>
 
@@ -23,7 +25,7 @@
 
 /* How many bytes to leave unused on each side of a piece, for its red zones. It is a multiple of 512, and 0 if no check
  * that is on has zones. It does not change while the process runs. */
-static inline size_t cudacheck_pool_zone(void) {
+static __inline__ size_t cudacheck_pool_zone(void) {
     size_t (*function)(void);
     CUDACHECK_FIND_(function, "libcudacheck_pool_zone");
     return function ? function() : 0;
@@ -32,14 +34,15 @@ static inline size_t cudacheck_pool_zone(void) {
 /* Call it when the pool has given out `size` bytes at `start`. The `before` bytes in front of them and the `after`
  * bytes behind them must belong to this piece alone, and can be 0. `stream` is a cudaStream_t in whose order all of
  * that is the piece's. Null is the legacy stream, so pass cudaStreamPerThread if that is meant. */
-static inline void cudacheck_pool_allocated(const void *start, size_t size, size_t before, size_t after, void *stream) {
+static __inline__ void cudacheck_pool_allocated(const void *start, size_t size, size_t before, size_t after,
+                                                void *stream) {
     void (*function)(const void *, size_t, size_t, size_t, void *);
     CUDACHECK_FIND_(function, "libcudacheck_pool_allocated");
     if (function) function(start, size, before, after, stream);
 }
 
 /* Call it before the pool takes the piece back. */
-static inline void cudacheck_pool_freed(const void *start) {
+static __inline__ void cudacheck_pool_freed(const void *start) {
     void (*function)(const void *);
     CUDACHECK_FIND_(function, "libcudacheck_pool_freed");
     if (function) function(start);

@@ -18,6 +18,7 @@ enum library_trait {
     LIBRARY_TRIMMED = 16,       /* its frames are cut off a stack, so finding ids depend on this one */
     LIBRARY_HIDES_RUNTIME = 32, /* no row has it; see libraries.h */
     LIBRARY_WRITES_UNSEEN = 64, /* it can write to device memory without a call that we see */
+    LIBRARY_ASKS_FIRST = 128,   /* the same, once it has asked CUDA about that memory */
     LIBRARY_VENDOR = LIBRARY_NVIDIA | LIBRARY_TRANSPORT, /* the program does not see its allocations */
     LIBRARY_KNOWN = LIBRARY_POOL | LIBRARY_FRAMEWORK | LIBRARY_VENDOR,
 };

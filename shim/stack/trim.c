@@ -12,8 +12,9 @@
 /* Each list is one glob, for glob_matches. */
 #define RUNTIME_FUNCTIONS                                                                                   \
     "@(__cuda*|libcudart_static_*|*__device_stub_*|cudaLaunchKernelEx|cudaOccupancyMaxPotentialBlockSize*|" \
-    "cudaGetError@(Name|String)|cuda*_pt@(sz|ds))"
-#define RUNTIME_FILES "@(cuda_runtime.h|cuda_runtime_api.h|device_functions.h|host_runtime.h|*.cudafe1.stub.c)"
+    "cudacheck_pool_*|cudaGetError@(Name|String)|cuda*_pt@(sz|ds))"
+#define RUNTIME_FILES \
+    "@(cudacheck.h|cuda_runtime.h|cuda_runtime_api.h|device_functions.h|host_runtime.h|*.cudafe1.stub.c)"
 #define LIBRARY_FUNCTIONS "@(thrust|cub|cuda::std)::*"
 #define LIBRARY_FILES "*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*"
 #define STANDARD_FUNCTIONS "@(std|__gnu_cxx)::*"

@@ -131,7 +131,8 @@ int kernels_attribute(void *handle, enum kernel_attribute attribute) {
 
 COLD void kernels_measure(struct kernel *kernel, void *handle) {
     void *function = kernels_function(handle); /* as a graph's node names it */
-    if (kernels_function_attribute(function, KERNEL_STATIC_SHARED) || kernels_function_attribute(function, KERNEL_LOCAL)) {
+    if (kernels_function_attribute(function, KERNEL_STATIC_SHARED) ||
+        kernels_function_attribute(function, KERNEL_LOCAL)) {
         kernel->memory = KERNEL_MEMORY_OF_ITS_OWN;
     } else {
         atomic_compare_exchange_strong(&kernel->memory, &(enum kernel_memory){KERNEL_MEMORY_UNKNOWN},

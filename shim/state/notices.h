@@ -38,7 +38,7 @@ struct notice {
     const struct module_code *module;
     const struct api_function *function;
     const struct piece *piece;
-    void **watch;
+    void *_Atomic *watch;
     const char *reason;
     int code;
     bool has_failed; /* and did not merely answer a query */

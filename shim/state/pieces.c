@@ -16,9 +16,9 @@ enum { FREED_KEPT = 1 << 14, CAPTURED_KEPT = 1 << 17, ALLOCATORS_MAX = 8, TREE_N
 /* A freed piece stays in the tree until another overlaps it. */
 struct node {
     struct piece piece;
-    void *watch;        /* see NOTICE_PIECE_BORN */
-    uint64_t number;    /* in the log of captured pieces */
-    struct node *ended; /* the next of a list that has left the tree */
+    void *_Atomic watch; /* see NOTICE_PIECE_BORN */
+    uint64_t number;     /* in the log of captured pieces */
+    struct node *ended;  /* the next of a list that has left the tree */
 };
 
 struct log {
@@ -174,11 +174,27 @@ static bool place(struct piece *piece, bool borrows_front) {
     }
 }
 
+static bool holds_live_piece(uintptr_t start, uintptr_t end) {
+    const struct node *node = overlapping(start, end);
+    return node && (!node->piece.release.clock || holds_live_piece(start, max_u64(start, piece_first(&node->piece))) ||
+                    holds_live_piece(piece_end(&node->piece), end));
+}
+
+/* A program can be wrong about the room that it declares. Returns whether any was not free. */
+static bool leave_out_taken_room(struct piece *piece) {
+    bool lacks_front = holds_live_piece(piece_first(piece), piece->allocation.start);
+    bool lacks_back = holds_live_piece(allocation_end(&piece->allocation), piece_end(piece));
+    if (lacks_front) piece->front = 0;
+    if (lacks_back) piece->back = 0;
+    return lacks_front || lacks_back;
+}
+
 uint64_t pieces_add(struct piece piece, bool borrows_front) {
     if (piece.stream && captures_include(piece.stream)) piece.born.capture = captures_begun();
     if (!piece.allocation.size || !place(&piece, borrows_front)) return 0;
     struct node *ended = NULL;
     mutex_lock(&mutex);
+    bool lacks_room = !borrows_front && leave_out_taken_room(&piece);
     piece.born.clock = history_tick();
     struct node *node = insert(&piece, &ended);
     if (node) node->number = captured.count;
@@ -188,6 +204,7 @@ uint64_t pieces_add(struct piece piece, bool borrows_front) {
     if (piece_end(&piece) > highest) highest = piece_end(&piece);
     unlock_changed();
     discard(ended);
+    if (lacks_room) coverage_add_loss(1, "they overlap a live piece or its zones", "some zones that a pool declared");
     if (!node) coverage_add_loss(1, "the table of allocations is full", "the edges of some pieces of pools");
     if (piece.is_replayed && !piece.born.capture)
         coverage_add_gap("graphs use their memory too", "pieces that a graph's pool gave out after its capture");
@@ -197,7 +214,7 @@ uint64_t pieces_add(struct piece piece, bool borrows_front) {
 
 void pieces_free(uintptr_t start, uint64_t born, struct site site, const char *call) {
     struct piece piece;
-    void *watch = NULL;
+    void *_Atomic watch = NULL;
     mutex_lock(&mutex);
     struct node *node = node_at(start);
     if (node && node->piece.allocation.start == start && !node->piece.release.clock &&
@@ -286,6 +303,13 @@ bool pieces_find(uintptr_t address, struct piece *found) {
     return lock_to_read(address) && give(last_at(address), found);
 }
 
+void pieces_visit_watch(uintptr_t address, void (*visit)(void *watch, void *data), void *data) {
+    if (!lock_to_read(address)) return;
+    const struct node *node = node_at(address);
+    if (node && node->watch && piece_holds(&node->piece, address)) visit(node->watch, data);
+    mutex_unlock(&mutex);
+}
+
 static uint64_t first_captured_after(struct moment moment) {
     uint64_t end = log_oldest(&captured);
     for (uint64_t later = captured.count; end < later;) {
@@ -348,6 +372,18 @@ bool pieces_find_next(uintptr_t address, struct moment moment, struct piece *fou
         if (piece_holds(piece, address) && piece->born.clock > clock) first = piece;
     }
     return give(first && first->born.clock > clock ? first : NULL, found);
+}
+
+bool pieces_were_freed_there(const struct piece *piece, const void *stream, uint64_t clock) {
+    bool were_any = false;
+    mutex_lock(&mutex);
+    for (uint64_t end = freed.count; !were_any && end > log_oldest(&freed); end--) {
+        const struct piece *earlier = log_item(&freed, end - 1);
+        if (earlier->release.clock <= clock) break;
+        were_any = earlier->stream == stream && compare(earlier, piece) == 0;
+    }
+    mutex_unlock(&mutex);
+    return were_any;
 }
 
 static void forget(void) {

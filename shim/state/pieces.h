@@ -63,5 +63,11 @@ bool pieces_find_as_of(uintptr_t address, struct moment moment, struct piece *fo
 /* The first piece to be born after that moment, in the same capture or in none, that has held the address itself. */
 bool pieces_find_next(uintptr_t address, struct moment moment, struct piece *found);
 
+/* Whether a piece of this stream that overlaps the given one, with their room, was freed after that time. */
+bool pieces_were_freed_there(const struct piece *piece, const void *stream, uint64_t clock);
+
 /* Shows it each live piece that pieces_find can give, in order. It must not use the table. */
 void pieces_visit(allocation_visitor *visit, void *data);
+
+/* Shows it what a check keeps for the live piece that holds the address, if anything. It must not use the table. */
+void pieces_visit_watch(uintptr_t address, void (*visit)(void *watch, void *data), void *data);

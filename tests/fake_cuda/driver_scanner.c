@@ -5,6 +5,8 @@
 #include "checks/memory/kernel_abi.h"
 #include "fake_gpu.h"
 
+enum { WORD_OF_FLAGS = 7 + JOBS_AT_ONCE * sizeof(struct job) / 8 };
+
 static uint32_t letters_sent;
 
 static int fill(const uint64_t *words) {
@@ -53,6 +55,8 @@ static int upkeep(const uint64_t *words) {
     static unsigned char saved[SAVED_BYTES];
     const struct pattern *patterns = (const void *)&words[2];
     const struct job *jobs = (const void *)&words[7];
+    const struct round_flag *flag = (const void *)words[WORD_OF_FLAGS];
+    if (flag && flag->round != (uint32_t)words[WORD_OF_FLAGS + 1]) return 0;
     for (const struct job *job = jobs; job < jobs + (uint32_t)words[1]; job++) {
         unsigned changed = 0;
         for (uint64_t at = job->span.start; at < job->span.end; at++) {
@@ -75,7 +79,8 @@ const struct fake_kernel *scanner_kernel(const char *name) {
     static const struct fake_kernel kernels[] = {
         {"cudacheck_fill", .parameter_sizes = {FILLS_AT_ONCE * sizeof(struct fill)}, .code = fill},
         {"cudacheck_scan", .parameter_sizes = {8, 8, 8, 4, 4, SLOT_KINDS * sizeof(struct pattern)}, .code = scan},
-        {"cudacheck_upkeep", .parameter_sizes = {8, 4, 2 * sizeof(struct pattern), JOBS_AT_ONCE * sizeof(struct job)},
+        {"cudacheck_upkeep",
+         .parameter_sizes = {8, 4, 2 * sizeof(struct pattern), JOBS_AT_ONCE * sizeof(struct job), 8, 4},
          .code = upkeep},
     };
     const struct fake_kernel *kernel = kernels;

@@ -49,7 +49,7 @@ struct slot_use {
 };
 
 /* A kernel in C gets its arguments as words, and after them the second extent of its grid. */
-enum { WORD_OF_ROWS = 80 };
+enum { WORD_OF_ROWS = 82 };
 
 struct operation {
     struct operation *next;

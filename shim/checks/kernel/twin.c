@@ -89,10 +89,12 @@ static const char *fill_module_block(const struct twin *twin, struct device *dev
 /* A kernel that moves registers between its warps counts on the number that it starts with. */
 static bool fits_as_original(struct twin *twin, const struct twin_request *request) {
     twin->registers = kernels_function_attribute(twin->function, KERNEL_REGISTERS);
-    for (size_t i = 0; i < SETTINGS_COUNT; i++) twin->settings[i] = kernels_function_attribute(twin->function, settings[i]);
+    for (size_t i = 0; i < SETTINGS_COUNT; i++)
+        twin->settings[i] = kernels_function_attribute(twin->function, settings[i]);
     return (!twin->rewritten.moves_registers || twin->registers == (int)request->rewrite.original_registers) &&
            twin->registers <= (int)request->rewrite.registers_max &&
-           kernels_function_attribute(twin->function, KERNEL_STATIC_SHARED) <= kernels_function_attribute(request->original, KERNEL_STATIC_SHARED);
+           kernels_function_attribute(twin->function, KERNEL_STATIC_SHARED) <=
+               kernels_function_attribute(request->original, KERNEL_STATIC_SHARED);
 }
 
 static const char *load(struct twin *twin, const struct twin_request *request, const char *text) {

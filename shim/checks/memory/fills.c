@@ -1,6 +1,7 @@
 #include "checks/memory/fills.h"
 
 #include "process/coverage.h"
+#include "stack/libraries.h"
 
 static atomic_bool has_any; /* it is cleared under zone_table_lock, once they are done */
 
@@ -30,7 +31,8 @@ static void add(struct batch *batch, struct fill fill) {
 
 static void add_all(struct batch *batch, const struct padded *padded, uint64_t cancelled) {
     struct span inside = padded_part(padded, PART_INSIDE);
-    if (padded->unfilled & UNFILLED_FRESH && cancelled)
+    bool may_be_written = padded->unfilled & UNFILLED_FOR_LONG && libraries_write_unseen();
+    if (padded->unfilled & UNFILLED_FRESH && cancelled && !may_be_written)
         add(batch, (struct fill){inside, PATTERN_UNWRITTEN, padded->pitch, padded->width, cancelled});
     if (padded->unfilled & UNFILLED_FREED) add(batch, (struct fill){inside, .pattern = PATTERN_FREED});
     if (!(padded->unfilled & UNFILLED_ZONES)) return;

@@ -1,7 +1,8 @@
 #include "checks/memory/freed_pieces.h"
 
+#include "checks/memory/crossings.h"
+#include "checks/memory/jobs.h"
 #include "checks/memory/tickets.h"
-#include "checks/memory/upkeep.h"
 
 /* A context has one place for the saved bytes. */
 STATIC_MUTEX(mutex, RANK_CHECK_CALL);
@@ -23,20 +24,25 @@ static bool is_still_free(const struct piece *piece) {
     return pieces_find(piece->allocation.start, &now) && now.born.clock == piece->born.clock;
 }
 
-static int compare_around(struct op *op, const struct target *target, const struct piece *piece, struct span span) {
-    struct ticket ticket = {
-        *piece, {target->stream, jobs_run(target, (struct job){span, JOB_SAVE, 0}), 0, true}, .is_unordered = true};
-    int code = op_next(op);
-    if (code != CODE_SUCCESS || !ticket.exposed.first || !is_still_free(piece)) return code;
-    ticket.exposed.end = history_end(&target->stream->history);
+static uint64_t run(const struct target *target, struct job job, uint32_t round) {
+    uint64_t end = jobs_run(target, job, round);
     lanes_lock();
-    uint32_t number = tickets_issue(&ticket);
-    lanes_unlock();
-    uint64_t end = jobs_run(target, (struct job){span, JOB_COMPARE, number});
-    lanes_lock();
-    struct lane *lane = end ? lanes_get(target->handle, piece->allocation.gpu) : NULL;
+    struct lane *lane = end ? lanes_get(target->handle, target->table->scanner.context->gpu->index) : NULL;
     if (lane) lane->last = lane->last_scan = (struct queued){target->stream, end};
     lanes_unlock();
+    return end;
+}
+
+static int compare_around(struct op *op, const struct target *target, const struct piece *piece, struct span span) {
+    uint32_t round = target->table->scanner.round;
+    uint64_t first = run(target, (struct job){span, JOB_SAVE, 0}, round);
+    int code = op_next(op);
+    if (code != CODE_SUCCESS || !first || !is_still_free(piece)) return code;
+    struct work_range exposed = {target->stream, first, history_end(&target->stream->history), true};
+    lanes_lock();
+    uint32_t ticket = tickets_issue(&(struct ticket){*piece, exposed, .is_unordered = true, .round = round});
+    lanes_unlock();
+    run(target, (struct job){span, JOB_COMPARE, ticket}, round);
     return code;
 }
 
@@ -50,7 +56,7 @@ int freed_pieces_on_launch(struct op *op) {
         return op_next(op);
     }
     struct span span = {start, min_u64(start + SAVED_BYTES, allocation_end(&piece.allocation))};
-    int code = upkeep_is_alone(target.stream) ? compare_around(op, &target, &piece, span) : op_next(op);
+    int code = crossings_is_alone(target.stream, true) ? compare_around(op, &target, &piece, span) : op_next(op);
     mutex_unlock(&mutex);
     return code;
 }

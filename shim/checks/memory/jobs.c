@@ -1,7 +1,9 @@
 #include "checks/memory/jobs.h"
 
+#include "checks/memory/crossings.h"
 #include "checks/memory/tickets.h"
 #include "process/coverage.h"
+#include "stack/libraries.h"
 #include "state/own_calls.h"
 #include "state/submit.h"
 
@@ -11,6 +13,8 @@ struct batch {
     struct job jobs[JOBS_AT_ONCE];
     size_t count;
     struct queued queued;
+    uint32_t round; /* see scanner_call_off_jobs */
+    bool is_alone;  /* no other stream can be at work */
     bool has_scans, is_exclusive, fills_unwritten, skips_unwritten;
 };
 
@@ -33,25 +37,28 @@ static void add_zones(struct batch *batch, const struct piece *piece, enum job_k
 }
 
 static void add_scan(struct batch *batch, struct watch *watch, const struct target *target) {
-    struct ticket ticket = {watch->piece, .is_unordered = !watch->piece.born.capture &&
-                                                          (target->is_foreign || lanes.are_unordered ||
-                                                           watch->piece.release.clock <= watch->lane->disturbed_at)};
+    bool is_on_other = watch->lane == watch->also_used_on;
+    bool is_unordered = target->is_foreign || is_on_other || lanes.are_unordered ||
+                        watch->piece.release.clock <= watch->lane->disturbed_at;
     bool follows_fill = watch->filled_on == target->stream;
-    ticket.exposed = (struct work_range){target->stream, follows_fill ? watch->filled : 0, batch->queued.end, false};
+    struct ticket ticket = {watch->piece,
+                            {target->stream, follows_fill ? watch->filled : 0, batch->queued.end, false},
+                            .is_unordered = !watch->piece.born.capture && is_unordered,
+                            .round = batch->round};
     if (watch->context == target->table->scanner.context &&
-        (follows_fill || queued_has_finished((struct queued){watch->filled_on, watch->filled}))) {
+        (follows_fill || is_on_other || queued_has_finished((struct queued){watch->filled_on, watch->filled}))) {
         add_zones(batch, &watch->piece, JOB_SCAN, tickets_issue(&ticket));
         batch->has_scans = true;
         batch->is_exclusive |= !ticket.is_unordered;
     }
-    watch->context = NULL;
     watch_drop(watch);
 }
 
 /* Another stream's work may have written to the piece, or may do so before this fill has run. */
 static void add_fill(struct batch *batch, struct watch *watch, const struct target *target) {
     const struct piece *piece = &watch->piece;
-    bool is_untouched = !target->is_foreign && !lanes.are_unordered && piece->born.clock > watch->lane->disturbed_at;
+    bool is_untouched = batch->is_alone && !libraries_write_unseen() && !lanes.are_unordered &&
+                        piece->born.clock > watch->lane->disturbed_at;
     if (watch->wants_unwritten && is_untouched) {
         add(batch, piece->allocation.start, allocation_end(&piece->allocation), JOB_FILL_UNWRITTEN, 0);
         batch->is_exclusive = batch->fills_unwritten = true;
@@ -74,7 +81,6 @@ static bool take(struct batch *batch, struct watches *list, const struct target 
         uint64_t capture = watch->piece.born.capture;
         if (batch->count + JOBS_FOR_EACH_PIECE > JOBS_AT_ONCE) return false;
         if (capture && (target->stream || capture != captures_begun())) {
-            watch->context = NULL;
             watch_drop(watch);
         } else if (capture || target->stream) {
             add_jobs(batch, watch, target);
@@ -85,6 +91,7 @@ static bool take(struct batch *batch, struct watches *list, const struct target 
 
 static bool take_from(struct lane *lane, struct batch *batch, const struct target *target) {
     lanes_lock();
+    batch->round = target->table->scanner.round;
     bool took_all = take(batch, &lane->unscanned, target, add_scan) && take(batch, &lane->unfilled, target, add_fill);
     if (target->stream && batch->count) {
         lane->last = batch->queued;
@@ -103,7 +110,8 @@ static void begin(struct submission *submission, const struct target *target) {
 
 static bool launch(const struct target *target, struct batch *batch) {
     if (!batch->count) return false;
-    int code = scanner_run(&target->table->scanner, target->handle, batch->jobs, batch->count);
+    int code = scanner_run(&target->table->scanner, target->handle, batch->jobs, batch->count,
+                           target->stream ? &batch->round : NULL);
     bool is_harmless = code == CODE_SUCCESS || api_code_is_sticky(code) || code == CODE_SHUTTING_DOWN ||
                        (!target->stream && code == CODE_CAPTURE_INVALIDATED);
     if (!is_harmless) target->table->has_lost_jobs = true;
@@ -119,20 +127,19 @@ static void end(const struct submission *submission, bool is_launched) {
 }
 
 static void tell(const struct batch *batch, const struct target *target) {
-    static atomic_bool has_skipped;
     if (batch->fills_unwritten) coverage_add_fill(FILL_FRESH);
-    if (batch->skips_unwritten && !atomic_exchange(&has_skipped, true))
-        coverage_add_gap("another stream could have written to them first", "uninit for some pieces of pools");
+    if (batch->skips_unwritten) lanes_tell_unwritten(WRITTEN_FIRST);
     if (target->table->has_lost_jobs)
         coverage_add_gap("the driver refused a kernel of cudacheck's", "the red zones of the pieces of pools");
 }
 
 /* Another thread can be about to capture or destroy a foreign stream. */
 void jobs_flush(struct lane *lane, const struct target *target) {
+    bool is_alone = target->stream && !target->is_foreign && crossings_is_alone(target->stream, false);
     for (bool is_done = false; !is_done;) {
         struct submission submission;
         begin(&submission, target);
-        struct batch batch = {.queued = {target->stream, submission.position + 1}};
+        struct batch batch = {.queued = {target->stream, submission.position + 1}, .is_alone = is_alone};
         if (target->is_foreign) own_calls_hold_off();
         bool is_usable = submission.stream == target->stream &&
                          (!target->is_foreign || (!captures_are_open() && streams_can_name(target->stream)));
@@ -144,10 +151,10 @@ void jobs_flush(struct lane *lane, const struct target *target) {
     }
 }
 
-uint64_t jobs_run(const struct target *target, struct job job) {
+uint64_t jobs_run(const struct target *target, struct job job, uint32_t round) {
     struct submission submission;
     begin(&submission, target);
-    struct batch batch = {{job}, .count = submission.stream == target->stream};
+    struct batch batch = {{job}, .round = round, .count = submission.stream == target->stream};
     bool is_launched = launch(target, &batch);
     end(&submission, is_launched);
     return is_launched ? submission.position + 1 : 0;

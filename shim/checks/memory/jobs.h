@@ -18,5 +18,6 @@ bool jobs_aim(struct target *target, void *handle, bool is_foreign);
 /* Queues the scans of the lane's freed pieces, and then the fills of its new ones. */
 void jobs_flush(struct lane *lane, const struct target *target);
 
-/* Queues one job, outside a capture. Returns the position after it, or 0 if it was not queued. */
-uint64_t jobs_run(const struct target *target, struct job job);
+/* Queues one job of the scanner's `round`, outside a capture. Returns the position after it, or 0 if it was not queued.
+ */
+uint64_t jobs_run(const struct target *target, struct job job, uint32_t round);

@@ -84,9 +84,14 @@ static inline struct span result_span(uint64_t slot, uint32_t result) {
     return (struct span){slot_span(slot).start + (result & 0xffff), slot_span(slot).start + (result >> 16)};
 }
 
-/* cudacheck_upkeep(letters, count, {PATTERN_ZONE, PATTERN_UNWRITTEN}, jobs[JOBS_AT_ONCE]) does one job or more, in
- * their order. It mends nothing, since the memory can be the program's again. */
-enum { JOBS_AT_ONCE = 24, LETTERS_KEPT = 16384, SAVED_BYTES = 4096 };
+/* cudacheck_upkeep(letters, count, {PATTERN_ZONE, PATTERN_UNWRITTEN}, jobs[JOBS_AT_ONCE], flags, round) does one job or
+ * more, in their order. It mends nothing, since the memory can be the program's again. Unless `flags` is null, a block
+ * does nothing if its flag holds another round. */
+enum { JOBS_AT_ONCE = 24, JOB_BLOCKS_MAX = 512, LETTERS_KEPT = 16384, SAVED_BYTES = 4096 };
+
+struct round_flag {
+    _Alignas(32) _Atomic uint32_t round;
+};
 
 enum job_kind {
     JOB_FILL_ZONE,

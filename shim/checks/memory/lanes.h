@@ -1,11 +1,14 @@
 /* The work on pieces that is put off until the program next uses their stream, so that one kernel does all of it and
- * nobody waits. A lane holds that of one stream. Hold lanes_lock for all but the last function. */
+ * nobody waits. A lane holds that of one stream. Hold lanes_lock, but for lanes_find, lanes_read and
+ * queued_has_finished. */
 #pragma once
 
 #include <sys/queue.h>
 
 #include "state/pieces.h"
 #include "state/streams.h"
+
+#define SOME_PIECES "overruns of some pieces of pools"
 
 TAILQ_HEAD(watches, watch);
 
@@ -15,8 +18,9 @@ struct watch {
     struct watches *list; /* that it is in, or null */
     struct piece piece;
     struct lane *lane;
-    bool wants_unwritten; /* the fill of uninit */
-    bool has_ended;       /* so that its lane frees it */
+    struct lane *also_used_on; /* the last other one whose stream was given the piece after its fill; or null */
+    bool wants_unwritten;      /* the fill of uninit */
+    bool has_ended;            /* so that its lane frees it */
 
     /* Set as its fill is queued. */
     struct context *context;
@@ -34,12 +38,14 @@ struct queued {
 
 struct lane {
     struct lane *next;
-    void *handle; /* null for the pieces whose stream is not known */
+    void *handle;     /* null for the pieces whose stream is not known */
+    pthread_t thread; /* whose own stream that is, or 0 */
     int gpu;
+    atomic_bool has_had_pieces;
     struct watches unfilled, unscanned;
     uint64_t births;       /* lanes.births when its last scans were queued */
     uint64_t disturbed_at; /* by history_clock: other work than its own came while it held some */
-    struct queued last, last_scan, marked_scan;
+    struct queued last, last_scan, marked_scan, called_off;
     struct queued exclusive; /* the last that counts on no other stream using its pieces meanwhile */
 };
 
@@ -48,7 +54,7 @@ extern struct lanes {
     struct watches filled;   /* and not yet armed */
     struct watches captured; /* filled in a capture, and live */
     uint64_t births;
-    bool are_unordered; /* a stream has been given work while it did not wait for an exclusive kernel of another */
+    bool are_unordered; /* see crossings_before_work */
 } lanes;
 
 #define FOR_EACH_LANE(each) \
@@ -61,11 +67,18 @@ void lanes_unlock(void);
 struct lane *lanes_find(void *handle, int gpu);
 struct lane *lanes_get(void *handle, int gpu);
 
+/* Copies a field of a lane. */
+struct queued lanes_read(const struct queued *queued);
+
 /* `list` can be null. */
 void watch_move(struct watch *watch, struct watches *list);
 
-/* Takes it out of its list, and frees it if it has ended. */
+/* Gives up on its zones, and frees it if it has ended. */
 void watch_drop(struct watch *watch);
+
+/* Says in the coverage that some pieces do not get the fill of uninit. Call it without lanes_lock. */
+void lanes_tell_unwritten(const char *reason);
+extern const char WRITTEN_FIRST[];
 
 static inline bool lane_has_work(const struct lane *lane) {
     return !TAILQ_EMPTY(&lane->unfilled) || !TAILQ_EMPTY(&lane->unscanned);

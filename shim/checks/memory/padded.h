@@ -21,7 +21,12 @@ enum { NOWHERE = 8 };
 
 enum part { PART_FRONT, PART_INSIDE, PART_BACK, PART_COUNT };
 
-enum unfilled { UNFILLED_FRESH = 1, UNFILLED_ZONES = 2, UNFILLED_FREED = 4 };
+enum unfilled {
+    UNFILLED_FRESH = 1,
+    UNFILLED_ZONES = 2,
+    UNFILLED_FREED = 4,
+    UNFILLED_FOR_LONG = 8, /* the program runs meanwhile, and can load a library that writes unseen */
+};
 
 /* A piece has one too, while its zones are in the table of zones or being reported. That is not in the table here. */
 struct padded {

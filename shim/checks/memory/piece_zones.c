@@ -2,12 +2,10 @@
 
 #include <stdlib.h>
 
-#include "checks/memory/lanes.h"
+#include "checks/memory/crossings.h"
 #include "process/coverage.h"
 #include "process/settings.h"
 #include "stack/libraries.h"
-
-#define SOME_PIECES "overruns of some pieces of pools"
 
 /* To fill every large tensor would take a tenth of a training step, and a line that forgets to write does so always. */
 enum { ALWAYS_FILLED_BYTES = 1 << 20, SITES_COUNTED = 4096, FILLED_AT_FIRST = 32, FILLED_EVERY = 32 };
@@ -21,35 +19,48 @@ static bool is_turn_of(const struct allocation *allocation) {
     return count < FILLED_AT_FIRST || count % FILLED_EVERY == 0;
 }
 
-/* A thread's own stream has no handle by which another thread could name it. */
-static void *handle_of(const struct piece *piece) { return piece->stream == STREAM_PER_THREAD ? NULL : piece->stream; }
+/* A kernel that runs already can be told of the piece through memory. */
+static bool meets_other_work(const struct piece *piece) {
+    struct stream *stream = streams_find(piece->stream);
+    return stream && !crossings_is_alone(stream, false);
+}
 
 static bool wants_unwritten(const struct piece *piece) {
     if (!settings_check(CHECK_UNINIT)) return false;
     const char *obstacle = piece->born.capture        ? "a graph would fill them at each launch"
-                           : !handle_of(piece)        ? "their pool does not say which stream they are for"
+                           : !piece->stream           ? "their pool does not say which stream they are for"
                            : libraries_write_unseen() ? "a library is loaded that can write to them without a CUDA call"
+                           : meets_other_work(piece)  ? WRITTEN_FIRST
                                                       : NULL;
-    static const char *_Atomic last_told;
-    if (obstacle && atomic_exchange(&last_told, obstacle) != obstacle)
-        coverage_add_gap(obstacle, "uninit for some pieces of pools");
+    if (obstacle) lanes_tell_unwritten(obstacle);
     return !obstacle && is_turn_of(&piece->allocation);
+}
+
+/* Only PyTorch keeps the memory of a capture for its graphs, and never looks at their nodes or updates them. */
+static bool can_be_in_graph(const struct piece *piece) {
+    static atomic_bool has_told;
+    if (piece->allocation.kind == ALLOCATION_TENSOR) return piece->born.capture;
+    if (piece->born.capture && piece->back && !atomic_exchange(&has_told, true))
+        coverage_add_gap("only PyTorch's get red zones", "pieces of pools that were allocated during a capture");
+    return false;
 }
 
 void piece_zones_on_born(const struct notice *notice) {
     const struct piece *piece = notice->piece;
     bool is_fit = notice->watch && !piece->allocation.on_host && piece->allocation.gpu != GPU_UNKNOWN &&
-                  (!piece->is_replayed || (piece->born.capture && handle_of(piece)));
+                  (!piece->is_replayed || can_be_in_graph(piece));
+    if (piece->allocation.kind == ALLOCATION_PIECE && !piece->born.capture) crossings_note_birth(piece);
     bool is_unwritten = is_fit && wants_unwritten(piece);
     bool is_wanted = is_fit && (is_unwritten || piece->front || piece->back);
     struct watch *watch = is_wanted ? malloc(sizeof *watch) : NULL;
     lanes_lock();
     lanes.births++;
-    struct lane *lane = watch ? lanes_get(handle_of(piece), piece->allocation.gpu) : NULL;
+    struct lane *lane = watch ? lanes_get(piece->stream, piece->allocation.gpu) : NULL;
     if (lane) {
         *watch = (struct watch){.piece = *piece, .lane = lane, .wants_unwritten = is_unwritten};
         watch_move(watch, &lane->unfilled);
         *notice->watch = watch;
+        if (!lane->has_had_pieces) lane->has_had_pieces = true;
     }
     lanes_unlock();
     if (lane || !is_wanted) return;
@@ -77,6 +88,17 @@ static bool can_be_damaged(const struct piece *piece) {
     return false;
 }
 
+/* The other stream's kernel can run after the scan on the piece's own. */
+static void scan_there_too(const struct watch *watch) {
+    struct watch *copy = watch->also_used_on ? malloc(sizeof *copy) : NULL;
+    if (!copy) return;
+    *copy = *watch;
+    copy->list = NULL;
+    copy->lane = watch->also_used_on;
+    watch_move(copy, &copy->lane->unscanned);
+}
+
+/* A program's own pool can use what it has taken back, without a word. */
 void piece_zones_on_ended(const struct notice *notice) {
     struct watch *watch = *notice->watch;
     bool is_suspect = notice->piece && can_be_damaged(notice->piece);
@@ -90,6 +112,8 @@ void piece_zones_on_ended(const struct notice *notice) {
     if (is_suspect && watch->context) {
         watch->piece.release = notice->piece->release;
         watch_move(watch, &watch->lane->unscanned);
+        scan_there_too(watch);
+        lanes.births += watch->piece.allocation.kind == ALLOCATION_PIECE;
     } else {
         watch_drop(watch);
     }
@@ -100,7 +124,6 @@ static void drop_those_of(struct watches *list, const struct context *context) {
     for (struct watch *watch = TAILQ_FIRST(list), *next; watch; watch = next) {
         next = TAILQ_NEXT(watch, link);
         if (watch->context != context) continue;
-        watch->context = NULL;
         watch_drop(watch);
     }
 }

@@ -174,12 +174,13 @@ static void fill(const struct call *call, struct padded *padded, void *stream) {
         return stop_watching(padded);
     }
     struct fill inside = fill_for(call, &padded->allocation);
+    bool can_wait = !padded->allocation.pooled && !can_be_written_unseen();
     zone_table_lock();
     padded->pitch = inside.pitch;
     padded->width = inside.width;
-    fills_put_off(padded, UNFILLED_ZONES | (is_fresh ? UNFILLED_FRESH : 0));
+    fills_put_off(padded, UNFILLED_ZONES | (is_fresh ? UNFILLED_FRESH : 0) | (can_wait ? UNFILLED_FOR_LONG : 0));
     zone_table_unlock();
-    if (padded->allocation.pooled || can_be_written_unseen()) fills_flush();
+    if (!can_wait) fills_flush();
 }
 
 static struct padded *new_record(struct zone_table *table, const struct allocation *allocation) {

@@ -7,7 +7,7 @@
 
 enum { FILL_THREADS = 256, FILL_WORDS_EACH = 4, SCAN_LANES = 16, SCAN_ROWS = 32, HIGHEST_PRIORITY = -1000 };
 
-enum { JOB_BLOCKS_MIN = 4, JOB_BLOCKS_MAX = 1024, JOB_BLOCK_BYTES = 8192 };
+enum { JOB_BLOCKS_MIN = 4, JOB_BLOCK_BYTES = 8192 };
 
 static const double BRIEF_SECONDS = 0.01;
 static const double LONG_SECONDS = 1;
@@ -60,9 +60,12 @@ bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS
     return launch(scanner, stream, scanner->fill, shape, (void *[]){fills});
 }
 
-int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_ONCE], size_t count) {
+int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_ONCE], size_t count,
+                const uint32_t *round) {
     static const struct pattern patterns[] = {PATTERN_ZONE, PATTERN_UNWRITTEN};
     uint64_t letters = on_gpu(scanner, scanner->page->letters);
+    uint64_t flags = round ? on_gpu(scanner, scanner->page->rounds) : 0;
+    uint32_t own_round = round ? *round : 0;
     uint32_t job_count = (uint32_t)count;
     uint32_t blocks = JOB_BLOCKS_MIN;
     for (size_t i = 0; i < count; i++) {
@@ -70,7 +73,15 @@ int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_O
             blocks *= 2;
     }
     return DRIVER(cuLaunchKernel, scanner->upkeep, blocks, 1, 1, FILL_THREADS, 1, 1, 0, stream,
-                  (void *[]){&letters, &job_count, (void *)patterns, jobs}, NULL);
+                  (void *[]){&letters, &job_count, (void *)patterns, jobs, &flags, &own_round}, NULL);
+}
+
+void scanner_call_off_jobs(struct scanner *scanner) {
+    while (scanner_has_letter(scanner, scanner->letters_before_round)) scanner->letters_before_round++;
+    uint32_t round = ++scanner->round;
+    for (size_t i = 0; i < JOB_BLOCKS_MAX; i++)
+        atomic_store_explicit(&scanner->page->rounds[i].round, round, memory_order_relaxed);
+    atomic_thread_fence(memory_order_seq_cst);
 }
 
 bool scanner_scan(struct scanner *scanner, void *stream, size_t first_slot, size_t count, unsigned tag) {

@@ -11,6 +11,7 @@ enum { SCANNER_SLOTS = 1 << 18 };
 
 struct scanner_page {
     struct cancel_flag cancelled[FILL_BLOCKS_MAX];
+    struct round_flag rounds[JOB_BLOCKS_MAX];
     _Atomic uint64_t slots[SCANNER_SLOTS];
     _Atomic uint32_t results[SCANNER_SLOTS];
     _Atomic uint32_t signals[SCANNER_SLOTS];
@@ -24,7 +25,9 @@ struct scanner {
     struct scanner_page *page; /* it outlives the context */
     uint64_t page_address;     /* on the GPU */
     double gave_up_after;      /* the longest wait that failed since the stream was last idle, in seconds */
+    _Atomic uint32_t round;
     uint32_t letters_read;
+    _Atomic uint32_t letters_before_round;
 };
 
 /* Returns a code. Loading the kernels waits for all work in the context. */
@@ -36,8 +39,17 @@ bool scanner_fill(struct scanner *scanner, void *stream, struct fill fills[FILLS
 bool scanner_scan(struct scanner *scanner, void *stream, size_t first_slot, size_t count, unsigned tag);
 bool scanner_signal(struct scanner *scanner, void *stream, size_t signal);
 
-/* Launches the jobs on the program's stream, and returns a code. */
-int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_ONCE], size_t count);
+/* Launches the jobs on the program's stream, and returns a code. `round` is null for jobs that are never called off. */
+int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_ONCE], size_t count,
+                const uint32_t *round);
+
+/* Begins a new round. A block of an earlier one that has not begun does nothing. One thread at a time calls this. */
+void scanner_call_off_jobs(struct scanner *scanner);
+
+/* Whether the letter after that many has come. */
+static inline bool scanner_has_letter(const struct scanner *scanner, uint32_t count) {
+    return (int32_t)(scanner->page->letters[count % LETTERS_KEPT].number - count) > 0;
+}
 
 /* Waits for our own stream, briefly if the program has work running. Hold zone_table_lock for these three. */
 bool scanner_wait(struct scanner *scanner);

@@ -83,9 +83,12 @@ static void note(struct damaged *damaged, const struct letter *letter) {
               changed);
 }
 
-static bool has_letter(const struct scanner *scanner) {
-    uint32_t number = scanner->page->letters[scanner->letters_read % LETTERS_KEPT].number;
-    return (int32_t)(number - scanner->letters_read) > 0;
+static bool has_letter(const struct scanner *scanner) { return scanner_has_letter(scanner, scanner->letters_read); }
+
+/* A scan that ran while it was being called off can have followed a fill that did not. */
+static bool is_trusted(const struct scanner *scanner, const struct ticket *ticket) {
+    return ticket->piece.born.capture || ticket->round == scanner->round ||
+           (int32_t)(scanner->letters_read - scanner->letters_before_round) < 0;
 }
 
 static size_t read_letters(struct scanner *scanner, struct damaged damaged[PIECES_AT_ONCE]) {
@@ -96,7 +99,7 @@ static size_t read_letters(struct scanner *scanner, struct damaged damaged[PIECE
         size_t at = 0;
         while (at < count && damaged[at].ticket.number != letter->ticket) at++;
         if (at == count && count < PIECES_AT_ONCE) count += find(letter->ticket, &damaged[count].ticket);
-        if (at < count) note(&damaged[at], letter);
+        if (at < count && is_trusted(scanner, &damaged[at].ticket)) note(&damaged[at], letter);
         lost += at == count || letter->number != scanner->letters_read + 1;
     }
     if (lost) coverage_add_loss(lost, "one check found too many", "some overruns");

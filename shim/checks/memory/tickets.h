@@ -7,6 +7,7 @@ struct ticket {
     struct piece piece;
     struct work_range exposed;
     bool is_unordered; /* work on another stream can have used the memory for a later piece before the scan */
+    uint32_t round;    /* of its job; see scanner_call_off_jobs */
     uint32_t number;
 };
 

@@ -1,104 +1,41 @@
 #include "checks/memory/upkeep.h"
 
+#include "checks/memory/crossings.h"
 #include "checks/memory/tickets.h"
+#include "process/coverage.h"
 #include "process/driver.h"
 #include "state/poll.h"
 
-enum { WAITS_SEARCHED = 32 };
-
-static const double WAIT_SECONDS = 5;
-
-static bool is_joined_by_default(const struct stream *a, const struct stream *b) {
-    return a->context == b->context && a->kind != STREAM_IS_NON_BLOCKING && b->kind != STREAM_IS_NON_BLOCKING &&
-           (a->kind == STREAM_IS_LEGACY || b->kind == STREAM_IS_LEGACY);
-}
-
-static bool waits_for(struct stream *stream, struct queued earlier) {
-    struct history *history = &stream->history;
-    struct work work;
-    for (uint64_t at = history->waits_end, first = at - min_u64(at, WAITS_SEARCHED);
-         at > first && history_get(history, at - 1, &work); at--) {
-        if (work.kind == WORK_WAIT && work.awaited.history == &earlier.stream->history &&
-            work.awaited.position >= earlier.end) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* `stream` can be null. */
-static bool comes_after(struct stream *stream, struct queued earlier) {
-    if (queued_has_finished(earlier) || stream == earlier.stream) return true;
-    if (stream && (is_joined_by_default(stream, earlier.stream) || waits_for(stream, earlier))) return true;
-    history_read_progress(&earlier.stream->history);
-    return queued_has_finished(earlier);
-}
-
-/* A copy has no token, so only a query shows its end. */
-bool upkeep_is_alone(struct stream *stream) {
-    FOR_EACH_STREAM(other) {
-        if (!other->context || contexts_owner(other->context) != contexts_owner(stream->context)) continue;
-        struct queued last = {other, history_end(&other->history)};
-        if (!comes_after(stream, last) && (!poll_is_possible(other) || poll_shared_stream(other) != CODE_SUCCESS))
-            return false;
-    }
-    return true;
-}
-
-static void wait_for(struct queued queued) {
-    for (double start = seconds_now(), now = start; !comes_after(NULL, queued); now = seconds_now()) {
-        int code = poll_shared_stream(queued.stream);
-        if ((code != CODE_NOT_READY && code != STREAM_CAPTURING) || now - start > WAIT_SECONDS) return;
-        poll_pause(start, now);
-    }
-}
-
-static struct queued read_locked(const struct queued *queued) {
-    lanes_lock();
-    struct queued copy = *queued;
-    lanes_unlock();
-    return copy;
-}
-
-void upkeep_wait(const struct stream *except) {
-    FOR_EACH_LANE(lane) {
-        struct queued last = read_locked(&lane->last);
-        if (last.stream != except) wait_for(last);
-    }
-}
+static const double WAIT_SECONDS = 1;
 
 /* Only if nothing of the program's holds it up. */
 static void wait_if_next(struct queued queued) {
     struct work work;
     uint64_t first = queued.end;
-    while (queued.stream && history_get(&queued.stream->history, first - 1, &work) && work.kind == WORK_NOTHING)
-        first--;
-    if (comes_after(NULL, (struct queued){queued.stream, first})) wait_for(queued);
+    if (queued_has_finished(queued)) return;
+    while (history_get(&queued.stream->history, first - 1, &work) && work.kind == WORK_NOTHING) first--;
+    if (!crossings_follows(NULL, (struct queued){queued.stream, first}, true)) return;
+    for (double start = seconds_now(), now = start; !crossings_follows(NULL, queued, true); now = seconds_now()) {
+        if (poll_shared_stream(queued.stream) != CODE_NOT_READY || now - start > WAIT_SECONDS) return;
+        poll_pause(start, now);
+    }
+}
+
+void upkeep_settle(struct stream *stream) {
+    bool is_settled = true;
+    FOR_EACH_LANE(lane) {
+        struct queued last = lanes_read(&lane->last);
+        if (!crossings_follows(stream, last, true)) wait_if_next(last);
+        is_settled &= crossings_follows(stream, last, false);
+    }
+    if (!is_settled) crossings_call_off();
 }
 
 void upkeep_before_query(void *handle) {
     struct stream *stream = lanes.first ? streams_find(handle) : NULL;
     for (struct lane *lane = stream ? lanes.first : NULL; lane; lane = lane->next) {
-        struct queued last = read_locked(&lane->last);
+        struct queued last = lanes_read(&lane->last);
         if (last.stream == stream && last.end == history_end(&stream->history)) wait_if_next(last);
-    }
-}
-
-/* A program can use a piece on another stream than its own without any wait, if it knows that the memory is idle. It
- * knows nothing of our kernels. So we wait for those, once, and from then on queue none that such work could upset. */
-static void keep_clear(struct stream *stream) {
-    bool is_ordered = true;
-    FOR_EACH_LANE(lane) is_ordered &= comes_after(stream, read_locked(&lane->exclusive));
-    if (is_ordered) return;
-    lanes_lock();
-    lanes.are_unordered = true;
-    lanes_unlock();
-    FOR_EACH_LANE(lane) {
-        struct queued exclusive = read_locked(&lane->exclusive);
-        if (!comes_after(stream, exclusive)) wait_for(exclusive);
-        lanes_lock();
-        lane->exclusive.stream = NULL;
-        lanes_unlock();
     }
 }
 
@@ -107,7 +44,6 @@ static void drop_scans(struct lane *lane, struct span span) {
     for (struct watch *watch = TAILQ_FIRST(&lane->unscanned), *next; watch; watch = next) {
         next = TAILQ_NEXT(watch, link);
         if (piece_first(&watch->piece) >= span.end || piece_end(&watch->piece) <= span.start) continue;
-        watch->context = NULL;
         watch_drop(watch);
     }
     lanes_unlock();
@@ -125,12 +61,14 @@ static bool has_work(const struct lane *lane) {
 /* A launch on a busy stream can block, until the very work that the program is about to queue has run. */
 static void flush_foreign(struct lane *lane, bool may_block) {
     struct target target;
-    if (!lane->handle || captures_are_open() || !has_work(lane)) return;
+    if (!lane->handle || (lane->thread && lane->thread != pthread_self()) || captures_are_open() || !has_work(lane))
+        return;
     bool is_aimed = jobs_aim(&target, lane->handle, true);
     if (!target.stream && lane->handle != STREAM_LEGACY) drop_scans(lane, (struct span){0, UINT64_MAX});
     if (!is_aimed || target.stream->context->gpu->index != lane->gpu) return;
-    if (may_block || (comes_after(NULL, (struct queued){target.stream, history_end(&target.stream->history)}) &&
-                      !poll_would_be_barrier(target.stream))) {
+    if (may_block ||
+        (crossings_follows(NULL, (struct queued){target.stream, history_end(&target.stream->history)}, true) &&
+         !poll_would_be_barrier(target.stream))) {
         jobs_flush(lane, &target);
     }
 }
@@ -145,23 +83,24 @@ void upkeep_finish(void) {
         FOR_EACH_LANE(lane) flush_foreign(lane, false);
         DRIVER(cuCtxPopCurrent_v2, &handle);
     }
-    FOR_EACH_LANE(lane) wait_if_next(read_locked(&lane->last));
-}
-
-void upkeep_disturb(void) {
-    lanes_lock();
-    FOR_EACH_LANE(lane) lane->disturbed_at = history_clock();
-    lanes_unlock();
+    FOR_EACH_LANE(lane) wait_if_next(lanes_read(&lane->last));
 }
 
 /* A pool that names no stream hands out memory that the stream of its kernels has finished with. */
 static void adopt_strays(const struct target *target, int gpu) {
     struct lane *strays = lanes_find(NULL, gpu);
-    if (!strays || !has_work(strays) || !upkeep_is_alone(target->stream)) return;
+    if (!strays || !has_work(strays)) return;
+    if (!crossings_is_alone(target->stream, true)) {
+        static atomic_bool has_told;
+        if (!atomic_exchange(&has_told, true))
+            coverage_add_gap("their pool names no stream, and several were busy as they were first used", SOME_PIECES);
+        return;
+    }
     lanes_lock();
     struct lane *lane = lanes_get(target->handle, gpu);
     for (struct watch *watch; lane && (watch = TAILQ_FIRST(&strays->unfilled));) {
         watch->lane = lane;
+        lane->has_had_pieces = true;
         watch_move(watch, &lane->unfilled);
     }
     lanes_unlock();
@@ -203,7 +142,7 @@ void upkeep_before(void *handle, enum use use) {
     }
     lanes_unlock();
 
-    if (has_exclusive && !is_captured && use != USE_ORDER) keep_clear(target.stream);
+    if (has_exclusive && !is_captured && use != USE_ORDER) crossings_before_work(target.stream);
     for (struct lane *lane = has_foreign ? lanes.first : NULL; lane; lane = lane->next) {
         if (lane != own) flush_foreign(lane, false);
     }

@@ -1,5 +1,4 @@
-/* When the lanes are flushed, and how the program's other streams are kept from meeting our kernels. Never call these
- * under the lock. */
+/* When the lanes are flushed. Never call these under the lock. */
 #pragma once
 
 #include "checks/memory/jobs.h"
@@ -13,26 +12,20 @@ enum use {
 /* Call it before the program's call that uses this resolved stream. */
 void upkeep_before(void *handle, enum use use);
 
-/* Flushes each lane that it can, on its own stream. */
+/* Flushes each lane of the current context, on its own stream. Call it only where the program waits for them all. */
 void upkeep_flush_all(void);
 
-/* Waits, within a limit, until none of our kernels is queued, but on `except`, which can be null. */
-void upkeep_wait(const struct stream *except);
-
-/* Does both for every context, before one ends or the process does. */
+/* Flushes the lanes of idle streams and waits for them, before a context or the process ends. */
 void upkeep_finish(void);
 
 /* A query of a stream must not find it busy with nothing but a kernel of ours. */
 void upkeep_before_query(void *handle);
 
-/* Call it when something that we do not see may write to the pieces that are not yet filled. */
-void upkeep_disturb(void);
-
 /* Scans the pieces of a capture that outlive it. */
 void upkeep_before_capture_ends(void *handle);
 
-/* Drops the scans in this range, which is about to be freed. */
+/* Drops the scans that are not yet queued in this range, which is about to be freed. */
 void upkeep_drop_scans(struct span span);
 
-/* Whether all that other streams have been given is known to come before the next work of this one. */
-bool upkeep_is_alone(struct stream *stream);
+/* Afterwards no kernel of ours runs but in the order of `stream`, which can be null. */
+void upkeep_settle(struct stream *stream);

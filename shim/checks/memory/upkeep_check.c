@@ -1,6 +1,7 @@
 /* The calls before which the fills and scans that were put off must be queued. */
 #include "checks/check.h"
 
+#include "checks/memory/crossings.h"
 #include "checks/memory/fills.h"
 #include "checks/memory/freed_pieces.h"
 #include "checks/memory/piece_copies.h"
@@ -13,9 +14,38 @@ static bool start(void) { return settings_check(CHECK_REDZONES | CHECK_GUARDS | 
 
 static bool has_zones(void) { return settings_check(CHECK_REDZONES | CHECK_GUARDS); }
 
+/* Null if all pieces are of this very stream, as in most programs. */
+static struct stream *crossing_stream(void *handle, struct lane **own) {
+    bool has_other = false;
+    FOR_EACH_LANE(lane) has_other |= lane->has_had_pieces && lane->handle && (lane->handle != handle || lane->thread);
+    struct stream *stream = has_other && !captures_include(handle) ? streams_find(handle) : NULL;
+    const struct context *context = stream ? stream->context : NULL;
+    if (!context || !context->gpu) return NULL;
+    lanes_lock();
+    *own = lanes_get(handle, context->gpu->index);
+    lanes_unlock();
+    return stream;
+}
+
+static void note_arguments(const struct launch *launch) {
+    struct lane *own;
+    const struct kernel *kernel = launch->work.kind == WORK_KERNEL ? launch->work.kernel : NULL;
+    struct stream *stream = kernel && launch->details.arguments ? crossing_stream(launch->stream_handle, &own) : NULL;
+    for (size_t i = 0; stream && i < kernel->parameter_count; i++) {
+        const char *argument = launch->details.arguments[i];
+        for (uintptr_t word, at = 0; argument && at + sizeof word <= kernel->parameters[i].size; at += sizeof word) {
+            memcpy(&word, argument + at, sizeof word);
+            crossings_note_use(stream, own, word);
+        }
+    }
+}
+
 static int on_launch(struct op *op) {
     fills_flush();
-    for (size_t i = 0; i < op->launches.count; i++) upkeep_before(op->launches.items[i].stream_handle, USE_LAUNCH);
+    for (size_t i = 0; lanes.first && i < op->launches.count; i++) {
+        upkeep_before(op->launches.items[i].stream_handle, USE_LAUNCH);
+        note_arguments(&op->launches.items[i]);
+    }
     return has_zones() ? freed_pieces_on_launch(op) : op_next(op);
 }
 
@@ -26,8 +56,16 @@ static int on_access(struct op *op) {
 }
 
 static int on_transfer(struct op *op) {
+    struct lane *own;
+    struct transfer transfer;
     if (has_zones()) piece_copies_check(op);
-    return on_access(op);
+    fills_flush();
+    upkeep_before(op->stream, USE_ACCESS);
+    struct stream *stream = crossing_stream(op->stream, &own);
+    for (size_t i = 0; stream && op_transfer(op, i, &transfer); i++) {
+        if (side_has_address(&transfer.dst)) crossings_note_use(stream, own, side_start(&transfer.dst));
+    }
+    return op_next(op);
 }
 
 static int on_order(struct op *op) {
@@ -63,21 +101,24 @@ static int on_free(struct op *op) {
                         is_mapping ? op->free.address + call_word(op->call, 1) : allocation_end(&segment)};
     if (segment.start == op->free.address) pieces_forget(span.start, span.end);
     upkeep_drop_scans(span);
-    if (!waits) upkeep_wait(op->is_async ? streams_find(op->stream) : NULL);
+    if (!waits) upkeep_settle(op->is_async ? streams_find(op->stream) : NULL);
     return op_next(op);
 }
 
-/* With these a library begins to give memory to another process or device. Triton asks about each argument, too. */
+/* With these a library begins to give memory to another device. Triton asks about each argument, too. */
 static int on_export(struct op *op) {
     fills_flush();
-    if (!lanes.first || !settings_check(CHECK_UNINIT)) return op_next(op);
-    if (libraries_of(unwind_cache_stack(op->call->outermost->args, NULL)) & LIBRARY_VENDOR) upkeep_disturb();
+    bool is_of_use = lanes.first && settings_check(CHECK_UNINIT);
+    if (is_of_use && libraries_of(unwind_cache_stack(op->call->outermost->args, NULL)) & LIBRARY_ASKS_FIRST)
+        crossings_expect_unseen_work();
     return op_next(op);
 }
 
+/* The other process can write to any piece of the segment, from now on. */
 static int on_ipc(struct op *op) {
-    upkeep_disturb();
-    return on_export(op);
+    fills_flush();
+    crossings_expect_unseen_work();
+    return op_next(op);
 }
 
 static int on_capture_end(struct op *op) {
@@ -92,7 +133,7 @@ static const struct call_row calls[] = {
     {"cuStreamEndCapture", on_capture_end},
     {"cuPointer?etAttribute*", on_export},
     {"cuMemGet@(AddressRange|HandleForAddressRange)", on_export},
-    {"cuIpcGetMemHandle", on_ipc},
+    {"cu@(IpcGetMemHandle|MemExportToShareableHandle)", on_ipc},
     {"", NULL},
 };
 

@@ -139,7 +139,7 @@ Test(wrapper, installs_and_uninstalls) {
             "make -sC $ROOT uninstall DESTDIR=\"$PWD/a b\" PREFIX=/opt; find a* -type f");
     cr_assert_str_eq(r.out,
                      "a b/opt/bin/cudacheck\na b/opt/include/cudacheck.h\n"
-"a b/opt/lib/libcudacheck.so\na b/opt/share/man/man1/cudacheck.1\n1\n66\n",
+                     "a b/opt/lib/libcudacheck.so\na b/opt/share/man/man1/cudacheck.1\n1\n66\n",
                      "%s", r.out);
 }
 

@@ -50,7 +50,20 @@ Test(pools, cupys_arrays_have_their_python_lines_and_its_statistics_stay) {
 }
 
 Test(pools, without_its_pool_a_frameworks_graph_keeps_its_memory) {
-    const char *form = "CUDACHECK_NO_POOLS=%d CUDACHECK_CHECKS=%s checked $T/plugin_host captures_without_a_pool $T/libc10_cuda.so";
+    const char *form =
+        "CUDACHECK_NO_POOLS=%d CUDACHECK_CHECKS=%s checked $T/plugin_host captures_without_a_pool $T/libc10_cuda.so";
     ASSERT_HAS(run(form, 0, "none").out, "\n900\n");
     EACH(checks, "none", "standard") cr_assert_str_eq(run(form, 1, *checks).out, "0\n0\n0\n0\n0\n1\n");
+}
+
+Test(pools, the_header_compiles_in_old_and_strict_dialects_and_does_nothing_alone) {
+    EACH(compiler, "cc -std=c89", "cc -std=c11",
+         "c++ -x c++ -std=c++98 -Wold-style-cast -Wzero-as-null-pointer-constant") {
+        struct run r =
+            run("echo '#include \"cudacheck.h\"\nint main(void) { cudacheck_pool_freed(\"\"); "
+                "return cudacheck_pool_zone() != 0; }' >p.c; %s -Wall -Wextra -Wpedantic -Werror "
+                "-I$ROOT/include p.c -ldl && ./a.out && ! CUDACHECK_CHECKS=redzones checked ./a.out",
+                *compiler);
+        ASSERT_STATUS(r, 0);
+    }
 }

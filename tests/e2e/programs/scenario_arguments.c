@@ -101,7 +101,8 @@ SCENARIO(fails_an_assert_in_a_graph) {
     DRIVER(cuStreamBeginCapture_v2)(stream, 0);
     for (unsigned depth = 3; depth <= 4; depth++) {
         cudaLaunchKernel(&harmless, (struct dim3){2, 3, 4}, (struct dim3){8, 1, 1}, NULL, 0, stream);
-        cudaLaunchKernel(depth == 3 ? &passes : &checks, (struct dim3){2, 3, depth}, (struct dim3){8, 1, 1}, NULL, 0, stream);
+        cudaLaunchKernel(depth == 3 ? &passes : &checks, (struct dim3){2, 3, depth}, (struct dim3){8, 1, 1}, NULL, 0,
+                         stream);
     }
     DRIVER(cuStreamEndCapture)(stream, &graph);
     DRIVER(cuGraphInstantiateWithFlags)(&executable, graph, 0);

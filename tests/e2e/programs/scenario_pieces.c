@@ -88,10 +88,12 @@ SCENARIO(copies_an_unwritten_piece) {
 }
 
 SCENARIO(sets_past_a_piece) {
+    pool_get(1024, NULL);
     char *piece = get_middle(NULL);
     char *after = pool_get(1024, NULL);
     touch(after, NULL);
-    SEE(cudaMemset(piece, 0, given("COUNT")));  // here: sets_past_a_piece
+    if (given("FREES")) pool_put(piece);
+    SEE(cudaMemset(piece + given("FIRST"), 0, given("COUNT")));  // here: sets_past_a_piece
     touch(after, NULL);
     SEE(cudaDeviceSynchronize());
 }

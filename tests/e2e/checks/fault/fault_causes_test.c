@@ -65,9 +65,10 @@ Test(fault_causes, pytorchs_asserts_are_explained_and_name_their_kernels) {
         {"made.py", "index out of bounds: 0 <= tmp4 < 4", "triton_poi_fused_0", "an index is"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        json_t *error = only_error(run("printf 'def helper():\\r\\n  def triton_poi_fused_0(x):\\r\\n' >made.py; seq 50 >>made.py;"
-                                       "FAKE_ASSERT_FILE=%s CONDITION='%s' KERNEL=%s" IN_GRAPH,
-                                       cases[i][0], cases[i][1], cases[i][2]));
+        json_t *error =
+            only_error(run("printf 'def helper():\\r\\n  def triton_poi_fused_0(x):\\r\\n' >made.py; seq 50 >>made.py;"
+                           "FAKE_ASSERT_FILE=%s CONDITION='%s' KERNEL=%s" IN_GRAPH,
+                           cases[i][0], cases[i][1], cases[i][2]));
         ASSERT_AT(error, "certain", "true");
         ASSERT_HAS(at(error, "message"), cases[i][3]);
     }

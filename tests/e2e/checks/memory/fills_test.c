@@ -42,15 +42,17 @@ Test(fills, an_empty_buffer_is_an_error_even_after_a_warning_from_the_same_place
 }
 
 Test(fills, allocations_and_frees_wait_for_no_kernel_and_are_checked_all_the_same) {
-    struct run r = run("FAKE_MEBIBYTES=64 CUDACHECK_CHECKS=standard checked $T/static-13 allocates_and_frees_without_work");
+    struct run r =
+        run("FAKE_MEBIBYTES=64 CUDACHECK_CHECKS=standard checked $T/static-13 allocates_and_frees_without_work");
     cr_assert_str_eq(r.out, "0\n");
     ASSERT_AT(only_error(r), "kind", "use-after-free");
     assert_points_at(only_error(r), "launches.0.stack", "allocates_and_frees_without_work");
 }
 
 Test(fills, none_is_put_off_where_the_memory_can_be_written_unseen) {
-    const char *form = "cp $T/other_preload.so libibverbs.so.1; %s CUDACHECK_CHECKS=redzones,uninit checked $T/static-13 "
-                       "is_written_behind_the_drivers_back";
+    const char *form =
+        "cp $T/other_preload.so libibverbs.so.1; %s CUDACHECK_CHECKS=redzones,uninit checked $T/static-13 "
+        "is_written_behind_the_drivers_back";
     EACH(how, "WRITER=./libibverbs.so.1", "RUNS=1", "ASKS=1") cr_assert_str_eq(run(form, *how).out, "0\n", "%s", *how);
     cr_assert_str_eq(run(form, "").out, "1\n");
 }

@@ -120,6 +120,10 @@ Test(pieces, a_memset_past_the_end_goes_ahead_and_is_the_one_to_blame) {
     ASSERT_HAS(r.err, "error: cudaMemset wrote out of bounds");
     ASSERT_AT(only_error(r), "bytes", "3000");
     assert_points_at(only_error(r), "stack", "sets_past_a_piece");
+    ASSERT_AT(only_error(in_pool(PYTORCH, "sets_past_a_piece", "COUNT=100 FIRST=-8")), "side", "before");
+    ASSERT_AT(only_error(in_pool(PYTORCH, "sets_past_a_piece", "COUNT=100 FIRST=1000")), "bytes", "100");
+    ASSERT_AT(only_error(in_pool(PYTORCH, "sets_past_a_piece", "COUNT=100 FREES=1")), "kind", "use-after-free");
+    assert_clean(in_pool(DECLARED, "sets_past_a_piece", "COUNT=100 FREES=1"));
 }
 
 Test(pieces, another_streams_writes_are_neither_lost_nor_reported) {
@@ -132,16 +136,49 @@ Test(pieces, another_streams_writes_are_neither_lost_nor_reported) {
     }
 }
 
-Test(pieces, a_graph_checks_its_own_at_each_launch) {
-    EACH(pool, DECLARED, PYTORCH) {
-        assert_clean(in_pool(*pool, "replays_pieces", "LAST=999"));
-        struct run r = in_pool(*pool, "replays_pieces", "LAST=1001");
-        cr_assert_str_eq(r.out, "0\n0\n0\n0\n");
-        ASSERT_AT(only_error(r), "bytes", "2");
-        ASSERT_HAS(at(only_error(r), "related.0.stack"), "get_middle");
-        ASSERT_TIMES(r.err, "cudacheck_upkeep", 0);
-        ASSERT_AT(only_error(in_pool(*pool, "replays_pieces", "EXCESS=3")), "pointers.0.size", "3000");
+Test(pieces, no_kernel_of_ours_that_is_held_up_harms_what_others_write) {
+    EACH(how, "CUDACHECK_CHECKS=redzones", "", "CUDACHECK_BLAME=history") {
+        EACH(scenario, "crosses_to_a_new_piece", "crosses_over_an_unused_piece", "crosses_from_a_running_kernel",
+             "crosses_from_another_process", "unmaps_behind_a_queued_scan", "declares_room_that_is_taken") {
+            struct run r = in_pool(DECLARED, *scenario, *how);
+            assert_clean(r);
+            cr_assert(*r.out && strspn(r.out, "0\n") == strlen(r.out), "%s %s: %s", *how, *scenario, r.out);
+        }
     }
+    cr_assert_str_eq(in_pool(PYTORCH, "crosses_over_an_unused_piece", "").out, "0\n0\n");
+    cr_assert_str_eq(in_pool(DECLARED, "crosses_over_an_unused_piece", "HANDS_OVER=1").out, "0\n0\n");
+    ASSERT_HAS(at(in_pool(DECLARED, "crosses_to_a_new_piece", "").summary, "coverage"), "called off");
+}
+
+Test(pieces, a_library_that_writes_unseen_ends_the_fills_that_were_put_off) {
+    const char *form =
+        "%s; FAKE_MEBIBYTES=128 CUDACHECK_CHECKS=redzones,uninit checked $T/static-13 "
+        "crosses_from_a_library_that_is_loaded_late";
+    cr_assert_str_eq(run(form, "cp $T/other_preload.so libnvoptix.so.1").out, "0\n0\n");
+    cr_assert_str_eq(run(form, "rm -f libnvoptix.so.1").out, "4000\n4000\n");
+}
+
+Test(pieces, one_is_also_scanned_on_the_other_stream_that_was_given_it) {
+    assert_clean(in_pool(DECLARED, "overruns_on_a_stream_that_waits", "LAST=999"));
+    json_t *error = only_error(in_pool(DECLARED, "overruns_on_a_stream_that_waits", "LAST=1003"));
+    assert_points_at(error, "launches.0.stack", "overruns_on_a_stream_that_waits");
+    ASSERT_HAS(at(error, "related.0.stack.0"), "pool_get");
+}
+
+Test(pieces, pytorchs_graph_checks_its_own_at_each_launch) {
+    assert_clean(in_pool(PYTORCH, "replays_pieces", "LAST=999"));
+    struct run r = in_pool(PYTORCH, "replays_pieces", "LAST=1001");
+    cr_assert_str_eq(r.out, "0\n0\n0\n0\n");
+    ASSERT_AT(only_error(r), "bytes", "2");
+    ASSERT_HAS(at(only_error(r), "related.0.stack"), "get_middle");
+    ASSERT_TIMES(r.err, "cudacheck_upkeep", 0);
+    ASSERT_AT(only_error(in_pool(PYTORCH, "replays_pieces", "EXCESS=3")), "pointers.0.size", "3000");
+}
+
+Test(pieces, other_graphs_get_no_nodes_and_the_summary_says_so) {
+    struct run r = in_pool(DECLARED, "replays_pieces", "LAST=1001");
+    assert_clean(r);
+    ASSERT_HAS(at(r.summary, "coverage"), "allocated during a capture");
 }
 
 Test(pieces, a_fault_gives_the_pieces_line_or_none) {
