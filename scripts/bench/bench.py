@@ -112,7 +112,9 @@ def main() -> None:
         )
     with_torch = [name for name in ("small", "large", "compiled", "tensors", "finding", "abort") if name in args.only]
     if with_torch and not find_spec("torch"):
-        raise BenchError(f"{sys.executable} has no PyTorch; install it, or leave out {', '.join(with_torch)} with --only")
+        raise BenchError(
+            f"{sys.executable} has no PyTorch; install it, or leave out {', '.join(with_torch)} with --only"
+        )
 
     subprocess.run(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True)
     if workloads:

@@ -9,7 +9,7 @@
 
 struct holder {
     struct holder *next;
-    struct site site;
+    struct allocation first;
     uint64_t bytes, allocations;
 };
 
@@ -32,7 +32,7 @@ static void count_allocation(const struct allocation *allocation, void *data) {
     uint64_t key = site_hash(0, allocation->allocated);
     struct holder *holder = map_get(&holdings->by_site, key);
     if (!holder && (holder = malloc(sizeof *holder))) {
-        *holder = (struct holder){holdings->all, allocation->allocated, 0, 0};
+        *holder = (struct holder){holdings->all, *allocation, 0, 0};
         holdings->all = holder;
         map_put(&holdings->by_site, key, holder);
     }
@@ -64,8 +64,10 @@ static struct holdings list_holders(int gpu, struct explanation *explanation) {
         rank(&holdings, *holder);
     }
     for (const struct holder *top = holdings.largest; top < holdings.largest + PLACES_RELATED && top->bytes; top++) {
-        struct phrase lead = phrase("held: %s, allocated", amount(top->bytes, top->allocations).chars);
-        explain_place(explanation, "allocated", top->site, lead.chars, top->bytes);
+        struct phrase lead =
+            phrase(allocation_is_pools(&top->first) ? "held: %s, by which a pool grew" : "held: %s, allocated",
+                   amount(top->bytes, top->allocations).chars);
+        explain_place(explanation, "allocated", top->first.allocated, lead.chars, top->bytes);
     }
     return holdings;
 }
@@ -108,7 +110,7 @@ static bool advise(uint64_t request, size_t available, size_t total, const struc
     }
     return explain_hint(explanation,
                         "free what is no longer needed, or ask for less: this process holds %s, the most from %s",
-                        own.chars, phrase_of_site(held->largest[0].site, NULL).chars);
+                        own.chars, phrase_of_site(held->largest[0].first.allocated, NULL).chars);
 }
 
 bool explain_out_of_memory(const struct failed_call *failed, struct explanation *explanation) {

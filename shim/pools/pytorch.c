@@ -48,7 +48,7 @@ static void report(void *start, int64_t change, size_t allocated, size_t reserve
     struct usage *usage = usage_of(device.index);
     int64_t padding = (int64_t)pool_padding();
     int64_t sign = change > 0 ? 1 : -1;
-    int64_t bytes = (int64_t)allocated - padding * (usage->pieces += sign);
+    int64_t bytes = (int64_t)allocated - padding * (atomic_fetch_add(&usage->pieces, sign) + sign);
     atomic_store_explicit(&usage->bytes, bytes, memory_order_relaxed);
     if (bytes > usage->peak_bytes) usage->peak_bytes = bytes;
     if (change > 0) last_given = (uintptr_t)start;

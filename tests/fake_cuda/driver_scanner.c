@@ -46,7 +46,7 @@ static int scan(const uint64_t *words) {
 
 static void send(struct letter *letters, uint64_t address, uint32_t ticket, unsigned changed) {
     struct letter *letter = &letters[letters_sent % LETTERS_KEPT];
-    letter->word = address | (uint64_t)changed << SLOT_ADDRESS_BITS;
+    letter->word = address + changed * (UINT64_C(1) << SLOT_ADDRESS_BITS);
     letter->ticket = ticket;
     letter->number = ++letters_sent;
 }

@@ -114,7 +114,10 @@ def statistics():
     torch.cuda.memory._record_memory_history()
     tensors.append(torch.ones(7, device="cuda"))
     blocks = [block for segment in torch.cuda.memory._snapshot()["segments"] for block in segment["blocks"]]
-    print({block["address"] for block in blocks if block["state"] == "active_allocated"} == {t.data_ptr() for t in tensors})
+    print(
+        {block["address"] for block in blocks if block["state"] == "active_allocated"}
+        == {t.data_ptr() for t in tensors}
+    )
     del tensors
     torch.cuda.empty_cache()
     print(torch.cuda.memory_allocated(), torch.cuda.memory_reserved())

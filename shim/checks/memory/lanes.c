@@ -30,7 +30,8 @@ struct lane *lanes_get(void *handle, int gpu) {
     TAILQ_INIT(&lane->unfilled);
     TAILQ_INIT(&lane->unscanned);
     count++;
-    return lanes.first = lane;
+    lanes.first = lane;
+    return lane;
 }
 
 struct queued lanes_read(const struct queued *queued) {
@@ -56,7 +57,9 @@ const char WRITTEN_FIRST[] = "another stream or process could have written to th
 
 void lanes_tell_unwritten(const char *reason) {
     static const char *_Atomic last_told;
-    if (last_told != reason) coverage_add_gap(last_told = reason, "uninit for some pieces of pools");
+    if (last_told == reason) return;
+    last_told = reason;
+    coverage_add_gap(reason, "uninit for some pieces of pools");
 }
 
 static void forget(void) {

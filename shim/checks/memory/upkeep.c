@@ -65,7 +65,7 @@ static void flush_foreign(struct lane *lane, bool may_block) {
         return;
     bool is_aimed = jobs_aim(&target, lane->handle, true);
     if (!target.stream && lane->handle != STREAM_LEGACY) drop_scans(lane, (struct span){0, UINT64_MAX});
-    if (!is_aimed || target.stream->context->gpu->index != lane->gpu) return;
+    if (!is_aimed || !target.stream || target.table->scanner.context->gpu->index != lane->gpu) return;
     if (may_block ||
         (crossings_follows(NULL, (struct queued){target.stream, history_end(&target.stream->history)}, true) &&
          !poll_would_be_barrier(target.stream))) {

@@ -74,7 +74,8 @@ void zone_table_forget(struct zone_table *table) {
     table->pairs_end = table->pairs_taken = table->parting = 0;
     table->pending = table->parted = NULL;
     table->quarantine = (struct quarantine){0};
-    table->is_abandoned = table->has_lost_jobs = false;
+    table->is_abandoned = false;
+    table->has_lost_jobs = false;
     table->state = ZONE_TABLE_UNTRIED;
 }
 

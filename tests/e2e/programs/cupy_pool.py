@@ -25,7 +25,9 @@ class PooledMemory:
 
 
 take = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_size_t)(lambda size: SimpleNamespace(mem=PooledMemory(size)))
-count = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_int)(lambda is_used: used[0] if is_used else SEGMENT_BYTES - used[0])
+count = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_int)(
+    lambda is_used: used[0] if is_used else SEGMENT_BYTES - used[0]
+)
 for name, function in (("take", take), ("count", count)):
     ctypes.c_void_p.in_dll(module, name).value = ctypes.cast(function, ctypes.c_void_p).value
 module.allocate.restype = ctypes.py_object

@@ -177,3 +177,9 @@ SCENARIO(captures_without_a_pool) {
     cudaFree(new_block(1));
     SEE(cudaMemset(older, 0, 100) != 0);
 }
+
+SCENARIO(runs_out_beside_a_pool) {
+    void *block;
+    get_middle(NULL);
+    SEE(cudaMalloc(&block, 127 << 20));
+}
