@@ -47,6 +47,7 @@ def in_large_temporary(offset):
     import torch
 
     load()
+    _first = torch.ones(1 << 23, device="cuda")  # nothing is mapped before an expandable segment's first tensor
     temporary = torch.ones(1 << 23, device="cuda")  # here: in_large_temporary
     store_at(temporary.data_ptr(), offset + (1 << 25) - 4000 if offset >= 0 else offset)
     del temporary
@@ -59,6 +60,7 @@ def in_graph(offset):
     load()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
+        _first = torch.ones(1000, device="cuda")
         temporary = torch.ones(1000, device="cuda")  # here: in_graph
         store_at(temporary.data_ptr(), offset, torch.cuda.current_stream().cuda_stream)
         del temporary

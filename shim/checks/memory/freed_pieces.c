@@ -4,8 +4,8 @@
 #include "checks/memory/jobs.h"
 #include "checks/memory/tickets.h"
 
-/* A context has one place for the saved bytes. */
-STATIC_MUTEX(mutex, RANK_CHECK_CALL);
+/* A context has one place for the saved bytes. A launch that finds it taken goes without. */
+static atomic_flag is_comparing = ATOMIC_FLAG_INIT;
 
 /* A struct that describes an array begins with its pointer. Other words can be anything, and only cost time. */
 static uintptr_t find_dangling(const struct launch *launch, struct piece *piece) {
@@ -52,11 +52,11 @@ int freed_pieces_on_launch(struct op *op) {
     struct target target;
     uintptr_t start = pieces_exist() && launch->stream && op->launches.count == 1 ? find_dangling(launch, &piece) : 0;
     if (!start || piece.allocation.on_host || !jobs_aim(&target, launch->stream_handle, false) || !target.stream ||
-        target.table->scanner.context->gpu->index != piece.allocation.gpu || !mutex_try_lock(&mutex)) {
+        target.table->scanner.context->gpu->index != piece.allocation.gpu || atomic_flag_test_and_set(&is_comparing)) {
         return op_next(op);
     }
     struct span span = {start, min_u64(start + SAVED_BYTES, allocation_end(&piece.allocation))};
     int code = crossings_is_alone(target.stream, true) ? compare_around(op, &target, &piece, span) : op_next(op);
-    mutex_unlock(&mutex);
+    atomic_flag_clear(&is_comparing);
     return code;
 }

@@ -186,7 +186,7 @@ Test(pieces, a_fault_gives_the_pieces_line_or_none) {
     struct run r = in_pool(PYTORCH, "faults_on_a_piece", "CUDACHECK_CHECKS=none");
     ASSERT_TIMES(at(only_error(r), "related"), "get_middle", 0);
     ASSERT_HAS(r.err, "a pool's segment of 4194304 bytes");
-    ASSERT_HAS(in_pool(PYTORCH, "runs_out_beside_a_pool", "CUDACHECK_CHECKS=none").err, "by which a pool grew at");
+    ASSERT_HAS(in_pool(DECLARED, "runs_out_beside_a_pool", "").err, "by which a pool grew at");
 }
 
 Test(pieces, end_with_their_context) {
