@@ -2,9 +2,13 @@
 
 #include "checks/memory/zone_table.h"
 #include "process/coverage.h"
+#include "stack/libraries.h"
 #include "state/poll.h"
 
-enum { WAITS_SEARCHED = 32 };
+enum { WAITS_SEARCHED = 32, FULL_WAITS_MAX = 20 };
+
+static atomic_bool expects_unseen_work;
+static atomic_uint full_waits;
 
 static bool is_joined_by_default(const struct stream *a, const struct stream *b) {
     return a->context == b->context && a->kind != STREAM_IS_NON_BLOCKING && b->kind != STREAM_IS_NON_BLOCKING &&
@@ -54,6 +58,7 @@ static void take_back_fills(void) {
         if (!is_unfilled(watch)) continue;
         watch->context = NULL;
         watch->wants_unwritten = false;
+        watch->is_used = false;
         watch->also_used_on = NULL;
         watch_move(watch, &watch->lane->unfilled);
     }
@@ -66,16 +71,42 @@ static void take_back_fills(void) {
 }
 
 /* Only one that has begun can miss being called off. Without tokens that is not known. */
-static void outwait_running(struct queued last) {
+static bool may_be_running(struct queued last) {
     struct work work;
-    for (double start = seconds_now(), now = start; !queued_has_finished(last) && now - start < SCANNER_GRACE_SECONDS;
-         now = seconds_now()) {
-        struct front front = history_read_progress(&last.stream->history);
-        bool is_ours = front.progress == PROGRESS_RUNNING &&
-                       history_get(&last.stream->history, front.position, &work) && work.kind == WORK_NOTHING;
-        if (progress_is_on && !is_ours) return;
+    if (queued_has_finished(last)) return false;
+    if (!progress_is_on) return poll_shared_stream(last.stream) != CODE_SUCCESS;
+    struct front front = history_read_progress(&last.stream->history);
+    return front.progress == PROGRESS_RUNNING && history_get(&last.stream->history, front.position, &work) &&
+           work.kind == WORK_NOTHING;
+}
+
+static void forget_if_covered(struct queued *queued, struct queued last) {
+    if (queued->stream == last.stream && queued->end <= last.end) *queued = (struct queued){0};
+}
+
+/* Until this is done, another thread finds the lane's kernels unfinished, and waits for them too. */
+static void outwait_running(struct lane *lane) {
+    struct queued last = lanes_read(&lane->called_off);
+    for (double start = seconds_now(), now = start; may_be_running(last); now = seconds_now()) {
+        if (now - start > SCANNER_GRACE_SECONDS) {
+            full_waits += !progress_is_on;
+            break;
+        }
         poll_pause(start, now);
     }
+    lanes_lock();
+    forget_if_covered(&lane->last, last);
+    forget_if_covered(&lane->exclusive, last);
+    lanes_unlock();
+}
+
+bool crossings_are_too_slow(void) {
+    static atomic_bool has_told;
+    if (full_waits < FULL_WAITS_MAX) return false;
+    if (!atomic_exchange(&has_told, true))
+        coverage_add_gap("several streams share them, which is too slow to follow without the driver's record",
+                         "red zones and uninit for later pieces of pools");
+    return true;
 }
 
 void crossings_call_off(void) {
@@ -88,12 +119,9 @@ void crossings_call_off(void) {
         struct zone_table *table = zone_table_of(context);
         if (table && table->state == ZONE_TABLE_READY) scanner_call_off_jobs(&table->scanner);
     }
-    FOR_EACH_LANE(lane) {
-        lane->called_off = lane->last;
-        lane->last = lane->exclusive = (struct queued){0};
-    }
+    FOR_EACH_LANE(lane) lane->called_off = lane->last;
     lanes_unlock();
-    FOR_EACH_LANE(lane) outwait_running(lanes_read(&lane->called_off));
+    FOR_EACH_LANE(lane) outwait_running(lane);
     coverage_add_gap("other work could have used their memory before cudacheck's kernel ran, so that was called off",
                      SOME_PIECES);
 }
@@ -113,7 +141,21 @@ void crossings_before_work(struct stream *stream) {
     }
 }
 
-void crossings_expect_unseen_work(void) { give_up_order(NULL); }
+void crossings_expect_unseen_work(void) {
+    expects_unseen_work = true;
+    give_up_order(NULL);
+}
+
+bool crossings_can_be_unseen(void) { return expects_unseen_work || libraries_write_unseen(); }
+
+/* The fill of its zones can now land in a later piece. If its stream was given it, the program itself must wait for
+ * that stream before it uses the memory elsewhere. */
+void crossings_note_end(const struct watch *watch) {
+    struct queued *exclusive = &watch->lane->exclusive;
+    if (!watch->context || watch->is_used || !is_unfilled(watch)) return;
+    if (exclusive->stream != watch->filled_on || exclusive->end < watch->filled)
+        *exclusive = (struct queued){watch->filled_on, watch->filled};
+}
 
 struct use {
     struct lane *own;
@@ -122,9 +164,10 @@ struct use {
 };
 
 static void read_watch(void *found, void *data) {
-    const struct watch *watch = found;
+    struct watch *watch = found;
     struct use *use = data;
     lanes_lock();
+    watch->is_used |= watch->lane == use->own && watch->context;
     if (watch->lane != use->own && watch->lane->handle && !watch->piece.born.capture) {
         use->born = watch->piece.born.clock;
         use->filled = (struct queued){watch->context ? watch->filled_on : NULL, watch->filled};
@@ -149,10 +192,14 @@ static uint64_t unordered_since(struct stream *stream, struct queued last) {
     return history_get(&last.stream->history, followed_until(stream, last.stream), &work) ? work.added_at : 0;
 }
 
+/* A program's own pool can hand memory from one stream to another. */
 void crossings_note_birth(const struct piece *piece) {
+    if (piece->born.capture) return;
+    if (crossings_can_be_unseen()) give_up_order(NULL);
+    if (piece->allocation.kind != ALLOCATION_PIECE) return;
     FOR_EACH_LANE(lane) {
         struct queued last = lanes_read(&lane->last);
-        if (queued_has_finished(last) || (lane->handle == piece->stream && !lane->thread)) continue;
+        if (queued_has_finished(last)) continue;
         if (pieces_were_freed_there(piece, lane->handle, unordered_since(streams_find(piece->stream), last)))
             return crossings_call_off();
     }

@@ -15,14 +15,19 @@ bool crossings_is_alone(struct stream *stream, bool looks);
 /* Call it before the stream gets work. It ends, for good, the fills and scans that count on an order which it lacks. */
 void crossings_before_work(struct stream *stream);
 
-/* The same for work that we cannot see. */
+/* The same for work that we cannot see, now and from now on. The second says whether there can be any. */
 void crossings_expect_unseen_work(void);
+bool crossings_can_be_unseen(void);
 
-/* Call it for a new piece of a pool that can hand memory from one stream to another. */
+/* Call these for each new piece, and for each that has ended. Hold lanes_lock for the second. */
 void crossings_note_birth(const struct piece *piece);
+void crossings_note_end(const struct watch *watch);
 
 /* Call it before work on this stream, whose lane is `own` or null, is given the address. */
 void crossings_note_use(struct stream *stream, struct lane *own, uintptr_t address);
 
 /* Afterwards no kernel of ours that was queued touches memory. The zones of live pieces are filled anew. */
 void crossings_call_off(void);
+
+/* Whether that has held the program up for so long that new pieces are better left alone. */
+bool crossings_are_too_slow(void);

@@ -1,6 +1,7 @@
 #include "checks/memory/jobs.h"
 
 #include "checks/memory/crossings.h"
+#include "checks/memory/fills.h"
 #include "checks/memory/tickets.h"
 #include "process/coverage.h"
 #include "stack/libraries.h"
@@ -133,8 +134,16 @@ static void tell(const struct batch *batch, const struct target *target) {
         coverage_add_gap("the driver refused a kernel of cudacheck's", "the red zones of the pieces of pools");
 }
 
-/* Another thread can be about to capture or destroy a foreign stream. */
+/* The program's work goes ahead of what stays in the lane. */
+static void leave_behind(struct lane *lane) {
+    lanes_lock();
+    lane->disturbed_at = history_clock();
+    lanes_unlock();
+}
+
+/* A fresh segment's own fill comes first. Another thread can be about to capture or destroy a foreign stream. */
 void jobs_flush(struct lane *lane, const struct target *target) {
+    fills_flush();
     bool is_alone = target->stream && !target->is_foreign && crossings_is_alone(target->stream, false);
     for (bool is_done = false; !is_done;) {
         struct submission submission;
@@ -147,6 +156,7 @@ void jobs_flush(struct lane *lane, const struct target *target) {
         bool is_launched = launch(target, &batch);
         if (target->is_foreign) own_calls_allow();
         end(&submission, is_launched);
+        if (!is_usable) leave_behind(lane);
         tell(&batch, target);
     }
 }

@@ -20,6 +20,7 @@ struct watch {
     struct lane *lane;
     struct lane *also_used_on; /* the last other one whose stream was given the piece after its fill; or null */
     bool wants_unwritten;      /* the fill of uninit */
+    bool is_used;              /* its own stream was given it; this is only noted once `lanes.are_unordered` */
     bool has_ended;            /* so that its lane frees it */
 
     /* Set as its fill is queued. */
@@ -54,7 +55,7 @@ extern struct lanes {
     struct watches filled;   /* and not yet armed */
     struct watches captured; /* filled in a capture, and live */
     uint64_t births;
-    bool are_unordered; /* see crossings_before_work */
+    atomic_bool are_unordered; /* see crossings_before_work */
 } lanes;
 
 #define FOR_EACH_LANE(each) \

@@ -22,7 +22,11 @@ static bool is_turn_of(const struct allocation *allocation) {
 /* A kernel that runs already can be told of the piece through memory. */
 static bool meets_other_work(const struct piece *piece) {
     struct stream *stream = streams_find(piece->stream);
-    return stream && !crossings_is_alone(stream, false);
+    if (stream) return !crossings_is_alone(stream, false);
+    FOR_EACH_STREAM(other) {
+        if (!history_is_idle(&other->history)) return true;
+    }
+    return false;
 }
 
 static bool wants_unwritten(const struct piece *piece) {
@@ -48,8 +52,8 @@ static bool can_be_in_graph(const struct piece *piece) {
 void piece_zones_on_born(const struct notice *notice) {
     const struct piece *piece = notice->piece;
     bool is_fit = notice->watch && !piece->allocation.on_host && piece->allocation.gpu != GPU_UNKNOWN &&
-                  (!piece->is_replayed || can_be_in_graph(piece));
-    if (piece->allocation.kind == ALLOCATION_PIECE && !piece->born.capture) crossings_note_birth(piece);
+                  (piece->is_replayed ? can_be_in_graph(piece) : !crossings_are_too_slow());
+    crossings_note_birth(piece);
     bool is_unwritten = is_fit && wants_unwritten(piece);
     bool is_wanted = is_fit && (is_unwritten || piece->front || piece->back);
     struct watch *watch = is_wanted ? malloc(sizeof *watch) : NULL;
@@ -109,6 +113,7 @@ void piece_zones_on_ended(const struct notice *notice) {
         lanes_lock();
     }
     watch->has_ended = true;
+    crossings_note_end(watch);
     if (is_suspect && watch->context) {
         watch->piece.release = notice->piece->release;
         watch_move(watch, &watch->lane->unscanned);

@@ -77,7 +77,9 @@ int scanner_run(struct scanner *scanner, void *stream, struct job jobs[JOBS_AT_O
 }
 
 void scanner_call_off_jobs(struct scanner *scanner) {
-    while (scanner_has_letter(scanner, scanner->letters_before_round)) scanner->letters_before_round++;
+    uint32_t letters = scanner->letters_by_end_of[(scanner->round - 1) % ROUNDS_KEPT];
+    while (scanner_has_letter(scanner, letters)) letters++;
+    scanner->letters_by_end_of[scanner->round % ROUNDS_KEPT] = letters;
     uint32_t round = ++scanner->round;
     for (size_t i = 0; i < JOB_BLOCKS_MAX; i++)
         atomic_store_explicit(&scanner->page->rounds[i].round, round, memory_order_relaxed);

@@ -7,7 +7,7 @@
 #include "checks/memory/kernel_abi.h"
 #include "state/contexts.h"
 
-enum { SCANNER_SLOTS = 1 << 18 };
+enum { SCANNER_SLOTS = 1 << 18, ROUNDS_KEPT = 4096 };
 
 struct scanner_page {
     struct cancel_flag cancelled[FILL_BLOCKS_MAX];
@@ -27,7 +27,7 @@ struct scanner {
     double gave_up_after;      /* the longest wait that failed since the stream was last idle, in seconds */
     _Atomic uint32_t round;
     uint32_t letters_read;
-    _Atomic uint32_t letters_before_round;
+    _Atomic uint32_t letters_by_end_of[ROUNDS_KEPT]; /* each round: how many had come */
 };
 
 /* Returns a code. Loading the kernels waits for all work in the context. */

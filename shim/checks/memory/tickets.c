@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "blame/suspects.h"
-#include "checks/memory/lanes.h"
+#include "checks/memory/crossings.h"
 #include "process/coverage.h"
 #include "process/lock.h"
 
@@ -36,7 +36,7 @@ static bool find(uint32_t number, struct ticket *found) {
     if (is_kept) *found = ring->items[number % ring->capacity];
     found->is_unordered |= number & OF_CAPTURE
                                ? is_kept && forked[found->piece.born.capture % FORKS_KEPT] >= found->piece.born.capture
-                               : lanes.are_unordered;
+                               : lanes.are_unordered || crossings_can_be_unseen();
     lanes_unlock();
     return is_kept;
 }
@@ -55,11 +55,25 @@ static void look_for_use(void *data) {
         reuse->is_elsewhere |= suspects.items[i].points_there && suspects.items[i].stream != reuse->own;
 }
 
+/* Such a kernel or graph need not have the piece among its arguments. */
+static bool has_launch_elsewhere_since(const struct stream *own, uint64_t clock) {
+    struct work work;
+    FOR_EACH_STREAM(stream) {
+        uint64_t end = stream->history.launches_end;
+        if (stream == own || end <= stream->history.checked) continue;
+        if (!history_get(&stream->history, end - 1, &work) || work.added_at >= clock) return true;
+    }
+    return false;
+}
+
 /* Whether the byte can have been written on purpose, as part of a later piece. */
 static bool can_be_reuse(const struct ticket *ticket, struct context *context, uintptr_t address) {
     struct piece later = ticket->piece;
     for (int i = 0; i < REUSES_SEARCHED && pieces_find_next(address, later.born, &later); i++) {
-        if (later.born.capture || later.stream != ticket->piece.stream) return true;
+        if (later.born.capture || later.stream != ticket->piece.stream || crossings_can_be_unseen() ||
+            has_launch_elsewhere_since(ticket->exposed.stream, later.born.clock)) {
+            return true;
+        }
         struct reuse reuse = {{context, later.allocation.start, allocation_end(&later.allocation) - 1,
                                .exposed = {.stream = ticket->exposed.stream}},
                               .own = ticket->exposed.stream};
@@ -87,8 +101,10 @@ static bool has_letter(const struct scanner *scanner) { return scanner_has_lette
 
 /* A scan that ran while it was being called off can have followed a fill that did not. */
 static bool is_trusted(const struct scanner *scanner, const struct ticket *ticket) {
-    return ticket->piece.born.capture || ticket->round == scanner->round ||
-           (int32_t)(scanner->letters_read - scanner->letters_before_round) < 0;
+    uint32_t age = scanner->round - ticket->round;
+    return ticket->piece.born.capture || age == 0 ||
+           (age < ROUNDS_KEPT &&
+            (int32_t)(scanner->letters_read - scanner->letters_by_end_of[ticket->round % ROUNDS_KEPT]) < 0);
 }
 
 static size_t read_letters(struct scanner *scanner, struct damaged damaged[PIECES_AT_ONCE]) {
@@ -114,6 +130,8 @@ static struct padded *padded_for(struct zone_table *table, struct damaged *damag
         if (part->end && ticket->is_unordered &&
             (can_be_reuse(ticket, context, part->start) || can_be_reuse(ticket, context, part->end - 1))) {
             *part = (struct span){0};
+            coverage_add_gap("their zones had become part of later pieces, which other work can have written",
+                             SOME_PIECES);
         }
         has_any |= part->end != 0;
     }

@@ -14,9 +14,9 @@ static bool start(void) { return settings_check(CHECK_REDZONES | CHECK_GUARDS | 
 
 static bool has_zones(void) { return settings_check(CHECK_REDZONES | CHECK_GUARDS); }
 
-/* Null if all pieces are of this very stream, as in most programs. */
+/* Null if all pieces are of this very stream and nothing has crossed it, as in most programs. */
 static struct stream *crossing_stream(void *handle, struct lane **own) {
-    bool has_other = false;
+    bool has_other = lanes.are_unordered;
     FOR_EACH_LANE(lane) has_other |= lane->has_had_pieces && lane->handle && (lane->handle != handle || lane->thread);
     struct stream *stream = has_other && !captures_include(handle) ? streams_find(handle) : NULL;
     const struct context *context = stream ? stream->context : NULL;
@@ -108,8 +108,7 @@ static int on_free(struct op *op) {
 /* With these a library begins to give memory to another device. Triton asks about each argument, too. */
 static int on_export(struct op *op) {
     fills_flush();
-    bool is_of_use = lanes.first && settings_check(CHECK_UNINIT);
-    if (is_of_use && libraries_of(unwind_cache_stack(op->call->outermost->args, NULL)) & LIBRARY_ASKS_FIRST)
+    if (lanes.first && libraries_of(unwind_cache_stack(op->call->outermost->args, NULL)) & LIBRARY_ASKS_FIRST)
         crossings_expect_unseen_work();
     return op_next(op);
 }

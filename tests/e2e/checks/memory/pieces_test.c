@@ -1,22 +1,7 @@
 /* The memory checks on the pieces of a pool: a program's own, PyTorch's and XLA's. */
-#include "overruns.h"
+#include "pools.h"
 
-#define DECLARED "$T/static-13 %s"
-#define PYTORCH "$T/plugin_host %s $T/torch/libc10_cuda.so"
-#define XLA "$T/plugin_host %s $T/jax/xla_cuda_plugin.so"
 #define IN_PIECE "stores_in_the_middle_piece"
-
-static struct run in_pool(const char *pool, const char *scenario, const char *variables) {
-    char command[128];
-    snprintf(command, sizeof command, pool, scenario);
-    return run("FAKE_MEBIBYTES=128 CUDACHECK_CHECKS=redzones,uninit %s checked %s", variables, command);
-}
-
-static void assert_clean(struct run r) {
-    ASSERT_STATUS(r, 0);
-    ASSERT_SILENT(r);
-    cr_assert_str_neq(at(r.summary, "launch_count"), "0");
-}
 
 static void assert_overruns_middle(struct run r, const char *side, const char *bytes) {
     json_t *error = only_error(r);
@@ -124,45 +109,6 @@ Test(pieces, a_memset_past_the_end_goes_ahead_and_is_the_one_to_blame) {
     ASSERT_AT(only_error(in_pool(PYTORCH, "sets_past_a_piece", "COUNT=100 FIRST=1000")), "bytes", "100");
     ASSERT_AT(only_error(in_pool(PYTORCH, "sets_past_a_piece", "COUNT=100 FREES=1")), "kind", "use-after-free");
     assert_clean(in_pool(DECLARED, "sets_past_a_piece", "COUNT=100 FREES=1"));
-}
-
-Test(pieces, another_streams_writes_are_neither_lost_nor_reported) {
-    EACH(pool, DECLARED, PYTORCH, XLA) {
-        EACH(how, "", "FLUSHED=1") {
-            struct run r = in_pool(*pool, "writes_a_piece_from_another_stream", *how);
-            assert_clean(r);
-            cr_assert_str_eq(r.out, "4000\n4000\n");
-        }
-    }
-}
-
-Test(pieces, no_kernel_of_ours_that_is_held_up_harms_what_others_write) {
-    EACH(how, "CUDACHECK_CHECKS=redzones", "", "CUDACHECK_BLAME=history") {
-        EACH(scenario, "crosses_to_a_new_piece", "crosses_over_an_unused_piece", "crosses_from_a_running_kernel",
-             "crosses_from_another_process", "unmaps_behind_a_queued_scan", "declares_room_that_is_taken") {
-            struct run r = in_pool(DECLARED, *scenario, *how);
-            assert_clean(r);
-            cr_assert(*r.out && strspn(r.out, "0\n") == strlen(r.out), "%s %s: %s", *how, *scenario, r.out);
-        }
-    }
-    cr_assert_str_eq(in_pool(PYTORCH, "crosses_over_an_unused_piece", "").out, "0\n0\n");
-    cr_assert_str_eq(in_pool(DECLARED, "crosses_over_an_unused_piece", "HANDS_OVER=1").out, "0\n0\n");
-    ASSERT_HAS(at(in_pool(DECLARED, "crosses_to_a_new_piece", "").summary, "coverage"), "called off");
-}
-
-Test(pieces, a_library_that_writes_unseen_ends_the_fills_that_were_put_off) {
-    const char *form =
-        "%s; FAKE_MEBIBYTES=128 CUDACHECK_CHECKS=redzones,uninit checked $T/static-13 "
-        "crosses_from_a_library_that_is_loaded_late";
-    cr_assert_str_eq(run(form, "cp $T/other_preload.so libnvoptix.so.1").out, "0\n0\n");
-    cr_assert_str_eq(run(form, "rm -f libnvoptix.so.1").out, "4000\n4000\n");
-}
-
-Test(pieces, one_is_also_scanned_on_the_other_stream_that_was_given_it) {
-    assert_clean(in_pool(DECLARED, "overruns_on_a_stream_that_waits", "LAST=999"));
-    json_t *error = only_error(in_pool(DECLARED, "overruns_on_a_stream_that_waits", "LAST=1003"));
-    assert_points_at(error, "launches.0.stack", "overruns_on_a_stream_that_waits");
-    ASSERT_HAS(at(error, "related.0.stack.0"), "pool_get");
 }
 
 Test(pieces, pytorchs_graph_checks_its_own_at_each_launch) {
