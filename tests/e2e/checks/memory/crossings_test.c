@@ -78,3 +78,13 @@ Test(crossings, a_piece_is_also_scanned_on_the_other_stream_that_was_given_it) {
     assert_points_at(error, "launches.0.stack", "overruns_on_a_stream_that_waits");
     ASSERT_HAS(at(error, "related.0.stack.0"), "pool_get");
 }
+
+Test(crossings, random_programs_without_races_lose_nothing_and_get_no_finding) {
+    for (int seed = 1; seed <= 4; seed++) {
+        EACH(how, "", "CUDACHECK_CHECKS=redzones", "IS_SHARED=1") {
+            char variables[64];
+            snprintf(variables, sizeof variables, "SEED=%d %s", seed, *how);
+            EACH(pool, DECLARED, PYTORCH, XLA) assert_loses_nothing(*pool, "crosses_at_random", variables);
+        }
+    }
+}
