@@ -14,8 +14,9 @@
 /* For drivers that lack DUMP_FLAGS. Those of CUDA 13 ignore it. */
 #define DUMP_LIGHT "CUDA_ENABLE_LIGHTWEIGHT_COREDUMP"
 
-/* What a wrapper sets. Early drivers lack skip_constbank_memory, and would warn of it. */
-#define DUMP_LIGHT_FLAGS "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory"
+/* What a wrapper sets. Without the last, driver 580 gives up halfway through the dump. Early drivers warn of it. */
+#define DUMP_LIGHT_FLAGS \
+    "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory"
 
 /* With this flag the driver swallows the fault: every call succeeds, and later kernels run. */
 #define DUMP_SKIP_ABORT "skip_abort"

@@ -1,6 +1,4 @@
 // Faults for --blame=dump. A trailing "// inside: NAME" marks the line in the kernel that the finding must point at.
-#include <unistd.h>
-
 #include <cassert>
 
 #include "cases.h"
@@ -76,7 +74,6 @@ CASE(of_kind) {
 CASE(inlined) {
     load<<<1, 1>>>(data, FAR);  // here: inlined
     cudaDeviceSynchronize();
-    sleep(variant);  // without the library, nothing else keeps the process until its dump is written
 }
 
 CASE(called) {

@@ -115,7 +115,7 @@ class Launches(Dump):
 
 class Files(Dump):
     def test_a_process_without_the_library(self):
-        run = dumped("sh", "-c", f"env -u LD_PRELOAD {LINES} inlined 10; true")
+        run = dumped("sh", "-c", f"env -u LD_PRELOAD {LINES} inlined; true")
         self.assertEqual(run.status, 66, run.stderr)
         self.assertEqual(place(run.findings()[0]["launches"][0]["location"]), inside("fetch"))
 

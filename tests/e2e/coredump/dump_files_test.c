@@ -20,6 +20,7 @@ Test(dump_files, each_process_has_its_own_in_a_private_folder_and_none_is_left) 
 Test(dump_files, they_are_lightweight_and_never_skip_the_abort) {
     struct run r = run(DUMP SETTINGS);
     ASSERT_HAS(r.out, "skip_global_memory");
+    ASSERT_HAS(r.out, "skip_constbank_memory");
     ASSERT_HAS(r.out, "CUDA_ENABLE_LIGHTWEIGHT_COREDUMP=1\n");
     ASSERT_TIMES(r.out, "skip_abort", 0);
     r = run("CUDA_COREDUMP_GENERATION_FLAGS=skip_abort,skip_local_memory CUDA_ENABLE_CPU_COREDUMP_ON_EXCEPTION=0 " DUMP
