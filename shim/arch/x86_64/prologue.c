@@ -24,11 +24,11 @@ static const struct instruction {
 static size_t instruction_length(const uint8_t *code, size_t size) {
     size_t prefix = size > 0 && (code[0] & 0xf0) == 0x40;
     for (const struct instruction *known = movable; known < movable + COUNT_OF(movable); known++) {
-        bool same = prefix + known->length <= size;
+        bool same = prefix + known->opening_size <= size;
         for (size_t i = 0; same && i < known->opening_size; i++) {
             same = (code[prefix + i] & known->mask[i]) == known->opening[i];
         }
-        if (same) return prefix + known->length;
+        if (same) return prefix + known->length <= size ? prefix + known->length : 0;
     }
     return 0;
 }

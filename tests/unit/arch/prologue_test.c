@@ -15,6 +15,7 @@ Test(prologue, refuses_what_depends_on_its_address_or_is_cut_short) {
     cr_assert_eq(MOVABLE("\x55\xe8\0\0\0\0"), 0);         /* call */
     cr_assert_eq(MOVABLE("\x55\x5d\xc3\x90\x90"), 0);     /* ret */
     cr_assert_eq(MOVABLE("\x55\x48\x81\xec\0"), 0);
+    cr_assert_eq(MOVABLE("\x55\x48\x8d\xbc\x56\0\0\0"), 0);
 }
 
 Test(prologue, moves_a_lea_unless_it_is_relative_to_rip) {
