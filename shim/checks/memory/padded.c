@@ -12,6 +12,7 @@ enum { HOST_PAGE = 4096, RDMA_PAGE = 64 << 10 };
 
 STATIC_MUTEX(mutex, RANK_CHECK_DATA);
 static void *_Atomic root;
+static struct padded *latest; /* to be added or found; a free asks for it twice */
 
 size_t padded_back_bytes(size_t size) {
     return rounded_up(size, ZONE_BYTES) - size + (size >= LARGE_ALLOCATION ? LARGE_ZONE_BYTES : ZONE_BYTES);
@@ -31,25 +32,33 @@ static int compare(const void *left, const void *right) {
 }
 
 static struct padded *holder_of(uintptr_t address) {
+    if (latest && address >= latest->held.start && address < latest->held.end) return latest;
     struct padded key;
     key.held = (struct span){address, address + 1};
     struct padded **node = tfind(&key, (void **)&root, compare);
-    return node ? *node : NULL;
+    return latest = node ? *node : NULL;
+}
+
+static void take_out(struct padded *padded) {
+    tdelete(padded, (void **)&root, compare);
+    padded->is_listed = false;
+    if (latest == padded) latest = NULL;
 }
 
 /* One that it overlaps is gone in a way that we did not see. */
 bool padded_add(struct padded *padded) {
     mutex_lock(&mutex);
     struct padded **node;
-    while ((node = tsearch(padded, (void **)&root, compare)) && *node != padded)
-        tdelete(*node, (void **)&root, compare);
+    while ((node = tsearch(padded, (void **)&root, compare)) && *node != padded) take_out(*node);
+    padded->is_listed = node != NULL;
+    if (node) latest = padded;
     mutex_unlock(&mutex);
     return node != NULL;
 }
 
 void padded_remove(struct padded *padded) {
     mutex_lock(&mutex);
-    if (holder_of(padded->held.start) == padded) tdelete(padded, (void **)&root, compare);
+    if (padded->is_listed) take_out(padded);
     mutex_unlock(&mutex);
 }
 
@@ -87,6 +96,6 @@ void padded_note_export(uintptr_t address) {
     mutex_unlock(&mutex);
 }
 
-static void forget(void) { root = NULL; }
+static void forget(void) { root = latest = NULL; }
 
 IN_FORKED_CHILD(forget)

@@ -34,6 +34,7 @@ struct padded {
     struct span held;                 /* what the driver allocated, or what is mapped */
     void *pool;                       /* from which that is, or null */
     uint16_t front_bytes, back_bytes; /* of its zones; its alignment can leave more of `held` on either side */
+    bool is_listed;                   /* in the table here */
     bool is_guarded;
     bool is_exported;
     bool is_freed;
