@@ -152,6 +152,14 @@ INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
+# The programs of tests/races. Those that are no hardware.cu run on the fake driver too.
+RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu graphs.cu flags.cu races.h)
+$(T)/races-%: $(RACE_SOURCES) | $(FAKE)/libcuda.so.1
+	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
+
+$(T)/random_streams: tests/races/random_streams.cu | $(FAKE)/libcuda.so.1
+	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_plain) -cudart shared $< -L$(FAKE) -l:libcuda.so.1 -o $@
+
 $(T)/loads_ptx: $(PROGRAMS)/loads_ptx.cu | $(FAKE)/libcuda.so.1
 	$(NVCC) -g -cudart shared $< -L$(FAKE) -l:libcuda.so.1 -o $@
 
@@ -228,6 +236,7 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
                  wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
                  $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) random-plain random-debug loads_ptx \
+                 races-plain races-debug races-none random_streams \
                  $(CORPUS_FILES:%=corpus/%)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o

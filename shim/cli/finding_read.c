@@ -130,6 +130,15 @@ static void read_launches(struct finding *finding, const json_t *record) {
                                        field_text(dump, "file"), field_flag(dump, "aborted")};
 }
 
+static const char *read_lines(json_t *lines) {
+    struct text text = {0};
+    FOR_EACH_ITEM(line, lines) {
+        text_add(&text, "%s", json_is_string(line) ? json_string_value(line) : "");
+        text_end_line(&text);
+    }
+    return text.chars;
+}
+
 static void read_call(struct finding *finding, const json_t *record) {
     json_t *values = json_object_get(record, "args");
     const json_t *error = json_object_get(record, "error");
@@ -141,13 +150,7 @@ static void read_call(struct finding *finding, const json_t *record) {
     finding->error.code = (int)field_number(error, "code");
     finding->error.name = field_text(error, "name");
     finding->error.text = field_text(error, "text");
-
-    struct text log = {0};
-    FOR_EACH_ITEM(line, json_object_get(record, "driver_log")) {
-        text_add(&log, "%s", json_is_string(line) ? json_string_value(line) : "");
-        text_end_line(&log);
-    }
-    finding->driver_log = log.chars;
+    finding->driver_log = read_lines(json_object_get(record, "driver_log"));
 }
 
 static void read_story(struct finding *finding, const json_t *record) {
@@ -164,12 +167,14 @@ static void read_story(struct finding *finding, const json_t *record) {
         place->role = text_or(item, "role", "related");
         place->lead = text_or(item, "text", place->role);
         place->stack = read_stack(item);
+        place->location = read_location(json_object_get(item, "location"));
         for (size_t i = 0; i < finding->pointer_count; i++) {
             if (field_is(item, "pointer", pointers[i].name)) place->pointer = pointers[i].name;
         }
     }
     finding->pointers = pointers;
     finding->related = places;
+    finding->diagram = read_lines(json_object_get(record, "diagram"));
 }
 
 static void read_message(struct finding *finding, const json_t *record) {

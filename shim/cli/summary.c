@@ -74,7 +74,8 @@ static void add_checked(struct text *text, const struct tally *tally) {
     }
     if (checks.length) add_message(text, "checks that were on: %s", text_chars(&checks));
     struct kernel_coverage kernels = kernel_tally_coverage(&tally->kernels);
-    if (tally->kernels.is_asked_for) coverage_text_kernels(text, "cudacheck: ", &kernels);
+    if (tally->kernels.is_asked_for || kernels.checked || kernels.unchecked)
+        coverage_text_kernels(text, "cudacheck: ", &kernels);
     const char *filled = finding_text_filled(tally->filled_fresh, tally->filled_freed);
     if (filled) add_message(text, "%s", filled);
 }

@@ -172,12 +172,15 @@ bool transfer_read(const struct failed_call *failed, size_t index, struct transf
     return params ? read_struct(failed, (const void *)params->number, transfer) : read_arguments(failed, transfer);
 }
 
+bool transfer_of_node(const void *params, bool is_copy, struct transfer *transfer) {
+    *transfer = (struct transfer){0};
+    return read_struct(&(struct failed_call){.name = is_copy ? "Memcpy" : "Memset"}, params, transfer);
+}
+
 static bool read_node(const struct call *call, struct transfer *transfer) {
     READ(transfer_node, node, (const void *)args_named(call->hook->function, call->args, "nodeParams"));
-    *transfer = (struct transfer){0};
-    if (node->type == NODE_MEMSET) return read_struct(&(struct failed_call){.name = "Memset"}, &node->set, transfer);
-    return node->type == NODE_COPY &&
-           read_struct(&(struct failed_call){.name = "Memcpy"}, &node->copy.params, transfer);
+    if (node->type == NODE_MEMSET) return transfer_of_node(&node->set, false, transfer);
+    return node->type == NODE_COPY && transfer_of_node(&node->copy.params, true, transfer);
 }
 
 static bool read_word(const struct call *call, size_t index, struct transfer *transfer) {

@@ -44,6 +44,9 @@ enum transfer_form {
 };
 bool transfer_of_call(const struct call *call, enum transfer_form form, size_t index, struct transfer *transfer);
 
+/* For the parameters of a graph's node: a CUDA_MEMCPY3D, or else a CUDA_MEMSET_NODE_PARAMS. */
+bool transfer_of_node(const void *params, bool is_copy, struct transfer *transfer);
+
 static inline bool side_has_address(const struct side *side) {
     return side->kind == SIDE_ANY || side->kind == SIDE_HOST || side->kind == SIDE_DEVICE;
 }

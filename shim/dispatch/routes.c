@@ -104,7 +104,7 @@ static const struct route {
     {"cuEventDestroy", events_on_destroy, 0, OP_OTHER, 0},
     {"cuStreamWaitEvent", events_on_stream_wait, 0, OP_WAIT, 0},
 
-    {"cuGraphAdd?(Kernel)Node", graph_sites_on_add_node, 0, OP_OTHER, 0},
+    {"cuGraphAdd?(Kernel|Memcpy|Memset)Node", graph_sites_on_add_node, 0, OP_OTHER, 0},
     {"cuGraphAddChildGraphNode", graph_sites_on_add_child, 0, OP_OTHER, 0},
     {"cuGraph?(Kernel)NodeSetParams", graph_sites_on_set_node, 0, OP_OTHER, 0},
     {"cuGraphClone", graph_sites_on_clone, 0, OP_OTHER, 0},

@@ -9,6 +9,7 @@
 #include "intercept/linking.h"
 #include "intercept/resolve.h"
 #include "intercept/static_runtime.h"
+#include "intercept/watched_calls.h"
 #include "pools/pools.h"
 #include "process/fork_guard.h"
 #include "process/next.h"
@@ -24,7 +25,9 @@ static void receive(const struct dynamic *dynamic, enum linking occasion) {
     if (module_is_ours(dynamic->module.start)) return;
     linking_bind(dynamic, occasion);
     cpython_note_module(dynamic);
-    if (occasion != LINKING_EARLY && settings_check(CHECK_UNINIT)) libraries_note_arrival(&dynamic->module);
+    if (occasion == LINKING_EARLY) return;
+    if (settings_check(CHECK_UNINIT)) libraries_note_arrival(&dynamic->module);
+    if (settings_check(CHECK_STREAMCHECK) && !settings()->disable) watched_calls_bind(dynamic);
 }
 
 static void receive_each(size_t first, size_t end, enum linking occasion) {

@@ -39,6 +39,12 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuGraphAddBatchMemOpNode,                                                                                     \
       (void **node, void *graph, void *const *after, size_t count, const struct memory_operation_node *params))     \
     X(cuGraphAddDependencies, (void *graph, void *const *from, void *const *to, size_t count))                      \
+    X(cuGraphBatchMemOpNodeGetParams, (void *node, struct memory_operation_node *params))                           \
+    X(cuGraphEventRecordNodeGetEvent, (void *node, void **event))                                                   \
+    X(cuGraphEventWaitNodeGetEvent, (void *node, void **event))                                                     \
+    X(cuGraphGetEdges_v2, (void *graph, void **from, void **to, uint64_t *data, size_t *count))                     \
+    X(cuGraphMemcpyNodeGetParams, (void *node, void *params))                                                       \
+    X(cuGraphMemsetNodeGetParams, (void *node, void *params))                                                       \
     X(cuGraphChildGraphNodeGetGraph, (void *node, void **graph))                                                    \
     X(cuGraphDestroyNode, (void *node))                                                                             \
     X(cuGraphExecGetFlags, (void *executable, uint64_t *flags))                                                     \
@@ -72,6 +78,7 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuMemRelease, (uint64_t handle))                                                                              \
     X(cuMemSetAccess, (uintptr_t start, size_t size, const struct memory_access *list, size_t count))               \
     X(cuMemUnmap, (uintptr_t start, size_t size))                                                                   \
+    X(cuMemcpyDtoHAsync_v2, (void *to, uint64_t from, size_t size, void *stream))                                   \
     X(cuMemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))                             \
     X(cuMemsetD8Async, (uint64_t start, uint8_t value, size_t size, void *stream))                                  \
     X(cuMemsetD2D8Async, (uint64_t start, size_t pitch, uint8_t value, size_t width, size_t height, void *stream))  \

@@ -127,7 +127,7 @@ static inline int options_error_status(const struct options *options) {
 }
 
 static inline bool options_check_in_kernels(const struct options *options) {
-    bool is_any = false;
+    bool is_any = options->checks & CHECK_STREAMCHECK;
     for (enum check_id id = 0; id < CHECK_COUNT; id++)
         is_any |= check_table[id].choice == IN_KERNELS && options->checks >> id & 1;
     return is_any;

@@ -12,6 +12,7 @@
 static struct spin_lock changing;
 static segv_watcher *_Atomic watching_segv;
 static end_watcher *_Atomic watching_end;
+static signal_filter *_Atomic filtering;
 static _Atomic pid_t watched_process;
 static struct sigaction theirs[NSIG];
 static bool is_taken[NSIG];
@@ -26,7 +27,11 @@ static bool ends_by_default(int number) {
     return number > 0 && number < NSIG;
 }
 
-bool signal_watch_covers(int number) { return number == SIGSEGV || (watching_end && ends_by_default(number)); }
+static bool is_filtered(int number) { return filtering && (number == SIGSEGV || number == SIGTRAP); }
+
+bool signal_watch_covers(int number) {
+    return number == SIGSEGV || is_filtered(number) || (watching_end && ends_by_default(number));
+}
 
 static void block_all(sigset_t *saved_mask) {
     sigset_t all;
@@ -73,9 +78,15 @@ static void reset_handler(int number) {
 /* When a handler of SIGABRT returns to abort, that takes the default action by a way that passes us by. */
 static void on_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
+    if (is_filtered(number) && filtering(number, info, context)) {
+        errno = saved_errno;
+        return;
+    }
     void (*handler)(int, siginfo_t *, void *) = theirs[number].sa_sigaction; /* it can change while we report */
     bool is_fault = (number == SIGSEGV || number == SIGILL || number == SIGFPE) && info->si_code > 0;
-    bool is_fatal = (void *)handler == (void *)SIG_DFL;
+    bool is_ignored = (void *)handler == (void *)SIG_IGN;
+    if (is_ignored && info->si_code <= 0) return; /* the kernel lets no instruction's own signal be ignored */
+    bool is_fatal = (void *)handler == (void *)SIG_DFL || is_ignored;
     if (is_fault && number == SIGSEGV && watching_segv) watching_segv(info, context, is_fatal);
     if (is_fatal) take_default_action(number, is_fault);
     if (!is_fatal && theirs[number].sa_flags & SA_RESETHAND) reset_handler(number);
@@ -102,6 +113,7 @@ void signal_watch_step_aside(int number, sigset_t *saved_mask) {
 /* An ignored signal stays so, since exec passes that on and resets a handler. Of the program's handlers, those matter
  * after which the default action comes back unseen. */
 static bool is_wanted(int number, const struct sigaction *action) {
+    if (is_filtered(number)) return true;
     if (action->sa_handler == SIG_IGN) return false;
     if (number == SIGSEGV && watching_segv) return true;
     return watching_end && (action->sa_handler == SIG_DFL || action->sa_flags & SA_RESETHAND || number == SIGABRT);
@@ -116,6 +128,7 @@ static void take_over(int number) {
     if (action.sa_handler == SIG_DFL) action.sa_flags = SA_RESTART;
     action.sa_sigaction = on_signal;
     action.sa_flags |= SA_SIGINFO;
+    if (is_filtered(number)) action.sa_flags &= (int)~SA_RESETHAND;
     NEXT(sigaction)(number, &action, NULL);
 }
 
@@ -132,6 +145,20 @@ void signal_watch_segv(segv_watcher *watcher) {
     watched_process = getpid();
     renew_watch(SIGSEGV, NULL);
 }
+
+void signal_watch_filter(signal_filter *filter) {
+    filtering = filter;
+    watched_process = getpid();
+    renew_watch(SIGSEGV, NULL);
+    renew_watch(SIGTRAP, NULL);
+}
+
+static bool is_in_front(int number) {
+    struct sigaction action;
+    return NEXT(sigaction)(number, NULL, &action) == 0 && action.sa_sigaction == on_signal;
+}
+
+bool signal_watch_filters(void) { return is_in_front(SIGSEGV) && is_in_front(SIGTRAP); }
 
 /* The first process of a container is not ended by a signal for which it has no handler. */
 void signal_watch_end(end_watcher *watcher) {

@@ -12,6 +12,13 @@ typedef void segv_watcher(const siginfo_t *info, const ucontext_t *context, bool
 /* For each segmentation fault. */
 void signal_watch_segv(segv_watcher *watcher);
 
+/* Returns whether the signal was ours, so that nothing else gets it. */
+typedef bool signal_filter(int number, const siginfo_t *info, ucontext_t *context);
+
+/* For each SIGSEGV and SIGTRAP, before any watcher. The second says whether no handler has displaced it. */
+void signal_watch_filter(signal_filter *filter);
+bool signal_watch_filters(void);
+
 /* Returns the signal that is to end the process. Without `is_certain`, the process may yet go on. */
 typedef int end_watcher(int number, bool is_certain);
 

@@ -23,9 +23,9 @@ static void add_threads(struct text *text, const struct kernel_threads *threads)
 }
 
 static const char *access_text(const struct kernel_access *access) {
-    return access->op
-               ? scratch_printf("%s %s of %s", access->space, access->op, text_counted(access->size, "byte", "bytes"))
-               : NULL;
+    if (!access->op) return NULL;
+    if (!access->size) return scratch_printf("%s %s", access->space, access->op);
+    return scratch_printf("%s %s of %s", access->space, access->op, text_counted(access->size, "byte", "bytes"));
 }
 
 void dump_text_location(struct text *text, const struct finding *finding) {

@@ -61,8 +61,9 @@ struct related {
     const char *role;
     const char *lead; /* for the text, before "at" */
     struct stack stack;
-    const char *pointer; /* the name of the one whose allocation this is about */
-    uint64_t bytes;      /* that the place holds */
+    const char *pointer;             /* the name of the one whose allocation this is about */
+    uint64_t bytes;                  /* that the place holds */
+    struct kernel_location location; /* if it is a launch */
 };
 
 struct blamed_launch {
@@ -132,6 +133,7 @@ struct finding {
     size_t pointer_count;
     const struct related *related;
     size_t related_count;
+    const char *diagram; /* each line ends in a line break */
 
     const struct gpu *gpu;
 };

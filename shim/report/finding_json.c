@@ -166,6 +166,7 @@ static json_t *related_json(const struct finding *finding) {
         record_set_text(object, "pointer", place->pointer);
         if (place->bytes) record_set(object, "bytes", record_unsigned(place->bytes));
         set_stack(object, &place->stack);
+        record_set(object, "location", location_json(&place->location, false));
         json_array_append_new(places, object);
     }
     return places;
@@ -227,6 +228,7 @@ json_t *finding_json(const struct finding *finding, const char *type) {
     if (finding->allocations) record_set(record, "blocks", record_unsigned(finding->allocations));
     if (finding->pointer_count) record_set(record, "pointers", pointers_json(finding));
     if (finding->related_count) record_set(record, "related", related_json(finding));
+    if (finding->diagram) record_set(record, "diagram", lines_json(finding->diagram));
     if (finding->gpu) record_set(record, "gpu", gpu_json(finding->gpu));
     if (finding->origin.pid == getpid()) record_set(record, "tid", json_integer(syscall(SYS_gettid)));
     record_set(record, "time", record_time());

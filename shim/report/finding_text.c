@@ -132,6 +132,7 @@ static void add_related(struct text *text, const struct finding *finding, const 
         if (place->pointer != pointer) continue;
         stack_text(text, scratch_printf("%s%s at ", pointer ? "  " : "", place->lead), &place->stack,
                    RELATED_FRAMES_SHOWN);
+        if (place->location.stack.count) stack_text(text, "  inside the kernel at ", &place->location.stack, 1);
     }
 }
 
@@ -141,6 +142,11 @@ static void add_story(struct text *text, const struct finding *finding) {
         add_related(text, finding, finding->pointers[i].name);
     }
     add_related(text, finding, NULL);
+}
+
+static void add_lines(struct text *text, const char *lead, const char *lines) {
+    for (const char *line = lines; line && *line; line = strchr(line, '\n') + 1)
+        finding_text_line(text, "%s%.*s", lead, (int)strcspn(line, "\n"), line);
 }
 
 static void add_headline(struct text *text, const struct finding *finding, bool color) {
@@ -177,15 +183,14 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     if (finding->history_overflowed)
         finding_text_line(&text, "the history overflowed: older launches, which are lost, are suspects too");
     if (!finding_is_about_launches(finding)) {
-        add_own_place(&text, finding);
+        if (!finding->certain) add_own_place(&text, finding);
     } else if (finding->call && !is_seen_by_its_launch(finding)) {
         add_first_seen(&text, finding);
     }
     if (finding->occasion) finding_text_line(&text, "found %s", finding->occasion);
     add_story(&text, finding);
-    for (const char *line = finding->driver_log; line && *line; line = strchr(line, '\n') + 1) {
-        finding_text_line(&text, "driver: %.*s", (int)strcspn(line, "\n"), line);
-    }
+    add_lines(&text, "  ", finding->diagram);
+    add_lines(&text, "driver: ", finding->driver_log);
     dump_text_ending(&text, &finding->dump);
     if (finding->hint && !finding->why) finding_text_line(&text, "hint: %s", finding->hint);
     if (style.advise_on_lines) finding_text_line(&text, "%s", stack_text_advice(finding_place(finding)));

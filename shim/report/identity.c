@@ -51,5 +51,12 @@ struct identity identity_of(const struct finding *finding) {
     add_stack(&identity, finding_place(finding));
     if (blames && finding->launches[0].location.stack.count)
         add_position(&identity, &finding->launches[0].location.stack.frames[0]);
+    for (size_t i = 0; i < finding->related_count; i++) {
+        if (strcmp(finding->related[i].role, "conflicts") != 0) continue;
+        struct identity other = {.lines = identity.lines, .paths = identity.paths, .previous = ""};
+        add_stack(&other, &finding->related[i].stack);
+        identity.lines = other.lines;
+        identity.paths = other.paths;
+    }
     return identity;
 }

@@ -63,6 +63,12 @@ const struct gpu *contexts_gpu(void *handle);
 /* The context that owns this one's memory and code: a green one leaves that to its primary one. It can be null. */
 struct context *contexts_owner(struct context *context);
 
+/* A wait for a primary context is one for the green contexts of its GPU too. */
+static inline bool contexts_is_part_of(const struct context *part, const struct context *whole) {
+    return part == whole ||
+           (part && part->kind == CONTEXT_GREEN && whole->kind == CONTEXT_PRIMARY && part->gpu == whole->gpu);
+}
+
 /* The owner of what the calling thread allocates. Null if it is not known. Never call it under the lock. */
 struct context *contexts_allocating(void);
 

@@ -66,6 +66,7 @@ bool launch_read(const struct call *call, size_t index, struct launch *launch) {
     launch->records_event = false;
     launch->is_cooperative = form == FORM_COOPERATIVE;
     launch->substitute.function = NULL;
+    launch->footprints = NULL;
     begin_work(&launch->work, form == FORM_GRAPH ? WORK_GRAPH : WORK_KERNEL);
     switch (form) {
     case FORM_LIST:

@@ -22,6 +22,7 @@ struct launch {
     bool records_event; /* by an attribute, or a node */
     bool is_cooperative;
     struct substitute substitute; /* for the plain, cooperative and configured forms */
+    struct footprint *footprints; /* which one check gives it, and another takes; see state/footprint.h */
     struct work work;             /* launch_read sets its kind and shape */
 
     /* launch_read does not touch these: zeroing the whole struct would be a tenth of what a launch costs us. */

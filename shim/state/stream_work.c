@@ -44,12 +44,6 @@ int stream_work_on_stream_sync(struct call *call) {
     return code;
 }
 
-/* A wait for a primary context is one for the green contexts of its GPU too. */
-static bool is_part_of(const struct context *part, const struct context *whole) {
-    return part == whole ||
-           (part && part->kind == CONTEXT_GREEN && whole->kind == CONTEXT_PRIMARY && part->gpu == whole->gpu);
-}
-
 int stream_work_on_context_sync(struct call *call) {
     void *handle = api_params(call->hook->function)[0] ? call_pointer(call, 0) : NULL;
     const struct context *context = contexts_find(handle ? handle : contexts_current());
@@ -59,12 +53,12 @@ int stream_work_on_context_sync(struct call *call) {
     if (code != CODE_SUCCESS) return code;
     FOR_EACH_STREAM(stream) {
         struct history *history = &stream->history;
-        if (history->confirmed < history_end(history) && is_part_of(stream->context, context))
+        if (history->confirmed < history_end(history) && contexts_is_part_of(stream->context, context))
             history_finish_before(history, began);
     }
     FOR_EACH_CONTEXT(part) {
         uint64_t lost = part->lost_work_order;
-        if (lost && lost <= began + 1 && is_part_of(part, context))
+        if (lost && lost <= began + 1 && contexts_is_part_of(part, context))
             atomic_compare_exchange_strong(&part->lost_work_order, &lost, 0);
     }
     return code;

@@ -89,6 +89,8 @@ static uint64_t compute_integer(const struct ptx_instruction *instruction, const
     if (IS("not neg")) return IS("not") ? ~a : -a;
     if (IS("shl")) return shift < 64 ? a << shift : 0;
     if (IS("shr")) return is_signed ? (uint64_t)((int64_t)a >> min_u64(shift, 63)) : shift < 64 ? a >> shift : 0;
+    if (IS("activemask shfl")) return IS("shfl") ? a : 1;
+    if (IS("bfind")) return a ? 63 - (uint64_t)__builtin_clzll(a) : UINT64_MAX;
     if (!IS("bfi")) interpret_fail(instruction->opcode);
     uint64_t mask = ((UINT64_C(1) << operands[3]) - 1) << operands[2];
     return (a << operands[2] & mask) | (b & ~mask);

@@ -57,6 +57,11 @@ int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, void *stream) 
     return bytes_of(to, size, true) ? cuMemcpyDtoHAsync_v2(to, from, size, stream) : 1;
 }
 
+int cuMemcpyAsync(void *to, const void *from, size_t size, void *stream) {
+    return (memory_is_on_gpu(to) && !memory_is_on_gpu(from) ? cuMemcpyHtoDAsync_v2 : cuMemcpyDtoHAsync_v2)(
+        to, from, size, stream);
+}
+
 int cuMemcpyDtoD_v2(void *to, const void *from, size_t size) {
     return copy(bytes_of(to, size, true), bytes_of(from, size, true), size);
 }
@@ -71,6 +76,8 @@ static bool side_fits(const struct driver_side_2d *side, const struct driver_cop
 int cuMemcpy2D_v2(const struct driver_copy_2d *params) {
     return params && side_fits(&params->dst, params) && side_fits(&params->src, params) ? fake_state() : 1;
 }
+
+int cuMemcpy2DAsync_v2(const struct driver_copy_2d *params, void *stream) { return cuMemcpy2D_v2(params); }
 
 int cuMemcpyBatchAsync_v2(void **to, void **from, size_t *sizes, size_t count, void *attributes, size_t *indices,
                           size_t attribute_count, void *stream) {

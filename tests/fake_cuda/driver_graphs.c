@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/copy_abi.h"
 #include "fake_gpu.h"
 
 enum { NODES_MAX = 32 };
@@ -13,6 +14,8 @@ struct node {
     uint32_t after; /* a bit for each node that it depends on */
     struct kernel_node kernel;
     struct memory_operation write;
+    struct set_node set; /* it is kept, and not run */
+    void *event;
 };
 
 struct graph {
@@ -60,6 +63,31 @@ int cuGraphKernelNodeSetParams_v2(void *node, const struct kernel_node *params) 
 int cuGraphAddBatchMemOpNode(void **node, void *graph, void *const *after, size_t count,
                              const struct memory_operation_node *params) {
     *node = add_node(graph, after, count, (struct node){.type = NODE_MEMORY_OPERATION, .write = *params->operations});
+    return 0;
+}
+
+int cuGraphAddMemsetNode(void **node, void *graph, void *const *after, size_t count, const struct set_node *params,
+                         void *context) {
+    *node = add_node(graph, after, count, (struct node){.type = NODE_MEMSET, .set = *params});
+    return 0;
+}
+
+int cuGraphMemsetNodeGetParams(const struct node *node, struct set_node *params) {
+    *params = node->set;
+    return 0;
+}
+
+int cuGraphExecMemsetNodeSetParams(void *executable, void *node, const struct set_node *params, void *context) {
+    return 0;
+}
+
+int cuGraphAddEventRecordNode(void **node, void *graph, void *const *after, size_t count, void *event) {
+    *node = add_node(graph, after, count, (struct node){.type = NODE_EVENT_RECORD, .event = event});
+    return 0;
+}
+
+int cuGraphEventRecordNodeGetEvent(const struct node *node, void **event) {
+    *event = node->event;
     return 0;
 }
 

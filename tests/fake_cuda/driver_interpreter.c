@@ -89,6 +89,7 @@ static uint64_t special_value(const char *text) {
         return (text[1] == 't' ? gpu.thread : gpu.block)[axis];
     if (starts_with(text, "%ntid") || starts_with(text, "%nctaid"))
         return (text[2] == 't' ? gpu.shape.block : gpu.shape.grid)[axis];
+    if (strcmp(text, "%laneid") == 0) return 0; /* each thread is a warp of its own */
     if (strcmp(text, "%dynamic_smem_size") != 0) interpret_fail(text);
     return gpu.shape.shared_bytes;
 }
@@ -133,6 +134,7 @@ static void update(struct frame *frame, const struct ptx_instruction *instructio
         interpret_as(type, old) == interpret_as(type, given) ? value_of(frame, ptx_operand(instruction, at + 2)) : old;
     store(address, ptx_size_of(instruction),
           ptx_has(instruction, "cas")   ? swapped
+          : ptx_has(instruction, "or")  ? old | given
           : ptx_has(instruction, "inc") ? old + 1
           : ptx_has(instruction, "add") ? sum
                                         : given);
@@ -218,10 +220,12 @@ static void execute(struct frame *frame, const struct ptx_instruction *instructi
     uint64_t operands[4];
     for (size_t i = 0; i < COUNT_OF(operands); i++) operands[i] = value_of(frame, ptx_operand(instruction, i + 1));
     set(frame, first,
-        ptx_is(instruction, "isspacep")  ? operands[0] >> 32 == generic(space, 0) >> 32
-        : ptx_is(instruction, "cvta.to") ? (generic(space, 0) ? (uint32_t)operands[0] : operands[0])
-        : ptx_is(instruction, "cvta")    ? generic(space, operands[0])
-                                         : interpret_arithmetic(instruction, operands));
+        ptx_is(instruction, "isspacep.global")
+            ? operands[0] >> 32 != SHARED_WINDOW >> 32 && operands[0] >> 32 != LOCAL_WINDOW >> 32
+        : ptx_is(instruction, "isspacep") ? operands[0] >> 32 == generic(space, 0) >> 32
+        : ptx_is(instruction, "cvta.to")  ? (generic(space, 0) ? (uint32_t)operands[0] : operands[0])
+        : ptx_is(instruction, "cvta")     ? generic(space, operands[0])
+                                          : interpret_arithmetic(instruction, operands));
 }
 
 static void run(struct frame *frame) {

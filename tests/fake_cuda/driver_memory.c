@@ -203,8 +203,6 @@ void memory_reset(const struct context *context) {
     }
 }
 
-bool memory_is_registered(const void *pointer) { return block_at(pointer) && block_at(pointer)->kind == REGISTERED; }
-
 int cuMemHostGetDevicePointer_v2(void **address, void *memory, unsigned flags) {
     *address = memory;
     return fake_state();

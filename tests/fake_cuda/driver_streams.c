@@ -193,16 +193,54 @@ int cuLaunchHostFunc(void *stream, void (*function)(void *), void *flag) {
     return queue(stream, (struct operation){.waits_for = flag});
 }
 
+static void *call_in_order(void *words) {
+    ((void (*)(void *, int, void *))((uint64_t *)words)[0])((void *)((uint64_t *)words)[1], 0,
+                                                            (void *)((uint64_t *)words)[2]);
+    return NULL;
+}
+
+static int call_on_thread(const uint64_t *words) {
+    pthread_t thread;
+    return pthread_create(&thread, NULL, call_in_order, (void *)words) ?: pthread_join(thread, NULL);
+}
+
+int cuStreamAddCallback(void *stream, void *function, void *data, unsigned flags) {
+    return queue(stream, (struct operation){.code = call_on_thread,
+                                            .words = {(uintptr_t)function, (uintptr_t)stream, (uintptr_t)data}});
+}
+
+/* Whatever the value, it waits until the word is not 0. */
+int cuStreamWaitValue32_v2(void *stream, void *word, uint32_t value, unsigned flags) {
+    return queue(stream, (struct operation){.waits_for = (void *)bytes_of(word, sizeof value, true)});
+}
+
+int cuEventElapsedTime_v2(float *milliseconds, void *start, void *end) {
+    *milliseconds = 0;
+    return cuEventQuery(start) ?: cuEventQuery(end);
+}
+
+/* These two order the GPU's work no more than running it at once does. */
+int cuCtxRecordEvent(void *context, void *event) { return fake_state(); }
+int cuCtxWaitEvent(void *context, void *event) { return fake_state(); }
+
+static int set_bytes(const uint64_t *words) {
+    memset((void *)words[0], (int)words[1], words[2]);
+    return 0;
+}
+
 int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream) {
+    char *bytes = bytes_of(pointer, size, true);
+    if (bytes) return queue(stream, (struct operation){.code = set_bytes, .words = {(uintptr_t)bytes, value, size}});
     return queue(stream, (struct operation){.fault = pointer ? 0 : 700});
 }
 
 int cuStreamWriteValue32_v2(void *handle, void *word, uint32_t value, unsigned flags) {
     if (getenv("FAKE_REFUSES_MARKS")) return 801;
     const struct stream *stream = stream_of(handle);
-    if (stream->capture || !memory_is_registered(word)) abort(); /* it would change the program's graph, or fault */
+    if (stream->capture || !bytes_of(word, sizeof value, true))
+        abort(); /* it would change the program's graph, or fault */
     marks_written++;
-    return queue(handle, (struct operation){.word = word, .value = value});
+    return queue(handle, (struct operation){.word = (void *)bytes_of(word, sizeof value, true), .value = value});
 }
 
 int cuFuncGetName(const char **name, const struct fake_kernel *kernel) { return 400; }

@@ -76,7 +76,6 @@ void print_assert(const char *condition);
 
 void memory_reset(const struct context *context);
 int memory_spoil(const uint64_t *words); /* the start and the size */
-bool memory_is_registered(const void *pointer);
 bool memory_is_on_gpu(const void *pointer);
 
 /* Where the bytes are, or null if a copy of that range is refused. */

@@ -24,6 +24,14 @@ build/gpu/inside-%: $(INSIDE_SOURCES) tests/inside/hardware.cu
 	@mkdir -p $(@D)
 	$(NVCC) -g $(INSIDE_$*) $(sources) -lcuda -o $@
 
+build/gpu/races-%: $(RACE_SOURCES) tests/races/hardware.cu
+	@mkdir -p $(@D)
+	$(NVCC) -g $(INSIDE_$*) $(sources) -lcuda -o $@
+
+build/gpu/random_streams: tests/races/random_streams.cu
+	@mkdir -p $(@D)
+	$(NVCC) -g $(INSIDE_plain) $< -lcuda -o $@
+
 build/gpu/random: $(T)/random_kernels.cu
 	@mkdir -p $(@D)
 	$(NVCC) -w $(INSIDE_plain) $< -o $@
@@ -74,7 +82,8 @@ build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h
 
 gpu-programs: $(SAMPLES) $(HEALTHY) $(RUNTIMES:%=$(T)/real/%/static) \
               $(addprefix build/gpu/,cases cases-optimized cases-stripped nested other_gpu uses_library bugs random) $(BENCH_PROGRAMS) \
-              $(addprefix build/gpu/lines-,lineinfo debug separate none) $(addprefix build/gpu/inside-,plain debug separate cubin)
+              $(addprefix build/gpu/lines-,lineinfo debug separate none) $(addprefix build/gpu/inside-,plain debug separate cubin) \
+              $(addprefix build/gpu/,races-plain races-debug random_streams)
 
 has-gpu:
 	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }

@@ -27,8 +27,14 @@ static void check(const struct ptx_symbol *kernel) {
     struct rewritten rewritten;
     char *text;
     unsigned registers = (unsigned)strtoul(getenv("REGISTERS") ?: "0", NULL, 10);
-    const char *failure = rewrite_kernel(
-        (struct rewrite_request){&module, kernel, *mode == 'g', registers, registers, {256, 1, 1}}, &rewritten, &text);
+    const char *failure = rewrite_kernel((struct rewrite_request){&module,
+                                                                  kernel,
+                                                                  *mode == 'g',
+                                                                  registers,
+                                                                  registers,
+                                                                  {256, 1, 1},
+                                                                  (unsigned)strtoul(getenv("CHECKS") ?: "1", NULL, 10)},
+                                         &rewritten, &text);
     printf("%d %s: %s", count, kernel->name, failure ? failure : "lines");
     for (size_t i = 1; !failure && i < rewritten.site_count; i++) {
         const struct ptx_location *location = rewritten.sites[i].location;

@@ -5,6 +5,9 @@
 #include "checks/kernel/object_table.h"
 #include "checks/kernel/objects.h"
 #include "checks/kernel/quiet.h"
+#include "checks/kernel/sampling.h"
+#include "process/lock.h"
+#include "process/settings.h"
 #include "util/map.h"
 
 /* A node's number changes in the bits above these when its claims are to be made anew, or when its graph is launched
@@ -144,7 +147,27 @@ static void write_blocks(struct batch *batch, void *stream) {
     batch->is_stale = !device_write(stream, batch->memory->address, batch->blocks, batch->size);
 }
 
-static void prepare(struct batch *batch, const struct launch *launch) {
+/* A node whose twin is gone must not write to the table of an earlier launch. */
+static void add_footprints(struct batch *batch, struct launch *launch, bool is_own) {
+    for (struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
+        if (node->unchecked || node->is_replaced) continue;
+        struct launch_block *block = (struct launch_block *)(batch->blocks + node->offset);
+        lock_acquire();
+        const struct twin *twin = twin_numbered(node->launch.twin);
+        lock_release();
+        uint64_t cells = block->sampling.cells;
+        block->sampling = (struct sampling){0};
+        struct footprint *footprint =
+            twin ? sampling_prepare(twin, &node->launch, is_own ? launch->stream : NULL, node->values, block) : NULL;
+        batch->is_stale |= cells || block->sampling.cells;
+        if (!footprint) continue;
+        footprint->node = node->node;
+        footprint->next = launch->footprints;
+        launch->footprints = footprint;
+    }
+}
+
+static void prepare(struct batch *batch, struct launch *launch) {
     bool uses_table = false;
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->nodes[i].unchecked) object_table_distrust_heap();
@@ -162,6 +185,7 @@ static void prepare(struct batch *batch, const struct launch *launch) {
     batch->version = version;
     batch->table = table;
     batch->latest = latest;
+    if (settings_check(CHECK_STREAMCHECK)) add_footprints(batch, launch, is_own);
     if (batch->is_stale) write_blocks(batch, launch->stream_handle);
     if (current_launch(batch)) current_launch(batch)->clock = latest.clock;
 }
@@ -179,7 +203,7 @@ static void count(const struct batch *batch, const struct launch *launch) {
     if (launch->stream->context == batch->device->context) device_mark_use(batch->memory, launch->stream_handle);
 }
 
-static void each_batch(const struct launch *launch, bool has_run) {
+static void each_batch(struct launch *launch, bool has_run) {
     mutex_lock(&mutex);
     const struct executable *executable = map_get(&by_handle, (uintptr_t)launch->handle);
     for (struct batch *batch = executable ? executable->batches : NULL; batch; batch = batch->next) {
@@ -193,7 +217,7 @@ static void each_batch(const struct launch *launch, bool has_run) {
 }
 
 int batches_on_launch(struct op *op) {
-    const struct launch *launch = op->launches.items;
+    struct launch *launch = op->launches.items;
     if (launch->is_captured) return op_next(op);
     each_batch(launch, false);
     quiet_begin_launch();

@@ -7,6 +7,7 @@
 #include "process/kernel_coverage.h"
 
 struct graph_node_check {
+    void *node;
     void *outermost;                    /* its node, or the child graph's node that holds it */
     struct unchecked_kernel *unchecked; /* null if it has a twin */
     struct checked_launch launch;

@@ -20,6 +20,9 @@ struct bounds_text {
 /* Where the bounds of an operand are before the instruction at `start` of its block. False if they come about later. */
 bool bounds_trace(struct pass *pass, const struct ptx_operand *operand, size_t start, struct bounds_source *source);
 
+/* The index of a kernel's root among those whose bounds the launch passes. */
+size_t bounds_root(struct pass *pass, const struct ptx_root *root);
+
 /* Whether the source gives bounds for an access to this space. */
 bool bounds_suit(struct bounds_source source, enum ptx_space space);
 

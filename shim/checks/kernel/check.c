@@ -1,4 +1,5 @@
-/* The check `memcheck`: a twin of each kernel, with tests before its accesses, runs in that kernel's place. */
+/* Under `memcheck` and `streamcheck`, a twin of each kernel, with code around its accesses, runs in that kernel's
+ * place. */
 #include "checks/check.h"
 
 #include "checks/kernel/batches.h"
@@ -8,8 +9,10 @@
 #include "checks/kernel/targets.h"
 #include "checks/kernel/variables.h"
 #include "checks/kernel/violations.h"
+#include "process/settings.h"
 
 static bool start(void) {
+    if (!options_check_in_kernels(settings())) return false;
     device_start();
     twin_start();
     object_table_start();
@@ -65,7 +68,10 @@ static const struct call_row calls[] = {
     {"", NULL},
 };
 
-const struct check memcheck_check = {
+/* All of its work is the twins'. */
+const struct check memcheck_check = {0};
+
+const struct check twins_check = {
     .start = start,
     .on[OP_LAUNCH] = on_launch,
     .on[OP_INSTANTIATE] = graph_calls_on_instantiate,

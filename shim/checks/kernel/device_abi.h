@@ -14,10 +14,20 @@ struct bounds {
 #define OPEN_BOUND (INT64_C(1) << 62)
 #define OPEN_BOUNDS ((struct bounds){-OPEN_BOUND, OPEN_BOUND})
 
+enum { RATES_MAX = 24, ENTRIES_MAX = (1 << 12) - 1 };
+
+/* Which accesses go into the launch's footprint. A rate's low bits say how many entries a thread may make in loops. */
+struct sampling {
+    uint64_t cells;
+    uint32_t last_cell, salt;
+    uint32_t rates[RATES_MAX]; /* the first is for all classes that have none of their own */
+};
+
 /* The kernel's last parameter. That of a node in a graph is the address of this, since the bounds can change. */
 struct launch_block {
     uint32_t launch, unused;
-    uint64_t table;         /* the address of a struct object_table */
+    uint64_t table; /* the address of a struct object_table */
+    struct sampling sampling;
     struct bounds bounds[]; /* of each root of pointers among the other parameters */
 };
 

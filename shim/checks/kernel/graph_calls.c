@@ -98,6 +98,7 @@ static void add_kernel(struct patching *patching, void *node, void *outermost, c
     void **arguments = pick.twin ? copy_arguments(patching, pick.twin, params) : NULL;
     if (pick.twin && !arguments) pick = targets_refuse(kernel, UNUSUAL_ARGUMENTS);
     struct graph_node_check *check = add_node(patching, outermost);
+    check->node = node ? node : outermost;
     check->unchecked = pick.unchecked;
     check->launch = (struct checked_launch){
         .kernel = kernel, .shape = params->shape, .in_graph = true, .site = origin.site, .captured = origin.captured};

@@ -4,6 +4,7 @@
 
 #include "checks/kernel/object_table.h"
 #include "checks/kernel/quiet.h"
+#include "checks/kernel/sampling.h"
 #include "checks/kernel/targets.h"
 #include "process/thread_memory.h"
 
@@ -61,7 +62,8 @@ static const char *substitute(struct launch *launch, const struct twin *twin, st
     checked.guesses =
         checked_launch_bounds(space->values, twin->rewritten.root_count, context->gpu, NULL, block->bounds);
     checked_launch_keep_arguments(&checked, space->arguments);
-    if (!keep(&checked)) return ARENA_NO_MEMORY;
+    if (twin->rewritten.checks & REWRITE_BOUNDS && !keep(&checked)) return ARENA_NO_MEMORY;
+    launch->footprints = sampling_prepare(twin, &checked, launch->stream, space->values, block);
     space->arguments[twin->rewritten.parameter_count] = block;
     launch->substitute = (struct substitute){twin->function, space->arguments};
     return NULL;

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "blame/blame.h"
-#include "coredump/location.h"
+#include "checks/kernel/passes.h"
+#include "checks/kernel/site_lines.h"
 #include "diagnose/explanation.h"
 #include "diagnose/memory_kinds.h"
 #include "process/lock.h"
@@ -24,9 +25,7 @@ static const struct access_site *caller_of(const struct verdict *verdict) {
 }
 
 static const struct ptx_location *users_line(const struct access_site *site) {
-    const struct ptx_location *location = site ? site->location : NULL;
-    while (location && location_is_in_toolkit(location->file)) location = location->caller;
-    return location;
+    return pass_users_line(site ? site->location : NULL);
 }
 
 uint64_t out_of_bounds_key(const struct verdict *verdict) {
@@ -38,26 +37,14 @@ uint64_t out_of_bounds_key(const struct verdict *verdict) {
     return site_hash(hash_mix(key, (uintptr_t)verdict->launch->kernel), verdict->launch->site);
 }
 
-static void add_frames(struct trail *trail, const struct access_site *site) {
-    for (const struct ptx_location *at = site ? site->location : NULL; at && trail->count < TRAIL_MAX;
-         at = at->caller) {
-        const char *symbol = at->caller ? at->function : site->function;
-        trail->file_sizes[trail->count] = at->file_size;
-        trail->frames[trail->count++] = (struct frame){
-            .function = symbol && *symbol ? location_function_named(symbol) : "?", .file = at->file, .line = at->line};
-    }
-}
-
 void out_of_bounds_locate(const struct verdict *verdict, struct finding *finding) {
     const struct violation *violation = verdict->violation;
     struct kernel_threads threads = {
         KNOWN_THREAD,
         {violation->block_x, violation->block_y, violation->block_z},
         .first = {violation->thread & 2047, violation->thread >> 11 & 2047, violation->thread >> 22}};
-    struct trail trail = {.frames = scratch_alloc(TRAIL_MAX * sizeof *trail.frames)};
-    if (trail.frames) add_frames(&trail, verdict->site);
-    if (trail.frames) add_frames(&trail, caller_of(verdict));
-    if (finding->launch_count) finding->launches[0].location = location_on(&trail, threads);
+    if (finding->launch_count)
+        finding->launches[0].location = site_lines_of(verdict->site, caller_of(verdict), threads);
     finding->access =
         (struct kernel_access){ptx_space_name(verdict->space), ops[verdict->site->op].name, verdict->size};
 }

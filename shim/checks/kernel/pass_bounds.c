@@ -90,6 +90,10 @@ static size_t index_among(struct arena *arena, struct ptx_root **roots, size_t *
     return *count - 1;
 }
 
+size_t bounds_root(struct pass *pass, const struct ptx_root *root) {
+    return index_among(pass->function->arena, &pass->out->roots, &pass->out->root_count, root);
+}
+
 static struct bounds_text of_parameter(struct pass *pass, struct arena_text *code, const struct ptx_root *root) {
     struct arena *arena = pass->function->arena;
     if (!pass->function->symbol->is_kernel) {
@@ -97,8 +101,7 @@ static struct bounds_text of_parameter(struct pass *pass, struct arena_text *cod
         return (struct bounds_text){TEXT(pass, "%%cudacheck_low%zu", index),
                                     .high = TEXT(pass, "%%cudacheck_high%zu", index)};
     }
-    size_t offset = sizeof(struct launch_block) +
-                    index_among(arena, &pass->out->roots, &pass->out->root_count, root) * sizeof(struct bounds);
+    size_t offset = sizeof(struct launch_block) + bounds_root(pass, root) * sizeof(struct bounds);
     const char *low = pass_launch_field(pass, code, offset, 64);
     return (struct bounds_text){low, .high = pass_launch_field(pass, code, offset + offsetof(struct bounds, high), 64)};
 }

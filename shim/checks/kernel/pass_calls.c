@@ -26,7 +26,7 @@ const char *pass_caller(const struct pass *pass) {
     return pass->function->symbol->is_kernel ? "0" : "%cudacheck_caller";
 }
 
-static bool is_users(const struct ptx_location *location) {
+const struct ptx_location *pass_users_line(const struct ptx_location *location) {
     while (location && location_is_in_toolkit(location->file)) location = location->caller;
     return location;
 }
@@ -40,7 +40,7 @@ void pass_calls(struct pass *pass) {
     FOR_EACH_INSTRUCTION(each, function) {
         if (!ptx_is(each, "call") || ptx_program_callee(pass->program, each) == pass->program->function_count) continue;
         const char *caller = pass_caller(pass);
-        if (is_users(each->location))
+        if (pass_users_line(each->location))
             caller = TEXT(pass, "%zu", pass_add_site(pass, (struct access_site){.location = each->location}));
         const char *launch = pass_launch(pass, &each->before[VERSION_PLAIN]);
         const char *table = pass_table(pass, &each->before[VERSION_PLAIN]);

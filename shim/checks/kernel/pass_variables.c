@@ -20,7 +20,7 @@ static size_t index_of(struct pass *pass, const struct ptx_variable *variable) {
     if (variable->has_namesake) arena_fail(arena, "it uses a variable whose name is in several of its objects");
     arena_map_put(arena, &pass->program->dropped, variable->spelling, ARENA_COPY(arena, size_t, out->variable_count));
     *ARENA_PUSH(arena, out->variables, out->variable_count) =
-        (struct named_size){variable->name, variable->size, variable->space};
+        (struct named_size){variable->name, variable->size, .space = variable->space};
     return out->variable_count - 1;
 }
 
@@ -30,7 +30,7 @@ static void note_shared(struct pass *pass, const struct ptx_variable *variable) 
         if (out->shared_arrays[i].name == variable->name) return;
     }
     *ARENA_PUSH(pass->function->arena, out->shared_arrays, out->shared_array_count) =
-        (struct named_size){variable->name, variable->size, SPACE_SHARED};
+        (struct named_size){variable->name, variable->size, .space = SPACE_SHARED};
 }
 
 static void replace_in(struct pass *pass, const struct ptx_operand *operand) {

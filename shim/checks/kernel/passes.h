@@ -14,6 +14,7 @@ struct pass {
     struct ptx_origins *origins;
     struct pointer_bounds *bounds; /* see bounds.h */
     bool has_draft;                /* the local variable in which it describes a violation */
+    bool may_return_flag;          /* its result can be that of an atomic */
 };
 
 /* In the order in which they run. */
@@ -22,6 +23,7 @@ void pass_calls(struct pass *pass);
 void pass_heap(struct pass *pass);
 void pass_memcheck(struct pass *pass);
 void pass_bounds(struct pass *pass);
+void pass_footprint(struct pass *pass);
 void pass_predicates(struct pass *pass);
 void pass_rounding(struct pass *pass);
 
@@ -30,6 +32,9 @@ void pass_rounding(struct pass *pass);
 const char *pass_launch(struct pass *pass, struct arena_text *code);
 const char *pass_table(struct pass *pass, struct arena_text *code);
 const char *pass_caller(const struct pass *pass);
+
+/* The innermost of its lines that is not in a header of CUDA's, or null. It takes null. */
+const struct ptx_location *pass_users_line(const struct ptx_location *location);
 
 /* Loads a field of the kernel's struct launch_block. */
 const char *pass_launch_field(struct pass *pass, struct arena_text *code, size_t offset, unsigned bits);

@@ -7,10 +7,18 @@ enum { INSTRUCTIONS_MAX = 250000 };
 
 static const char TOO_LONG[] = "it has more than 250,000 instructions";
 
-extern const char runtime_ptx[];
+/* The first that has activemask. */
+enum { FOOTPRINT_PTX_VERSION = 602 };
 
-static void (*const passes[])(struct pass *) = {pass_variables, pass_calls,      pass_heap,    pass_memcheck,
-                                                pass_bounds,    pass_predicates, pass_rounding};
+extern const char runtime_ptx[], footprint_ptx[];
+
+static const struct {
+    void (*run)(struct pass *);
+    unsigned check; /* that needs it, or 0 for all */
+} passes[] = {{pass_variables, 0},           {pass_calls, 0},
+              {pass_heap, REWRITE_BOUNDS},   {pass_memcheck, REWRITE_BOUNDS},
+              {pass_bounds, REWRITE_BOUNDS}, {pass_footprint, REWRITE_FOOTPRINT},
+              {pass_predicates, 0},          {pass_rounding, 0}};
 
 struct rewriting {
     struct rewrite_request request;
@@ -28,11 +36,15 @@ size_t pass_add_site(struct pass *pass, struct access_site site) {
 
 static void add_launch_block(const struct pass *kernel) {
     struct ptx_function *function = kernel->function;
+    unsigned checks = kernel->out->checks;
     size_t size = sizeof(struct launch_block) + kernel->out->root_count * sizeof(struct bounds);
     arena_add(function->arena, &function->more_parameters, ",\n.param .align 8 .b8 cudacheck_launch[%zu]",
               kernel->request->is_for_graph ? sizeof(uint64_t) : size);
-    arena_add(function->arena, &kernel->program->preamble, ".visible .const .align 8 .b8 " MODULE_BLOCK "[%zu];\n%s",
-              sizeof(struct module_block) + kernel->out->variable_count * sizeof(uint64_t), runtime_ptx);
+    arena_add(function->arena, &kernel->program->preamble, ".visible .const .align 8 .b8 " MODULE_BLOCK "[%zu];\n%s%s",
+              sizeof(struct module_block) + kernel->out->variable_count * sizeof(uint64_t),
+              checks & REWRITE_BOUNDS ? runtime_ptx : "", checks & REWRITE_FOOTPRINT ? footprint_ptx : "");
+    if (checks & REWRITE_FOOTPRINT)
+        kernel->program->version = (unsigned)max_u64(kernel->program->version, FOOTPRINT_PTX_VERSION);
 }
 
 static void run_passes(void *data) {
@@ -50,7 +62,9 @@ static void run_passes(void *data) {
         struct ptx_function *function = program->functions[i];
         all[i] = (struct pass){program, out, &rewriting->request, all, function, .origins = origins_of(function)};
         FOR_EACH_INSTRUCTION(each, function) out->moves_registers |= ptx_is(each, "setmaxnreg");
-        for (size_t k = 0; k < COUNT_OF(passes); k++) passes[k](&all[i]);
+        for (size_t k = 0; k < COUNT_OF(passes); k++) {
+            if (!passes[k].check || passes[k].check & out->checks) passes[k].run(&all[i]);
+        }
     }
     add_launch_block(&all[program->function_count - 1]);
     const struct ptx_function *kernel = ptx_program_kernel(program);
@@ -78,6 +92,7 @@ static void keep_results(void *data) {
     out->parameter_sizes = kept(out, out->parameter_sizes, out->parameter_count, sizeof *out->parameter_sizes);
     out->roots = kept(out, out->roots, out->root_count, sizeof *out->roots);
     out->variables = kept(out, out->variables, out->variable_count, sizeof *out->variables);
+    out->classes = kept(out, out->classes, out->class_count, sizeof *out->classes);
     out->shared_arrays = kept(out, out->shared_arrays, out->shared_array_count, sizeof *out->shared_arrays);
     for (size_t i = 0; i < out->site_count; i++) out->sites[i].variable = kept_text(out, out->sites[i].variable);
     for (size_t i = 0; i < out->shared_array_count; i++)
@@ -86,7 +101,7 @@ static void keep_results(void *data) {
 
 const char *rewrite_kernel(struct rewrite_request request, struct rewritten *rewritten, char **text) {
     struct rewriting rewriting = {request, .out = rewritten};
-    *rewritten = (struct rewritten){0};
+    *rewritten = (struct rewritten){.checks = request.checks};
     memcpy(rewritten->block, LARGEST_BLOCK, sizeof LARGEST_BLOCK);
     const char *failure = ptx_module_try(request.module, &rewriting.arena, run_passes, &rewriting);
     if (!failure) failure = arena_try(&rewritten->arena, keep_results, rewritten);

@@ -3,6 +3,9 @@
 
 #include "ptx/access.h"
 #include "ptx/origins.h"
+#include "state/footprint.h"
+
+enum rewrite_check { REWRITE_BOUNDS = 1, REWRITE_FOOTPRINT = 2 };
 
 /* A place in the kernel that can report: the accesses of one line through one pointer, or a call. Its pointers lead
  * into the module. */
@@ -22,6 +25,18 @@ struct named_size {
     const char *name;
     uint64_t size;
     enum ptx_space space;
+    uint64_t address; /* of a variable, once the twin is loaded */
+};
+
+/* The accesses of one kind through the pointers of one origin. */
+struct access_class {
+    enum { FROM_ANYWHERE, FROM_ARGUMENT, FROM_VARIABLE } origin;
+    size_t index; /* among the roots or the variables */
+    enum touch touch;
+    size_t rate; /* its index in struct sampling */
+    size_t sites;
+    bool repeats;
+    bool is_inexact; /* some of its bytes are never entered */
 };
 
 /* All that the host must know to launch it, and to read what it reports. */
@@ -35,6 +50,9 @@ struct rewritten {
     size_t variable_count;
     struct named_size *shared_arrays;
     size_t shared_array_count;
+    struct access_class *classes; /* of its footprint */
+    size_t class_count;
+    unsigned checks, habits; /* of enum rewrite_check and enum kernel_habit */
     uint64_t *parameter_sizes;
     size_t parameter_count;
     uint32_t block[3]; /* the most threads along each axis for which its checks are enough */
@@ -50,6 +68,7 @@ struct rewrite_request {
     bool is_for_graph;
     unsigned registers_max, original_registers; /* for each thread; 0 if any number will do */
     uint32_t block[3];                          /* the most threads along each axis */
+    unsigned checks;                            /* of enum rewrite_check */
 };
 
 /* Returns null, or why the kernel must run unchanged. `*text` is from malloc. The caller frees `rewritten->arena`

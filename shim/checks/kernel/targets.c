@@ -170,6 +170,8 @@ static void make(void *data) {
     struct job *job = data;
     const struct wish *wish = job->wish;
     struct twin_request request = {job->target->request, wish->context, wish->kernel, job->target->function};
+    request.rewrite.checks = (settings_check(CHECK_MEMCHECK) ? REWRITE_BOUNDS : 0) |
+                             (settings_check(CHECK_STREAMCHECK) ? REWRITE_FOOTPRINT : 0);
     request.rewrite.is_for_graph = wish->is_for_graph;
     request.rewrite.registers_max = job->registers_max;
     memcpy(request.rewrite.block, job->block, sizeof request.rewrite.block);

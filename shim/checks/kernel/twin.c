@@ -66,7 +66,7 @@ static int compile(struct twin *twin, const char *text) {
     return code ? code : DRIVER(cuModuleGetFunction, &twin->function, twin->module, twin->kernel->symbol);
 }
 
-static const char *fill_module_block(const struct twin *twin, struct device *device, void *original,
+static const char *fill_module_block(struct twin *twin, struct device *device, void *original,
                                      struct module_block *block) {
     const struct rewritten *rewritten = &twin->rewritten;
     void *module;
@@ -74,10 +74,11 @@ static const char *fill_module_block(const struct twin *twin, struct device *dev
     *block = (struct module_block){device->mailbox_address, device->claims, .twin = twin->number};
     if (DRIVER(cuFuncGetModule, &module, original)) return LOST_VARIABLE;
     for (size_t i = 0; i < rewritten->variable_count; i++) {
-        const struct named_size *variable = &rewritten->variables[i];
+        struct named_size *variable = &rewritten->variables[i];
         if (DRIVER(cuModuleGetGlobal_v2, &block->variables[i], &size, module, variable->name) ||
             (variable->size && size != variable->size))
             return LOST_VARIABLE;
+        variable->address = block->variables[i];
         variables_add(block->variables[i], size, variable->name);
     }
     uint64_t address;
@@ -99,6 +100,7 @@ static bool fits_as_original(struct twin *twin, const struct twin_request *reque
 
 static const char *load(struct twin *twin, const struct twin_request *request, const char *text) {
     int code = device_set_up(request->context, twin->rewritten.uses_heap);
+    if (!code && twin->rewritten.checks & REWRITE_FOOTPRINT) code = footprint_set_up(request->context);
     if (!code) code = compile(twin, text);
     if (code) return code == CODE_PTX_TOO_NEW ? TOO_NEW : code == CODE_OUT_OF_MEMORY ? NO_ROOM : REFUSED;
     if (!fits_as_original(twin, request)) return TOO_LARGE;

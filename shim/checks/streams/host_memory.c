@@ -1,0 +1,138 @@
+#include "checks/streams/host_memory.h"
+
+#include <unistd.h>
+
+#include "checks/streams/model.h"
+#include "process/coverage.h"
+#include "process/settings.h"
+#include "process/watchpoint_faults.h"
+#include "process/watchpoints.h"
+#include "report/findings.h"
+#include "report/lifetime.h"
+#include "stack/libraries.h"
+#include "state/allocations.h"
+
+#define SOME_ACCESSES "some of the host's accesses to pinned and managed memory"
+
+/* For the thread that has the Python frames to get there too. */
+static const double HEAD_START_SECONDS = 0.02;
+
+enum { MANAGED_MAX = 32 };
+
+static uintptr_t managed[MANAGED_MAX];
+static size_t managed_count;
+static bool has_more_managed;
+
+bool host_memory_is_shared(const struct region *region) {
+    struct allocation found;
+    if (!region->start) return true;
+    if (!allocations_find(region->start, &found)) return false;
+    return found.on_host || found.kind == ALLOCATION_IPC;
+}
+
+static bool has_byte(const struct watchpoint *watchpoint, void *address) {
+    return (uintptr_t)address - watchpoint->start < watchpoint->end - watchpoint->start;
+}
+
+/* A framework spreads a large tensor over its workers and the thread that runs the user's line. */
+static void let_python_go_first(const struct python_stack *python) {
+    static _Atomic double waited_at;
+    if (!python || python_has_frames(python) || seconds_now() - waited_at < 1) return;
+    sleep_for(HEAD_START_SECONDS);
+    waited_at = seconds_now();
+}
+
+static void on_touch(const struct host_touch *touch) {
+    struct raw_stack stack;
+    stack_capture_from(&stack, touch->instruction);
+    struct act act = {touch->frees ? STEP_FREE : STEP_HOST,
+                      .deed = {touch->function, {stack_keep(&stack), python_capture()}}};
+    let_python_go_first(act.deed.site.python);
+    if (!model_try_enter()) return;
+    uint64_t errors = findings_error_events();
+    uint64_t found = pairs_found_at_once();
+    model_add_hosts(&act, claim_of(touch->start, touch->end - touch->start, touch->writes ? TOUCH_WRITE : TOUCH_READ));
+    if (pairs_found_at_once() > found) watchpoints_remove_if(has_byte, (void *)touch->start);
+    bool must_halt = findings_error_events() > errors && settings()->halt != HALT_NEVER;
+    model_leave(NULL);
+    if (must_halt) lifetime_halt_at_once();
+}
+
+/* The pages at the ends of registered memory hold other data too, which the C library can hand to the kernel unseen. */
+static void watch(const struct step *step, const struct claim *claim, const struct allocation *allocation) {
+    uintptr_t page = (uintptr_t)getpagesize();
+    uintptr_t start = max_u64(claim->region.start, allocation->start);
+    uintptr_t end = min_u64(claim->region.end, allocation_end(allocation));
+    struct watchpoint watchpoint = {
+        start, end, start & -page, rounded_up(end, page), claim->touch != TOUCH_READ, step->number, step->timeline};
+    if (allocation->kind == ALLOCATION_REGISTERED) {
+        watchpoint.first_page = max_u64(watchpoint.first_page, rounded_up(allocation->start, page));
+        watchpoint.end_page =
+            max_u64(min_u64(watchpoint.end_page, allocation_end(allocation) & -page), watchpoint.first_page);
+        if (start < watchpoint.first_page || end > watchpoint.end_page)
+            coverage_add_gap("they share their pages with other data",
+                             "the host's accesses to the ends of registered memory");
+    }
+    if (!watchpoint_faults_listen(on_touch))
+        return coverage_add_gap("a handler of SIGSEGV or SIGTRAP has displaced ours", SOME_ACCESSES);
+    if (!watchpoints_add(watchpoint))
+        coverage_add_loss(1, "1024 ranges are watched, or the program protects such memory itself", SOME_ACCESSES);
+}
+
+static bool can_protect(const struct allocation *allocation) {
+    enum allocation_kind kind = allocation->kind;
+    return (kind == ALLOCATION_PINNED || kind == ALLOCATION_REGISTERED || kind == ALLOCATION_MANAGED) &&
+           !(libraries_of(allocation->allocated.native) & LIBRARY_VENDOR);
+}
+
+static void drop_freed_managed(void) {
+    struct allocation found;
+    for (size_t i = managed_count; i-- > 0;) {
+        bool is_live =
+            allocations_find(managed[i], &found) && found.start == managed[i] && found.kind == ALLOCATION_MANAGED;
+        if (!is_live) managed[i] = managed[--managed_count];
+    }
+}
+
+void host_memory_note_managed(uintptr_t start) {
+    if (managed_count == MANAGED_MAX) drop_freed_managed();
+    has_more_managed |= managed_count == MANAGED_MAX;
+    if (managed_count < MANAGED_MAX) managed[managed_count++] = start;
+}
+
+static void watch_managed(const struct step *step, const struct claim *claim) {
+    struct allocation found;
+    drop_freed_managed();
+    for (size_t i = 0; i < managed_count; i++) {
+        if (allocations_find(managed[i], &found) && can_protect(&found)) watch(step, claim, &found);
+    }
+    if (has_more_managed)
+        coverage_add_gap("only 32 managed allocations are watched for a kernel that loads its pointers", SOME_ACCESSES);
+}
+
+void host_memory_watch(const struct step *step) {
+    if (step->waited_at || step->act.is_over || step->act.kind == STEP_ALLOCATE || step->act.kind == STEP_FREE) return;
+    for (const struct claim *claim = step->claims; claim < step->claims + step->claim_count; claim++) {
+        struct allocation found;
+        if (claim->touch > TOUCH_ATOMIC) continue;
+        if (!claim->region.start) watch_managed(step, claim);
+        if (!claim->is_on_host) continue;
+        for (uintptr_t at = claim->region.start;
+             at < claim->region.end && allocations_find_lowest(at, claim->region.end, &found);
+             at = allocation_end(&found)) {
+            if (can_protect(&found)) watch(step, claim, &found);
+        }
+    }
+}
+
+static bool is_waited_for(const struct watchpoint *watchpoint, void *unused) {
+    (void)unused;
+    return watchpoint->owner <= ((const struct timeline *)watchpoint->group)->waited;
+}
+
+void host_memory_unwatch_waited(void) { watchpoints_remove_if(is_waited_for, NULL); }
+
+void host_memory_count_losses(void) {
+    uint64_t lost = watchpoint_faults_take_losses();
+    if (lost) coverage_add_loss(lost, "their pages had many other accesses, or atomic ones", SOME_ACCESSES);
+}

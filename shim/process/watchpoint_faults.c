@@ -1,0 +1,108 @@
+#include "process/watchpoint_faults.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "arch/frame.h"
+#include "process/own_stack.h"
+#include "process/signal_watch.h"
+#include "process/this_thread.h"
+#include "process/watchpoints.h"
+
+/* A step takes two signals, or some 10 µs. These keep that to a moment at first, and then to a few percent. */
+enum { STEPS_AT_ONCE = 8192, STEPS_PER_SECOND = 2000 };
+
+/* One instruction can touch several pages. */
+enum { PAGES_PER_STEP = 4 };
+
+static touch_handler *_Atomic handler;
+static _Atomic uint64_t losses;
+static _Atomic double steps_paid_until;
+
+static THREAD_LOCAL struct {
+    uint64_t retried_at; /* by watchpoints_removals */
+    int16_t openings[PAGES_PER_STEP];
+    uint8_t opening_count, traps_due;
+} own;
+
+static void run_handler(void *touch) { handler(touch); }
+
+void watchpoint_faults_tell(struct host_touch touch) {
+    if (!handler || this_thread.innermost.args || this_thread.is_in_own_call) return;
+    if (!(touch.start = watchpoints_first_hit(touch.start, touch.end, touch.writes))) return;
+    int saved_errno = errno;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV); /* the unwinder can be led to a watched page */
+    sigdelset(&all, SIGTRAP);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    this_thread.is_in_own_call = true;
+    own_stack_run(run_handler, &touch);
+    this_thread.is_in_own_call = false;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = saved_errno;
+}
+
+static bool may_step(void) {
+    double now = seconds_now();
+    double earliest = now - (double)STEPS_AT_ONCE / STEPS_PER_SECOND;
+    double paid_until = (steps_paid_until > earliest ? steps_paid_until : earliest) + 1.0 / STEPS_PER_SECOND;
+    if (paid_until <= now) steps_paid_until = paid_until;
+    return paid_until <= now;
+}
+
+/* The watchpoint can have gone since the fault. If none has gone since the last try, the fault is the program's. */
+static bool may_be_stale(void) {
+    uint64_t removals = watchpoints_removals();
+    bool has_changed = own.retried_at != removals;
+    own.retried_at = removals;
+    return has_changed;
+}
+
+/* An atomic instruction is on a flag or a lock, for which the kernel may be asked to wait next. */
+static bool on_fault(const siginfo_t *info, ucontext_t *context) {
+    uintptr_t address = (uintptr_t)info->si_addr;
+    if (info->si_code != SEGV_ACCERR) return false;
+    struct faulting_access access = frame_faulting_access(context);
+    if (access.executes || !watchpoints_have_page(address)) return may_be_stale();
+    bool is_atomic = frame_access_is_atomic(context);
+    if (!is_atomic)
+        watchpoint_faults_tell(
+            (struct host_touch){address, address + 1, access.writes, .instruction = access.instruction});
+    if (!watchpoints_have_page(address)) return true;
+    if (is_atomic || own.opening_count == PAGES_PER_STEP || !may_step()) {
+        losses += watchpoints_remove_in(address, address + 1);
+        return true;
+    }
+    own.openings[own.opening_count++] = (int16_t)watchpoints_open(address, address + 1);
+    own.traps_due += !frame_set_stepping(context, true);
+    return true;
+}
+
+static bool on_trap(const siginfo_t *info, ucontext_t *context) {
+    if (info->si_code != TRAP_TRACE || !own.traps_due) return false;
+    own.traps_due--;
+    frame_set_stepping(context, false);
+    while (own.opening_count) watchpoints_close(own.openings[--own.opening_count]);
+    return true;
+}
+
+/* A handler of the program's must be able to touch a watched page. */
+static bool filter(int number, const siginfo_t *info, ucontext_t *context) {
+    if (number == SIGSEGV ? on_fault(info, context) : on_trap(info, context)) return true;
+    sigset_t ours;
+    sigemptyset(&ours);
+    sigaddset(&ours, SIGSEGV);
+    sigaddset(&ours, SIGTRAP);
+    if (watchpoints_exist()) pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+    return false;
+}
+
+bool watchpoint_faults_listen(touch_handler *its_handler) {
+    if (!atomic_exchange(&handler, its_handler)) signal_watch_filter(filter);
+    return watchpoints_exist() || signal_watch_filters();
+}
+
+uint64_t watchpoint_faults_take_losses(void) { return losses ? atomic_exchange(&losses, 0) : 0; }

@@ -1,0 +1,193 @@
+// The host as a party, and all that it must still be able to do.
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+
+#include "races.h"
+
+static volatile int sink;
+
+static void download(int *host, size_t bytes, CUstream stream) {
+    static int *source = device_ints(1 << 14);
+    cuMemcpyAsync(address(host), address(source), bytes, stream);
+}
+
+CASE(result_is_read_early) {
+    int *result = pinned_ints(), *data = device_ints();
+    CUstream stream = new_stream();
+    cuMemcpyAsync(address(result), address(data), BYTES, stream);  // earlier
+    if (!wrong) cuStreamSynchronize(stream);
+    for (int i = 0; i < COUNT; i++) sink += result[i];  // later: the host reads
+}
+
+CASE(source_is_refilled_early) {
+    int *batch = pinned_ints(), *data = device_ints();
+    cuMemcpyAsync(address(data), address(batch), BYTES / 2, new_stream());  // earlier
+    sink = batch[0];
+    memset(batch + COUNT / 2 - wrong, 1, sink + 64);  // later: the host writes
+}
+
+CASE(managed_memory_is_read_early) {
+    int *data = managed_ints();
+    fill<<<1, 32>>>(data, 2);  // earlier
+    sink = data[1];
+    data[3] = 1;
+    sink = data[5 - wrong];  // later: kernel fill
+}
+
+CASE(total_is_read_early) {
+    int *total = managed_ints();
+    count<<<1, 32>>>(total);  // earlier
+    if (!wrong) cudaDeviceSynchronize();
+    sink = *total;  // later: cudaStreamSynchronize
+}
+
+CASE(result_is_written_to_a_file_early) {
+    int *result = pinned_ints(), *data = device_ints();
+    FILE *file = fopen("/dev/null", "w");
+    cuMemcpyAsync(address(result + 8), address(data), 64, new_stream());  // earlier
+    printf("%zu\n", fwrite(result, sizeof(int), 8 + wrong, file));        // later: fwrite reads
+}
+
+CASE(registered_source_is_freed) {
+    void *batch = aligned_alloc(4096, 1 << 20);
+    int *data = device_ints();
+    cuMemHostRegister(batch, 1 << 20, 0);
+    cuMemcpyAsync(address(data), address(batch), BYTES, new_stream());  // earlier
+    if (!wrong) cuMemHostUnregister(batch);
+    free(batch);  // later: free frees
+}
+
+CASE(another_thread_has_waited) {
+    int *result = pinned_ints();
+    CUstream stream = new_stream();
+    download(result, BYTES, stream);
+    std::thread(cuStreamSynchronize, stream).join();
+    sink = result[0];
+}
+
+CASE(system_calls_beside_a_copy) {
+    int *buffer = pinned_ints(1024), *data = device_ints(), *ends = buffer + 100;
+    cuMemcpyAsync(address(buffer), address(data), 64, new_stream());  // earlier
+    iovec *list = (iovec *)(buffer + 200);
+    *list = {buffer + 300, 8};
+    msghdr message = {};
+    message.msg_iov = list;
+    message.msg_iovlen = 1;
+    printf("%d", socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    printf(" %zd", write(ends[0], buffer + 400, 32));
+    printf(" %zd", read(ends[1], buffer + 500, 8));
+    printf(" %zd", readv(ends[1], list, 1));
+    printf(" %zd", recvmsg(ends[1], &message, 0));
+    printf(" %ld", syscall(SYS_read, ends[1], buffer + 500, 8));
+    printf(" %zd", readv(ends[1], (iovec *)8, 1 + sink));
+    printf(" %d\n", stat(strcpy((char *)(buffer + 600), "/"), (struct stat *)(buffer + 700)));
+    if (wrong) sink = buffer[2];  // later: the host reads
+}
+
+CASE(read_that_began_before_the_copy) {
+    int *buffer = pinned_ints(), ends[2];
+    if (pipe(ends)) return;
+    std::thread reader([&] { printf("%zd\n", read(ends[0], buffer + 100, 4)); });
+    usleep(50'000);
+    download(buffer, 64, new_stream());
+    sink = write(ends[1], "word", 4);
+    reader.join();
+}
+
+CASE(semaphore_beside_a_copy) {
+    int *buffer = pinned_ints();
+    sem_t *semaphore = (sem_t *)(buffer + 128);
+    sem_init(semaphore, 0, 0);
+    download(buffer, 64, new_stream());
+    std::thread waiter([&] { printf("%d\n", sem_wait(semaphore)); });
+    usleep(50'000);
+    sem_post(semaphore);
+    waiter.join();
+}
+
+static int *neighbour;
+static char *own_page;
+
+static void handle(int number) {
+    ++*neighbour;
+    if (number == SIGSEGV) mprotect(own_page, 4096, PROT_READ | PROT_WRITE);
+}
+
+CASE(handlers_beside_a_copy) {
+    int *buffer = pinned_ints(), *data = device_ints();
+    neighbour = buffer + 100;
+    own_page = (char *)mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct sigaction action = {}, old;
+    action.sa_handler = handle;
+    sigfillset(&action.sa_mask);
+    sigaction(SIGUSR1, &action, nullptr);
+    cuMemcpyAsync(address(buffer), address(data), 64, new_stream());  // earlier
+    sigaction(SIGTRAP, &action, nullptr);
+    action.sa_flags = SA_RESETHAND;
+    sigaction(SIGSEGV, &action, nullptr);
+    raise(SIGUSR1);
+    raise(SIGTRAP);
+    *(volatile char *)own_page = 1;
+    sigaction(SIGUSR1, nullptr, &old);
+    printf("%d %d\n", *neighbour, sigismember(&old.sa_mask, SIGSEGV));
+    if (wrong) sink = buffer[2];  // later: the host reads
+}
+
+CASE(thread_that_blocks_all_signals) {
+    int *buffer = pinned_ints();
+    download(buffer, 64, new_stream());
+    std::thread([&] {
+        sigset_t all, now;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, nullptr);
+        buffer[100] = 7;
+        pthread_sigmask(SIG_BLOCK, nullptr, &now);
+        printf("%d %d\n", buffer[100], sigismember(&now, SIGSEGV));
+    }).join();
+}
+
+CASE(ignored_signals) {
+    int *buffer = pinned_ints();
+    signal(SIGTRAP, SIG_IGN);
+    download(buffer, 64, new_stream());
+    raise(SIGTRAP);
+    buffer[100] = 7;
+    printf("%d\n", signal(SIGTRAP, SIG_DFL) == SIG_IGN);
+}
+
+CASE(threads_work_beside_copies) {
+    int *buffer = pinned_ints(1024);
+    CUstream stream = new_stream();
+    std::thread workers[3];
+    for (int i = 0; i < 3; i++) {
+        workers[i] = std::thread([=] {
+            for (int turn = 0; turn < 2'000'000; turn++) ((volatile int *)buffer)[100 + 100 * i] += 1;
+        });
+    }
+    for (int turn = 0; turn < 300; turn++) {
+        download(buffer, 64, stream);
+        cuStreamSynchronize(stream);
+    }
+    for (std::thread &worker : workers) worker.join();
+    printf("%d %d %d\n", buffer[100], buffer[200], buffer[300]);
+}
+
+CASE(child_reads_registered_memory) {
+    int *buffer = (int *)memset(aligned_alloc(4096, 8192), 0, 8192), status;
+    cuMemHostRegister(buffer, 8192, 0);
+    download(buffer, 64, new_stream());
+    if (fork() == 0) _exit(write(1, buffer + 100, 0) + buffer[100]);
+    wait(&status);
+    printf("%d\n", status);
+}
