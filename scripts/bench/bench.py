@@ -46,7 +46,7 @@ WORKLOADS = {
     "batches": Workload("Sum through loaded pointers", KERNELS_PROGRAM),
     "sort": Workload("CUB's radix sort", KERNELS_PROGRAM),
 }
-KERNEL_MODES = ("native", "memcheck", "sanitizer")
+KERNEL_MODES = ("native", "memcheck", "streamcheck", "sanitizer")
 
 Samples = defaultdict[tuple[str, str], list[float]]
 
@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="the workloads to run")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, help="the modes to run beside native")
     parser.add_argument("--processes", type=positive, default=3, help="how often the processes are started afresh")
-    parser.add_argument("--rounds", type=positive, default=5, help="samples from each process")
+    parser.add_argument("--rounds", type=positive, default=15, help="samples from each process")
     args = parser.parse_args()
     modes = [mode for mode in MODES if mode == "native" or mode in args.modes]
     workloads = [name for name in WORKLOADS if name in args.only]

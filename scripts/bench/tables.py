@@ -9,12 +9,14 @@ def duration_text(seconds: float) -> str:
 
 
 def cell(times: list[float], native: list[float]) -> str:
-    median = statistics.median(times)
-    ratio = median / statistics.median(native)
-    value = duration_text(median) if times is native else f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}"
-    if len(times) == 1:
+    """Each sample counts against the native one of its own round, so that the machine's drift drops out."""
+    bases = native if len(native) == len(times) else [statistics.median(native)] * len(times)
+    values = times if times is native else [time / base for time, base in zip(times, bases, strict=True)]
+    median = statistics.median(values)
+    value = duration_text(median) if times is native else f"{median:.2f}" if median < 10 else f"{median:.0f}"
+    if len(values) == 1:
         return value
-    low, _, high = statistics.quantiles(times, method="inclusive")
+    low, _, high = statistics.quantiles(values, method="inclusive")
     return f"{value} ±{(high - low) / 2 / median:.0%}"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-SAMPLE_SECONDS = 0.15
+SAMPLE_SECONDS = 0.05
 
 
 def training_step(layers: int, width: int, batch: int, length: int, compiles: bool = False) -> Callable[[], float]:

@@ -37,6 +37,7 @@ MODES = {
     "standard": Mode("`standard`", {"CUDACHECK_CHECKS": "standard"}, is_checked=True),
     "guards": Mode("`guards`", {"CUDACHECK_CHECKS": "guards"}, is_checked=True),
     "memcheck": Mode("`memcheck`", {"CUDACHECK_CHECKS": "memcheck"}, is_checked=True),
+    "streamcheck": Mode("`streamcheck`", {"CUDACHECK_CHECKS": "streamcheck"}, is_checked=True),
     "blocking": Mode("`CUDA_LAUNCH_BLOCKING=1`", {"CUDA_LAUNCH_BLOCKING": "1"}),
     "sanitizer": Mode("compute-sanitizer", launcher=("compute-sanitizer", "--log-file", os.devnull)),
 }

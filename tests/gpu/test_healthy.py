@@ -10,7 +10,11 @@ from importlib.util import find_spec
 from support import BUILD, ROOT, checked, native
 
 PROGRAMS = ROOT / "tests/gpu/healthy"
-MODES = {"default": {}, "sync": {"SYNC": "1"}, "standard": {"CHECKS": "standard"}, "memcheck": {"CHECKS": "memcheck"}}
+MODES = {
+    "default": {},
+    "sync": {"SYNC": "1"},
+    **{checks: {"CHECKS": checks} for checks in ("standard", "memcheck", "streamcheck")},
+}
 TIMEOUT = 240
 LOCAL_NCCL = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1", "NCCL_RAS_ENABLE": "0"}
 LOCAL_MPI = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_btl_vader_single_copy_mechanism": "none"}

@@ -28,9 +28,10 @@ SILENT = {
     "leak": ("leaks", "leak", 40000),
     "pageable_copy": ("advice", "advice", None),
 }
+RACES = {"stream_race": "missing-wait", "result_read_early": "missing-wait", "tensor_reused_early": "freed-too-soon"}
 WARNINGS = ("uninitialized", "leak", "advice")
 OTHERS = ("fault_in_graph", "host_reads_device", "lock_never_released", "token_out_of_range")
-NAMES = (*FAILING_CALLS, *FAULTS, *SILENT, *OTHERS)
+NAMES = (*FAILING_CALLS, *FAULTS, *SILENT, *RACES, *OTHERS)
 
 
 def command(name):
@@ -88,6 +89,15 @@ class Samples(unittest.TestCase):
                 finding = self.only_error(name, "warning" if kind in WARNINGS else "error", CHECKS=check)
                 self.assertEqual((finding["kind"], finding.get("bytes")), (kind, size))
                 self.assertEqual(first_place(finding.get("launches", [finding])[0]), mistake(name))
+
+    def test_races(self):
+        for name, cause in RACES.items():
+            with self.subTest(name):
+                self.assertEqual(checked(*command(f"{name}_fixed"), CHECKS="streamcheck").stderr, "")
+                run = checked(*command(name), CHECKS="streamcheck")
+                print(run.stderr, end="", flush=True)
+                found = [(x["kind"], x["cause"], first_place(x)) for x in run.findings()]
+                self.assertEqual(found, [("stream-race", cause, mistake(name))])
 
     def test_fault_in_graph(self):
         guilty = ("twice(float const*, float*)", mistake("fault_in_graph"))

@@ -13,12 +13,13 @@ code_of() {
 
 for image in "$@"; do
     folder=$(basename "$image").d
-    mkdir -p "$folder"/{check,graph}
+    mkdir -p "$folder"/{check,graph,streams}
     "$BUILT/tests/rewrite" reprint "$image" "$folder"
     code_of "$folder/original.ptx" >"$folder/code"
     test -s "$folder/code"
     code_of "$folder/reprinted.ptx" | cmp "$folder/code"
     REGISTERS=168 "$BUILT/tests/rewrite" check "$image" "$folder/check"
-    "$BUILT/tests/rewrite" graph "$image" "$folder/graph" >/dev/null
-    find "$folder"/{check,graph} -name '*.ptx' -print0 | xargs -0 -r -I{} ptxas -w -arch=sm_90a {} -o {}.cubin
+    CHECKS=3 "$BUILT/tests/rewrite" graph "$image" "$folder/graph" >/dev/null
+    CHECKS=2 "$BUILT/tests/rewrite" check "$image" "$folder/streams" >/dev/null
+    find "$folder"/{check,graph,streams} -name '*.ptx' -print0 | xargs -0 -r -I{} ptxas -w -arch=sm_90a {} -o {}.cubin
 done

@@ -2,7 +2,7 @@
  *
  * reprint writes FOLDER/original.ptx, and FOLDER/reprinted.ptx, in which each function has been parsed and printed. The
  * other two write FOLDER/N.ptx for each kernel, with its checks. They print its name, and the lines of its sites or why
- * it is refused.
+ * it is refused. CHECKS, if it is set, is a sum of enum rewrite_check.
  */
 #include "checks/kernel/rewrite.h"
 
