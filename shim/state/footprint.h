@@ -36,7 +36,12 @@ struct reach {
     bool is_sampled;
 };
 
-enum kernel_habit { HABIT_FENCES = 1, HABIT_FENCES_SYSTEM = 2, HABIT_AWAITS_PREDECESSOR = 4 };
+enum kernel_habit {
+    HABIT_FENCES = 1,
+    HABIT_FENCES_SYSTEM = 2,
+    HABIT_AWAITS_PREDECESSOR = 4,
+    HABIT_RELEASES_SUCCESSOR = 8
+};
 
 /* The line of a rewritten kernel's site and the size of its accesses, if those are known. It runs inside lock_run. */
 typedef struct kernel_location site_locator(uint32_t twin, uint32_t site, uint32_t *size);

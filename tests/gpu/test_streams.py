@@ -37,7 +37,7 @@ class Native(unittest.TestCase):
 
     def test_random_programs(self):
         run = checked(BUILD / "gpu/random_streams", "1", "1000", CHECKS="streamcheck")
-        found = {record["test"] for record in run.records if record["type"] in ("finding", "repeat")}
+        found = {record["test"] for record in run.records if record.get("kind") == "stream-race"}
         self.assertEqual(found, set(run.stdout.split()))
         self.assertGreater(len(found), 100)
 

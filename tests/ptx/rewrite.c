@@ -32,6 +32,7 @@ static void check(const struct ptx_symbol *kernel) {
                                                                   *mode == 'g',
                                                                   registers,
                                                                   registers,
+                                                                  registers ? registers + 8 : 0,
                                                                   {256, 1, 1},
                                                                   (unsigned)strtoul(getenv("CHECKS") ?: "1", NULL, 10)},
                                          &rewritten, &text);

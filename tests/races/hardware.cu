@@ -27,6 +27,13 @@ CASE(dependent_launch_reads_before_its_wait) {
     cudaLaunchKernelEx(&config, copy_after, out, wrong ? data : other, data);  // later: cudaGridDependencySynchronize
 }
 
+CASE(dependent_launch_is_never_let_go_early) {
+    int *data = device_ints(), *out = device_ints();
+    cudaLaunchConfig_t config = dependent(new_stream());
+    fill<<<1, 32, 0, config.stream>>>(data, 1);
+    cudaLaunchKernelEx(&config, copy, out, data);
+}
+
 CASE(dependent_launch_never_waits) {
     int *data = device_ints(), *other = device_ints(), *out = device_ints();
     cudaLaunchConfig_t config = dependent(new_stream());
@@ -143,11 +150,15 @@ __global__ void add_under_lock(int *lock, int *sum) {
     atomicExch(lock, 0);
 }
 
+// Under -G the lock's address is not known, and any flag could be it.
+#ifndef __CUDACC_DEBUG__
 CASE(kernels_share_a_lock) {
     int *locks[] = {device_ints(), device_ints()}, *sum = device_ints();
     add_under_lock<<<1, 1, 0, new_stream()>>>(locks[0], sum);      // earlier
     add_under_lock<<<1, 1, 0, new_stream()>>>(locks[wrong], sum);  // later: two streams
 }
+
+#endif
 
 CASE(pipeline_of_many_chunks) {
     const size_t chunk = 1 << 18, chunks = 256;

@@ -1,4 +1,6 @@
 // What orders work, and what only seems to.
+#include <unistd.h>
+
 #include <thread>
 
 #include "races.h"
@@ -101,7 +103,8 @@ CASE(only_a_successful_query_counts) {
     fill<<<1, 32, 0, first>>>(data, 1);  // earlier
     cuEventRecord(end, first);
     while (cuEventQuery(start) != CUDA_SUCCESS) continue;
-    while (!wrong && cuEventElapsedTime(&time, start, end) != CUDA_SUCCESS) continue;
+    usleep(500'000);
+    if (!wrong) cuEventElapsedTime(&time, start, end);
     fill<<<1, 32, 0, new_stream()>>>(data, 1);  // later: two streams
 }
 

@@ -14,13 +14,15 @@ struct bounds {
 #define OPEN_BOUND (INT64_C(1) << 62)
 #define OPEN_BOUNDS ((struct bounds){-OPEN_BOUND, OPEN_BOUND})
 
-enum { RATES_MAX = 24, ENTRIES_MAX = (1 << 12) - 1 };
+enum { RATES_MAX = 20, ENTRIES_MAX = (1 << 12) - 1 };
 
 /* Which accesses go into the launch's footprint. A rate's low bits say how many entries a thread may make in loops. */
 struct sampling {
     uint64_t cells;
     uint32_t last_cell, salt;
     uint32_t rates[RATES_MAX]; /* the first is for all classes that have none of their own */
+    uint32_t
+        blocks[RATES_MAX]; /* for reads with a rate of their own: only the blocks whose hash is at most this enter */
 };
 
 /* The kernel's last parameter. That of a node in a graph is the address of this, since the bounds can change. */

@@ -21,6 +21,27 @@ static const char *rate_of(struct pass *pass, size_t rate) {
     return COMPUTE(pass, &pass->function->prologue, 32, "mov.b32", "%%cudacheck_rate");
 }
 
+/* That of the first block is 0. */
+static const char *block_hash(struct entries *entries) {
+    struct pass *pass = entries->pass;
+    struct arena_text *code = &pass->function->prologue;
+    static const char *const factors[] = {"0x9e3779b1", "0x85ebca6b", "0xc2b2ae35"};
+    for (int axis = 0, is_known = entries->block_hash != NULL; !is_known && axis < 3; axis++) {
+        const char *index = COMPUTE(pass, code, 32, "mov.u32", "%%ctaid.%c", 'x' + axis);
+        entries->block_hash =
+            COMPUTE(pass, code, 32, "mad.lo.u32", "%s, %s, %s", index, factors[axis], axis ? entries->block_hash : "0");
+    }
+    return entries->block_hash;
+}
+
+static const char *rate_of_block(struct entries *entries, size_t rate) {
+    struct pass *pass = entries->pass;
+    struct arena_text *code = &pass->function->prologue;
+    const char *most = sampling_field(pass, offsetof(struct sampling, blocks) + rate * sizeof(uint32_t), 32);
+    const char *takes_part = COMPUTE(pass, code, PREDICATE, "setp.le.u32", "%s, %s", block_hash(entries), most);
+    return COMPUTE(pass, code, 32, "selp.b32", "%s, 0, %s", rate_of(pass, rate), takes_part);
+}
+
 void entries_begin(struct entries *entries, struct pass *pass, bool follows_wait) {
     struct ptx_function *function = pass->function;
     *entries = (struct entries){pass, "%cudacheck_cells", "%cudacheck_last_cell", .salt = "%cudacheck_salt"};
@@ -200,7 +221,9 @@ void entries_add(struct entries *entries, const struct ptx_access *access, size_
         entries_flush(entries);
     bool repeats = entries_may_repeat(pass, instruction);
     const char **kept = &(repeats ? entries->countdowns : entries->rates)[rate];
-    if (!*kept) *kept = rate_of(pass, rate);
+    if (!*kept)
+        *kept = rate && access->op == ACCESS_READ && pass->function->symbol->is_kernel ? rate_of_block(entries, rate)
+                                                                                       : rate_of(pass, rate);
     struct entry *entry = &entries->group[entries->count++];
     *entry = (struct entry){*access, .rate = *kept, .counts_down = repeats};
     struct arena_text code = {0};

@@ -12,7 +12,7 @@ enum { ENTRIES_GROUPED = 8 };
 
 struct entries {
     struct pass *pass;
-    const char *cells, *last_cell, *salt;
+    const char *cells, *last_cell, *salt, *block_hash;
     const char *early; /* CELL_IS_EARLY or 0; null if that is not followed */
     const char *rates[RATES_MAX];
     const char *countdowns[RATES_MAX]; /* the rates in loops, which each entry uses some of */

@@ -20,18 +20,10 @@ static unsigned habits_of(const struct ptx_program *program) {
             if (orders && !ptx_has(each, "cta cluster")) habits |= HABIT_FENCES;
             if (ptx_is(each, "membar fence atom red") && ptx_has(each, "sys")) habits |= HABIT_FENCES_SYSTEM;
             if (ptx_is(each, "griddepcontrol.wait")) habits |= HABIT_AWAITS_PREDECESSOR;
+            if (ptx_is(each, "griddepcontrol.launch_dependents")) habits |= HABIT_RELEASES_SUCCESSOR;
         }
     }
     return habits;
-}
-
-static bool only_kernel_awaits(const struct pass *pass) {
-    for (size_t i = 0; i + 1 < pass->program->function_count; i++) {
-        FOR_EACH_INSTRUCTION(each, pass->program->functions[i]) {
-            if (ptx_is(each, "griddepcontrol.wait")) return false;
-        }
-    }
-    return pass->out->habits & HABIT_AWAITS_PREDECESSOR;
 }
 
 static void mark_read(bool *is_read, const struct ptx_operand *operand) {
@@ -70,7 +62,9 @@ static struct access_class *add_class(struct pass *pass, struct access_class cla
         if (known->origin == class.origin && known->index == class.index && known->touch == touch) return known;
     }
     class.touch = touch;
-    class.rate = class.origin != FROM_ANYWHERE && out->class_count + 1 < RATES_MAX ? out->class_count + 1 : 0;
+    class.rate = class.origin != FROM_ANYWHERE && pass->function->symbol->is_kernel && out->class_count + 1 < RATES_MAX
+                     ? out->class_count + 1
+                     : 0;
     struct access_class *added = ARENA_PUSH(pass->function->arena, out->classes, out->class_count);
     *added = class;
     return added;
@@ -107,12 +101,18 @@ static void add_access(struct recorder *recorder, const struct ptx_access *acces
     if (!is_wider) entries_add(&recorder->entries, access, class->rate);
 }
 
+static void add_wait(struct recorder *recorder, struct ptx_instruction *wait) {
+    recorder->pass->may_await_predecessor = true;
+    entries_note_wait(&recorder->entries, wait);
+}
+
 /* Without optimization an atomic is a function, and the loop that polls with it is its caller's. */
 static void add_call(struct recorder *recorder, struct ptx_instruction *call) {
     struct pass *pass = recorder->pass;
     size_t callee = ptx_program_callee(pass->program, call);
     if (callee == pass->program->function_count) return;
     entries_pass_to(&recorder->entries, call);
+    if (pass->all[callee].may_await_predecessor) add_wait(recorder, call);
     const struct ptx_register *result = ptx_is(call + 1, "ld.param") ? ptx_plain(ptx_operand(call + 1, 0)) : NULL;
     if (!call->has_results || !pass->all[callee].may_return_flag || (result && !recorder->is_read[result->index]))
         return;
@@ -126,14 +126,15 @@ static void add_instruction(struct recorder *recorder, struct ptx_instruction *i
 
     for (size_t i = 0, count = access_list(instruction, accesses); i < count; i++) add_access(recorder, &accesses[i]);
     pass->out->has_descriptors |= access_is_by_descriptor(instruction);
-    if (ptx_is(instruction, "griddepcontrol.wait")) entries_note_wait(&recorder->entries, instruction);
+    if (ptx_is(instruction, "griddepcontrol.wait")) add_wait(recorder, instruction);
     if (ptx_is(instruction, "call")) add_call(recorder, instruction);
 }
 
 void pass_footprint(struct pass *pass) {
     if (pass == pass->all) pass->out->habits = habits_of(pass->program);
     struct recorder recorder = {pass, .is_read = find_read_registers(pass->function)};
-    entries_begin(&recorder.entries, pass, pass->function->symbol->is_kernel && only_kernel_awaits(pass));
+    entries_begin(&recorder.entries, pass,
+                  pass->function->symbol->is_kernel && pass->out->habits & HABIT_AWAITS_PREDECESSOR);
     FOR_EACH_INSTRUCTION(each, pass->function) add_instruction(&recorder, each);
     entries_flush(&recorder.entries);
 }

@@ -15,6 +15,7 @@ struct pass {
     struct pointer_bounds *bounds; /* see bounds.h */
     bool has_draft;                /* the local variable in which it describes a violation */
     bool may_return_flag;          /* its result can be that of an atomic */
+    bool may_await_predecessor;
 };
 
 /* In the order in which they run. */

@@ -47,6 +47,17 @@ static void add_launch_block(const struct pass *kernel) {
         kernel->program->version = (unsigned)max_u64(kernel->program->version, FOOTPRINT_PTX_VERSION);
 }
 
+/* In a loop, a spill costs more than fewer blocks at once do. Only the classes of a footprint show that no block waits.
+ */
+static bool may_lose_occupancy(const struct rewritten *out) {
+    bool has_loop = false;
+    for (size_t i = 0; i < out->class_count; i++) {
+        if (out->classes[i].touch == TOUCH_POLL) return false;
+        has_loop |= out->classes[i].repeats;
+    }
+    return has_loop && !(out->habits & HABIT_FENCES);
+}
+
 static void run_passes(void *data) {
     struct rewriting *rewriting = data;
     struct rewritten *out = rewriting->out;
@@ -72,8 +83,10 @@ static void run_passes(void *data) {
         *ARENA_PUSH(program->arena, out->parameter_sizes, out->parameter_count) = kernel->parameters[i]->size;
     out->is_unoptimized = rewriting->request.kernel->unit->is_unoptimized;
     out->bypasses_cache = rewriting->request.kernel->unit->bypasses_cache;
-    program->registers_max =
-        out->moves_registers ? rewriting->request.original_registers : rewriting->request.registers_max;
+    out->may_lose_occupancy = may_lose_occupancy(out);
+    out->registers_max = (unsigned)max_u64(rewriting->request.registers_max,
+                                           out->may_lose_occupancy ? rewriting->request.registers_if_free : 0);
+    program->registers_max = out->moves_registers ? rewriting->request.original_registers : out->registers_max;
     rewriting->text = ptx_print(program);
 }
 

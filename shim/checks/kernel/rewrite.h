@@ -58,6 +58,8 @@ struct rewritten {
     uint32_t block[3]; /* the most threads along each axis for which its checks are enough */
     bool uses_table, uses_heap;
     bool has_descriptors; /* through which it makes accesses that are not checked */
+    bool may_lose_occupancy;
+    unsigned registers_max;
     bool moves_registers; /* between its warps */
     bool is_unoptimized, bypasses_cache;
 };
@@ -67,6 +69,7 @@ struct rewrite_request {
     const struct ptx_symbol *kernel;
     bool is_for_graph;
     unsigned registers_max, original_registers; /* for each thread; 0 if any number will do */
+    unsigned registers_if_free;                 /* the same, if its blocks do not wait for each other */
     uint32_t block[3];                          /* the most threads along each axis */
     unsigned checks;                            /* of enum rewrite_check */
 };

@@ -3,13 +3,20 @@
 #include "checks/kernel/objects.h"
 #include "checks/kernel/site_lines.h"
 
-/* For each class of accesses, how many lines a launch enters. The first launches from a place are thorough. */
-enum { USUAL_LINES = 256, THOROUGH_LINES = 1 << 17, THOROUGH_LAUNCHES = 2, THOROUGH_THREADS = 1 << 18 };
+/* What a launch may spend. The first launches from a place are thorough. */
+static const struct effort {
+    uint64_t lines;        /* for each class of accesses */
+    uint64_t readers;      /* the threads that enter a read of one class */
+    uint64_t loop_entries; /* of all threads together */
+    uint64_t loop_entries_each;
+} USUAL = {256, 1 << 14, 1 << 16, 256}, THOROUGH = {1 << 17, 1 << 22, 1 << 24, ENTRIES_MAX};
+
+enum { THOROUGH_LAUNCHES = 2, THOROUGH_THREADS = 1 << 18 };
 
 enum { CELLS_MIN = 64, CELLS_MAX = 1 << 20, PLACES = 1 << 14 };
 
-/* How often a loop is taken to turn, and how many entries all threads together make there in a usual launch. */
-enum { TURNS = 256, LOOP_ENTRIES = 1 << 16, LOOP_ENTRIES_EACH_MIN = 4, LOOP_ENTRIES_EACH_MAX = 256 };
+/* How often a loop is taken to turn, and to reach another line. */
+enum { TURNS = 256, LINES_PER_LOOP = 16, LOOP_ENTRIES_EACH_MIN = 4 };
 
 static const uint64_t THREADS_MAX = UINT64_C(1) << 32;
 
@@ -58,25 +65,38 @@ static uint64_t most_lines(const struct access_class *class, const struct reach 
     return min_u64(accesses, (reach->end - reach->start) / LINE_BYTES + 2);
 }
 
+/* Where all threads read the same few lines, a few blocks show them as well. */
+static uint32_t share_of_blocks(const struct access_class *class, uint64_t threads, uint32_t rate,
+                                const struct effort *effort) {
+    double chance = (double)rate / UINT32_MAX * (double)class->sites * (class->repeats ? LINES_PER_LOOP : 1);
+    double readers = (double)threads * (chance < 1 ? chance : 1);
+    return readers <= (double)effort->readers ? UINT32_MAX
+                                              : (uint32_t)(UINT32_MAX * ((double)effort->readers / readers));
+}
+
 /* Returns the capacity of the table that these rates need, or 0. */
 static uint32_t set_rates(const struct rewritten *rewritten, struct footprint *footprint, uint64_t threads,
-                          bool is_thorough, struct sampling *sampling) {
+                          const struct effort *effort, struct sampling *sampling) {
     uint64_t lines[RATES_MAX] = {0};
     for (size_t i = 0; i < rewritten->class_count; i++)
         lines[rewritten->classes[i].rate] += most_lines(&rewritten->classes[i], &footprint->reaches[i], threads);
-    uint64_t quota = is_thorough ? min_u64(THOROUGH_LINES, CELLS_MAX / 2 / rewritten->class_count) : USUAL_LINES;
-    uint64_t entries = is_thorough
-                           ? ENTRIES_MAX
-                           : min_u64(max_u64(LOOP_ENTRIES / threads, LOOP_ENTRIES_EACH_MIN), LOOP_ENTRIES_EACH_MAX);
+    uint64_t quota = min_u64(effort->lines, CELLS_MAX / 2 / rewritten->class_count) + 2;
+    uint64_t entries =
+        min_u64(max_u64(effort->loop_entries / threads, LOOP_ENTRIES_EACH_MIN), effort->loop_entries_each);
     uint64_t expected = 0;
     for (size_t i = 0; i < RATES_MAX; i++) {
-        uint64_t rate = lines[i] <= quota + 2 ? UINT32_MAX : (quota << 32) / lines[i];
+        uint64_t rate = lines[i] <= quota ? UINT32_MAX : (quota << 32) / lines[i];
         sampling->rates[i] = (uint32_t)(max_u64(rate & ~(uint64_t)ENTRIES_MAX, ENTRIES_MAX + 1) | entries);
         expected += min_u64(lines[i], quota);
     }
-    for (size_t i = 0; i < rewritten->class_count; i++)
+    for (size_t i = 0; i < rewritten->class_count; i++) {
+        const struct access_class *class = &rewritten->classes[i];
+        bool can_thin = class->rate && class->touch == TOUCH_READ;
+        sampling->blocks[class->rate] =
+            can_thin ? share_of_blocks(class, threads, sampling->rates[class->rate], effort) : UINT32_MAX;
         footprint->reaches[i].is_sampled =
-            rewritten->classes[i].is_inexact || lines[rewritten->classes[i].rate] > quota + 2;
+            class->is_inexact || lines[class->rate] > quota || sampling->blocks[class->rate] != UINT32_MAX;
+    }
     uint32_t capacity = CELLS_MIN;
     while (capacity < 2 * expected && capacity < CELLS_MAX) capacity *= 2;
     return expected ? capacity : 0;
@@ -98,7 +118,7 @@ struct footprint *sampling_prepare(const struct twin *twin, const struct checked
     uint64_t threads = max_u64(threads_of(&launch->shape), 1);
     for (int is_thorough = rewritten->class_count ? is_early_at_its_place(launch) : -1; is_thorough >= 0;
          is_thorough--) {
-        uint32_t capacity = set_rates(rewritten, footprint, threads, is_thorough, sampling);
+        uint32_t capacity = set_rates(rewritten, footprint, threads, is_thorough ? &THOROUGH : &USUAL, sampling);
         if (!capacity) break;
         if (!footprint_reserve(footprint, stream, capacity, is_thorough)) continue;
         sampling->cells = footprint->table;

@@ -166,6 +166,10 @@ static unsigned registers_for_shape(struct target *target, const struct launch_s
     return registers;
 }
 
+static unsigned registers_for_one_block(const struct launch_shape *shape) {
+    return registers_for_warps(rounded_up(extent_volume(shape->block), (uint64_t)WARP * QUARTERS) / WARP / QUARTERS);
+}
+
 static void make(void *data) {
     struct job *job = data;
     const struct wish *wish = job->wish;
@@ -174,6 +178,9 @@ static void make(void *data) {
                              (settings_check(CHECK_STREAMCHECK) ? REWRITE_FOOTPRINT : 0);
     request.rewrite.is_for_graph = wish->is_for_graph;
     request.rewrite.registers_max = job->registers_max;
+    if (job->block != LARGEST_BLOCK)
+        request.rewrite.registers_if_free =
+            (unsigned)min_u64(job->registers_max + REGISTER_UNIT, registers_for_one_block(&wish->shape));
     memcpy(request.rewrite.block, job->block, sizeof request.rewrite.block);
     struct twin *twin = NULL;
     job->obstacle = quiet_begin(wish->context);
@@ -215,11 +222,14 @@ static bool original_can_launch(const struct wish *wish, const struct target *ta
                    (uint64_t)contexts_gpu_attribute(wish->context->gpu, DEVICE_MULTIPROCESSORS);
 }
 
-static bool fits(const struct twin *twin, struct target *target, const struct launch_shape *shape) {
+static bool fits(const struct twin *twin, struct target *target, const struct wish *wish) {
+    const struct launch_shape *shape = &wish->shape;
+    bool is_free = twin->rewritten.may_lose_occupancy && !wish->is_cooperative;
     const uint32_t *most = twin->rewritten.block;
     unsigned registers = (unsigned)twin->registers;
     return shape->block[0] <= most[0] && shape->block[1] <= most[1] && shape->block[2] <= most[2] &&
-           (registers <= registers_for_any_shape(target) || registers <= registers_for_shape(target, shape));
+           (registers <= registers_for_any_shape(target) || (is_free && registers <= registers_for_one_block(shape)) ||
+            registers <= registers_for_shape(target, shape));
 }
 
 struct pick targets_pick(const struct wish *wish) {
@@ -229,7 +239,7 @@ struct pick targets_pick(const struct wish *wish) {
     if (target->unchecked) return (struct pick){NULL, target->unchecked};
     if (!original_can_launch(wish, target)) return targets_refuse(wish->kernel, CANNOT_LAUNCH);
     struct pick pick = variant_of(wish, target, FIT_FIRST_SHAPE);
-    if (pick.twin && !fits(pick.twin, target, &wish->shape)) pick = variant_of(wish, target, FIT_ANY_SHAPE);
+    if (pick.twin && !fits(pick.twin, target, wish)) pick = variant_of(wish, target, FIT_ANY_SHAPE);
     if (pick.twin) twin_follow_settings(pick.twin, target->function);
     return pick;
 }

@@ -93,7 +93,7 @@ static bool fits_as_original(struct twin *twin, const struct twin_request *reque
     for (size_t i = 0; i < SETTINGS_COUNT; i++)
         twin->settings[i] = kernels_function_attribute(twin->function, settings[i]);
     return (!twin->rewritten.moves_registers || twin->registers == (int)request->rewrite.original_registers) &&
-           twin->registers <= (int)request->rewrite.registers_max &&
+           twin->registers <= (int)twin->rewritten.registers_max &&
            kernels_function_attribute(twin->function, KERNEL_STATIC_SHARED) <=
                kernels_function_attribute(request->original, KERNEL_STATIC_SHARED);
 }

@@ -8,6 +8,8 @@
 enum convention {
     CONVENTION_UNKNOWN,
     CONVENTION_NONE,
+    CONVENTION_NO_FLAGS, /* a framework's or a library's kernel, which talks to no other */
+
     CONVENTION_CONTIGUOUS,
     CONVENTION_STRIDED,
     CONVENTION_REDUCTION
@@ -44,12 +46,18 @@ static THREAD_LOCAL void *own;
 
 void conventions_start(void) { extension_reserve(&known); }
 
-static enum convention convention_of(const struct kernel *kernel) {
+static bool is_librarys(const struct kernel *kernel, struct site site) {
+    struct module caller;
+    return kernel->is_frameworks || libraries_of(site.native) & LIBRARY_NVIDIA ||
+           (site.native && libraries_caller(site.native, &caller) && library_is(LIBRARY_ID_PYTORCH, caller.name));
+}
+
+static enum convention convention_of(const struct kernel *kernel, struct site site) {
     _Atomic enum convention *kept = extension_of(kernel, &known);
     for (size_t i = 0; *kept == CONVENTION_UNKNOWN && i < COUNT_OF(kernels); i++) {
         if (glob_matches(kernels[i].symbol, kernel->symbol)) *kept = kernels[i].convention;
     }
-    if (*kept == CONVENTION_UNKNOWN) *kept = CONVENTION_NONE;
+    if (*kept == CONVENTION_UNKNOWN) *kept = is_librarys(kernel, site) ? CONVENTION_NO_FLAGS : CONVENTION_NONE;
     return *kept;
 }
 
@@ -110,7 +118,7 @@ static size_t claim_pointers(const struct kernel *kernel, const char *bytes, str
         uintptr_t address =
             kernel->parameters[i].size == sizeof address ? word_at(bytes + kernel->parameters[i].offset) : 0;
         if (!is_allocated(address, &found)) continue;
-        bool may_be_an_end = count && address == found.start && allocations_find(address - 1, &found);
+        bool may_be_an_end = count && !found.pooled && address == found.start && allocations_find(address - 1, &found);
         if (!may_be_an_end) claims[count++] = claim_of(address, 1, TOUCH_HOLD);
     }
     return count;
@@ -133,13 +141,12 @@ size_t conventions_claims(const struct kernel *kernel, void *const *arguments, v
     char *bytes = kernel ? thread_memory(&own, ARGUMENT_BYTES_MAX + sizeof(uintptr_t), NULL) : NULL;
     if (!bytes) return 0;
     size_t size = kernel_copy_arguments(kernel, arguments, extra, bytes);
-    enum convention convention = convention_of(kernel);
-    size_t count = size && convention != CONVENTION_NONE ? claim_pytorch(kernel, convention, bytes, claims) : 0;
+    enum convention convention = convention_of(kernel, site);
+    size_t count = size && convention > CONVENTION_NO_FLAGS ? claim_pytorch(kernel, convention, bytes, claims) : 0;
     if (size && !count) count = claim_pointers(kernel, bytes, claims);
     if (kernel->communicates) count = add_flag(claims, count, FLAG_OF_PEERS, 1);
-    unsigned traits = libraries_of(site.native);
-    bool is_plain = kernel->is_frameworks || convention != CONVENTION_NONE || traits & LIBRARY_NVIDIA;
-    for (size_t at = 0; !is_plain && at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
+
+    for (size_t at = 0; convention == CONVENTION_NONE && at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
         struct allocation found;
         uintptr_t address = word_at(bytes + at);
         if (is_allocated(address, &found))

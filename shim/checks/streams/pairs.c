@@ -98,11 +98,12 @@ static void set_parties(struct party parties[2], const struct step *earlier, con
     parties[1] = (struct party){later, &later->claims[pair->later_claim], .is_only_early = awaits};
 }
 
-/* A dependent launch may begin once the one before it has said so, which only promises that its reads are done. */
+/* A dependent launch begins early only if the kernel before it says so, which it can do once its reads are done. */
 static bool can_overlap(const struct party parties[2]) {
-    const struct footprint *footprint = parties[0].step->act.footprint;
-    return parties[1].claim->is_recorded && parties[0].claim->is_recorded && parties[0].claim->touch != TOUCH_READ &&
-           !(footprint->habits & HABIT_FENCES);
+    if (!parties[0].claim->is_recorded || !parties[1].claim->is_recorded || parties[0].claim->touch == TOUCH_READ)
+        return false;
+    return (parties[0].step->act.footprint->habits & (HABIT_RELEASES_SUCCESSOR | HABIT_FENCES)) ==
+           HABIT_RELEASES_SUCCESSOR;
 }
 
 static bool make_room(void) {

@@ -6,6 +6,7 @@
 #include "checks/streams/uses.h"
 #include "checks/streams/wait_calls.h"
 #include "process/watchpoints.h"
+#include "stack/libraries.h"
 #include "state/captures.h"
 #include "state/graph_sites.h"
 
@@ -67,7 +68,8 @@ static int run_transfer(struct op *op) {
 }
 
 static void add_transfer(struct op *op, struct stream *stream, struct act *act, const struct ends *ends) {
-    enum waiting waiting = waiting_of(ends, op->is_async);
+    bool is_librarys = !op->is_async && libraries_of(act->deed.site.native) & LIBRARY_VENDOR; /* cuFFT counts on that */
+    enum waiting waiting = is_librarys ? WAITS_FOR_ITSELF : waiting_of(ends, op->is_async);
     act->seems_synchronous = !op->is_async && waiting != WAITS_FOR_ITSELF;
     if (!model_enter()) return;
     struct timeline *timeline = stream_order_next(stream);
