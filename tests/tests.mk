@@ -152,10 +152,13 @@ INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
-# The programs of tests/races. Those that are no hardware.cu run on the fake driver too.
+# These programs of tests/races run on a GPU and on the fake driver.
 RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu graphs.cu flags.cu races.h)
-$(T)/races-%: $(RACE_SOURCES) | $(FAKE)/libcuda.so.1
-	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
+$(T)/races-%: $(RACE_SOURCES) tests/races/fake_only.cu | $(FAKE)/libcublas.so
+	$(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -Xlinker $(FAKE)/libcublas.so -o $@
+
+$(FAKE)/libcublas.so: $(PROGRAMS)/fake_cublas.c $(FAKE)/libcuda.so.1 $(TEST_HEADERS)
+	$(TEST_CC) -shared -Wl,-soname,$(@F) $(sources) -o $@
 
 $(T)/random_streams: tests/races/random_streams.cu | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_plain) -cudart shared $< -L$(FAKE) -l:libcuda.so.1 -o $@

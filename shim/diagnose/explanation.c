@@ -80,10 +80,11 @@ static struct related *relate_allocation(const struct named_pointer *named, stru
     const struct pointer *pointer = &named->pointer;
     const char *verb = pointer->state == POINTER_HOST ? NULL : memory_kinds[pointer->allocation.kind].verb;
     if (verb && !allocation_is_pools(&pointer->allocation))
-        *next++ = (struct related){"allocated", verb, site_stack(pointer->allocation.allocated, NULL), named->name, 0};
+        *next++ = (struct related){"allocated", verb, site_stack(pointer->allocation.allocated, NULL), named->name,
+                                   .bytes = 0};
     if (pointer->state != POINTER_FREED) return next;
     const char *lead = scratch_printf("freed by %s", pointer->release.call);
-    *next++ = (struct related){"freed", lead, site_stack(pointer->release.site, NULL), named->name, 0};
+    *next++ = (struct related){"freed", lead, site_stack(pointer->release.site, NULL), named->name, .bytes = 0};
     return next;
 }
 
@@ -103,7 +104,8 @@ void explanation_attach(const struct explanation *explanation, struct finding *f
     }
     for (size_t i = 0; i < explanation->place_count; i++) {
         const struct related_site *place = &explanation->places[i];
-        *next++ = (struct related){place->role, place->lead, site_stack(place->site, NULL), NULL, place->bytes};
+        *next++ =
+            (struct related){place->role, place->lead, site_stack(place->site, NULL), NULL, .bytes = place->bytes};
     }
     finding->pointers = pointers;
     finding->pointer_count = explanation->pointer_count;

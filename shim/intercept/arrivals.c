@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "intercept/cublas_calls.h"
 #include "intercept/dlsym.h"
 #include "intercept/exports.h"
 #include "intercept/linking.h"
@@ -27,7 +28,9 @@ static void receive(const struct dynamic *dynamic, enum linking occasion) {
     cpython_note_module(dynamic);
     if (occasion == LINKING_EARLY) return;
     if (settings_check(CHECK_UNINIT)) libraries_note_arrival(&dynamic->module);
-    if (settings_check(CHECK_STREAMCHECK) && !settings()->disable) watched_calls_bind(dynamic);
+    if (!settings_check(CHECK_STREAMCHECK) || settings()->disable) return;
+    watched_calls_bind(dynamic);
+    cublas_calls_bind(dynamic, occasion);
 }
 
 static void receive_each(size_t first, size_t end, enum linking occasion) {

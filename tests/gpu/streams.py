@@ -40,6 +40,23 @@ def reduction(wrong):
         return x.sum()  # here: reduction
 
 
+def product(wrong):
+    x, y = ones(64, 64), ones(64, 64)
+    z = x @ y  # here: product earlier
+    with on_side(torch.cuda.Stream(), wrong):
+        return z @ y  # here: product
+
+
+def linear_layer(wrong):
+    layer, batch = torch.nn.Linear(64, 64).cuda().half(), torch.ones(32, 64).half().pin_memory()
+    side = torch.cuda.Stream()
+    with torch.cuda.stream(side):
+        x = batch.cuda(non_blocking=True)  # here: linear_layer earlier
+    if not wrong:
+        torch.cuda.current_stream().wait_stream(side)
+    return layer(x)  # here: linear_layer
+
+
 def missing_record_stream(wrong):
     side, x = torch.cuda.Stream(), ones(64, 64)
     with on_side(side, False):

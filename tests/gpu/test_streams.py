@@ -14,6 +14,8 @@ HINTS = {
     "missing_wait": "wait_stream",
     "strided_operand": "wait_stream",
     "reduction": "wait_stream",
+    "product": "wait_stream",
+    "linear_layer": "wait_stream",
     "missing_record_stream": "record_stream",
     "large_result_read_early": "non_blocking",
     "batch_refilled_early": "synchronize",

@@ -142,6 +142,27 @@ CASE(host_acquires_an_atomic_flag) {
     printf("%d\n", *memory);
 }
 
+__managed__ int managed_total;
+__managed__ volatile int managed_flag;
+
+__global__ void count_managed() { atomicAdd(&managed_total, 1); }
+__global__ void raise_managed_flag() { managed_flag = 1; }
+
+CASE(managed_variable_is_read_early) {
+    count_managed<<<1, 32>>>();  // earlier
+    if (!wrong) raise_managed_flag<<<1, 1>>>();
+    while (!wrong && !managed_flag) continue;
+    printf("%d\n", managed_total);  // later: the host reads
+}
+
+CASE(prefetch_on_the_legacy_stream) {
+    int *data = device_ints(), *managed = managed_ints();
+    CUstream first = new_stream(0), second = new_stream(0);
+    fill<<<1, 32, 0, first>>>(data, 1);  // earlier
+    if (!wrong) cudaMemPrefetchAsync(managed, BYTES, cudaMemLocation{cudaMemLocationTypeDevice, 0}, 0, 0);
+    fill<<<1, 32, 0, second>>>(data, 1);  // later: two streams
+}
+
 __global__ void add_under_lock(int *lock, int *sum) {
     for (int turn = 0; atomicCAS(lock, 0, 1) && turn < 10'000'000; turn++) continue;
     __threadfence();

@@ -67,6 +67,15 @@ CASE(wait_for_the_legacy_stream_covers_blocking_ones) {
     fill<<<1, 32, 0, new_stream()>>>(data, 1);  // later: two streams
 }
 
+CASE(wait_for_a_blocking_stream_does_not_cover_the_legacy_one) {
+    int *data = managed_ints(), *other = device_ints();
+    CUstream stream = new_stream(0);
+    fill<<<1, 32>>>(data, 1);  // earlier
+    if (!wrong) set(other, stream);
+    cuStreamSynchronize(stream);
+    printf("%d\n", *data);  // later: the host reads
+}
+
 CASE(memset_returns_early) {
     int *data = device_ints();
     cudaMemset(data, 0, BYTES);  // earlier

@@ -107,6 +107,7 @@ class Program {
         } else if (kind < 14) {
             while (kind == 12 && cuStreamQuery(streams[stream])) continue;
             if (kind == 13) cuStreamSynchronize(streams[stream]);
+            if (stream != LEGACY) follow(node = Node(), last[stream]);
             host_follows(node);
         } else {
             while (kind == 14 && cuEventQuery(events[event])) continue;

@@ -40,10 +40,8 @@ static void settle(const struct notice *notice, enum settling settling) {
 
 static void on_final_sync(const struct notice *notice) { settle(notice, SETTLE_ALL); }
 
-/* A kernel's lines go with its module. */
-static void on_unloading(const struct notice *notice) { settle(notice, SETTLE_LOOKING); }
-
-static void on_context_ending(const struct notice *notice) {
+/* Managed memory, and a kernel's lines, are about to go with a module or a context. */
+static void on_ending(const struct notice *notice) {
     settle(notice, SETTLE_LOOKING);
     watchpoints_remove_in(0, UINTPTR_MAX);
 }
@@ -70,6 +68,8 @@ static const struct call_row calls[] = {
     {"cu?(Mipmapped)ArrayDestroy", wait_calls_on_drain},
     {"cu@(SignalExternalSemaphoresAsync|GraphicsUnmapRes*)", wait_calls_on_signal_out},
     {"cu@(WaitExternalSemaphoresAsync|GraphicsMapResources)", wait_calls_on_wait_out},
+    {"cuMem@(Prefetch|Discard|BatchDecompress)*Async", wait_calls_on_other_work},
+    {"cu@(StreamAttachMemAsync|GraphUpload)", wait_calls_on_other_work},
     {"cuGraphExecUpdate", graph_plans_on_update},
     {"cuGraph@(Exec*NodeSet*|NodeSetEnabled)", graph_plans_on_set_node},
     {"cuGraphExecDestroy", graph_plans_on_destroy},
@@ -90,7 +90,7 @@ const struct check streamcheck_check = {
     .calls = calls,
     .notify[NOTICE_NEW_STREAM] = on_new_stream,
     .notify[NOTICE_FINAL_SYNC] = on_final_sync,
-    .notify[NOTICE_UNLOADING] = on_unloading,
-    .notify[NOTICE_CONTEXT_ENDING] = on_context_ending,
+    .notify[NOTICE_UNLOADING] = on_ending,
+    .notify[NOTICE_CONTEXT_ENDING] = on_ending,
     .notify[NOTICE_CONTEXT_ENDED] = on_context_ended,
 };

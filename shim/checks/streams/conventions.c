@@ -4,6 +4,7 @@
 #include "stack/libraries.h"
 #include "state/allocations.h"
 #include "state/extensions.h"
+#include "state/operands.h"
 
 enum convention {
     CONVENTION_UNKNOWN,
@@ -82,6 +83,12 @@ static size_t claim_operands(const char *pointers, size_t count, uint64_t elemen
         claims[i] = claim_of(start, elements, i == 0 ? TOUCH_WRITE : TOUCH_READ);
     }
     return count;
+}
+
+size_t conventions_take_operands(struct claim claims[CONVENTION_CLAIMS_MAX]) {
+    const struct operands *operands = operands_of_call;
+    operands_of_call = NULL;
+    return operands ? claim_operands((const char *)operands, sizeof *operands / sizeof(uintptr_t), 1, claims) : 0;
 }
 
 static size_t claim_pytorch(const struct kernel *kernel, enum convention convention, const char *bytes,

@@ -10,5 +10,8 @@ enum { CONVENTION_CLAIMS_MAX = 48 };
 size_t conventions_claims(const struct kernel *kernel, void *const *arguments, void *const *extra, struct site site,
                           struct claim claims[CONVENTION_CLAIMS_MAX]);
 
+/* The same for the first launch of a library's call whose operands are known; else 0. */
+size_t conventions_take_operands(struct claim claims[CONVENTION_CLAIMS_MAX]);
+
 /* Call it as the check starts. */
 void conventions_start(void);

@@ -10,7 +10,7 @@
 #include "report/findings.h"
 #include "report/lifetime.h"
 #include "stack/libraries.h"
-#include "state/allocations.h"
+#include "state/allocation_calls.h"
 
 #define SOME_ACCESSES "some of the host's accesses to pinned and managed memory"
 
@@ -23,10 +23,17 @@ static uintptr_t managed[MANAGED_MAX];
 static size_t managed_count;
 static bool has_more_managed;
 
+/* A __managed__ variable is in no allocation. */
+static bool is_managed_variable(const struct region *region, struct allocation *found) {
+    *found = (struct allocation){.kind = ALLOCATION_MANAGED};
+    return region->start >= (uintptr_t)getpagesize() && allocation_calls_ask_driver(region->start, found) &&
+           found->on_host;
+}
+
 bool host_memory_is_shared(const struct region *region) {
     struct allocation found;
     if (!region->start) return true;
-    if (!allocations_find(region->start, &found)) return false;
+    if (!allocations_find(region->start, &found)) return is_managed_variable(region, &found);
     return found.on_host || found.kind == ALLOCATION_IPC;
 }
 
@@ -116,6 +123,7 @@ void host_memory_watch(const struct step *step) {
         struct allocation found;
         if (claim->touch > TOUCH_ATOMIC) continue;
         if (!claim->region.start) watch_managed(step, claim);
+        if (claim->is_elsewhere && is_managed_variable(&claim->region, &found)) watch(step, claim, &found);
         if (!claim->is_on_host) continue;
         for (uintptr_t at = claim->region.start;
              at < claim->region.end && allocations_find_lowest(at, claim->region.end, &found);

@@ -61,7 +61,7 @@ static void add(const struct op *op, struct launch *launch, struct workspace *sp
     if (launch->substitute.function && launch->footprints) {
         act.footprint = launch->footprints;
         act.likeness = act.footprint->reach_count ? likeness_of(launch, space->arguments) : 0;
-    } else {
+    } else if (!(count = conventions_take_operands(space->claims))) {
         count = conventions_claims(work->kernel, launch->details.arguments, launch->details.extra, work->site,
                                    space->claims);
     }

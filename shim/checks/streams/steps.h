@@ -24,7 +24,7 @@ struct claim {
     enum touch touch;
     bool is_recorded; /* only the footprint says which of these bytes */
     bool is_sampled;
-    bool is_on_host; /* uses_add sets it */
+    bool is_on_host, is_elsewhere; /* in such an allocation, or in none; uses_add sets these */
 };
 
 static inline struct claim claim_of(uintptr_t start, uint64_t size, enum touch touch) {

@@ -66,7 +66,7 @@ static int by_timeline(const void *a, const void *b) {
     return (epochs[0]->timeline > epochs[1]->timeline) - (epochs[0]->timeline < epochs[1]->timeline);
 }
 
-struct mark stream_order_mark_context(const struct context *context) {
+static struct mark mark_all(const struct context *context, bool only_blocking) {
     static union {
         struct clock clock;
         char room[sizeof(struct clock) + TIMELINES_MAX * sizeof(struct epoch)];
@@ -76,7 +76,8 @@ struct mark stream_order_mark_context(const struct context *context) {
     bool has_others = false;
     own.clock.count = 0;
     FOR_EACH_ACTIVE_TIMELINE(each) {
-        bool is_inside = !context || contexts_is_part_of(each->context, context);
+        bool is_inside = only_blocking ? each->blocks && each->context == context
+                                       : !context || contexts_is_part_of(each->context, context);
         if (is_inside) own.clock.epochs[own.clock.count++] = (struct epoch){each, each->last};
         has_others |= !is_inside;
     }
@@ -87,6 +88,16 @@ struct mark stream_order_mark_context(const struct context *context) {
     if (is_whole) return mark;
     FOR_EACH_ACTIVE_TIMELINE(each) timelines_wait(&(struct mark){{each, each->last}, NULL}, history_tick(), NULL);
     return mark;
+}
+
+struct mark stream_order_mark_context(const struct context *context) {
+    return mark_all(context, false);
+}
+
+struct mark stream_order_mark(struct stream *stream) {
+    if (stream->kind == STREAM_IS_LEGACY) return mark_all(stream->context, true);
+    struct timeline *timeline = timeline_of(stream);
+    return timeline ? timelines_mark(timeline) : (struct mark){0};
 }
 
 void stream_order_join_context(struct context *context, const struct mark *mark) {

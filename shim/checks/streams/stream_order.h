@@ -12,6 +12,10 @@ void stream_order_note_new(struct stream *stream);
 /* The stream's timeline, after all that its next work implicitly waits for. Null if memory ran out. */
 struct timeline *stream_order_next(struct stream *stream);
 
+/* What a wait for the stream covers. That for a blocking one does not include the legacy stream's later work. Release
+ * it. */
+struct mark stream_order_mark(struct stream *stream);
+
 /* Fills in what the act says of its stream. Call it once the driver has the work. */
 void stream_order_describe(struct stream *stream, struct act *act);
 

@@ -188,6 +188,7 @@ static void add_claim(struct step *step, uint32_t index) {
         step->claims[index].is_on_host |= found.on_host;
         visit(shelf_at(found.start), step, index);
     }
+    step->claims[index].is_elsewhere = !count;
     if (!count) visit(&elsewhere, step, index);
 }
 

@@ -77,8 +77,7 @@ int wait_calls_on_synchronize(struct op *op) {
     }
     struct stream *stream = op->stream <= STREAM_PER_THREAD ? streams_get(op->stream) : streams_find(op->stream);
     if (!stream || !model_enter()) return op_next(op);
-    struct timeline *timeline = stream_order_next(stream);
-    return wait_for(op, timeline ? timelines_mark(timeline) : (struct mark){0}, (struct link){0});
+    return wait_for(op, stream_order_mark(stream), (struct link){0});
 }
 
 int wait_calls_on_elapsed_time(struct op *op) {
@@ -138,7 +137,7 @@ int wait_calls_on_destroy_event(struct op *op) {
     return op_next(op);
 }
 
-static int add_outside(struct op *op, struct effects effects) {
+static int add_work(struct op *op, struct effects effects) {
     int code = op_next(op);
     struct act act;
     struct timeline *timeline = code == CODE_SUCCESS ? enter_stream(op, &act) : NULL;
@@ -148,6 +147,8 @@ static int add_outside(struct op *op, struct effects effects) {
     return code;
 }
 
-int wait_calls_on_signal_out(struct op *op) { return add_outside(op, (struct effects){.signals_host = true}); }
+int wait_calls_on_other_work(struct op *op) { return add_work(op, (struct effects){0}); }
 
-int wait_calls_on_wait_out(struct op *op) { return add_outside(op, (struct effects){.awaits_host = true}); }
+int wait_calls_on_signal_out(struct op *op) { return add_work(op, (struct effects){.signals_host = true}); }
+
+int wait_calls_on_wait_out(struct op *op) { return add_work(op, (struct effects){.awaits_host = true}); }

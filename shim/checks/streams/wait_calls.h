@@ -20,6 +20,9 @@ int wait_calls_on_destroy_event(struct op *op);
 /* For a call that waits for all work before it does its own. */
 int wait_calls_on_drain(struct op *op);
 
+/* For work whose bytes are not followed, such as a prefetch. It still takes its turn with the legacy stream. */
+int wait_calls_on_other_work(struct op *op);
+
 /* For a call by which a stream signals or awaits something outside CUDA, such as a semaphore. */
 int wait_calls_on_signal_out(struct op *op);
 int wait_calls_on_wait_out(struct op *op);

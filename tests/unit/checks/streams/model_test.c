@@ -15,6 +15,9 @@ enum { STREAMS = 2000, BUFFER = 1 << 20, CHUNK = 256 };
 
 static struct timeline *timelines[STREAMS];
 
+/* The unit tests do not link the process's start and end. */
+void lifetime_halt_at_once(void) { abort(); }
+
 static void set_up(void) {
     cr_assert(model_enter());
     for (size_t i = 0; i < STREAMS; i++) timelines[i] = timelines_take(NULL, false);

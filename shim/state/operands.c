@@ -1,0 +1,3 @@
+#include "state/operands.h"
+
+THREAD_LOCAL const struct operands *operands_of_call;

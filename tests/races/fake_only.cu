@@ -1,0 +1,28 @@
+// Cases that need the fake driver's two GPUs, or its stand-in for cuBLAS, whose handle is a stream.
+#include "races.h"
+
+extern "C" int cublasSgemm_v2(CUstream, int, int, int m, int n, int k, const float *alpha, const int *a, int,
+                              const int *b, int, const float *beta, int *c, int);
+
+CASE(product_of_cublas) {
+    int *a = device_ints(), *b = device_ints(), *c = device_ints();
+    float one = 1;
+    fill<<<1, 32, 0, new_stream()>>>(b, 1);                                                              // earlier
+    int status = cublasSgemm_v2(new_stream(), 0, 0, 4, 4, 4, &one, a, 4, wrong ? b : a, 4, &one, c, 4);  // later: reads
+    printf("%d\n", status);
+}
+
+CASE(wait_for_another_gpu) {
+    int *result = pinned_ints(), *data = device_ints();
+    CUcontext first, second;
+    CUevent event = new_event();
+    cuCtxGetCurrent(&first);
+    cuDevicePrimaryCtxRetain(&second, 1);
+    cuMemcpyAsync(address(result), address(data), BYTES, CU_STREAM_LEGACY);  // earlier
+    cuEventRecord(event, CU_STREAM_LEGACY);
+    cuCtxSetCurrent(second);
+    if (!wrong) cuStreamWaitEvent(new_stream(), event, 0);
+    cuCtxSynchronize();
+    printf("%d\n", result[0]);  // later: the host reads
+    cuCtxSetCurrent(first);
+}
