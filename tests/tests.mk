@@ -239,7 +239,7 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
                  wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
                  $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) random-plain random-debug loads_ptx \
-                 races-plain races-debug races-none random_streams \
+                 races-plain races-debug random_streams \
                  $(CORPUS_FILES:%=corpus/%)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o

@@ -20,6 +20,9 @@ struct faulting_access frame_faulting_access(const ucontext_t *context);
 /* Whether that instruction reads and writes in one indivisible step. */
 bool frame_access_is_atomic(const ucontext_t *context);
 
+/* How many bytes it touches at least. Only plain moves are decoded. */
+size_t frame_access_size(const ucontext_t *context);
+
 /* Sets whether the thread gets SIGTRAP after each instruction once the handler has returned, and says whether it did.
  */
 bool frame_set_stepping(ucontext_t *context, bool steps);

@@ -75,10 +75,22 @@ static void reset_handler(int number) {
     renew_watch(number, &action);
 }
 
+/* The filter runs with all signals blocked, and the program's handler with the mask that it has asked for. */
+static bool is_ours(int number, const siginfo_t *info, ucontext_t *context) {
+    sigset_t mask;
+    sigemptyset(&mask);
+    memcpy(&mask, &context->uc_sigmask, NSIG / 8);
+    sigorset(&mask, &mask, &theirs[number].sa_mask);
+    if (!(theirs[number].sa_flags & SA_NODEFER)) sigaddset(&mask, number);
+    if (filtering(number, info, context, &mask)) return true;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return false;
+}
+
 /* When a handler of SIGABRT returns to abort, that takes the default action by a way that passes us by. */
 static void on_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
-    if (is_filtered(number) && filtering(number, info, context)) {
+    if (is_filtered(number) && is_ours(number, info, context)) {
         errno = saved_errno;
         return;
     }
@@ -128,7 +140,10 @@ static void take_over(int number) {
     if (action.sa_handler == SIG_DFL) action.sa_flags = SA_RESTART;
     action.sa_sigaction = on_signal;
     action.sa_flags |= SA_SIGINFO;
-    if (is_filtered(number)) action.sa_flags &= (int)~SA_RESETHAND;
+    if (is_filtered(number)) {
+        action.sa_flags &= (int)~SA_RESETHAND;
+        sigfillset(&action.sa_mask);
+    }
     NEXT(sigaction)(number, &action, NULL);
 }
 

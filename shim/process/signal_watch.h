@@ -12,8 +12,9 @@ typedef void segv_watcher(const siginfo_t *info, const ucontext_t *context, bool
 /* For each segmentation fault. */
 void signal_watch_segv(segv_watcher *watcher);
 
-/* Returns whether the signal was ours, so that nothing else gets it. */
-typedef bool signal_filter(int number, const siginfo_t *info, ucontext_t *context);
+/* Returns whether the signal was ours, so that nothing else gets it. If not, it can change the mask with which the
+ * program's handler will run. */
+typedef bool signal_filter(int number, const siginfo_t *info, ucontext_t *context, sigset_t *mask);
 
 /* For each SIGSEGV and SIGTRAP, before any watcher. The second says whether no handler has displaced it. */
 void signal_watch_filter(signal_filter *filter);

@@ -1,27 +1,34 @@
 #include "process/watchpoint_faults.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "arch/frame.h"
+#include "process/module.h"
 #include "process/own_stack.h"
 #include "process/signal_watch.h"
 #include "process/this_thread.h"
 #include "process/watchpoints.h"
 
-/* A step takes two signals, or some 10 µs. These keep that to a moment at first, and then to a few percent. */
+/* A step takes two signals. These keep that to a moment at first, and then to a small share of the time. */
 enum { STEPS_AT_ONCE = 8192, STEPS_PER_SECOND = 2000 };
 
 /* One instruction can touch several pages. */
 enum { PAGES_PER_STEP = 4 };
 
+enum { STRING_OVERREAD = 256 };
+
 static touch_handler *_Atomic handler;
+static struct module c_library;
 static _Atomic uint64_t losses;
 static _Atomic double steps_paid_until;
 
 static THREAD_LOCAL struct {
-    uint64_t retried_at; /* by watchpoints_removals */
+    uint64_t retried_at;   /* by watchpoints_removals */
+    uintptr_t string_read; /* the last of the C library that met no watchpoint */
     int16_t openings[PAGES_PER_STEP];
     uint8_t opening_count, traps_due;
 } own;
@@ -61,19 +68,40 @@ static bool may_be_stale(void) {
     return has_changed;
 }
 
-/* An atomic instruction is on a flag or a lock, for which the kernel may be asked to wait next. */
+/* The C library's string functions read whole vectors, past the end of a string, and near a page's end before its
+ * start. */
+static bool may_be_beside_a_string(uintptr_t address) {
+    uintptr_t last_in_page = address | ((uintptr_t)getpagesize() - 1);
+    if (!watchpoints_first_hit(address, address + 1, false)) {
+        own.string_read = address;
+        return true;
+    }
+    return address - own.string_read <= STRING_OVERREAD ||
+           (last_in_page - address < STRING_OVERREAD && !watchpoints_first_hit(last_in_page, last_in_page + 1, false));
+}
+
+/* A vector that faults at the start of a page can have begun on the one before. */
+static void tell_of_fault(uintptr_t address, struct faulting_access access, const ucontext_t *context) {
+    bool is_librarys_read = !access.writes && module_holds(&c_library, access.instruction);
+    if (is_librarys_read && may_be_beside_a_string(address)) return;
+    size_t size = is_librarys_read ? 1 : frame_access_size(context);
+    if (size > sizeof(uintptr_t) && address % (uintptr_t)getpagesize() == 0) size = 1;
+    watchpoint_faults_tell(
+        (struct host_touch){address, address + size, access.writes, .instruction = access.instruction});
+}
+
+/* An atomic instruction is on a flag or a lock, for which the kernel can be asked to wait at any later time. */
 static bool on_fault(const siginfo_t *info, ucontext_t *context) {
     uintptr_t address = (uintptr_t)info->si_addr;
     if (info->si_code != SEGV_ACCERR) return false;
     struct faulting_access access = frame_faulting_access(context);
     if (access.executes || !watchpoints_have_page(address)) return may_be_stale();
     bool is_atomic = frame_access_is_atomic(context);
-    if (!is_atomic)
-        watchpoint_faults_tell(
-            (struct host_touch){address, address + 1, access.writes, .instruction = access.instruction});
+    if (!is_atomic) tell_of_fault(address, access, context);
     if (!watchpoints_have_page(address)) return true;
     if (is_atomic || own.opening_count == PAGES_PER_STEP || !may_step()) {
-        losses += watchpoints_remove_in(address, address + 1);
+        watchpoints_spare(address, is_atomic);
+        losses++;
         return true;
     }
     own.openings[own.opening_count++] = (int16_t)watchpoints_open(address, address + 1);
@@ -90,18 +118,18 @@ static bool on_trap(const siginfo_t *info, ucontext_t *context) {
 }
 
 /* A handler of the program's must be able to touch a watched page. */
-static bool filter(int number, const siginfo_t *info, ucontext_t *context) {
+static bool filter(int number, const siginfo_t *info, ucontext_t *context, sigset_t *mask) {
     if (number == SIGSEGV ? on_fault(info, context) : on_trap(info, context)) return true;
-    sigset_t ours;
-    sigemptyset(&ours);
-    sigaddset(&ours, SIGSEGV);
-    sigaddset(&ours, SIGTRAP);
-    if (watchpoints_exist()) pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+    if (watchpoints_exist()) sigdelset(mask, SIGSEGV);
+    if (watchpoints_exist()) sigdelset(mask, SIGTRAP);
     return false;
 }
 
 bool watchpoint_faults_listen(touch_handler *its_handler) {
-    if (!atomic_exchange(&handler, its_handler)) signal_watch_filter(filter);
+    if (!atomic_exchange(&handler, its_handler)) {
+        module_at((uintptr_t)gnu_get_libc_version(), &c_library);
+        signal_watch_filter(filter);
+    }
     return watchpoints_exist() || signal_watch_filters();
 }
 

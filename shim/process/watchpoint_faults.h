@@ -7,7 +7,8 @@ struct host_touch {
     uintptr_t start, end;
     bool writes, frees;
     uintptr_t instruction; /* that faulted, or 0 */
-    const char *function;  /* of the C library, if that is about to touch them; else null */
+    const char *function;  /* of the C library, if that has touched them; else null */
+    uint64_t began;        /* that call, by history_clock */
 };
 
 /* It runs on a large stack with all signals blocked. */
@@ -16,8 +17,8 @@ typedef void touch_handler(const struct host_touch *touch);
 /* Call it before a watchpoint is added. False if a fault would not reach us. */
 bool watchpoint_faults_listen(touch_handler *handler);
 
-/* For an access that is about to be made. The handler gets it from the first byte that is watched, if there is one. */
+/* The handler gets it from the first byte that is watched, if there is one. */
 void watchpoint_faults_tell(struct host_touch touch);
 
-/* How many watchpoints were removed since the last call, because stepping over other accesses took too long. */
+/* How many pages were spared since the last call. */
 uint64_t watchpoint_faults_take_losses(void);

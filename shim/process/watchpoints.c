@@ -7,7 +7,7 @@
 
 #include "process/mutex.h"
 
-enum { OPENINGS_MAX = 256, OPENS_ALL = -1, UNPROTECTED = PROT_READ | PROT_WRITE, NOT_OURS = -1 };
+enum { OPENINGS_MAX = 1024, HOLES_MAX = 128, OPENS_ALL = -1, UNPROTECTED = PROT_READ | PROT_WRITE, NOT_OURS = -1 };
 
 static struct spin_lock guard;
 static struct entry {
@@ -18,6 +18,12 @@ static _Atomic size_t count;
 static _Atomic uintptr_t lowest = UINTPTR_MAX, highest;
 static _Atomic uint64_t removals;
 static bool has_given_up;
+
+static struct hole {
+    uintptr_t start, end;
+    bool lasts;
+} holes[HOLES_MAX];
+static _Atomic size_t hole_count;
 
 /* They are taken without the lock, before a look at `lowest` and `highest`. An `end` of 0 marks a free one. */
 static struct opening { _Atomic uintptr_t start, end; } openings[OPENINGS_MAX];
@@ -56,6 +62,7 @@ static int protection_at(uintptr_t at, uintptr_t *until) {
     }
     if (protection == NOT_OURS || protection == UNPROTECTED) return protection;
     bool is_open = openings_of_all > 0;
+    for (size_t i = 0; i < hole_count; i++) is_open |= holds(holes[i].start, holes[i].end, at, until);
     for (int i = 0; i < openings_used; i++) is_open |= holds(openings[i].start, openings[i].end, at, until);
     return is_open ? UNPROTECTED : protection;
 }
@@ -78,6 +85,21 @@ static void widen(const struct watchpoint *watchpoint) {
     highest = max_u64(highest, rounded_up(watchpoint->end, page));
 }
 
+static bool lies_in(const struct watchpoint *watchpoint, void *data) {
+    const uintptr_t *range = data;
+    return (watchpoint->start < range[1] && range[0] < watchpoint->end) ||
+           (watchpoint->first_page < range[1] && range[0] < watchpoint->end_page);
+}
+
+static void close_spent_holes(void) {
+    for (size_t i = hole_count; i-- > 0;) {
+        bool is_needed = holes[i].lasts;
+        for (size_t k = 0; k < count && !is_needed; k++)
+            is_needed = lies_in(&entries[k].watchpoint, (uintptr_t[]){holes[i].start, holes[i].end});
+        if (!is_needed) holes[i] = holes[--hole_count];
+    }
+}
+
 static size_t remove_if(bool (*is_over)(const struct watchpoint *watchpoint, void *data), void *data) {
     size_t kept = 0;
     size_t before = count;
@@ -91,17 +113,12 @@ static size_t remove_if(bool (*is_over)(const struct watchpoint *watchpoint, voi
         if (!entries[i].is_ending) entries[kept++] = entries[i];
     }
     count = kept;
+    close_spent_holes();
     if (!kept) {
         highest = 0;
         lowest = UINTPTR_MAX;
     }
     return before - kept;
-}
-
-static bool lies_in(const struct watchpoint *watchpoint, void *data) {
-    const uintptr_t *range = data;
-    return (watchpoint->start < range[1] && range[0] < watchpoint->end) ||
-           (watchpoint->first_page < range[1] && range[0] < watchpoint->end_page);
 }
 
 /* Huge pages can be protected as a whole and refuse that for a part. */
@@ -146,6 +163,36 @@ size_t watchpoints_remove_if(bool (*is_over)(const struct watchpoint *watchpoint
 
 size_t watchpoints_remove_in(uintptr_t start, uintptr_t end) {
     return watchpoints_are_near(start, end) ? watchpoints_remove_if(lies_in, (uintptr_t[]){start, end}) : 0;
+}
+
+/* A hole that a loop runs out of doubles, so that a long one takes few faults. */
+void watchpoints_spare(uintptr_t address, bool lasts) {
+    uintptr_t page = (uintptr_t)getpagesize();
+    struct hole hole = {address & -page, (address & -page) + page, lasts};
+    struct locked locked;
+    lock(&locked);
+    size_t at = 0;
+    while (at < hole_count && (lasts || holes[at].lasts || holes[at].end != hole.start)) at++;
+    if (at < hole_count) hole = (struct hole){holes[at].start, 2 * holes[at].end - holes[at].start, false};
+    if (at < HOLES_MAX) {
+        holes[at] = hole;
+        hole_count = max_u64(hole_count, at + 1);
+        protect_or_remove(hole.start, hole.end);
+    } else {
+        has_given_up |= lasts;
+        remove_if(lies_in, (uintptr_t[]){hole.start, hole.end});
+    }
+    unlock(&locked);
+}
+
+void watchpoints_note_free(uintptr_t start, uintptr_t end) {
+    watchpoints_remove_in(start, end);
+    if (!hole_count) return;
+    struct locked locked;
+    lock(&locked);
+    for (size_t i = 0; i < hole_count; i++) holes[i].lasts &= holes[i].start < start || holes[i].end > end;
+    close_spent_holes();
+    unlock(&locked);
 }
 
 void watchpoints_give_up(void) {

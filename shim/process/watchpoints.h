@@ -24,6 +24,13 @@ bool watchpoints_exist(void);
 size_t watchpoints_remove_if(bool (*is_over)(const struct watchpoint *watchpoint, void *data), void *data);
 size_t watchpoints_remove_in(uintptr_t start, uintptr_t end);
 
+/* Leaves the page of this address unprotected: until the memory is freed if that `lasts`, and else while the
+ * watchpoints there do. */
+void watchpoints_spare(uintptr_t address, bool lasts);
+
+/* Call it as the memory is freed. */
+void watchpoints_note_free(uintptr_t start, uintptr_t end);
+
 /* Removes all, and refuses new ones. */
 void watchpoints_give_up(void);
 

@@ -34,6 +34,7 @@ struct reach {
     uintptr_t start, end; /* 0 and UINTPTR_MAX if it can be anywhere */
     enum touch touch;
     bool is_sampled;
+    bool is_observed; /* the kernel uses what an atomic gives back */
 };
 
 enum kernel_habit {

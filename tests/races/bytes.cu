@@ -130,12 +130,13 @@ CASE(end_of_a_long_loop) {
 }
 
 CASE(large_launch_that_is_sampled) {
-    int *data = device_ints(1 << 16), *out = device_ints(1 << 16);
+    int *data = device_ints(1 << 14), *out = device_ints(1 << 14);
     CUstream first = new_stream(), second = new_stream();
-    for (int turn = 0; turn < 6; turn++) {
-        fill<<<256, 256, 0, first>>>(data, 1);  // earlier
-        if (!wrong || turn < 5) order(first, second);
-        copy<<<256, 256, 0, second>>>(out, data);  // later: two streams
+    for (int turn = 0; turn < 300; turn++) {
+        int size = turn < 299 ? 1 : 128;
+        fill<<<size, size, 0, first>>>(data, 1);  // earlier
+        if (!wrong || turn < 299) order(first, second);
+        copy<<<size, size, 0, second>>>(out, data);  // later: two streams
         cuStreamSynchronize(second);
     }
 }

@@ -17,12 +17,25 @@ CASE(wait_for_another_gpu) {
     CUcontext first, second;
     CUevent event = new_event();
     cuCtxGetCurrent(&first);
-    cuDevicePrimaryCtxRetain(&second, 1);
     cuMemcpyAsync(address(result), address(data), BYTES, CU_STREAM_LEGACY);  // earlier
     cuEventRecord(event, CU_STREAM_LEGACY);
+    cuDevicePrimaryCtxRetain(&second, 1);
     cuCtxSetCurrent(second);
     if (!wrong) cuStreamWaitEvent(new_stream(), event, 0);
     cuCtxSynchronize();
     printf("%d\n", result[0]);  // later: the host reads
     cuCtxSetCurrent(first);
+}
+
+CASE(copy_between_gpus_waits_for_both) {
+    int *here = device_ints();
+    CUcontext first, second;
+    cuCtxGetCurrent(&first);
+    cuDevicePrimaryCtxRetain(&second, 1);
+    cuCtxSetCurrent(second);
+    int *there = device_ints();
+    cuMemsetD8(address(there), 1, BYTES);  // earlier
+    cuCtxSetCurrent(first);
+    if (!wrong) cuMemcpyDtoD(address(here), address(there), BYTES);
+    cuMemcpyAsync(address(here), address(there), BYTES, nullptr);  // later: the default stream of GPU 1
 }

@@ -63,6 +63,26 @@ CASE(host_polls_a_flag) {
     printf("%d\n", result[3]);  // later: the host reads
 }
 
+__global__ void count_when_done(int *out, int *done) {
+    *out = 1;
+    __threadfence();
+    atomicAdd(done, 1);
+}
+
+__global__ void fill_unless_stopped(int *out, int *stop) {
+    if (!atomicAdd(stop, 0)) out[threadIdx.x] = 1;
+}
+
+CASE(host_and_kernels_talk_by_atomics) {
+    int *result = pinned_ints(), *done = pinned_ints(), *stop = pinned_ints(), *progress = managed_ints(), seen = 0;
+    count_when_done<<<1, 1>>>(result, done);
+    while (!__atomic_load_n(done, __ATOMIC_ACQUIRE)) continue;
+    fill_unless_stopped<<<1, 32>>>(device_ints(), stop);
+    __atomic_store_n(stop, *result, __ATOMIC_RELEASE);
+    count<<<1, 32>>>(progress);
+    for (int turn = 0; turn < 3; turn++) seen += __atomic_load_n(progress, __ATOMIC_RELAXED);
+}
+
 static std::atomic<bool> has_run;
 
 static void tell(CUstream, CUresult, void *) { has_run = true; }

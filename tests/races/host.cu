@@ -1,16 +1,21 @@
 // The host as a party, and all that it must still be able to do.
+#include <aio.h>
+#include <fcntl.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <condition_variable>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <thread>
 
 #include "races.h"
@@ -190,4 +195,125 @@ CASE(child_reads_registered_memory) {
     if (fork() == 0) _exit(write(1, buffer + 100, 0) + buffer[100]);
     wait(&status);
     printf("%d\n", status);
+}
+
+static void start_timer(void (*tick)(int), long microseconds) {
+    itimerval timer = {{0, microseconds}, {0, microseconds}};
+    signal(SIGALRM, tick);
+    setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+CASE(timer_beside_a_kernel) {
+    int *data = managed_ints();
+    neighbour = data + 200;
+    std::thread([] {}).join();  // malloc takes locks from now on
+    fill<<<1, 32>>>(data, 1);
+    start_timer(handle, 500);
+    for (int i = 0; i < 2000; i++) ((volatile int *)data)[100] = i;
+    for (int i = 0; i < 300'000; i++) {
+        void *volatile block = malloc(5000);
+        free(block);
+    }
+    sigset_t others;
+    sigfillset(&others);
+    sigdelset(&others, SIGALRM);
+    sigsuspend(&others);
+    start_timer(SIG_IGN, 0);
+}
+
+CASE(new_thread_inherits_its_mask) {
+    sigset_t mask;
+    sigfillset(&mask);
+    pthread_sigmask(SIG_BLOCK, &mask, nullptr);
+    std::thread([&] { pthread_sigmask(SIG_BLOCK, nullptr, &mask); }).join();
+    printf("%d\n", sigismember(&mask, SIGSEGV));
+}
+
+struct Queue {
+    int result[16];
+    std::mutex mutex;
+    std::condition_variable changed;
+    bool is_done;
+};
+
+CASE(lock_and_condition_beside_copies) {
+    Queue *queue = new (pinned_ints()) Queue();
+    CUstream stream = new_stream();
+    signal(SIGUSR1, [](int) {});
+    std::thread sleeper([&] {
+        std::unique_lock<std::mutex> lock(queue->mutex);
+        queue->changed.wait(lock, [&] { return queue->is_done; });
+    });
+    usleep(50'000);
+    download(queue->result, 64, stream);
+    pthread_kill(sleeper.native_handle(), SIGUSR1);
+    usleep(50'000);
+    std::thread rival([&] {
+        for (int turn = 0; turn < 200'000; turn++) std::lock_guard<std::mutex> lock(queue->mutex);
+    });
+    for (int turn = 0; turn < 2000; turn++) {
+        std::lock_guard<std::mutex> lock(queue->mutex);
+        download(queue->result, 64, stream);
+        cuStreamSynchronize(stream);
+        queue->is_done = true;
+    }
+    queue->changed.notify_all();
+    sleeper.join();
+    rival.join();
+}
+
+CASE(long_string_beside_what_a_kernel_writes) {
+    char *text = (char *)memset(pinned_ints(8192), 'x', 20000);
+    fill<<<1, 32>>>((int *)(text + 30000), 1);
+    printf("%s\n", text);
+    puts(text);
+}
+
+CASE(string_ends_just_before_a_copy) {
+    char *text = (char *)memset(pinned_ints(1024), 'x', 200);
+    download((int *)(text + 208), 1024, new_stream());
+    printf("%zu\n", strlen(text));
+}
+
+CASE(asynchronous_read_beside_a_copy) {
+    int *buffer = pinned_ints();
+    download(buffer, 64, new_stream());
+    aiocb request = {};
+    request.aio_fildes = open("/dev/zero", O_RDONLY);
+    request.aio_buf = buffer + 100;
+    request.aio_nbytes = 16;
+    aio_read(&request);
+    while (aio_error(&request) == EINPROGRESS) continue;
+    printf("%zd\n", aio_return(&request));
+}
+
+CASE(copy_is_queued_once_a_write_has_arrived) {
+    int *buffer = pinned_ints(), there[2], back[2];
+    CUstream stream = new_stream();
+    char arrived[64];
+    if (pipe(there) || pipe(back)) return;
+    std::thread sender([&] {
+        for (int turn = 0; turn < 1000; turn++) sink = write(there[1], buffer, 64) + read(back[0], arrived, 1);
+    });
+    for (int turn = 0; turn < 1000 && read(there[0], arrived, 64) == 64; turn++) {
+        download(buffer, 64, stream);
+        usleep(50);
+        cuStreamSynchronize(stream);
+        if (write(back[1], "x", 1) != 1) break;
+    }
+    sender.join();
+}
+
+CASE(wide_load_reaches_into_a_result) {
+    int *result = pinned_ints(), *data = device_ints();
+    cuMemcpyAsync(address(result + 4 - wrong), address(data), sizeof(int), new_stream());  // earlier
+    sink = *(volatile long *)(result + 2);                                                 // later: the host reads
+}
+
+CASE(race_far_from_busy_pages) {
+    int *buffer = pinned_ints(1 << 18);
+    fill<<<1, 32>>>(buffer + 200'000, 1);  // earlier
+    __atomic_fetch_add(buffer, 1, __ATOMIC_SEQ_CST);
+    for (int i = 0; i < 20'000; i++) ((volatile int *)buffer)[i] = i;
+    sink = buffer[199'999 + wrong];  // later: the host reads
 }

@@ -68,5 +68,6 @@ int main(int argc, char **argv) {
     if (argc != 3 || index == case_count) return 2;
     cudaFree(nullptr);
     cases[index].run(atoi(argv[2]));
+    if (getenv("RACES_ABORTS")) abort();
     printf("ends with %d\n", cudaDeviceSynchronize());
 }

@@ -70,17 +70,19 @@ static struct access_class *add_class(struct pass *pass, struct access_class cla
     return added;
 }
 
+static bool is_observed(const struct recorder *recorder, const struct ptx_instruction *instruction) {
+    const struct ptx_register *result =
+        ptx_is(instruction, "atom") ? ptx_plain(ptx_item(instruction->operands, 0)) : NULL;
+    return result && recorder->is_read[result->index];
+}
+
 static bool polls(const struct recorder *recorder, const struct ptx_access *access) {
     const struct ptx_instruction *instruction = access->instruction;
     bool fences = recorder->pass->out->habits & HABIT_FENCES;
     bool repeats = entries_may_repeat(recorder->pass, instruction);
     if (ptx_is(instruction, "ld"))
         return ptx_has(instruction, IS_FLAG) || (ptx_has(instruction, "cg") && fences && repeats);
-    const struct ptx_register *result =
-        ptx_is(instruction, "atom") ? ptx_plain(ptx_item(instruction->operands, 0)) : NULL;
-    bool is_used = result && recorder->is_read[result->index];
-    recorder->pass->may_return_flag |= is_used;
-    return is_used && (fences || instruction->block->may_repeat);
+    return is_observed(recorder, instruction) && (fences || instruction->block->may_repeat);
 }
 
 /* An atomic on a byte works on the word around it, whose other bytes it does not change. */
@@ -93,7 +95,11 @@ static void add_access(struct recorder *recorder, const struct ptx_access *acces
     if (access->op == ACCESS_READ && is_poll) return;
     if (access->op == ACCESS_WRITE && ptx_has(access->instruction, IS_FLAG))
         return (void)add_class(pass, origin, TOUCH_SIGNAL);
+    bool may_signal = pass->out->habits & HABIT_FENCES || ptx_has(access->instruction, "exch");
+    if (access->op == ACCESS_ATOMIC && may_signal) add_class(pass, origin, TOUCH_SIGNAL);
     struct access_class *class = add_class(pass, origin, (enum touch)access->op);
+    class->is_observed |= is_observed(recorder, access->instruction);
+    pass->may_return_flag |= is_observed(recorder, access->instruction);
     bool is_wider = origins_get(pass->origins, access->address).is_aligned_down;
     class->sites++;
     class->repeats |= entries_may_repeat(pass, access->instruction);

@@ -35,7 +35,7 @@ struct access_class {
     enum touch touch;
     size_t rate; /* its index in struct sampling */
     size_t sites;
-    bool repeats;
+    bool repeats, is_observed;
     bool is_inexact; /* some of its bytes are never entered */
 };
 

@@ -46,7 +46,7 @@ static uintptr_t own_start(const struct root_values *values, struct bounds bound
 
 static struct reach reach_of(const struct twin *twin, const struct access_class *class,
                              const struct root_values *values, const struct launch_block *block) {
-    struct reach reach = {0, UINTPTR_MAX, .touch = class->touch};
+    struct reach reach = {0, UINTPTR_MAX, class->touch, .is_observed = class->is_observed};
     const struct named_size *variable =
         class->origin == FROM_VARIABLE ? &twin->rewritten.variables[class->index] : NULL;
     if (variable && variable->size) {

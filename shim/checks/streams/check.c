@@ -13,6 +13,9 @@
 #include "checks/streams/transfer_calls.h"
 #include "checks/streams/wait_calls.h"
 #include "process/watchpoints.h"
+#include "state/poll.h"
+
+static const double ABORT_SECONDS = 1;
 
 static bool start(void) {
     footprint_start();
@@ -39,6 +42,19 @@ static void settle(const struct notice *notice, enum settling settling) {
 }
 
 static void on_final_sync(const struct notice *notice) { settle(notice, SETTLE_ALL); }
+
+/* A failed assert is how a race often shows. */
+static void on_aborting(const struct notice *notice) {
+    if (!model_try_enter()) return;
+    for (double start_time = seconds_now(); pairs_are_pending() && seconds_now() - start_time < ABORT_SECONDS;) {
+        poll_other_streams(NULL);
+        gates_look(history_tick());
+        pairs_settle(SETTLE_LOOKING);
+        poll_pause(start_time, seconds_now());
+    }
+    model_leave(NULL);
+    settle(notice, SETTLE_ALL);
+}
 
 /* Managed memory, and a kernel's lines, are about to go with a module or a context. */
 static void on_ending(const struct notice *notice) {
@@ -90,6 +106,7 @@ const struct check streamcheck_check = {
     .calls = calls,
     .notify[NOTICE_NEW_STREAM] = on_new_stream,
     .notify[NOTICE_FINAL_SYNC] = on_final_sync,
+    .notify[NOTICE_ABORTING] = on_aborting,
     .notify[NOTICE_UNLOADING] = on_ending,
     .notify[NOTICE_CONTEXT_ENDING] = on_ending,
     .notify[NOTICE_CONTEXT_ENDED] = on_context_ended,

@@ -49,16 +49,43 @@ static void let_python_go_first(const struct python_stack *python) {
     waited_at = seconds_now();
 }
 
+/* A handler of the program's can have interrupted malloc, which we need. */
+static bool is_in_handler(const struct host_touch *touch) {
+    struct raw_stack stack;
+    const uintptr_t *slots[RAW_STACK_DEPTH];
+    stack_capture_slots(&stack, NULL, slots);
+    size_t signals = 0;
+    for (size_t i = 0; i < stack.depth; i++) signals += !slots[i];
+    return signals > (touch->instruction != 0);
+}
+
+/* One instruction that reads one place again and again is polling it. */
+static void note_polling(const struct host_touch *touch, struct step *step) {
+    static struct {
+        uintptr_t instruction, address;
+        uint64_t number;
+    } last;
+    bool repeats =
+        !touch->writes && touch->instruction && last.instruction == touch->instruction && last.address == touch->start;
+    if (repeats && steps_get(last.number)) steps_get(last.number)->act.polls = true;
+    step->act.polls = repeats;
+    last = (typeof(last)){touch->instruction, touch->start, step->number};
+}
+
 static void on_touch(const struct host_touch *touch) {
+    if (is_in_handler(touch)) return;
     struct raw_stack stack;
     stack_capture_from(&stack, touch->instruction);
     struct act act = {touch->frees ? STEP_FREE : STEP_HOST,
                       .deed = {touch->function, {stack_keep(&stack), python_capture()}}};
+    act.began = touch->began;
     let_python_go_first(act.deed.site.python);
     if (!model_try_enter()) return;
     uint64_t errors = findings_error_events();
     uint64_t found = pairs_found_at_once();
-    model_add_hosts(&act, claim_of(touch->start, touch->end - touch->start, touch->writes ? TOUCH_WRITE : TOUCH_READ));
+    struct step *step = model_add_hosts(
+        &act, claim_of(touch->start, touch->end - touch->start, touch->writes ? TOUCH_WRITE : TOUCH_READ));
+    if (step) note_polling(touch, step);
     if (pairs_found_at_once() > found) watchpoints_remove_if(has_byte, (void *)touch->start);
     bool must_halt = findings_error_events() > errors && settings()->halt != HALT_NEVER;
     model_leave(NULL);
@@ -83,7 +110,8 @@ static void watch(const struct step *step, const struct claim *claim, const stru
     if (!watchpoint_faults_listen(on_touch))
         return coverage_add_gap("a handler of SIGSEGV or SIGTRAP has displaced ours", SOME_ACCESSES);
     if (!watchpoints_add(watchpoint))
-        coverage_add_loss(1, "1024 ranges are watched, or the program protects such memory itself", SOME_ACCESSES);
+        coverage_add_loss(1, "1024 ranges are watched, or the program protects such memory or does asynchronous I/O",
+                          SOME_ACCESSES);
 }
 
 static bool can_protect(const struct allocation *allocation) {

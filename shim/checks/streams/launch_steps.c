@@ -24,7 +24,8 @@ void launch_steps_add_recorded(struct timeline *timeline, const struct act *act)
         claims[count++] = (struct claim){{reach->start, .end = reach->end},
                                          reach->touch,
                                          reach->touch <= TOUCH_ATOMIC,
-                                         .is_sampled = reach->is_sampled};
+                                         reach->is_sampled,
+                                         .is_observed = reach->is_observed};
     }
     model_add(timeline, act, &(struct effects){claims, .claim_count = count});
     free(claims);

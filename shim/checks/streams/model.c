@@ -88,12 +88,13 @@ struct step *model_add(struct timeline *timeline, const struct act *act, const s
     return step;
 }
 
-void model_add_hosts(const struct act *act, struct claim claim) {
+struct step *model_add_hosts(const struct act *act, struct claim claim) {
     static struct timeline *host;
     if (!host) host = timelines_take(NULL, false);
     struct step *step = add_step(host, act, &claim, 1);
     if (step) uses_add(step);
     if (step) timelines_assume_waited(step);
+    return step;
 }
 
 void model_waited(struct mark *mark, const struct link *link) {

@@ -23,7 +23,7 @@ struct effects {
 struct step *model_add(struct timeline *timeline, const struct act *act, const struct effects *effects);
 
 /* The same for an act of the host itself, which is over at once. */
-void model_add_hosts(const struct act *act, struct claim claim);
+struct step *model_add_hosts(const struct act *act, struct claim claim);
 
 /* Says that a wait of the program's has returned, and releases the mark. `link` can be null. */
 void model_waited(struct mark *mark, const struct link *link);

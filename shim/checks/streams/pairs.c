@@ -72,6 +72,13 @@ static bool is_one_allocation(uintptr_t address, const struct party parties[2]) 
     return !was_freed && !(libraries_of(before.allocated.native) & LIBRARY_VENDOR);
 }
 
+/* The host watches a counter, or sets a flag that the kernel reads with an atomic. */
+static bool talks_by_atomics(const struct party parties[2]) {
+    const struct act *act = &parties[1].step->act;
+    return parties[0].claim->touch == TOUCH_ATOMIC && act->kind == STEP_HOST &&
+           (act->polls || (parties[0].claim->is_observed && parties[1].claim->touch == TOUCH_WRITE));
+}
+
 /* A kernel that merely has an address proves something only if that memory is taken from under it. */
 static enum doubt judge(struct party parties[2]) {
     const struct step *earlier = parties[0].step;
@@ -84,7 +91,7 @@ static enum doubt judge(struct party parties[2]) {
     bool is_held = parties[0].claim->touch == TOUCH_HOLD || parties[1].claim->touch == TOUCH_HOLD;
     if (is_held && !race.is_reused && later->act.kind != STEP_FREE) return DOUBT_UNSEEN;
     if (!is_one_allocation(address, parties)) return DOUBT_NONE;
-    if (gates_may_order(earlier, later)) return DOUBT_FLAGS;
+    if (talks_by_atomics(parties) || gates_may_order(earlier, later)) return DOUBT_FLAGS;
     reported[reported_count++ % RACES_REMEMBERED] = (struct reported){earlier->timeline, later->number};
     race_report(&race);
     return DOUBT_NONE;
@@ -126,6 +133,7 @@ void pairs_add(struct step *earlier, uint32_t earlier_claim, struct step *later,
     struct party parties[2];
     set_parties(parties, earlier, later, &pair);
     if (later->overlapped == earlier->number && !can_overlap(parties)) return;
+    if (later->act.began && earlier->time > later->act.began) return;
     if (!parties[0].claim->is_recorded && !parties[1].claim->is_recorded && !gates_are_pending()) {
         size_t before = reported_count;
         doubt_counts[judge(parties)]++;
@@ -186,6 +194,8 @@ void pairs_settle(enum settling settling) {
         doubt_counts[doubt] = 0;
     }
 }
+
+bool pairs_are_pending(void) { return end > first; }
 
 uint64_t pairs_found_at_once(void) { return found_at_once; }
 

@@ -15,6 +15,8 @@ enum settling {
 /* It can call CUDA. */
 void pairs_settle(enum settling settling);
 
+bool pairs_are_pending(void);
+
 /* How many were found to be races at once, without a footprint. */
 uint64_t pairs_found_at_once(void);
 

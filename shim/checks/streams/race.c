@@ -30,7 +30,9 @@ const char *race_verb(const struct party *party) {
 const char *race_stream(const struct step *step) {
     void *stream = step->act.stream;
     if (stream > STREAM_PER_THREAD) return scratch_printf("stream 0x%" PRIxPTR, (uintptr_t)stream);
-    return !stream ? "the host" : stream == STREAM_LEGACY ? "the default stream" : "a per-thread stream";
+    const struct gpu *gpu = step->timeline->context ? step->timeline->context->gpu : NULL;
+    const char *name = !stream ? "the host" : stream == STREAM_LEGACY ? "the default stream" : "a per-thread stream";
+    return gpu && gpu->index ? scratch_printf("%s of GPU %d", name, gpu->index) : name;
 }
 
 struct stack race_stack(const struct step *step) {
@@ -97,7 +99,9 @@ static void explain(const struct race *race, struct explanation *explanation) {
                "%s %s %s that %s %s at %s, and nothing makes it wait for that", actor(later->step), race_verb(later),
                race->is_reused ? "reused memory" : "bytes", actor(earlier->step), race_verb(earlier),
                stack_text_place(&other));
-    if (earlier->claim->touch == TOUCH_HOLD || later->claim->touch == TOUCH_HOLD) explanation->likelihood = "likely";
+    bool can_be_a_flag = earlier->claim->touch == TOUCH_ATOMIC && later->step->act.kind == STEP_HOST;
+    if (can_be_a_flag || earlier->claim->touch == TOUCH_HOLD || later->claim->touch == TOUCH_HOLD)
+        explanation->likelihood = "likely";
     explain_hint(explanation, "%s", race_hint(race, &pointer.allocation));
     explain_pointer(explanation, "address", &pointer);
     if (race->is_reused) pointer = pointer_at(race->address, later->step);

@@ -24,6 +24,7 @@ struct claim {
     enum touch touch;
     bool is_recorded; /* only the footprint says which of these bytes */
     bool is_sampled;
+    bool is_observed;              /* see struct reach */
     bool is_on_host, is_elsewhere; /* in such an allocation, or in none; uses_add sets these */
 };
 
@@ -44,6 +45,8 @@ struct act {
     bool seems_synchronous; /* its call takes no stream, and yet returns before it has finished */
     bool is_over;           /* when its call returns */
     bool may_overlap;       /* the kernel before it */
+    bool polls;             /* the host reads this place again and again */
+    uint64_t began;         /* by history_clock, for a call of the host's that is over; else 0 */
     const struct kernel *kernel;
     struct launch_shape shape;
     uint64_t likeness; /* equal for launches with the same place, shape and arguments */

@@ -82,9 +82,18 @@ static void add_transfer(struct op *op, struct stream *stream, struct act *act, 
     model_leave(op->call);
 }
 
+static bool is_between_gpus(const struct op *op) {
+    struct transfer transfer;
+    struct allocation to;
+    struct allocation from;
+    if (op->call->hook->op != OP_COPY || !op_transfer(op, 0, &transfer)) return false;
+    return allocations_find(side_start(&transfer.dst), &to) && allocations_find(side_start(&transfer.src), &from) &&
+           to.gpu >= 0 && from.gpu >= 0 && to.gpu != from.gpu;
+}
+
 /* A synchronous copy between GPUs is ordered with all work of both. */
 int transfer_calls_on_transfer(struct op *op) {
-    bool is_barrier = !op->is_async && strstr(call_name(op->call), "Peer");
+    bool is_barrier = !op->is_async && (strstr(call_name(op->call), "Peer") || is_between_gpus(op));
     int code = is_barrier ? wait_calls_on_drain(op) : run_transfer(op);
     if (code != CODE_SUCCESS || is_barrier) return code;
     struct act act = {op->call->hook->op == OP_COPY ? STEP_COPY : STEP_MEMSET, .deed = deed_of(op->call)};
@@ -147,7 +156,7 @@ int transfer_calls_on_free(struct op *op) {
         return op->free.address && !op->is_async ? wait_calls_on_drain(op) : op_next(op);
     bool is_pooled = found.kind == ALLOCATION_STREAM_ORDERED || found.kind == ALLOCATION_GRAPH;
     if (!op->is_async && !is_pooled) {
-        watchpoints_remove_in(found.start, allocation_end(&found));
+        watchpoints_note_free(found.start, allocation_end(&found));
         return wait_calls_on_drain(op);
     }
     struct stream *stream = op->is_async ? running_stream(op) : NULL;

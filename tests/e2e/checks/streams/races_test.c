@@ -50,8 +50,9 @@ Test(races, the_finding_has_both_sides_and_the_last_wait_between_them) {
 }
 
 Test(races, a_saved_report_shows_the_drawing_and_fails) {
-    struct run r = run(STREAMCHECK "checked $T/races-plain event_recorded_too_early 1 2>/dev/null\n"
-                                   "cudacheck report --junit=out.xml report.jsonl; echo $?; cat out.xml");
+    struct run r = run(STREAMCHECK
+                       "checked $T/races-plain event_recorded_too_early 1 2>/dev/null\n"
+                       "cudacheck report --junit=out.xml report.jsonl; echo $?; cat out.xml");
     ASSERT_HAS(r.out, "66\n");
     ASSERT_HAS(r.out, "-?-  kernel copy reads (");
     ASSERT_HAS(r.out, "inside the kernel at fill (");
@@ -71,12 +72,19 @@ Test(races, halt_stops_at_the_hosts_access) {
     ASSERT_HAS(r.err, "race between the host and a stream");
 }
 
+Test(races, one_with_a_kernel_is_reported_although_the_program_aborts_before_any_wait) {
+    struct run r = run(STREAMCHECK "RACES_ABORTS=1 checked $T/races-plain event_recorded_too_early 1");
+    ASSERT_STATUS(r, 134);
+    ASSERT_AT(only_error(r), "kind", "stream-race");
+}
+
 Test(races, without_ptx_a_pointer_proves_nothing_but_a_free) {
-    struct run r = run(STREAMCHECK "cudacheck --report=report.jsonl $T/races-none event_recorded_too_early 1");
+    struct run r = run(STREAMCHECK "cudacheck --instrument=none $T/races-plain event_recorded_too_early 1");
     ASSERT_STATUS(r, 0);
     ASSERT_HAS(r.err, "checked inside their kernels: 0 of 2 launches");
     ASSERT_HAS(r.err, "one is a kernel that was not checked inside");
-    json_t *race = only_error(run(STREAMCHECK "checked $T/races-none freed_in_the_order_of_another_stream 1"));
+    json_t *race = only_error(
+        run(STREAMCHECK "CUDACHECK_INSTRUMENT=none checked $T/races-plain freed_in_the_order_of_another_stream 1"));
     ASSERT_AT(race, "cause", "freed-too-soon");
     ASSERT_AT(race, "likelihood", "likely");
 }
