@@ -30,7 +30,7 @@ uintptr_t watched_open(const struct watched_call *row, const uintptr_t *words, u
     return result;
 }
 
-/* Work that was queued after `began` can have come once the call was done with the bytes. */
+/* Work that was queued from `began` on can have come once the call was done with the bytes. */
 static void tell(const struct watched_call *row, uintptr_t start, uintptr_t end, uint64_t began) {
     if (watchpoints_are_near(start, end))
         watchpoint_faults_tell((struct host_touch){start, end, row->writes, .function = row->name, .began = began});
@@ -40,7 +40,7 @@ static void tell(const struct watched_call *row, uintptr_t start, uintptr_t end,
 uintptr_t watched_buffer(const struct watched_call *row, const uintptr_t *words) {
     uintptr_t start = words[row->at];
     uint64_t unit = words[row->size];
-    uint64_t began = history_clock();
+    uint64_t began = history_clock() + 1;
     int opening = watchpoints_open(start, end_of(start, unit * (row->count < 0 ? 1 : words[row->count])));
     intptr_t result = (intptr_t)watched_real(row, words);
     watchpoints_close(opening);
@@ -73,7 +73,7 @@ static uintptr_t pass_list(const struct watched_call *row, const uintptr_t *word
                            size_t count) {
     uintptr_t start = UINTPTR_MAX;
     uintptr_t end = 0;
-    uint64_t began = history_clock();
+    uint64_t began = history_clock() + 1;
     count = min_u64(count, VECTORS_MAX);
     int opening = watchpoints_open((uintptr_t)list, end_of((uintptr_t)list, count * sizeof *list));
     if (count && (!readable(list, sizeof *list) || !readable(&list[count - 1], sizeof *list))) count = 0;

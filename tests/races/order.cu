@@ -136,7 +136,7 @@ CASE(stream_is_destroyed) {
 }
 
 CASE(freed_in_the_order_of_another_stream) {
-    int *out = device_ints();
+    int *out = device_ints(100);
     CUstream owner = new_stream(), user = new_stream();
     CUdeviceptr data;
     cuMemAllocAsync(&data, BYTES, owner);

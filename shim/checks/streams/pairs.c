@@ -133,7 +133,7 @@ void pairs_add(struct step *earlier, uint32_t earlier_claim, struct step *later,
     struct party parties[2];
     set_parties(parties, earlier, later, &pair);
     if (later->overlapped == earlier->number && !can_overlap(parties)) return;
-    if (later->act.began && earlier->time > later->act.began) return;
+    if (later->act.began && earlier->time >= later->act.began) return;
     if (!parties[0].claim->is_recorded && !parties[1].claim->is_recorded && !gates_are_pending()) {
         size_t before = reported_count;
         doubt_counts[judge(parties)]++;

@@ -2,6 +2,7 @@
 #include "checks/streams/model.h"
 
 #include <criterion/criterion.h>
+#include <criterion/redirect.h>
 #include <malloc.h>
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ static struct timeline *timelines[STREAMS];
 void lifetime_halt_at_once(void) { abort(); }
 
 static void set_up(void) {
+    cr_redirect_stderr();
     cr_assert(model_enter());
     for (size_t i = 0; i < STREAMS; i++) timelines[i] = timelines_take(NULL, false);
     for (uintptr_t i = 1; i <= STREAMS; i++) allocations_add(&(struct allocation){i * BUFFER, BUFFER});
