@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-SAMPLE_SECONDS = 0.05
+SAMPLE_SECONDS = 0.1
 
 
 def training_step(layers: int, width: int, batch: int, length: int, compiles: bool = False) -> Callable[[], float]:

@@ -37,14 +37,14 @@ bool pool_hook_allocator(const struct module *library, struct detour *detour, vo
 }
 
 /* Under Python the native frames are the framework's, and the same for every line. */
-NOINLINE struct site pool_site(void) {
+HOT NOINLINE struct site pool_site(void) {
     struct api_args entry;
     entry.caller = (uintptr_t)__builtin_return_address(0);
     const struct python_stack *python = python_capture();
     return (struct site){python_has_frames(python) ? NULL : unwind_cache_stack(&entry, NULL), python};
 }
 
-uint64_t pool_add(enum allocation_kind kind, uintptr_t start, size_t size, size_t unit, void *stream) {
+HOT uint64_t pool_add(enum allocation_kind kind, uintptr_t start, size_t size, size_t unit, void *stream) {
     struct piece piece = {{start, size, pool_site(), .kind = kind}, .stream = stream};
     if (pool_padding()) {
         piece.front = ZONE;

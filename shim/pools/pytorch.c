@@ -44,7 +44,7 @@ static void (*real_report)(void *start, int64_t change, size_t allocated, size_t
 
 static struct usage *usage_of(int8_t device) { return &usages[(uint8_t)device % GPUS_MAX]; }
 
-static void report(void *start, int64_t change, size_t allocated, size_t reserved, struct device device) {
+HOT static void report(void *start, int64_t change, size_t allocated, size_t reserved, struct device device) {
     struct usage *usage = usage_of(device.index);
     int64_t padding = (int64_t)pool_padding();
     int64_t sign = change > 0 ? 1 : -1;
@@ -64,12 +64,12 @@ static void *note_given(void *block, size_t size, void *stream) {
 }
 
 /* An exception can pass through these two. */
-static void *give(void *allocator, size_t size, void *stream) {
+HOT static void *give(void *allocator, size_t size, void *stream) {
     last_given = 0;
     return note_given(ORIGINAL(MALLOC, give)(allocator, pool_padded(size), stream), size, stream);
 }
 
-static void *give_on_device(void *allocator, int device, size_t size, void *stream) {
+HOT static void *give_on_device(void *allocator, int device, size_t size, void *stream) {
     last_given = 0;
     void *block = ORIGINAL(MALLOC_ON_DEVICE, give_on_device)(allocator, device, pool_padded(size), stream);
     return note_given(block, size, stream);

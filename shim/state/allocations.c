@@ -34,7 +34,7 @@ static void unlock_changed(void) {
 }
 
 /* Allocations that overlap are equal. */
-static int compare(const void *left, const void *right) {
+HOT static int compare(const void *left, const void *right) {
     const struct allocation *a = left;
     const struct allocation *b = right;
     return allocation_end(a) <= b->start ? -1 : a->start >= allocation_end(b);
@@ -172,7 +172,7 @@ static bool find_outermost(uintptr_t start, uintptr_t end, bool lowest, struct a
     return best != NULL;
 }
 
-bool allocations_find(uintptr_t address, struct allocation *found) {
+HOT bool allocations_find(uintptr_t address, struct allocation *found) {
     if (!lock_to_read()) return false;
     const struct allocation *allocation = overlapping(address, address + 1);
     if (allocation) *found = *allocation;

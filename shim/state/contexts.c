@@ -51,7 +51,7 @@ struct context *contexts_owner(struct context *context) {
     return gpu ? contexts_primary(gpu->index) : context;
 }
 
-struct context *contexts_allocating(void) {
+HOT struct context *contexts_allocating(void) {
     struct context *context = contexts_find(contexts_current());
     return context && context->gpu ? contexts_owner(context) : NULL;
 }
@@ -165,7 +165,7 @@ int contexts_gpu_attribute(const struct gpu *gpu, int attribute) {
     return gpu && DRIVER(cuDeviceGetAttribute, &value, attribute, gpu->index) == CODE_SUCCESS ? value : 0;
 }
 
-void *contexts_current(void) {
+HOT void *contexts_current(void) {
     void *context = NULL;
     return DRIVER(cuCtxGetCurrent, &context) == CODE_SUCCESS ? context : NULL;
 }

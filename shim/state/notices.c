@@ -14,6 +14,6 @@ void notices_listen(enum notice_kind kind, notice_handler *handler) {
     listeners[kind][at] = handler;
 }
 
-NOINLINE void notices_send(enum notice_kind kind, const struct notice *notice) {
+HOT NOINLINE void notices_send(enum notice_kind kind, const struct notice *notice) {
     for (size_t i = 0; listeners[kind][i]; i++) listeners[kind][i](notice);
 }

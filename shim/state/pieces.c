@@ -75,7 +75,7 @@ static void log_add(struct log *log, const struct piece *piece) {
 }
 
 /* Pieces that overlap are equal. */
-static int compare(const void *left, const void *right) {
+HOT static int compare(const void *left, const void *right) {
     return piece_end(left) <= piece_first(right) ? -1 : piece_first(left) >= piece_end(right);
 }
 
@@ -94,7 +94,7 @@ static bool reaches(const struct piece *piece, uintptr_t address) {
     return address >= piece_first(piece) && address < piece_end(piece);
 }
 
-static struct node *node_at(uintptr_t address) {
+HOT static struct node *node_at(uintptr_t address) {
     struct node *node = *recent_at(address);
     return node && reaches(&node->piece, address) ? node : overlapping(address, address + 1);
 }
@@ -111,7 +111,7 @@ static void take_out(struct node *node, struct node **ended) {
     *ended = node;
 }
 
-static void discard(struct node *ended) {
+HOT static void discard(struct node *ended) {
     for (struct node *node; (node = ended); free(node)) {
         ended = node->ended;
         if (node->watch) notices_send(NOTICE_PIECE_ENDED, &(struct notice){.watch = &node->watch});
@@ -189,7 +189,7 @@ static bool leave_out_taken_room(struct piece *piece) {
     return lacks_front || lacks_back;
 }
 
-uint64_t pieces_add(struct piece piece, bool borrows_front) {
+HOT uint64_t pieces_add(struct piece piece, bool borrows_front) {
     if (piece.stream && captures_include(piece.stream)) piece.born.capture = captures_begun();
     if (!piece.allocation.size || !place(&piece, borrows_front)) return 0;
     struct node *ended = NULL;
@@ -212,7 +212,7 @@ uint64_t pieces_add(struct piece piece, bool borrows_front) {
     return node ? piece.born.clock : 0;
 }
 
-void pieces_free(uintptr_t start, uint64_t born, struct site site, const char *call) {
+HOT void pieces_free(uintptr_t start, uint64_t born, struct site site, const char *call) {
     struct piece piece;
     void *_Atomic watch = NULL;
     mutex_lock(&mutex);
@@ -284,7 +284,7 @@ void pieces_visit(allocation_visitor *visit, void *data) {
 }
 
 /* The holder may be a thread that a collector has stopped while another handles a fault. */
-static bool lock_to_read(uintptr_t address) {
+HOT static bool lock_to_read(uintptr_t address) {
     return address >= lowest && address < highest && (mutex_try_lock(&mutex) || mutex_lock_within(&mutex, 1));
 }
 
@@ -299,7 +299,7 @@ static const struct piece *last_at(uintptr_t address) {
     return node && !node->piece.is_replayed ? &node->piece : NULL;
 }
 
-bool pieces_find(uintptr_t address, struct piece *found) {
+HOT bool pieces_find(uintptr_t address, struct piece *found) {
     return lock_to_read(address) && give(last_at(address), found);
 }
 

@@ -131,7 +131,7 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
     return NULL;
 }
 
-struct stream *streams_find(void *handle) {
+HOT struct stream *streams_find(void *handle) {
     return find(key_of(handle, handle > STREAM_PER_THREAD ? NULL : contexts_current()));
 }
 
@@ -161,7 +161,7 @@ COLD static struct stream *adopt(void *handle, uint64_t key, void *owner) {
     return stream;
 }
 
-struct stream *streams_get(void *handle) {
+HOT struct stream *streams_get(void *handle) {
     void *owner = handle <= STREAM_PER_THREAD ? contexts_current() : NULL;
     uint64_t key = key_of(handle, owner);
     struct stream *stream = find(key);

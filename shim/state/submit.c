@@ -8,7 +8,7 @@
 
 enum { SHRINK_EVERY = 64 };
 
-bool submit_lock(struct stream *stream) {
+HOT bool submit_lock(struct stream *stream) {
     return mutex_try_lock(&stream->submitting) || mutex_lock_within(&stream->submitting, 1);
 }
 
@@ -61,8 +61,8 @@ NOINLINE static void join_and_mark(struct submission *submission, const struct w
     if (can_mark && (is_planned || submission->is_timed || is_probe)) submission->marked = marks_put(stream);
 }
 
-void submit_begin(struct submission *submission, struct stream *stream, const struct work *work,
-                  const struct launch_details *details) {
+HOT void submit_begin(struct submission *submission, struct stream *stream, const struct work *work,
+                      const struct launch_details *details) {
     *submission = (struct submission){0};
     struct context *context = stream ? stream->context : NULL;
     if (!context) return;
@@ -93,7 +93,7 @@ struct token submit_kernel_token(const struct submission *submission) {
     return submission->stream->rivals_begun == submission->rivals_ended ? token : (struct token){0};
 }
 
-void submit_accept(const struct submission *submission, const struct acceptance *launch) {
+HOT void submit_accept(const struct submission *submission, const struct acceptance *launch) {
     struct stream *stream = submission->stream;
     if (!stream) return;
     history_commit(&stream->history, launch);

@@ -38,7 +38,7 @@ static int on_free(struct op *op) {
     return code;
 }
 
-static int on_launch(struct op *op) {
+HOT static int on_launch(struct op *op) {
     static atomic_uint launches;
     int code = op_next(op);
     if (code != CODE_SUCCESS || ++launches % LAUNCHES_PER_CHECK) return code;

@@ -36,7 +36,7 @@ bool crossings_follows(struct stream *stream, struct queued earlier, bool looks)
 }
 
 /* A copy has no token, so only a query shows its end. */
-bool crossings_is_alone(struct stream *stream, bool looks) {
+HOT bool crossings_is_alone(struct stream *stream, bool looks) {
     FOR_EACH_STREAM(other) {
         if (other == stream || history_is_idle(&other->history) ||
             contexts_owner(other->context) != contexts_owner(stream->context) ||

@@ -19,7 +19,7 @@ struct batch {
     bool has_scans, is_exclusive, fills_unwritten, skips_unwritten;
 };
 
-bool jobs_aim(struct target *target, void *handle, bool is_foreign) {
+HOT bool jobs_aim(struct target *target, void *handle, bool is_foreign) {
     bool is_captured = !is_foreign && captures_include(handle);
     struct stream *stream = is_captured ? NULL : (is_foreign ? streams_find : streams_get)(handle);
     struct context *current = contexts_allocating();
@@ -109,7 +109,7 @@ static void begin(struct submission *submission, const struct target *target) {
     submit_begin(submission, target->stream, &(struct work){.kind = WORK_NOTHING}, &(struct launch_details){0});
 }
 
-static bool launch(const struct target *target, struct batch *batch) {
+HOT static bool launch(const struct target *target, struct batch *batch) {
     if (!batch->count) return false;
     int code = scanner_run(&target->table->scanner, target->handle, batch->jobs, batch->count,
                            target->stream ? &batch->round : NULL);
@@ -142,7 +142,7 @@ static void leave_behind(struct lane *lane) {
 }
 
 /* A fresh segment's own fill comes first. Another thread can be about to capture or destroy a foreign stream. */
-void jobs_flush(struct lane *lane, const struct target *target) {
+HOT void jobs_flush(struct lane *lane, const struct target *target) {
     fills_flush();
     bool is_alone = target->stream && !target->is_foreign && crossings_is_alone(target->stream, false);
     for (bool is_done = false; !is_done;) {

@@ -23,7 +23,7 @@ struct lane *lanes_find(void *handle, int gpu) {
     return NULL;
 }
 
-struct lane *lanes_get(void *handle, int gpu) {
+HOT struct lane *lanes_get(void *handle, int gpu) {
     struct lane *lane = lanes_find(handle, gpu);
     if (lane || count == STREAMS_MAX || !(lane = malloc(sizeof *lane))) return lane;
     *lane = (struct lane){.next = lanes.first, .handle = handle, .thread = thread_for(handle), .gpu = gpu};

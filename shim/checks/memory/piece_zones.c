@@ -49,7 +49,7 @@ static bool can_be_in_graph(const struct piece *piece) {
     return false;
 }
 
-void piece_zones_on_born(const struct notice *notice) {
+HOT void piece_zones_on_born(const struct notice *notice) {
     const struct piece *piece = notice->piece;
     bool is_fit = notice->watch && !piece->allocation.on_host && piece->allocation.gpu != GPU_UNKNOWN &&
                   (piece->is_replayed ? can_be_in_graph(piece) : !crossings_are_too_slow());
@@ -103,7 +103,7 @@ static void scan_there_too(const struct watch *watch) {
 }
 
 /* A program's own pool can use what it has taken back, without a word. */
-void piece_zones_on_ended(const struct notice *notice) {
+HOT void piece_zones_on_ended(const struct notice *notice) {
     struct watch *watch = *notice->watch;
     bool is_suspect = notice->piece && can_be_damaged(notice->piece);
     lanes_lock();

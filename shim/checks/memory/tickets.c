@@ -19,7 +19,7 @@ static struct ring_of_tickets {
 
 static _Atomic uint64_t forked[FORKS_KEPT];
 
-uint32_t tickets_issue(const struct ticket *ticket) {
+HOT uint32_t tickets_issue(const struct ticket *ticket) {
     struct ring_of_tickets *ring = ticket->piece.born.capture ? &captured : &eager;
     uint32_t number = (++ring->count & ~OF_CAPTURE) | (ring == &captured ? OF_CAPTURE : 0);
     if (!ring->items && !(ring->items = calloc(ring->capacity, sizeof *ring->items))) return number;

@@ -120,7 +120,7 @@ static bool is_due(const struct lane *lane, enum use use) {
            (!TAILQ_EMPTY(&lane->unscanned) && (use != USE_LAUNCH || lane->births != lanes.births));
 }
 
-void upkeep_before(void *handle, enum use use) {
+HOT void upkeep_before(void *handle, enum use use) {
     if (!lanes.first) return;
     struct target target;
     bool is_aimed = jobs_aim(&target, handle, false);

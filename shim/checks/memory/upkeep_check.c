@@ -40,7 +40,7 @@ static void note_arguments(const struct launch *launch) {
     }
 }
 
-static int on_launch(struct op *op) {
+HOT static int on_launch(struct op *op) {
     fills_flush();
     for (size_t i = 0; lanes.first && i < op->launches.count; i++) {
         upkeep_before(op->launches.items[i].stream_handle, USE_LAUNCH);

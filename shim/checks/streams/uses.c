@@ -43,13 +43,17 @@ static bool may_matter(enum touch a, enum touch b) {
     return a != b || a == TOUCH_WRITE || a == TOUCH_HOLD;
 }
 
+static bool can_answer(const struct step *step) {
+    return step->act.kind != STEP_FREE && step->act.kind != STEP_ALLOCATE;
+}
+
 static void meet(const struct use *use, struct step *step, uint32_t index) {
     enum touch touch = step->claims[index].touch;
     struct step *earlier = steps_get(use->number);
     if (!earlier || earlier == step || (steps_are_ordered(earlier, step) && step->overlapped != use->number)) return;
-    if (use->touch == TOUCH_POLL) return gates_note_answer(earlier, step);
-    if (touch == TOUCH_POLL) return gates_note_answer(step, earlier);
-    pairs_add(earlier, use->claim, step, index);
+    if (use->touch == TOUCH_POLL && can_answer(step)) gates_note_answer(earlier, step);
+    if (touch == TOUCH_POLL && can_answer(earlier)) gates_note_answer(step, earlier);
+    if (use->touch != TOUCH_POLL && touch != TOUCH_POLL) pairs_add(earlier, use->claim, step, index);
 }
 
 /* The newest come first, so that a finding names the last step that the wait was needed for. */

@@ -18,8 +18,8 @@ Test(races, so_without_optimization_and_beside_the_memory_checks) {
 
 Test(races, random_programs_are_reported_just_where_a_plain_model_has_no_path) {
     if (UNDER_TSAN) cr_skip_test();
-    for (int first = 1; first < 2000; first += 400) {
-        struct run r = run(STREAMCHECK "checked $T/random_streams %d 400", first);
+    for (int first = 1; first < 2000; first += 200) {
+        struct run r = run(STREAMCHECK "checked $T/random_streams %d 200", first);
         ASSERT_STATUS(r, 0);
         char found[4096] = "";
         const char *last = "";
@@ -30,7 +30,7 @@ Test(races, random_programs_are_reported_just_where_a_plain_model_has_no_path) {
             snprintf(found + strlen(found), sizeof found - strlen(found), "%s\n", last);
         }
         cr_assert_str_eq(found, r.out);
-        cr_assert_gt(occurrences(found, "\n"), 50);
+        cr_assert_gt(occurrences(found, "\n"), 20);
     }
 }
 
