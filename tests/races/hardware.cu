@@ -194,15 +194,3 @@ CASE(pipeline_of_many_chunks) {
         cudaMemcpyAsync(result + i * chunk, out + i * chunk, chunk, cudaMemcpyDefault, last);  // later: two streams
     }
 }
-
-CASE(reset_between_two_runs) {
-    for (int i = 0; i < 2; i++) {
-        int *data = device_ints(), *result = pinned_ints();
-        CUstream stream = new_stream();
-        fill<<<1, 32, 0, stream>>>(data, 2);
-        fill<<<1, 32, 0, new_stream()>>>(data + 1, 2);
-        cudaMemcpyAsync(result, data, sizeof(int), cudaMemcpyDefault, stream);
-        cudaDeviceReset();
-        cudaFree(nullptr);
-    }
-}

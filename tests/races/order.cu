@@ -199,3 +199,15 @@ CASE(late_in_a_long_run) {
         cuStreamSynchronize(second);
     }
 }
+
+CASE(reset_between_two_runs) {
+    for (int i = 0; i < 2; i++) {
+        int *data = device_ints(), *result = pinned_ints();
+        CUstream stream = new_stream();
+        fill<<<1, 32, 0, stream>>>(data, 2);
+        fill<<<1, 32, 0, new_stream()>>>(data + 1, 2);
+        cuMemcpyAsync(address(result), address(data), sizeof(int), stream);
+        cudaDeviceReset();
+        cudaFree(nullptr);
+    }
+}

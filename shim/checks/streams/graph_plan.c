@@ -189,7 +189,7 @@ static void read_root(void *data) {
 }
 
 static void *copy_of(const void *items, size_t size) {
-    void *copy = malloc(size + 1);
+    void *copy = calloc(size + 1, 1);
     return copy && size ? memcpy(copy, items, size) : copy;
 }
 

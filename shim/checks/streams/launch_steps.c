@@ -82,7 +82,8 @@ int launch_steps_on_kernels(struct op *op) {
     int code = op_next(op);
     struct workspace *space = code == CODE_SUCCESS ? thread_memory(&own, sizeof *space, NULL) : NULL;
     for (struct launch *launch = op->launches.items; launch < op->launches.items + op->launches.count; launch++) {
-        if (space && launch->stream) add(op, launch, space);
+        if (!launch->stream) continue;
+        if (space) add(op, launch, space);
         if (launch->footprints) footprint_free(launch->footprints, history_point(&launch->stream->history));
     }
     return code;

@@ -2,7 +2,7 @@
 
 struct region region_of(uintptr_t start, uint64_t width, uint64_t pitch, uint64_t height, uint64_t slice,
                         uint64_t depth) {
-    if (!width || !height || !depth) return (struct region){start, start};
+    if (!width || !height || !depth) return (struct region){start, .end = start};
     uint64_t layer = (height - 1) * pitch + width;
     if (slice < layer) depth = 1;
     if (depth == 1) slice = layer;
@@ -11,7 +11,8 @@ struct region region_of(uintptr_t start, uint64_t width, uint64_t pitch, uint64_
         height = 1;
     }
     uintptr_t end = start + (depth - 1) * slice + layer;
-    return width == slice ? (struct region){start, end} : (struct region){start, end, width, pitch, height, slice};
+    return width == slice ? (struct region){start, .end = end}
+                          : (struct region){start, end, width, pitch, height, slice};
 }
 
 uintptr_t region_next(const struct region *region, uintptr_t from, uint64_t *run) {
