@@ -153,7 +153,7 @@ $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
 # These programs of tests/races run on a GPU and on the fake driver.
-RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu graphs.cu flags.cu races.h)
+RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu graphs.cu flags.cu long_runs.cu races.h)
 $(T)/races-%: $(RACE_SOURCES) tests/races/fake_only.cu | $(FAKE)/libcublas.so
 	$(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -Xlinker $(FAKE)/libcublas.so -o $@
 

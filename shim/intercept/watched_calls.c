@@ -16,7 +16,6 @@
 #define VECTOR(name, writes) ROW(name, watched_vector, writes, 0, 0, 0)
 #define MESSAGE(name, writes) ROW(name, watched_message, writes, 0, 0, 0)
 #define POINTERS(name) ROW(name, watched_pointers, false, 0, 0, 0)
-#define FORMAT(name, at) ROW(name, watched_format, false, at, 0, 0)
 #define MASKED(name, at) ROW(name, watched_masked_wait, false, at, 0, 0)
 #define OWN(name, wrapper) ROW(name, watched_##wrapper, false, 0, 0, 0)
 

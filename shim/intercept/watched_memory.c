@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -19,7 +18,7 @@
 #include "state/history.h"
 #include "state/notices.h"
 
-enum { VECTORS_MAX = 1024, NOT_OPENED = -2 };
+enum { VECTORS_MAX = 1024 };
 
 static uintptr_t end_of(uintptr_t start, uint64_t size) { return start + min_u64(size, UINTPTR_MAX - start); }
 
@@ -164,39 +163,4 @@ uintptr_t watched_abort(const struct watched_call *row, const uintptr_t *words) 
     if (work_is_announced && !this_thread.innermost.args && stack_interruption() == INTERRUPTED_NOTHING)
         notices_send(NOTICE_ABORTING, NULL);
     return watched_real(row, words);
-}
-
-/* stdio writes a long string from where it lies. */
-static int open_for_strings(const char *format) {
-    bool may_have_one = watchpoints_exist() && format &&
-                        (watchpoints_are_near((uintptr_t)format, (uintptr_t)format + 1) || strchr(format, 's'));
-    return may_have_one ? watchpoints_open(0, UINTPTR_MAX) : NOT_OPENED;
-}
-
-uintptr_t watched_format(const struct watched_call *row, const uintptr_t *words) {
-    int opening = open_for_strings((const char *)words[row->at]);
-    uintptr_t result = watched_real(row, words);
-    if (opening != NOT_OPENED) watchpoints_close(opening);
-    return result;
-}
-
-int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list args) PRINTF_LIKE(3, 0);
-int __vdprintf_chk(int descriptor, int flag, const char *format, va_list args) PRINTF_LIKE(3, 0);
-
-#define PRINT_WITH(function, ...)                          \
-    va_list args;                                          \
-    va_start(args, format);                                \
-    int opening = open_for_strings(format);                \
-    int result = function(__VA_ARGS__, format, args);      \
-    if (opening != NOT_OPENED) watchpoints_close(opening); \
-    va_end(args);                                          \
-    return result
-
-int watched_printf(const char *format, ...) { PRINT_WITH(vfprintf, stdout); }
-int watched_fprintf(FILE *stream, const char *format, ...) { PRINT_WITH(vfprintf, stream); }
-int watched_dprintf(int descriptor, const char *format, ...) { PRINT_WITH(vdprintf, descriptor); }
-int watched_printf_chk(int flag, const char *format, ...) { PRINT_WITH(__vfprintf_chk, stdout, flag); }
-int watched_fprintf_chk(FILE *stream, int flag, const char *format, ...) { PRINT_WITH(__vfprintf_chk, stream, flag); }
-int watched_dprintf_chk(int descriptor, int flag, const char *format, ...) {
-    PRINT_WITH(__vdprintf_chk, descriptor, flag);
 }

@@ -7,7 +7,16 @@
 
 enum { BLOCKS_FAULTS = 1, BLOCKS_TRAPS = 2 };
 
+static const uint64_t BLOCKABLE = INT32_MAX & ~(1 << (SIGKILL - 1) | 1 << (SIGSTOP - 1));
+
 static THREAD_LOCAL uint8_t blocked;
+static THREAD_LOCAL uint64_t blocked_with; /* the other signals that the same call blocked */
+
+static uint64_t bits_of(const sigset_t *mask) {
+    uint64_t bits;
+    memcpy(&bits, mask, sizeof bits);
+    return bits;
+}
 
 static unsigned take_ours(sigset_t *mask) {
     unsigned taken = (sigismember(mask, SIGSEGV) ? BLOCKS_FAULTS : 0) | (sigismember(mask, SIGTRAP) ? BLOCKS_TRAPS : 0);
@@ -21,6 +30,7 @@ static void put_back(sigset_t *mask, unsigned taken) {
     if (taken & BLOCKS_TRAPS) sigaddset(mask, SIGTRAP);
 }
 
+/* siglongjmp and the end of a handler bring an earlier mask back, which shows in the other signals. */
 uintptr_t watched_mask(const struct watched_call *row, const uintptr_t *words) {
     int how = (int)words[0];
     sigset_t wanted = words[1] ? *(const sigset_t *)words[1] : (sigset_t){0};
@@ -30,6 +40,9 @@ uintptr_t watched_mask(const struct watched_call *row, const uintptr_t *words) {
     uintptr_t result =
         watched_real(row, (uintptr_t[WORDS]){words[0], words[1] ? (uintptr_t)&wanted : 0, (uintptr_t)&old});
     if ((int)result) return result;
+    if (blocked_with && !(blocked_with & bits_of(&old))) blocked = 0;
+    if (words[1] && how != SIG_BLOCK) blocked_with = 0;
+    if (named && how != SIG_UNBLOCK && !blocked) blocked_with = bits_of(&wanted) & ~bits_of(&old) & BLOCKABLE;
     put_back(&old, blocked);
     if (words[2]) memcpy((void *)words[2], &old, NSIG / 8);
     if (words[1])

@@ -49,3 +49,6 @@ uint64_t watchpoints_removals(void);
 /* Between these two the pages of the range are not protected, whatever is added meanwhile. */
 int watchpoints_open(uintptr_t start, uintptr_t end);
 void watchpoints_close(int opening);
+
+/* How often one was added to a page that was open, since the last call. */
+uint64_t watchpoints_take_covered(void);

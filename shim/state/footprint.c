@@ -11,7 +11,8 @@
 enum {
     SLAB_MIN = 4 << 10,
     SLAB_USUAL = 1 << 20,
-    LAVISH_BYTES_MAX = 96 << 20,
+    LARGE_LAVISH_BYTES_MAX = 96 << 20,
+    LAVISH_BYTES_MAX = 128 << 20,
     DEVICE_BYTES_MAX = 160 << 20,
     STAGING_BYTES = 1 << 20,
     SPARES_TRIED = 64
@@ -45,8 +46,9 @@ struct supply {
 STATIC_MUTEX(mutex, RANK_CHECK_WORK);
 static struct extension stores = {.of = RECORD_CONTEXT, .size = sizeof(struct store)};
 static struct extension supplies = {.of = RECORD_STREAM, .size = sizeof(struct supply)};
-static size_t footprint_count;
+static _Atomic size_t footprint_count;
 static uint32_t salt;
+static atomic_bool is_short;
 
 void footprint_start(void) {
     extension_reserve(&stores);
@@ -118,12 +120,18 @@ static void end_supply(struct supply *supply) {
 }
 
 static struct slab *take(struct store *store, size_t size, bool is_lavish) {
+    size_t most = !is_lavish ? DEVICE_BYTES_MAX : size > SLAB_USUAL ? LARGE_LAVISH_BYTES_MAX : LAVISH_BYTES_MAX;
     struct slab *slab = take_spare(store, size, size, SPARES_TRIED);
-    if (!slab && store->bytes + size <= (is_lavish ? LAVISH_BYTES_MAX : DEVICE_BYTES_MAX)) slab = allocate(store, size);
-    if (slab || is_lavish) return slab;
-    FOR_EACH_STREAM(stream) end_supply(extension_of(stream, &supplies));
-    return take_spare(store, size, SIZE_MAX, SIZE_MAX);
+    if (!slab && store->bytes + size <= most) slab = allocate(store, size);
+    if (!slab && !is_lavish) {
+        FOR_EACH_STREAM(stream) end_supply(extension_of(stream, &supplies));
+    }
+    if (!slab) slab = take_spare(store, size, SIZE_MAX, is_lavish ? SPARES_TRIED : SIZE_MAX);
+    if (!is_lavish && store->bytes + size > most && (!slab || !store->spare)) is_short = true;
+    return slab;
 }
+
+size_t footprint_take_excess(void) { return is_short && atomic_exchange(&is_short, false) ? footprint_count / 4 : 0; }
 
 static struct slab *new_slab(struct store *store, struct stream *stream, size_t size, bool is_lavish) {
     struct slab *slab = take(store, size, is_lavish);

@@ -41,7 +41,8 @@ enum kernel_habit {
     HABIT_FENCES = 1,
     HABIT_FENCES_SYSTEM = 2,
     HABIT_AWAITS_PREDECESSOR = 4,
-    HABIT_RELEASES_SUCCESSOR = 8
+    HABIT_RELEASES_SUCCESSOR = 8,
+    HABIT_FOLLOWS_DATA = 16, /* launches with equal arguments can touch other bytes */
 };
 
 /* The line of a rewritten kernel's site and the size of its accesses, if those are known. It runs inside lock_run. */
@@ -78,6 +79,9 @@ struct footprint *footprint_new(size_t reach_count);
 /* Gives it an empty table, in the order of the stream, which the program's call in progress names. `capacity` is a
  * power of two. A table that `is_lavish` is not given while memory is short. */
 bool footprint_reserve(struct footprint *footprint, struct stream *stream, uint32_t capacity, bool is_lavish);
+
+/* How many footprints should go, so that later launches find room for their tables. It says so once. */
+size_t footprint_take_excess(void);
 
 /* Call it once the launch has finished. False if the table cannot be read now. */
 bool footprint_fetch(struct footprint *footprint, double seconds);

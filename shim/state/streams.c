@@ -19,7 +19,7 @@ static struct stream *_Atomic records[STREAMS_MAX + 1];
 static size_t record_count;
 static struct map by_key;
 static _Atomic uint64_t epoch = 1; /* grows when a key loses its record */
-static _Atomic uint64_t lost_endings_at;
+static _Atomic uint64_t lost_endings_at, refusals;
 
 static THREAD_LOCAL struct recent {
     uint64_t key, epoch;
@@ -60,6 +60,8 @@ static struct stream *find(uint64_t key) {
 static void lose_work(struct context *context) { context->lost_work_order = history_clock() + 1; }
 
 uint64_t streams_lost_endings_at(void) { return lost_endings_at; }
+
+uint64_t streams_refusals(void) { return refusals; }
 
 static void lose_endings(struct stream *stream) {
     ASSERT_LOCKED(__func__);
@@ -126,6 +128,7 @@ static struct stream *add(void *handle, uint64_t key, struct context *context, e
     }
     lock_release();
     if (stream) return stream;
+    refusals++;
     lose_work(context);
     coverage_add_loss(1, "there is no room for more streams", "the launches of some streams");
     return NULL;

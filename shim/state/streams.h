@@ -78,5 +78,8 @@ void streams_retire(struct stream *stream);
 /* By history_clock: launches that were seen to finish up to then can be missing from the records' endings. */
 uint64_t streams_lost_endings_at(void);
 
+/* How often a stream has got no record for lack of room. */
+uint64_t streams_refusals(void);
+
 /* Call it once the context has ended. */
 void streams_forget(struct context *context);

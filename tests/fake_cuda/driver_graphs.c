@@ -5,17 +5,21 @@
 #include "api/copy_abi.h"
 #include "fake_gpu.h"
 
-enum { NODES_MAX = 32 };
+enum { NODES_MAX = 320 };
 
 struct node {
     struct graph *graph;
     bool exists;
     int type;
-    uint32_t after; /* a bit for each node that it depends on */
+    bool after[NODES_MAX]; /* for each node, whether it depends on that */
     struct kernel_node kernel;
     struct memory_operation write;
     struct set_node set; /* it is kept, and not run */
     void *event;
+    struct host_node {
+        void (*function)(void *data);
+        void *data;
+    } host;
 };
 
 struct graph {
@@ -32,7 +36,7 @@ static struct node *add_node(struct graph *graph, void *const *after, size_t cou
     *node = added;
     node->graph = graph;
     node->exists = true;
-    for (size_t i = 0; i < count; i++) node->after |= 1U << index_of(after[i]);
+    for (size_t i = 0; i < count; i++) node->after[index_of(after[i])] = true;
     return node;
 }
 
@@ -86,18 +90,23 @@ int cuGraphAddEventRecordNode(void **node, void *graph, void *const *after, size
     return 0;
 }
 
+int cuGraphAddHostNode(void **node, void *graph, void *const *after, size_t count, const struct host_node *params) {
+    *node = add_node(graph, after, count, (struct node){.type = NODE_HOST, .host = *params});
+    return 0;
+}
+
 int cuGraphEventRecordNodeGetEvent(const struct node *node, void **event) {
     *event = node->event;
     return 0;
 }
 
 int cuGraphAddDependencies(void *graph, struct node *const *from, struct node *const *to, size_t count) {
-    for (size_t i = 0; i < count; i++) to[i]->after |= 1U << index_of(from[i]);
+    for (size_t i = 0; i < count; i++) to[i]->after[index_of(from[i])] = true;
     return 0;
 }
 
 int cuGraphDestroyNode(struct node *node) {
-    for (size_t i = 0; i < NODES_MAX; i++) node->graph->nodes[i].after &= ~(1U << index_of(node));
+    for (size_t i = 0; i < NODES_MAX; i++) node->graph->nodes[i].after[index_of(node)] = false;
     *node = (struct node){0};
     return 0;
 }
@@ -148,7 +157,7 @@ int cuGraphGetNodes(void *handle, void **nodes, size_t *count) {
 int cuGraphGetEdges(struct graph *graph, void **from, void **to, size_t *count) {
     *count = 0;
     for (size_t i = 0; i < (size_t)NODES_MAX * NODES_MAX; i++) {
-        if (!(graph->nodes[i / NODES_MAX].after >> i % NODES_MAX & 1)) continue;
+        if (!graph->nodes[i / NODES_MAX].after[i % NODES_MAX]) continue;
         if (from) from[*count] = &graph->nodes[i % NODES_MAX];
         if (to) to[*count] = &graph->nodes[i / NODES_MAX];
         ++*count;
@@ -177,7 +186,9 @@ int cuGraphExecUpdate_v2(void *executable, void *graph, struct graph_update_resu
     struct graph *to = executable;
     struct graph *from = graph;
     for (size_t i = NODES_MAX; i-- > 0;) {
-        if (to->nodes[i].exists == from->nodes[i].exists && to->nodes[i].after == from->nodes[i].after) continue;
+        if (to->nodes[i].exists == from->nodes[i].exists &&
+            !memcmp(to->nodes[i].after, from->nodes[i].after, NODES_MAX))
+            continue;
         if (result) result->node = result->from_node = &from->nodes[i];
         return 910;
     }
@@ -195,7 +206,15 @@ int cuGraphExecDestroy(void *executable) {
     return 0;
 }
 
+static int call_host(const uint64_t *words) {
+    ((void (*)(void *))words[0])((void *)words[1]);
+    return 0;
+}
+
 static struct operation operation_of(const struct node *node) {
+    if (node->host.function)
+        return (struct operation){.code = call_host,
+                                  .words = {(uintptr_t)node->host.function, (uintptr_t)node->host.data}};
     const struct fake_kernel *kernel = node->kernel.function;
     if (!kernel) return (struct operation){.word = (void *)node->write.address, .value = node->write.value};
     struct operation operation = {.fault = kernel->fault,
@@ -210,19 +229,27 @@ static struct operation operation_of(const struct node *node) {
     return operation;
 }
 
+static bool is_ready(const struct node *node, const bool *is_queued) {
+    for (size_t i = 0; i < NODES_MAX; i++) {
+        if (node->after[i] && !is_queued[i]) return false;
+    }
+    return true;
+}
+
 int cuGraphLaunch(void *executable, void *stream) {
     const struct graph *graph = executable;
-    uint32_t queued = 0;
+    bool is_queued[NODES_MAX] = {false};
+    bool queued = false;
     size_t left;
     cuGraphGetNodes(executable, NULL, &left);
     struct slot_use slot = fake_state() ? (struct slot_use){0} : progress_add_graph(graph->chain);
     for (size_t i = NODES_MAX; i-- > 0 && !fake_state();) {
         const struct node *node = &graph->nodes[i];
-        if (!node->exists || queued >> i & 1 || node->after & ~queued) continue;
+        if (!node->exists || is_queued[i] || !is_ready(node, is_queued)) continue;
         struct operation operation = operation_of(node);
         operation.slot = (struct slot_use){queued ? NULL : slot.at_start, --left ? NULL : slot.at_end, slot.finished};
         gpu_queue(stream_of(stream), operation);
-        queued |= 1U << i;
+        queued = is_queued[i] = true;
         i = NODES_MAX;
     }
     return queued ? 0 : fake_state();

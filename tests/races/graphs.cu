@@ -86,3 +86,44 @@ CASE(stream_waits_for_all_branches) {
         cuGraphLaunch(executable, stream);
     }
 }
+
+static CUgraphNode add_forks(CUgraph graph, int count, int width) {
+    CUgraphNode joint, sides[100];
+    for (int i = 0; i < count; i++) {
+        for (int k = 0; k <= width; k++) {
+            CUDA_MEMSET_NODE_PARAMS set = set_of(device_ints());
+            if (k < width) cuGraphAddMemsetNode(&sides[k], graph, &joint, i > 0, &set, context());
+            if (k == width) cuGraphAddMemsetNode(&joint, graph, sides, width, &set, context());
+        }
+    }
+    return joint;
+}
+
+CASE(branches_after_many_forks) {
+    CUDA_MEMSET_NODE_PARAMS sets[] = {set_of(device_ints()), set_of(device_ints())};
+    CUgraph graph = new_graph();
+    CUgraphNode joint = add_forks(graph, 10, 8), side;
+    cuGraphAddMemsetNode(&side, graph, &joint, 1, &sets[0], context());       // earlier
+    cuGraphAddMemsetNode(&side, graph, &joint, 1, &sets[!wrong], context());  // later: two branches
+    cuGraphLaunch(instantiate(graph), new_stream());
+}
+
+CASE(one_very_wide_fork) {
+    CUgraph graph = new_graph();
+    add_forks(graph, 1, 80);
+    cuGraphLaunch(instantiate(graph), new_stream());
+}
+
+CASE(host_node_tells_of_a_result) {
+    static volatile bool is_done;
+    int *result = pinned_ints();
+    CUDA_MEMSET_NODE_PARAMS set = set_of(result);
+    CUDA_HOST_NODE_PARAMS tell = {[](void *) { is_done = true; }};
+    CUgraph graph = new_graph();
+    CUgraphNode first, last;
+    cuGraphAddMemsetNode(&first, graph, nullptr, 0, &set, context());
+    cuGraphAddHostNode(&last, graph, &first, 1, &tell);
+    cuGraphLaunch(instantiate(graph), new_stream());
+    while (!is_done) continue;
+    printf("%d\n", result[0]);
+}

@@ -2,6 +2,7 @@
 #include <aio.h>
 #include <fcntl.h>
 #include <semaphore.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -316,4 +317,47 @@ CASE(race_far_from_busy_pages) {
     __atomic_fetch_add(buffer, 1, __ATOMIC_SEQ_CST);
     for (int i = 0; i < 20'000; i++) ((volatile int *)buffer)[i] = i;
     sink = buffer[199'999 + wrong];  // later: the host reads
+}
+
+CASE(text_is_printed_early) {
+    char *text = (char *)pinned_ints();
+    CUstream stream = new_stream();
+    cuMemcpyAsync(address(text), address(device_ints()), 64, stream);  // earlier
+    if (!wrong) cuStreamSynchronize(stream);
+    printf("got %s, %d\n", text, wrong);  // later: the host reads
+}
+
+CASE(prints_beside_a_copy) {
+    char *text = (char *)memset(pinned_ints(8192), 'x', 6000);
+    download((int *)(text + 8000), 64, new_stream());
+    int counts[] = {printf("%.3s%c|100%%s\n", text, 0), fprintf(stdin, "%s.", text), fflush(stdout),
+                    dprintf(1, "%2$.*1$s\n", 5000, text), dprintf(-1, "%s.", text + 5990)};
+    for (int each : counts) printf("%d\n", each);
+}
+
+CASE(reader_is_cancelled) {
+    static int ends[2];
+    int *result = pinned_ints();
+    pthread_t reader;
+    sink = pipe(ends);
+    pthread_create(
+        &reader, nullptr, [](void *buffer) { return (void *)read(ends[0], buffer, 64); }, result);
+    usleep(50'000);
+    pthread_cancel(reader);
+    pthread_join(reader, nullptr);
+    usleep(50'000);
+    cuMemcpyAsync(address(result + !wrong), address(device_ints()), 16, new_stream());  // earlier
+    sink = result[0];                                                                   // later: the host reads
+}
+
+CASE(jump_brings_the_mask_back) {
+    static sigjmp_buf place;
+    sigset_t mask;
+    sigfillset(&mask);
+    if (!sigsetjmp(place, 1)) {
+        sigprocmask(SIG_BLOCK, &mask, nullptr);
+        siglongjmp(place, 1);
+    }
+    sigprocmask(SIG_BLOCK, nullptr, &mask);
+    printf("%d\n", sigismember(&mask, SIGSEGV));
 }

@@ -211,3 +211,24 @@ CASE(reset_between_two_runs) {
         cudaFree(nullptr);
     }
 }
+
+CASE(first_of_the_work_that_lacks_a_wait) {
+    int *data = device_ints(), *other = device_ints(), *out = device_ints();
+    CUstream first = new_stream(), second = new_stream();
+    cuMemsetD8Async(address(data), 1, BYTES, first);  // earlier
+    cuMemsetD8Async(address(other), 1, BYTES, first);
+    if (!wrong) order(first, second);
+    copy<<<1, 32, 0, second>>>(out, data);  // later: kernel copy
+    cuMemcpyDtoDAsync(address(out), address(other), BYTES, second);
+}
+
+CASE(missing_link_of_a_chain) {
+    int *data = device_ints(), *middle = device_ints(), *out = device_ints();
+    CUstream first = new_stream(), second = new_stream(), third = new_stream();
+    fill<<<1, 32, 0, first>>>(data, 1);
+    order(first, second);
+    copy<<<1, 32, 0, second>>>(middle, data);  // earlier
+    if (!wrong) order(second, third);
+    copy<<<1, 32, 0, third>>>(out, middle);  // later: two streams
+    copy<<<1, 32, 0, third>>>(out, data);
+}

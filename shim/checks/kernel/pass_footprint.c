@@ -2,6 +2,7 @@
  * has it enter them in its footprint (state/footprint.h). Those to flags are not entered. */
 #include "checks/kernel/bounds.h"
 #include "checks/kernel/entries.h"
+#include "ptx/steering.h"
 
 #define IS_FLAG "volatile relaxed acquire release mmio cv"
 
@@ -138,6 +139,8 @@ static void add_instruction(struct recorder *recorder, struct ptx_instruction *i
 
 void pass_footprint(struct pass *pass) {
     if (pass == pass->all) pass->out->habits = habits_of(pass->program);
+    if (pass->function->symbol->is_kernel && steering_follows_data(pass->function))
+        pass->out->habits |= HABIT_FOLLOWS_DATA;
     struct recorder recorder = {pass, .is_read = find_read_registers(pass->function)};
     entries_begin(&recorder.entries, pass,
                   pass->function->symbol->is_kernel && pass->out->habits & HABIT_AWAITS_PREDECESSOR);

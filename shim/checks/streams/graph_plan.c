@@ -5,6 +5,7 @@
 #include "api/copy_abi.h"
 #include "checks/streams/conventions.h"
 #include "checks/streams/transfer_calls.h"
+#include "process/coverage.h"
 #include "process/driver.h"
 #include "state/graph.h"
 #include "state/graph_sites.h"
@@ -67,11 +68,18 @@ static void read_node(struct plan_node *node) {
     if (node->type == NODE_EVENT_WAIT) DRIVER(cuGraphEventWaitNodeGetEvent, node->handle, &node->event);
 }
 
+/* For each branch, how far into the plan the nodes go that one waits for, directly or not, with itself. */
+struct ancestry {
+    uint32_t ends[BRANCHES_MAX];
+};
+
 struct reading {
     struct arena arena;
     void *root;
     struct plan plan;
-    uint32_t last_of_branch[BRANCHES_MAX];
+    struct ancestry *ancestries; /* by node */
+    size_t ancestry_count;
+    struct ancestry all;
 };
 
 struct indices {
@@ -90,25 +98,32 @@ static void push(struct arena *arena, struct indices *indices, size_t index) {
     *ARENA_PUSH(arena, indices->items, indices->count) = (uint32_t)index;
 }
 
-/* A node goes on in the branch of one that it waits for, if that ends there. More branches than there is room for share
- * one, which only hides races between them. */
-static size_t branch_after(struct reading *reading, const struct indices *after) {
+/* A node goes on in a branch whose last node it waits for. More branches than there is room for share one, which only
+ * hides races between them. */
+static size_t branch_after(struct reading *reading, const struct ancestry *ancestry) {
     struct plan *plan = &reading->plan;
-    for (size_t i = 0; i < after->count; i++) {
-        size_t branch = plan->nodes[after->items[i]].branch;
-        if (reading->last_of_branch[branch] == after->items[i]) return branch;
+    for (size_t branch = 0; branch < plan->branch_count; branch++) {
+        if (ancestry->ends[branch] == reading->all.ends[branch]) return branch;
     }
-    return plan->branch_count < BRANCHES_MAX ? plan->branch_count++ : plan->count % BRANCHES_MAX;
+    if (plan->branch_count < BRANCHES_MAX) return plan->branch_count++;
+    coverage_add_gap("more than 64 can run at once", "races between some branches of a graph");
+    return plan->count % BRANCHES_MAX;
 }
 
 static size_t place(struct reading *reading, struct plan_node node, const struct indices *after) {
     struct plan *plan = &reading->plan;
-    node.branch = branch_after(reading, after);
+    struct ancestry ancestry = {{0}};
+    for (size_t i = 0; i < after->count; i++) {
+        const uint32_t *ends = reading->ancestries[after->items[i]].ends;
+        for (size_t k = 0; k < plan->branch_count; k++) ancestry.ends[k] = (uint32_t)max_u64(ancestry.ends[k], ends[k]);
+    }
+    node.branch = branch_after(reading, &ancestry);
     node.first_edge = plan->edge_count;
     node.edge_count = after->count;
     for (size_t i = 0; i < after->count; i++)
         *ARENA_PUSH(&reading->arena, plan->edges, plan->edge_count) = after->items[i];
-    reading->last_of_branch[node.branch] = (uint32_t)plan->count;
+    reading->all.ends[node.branch] = ancestry.ends[node.branch] = (uint32_t)plan->count + 1;
+    *ARENA_PUSH(&reading->arena, reading->ancestries, reading->ancestry_count) = ancestry;
     *ARENA_PUSH(&reading->arena, plan->nodes, plan->count) = node;
     return plan->count - 1;
 }

@@ -57,7 +57,7 @@ void host_functions_catch_up(void) {
         struct host_function *function = news->of;
         next = news->next;
         if (news == &function->begun) {
-            timelines_wait(&function->mark, news->time, NULL);
+            model_may_have_waited(&function->mark, news->time);
             continue;
         }
         gates_note_end(function->number, news->time);

@@ -171,4 +171,6 @@ void host_memory_unwatch_waited(void) { watchpoints_remove_if(is_waited_for, NUL
 void host_memory_count_losses(void) {
     uint64_t lost = watchpoint_faults_take_losses();
     if (lost) coverage_add_loss(lost, "their pages had many other accesses, or atomic ones", SOME_ACCESSES);
+    uint64_t covered = watchpoints_take_covered();
+    if (covered) coverage_add_loss(covered, "a call of another thread was using their pages", SOME_ACCESSES);
 }

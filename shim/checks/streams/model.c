@@ -16,9 +16,19 @@ STATIC_MUTEX(mutex, RANK_CHECK_CALL);
 static bool is_forked;
 static uint64_t errors_at_entry;
 
+/* A stream without a record can have passed on any order. */
+static void catch_up_on_refusals(void) {
+    static uint64_t seen;
+    if (seen == streams_refusals()) return;
+    seen = streams_refusals();
+    coverage_add_gap("more than 2048 streams exist", "races of the work before a call on one of the others");
+    timelines_assume_all_waited();
+}
+
 static bool begin(void) {
     errors_at_entry = findings_error_events();
     host_functions_catch_up();
+    catch_up_on_refusals();
     return true;
 }
 
@@ -30,18 +40,11 @@ bool model_enter(void) {
 
 bool model_try_enter(void) { return !is_forked && mutex_lock_within(&mutex, 1) && begin(); }
 
-void model_leave(struct call *call) {
-    if (timelines_take_progress()) host_memory_unwatch_waited();
-    if (call && pairs_are_piling_up()) pairs_settle(SETTLE_LOOKING);
-    if (call && findings_error_events() > errors_at_entry) call->outermost->found_error = true;
-    mutex_unlock(&mutex);
-}
-
 /* What is forgotten counts as waited for, and so is in no race. */
-static void forget_oldest(void) {
+static void forget_oldest(size_t count, const char *reason) {
     uint64_t lost = 0;
     gates_look(history_tick());
-    for (size_t i = 0; i < FORGOTTEN_AT_ONCE && steps_oldest(); i++) {
+    for (size_t i = 0; i < count && steps_oldest(); i++) {
         const struct step *step = steps_oldest();
         lost += !step->waited_at && step->claim_count;
         if (!step->waited_at) timelines_assume_waited(step);
@@ -49,20 +52,43 @@ static void forget_oldest(void) {
         steps_drop_oldest();
     }
     if (clock_bytes() > CLOCK_BYTES_MAX) event_marks_tidy();
-    if (lost)
-        coverage_add_loss(lost, "only the last 65,536 operations, and 64 MiB of their order, are kept",
-                          "races of old operations that were not waited for");
+    if (lost) coverage_add_loss(lost, reason, "races of old operations that were not waited for");
+}
+
+static void forget_footprints(size_t excess) {
+    pairs_settle(SETTLE_LOOKING);
+    size_t count = 0;
+    for (const struct step *step = steps_oldest(); step && excess; step = steps_get(step->number + 1), count++)
+        excess -= step->act.footprint != NULL;
+    forget_oldest(count, "the records of kernels have filled their memory on the GPU");
+}
+
+void model_leave(struct call *call) {
+    size_t excess = call ? footprint_take_excess() : 0;
+    if (excess) forget_footprints(excess);
+    if (timelines_take_progress()) host_memory_unwatch_waited();
+    if (call && pairs_are_piling_up()) pairs_settle(SETTLE_LOOKING);
+    if (call && findings_error_events() > errors_at_entry) call->outermost->found_error = true;
+    mutex_unlock(&mutex);
 }
 
 static struct step *add_step(struct timeline *timeline, const struct act *act, const struct claim *claims,
                              size_t count) {
-    if (steps_count() == STEPS_KEPT || clock_bytes() > CLOCK_BYTES_MAX) forget_oldest();
+    if (steps_count() == STEPS_KEPT || clock_bytes() > CLOCK_BYTES_MAX)
+        forget_oldest(FORGOTTEN_AT_ONCE, "only the last 65,536 operations, and 64 MiB of their order, are kept");
     struct step *step = timeline ? timelines_add_step(timeline, act) : NULL;
     if (!step) footprint_free(act->footprint, act->end);
     if (!step || !count || !(step->claims = malloc(count * sizeof *claims))) return step;
     memcpy(step->claims, claims, count * sizeof *claims);
     step->claim_count = (uint32_t)count;
     return step;
+}
+
+void model_may_have_waited(const struct mark *mark, uint64_t time) {
+    if (timelines_is_spent(mark)) return;
+    coverage_add_gap("a flag or a host function can have told the host that it had finished",
+                     "races of later operations with some work");
+    timelines_wait(mark, time, NULL);
 }
 
 /* Once a step has set a flag that the host can see, the host may know that all up to there has finished. */
@@ -79,12 +105,8 @@ struct step *model_add(struct timeline *timeline, const struct act *act, const s
         signals |= sets && host_memory_is_shared(&claim->region);
     }
     uses_add(step);
+    if (signals) model_may_have_waited(&(struct mark){{timeline, step->number}, step->after}, history_tick());
     if (!signals) host_memory_watch(step);
-    if (!signals) return step;
-    if (effects->claim_count)
-        coverage_add_gap("the host may have waited for it by polling a flag",
-                         "races of later operations with some work");
-    timelines_assume_waited(step);
     return step;
 }
 

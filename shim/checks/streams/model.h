@@ -25,5 +25,8 @@ struct step *model_add(struct timeline *timeline, const struct act *act, const s
 /* The same for an act of the host itself, which is over at once. */
 struct step *model_add_hosts(const struct act *act, struct claim claim);
 
+/* Says that a flag or a host function can have told the host by this time that the work up to the mark has finished. */
+void model_may_have_waited(const struct mark *mark, uint64_t time);
+
 /* Says that a wait of the program's has returned, and releases the mark. `link` can be null. */
 void model_waited(struct mark *mark, const struct link *link);

@@ -4,6 +4,7 @@
 
 #include "checks/streams/gates.h"
 #include "checks/streams/race.h"
+#include "checks/streams/timelines.h"
 #include "process/coverage.h"
 #include "stack/libraries.h"
 #include "state/pieces.h"
@@ -15,12 +16,13 @@ static const double BRIEF_SECONDS = 0.02, LAST_SECONDS = 1;
 
 #define SOME_PAIRS "whether some operations that are not ordered share a byte"
 
-enum doubt { DOUBT_NONE, DOUBT_SAMPLED, DOUBT_UNSEEN, DOUBT_UNREAD, DOUBT_FLAGS, DOUBT_KINDS };
+enum doubt { DOUBT_NONE, DOUBT_SAMPLED, DOUBT_REPEATED, DOUBT_UNSEEN, DOUBT_UNREAD, DOUBT_FLAGS, DOUBT_KINDS };
 
 static const struct {
     const char *what, *reason;
 } doubts[DOUBT_KINDS] = {
     [DOUBT_SAMPLED] = {SOME_PAIRS, "a large launch records only a sample of its bytes"},
+    [DOUBT_REPEATED] = {SOME_PAIRS, "only the last 64 equal launches that were not waited for are kept"},
     [DOUBT_UNSEEN] = {SOME_PAIRS, "one is a kernel that was not checked inside"},
     [DOUBT_UNREAD] = {SOME_PAIRS, "what a kernel touched was not recorded, or could not be read in time"},
     [DOUBT_FLAGS] = {"the order of some operations that share a byte",
@@ -37,15 +39,24 @@ static size_t first, end, capacity, size_when_settled;
 static uint64_t doubt_counts[DOUBT_KINDS], found_at_once;
 
 static struct reported {
-    const struct timeline *earlier;
+    struct mark earlier;
     uint64_t later;
 } reported[RACES_REMEMBERED];
 static size_t reported_count;
 
+static void remember(const struct step *earlier, const struct step *later) {
+    struct reported *oldest = &reported[reported_count++ % RACES_REMEMBERED];
+    timelines_release(&oldest->earlier);
+    *oldest = (struct reported){{{earlier->timeline, earlier->number}, clock_hold(earlier->after)}, later->number};
+}
+
 /* The wait that an earlier finding asks for would order this pair too. */
 static bool is_echo(const struct step *earlier, const struct step *later) {
     for (size_t i = 0; i < min_u64(reported_count, RACES_REMEMBERED); i++) {
-        const struct step *waiter = reported[i].earlier == earlier->timeline ? steps_get(reported[i].later) : NULL;
+        const struct mark *awaited = &reported[i].earlier;
+        bool is_covered = awaited->epoch.timeline == earlier->timeline ||
+                          clock_get(awaited->clock, earlier->timeline) >= earlier->number;
+        const struct step *waiter = is_covered ? steps_get(reported[i].later) : NULL;
         if (waiter && earlier->number < waiter->number && steps_lead_to(waiter, later)) return true;
     }
     return false;
@@ -85,6 +96,7 @@ static enum doubt judge(struct party parties[2]) {
     const struct step *later = parties[1].step;
     if (is_echo(earlier, later)) return DOUBT_NONE;
     uintptr_t address = overlap_find(parties);
+    if (!address && parties[0].claim->stands_for_others) return DOUBT_REPEATED;
     if (!address)
         return overlap_is_complete(&parties[0]) && overlap_is_complete(&parties[1]) ? DOUBT_NONE : DOUBT_SAMPLED;
     struct race race = {{parties[0], parties[1]}, address, is_reused(address, earlier, later)};
@@ -92,7 +104,7 @@ static enum doubt judge(struct party parties[2]) {
     if (is_held && !race.is_reused && later->act.kind != STEP_FREE) return DOUBT_UNSEEN;
     if (!is_one_allocation(address, parties)) return DOUBT_NONE;
     if (talks_by_atomics(parties) || gates_may_order(earlier, later)) return DOUBT_FLAGS;
-    reported[reported_count++ % RACES_REMEMBERED] = (struct reported){earlier->timeline, later->number};
+    remember(earlier, later);
     race_report(&race);
     return DOUBT_NONE;
 }
@@ -128,13 +140,18 @@ static bool make_room(void) {
     return grown;
 }
 
+static bool needs_no_gpu(const struct party parties[2]) {
+    return !parties[0].claim->is_recorded && !parties[1].claim->is_recorded && !gates_are_pending();
+}
+
+/* A pair between streams waits its turn, since the first that lacks a wait is the one to report. */
 void pairs_add(struct step *earlier, uint32_t earlier_claim, struct step *later, uint32_t later_claim) {
     struct pair pair = {earlier->number, later->number, earlier_claim, later_claim};
     struct party parties[2];
     set_parties(parties, earlier, later, &pair);
     if (later->overlapped == earlier->number && !can_overlap(parties)) return;
     if (later->act.began && earlier->time >= later->act.began) return;
-    if (!parties[0].claim->is_recorded && !parties[1].claim->is_recorded && !gates_are_pending()) {
+    if (needs_no_gpu(parties) && (!later->act.stream || !pairs_are_pending())) {
         size_t before = reported_count;
         doubt_counts[judge(parties)]++;
         found_at_once += reported_count - before;
@@ -167,7 +184,7 @@ static bool settle(const struct pair *pair, enum settling settling) {
         bool is_ready = steps_has_finished(steps[0], looks) && steps_has_finished(steps[1], looks) &&
                         is_known(&parties[0], seconds) && is_known(&parties[1], seconds);
         if (!is_ready && settling != SETTLE_ALL && !is_lost(&parties[0]) && !is_lost(&parties[1])) return false;
-        if (is_ready) doubt = judge(parties);
+        if (is_ready || needs_no_gpu(parties)) doubt = judge(parties);
     }
     doubt_counts[doubt]++;
     for (size_t i = 0; i < COUNT_OF(steps); i++) { /* NOLINT(bugprone-sizeof-expression) */

@@ -24,6 +24,7 @@ struct claim {
     enum touch touch;
     bool is_recorded; /* only the footprint says which of these bytes */
     bool is_sampled;
+    bool stands_for_others;        /* forgotten ones of earlier launches like it, which can have had other bytes */
     bool is_observed;              /* see struct reach */
     bool is_on_host, is_elsewhere; /* in such an allocation, or in none; uses_add sets these */
 };

@@ -85,8 +85,7 @@ static struct mark mark_all(const struct context *context, bool only_blocking) {
     is_whole &= clock_join(&mark.clock, NULL, &own.clock, (struct epoch){0});
     for (size_t i = 0; has_others && i < own.clock.count; i++)
         is_whole &= clock_join(&mark.clock, NULL, own.clock.epochs[i].timeline->after, (struct epoch){0});
-    if (is_whole) return mark;
-    FOR_EACH_ACTIVE_TIMELINE(each) timelines_wait(&(struct mark){{each, each->last}, NULL}, history_tick(), NULL);
+    if (!is_whole) timelines_assume_all_waited();
     return mark;
 }
 

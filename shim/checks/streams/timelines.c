@@ -130,6 +130,10 @@ void timelines_assume_waited(const struct step *step) {
     timelines_wait(&(struct mark){{step->timeline, step->number}, step->after}, history_tick(), NULL);
 }
 
+void timelines_assume_all_waited(void) {
+    FOR_EACH_ACTIVE_TIMELINE(each) wait_for((struct epoch){each, each->last}, history_tick(), NULL);
+}
+
 bool timelines_take_progress(void) {
     bool had_progress = has_progress;
     has_progress = false;

@@ -61,5 +61,8 @@ void timelines_wait(const struct mark *mark, uint64_t time, const struct link *l
 /* The same for a step and all before it, although the program may not have waited. */
 void timelines_assume_waited(const struct step *step);
 
+/* The same for all steps. */
+void timelines_assume_all_waited(void);
+
 /* Whether the host has come after any step since the last call. */
 bool timelines_take_progress(void);

@@ -9,7 +9,7 @@
 #include "state/allocations.h"
 #include "util/map.h"
 
-enum { USES_MIN = 8, USES_MAX = 4096, SHELVES_PER_CLAIM_MAX = 256 };
+enum { USES_MIN = 8, USES_MAX = 4096, ALIKE_KEPT = 64, SHELVES_PER_CLAIM_MAX = 256 };
 
 struct use {
     uintptr_t start, end;
@@ -60,7 +60,8 @@ static void meet(const struct use *use, struct step *step, uint32_t index) {
 static void scan(const struct shelf *shelf, struct step *step, uint32_t index) {
     const struct claim *claim = &step->claims[index];
     if (shelf->only == step->timeline && !step->overlapped) return;
-    for (const struct use *use = shelf->uses + shelf->count; use-- != shelf->uses;) {
+    for (size_t i = shelf->count; i-- > 0;) {
+        const struct use *use = &shelf->uses[i];
         if (use->start < claim->region.end && claim->region.start < use->end && may_matter(use->touch, claim->touch) &&
             is_live(use))
             meet(use, step, index);
@@ -76,24 +77,44 @@ static uint64_t likeness_of(const struct use *use) {
     return hash_bytes(hash, &claim->region, sizeof claim->region);
 }
 
+/* The uses with one likeness that are kept. */
+struct alike {
+    uint64_t likeness;
+    struct claim *oldest;
+    uint32_t count;
+};
+
 /* A use stands for earlier ones like it on its timeline: what is not ordered with those is not ordered with it either.
  */
+static bool is_needed(const struct use *use, struct alike *alike) {
+    const struct step *step = steps_get(use->number);
+    struct claim *claim = &step->claims[use->claim];
+    bool can_differ = claim->is_recorded && step->act.footprint->habits & HABIT_FOLLOWS_DATA;
+    if (alike->count >= (can_differ ? ALIKE_KEPT : 1)) {
+        alike->oldest->stands_for_others |= can_differ;
+        return false;
+    }
+    alike->oldest = claim;
+    alike->count++;
+    return true;
+}
+
 static void compact(struct shelf *shelf) {
-    static uint64_t seen[2 * USES_MAX];
+    static struct alike seen[2 * USES_MAX];
     size_t slots = 2 * (size_t)shelf->capacity;
     memset(seen, 0, slots * sizeof *seen);
-    struct use *end = shelf->uses + shelf->count;
-    struct use *kept = end;
-    for (const struct use *use = end; use-- != shelf->uses;) {
+    size_t first_kept = shelf->count;
+    for (size_t i = shelf->count; i-- > 0;) {
+        const struct use *use = &shelf->uses[i];
         if (!is_live(use)) continue;
-        uint64_t likeness = likeness_of(use) | 1;
+        uint64_t likeness = likeness_of(use);
         size_t slot = (likeness >> 32) % slots;
-        while (seen[slot] && seen[slot] != likeness) slot = (slot + 1) % slots;
-        if (!seen[slot]) *--kept = *use;
-        seen[slot] = likeness;
+        while (seen[slot].count && seen[slot].likeness != likeness) slot = (slot + 1) % slots;
+        seen[slot].likeness = likeness;
+        if (is_needed(use, &seen[slot])) shelf->uses[--first_kept] = *use;
     }
-    shelf->count = (uint32_t)(end - kept);
-    if (shelf->count) memmove(shelf->uses, kept, shelf->count * sizeof *kept);
+    shelf->count -= (uint32_t)first_kept;
+    memmove(shelf->uses, shelf->uses + first_kept, shelf->count * sizeof *shelf->uses);
     shelf->only = shelf->count ? shelf->uses->timeline : NULL;
     for (size_t i = 0; i < shelf->count; i++) shelf->only = shelf->uses[i].timeline == shelf->only ? shelf->only : NULL;
 }

@@ -5,6 +5,7 @@
 #include "ptx/intervals.h"
 #include "ptx/origins.h"
 #include "ptx/parse.h"
+#include "ptx/steering.h"
 
 enum { VALUES = 24, ROOTS = 4, LOADED = 1 << ROOTS, THREADS = 40 };
 
@@ -159,4 +160,28 @@ static void intervals_property(UNUSED void *data) {
 Test(intervals, hold_for_every_thread_that_gets_there) {
     for_each_seed(intervals_property);
     cr_assert_gt(intervals_known, 10000);
+}
+
+static void steering_examples(void *data) {
+    const char *lines[] = {"ld.param.u64 p0, [first];", "again: mov.u32 r2, r1;", "ld.global.u32 r1, [p0];", data};
+    bool is_steered = steering_follows_data(parse(lines, COUNT_OF(lines)));
+    cr_expect_eq(is_steered, strstr(data, "// steered") != NULL, "%s", (char *)data);
+}
+
+Test(steering, a_loaded_value_steers_by_an_address_or_a_condition) {
+    static char *const endings[] = {"st.global.u32 [p0+4], r1;",
+                                    "setp.eq.u32 c, r1, 0; selp.u32 r3, 1, 2, c; st.global.u32 [p0], r3;",
+                                    "ld.param.u32 i, [n]; setp.eq.u32 c, i, 0; @c bra again;",
+                                    "st.shared.u32 [r1], 0;",
+                                    "mad.wide.u32 p1, r2, 4, p0; st.global.u32 [p1], 0; bra again; // steered",
+                                    "setp.eq.u32 c, r1, 0; @c st.global.u32 [p0], 0; // steered",
+                                    "setp.eq.u32 c, r1, 0; @c add.u64 p0, p0, 4; st.global.u32 [p0], 0; // steered",
+                                    "setp.eq.u32 c, r1, 0; @c ret; st.global.u32 [p0], 0; // steered"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        module = (struct ptx_module){0};
+        arena = (struct arena){0};
+        cr_assert_null(ptx_module_try(&module, &arena, steering_examples, endings[i]));
+        arena_free(&arena);
+        arena_free(&module.arena);
+    }
 }

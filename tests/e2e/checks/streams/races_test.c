@@ -16,10 +16,11 @@ Test(races, so_without_optimization_and_beside_the_memory_checks) {
     assert_cases_pass("debug", "CUDACHECK_CHECKS=streamcheck,memcheck,uninit");
 }
 
+/* The fake GPU meets protected pages as the host does, and more seeds in a process would use up the steps for that. */
 Test(races, random_programs_are_reported_just_where_a_plain_model_has_no_path) {
     if (UNDER_TSAN) cr_skip_test();
-    for (int first = 1; first < 2000; first += 200) {
-        struct run r = run(STREAMCHECK "checked $T/random_streams %d 200", first);
+    for (int first = 1; first < 2000; first += 100) {
+        struct run r = run(STREAMCHECK "checked $T/random_streams %d 100", first);
         ASSERT_STATUS(r, 0);
         char found[4096] = "";
         const char *last = "";
@@ -30,7 +31,7 @@ Test(races, random_programs_are_reported_just_where_a_plain_model_has_no_path) {
             snprintf(found + strlen(found), sizeof found - strlen(found), "%s\n", last);
         }
         cr_assert_str_eq(found, r.out);
-        cr_assert_gt(occurrences(found, "\n"), 20);
+        cr_assert_gt(occurrences(found, "\n"), 10);
     }
 }
 
@@ -94,4 +95,20 @@ Test(races, the_summary_counts_what_a_sample_or_a_flag_leaves_open) {
     ASSERT_STATUS(r, 0);
     ASSERT_HAS(r.err, "a flag or a host function can have ordered them");
     ASSERT_TIMES(run(STREAMCHECK "cudacheck $T/races-plain even_and_odd_elements 0").err, "share a byte", 0);
+}
+
+Test(races, the_summary_counts_what_a_host_function_or_a_bound_leaves_open) {
+    if (UNDER_TSAN) cr_skip_test();
+    static const char *const gaps[][2] = {
+        {"host_node_tells_of_a_result", "a host function can have told the host"},
+        {"read_that_began_before_the_copy", "a call of another thread was using their pages"},
+        {"beside_many_launches_that_follow_data", "only the last 64 equal launches"},
+        {"one_very_wide_fork", "some branches"},
+        {"records_fill_their_memory", "the records of kernels have filled their memory"},
+        {"order_passes_through_one_of_very_many_streams", "more than 2048 streams exist"}};
+    for (size_t i = 0; i < sizeof gaps / sizeof *gaps; i++)
+        ASSERT_HAS(run(STREAMCHECK "cudacheck $T/races-plain %s 0", gaps[i][0]).err, gaps[i][1]);
+    ASSERT_TIMES(run(STREAMCHECK "cudacheck $T/races-plain beside_many_launches_that_do_not 0").err, "equal launches",
+                 0);
+    ASSERT_TIMES(run(STREAMCHECK "cudacheck $T/races-plain branches_after_many_forks 0").err, "some branches", 0);
 }
