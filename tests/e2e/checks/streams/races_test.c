@@ -3,10 +3,14 @@
 
 #define STREAMCHECK "export FAKE_MEBIBYTES=256 CUDACHECK_CHECKS=streamcheck; "
 
-/* TSan has its own way with signals. */
+/* TSan has its own way with signals. A cancelled thread leaves its frames poisoned, and ASan trips over those as it
+ * removes its signal stack. */
 static void assert_cases_pass(const char *build, const char *options) {
     if (UNDER_TSAN) cr_skip_test();
-    struct run r = run(STREAMCHECK "python3 $ROOT/tests/races/races.py $LIBRARY $T/races-%s %s", build, options);
+    struct run r =
+        run(STREAMCHECK
+            "ASAN_OPTIONS=$ASAN_OPTIONS:use_sigaltstack=0 python3 $ROOT/tests/races/races.py $LIBRARY $T/races-%s %s",
+            build, options);
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
 }
 
