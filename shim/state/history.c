@@ -7,6 +7,9 @@ enum { ARGUMENT_RING_MIN = 256, ARGUMENT_RING_MAX = 512 << 10 };
 /* A read of the slots misses the cache, so a stream that gets much work has room for many launches between two. */
 enum { BUSY_CAPACITY = 32, BUSY_AFTER = 256 };
 
+/* A larger ring has left the cache by the time that it comes round, and the next lock would wait for the stores. */
+enum { CACHED_WORK = 64, CACHED_ARGUMENTS = 16 << 10, USUAL_ARGUMENTS = 512 };
+
 static _Atomic uint64_t ticks;
 
 static void enter(struct history *history) { spin_lock(&history->guard, RANK_HISTORY); }
@@ -85,6 +88,7 @@ uint64_t history_add(struct history *history, const struct work *work) {
         set(&history->launches_end, position + 1);
     }
     advance(ring, 1);
+    if (ring->capacity > CACHED_WORK) prefetch(work_at(history, position + 2), sizeof *work);
     leave(history);
     return position;
 }
@@ -111,6 +115,8 @@ static void keep_arguments(struct history *history, struct work *work, const str
     work->arguments_at = ring->end + skipped;
     work->argument_size = (uint16_t)kernel_copy_arguments(launch->kernel, launch->arguments, launch->extra, place);
     advance(ring, skipped + size);
+    at = ring->end & (ring->capacity - 1);
+    if (ring->capacity > CACHED_ARGUMENTS) prefetch(ring->items + at, min_u64(USUAL_ARGUMENTS, ring->capacity - at));
 }
 
 static struct front read_tokens(struct history *history, bool is_mapped);

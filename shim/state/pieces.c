@@ -71,7 +71,9 @@ static struct piece *log_item(const struct log *log, uint64_t number) { return &
 static uint64_t log_oldest(const struct log *log) { return log->count - min_u64(log->count, log->capacity); }
 
 static void log_add(struct log *log, const struct piece *piece) {
-    if (log->items || (log->items = calloc(log->capacity, sizeof *log->items))) *log_item(log, log->count++) = *piece;
+    if (!log->items && !(log->items = calloc(log->capacity, sizeof *log->items))) return;
+    *log_item(log, log->count++) = *piece;
+    prefetch(log_item(log, log->count + 1), sizeof *piece);
 }
 
 /* Pieces that overlap are equal. */

@@ -24,6 +24,7 @@ HOT uint32_t tickets_issue(const struct ticket *ticket) {
     uint32_t number = (++ring->count & ~OF_CAPTURE) | (ring == &captured ? OF_CAPTURE : 0);
     if (!ring->items && !(ring->items = calloc(ring->capacity, sizeof *ring->items))) return number;
     ring->items[number % ring->capacity] = *ticket;
+    prefetch(&ring->items[(number + 2) % ring->capacity], sizeof *ticket);
     return ring->items[number % ring->capacity].number = number;
 }
 

@@ -9,6 +9,7 @@ struct step *steps_add(void) {
     if (!ring && !(ring = malloc(STEPS_KEPT * sizeof *ring))) return NULL;
     struct step *step = &ring[end % STEPS_KEPT];
     *step = (struct step){.number = end++, .time = history_tick()};
+    prefetch(&ring[(end + 1) % STEPS_KEPT], sizeof *step);
     return step;
 }
 
