@@ -72,6 +72,9 @@ static void bind_import(const struct import *import, void *data) {
 
 void watched_calls_bind(const struct dynamic *dynamic) {
     static atomic_bool has_started;
-    if (!atomic_exchange(&has_started, true)) watched_signals_start();
+    if (!atomic_exchange(&has_started, true)) {
+        watchpoints_start();
+        watched_signals_start();
+    }
     imports_each(dynamic, bind_import, (void *)dynamic);
 }

@@ -1,7 +1,6 @@
 /* stdio hands a long string to the kernel from where it lies. So while pages are protected, a text with a string in it
  * is put together in memory first. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "intercept/watched_wrappers.h"
 #include "process/watchpoints.h"
@@ -16,6 +15,9 @@ struct target {
     int descriptor, flag;
 };
 
+#define PUT(target, ...) \
+    ((target).stream ? fprintf((target).stream, __VA_ARGS__) : dprintf((target).descriptor, __VA_ARGS__))
+
 static bool may_print_watched(const char *format) {
     if (!watchpoints_exist() || !format) return false;
     for (const char *at = format; (at = strchr(at, '%')); at += *at == '%') {
@@ -25,10 +27,11 @@ static bool may_print_watched(const char *format) {
     return watchpoints_are_near((uintptr_t)format, (uintptr_t)format + 1);
 }
 
+/* fwrite has other results than these where the stream fails. */
 static bool put(struct target target, const char *text, size_t size) {
-    if (target.stream) return fwrite(text, 1, size, target.stream) == size;
-    for (ssize_t written; size; text += written, size -= (size_t)written) {
-        if ((written = write(target.descriptor, text, size)) < 0) return false;
+    for (const char *part = text; part == text || part < text + size; part += strlen(part) + 1) {
+        int result = part + strlen(part) < text + size ? PUT(target, "%s%c", part, 0) : PUT(target, "%s", part);
+        if (result < 0) return false;
     }
     return true;
 }

@@ -82,7 +82,10 @@ uintptr_t watched_masked_wait(const struct watched_call *row, const uintptr_t *w
     take_ours(&mask);
     memcpy(changed, words, sizeof changed);
     if (words[row->at]) changed[row->at] = (uintptr_t)&mask;
-    return watched_pointers(row, changed);
+    uint8_t was_blocked = blocked;
+    uintptr_t result = watched_pointers(row, changed);
+    blocked = was_blocked;
+    return result;
 }
 
 struct birth {

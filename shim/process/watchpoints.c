@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "process/mutex.h"
@@ -29,11 +28,13 @@ static _Atomic size_t hole_count;
 /* They are taken without the lock, before a look at `lowest` and `highest`. An `end` of 0 marks a free one. */
 static struct opening {
     _Atomic uintptr_t start, end;
-    _Atomic pid_t thread; /* or 0 */
+    const bool *_Atomic thread; /* its has_opened, or null */
 } openings[OPENINGS_MAX];
 static _Atomic uint64_t covered_count;
 static atomic_int openings_used, openings_of_all;
-static THREAD_LOCAL pid_t thread_id;
+static THREAD_LOCAL bool has_opened;
+static pthread_key_t at_thread_end;
+static bool has_key;
 
 struct locked {
     sigset_t mask;
@@ -136,20 +137,11 @@ static bool is_like(const struct watchpoint *a, const struct watchpoint *b) {
     return a->start == b->start && a->end == b->end && a->sees_reads == b->sees_reads && a->group == b->group;
 }
 
-static pid_t own_thread(void) { return thread_id ? thread_id : (thread_id = (pid_t)syscall(SYS_gettid)); }
-
-/* A thread that is cancelled in its call leaves its opening behind. */
-static void check_openings(const struct watchpoint *watchpoint) {
-    for (struct opening *opening = openings; opening < openings + openings_used; opening++) {
-        pid_t thread = opening->thread;
-        if (!thread || opening->start >= watchpoint->end_page || opening->end <= watchpoint->first_page) continue;
-        bool has_ended = syscall(SYS_tgkill, getpid(), thread, 0) != 0 && errno == ESRCH &&
-                         atomic_compare_exchange_strong(&opening->thread, &thread, 0);
-        covered_count += !has_ended;
-        if (!has_ended) continue;
-        opening->start = UINTPTR_MAX;
-        opening->end = 0;
+static bool is_covered(const struct watchpoint *watchpoint) {
+    for (const struct opening *opening = openings; opening < openings + openings_used; opening++) {
+        if (opening->start < watchpoint->end_page && opening->end > watchpoint->first_page) return true;
     }
+    return false;
 }
 
 uint64_t watchpoints_take_covered(void) { return atomic_exchange(&covered_count, 0); }
@@ -164,7 +156,7 @@ bool watchpoints_add(struct watchpoint watchpoint) {
     if (has_room && at == count) {
         count++;
         widen(&watchpoint);
-        check_openings(&watchpoint);
+        covered_count += is_covered(&watchpoint);
         protect_or_remove(watchpoint.first_page, watchpoint.end_page);
     }
     unlock(&locked);
@@ -262,14 +254,26 @@ static void raise_used(int least) {
         continue;
 }
 
+/* A thread that is cancelled in its call leaves its opening behind. */
+static void close_own(void *unused) {
+    (void)unused;
+    has_opened = false;
+    for (int i = 0; i < openings_used; i++) {
+        if (openings[i].thread == &has_opened) watchpoints_close(i);
+    }
+}
+
+void watchpoints_start(void) { has_key = pthread_key_create(&at_thread_end, close_own) == 0; }
+
 int watchpoints_open(uintptr_t start, uintptr_t end) {
+    if (!has_opened && has_key) has_opened = pthread_setspecific(at_thread_end, &has_opened) == 0;
     uintptr_t page = (uintptr_t)getpagesize();
     start &= -page;
     end = max_u64(rounded_up(min_u64(end, -page), page), page);
     for (int i = 0; i < OPENINGS_MAX; i++) {
         if (openings[i].end || !atomic_compare_exchange_strong(&openings[i].end, &(uintptr_t){0}, end)) continue;
         openings[i].start = start;
-        atomic_store_explicit(&openings[i].thread, own_thread(), memory_order_release);
+        atomic_store_explicit(&openings[i].thread, &has_opened, memory_order_relaxed);
         raise_used(i + 1);
         renew(start, end);
         return i;
@@ -285,7 +289,7 @@ void watchpoints_close(int opening) {
     if (opening == OPENS_ALL) {
         openings_of_all--;
     } else {
-        atomic_store_explicit(&openings[opening].thread, 0, memory_order_relaxed);
+        atomic_store_explicit(&openings[opening].thread, NULL, memory_order_relaxed);
         start = atomic_exchange(&openings[opening].start, UINTPTR_MAX);
         end = atomic_exchange(&openings[opening].end, 0);
     }
@@ -294,7 +298,6 @@ void watchpoints_close(int opening) {
 
 static void forget(void) {
     guard = (struct spin_lock){0};
-    thread_id = 0;
     if (count) watchpoints_give_up();
 }
 

@@ -15,6 +15,9 @@ struct watchpoint {
     const void *group; /* it takes the place of an equal one of the same group */
 };
 
+/* Call it as the process starts. One of the first keys of pthread's is set without malloc. */
+void watchpoints_start(void);
+
 /* False if there is no room. */
 bool watchpoints_add(struct watchpoint watchpoint);
 

@@ -1,4 +1,7 @@
-// Cases that need the fake driver's two GPUs, or its stand-in for cuBLAS, whose handle is a stream.
+// Cases for the fake driver alone, as with its two GPUs, or its stand-in for cuBLAS, whose handle is a stream.
+#include <csignal>
+#include <cstdlib>
+
 #include "races.h"
 
 extern "C" int cublasSgemm_v2(CUstream, int, int, int m, int n, int k, const float *alpha, const int *a, int,
@@ -38,4 +41,23 @@ CASE(copy_between_gpus_waits_for_both) {
     cuCtxSetCurrent(first);
     if (!wrong) cuMemcpyDtoD(address(here), address(there), BYTES);
     cuMemcpyAsync(address(here), address(there), BYTES, nullptr);  // later: the default stream of GPU 1
+}
+
+// On a GPU these streams can share a queue, which the wait would hold for good.
+CASE(flag_is_awaited_on_one_of_very_many_streams) {
+    int *data = device_ints(), *out = device_ints(), *flag = device_ints();
+    CUstream first = new_stream(), second = new_stream(), last = last_of_very_many(first, second);
+    cuStreamWaitValue32(last, address(flag), 1, CU_STREAM_WAIT_VALUE_EQ);
+    order(last, second);
+    cuMemcpyDtoDAsync(address(out), address(data), 4, second);
+    cuMemsetD8Async(address(data), 1, 4, first);
+    cuStreamWriteValue32(first, address(flag), 1, 0);
+}
+
+CASE(copies_beside_kernels_that_do_not_meet) {
+    int *data = device_ints(), *halves = device_ints();
+    for (int half = 0; half < 2; half++) fill<<<1, 32, 0, new_stream()>>>(halves + half, 2);
+    cuMemsetD8Async(address(data), 1, 4, new_stream());           // earlier
+    cuMemsetD8Async(address(data + !wrong), 1, 4, new_stream());  // later: two streams
+    if (getenv("RACES_IS_KILLED")) raise(SIGKILL);
 }

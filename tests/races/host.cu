@@ -333,21 +333,42 @@ CASE(prints_beside_a_copy) {
     int counts[] = {printf("%.3s%c|100%%s\n", text, 0), fprintf(stdin, "%s.", text), fflush(stdout),
                     dprintf(1, "%2$.*1$s\n", 5000, text), dprintf(-1, "%s.", text + 5990)};
     for (int each : counts) printf("%d\n", each);
+    FILE *full = fopen("/dev/full", "w");
+    setlinebuf(full);
+    for (int turn = 0; turn < 3; turn++) printf("%d\n", fprintf(full, "%s %d\n", text + 5990, turn));
+    printf("%d\n", fprintf(stdin, "%.*s", sink, text));
 }
 
 CASE(reader_is_cancelled) {
     static int ends[2];
     int *result = pinned_ints();
     pthread_t reader;
+    cuMemcpyAsync(address(result + !wrong), address(device_ints()), 16, new_stream());  // earlier
     sink = pipe(ends);
-    pthread_create(
-        &reader, nullptr, [](void *buffer) { return (void *)read(ends[0], buffer, 64); }, result);
+    auto wait_for_bytes = [](void *buffer) { return (void *)read(ends[0], buffer, 64); };
+    pthread_create(&reader, nullptr, wait_for_bytes, result + 100);
     usleep(50'000);
     pthread_cancel(reader);
     pthread_join(reader, nullptr);
-    usleep(50'000);
-    cuMemcpyAsync(address(result + !wrong), address(device_ints()), 16, new_stream());  // earlier
-    sink = result[0];                                                                   // later: the host reads
+    sink = result[0];  // later: the host reads
+}
+
+CASE(mask_outlasts_a_wait_without_it) {
+    static sigset_t mask, none;
+    signal(SIGUSR1, [](int) { sigprocmask(SIG_BLOCK, nullptr, &mask); });
+    sigaddset(&mask, SIGSEGV);
+    sigaddset(&mask, SIGUSR1);
+    sigaddset(&mask, SIGUSR2);
+    sigprocmask(SIG_BLOCK, &mask, nullptr);
+    raise(SIGUSR1);
+    struct sigaction action;
+    sigaction(SIGUSR1, nullptr, &action);
+    action.sa_flags |= SA_NODEFER;
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGUSR1, &action, nullptr);
+    sigsuspend(&none);
+    sigprocmask(SIG_BLOCK, nullptr, &mask);
+    printf("%d\n", sigismember(&mask, SIGSEGV));
 }
 
 CASE(jump_brings_the_mask_back) {

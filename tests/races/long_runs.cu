@@ -55,14 +55,20 @@ CASE(first_launch_after_many_large_ones) {
     cuMemsetD8Async(address(data + 1001 - wrong), 0, 4, new_stream());  // later: kernel fill
 }
 
-CASE(order_passes_through_one_of_very_many_streams) {
-    int *data = device_ints(), *result = pinned_ints();
-    CUstream first = new_stream(), second = new_stream(), last = nullptr;
+CUstream last_of_very_many(CUstream first, CUstream second) {
+    int *data = device_ints();
+    CUstream last = nullptr;
     for (int i = 0; i < 2100; i++) {
         last = i == 0 ? first : i == 1 ? second : new_stream();
         cuMemsetD8Async(address(data), 1, 4, last);
         cuStreamSynchronize(last);
     }
+    return last;
+}
+
+CASE(order_passes_through_one_of_very_many_streams) {
+    int *data = device_ints(), *result = pinned_ints();
+    CUstream first = new_stream(), second = new_stream(), last = last_of_very_many(first, second);
     cuMemsetD8Async(address(data), 1, 4, first);
     order(first, last);
     order(last, second);
@@ -70,4 +76,13 @@ CASE(order_passes_through_one_of_very_many_streams) {
     order(second, last);
     cuStreamSynchronize(last);
     printf("%d\n", result[0]);
+}
+
+CASE(race_after_very_many_streams) {
+    int *data = device_ints();
+    CUstream first = new_stream(), second = new_stream();
+    last_of_very_many(first, second);
+    cuCtxSynchronize();
+    cuMemsetD8Async(address(data), 1, 4, first);            // earlier
+    cuMemsetD8Async(address(data + !wrong), 1, 4, second);  // later: two streams
 }

@@ -26,6 +26,9 @@ int *managed_ints();
 CUstream new_stream(unsigned flags = CU_STREAM_NON_BLOCKING);
 CUevent new_event();
 
+// Uses these two, and then more streams than cudacheck follows.
+CUstream last_of_very_many(CUstream first, CUstream second);
+
 // Makes the second wait for what the first has been given.
 void order(CUstream first, CUstream second);
 

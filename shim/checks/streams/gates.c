@@ -22,6 +22,8 @@ static struct gate *newest, *pending;
 static uint64_t forgotten_ended_at;
 static struct point forgotten_work;
 
+static uint64_t unseen_until;
+
 static void blind_until(const struct step *step) {
     forgotten_ended_at = UINT64_MAX;
     if (point_has_finished(forgotten_work) || forgotten_work.history == step->act.end.history)
@@ -76,6 +78,12 @@ void gates_look(uint64_t time) {
     if (forgotten_ended_at == UINT64_MAX && point_has_finished(forgotten_work)) forgotten_ended_at = time;
 }
 
+void gates_expect_unseen(void) { unseen_until = UINT64_MAX; }
+
+void gates_note_all_ended(void) {
+    if (unseen_until == UINT64_MAX) unseen_until = history_tick();
+}
+
 bool gates_are_pending(void) { return pending; }
 
 struct search {
@@ -109,8 +117,8 @@ static bool may_precede(struct search *search, const struct step *second, int re
 }
 
 bool gates_may_order(const struct step *earlier, const struct step *later) {
-    return earlier->time < forgotten_ended_at || may_precede(&(struct search){earlier, 0}, later, 0) ||
-           may_precede(&(struct search){later, 0}, earlier, 0);
+    return earlier->time < max_u64(forgotten_ended_at, unseen_until) ||
+           may_precede(&(struct search){earlier, 0}, later, 0) || may_precede(&(struct search){later, 0}, earlier, 0);
 }
 
 void gates_forget(const struct step *step) {

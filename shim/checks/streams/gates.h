@@ -17,6 +17,10 @@ void gates_note_end(uint64_t number, uint64_t time);
 /* The same for all that have finished. */
 void gates_look(uint64_t time);
 
+/* Between these two a gate can be on a stream that is not followed. */
+void gates_expect_unseen(void);
+void gates_note_all_ended(void);
+
 /* Whether any has not been seen to end. */
 bool gates_are_pending(void);
 

@@ -21,7 +21,9 @@ static void catch_up_on_refusals(void) {
     static uint64_t seen;
     if (seen == streams_refusals()) return;
     seen = streams_refusals();
-    coverage_add_gap("more than 2048 streams exist", "races of the work before a call on one of the others");
+    coverage_add_gap("more than 2048 streams exist",
+                     "races between two waits for all work, where one of the others was used");
+    gates_expect_unseen();
     timelines_assume_all_waited();
 }
 

@@ -50,14 +50,30 @@ static void remember(const struct step *earlier, const struct step *later) {
     *oldest = (struct reported){{{earlier->timeline, earlier->number}, clock_hold(earlier->after)}, later->number};
 }
 
+/* Whether these two would be ordered if the step of that number waited for the mark's timeline. */
+static bool would_order(const struct mark *awaited, uint64_t number, const struct step *earlier,
+                        const struct step *later) {
+    bool is_covered =
+        awaited->epoch.timeline == earlier->timeline || clock_get(awaited->clock, earlier->timeline) >= earlier->number;
+    const struct step *waiter = is_covered ? steps_get(number) : NULL;
+    return waiter && earlier->number < waiter->number && steps_lead_to(waiter, later);
+}
+
 /* The wait that an earlier finding asks for would order this pair too. */
 static bool is_echo(const struct step *earlier, const struct step *later) {
     for (size_t i = 0; i < min_u64(reported_count, RACES_REMEMBERED); i++) {
-        const struct mark *awaited = &reported[i].earlier;
-        bool is_covered = awaited->epoch.timeline == earlier->timeline ||
-                          clock_get(awaited->clock, earlier->timeline) >= earlier->number;
-        const struct step *waiter = is_covered ? steps_get(reported[i].later) : NULL;
-        if (waiter && earlier->number < waiter->number && steps_lead_to(waiter, later)) return true;
+        if (would_order(&reported[i].earlier, reported[i].later, earlier, later)) return true;
+    }
+    return false;
+}
+
+/* The same, should one of the last pairs that are pending turn out to be a race. */
+static bool may_be_echo(const struct step *earlier, const struct step *later) {
+    for (size_t i = end - min_u64(end - first, RACES_REMEMBERED); later->act.stream && i < end; i++) {
+        const struct step *step = steps_get(queue[i].earlier);
+        if (step &&
+            would_order(&(struct mark){{step->timeline, step->number}, step->after}, queue[i].later, earlier, later))
+            return true;
     }
     return false;
 }
@@ -144,14 +160,13 @@ static bool needs_no_gpu(const struct party parties[2]) {
     return !parties[0].claim->is_recorded && !parties[1].claim->is_recorded && !gates_are_pending();
 }
 
-/* A pair between streams waits its turn, since the first that lacks a wait is the one to report. */
 void pairs_add(struct step *earlier, uint32_t earlier_claim, struct step *later, uint32_t later_claim) {
     struct pair pair = {earlier->number, later->number, earlier_claim, later_claim};
     struct party parties[2];
     set_parties(parties, earlier, later, &pair);
     if (later->overlapped == earlier->number && !can_overlap(parties)) return;
     if (later->act.began && earlier->time >= later->act.began) return;
-    if (needs_no_gpu(parties) && (!later->act.stream || !pairs_are_pending())) {
+    if (needs_no_gpu(parties) && !may_be_echo(earlier, later)) {
         size_t before = reported_count;
         doubt_counts[judge(parties)]++;
         found_at_once += reported_count - before;

@@ -1,6 +1,7 @@
 #include "checks/streams/wait_calls.h"
 
 #include "checks/streams/event_marks.h"
+#include "checks/streams/gates.h"
 #include "checks/streams/model.h"
 #include "checks/streams/stream_order.h"
 #include "process/driver.h"
@@ -66,7 +67,12 @@ static int wait_for_event(struct op *op, void *event) {
 }
 
 static int wait_for_context(struct op *op, const struct context *context) {
-    return model_enter() ? wait_for(op, stream_order_mark_context(context), (struct link){0}) : op_next(op);
+    uint64_t refusals = streams_refusals();
+    int code = model_enter() ? wait_for(op, stream_order_mark_context(context), (struct link){0}) : op_next(op);
+    if (!refusals || code != CODE_SUCCESS || !model_enter()) return code;
+    if (refusals == streams_refusals()) gates_note_all_ended();
+    model_leave(op->call);
+    return code;
 }
 
 int wait_calls_on_synchronize(struct op *op) {

@@ -83,6 +83,12 @@ Test(races, one_with_a_kernel_is_reported_although_the_program_aborts_before_any
     ASSERT_AT(only_error(r), "kind", "stream-race");
 }
 
+Test(races, one_between_memsets_is_reported_at_once) {
+    struct run r = run(STREAMCHECK "RACES_IS_KILLED=1 checked $T/races-plain copies_beside_kernels_that_do_not_meet 1");
+    ASSERT_STATUS(r, 137);
+    ASSERT_HAS(r.err, "race between two streams");
+}
+
 Test(races, without_ptx_a_pointer_proves_nothing_but_a_free) {
     struct run r = run(STREAMCHECK "cudacheck --instrument=none $T/races-plain event_recorded_too_early 1");
     ASSERT_STATUS(r, 0);
