@@ -148,12 +148,14 @@ INSIDE_debug    := -arch=sm_90 -G
 INSIDE_separate := -arch=sm_90 -lineinfo -rdc=true
 INSIDE_cubin    := -gencode arch=compute_90,code=sm_90 -lineinfo
 INSIDE_none     := -gencode arch=compute_90,code=sm_90
-INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.cu pieces.cu inside.h) include/cudacheck.h
+INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.cu pieces.cu inside.h) tests/named_cases.h \
+                   include/cudacheck.h
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
 # These programs of tests/races run on a GPU and on the fake driver.
-RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu graphs.cu flags.cu long_runs.cu races.h)
+RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu graphs.cu flags.cu long_runs.cu races.h) \
+                tests/named_cases.h
 $(T)/races-%: $(RACE_SOURCES) tests/races/fake_only.cu | $(FAKE)/libcublas.so
 	$(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -Xlinker $(FAKE)/libcublas.so -o $@
 
@@ -178,9 +180,9 @@ $(CORPUS)/samples/%: samples/%.cu
 	$(FATBIN)
 $(CORPUS)/libraries/%: scripts/bench/%.cu scripts/bench/measure.h
 	$(FATBIN) -lineinfo
-$(CORPUS)/optimized/%: tests/inside/%.cu tests/inside/inside.h
+$(CORPUS)/optimized/%: tests/inside/%.cu tests/inside/inside.h tests/named_cases.h
 	$(FATBIN) -lineinfo
-$(CORPUS)/debug/%: tests/inside/%.cu tests/inside/inside.h
+$(CORPUS)/debug/%: tests/inside/%.cu tests/inside/inside.h tests/named_cases.h
 	$(FATBIN) -G
 $(CORPUS)/triton/matmul.cubin: tests/ptx/with_triton.py
 	mkdir -p $(@D) && TRITON_CACHE_DIR=$(CORPUS)/cache .deps/triton/bin/python $< $(@D)

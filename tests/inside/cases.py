@@ -1,13 +1,13 @@
 """cases.py LIBRARY PROGRAM SOURCE...: runs each case of these sources that the program has, as inside.h describes."""
 
-import json
 import os
 import re
-import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+from named_cases import finish, place, run, runs_of  # noqa: E402
 
 FOLDER = Path(__file__).parent
 FINDS = r"// finds (?P<kind>\S+) (?P<space>\w+) (?P<op>\w+) in (?P<mark>\w+): (?P<words>.*)"
@@ -32,17 +32,6 @@ def cases_in(source):
         if "// unchecked: " in text:
             case["unchecked"] = text.split("// unchecked: ")[1]
     return cases
-
-
-def run(command, **variables):
-    with tempfile.NamedTemporaryFile() as report:
-        env = {**os.environ, **variables, "CUDACHECK_REPORT": report.name}
-        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60, check=False)
-        return done, [json.loads(line) for line in report]
-
-
-def place(frame):
-    return Path(frame.get("file", "")).name, frame.get("line")
 
 
 def check_finding(case, findings):
@@ -83,13 +72,7 @@ def check(library, program, name, case, wrong):
 def check_all(library, program, sources, jobs):
     """Returns how many ran, and what went wrong. Runs that can fault take turns."""
     cases = {name: case for source in sources for name, case in cases_in(source).items()}
-    content = Path(program).read_bytes()
-    runs = [
-        (name, case, wrong)
-        for name, case in cases.items()
-        for wrong in range(1 + ("kind" in case))
-        if name.encode() + b"\0" in content
-    ]
+    runs = runs_of(program, cases, lambda case: "kind" in case)
     may_fault = [each for each in runs if each[2] and re.search("far_|null|fault", each[0])]
     with ThreadPoolExecutor(jobs) as pool:
         problems = list(
@@ -100,6 +83,4 @@ def check_all(library, program, sources, jobs):
 
 
 if __name__ == "__main__":
-    count, problems = check_all(sys.argv[1], sys.argv[2], sys.argv[3:], os.cpu_count())
-    print(*problems, f"{count - len(problems)} of {count} passed", sep="\n")
-    sys.exit(bool(problems) or not count)
+    finish(*check_all(sys.argv[1], sys.argv[2], sys.argv[3:], os.cpu_count()))

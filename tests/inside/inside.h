@@ -9,14 +9,9 @@
 
 #include <cstdio>
 
-#define CASE(name)                                       \
-    static void name(int wrong);                         \
-    static int name##_is_listed = add_case(#name, name); \
-    static void name(int wrong)
+#include "../named_cases.h"
 
 const int COUNT = 100;
-
-int add_case(const char *name, void (*run)(int wrong));
 
 // Zeroed, and printed as the program ends unless a fault came.
 float *new_floats(int count = COUNT);

@@ -1,26 +1,14 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
-#include <cstring>
 
 #include "inside.h"
-
-static struct {
-    const char *name;
-    void (*run)(int wrong);
-} cases[128];
-static int case_count;
 
 static struct {
     float *data;
     int count;
 } arrays[16];
 static int array_count;
-
-int add_case(const char *name, void (*run)(int wrong)) {
-    cases[case_count] = {name, run};
-    return case_count++;
-}
 
 float *new_floats(int count) {
     float *data;
@@ -57,11 +45,10 @@ static void print_hash(const float *data, int count) {
 }
 
 int main(int argc, char **argv) {
-    int index = 0;
-    while (argc == 3 && index < case_count && strcmp(cases[index].name, argv[1]) != 0) index++;
-    if (argc != 3 || index == case_count) return 2;
+    const NamedCase *chosen = chosen_case(argc, argv);
+    if (!chosen) return 2;
     cudaFree(nullptr);
-    cases[index].run(atoi(argv[2]));
+    chosen->run(atoi(argv[2]));
     int code = cudaDeviceSynchronize();
     printf("failed: %d\n", code != cudaSuccess);
     for (int i = 0; !code && i < array_count; i++) print_hash(arrays[i].data, arrays[i].count);

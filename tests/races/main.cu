@@ -3,17 +3,6 @@
 
 #include "races.h"
 
-static struct {
-    const char *name;
-    void (*run)(int wrong);
-} cases[128];
-static int case_count;
-
-int add_case(const char *name, void (*run)(int wrong)) {
-    cases[case_count] = {name, run};
-    return case_count++;
-}
-
 int *device_ints(size_t count) {
     CUdeviceptr data;
     cuMemAlloc(&data, count * sizeof(int));
@@ -63,11 +52,10 @@ __global__ void copy(int *to, const int *from) {
 __global__ void count(int *total) { atomicAdd(total, 1); }
 
 int main(int argc, char **argv) {
-    int index = 0;
-    while (argc == 3 && index < case_count && strcmp(cases[index].name, argv[1]) != 0) index++;
-    if (argc != 3 || index == case_count) return 2;
+    const NamedCase *chosen = chosen_case(argc, argv);
+    if (!chosen) return 2;
     cudaFree(nullptr);
-    cases[index].run(atoi(argv[2]));
+    chosen->run(atoi(argv[2]));
     if (getenv("RACES_ABORTS")) abort();
     printf("ends with %d\n", cudaDeviceSynchronize());
 }

@@ -8,15 +8,10 @@
 
 #include <cstdio>
 
-#define CASE(name)                                       \
-    static void name(int wrong);                         \
-    static int name##_is_listed = add_case(#name, name); \
-    static void name(int wrong)
+#include "../named_cases.h"
 
 const int COUNT = 256;
 const size_t BYTES = COUNT * sizeof(int);
-
-int add_case(const char *name, void (*run)(int wrong));
 
 // All are zeroed, and that is waited for.
 int *device_ints(size_t count = COUNT);

@@ -1,13 +1,13 @@
 """races.py LIBRARY PROGRAM [NAME=VALUE...]: runs each case that the program has, as races.h describes."""
 
-import json
 import os
 import re
-import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+from named_cases import finish, place, run, runs_of  # noqa: E402
 
 
 def read_cases():
@@ -23,16 +23,8 @@ def read_cases():
     return cases
 
 
-def run(command, **variables):
-    with tempfile.NamedTemporaryFile() as report:
-        env = {**os.environ, **variables, "CUDACHECK_REPORT": report.name}
-        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60, check=False)
-        return done, [json.loads(line) for line in report]
-
-
-def place(holder):
-    frame = (holder.get("stack") or [{}])[0]
-    return Path(frame.get("file", "")).name, frame.get("line")
+def first_place(holder):
+    return place((holder.get("stack") or [{}])[0])
 
 
 def check(library, program, options, name, case, wrong):
@@ -47,7 +39,7 @@ def check(library, program, options, name, case, wrong):
             return None
         assert [finding["kind"] for finding in findings] == ["stream-race"]
         [other] = (related for related in findings[0]["related"] if related["role"] == "conflicts")
-        assert (place(other), place(findings[0])) == (case["earlier"], case["later"]), "other lines"
+        assert (first_place(other), first_place(findings[0])) == (case["earlier"], case["later"]), "other lines"
         assert case["words"] in done.stderr, "other words"
     except (AssertionError, KeyError, ValueError) as error:
         return f"{name} {wrong}: {error!r}\n{done.stderr}"
@@ -56,19 +48,11 @@ def check(library, program, options, name, case, wrong):
 
 def check_all(library, program, jobs, **options):
     """Returns how many ran, and what went wrong."""
-    content = Path(program).read_bytes()
-    runs = [
-        (name, case, wrong)
-        for name, case in read_cases().items()
-        for wrong in range(1 + bool(case))
-        if name.encode() + b"\0" in content
-    ]
+    runs = runs_of(program, read_cases(), bool)
     with ThreadPoolExecutor(jobs) as pool:
         problems = pool.map(lambda each: check(library, program, options, *each), runs)
     return len(runs), [problem for problem in problems if problem]
 
 
 if __name__ == "__main__":
-    count, problems = check_all(*sys.argv[1:3], os.cpu_count(), **dict(word.split("=") for word in sys.argv[3:]))
-    print(*problems, f"{count - len(problems)} of {count} passed", sep="\n")
-    sys.exit(bool(problems) or not count)
+    finish(*check_all(*sys.argv[1:3], os.cpu_count(), **dict(word.split("=") for word in sys.argv[3:])))
