@@ -153,6 +153,12 @@ INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
+CHECKS_CASES   := unwritten unwritten_paths hazards orderings barriers nans
+CHECKS_SOURCES := $(addprefix tests/inside/,main.cu $(CHECKS_CASES:=.cu) inside.h unwritten.h) tests/named_cases.h \
+                  include/cudacheck.h
+$(T)/checks-%: $(CHECKS_SOURCES) | $(FAKE)/libcuda.so.1
+	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
+
 # These programs of tests/races run on a GPU and on the fake driver.
 RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu graphs.cu flags.cu long_runs.cu races.h) \
                 tests/named_cases.h
@@ -188,7 +194,7 @@ $(CORPUS)/triton/matmul.cubin: tests/ptx/with_triton.py
 	mkdir -p $(@D) && TRITON_CACHE_DIR=$(CORPUS)/cache .deps/triton/bin/python $< $(@D)
 
 CORPUS_FILES := $(basename $(shell grep -ls __global__ samples/*.cu)) libraries/kernels libraries/start \
-                $(foreach build,optimized debug,$(addprefix $(build)/,objects paths hardware)) \
+                $(foreach build,optimized debug,$(addprefix $(build)/,objects paths hardware $(CHECKS_CASES) cooperation)) \
                 $(if $(wildcard .deps/triton/bin/python),triton/matmul.cubin)
 
 # Compiling this compares the library's layouts and constants with the toolkit's.
@@ -241,7 +247,7 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
                  wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
                  $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) random-plain random-debug loads_ptx \
-                 races-plain races-debug random_streams \
+                 races-plain races-debug random_streams checks-plain checks-debug \
                  $(CORPUS_FILES:%=corpus/%)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o

@@ -24,6 +24,11 @@ build/gpu/inside-%: $(INSIDE_SOURCES) tests/inside/hardware.cu
 	@mkdir -p $(@D)
 	$(NVCC) -g $(INSIDE_$*) $(sources) -lcuda -o $@
 
+WITH_CUBLAS = $(if $(wildcard $(CUDA_LIB)/libcublas.so),-lcublas -Xlinker -rpath="$(CUDA_LIB)")
+build/gpu/checks-%: $(CHECKS_SOURCES) tests/inside/transfers.cu tests/inside/cooperation.cu
+	@mkdir -p $(@D)
+	$(NVCC) -g $(INSIDE_$*) $(sources) -lcuda $(WITH_CUBLAS) -o $@
+
 build/gpu/races-%: $(RACE_SOURCES) tests/races/hardware.cu
 	@mkdir -p $(@D)
 	$(NVCC) -g $(INSIDE_$*) $(sources) -lcuda -o $@
@@ -83,7 +88,7 @@ build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h
 gpu-programs: $(SAMPLES) $(HEALTHY) $(RUNTIMES:%=$(T)/real/%/static) \
               $(addprefix build/gpu/,cases cases-optimized cases-stripped nested other_gpu uses_library bugs random) $(BENCH_PROGRAMS) \
               $(addprefix build/gpu/lines-,lineinfo debug separate none) $(addprefix build/gpu/inside-,plain debug separate cubin) \
-              $(addprefix build/gpu/,races-plain races-debug random_streams)
+              $(addprefix build/gpu/,races-plain races-debug random_streams checks-plain checks-debug checks-cubin)
 
 has-gpu:
 	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }

@@ -1,8 +1,13 @@
-// Kernels for memcheck. `inside NAME 1` runs a case with its mistake, and `inside NAME 0` without.
+// Kernels for the checks inside kernels. `PROGRAM NAME 1` runs a case with its mistake, and `PROGRAM NAME 0` without.
+// cases.py runs them all, as these comments say:
 //
-// A launch with a mistake follows "// finds KIND SPACE OP in MARK: WORDS", where the kernel's line ends in
-// "// here: MARK" and the message has those words. A case that says "// unchecked: WORDS" must be left out for that
-// reason. cases.py runs them all.
+//   finds KIND [SPACE OP[|OP] [of SIZE]] in MARK [and MARK]: WORDS
+//       The launch on the next line has the mistake. The kernel's lines end in a comment "here: MARK", and can be
+//       reported in either order. The message has those words.
+//   check: CHECKS      The cases below run under these, and again under all of them. Without it, only under memcheck.
+//   with: OPTION=VALUE The case runs with that option.
+//   unchecked: WORDS   A kernel must be left out for that reason.
+//   gap: WORDS         The summary must list that among what it could not check.
 #pragma once
 
 #include <cuda.h>
@@ -12,6 +17,9 @@
 #include "../named_cases.h"
 
 const int COUNT = 100;
+
+// A kernel that is compiled with its mistake and without.
+#define EITHER(kernel) (wrong ? kernel<true> : kernel<false>)
 
 // Zeroed, and printed as the program ends unless a fault came.
 float *new_floats(int count = COUNT);

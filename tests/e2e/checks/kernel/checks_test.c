@@ -1,0 +1,82 @@
+/* initcheck, racecheck, synccheck and nancheck on the kernels of tests/inside, which the fake driver interprets. */
+#include "../../run.h"
+
+static void assert_cases_pass(const char *build, const char *source) {
+    struct run r =
+        run("FAKE_MEBIBYTES=64 python3 $ROOT/tests/inside/cases.py $LIBRARY $T/checks-%s %s.cu", build, source);
+    cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
+}
+
+#define CASES_OF(source)                                                 \
+    Test(kernel_checks, source) { assert_cases_pass("plain", #source); } \
+    Test(kernel_checks, source##_without_optimization) { assert_cases_pass("debug", #source); }
+
+CASES_OF(unwritten)
+CASES_OF(unwritten_paths)
+CASES_OF(hazards)
+CASES_OF(orderings)
+CASES_OF(barriers)
+CASES_OF(nans)
+
+static struct run run_case(const char *checks, const char *name, int wrong) {
+    return run("FAKE_MEBIBYTES=64 CUDACHECK_CHECKS=%s checked $T/checks-plain %s %d", checks, name, wrong);
+}
+
+Test(kernel_checks, a_copy_to_the_host_is_an_error_if_none_of_it_was_written_and_a_warning_if_part_was) {
+    ASSERT_SILENT(run_case("initcheck,uninit", "copied_to_the_host", 0));
+
+    struct run part = run_case("initcheck,uninit", "copied_to_the_host", 1);
+    ASSERT_AT(only_warning(part), "kind", "uninitialized");
+    ASSERT_AT(only_warning(part), "bytes", "200");
+    ASSERT_AT(part.summary, "errors", "0");
+
+    struct run none = run_case("initcheck,uninit", "copied_to_the_host", 2);
+    char *line = run("sed -n '/here: copied_to_the_host/=' $ROOT/tests/inside/unwritten.cu | tr -d '\\n'").out;
+    ASSERT_AT(only_error(none), "kind", "uninitialized");
+    ASSERT_AT(only_error(none), "bytes", "400");
+    ASSERT_AT(only_error(none), "stack.0.line", line);
+    ASSERT_AT(none.summary, "warnings", "0");
+}
+
+Test(kernel_checks, a_finding_names_the_block_and_the_thread) {
+    json_t *unwritten = only_error(run_case("initcheck", "gap_in_a_shared_array", 1));
+    ASSERT_AT(unwritten, "launches.0.location.block", "[2,0,0]");
+    ASSERT_AT(unwritten, "launches.0.location.thread", "[0,0,0]");
+
+    json_t *race = only_error(run_case("racecheck", "two_threads_in_one_block_of_many", 1));
+    ASSERT_AT(race, "launches.0.location.block", "[37,0,0]");
+    ASSERT_AT(race, "launches.0.location.thread", strcmp(at(race, "access.op"), "read") == 0 ? "[9,0,0]" : "[50,0,0]");
+
+    ASSERT_AT(only_error(run_case("synccheck", "skipped_in_one_block_of_many", 1)), "launches.0.location.block",
+              "[17,0,0]");
+    ASSERT_AT(only_error(run_case("synccheck", "mask_without_the_caller", 1)), "launches.0.location.thread",
+              "[16,0,0]");
+    ASSERT_AT(only_warning(run_case("nancheck", "root_of_a_negative_number", 1)), "launches.0.location.thread",
+              "[37,0,0]");
+}
+
+Test(kernel_checks, all_finds_each_kind_and_memcheck_none_of_them) {
+    static const struct {
+        const char *name, *kind;
+    } mistakes[] = {{"never_set", "uninitialized"},
+                    {"write_after_read_in_the_next_turn", "shared-race"},
+                    {"warps_in_two_branches", "barrier"}};
+    for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
+        ASSERT_AT(only_error(run_case("all", mistakes[i].name, 1)), "kind", mistakes[i].kind);
+        ASSERT_AT(run_case("all", mistakes[i].name, 0).summary, "errors", "0");
+        ASSERT_SILENT(run_case("memcheck", mistakes[i].name, 1));
+    }
+    ASSERT_HAS(run_case("all", "root_of_a_negative_number", 1).err, "stored a NaN");
+    ASSERT_SILENT(run_case("memcheck", "root_of_a_negative_number", 1));
+}
+
+Test(kernel_checks, a_merged_report_gives_both_lines_of_a_race) {
+    struct run r = run(
+        "FAKE_MEBIBYTES=64 cudacheck --checks=racecheck --report=r $T/checks-plain lanes_of_one_warp 1 2>/dev/null\n"
+        "cudacheck report r");
+    ASSERT_STATUS(r, 66);
+    EACH(mark, "neighbour_write", "neighbour_read") {
+        ASSERT_HAS(r.err,
+                   run("printf orderings.cu:$(sed -n '/here: %s/=' $ROOT/tests/inside/orderings.cu)", *mark).out);
+    }
+}

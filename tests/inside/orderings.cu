@@ -1,0 +1,230 @@
+// The other ways in which the threads of a block order their accesses to shared memory.
+// check: racecheck
+#include <cooperative_groups.h>
+#include <cuda_pipeline.h>
+
+#include <cuda/barrier>
+
+#include "inside.h"
+
+#pragma nv_diag_suppress static_var_with_dynamic_init
+
+namespace cg = cooperative_groups;
+
+__global__ void vote_between(float *out) {
+    __shared__ int tile[64];
+    int i = threadIdx.x;
+    tile[i] = i;
+    int sum = __syncthreads_count(i % 3);
+    sum += tile[63 - i];
+    sum += __syncthreads_and(i < 64);
+    tile[i] = sum;
+    sum += __syncthreads_or(i == 5);
+    out[i] = sum + tile[63 - i];
+}
+
+CASE(barriers_that_vote) { vote_between<<<1, 64>>>(new_floats()); }
+
+template <bool WRONG>
+__global__ void only_a_fence(float *out) {
+    __shared__ float tile[64];
+    tile[threadIdx.x] = threadIdx.x + 1;  // here: before_fence
+    WRONG ? __threadfence_block() : __syncthreads();
+    out[threadIdx.x] = tile[63 - threadIdx.x];  // here: after_fence
+}
+
+CASE(fence_in_place_of_a_barrier) {
+    // finds shared-race shared read|write of 4 in before_fence and after_fence: race in shared memory
+    EITHER(only_a_fence)<<<1, 64>>>(new_floats());
+}
+
+template <bool WRONG>
+__global__ void swap_with_neighbour(float *out) {
+    __shared__ float tile[32];
+    tile[threadIdx.x] = threadIdx.x + 1;  // here: neighbour_write
+    if (!WRONG) __syncwarp();
+    out[threadIdx.x] = tile[threadIdx.x ^ 1];  // here: neighbour_read
+}
+
+CASE(lanes_of_one_warp) {
+    // finds shared-race shared read|write of 4 in neighbour_write and neighbour_read: race in shared memory
+    EITHER(swap_with_neighbour)<<<1, 32>>>(new_floats());
+}
+
+template <bool WRONG>
+__global__ void reduce_in_lockstep(float *out) {
+    __shared__ volatile float tile[64];
+    int i = threadIdx.x;
+    tile[i] = tile[i + 32] = i + 1;
+    __syncwarp();
+    for (int width = 16; width > 0; width /= 2) {
+        float sum = tile[i] + tile[i + width];  // here: lockstep_read
+        if (!WRONG) __syncwarp();
+        tile[i] = sum;  // here: lockstep_write
+        if (!WRONG) __syncwarp();
+    }
+    if (i == 0) *out = tile[0];
+}
+
+CASE(volatile_in_place_of_a_warp_barrier) {
+    // finds shared-race shared read|write of 4 in lockstep_read and lockstep_write: race in shared memory
+    EITHER(reduce_in_lockstep)<<<1, 32>>>(new_floats());
+}
+
+__global__ void swap_in_groups(float *out, unsigned low_mask, unsigned high_mask, int distance) {
+    __shared__ float tile[64];
+    tile[threadIdx.x] = threadIdx.x + 1;  // here: group_write
+    __syncwarp(threadIdx.x % 32 < 16 ? low_mask : high_mask);
+    out[threadIdx.x] = tile[threadIdx.x ^ distance];  // here: group_read
+}
+
+CASE(warp_barrier_between_two_warps) {
+    // finds shared-race shared read|write of 4 in group_write and group_read: race in shared memory
+    swap_in_groups<<<1, 64>>>(new_floats(), ~0u, ~0u, wrong ? 32 : 16);
+}
+
+CASE(warp_barriers_of_two_halves) {
+    // finds shared-race shared read|write of 4 in group_write and group_read: race in shared memory
+    swap_in_groups<<<1, 64>>>(new_floats(), 0xffff, 0xffff0000, wrong ? 16 : 8);
+}
+
+__global__ void relay(float *out, float value) {
+    __shared__ float cell;
+    int lane = threadIdx.x;
+    if (lane == 0) cell = value;
+    if (lane == 0 || lane == 1) __syncwarp(0b011);
+    if (lane == 1 || lane == 2) __syncwarp(0b110);
+    if (lane == 2) *out = cell;
+}
+
+CASE(ordered_through_a_third_lane) { relay<<<1, 32>>>(new_floats(), 5); }
+
+__global__ void swap_in_tiles(float *out, int distance) {
+    __shared__ float tile[64];
+    auto eight = cg::tiled_partition<8>(cg::this_thread_block());
+    tile[threadIdx.x] = threadIdx.x + 1;  // here: tile_write
+    eight.sync();
+    out[threadIdx.x] = tile[threadIdx.x ^ distance];  // here: tile_read
+}
+
+CASE(tiles_of_eight) {
+    // finds shared-race shared read|write of 4 in tile_write and tile_read: race in shared memory
+    swap_in_tiles<<<1, 64>>>(new_floats(), wrong ? 8 : 7);
+}
+
+__global__ void swap_in_teams(float *out, int distance) {
+    __shared__ float tile[128];
+    tile[threadIdx.x] = threadIdx.x + 1;  // here: team_write
+    asm volatile("bar.sync %0, 64;" ::"r"(1 + threadIdx.x / 64) : "memory");
+    out[threadIdx.x] = tile[threadIdx.x ^ distance];  // here: team_read
+}
+
+CASE(named_barriers_of_two_teams) {
+    // finds shared-race shared read|write of 4 in team_write and team_read: race in shared memory
+    swap_in_teams<<<1, 128>>>(new_floats(128), wrong ? 64 : 32);
+}
+
+template <bool WRONG>
+__global__ void hand_over(float *out, int rounds) {
+    __shared__ float tile[32];
+    for (int round = 0; round < rounds; round++) {
+        if (threadIdx.x < 32) {
+            if (WRONG) asm volatile("bar.arrive 1, 64;" ::: "memory");
+            tile[threadIdx.x] = round + 1;  // here: producer
+            if (!WRONG) asm volatile("bar.arrive 1, 64;" ::: "memory");
+            asm volatile("bar.sync 2, 64;" ::: "memory");
+        } else {
+            asm volatile("bar.sync 1, 64;" ::: "memory");
+            out[threadIdx.x] += tile[threadIdx.x - 32];  // here: consumer
+            asm volatile("bar.arrive 2, 64;" ::: "memory");
+        }
+    }
+}
+
+CASE(arrival_before_the_write) {
+    // finds shared-race shared read|write of 4 in producer and consumer: race in shared memory
+    EITHER(hand_over)<<<1, 64>>>(new_floats(), 3);
+}
+
+// Without optimization, the wait of a cuda::barrier calls through a pointer, and so its kernel runs unchecked.
+#ifndef __CUDACC_DEBUG__
+template <bool WRONG>
+__global__ void arrive_and_then_wait(float *out, int rounds) {
+    __shared__ float tile[64];
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    if (threadIdx.x == 0) init(&barrier, 64);
+    __syncthreads();
+    for (int round = 0; round < rounds; round++) {
+        tile[threadIdx.x] = round * 64 + threadIdx.x + 1;  // here: before_arrival
+        auto token = barrier.arrive();
+        if (!WRONG) barrier.wait(std::move(token));
+        out[threadIdx.x] += tile[63 - threadIdx.x];  // here: after_arrival
+        if (WRONG) barrier.wait(std::move(token));
+        barrier.arrive_and_wait();
+    }
+}
+
+CASE(read_before_the_wait_of_a_barrier_object) {
+    // finds shared-race shared read|write of 4 in before_arrival and after_arrival: race in shared memory
+    EITHER(arrive_and_then_wait)<<<1, 64>>>(new_floats(), 2);
+}
+#endif
+
+template <bool WAITS, bool MEETS>
+__global__ void copy_and_reverse(float *out, const float *data) {
+    __shared__ float tile[64];
+    __pipeline_memcpy_async(&tile[threadIdx.x], &data[threadIdx.x], sizeof(float));  // here: asynchronous_copy
+    __pipeline_commit();
+    if (WAITS) __pipeline_wait_prior(0);
+    if (MEETS) __syncthreads();
+    out[threadIdx.x] = tile[63 - threadIdx.x] + 1;  // here: copied_read
+    __pipeline_wait_prior(0);
+}
+
+CASE(asynchronous_copy_without_a_wait) {
+    auto kernel = wrong ? copy_and_reverse<false, true> : copy_and_reverse<true, true>;
+    // finds shared-race shared read|write of 4 in asynchronous_copy and copied_read: race in shared memory
+    kernel<<<1, 64>>>(new_floats(), new_floats());
+}
+
+CASE(asynchronous_copy_without_a_barrier) {
+    auto kernel = wrong ? copy_and_reverse<true, false> : copy_and_reverse<true, true>;
+    // finds shared-race shared read|write of 4 in asynchronous_copy and copied_read: race in shared memory
+    kernel<<<1, 64>>>(new_floats(), new_floats());
+}
+
+__global__ void copy_two_stages(float *out, const float *data, int stage) {
+    __shared__ float tiles[2][32];
+    for (int i = 0; i < 2; i++) {
+        __pipeline_memcpy_async(&tiles[i][threadIdx.x], &data[32 * i + threadIdx.x], 4);  // here: stage_copy
+        __pipeline_commit();
+    }
+    __pipeline_wait_prior(1);
+    __syncthreads();
+    out[threadIdx.x] = tiles[stage][31 - threadIdx.x] + 1;  // here: stage_read
+    __pipeline_wait_prior(0);
+}
+
+CASE(stage_that_is_still_in_flight) {
+    // finds shared-race shared read|write of 4 in stage_copy and stage_read: race in shared memory
+    copy_two_stages<<<1, 32>>>(new_floats(), new_floats(), wrong);
+}
+
+__global__ void add_under_a_lock(float *out) {
+    __shared__ int lock, total;
+    if (threadIdx.x == 0) lock = total = 0;
+    __syncthreads();
+    if (threadIdx.x % 32 == 0) {
+        while (atomicCAS(&lock, 0, 1)) continue;
+        __threadfence_block();
+        total += threadIdx.x + 1;
+        __threadfence_block();
+        atomicExch(&lock, 0);
+    }
+    __syncthreads();
+    out[threadIdx.x] = total;
+}
+
+CASE(spin_lock) {
+    add_under_a_lock<<<1, 96>>>(new_floats());  // gap: polls shared memory
+}
