@@ -29,9 +29,15 @@ SILENT = {
     "pageable_copy": ("advice", "advice", None),
 }
 RACES = {"stream_race": "missing-wait", "result_read_early": "missing-wait", "tensor_reused_early": "freed-too-soon"}
+INSIDE = {
+    "reads_unwritten": ("initcheck", "uninitialized", "error"),
+    "missing_barrier": ("racecheck", "shared-race", "error"),
+    "barrier_in_branch": ("synccheck", "barrier", "error"),
+    "first_nan": ("nancheck", "nan", "warning"),
+}
 WARNINGS = ("uninitialized", "leak", "advice")
 OTHERS = ("fault_in_graph", "host_reads_device", "lock_never_released", "token_out_of_range")
-NAMES = (*FAILING_CALLS, *FAULTS, *SILENT, *RACES, *OTHERS)
+NAMES = (*FAILING_CALLS, *FAULTS, *SILENT, *RACES, *INSIDE, *OTHERS)
 
 
 def command(name):
@@ -98,6 +104,22 @@ class Samples(unittest.TestCase):
                 print(run.stderr, end="", flush=True)
                 found = [(x["kind"], x["cause"], first_place(x)) for x in run.findings()]
                 self.assertEqual(found, [("stream-race", cause, mistake(name))])
+
+    def test_mistakes_inside_kernels(self):
+        for name, (check, kind, severity) in INSIDE.items():
+            source = (ROOT / f"samples/{name}.cu").read_text().splitlines()
+            lines = {number for number, text in enumerate(source, 1) if text.endswith("// found here")}
+            for checks in (check, "all"):
+                with self.subTest(name, checks=checks):
+                    self.assertEqual(checked(*command(f"{name}_fixed"), CHECKS=checks).stderr, "")
+                    run = checked(*command(name), CHECKS=checks)
+                    print(run.stderr, end="", flush=True)
+                    findings = run.findings() + run.findings("warning")
+                    self.assertEqual([(x["kind"], x["severity"]) for x in findings], [(kind, severity)])
+                    [launch] = findings[0]["launches"]
+                    self.assertEqual(first_place(launch), mistake(name))
+                    others = [x for x in findings[0].get("related", []) if x["role"] == "conflicts"]
+                    self.assertEqual({x["location"]["line"] for x in (launch, *others)}, lines)
 
     def test_fault_in_graph(self):
         guilty = ("twice(float const*, float*)", mistake("fault_in_graph"))
