@@ -1,7 +1,9 @@
 """Times cudacheck's modes beside a native run and its two peers, and prints the tables of docs/performance.md."""
 
 import argparse
+import math
 import shutil
+import statistics
 import subprocess
 import sys
 from collections import defaultdict
@@ -45,8 +47,16 @@ WORKLOADS = {
     "bodies": Workload("N bodies", KERNELS_PROGRAM),
     "batches": Workload("Sum through loaded pointers", KERNELS_PROGRAM),
     "sort": Workload("CUB's radix sort", KERNELS_PROGRAM),
+    "dynamic": Workload("Reduction in blocks of any size", KERNELS_PROGRAM),
+    "scan": Workload("Hillis-Steele scan", KERNELS_PROGRAM),
+    "bitonic": Workload("Bitonic sort", KERNELS_PROGRAM),
+    "buffered": Workload("Matmul in two buffers", KERNELS_PROGRAM),
+    "chain": Workload("saxpy on another kernel's result", KERNELS_PROGRAM),
 }
-KERNEL_MODES = ("native", "memcheck", "streamcheck", "sanitizer")
+BRIEF_MODES = tuple(name for name, mode in MODES.items() if mode.is_brief)
+ONLY_FOR_KERNELS = ("initcheck", "racecheck", "synccheck", "nancheck", *BRIEF_MODES)
+KERNEL_TABLES = (("memcheck", "streamcheck", "sanitizer"), (*ONLY_FOR_KERNELS, "all"))
+BRIEF_SECONDS = 5
 
 Samples = defaultdict[tuple[str, str], list[float]]
 
@@ -66,20 +76,46 @@ def run_processes(workloads: list[str], modes: list[str], rounds: int, samples: 
         worker.finish()
 
 
+def sample_briefly(workloads: list[str], mode: str, samples: Samples) -> None:
+    """A workload that passes the limit takes its process with it, and the next one starts another."""
+    worker = None
+    for workload in workloads:
+        if not worker:
+            worker = Worker(KERNELS_PROGRAM, MODES[mode])
+            worker.read_line()
+        samples[workload, mode] = [worker.measure(workload, BRIEF_SECONDS)]
+        if samples[workload, mode] == [math.inf]:
+            worker = None
+    if worker:
+        worker.finish()
+
+
+def ratio(times: list[float], native: list[float]) -> str:
+    if times == [math.inf]:
+        return f"more than {float(f'{BRIEF_SECONDS / statistics.median(native):.2g}'):.0f}"
+    return cell(times, native)
+
+
 def print_modes(workloads: list[str], modes: list[str], samples: Samples) -> None:
-    rows = [[WORKLOADS[w].title, *(cell(samples[w, m], samples[w, "native"]) for m in modes)] for w in workloads]
+    rows = [[WORKLOADS[w].title, *(ratio(samples[w, m], samples[w, "native"]) for m in modes)] for w in workloads]
     print_table(["", *(MODES[mode].title for mode in modes)], rows)
 
 
 def time_workloads(workloads: list[str], modes: list[str], processes: int, rounds: int) -> None:
     samples: Samples = defaultdict(list)
-    kernel_modes = [mode for mode in modes if mode in KERNEL_MODES]
+    tables = [[mode for mode in modes if mode in table] for table in KERNEL_TABLES]
+    kernel_modes = ["native", *(mode for table in tables for mode in table if mode not in BRIEF_MODES)]
+    brief_modes = [mode for mode in modes if mode in BRIEF_MODES]
+    modes = [mode for mode in modes if mode not in ONLY_FOR_KERNELS]
     for program in (NATIVE_PROGRAM, TORCH_PROGRAM, KERNELS_PROGRAM):
         own = [name for name in workloads if WORKLOADS[name].program is program]
         for number in range(processes if own else 0):
             print(f"bench: {', '.join(own)}: {number + 1} of {processes}", file=sys.stderr)
             run_processes(own, kernel_modes if program is KERNELS_PROGRAM else modes, rounds, samples)
     kernels = [name for name in workloads if WORKLOADS[name].program is KERNELS_PROGRAM]
+    for mode in brief_modes if kernels else []:
+        print(f"bench: {mode}", file=sys.stderr)
+        sample_briefly(kernels, mode, samples)
     others = [name for name in workloads if name not in kernels]
     checks = [mode for mode in modes if "CUDACHECK_CHECKS" in MODES[mode].variables]
     if others:
@@ -87,7 +123,8 @@ def time_workloads(workloads: list[str], modes: list[str], processes: int, round
     if others and checks:
         print_modes(others, [mode for mode in modes if mode in (*checks, "sanitizer")], samples)
     if kernels:
-        print_modes(kernels, kernel_modes, samples)
+        for table in [table for table in tables if table] or [[]]:
+            print_modes(kernels, ["native", *table], samples)
 
 
 def positive(text: str) -> int:
@@ -106,7 +143,8 @@ def main() -> None:
     args = parser.parse_args()
     modes = [mode for mode in MODES if mode == "native" or mode in args.modes]
     workloads = [name for name in WORKLOADS if name in args.only]
-    if ("sanitizer" in modes and workloads or "compile" in args.only) and not shutil.which("compute-sanitizer"):
+    with_sanitizer = any("compute-sanitizer" in MODES[mode].launcher for mode in modes)
+    if (with_sanitizer and workloads or "compile" in args.only) and not shutil.which("compute-sanitizer"):
         raise BenchError(
             "compute-sanitizer is not on PATH; add it, or leave it out with --modes and compile with --only"
         )

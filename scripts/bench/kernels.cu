@@ -8,7 +8,7 @@
 #include "measure.h"
 
 const int COUNT = 1 << 25, SIDE = 1024, GRID_SIDE = 4096, TILE = 32, THREADS = 256, ROW_LENGTH = 32, TAPS = 33;
-const double BATCH_SECONDS = 0.005;
+const double BATCH_SECONDS = 0.005, SLOW_SECONDS = 1;
 
 __device__ int thread_number() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -119,7 +119,65 @@ __global__ void add_in_batches(float *const *arrays) {
     arrays[0][thread_number()] = arrays[1][thread_number()] + arrays[2][thread_number()];
 }
 
+__global__ void sum_any_blocks(float *totals, const float *values) {
+    extern __shared__ float sums[];
+    sums[threadIdx.x] = values[thread_number()];
+    for (int width = blockDim.x / 2; width > 0; width >>= 1) {
+        __syncthreads();
+        if (threadIdx.x < width) sums[threadIdx.x] += sums[threadIdx.x + width];
+    }
+    if (threadIdx.x == 0) totals[blockIdx.x] = sums[0];
+}
+
+__global__ void scan_blocks(float *prefixes, const float *values) {
+    extern __shared__ float sums[];
+    float *from = sums, *to = sums + blockDim.x;
+    from[threadIdx.x] = values[thread_number()];
+    for (int distance = 1; distance < blockDim.x; distance *= 2) {
+        __syncthreads();
+        to[threadIdx.x] = from[threadIdx.x] + (threadIdx.x >= distance ? from[threadIdx.x - distance] : 0);
+        float *old = from;
+        from = to, to = old;
+    }
+    prefixes[thread_number()] = from[threadIdx.x];
+}
+
+__global__ void sort_blocks(unsigned *sorted, const unsigned *keys) {
+    extern __shared__ unsigned tile_keys[];
+    int own = threadIdx.x;
+    tile_keys[own] = keys[thread_number()];
+    __syncthreads();
+    for (int size = 2; size <= blockDim.x; size *= 2) {
+        for (int distance = size / 2; distance > 0; distance /= 2) {
+            if (int other = own ^ distance; other > own) {
+                unsigned low = tile_keys[own], high = tile_keys[other];
+                if ((low > high) == !(own & size)) tile_keys[own] = high, tile_keys[other] = low;
+            }
+            __syncthreads();
+        }
+    }
+    sorted[thread_number()] = tile_keys[own];
+}
+
+__global__ void multiply_in_two_buffers(float *product, const float *left, const float *right, int side) {
+    __shared__ float left_tiles[2][TILE][TILE], right_tiles[2][TILE][TILE];
+    int row = threadIdx.y, column = threadIdx.x, y = blockIdx.y * TILE + row, x = blockIdx.x * TILE + column;
+    float dot = 0;
+    left_tiles[0][row][column] = left[y * side + column];
+    right_tiles[0][row][column] = right[row * side + x];
+    for (int next = TILE, now = 0; next <= side; next += TILE, now ^= 1) {
+        __syncthreads();
+        if (next < side) {
+            left_tiles[now ^ 1][row][column] = left[y * side + next + column];
+            right_tiles[now ^ 1][row][column] = right[(next + row) * side + x];
+        }
+        for (int step = 0; step < TILE; step++) dot += left_tiles[now][row][step] * right_tiles[now][step][column];
+    }
+    product[y * side + x] = dot;
+}
+
 static float *out, *first, *second, **pointers;
+static float *between;  // which only a kernel writes, and never to its end
 static unsigned *numbers;
 static void *sort_space;
 static size_t sort_bytes;
@@ -127,7 +185,13 @@ static long launches;
 
 static void sort() { cub::DeviceRadixSort::SortKeys(sort_space, sort_bytes, numbers, (unsigned *)out, COUNT / 4); }
 
-static const dim3 ROWS(TILE, 8);
+static void produce_and_consume() {
+    scale_and_add<<<COUNT / THREADS, THREADS>>>(between, first, second, 3, COUNT - 100);
+    scale_and_add<<<COUNT / THREADS, THREADS>>>(out, between, second, 3, COUNT - 100);
+}
+
+static const dim3 ROWS(TILE, 8), TILES(SIDE / TILE, SIDE / TILE);
+static const int BLOCK_BYTES = THREADS * sizeof(float);
 
 #define KERNEL(...)                                  \
     [](int count) {                                  \
@@ -137,8 +201,7 @@ static const dim3 ROWS(TILE, 8);
 
 static const std::map<std::string, void (*)(int count)> kernels = {
     {"saxpy", KERNEL(scale_and_add<<<COUNT / THREADS, THREADS>>>(out, first, second, 3, COUNT))},
-    {"tiled",
-     KERNEL(multiply_in_tiles<<<dim3(SIDE / TILE, SIDE / TILE), dim3(TILE, TILE)>>>(out, first, second, SIDE))},
+    {"tiled", KERNEL(multiply_in_tiles<<<TILES, dim3(TILE, TILE)>>>(out, first, second, SIDE))},
     {"naive", KERNEL(multiply_plainly<<<dim3(SIDE / TILE, SIDE / ROWS.y), ROWS>>>(out, first, second, SIDE))},
     {"stencil", KERNEL(diffuse<<<dim3(GRID_SIDE / TILE, GRID_SIDE / ROWS.y), ROWS>>>(out, first, GRID_SIDE))},
     {"reduction", KERNEL(sum_blocks<<<COUNT / THREADS, THREADS>>>(out, first))},
@@ -151,6 +214,11 @@ static const std::map<std::string, void (*)(int count)> kernels = {
     {"bodies", KERNEL(attract<<<132, THREADS>>>((float4 *)out, (float4 *)first, 8192))},
     {"batches", KERNEL(add_in_batches<<<COUNT / THREADS, THREADS>>>(pointers))},
     {"sort", KERNEL(sort())},
+    {"dynamic", KERNEL(sum_any_blocks<<<COUNT / THREADS, THREADS, BLOCK_BYTES>>>(out, first))},
+    {"scan", KERNEL(scan_blocks<<<COUNT / THREADS, THREADS, 2 * BLOCK_BYTES>>>(out, first))},
+    {"bitonic", KERNEL(sort_blocks<<<COUNT / 4 / THREADS, THREADS, BLOCK_BYTES>>>((unsigned *)out, numbers))},
+    {"buffered", KERNEL(multiply_in_two_buffers<<<TILES, dim3(TILE, TILE)>>>(out, first, second, SIDE))},
+    {"chain", KERNEL(produce_and_consume())},
 };
 
 static void set_up() {
@@ -158,6 +226,7 @@ static void set_up() {
         check(cudaMalloc(array, COUNT * sizeof(float)));
         check(cudaMemset(*array, 0, COUNT * sizeof(float)));
     }
+    check(cudaMalloc(&between, COUNT * sizeof *between));
     float *arrays[] = {out, first, second};
     check(cudaMalloc(&pointers, sizeof arrays));
     check(cudaMemcpy(pointers, arrays, sizeof arrays, cudaMemcpyHostToDevice));
@@ -168,15 +237,19 @@ static void set_up() {
     check(cudaDeviceSynchronize());
 }
 
+// The first launch compiles the kernel. Under BENCH_BRIEF a slow one is the sample all the same.
+static double time_kernel(void (*run)(int count)) {
+    double seconds = time_batch({run, 1});
+    if (getenv("BENCH_BRIEF") && seconds > SLOW_SECONDS) return seconds;
+    seconds = measure({run, 1});
+    return seconds < BATCH_SECONDS ? measure({run, int(BATCH_SECONDS / seconds)}) : seconds;
+}
+
 int main() {
     set_up();
     std::cout << "ready" << std::endl;
     for (std::string name; std::cin >> name;) {
-        auto run = kernels.at(name);
-        run(1);  // which compiles it
-        check(cudaDeviceSynchronize());
-        double seconds = measure({run, 1});
-        if (seconds < BATCH_SECONDS) seconds = measure({run, int(BATCH_SECONDS / seconds)});
+        double seconds = time_kernel(kernels.at(name));
         std::cout << seconds << " " << launches << std::endl;
     }
 }

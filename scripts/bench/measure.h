@@ -19,15 +19,17 @@ struct workload {
     int batch;  // a few milliseconds' worth, so that the wait at its end hardly counts
 };
 
+static double time_batch(const workload &workload) {
+    auto start = std::chrono::steady_clock::now();
+    workload.run(workload.batch);
+    check(cudaDeviceSynchronize());
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 // The median of as many batches as fit into a sample.
 static double measure(const workload &workload) {
     std::vector<double> batches;
-    for (double total = 0; total < SAMPLE_SECONDS; total += batches.back()) {
-        auto start = std::chrono::steady_clock::now();
-        workload.run(workload.batch);
-        check(cudaDeviceSynchronize());
-        batches.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    }
+    for (double total = 0; total < SAMPLE_SECONDS; total += batches.back()) batches.push_back(time_batch(workload));
     check(cudaGetLastError());
     std::sort(batches.begin(), batches.end());
     return batches[batches.size() / 2] / workload.batch;

@@ -1,8 +1,11 @@
 """One process of the benchmark: a workload program in one mode."""
 
 import json
+import math
 import os
 import re
+import select
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,6 +26,16 @@ class Mode:
     variables: dict[str, str] = field(default_factory=dict)
     is_checked: bool = False
     launcher: tuple[str, ...] = ()
+    is_brief: bool = False  # so slow that it gets one sample, within a limit
+
+
+def our_check(name: str) -> Mode:
+    return Mode(f"`{name}`", {"CUDACHECK_CHECKS": name}, is_checked=True)
+
+
+def sanitizer_tool(name: str) -> Mode:
+    launcher = ("compute-sanitizer", "--tool", name, "--log-file", os.devnull)
+    return Mode(f"compute-sanitizer's {name}", {"BENCH_BRIEF": "1"}, launcher=launcher, is_brief=True)
 
 
 MODES = {
@@ -33,11 +46,19 @@ MODES = {
     "dump": Mode("`--blame=dump`", is_checked=True, launcher=(str(BUILD / "cudacheck"), "--blame=dump", "--")),
     "timeout": Mode("`KERNEL_TIMEOUT`", {"CUDACHECK_KERNEL_TIMEOUT": "60"}, is_checked=True),
     "strict": Mode("`SYNC=1`", {"CUDACHECK_SYNC": "1"}, is_checked=True),
-    "redzones": Mode("`redzones`", {"CUDACHECK_CHECKS": "redzones"}, is_checked=True),
-    "standard": Mode("`standard`", {"CUDACHECK_CHECKS": "standard"}, is_checked=True),
-    "guards": Mode("`guards`", {"CUDACHECK_CHECKS": "guards"}, is_checked=True),
-    "memcheck": Mode("`memcheck`", {"CUDACHECK_CHECKS": "memcheck"}, is_checked=True),
-    "streamcheck": Mode("`streamcheck`", {"CUDACHECK_CHECKS": "streamcheck"}, is_checked=True),
+    "redzones": our_check("redzones"),
+    "standard": our_check("standard"),
+    "guards": our_check("guards"),
+    "memcheck": our_check("memcheck"),
+    "streamcheck": our_check("streamcheck"),
+    "initcheck": our_check("initcheck"),
+    "sanitizer-initcheck": sanitizer_tool("initcheck"),
+    "racecheck": our_check("racecheck"),
+    "sanitizer-racecheck": sanitizer_tool("racecheck"),
+    "synccheck": our_check("synccheck"),
+    "sanitizer-synccheck": sanitizer_tool("synccheck"),
+    "nancheck": our_check("nancheck"),
+    "all": our_check("all"),
     "blocking": Mode("`CUDA_LAUNCH_BLOCKING=1`", {"CUDA_LAUNCH_BLOCKING": "1"}),
     "sanitizer": Mode("compute-sanitizer", launcher=("compute-sanitizer", "--log-file", os.devnull)),
 }
@@ -59,7 +80,13 @@ class Worker:
         if mode.is_checked:
             env |= {"LD_PRELOAD": str(LIBRARY), "CUDACHECK_REPORT": str(self.report)}
         self.process = subprocess.Popen(
-            [*mode.launcher, *command], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+            [*mode.launcher, *command],
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            bufsize=1,
+            start_new_session=mode.is_brief,
         )
 
     def read_line(self) -> str:
@@ -69,9 +96,14 @@ class Worker:
             raise BenchError(f"{self.name} ended early, with status {self.process.wait()}")
         return line
 
-    def measure(self, workload: str) -> float:
-        """Returns the seconds of one operation."""
+    def measure(self, workload: str, limit: float | None = None) -> float:
+        """Returns the seconds of one operation. Past the limit it ends a brief mode's process, and returns infinity."""
+        assert self.process.stdout
         print(workload, file=self.process.stdin)
+        if limit and not select.select([self.process.stdout], [], [], limit)[0]:
+            os.killpg(self.process.pid, signal.SIGKILL)  # the launcher's child would stay on the GPU
+            self.process.communicate()
+            return math.inf
         seconds, launches = self.read_line().split()
         self.least_launches = max(1, int(launches))
         return float(seconds)
