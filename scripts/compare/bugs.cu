@@ -2,6 +2,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+extern "C" {
+#include "../../tests/e2e/programs/library.h"
+}
+
 const int N = 1000, BYTES = N * sizeof(float);
 static float host[N];
 
@@ -43,6 +47,35 @@ __global__ void reverse(float *data) {
 __global__ void sync_outside_mask(float *data, unsigned mask) {
     data[threadIdx.x] = 1;
     if (threadIdx.x <= 16) __syncwarp(mask);
+}
+
+__global__ void load_unwritten_shared(float *out, int written) {
+    __shared__ float tile[32];
+    if (threadIdx.x < written) tile[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    out[threadIdx.x] = 2 * tile[31 - threadIdx.x];
+}
+
+__global__ void swap_in_warp(float *data) {
+    __shared__ float tile[32];
+    tile[threadIdx.x] = threadIdx.x;
+    data[threadIdx.x] = tile[threadIdx.x ^ 1];
+}
+
+__global__ void sync_in_branch(float *data, int count) {
+    if (threadIdx.x < count) {
+        data[threadIdx.x] += 1;
+        __syncthreads();
+    }
+    data[threadIdx.x] += 2;
+    __syncthreads();
+    data[threadIdx.x] += 3;
+}
+
+__global__ void divide(float *data) { data[0] = data[1] / data[2]; }
+
+__global__ void spin(long cycles) {
+    for (long start = clock64(); clock64() - start < cycles;) __nanosleep(100000);
 }
 
 static float *unwritten() {
@@ -96,11 +129,29 @@ static void read_managed_early() {
     cudaFree(block);
 }
 
+static void race_on_two_streams() {
+    cudaStream_t first, second;
+    cudaStreamCreate(&first);
+    cudaStreamCreate(&second);
+    store<<<1, 1, 0, first>>>(a, 5);
+    load<<<1, 1, 0, second>>>(b, a, 5);
+}
+
+static void leave_an_error() {
+    cudaFree(host);
+    library_work();
+}
+
 static const struct {
     const char *title;
     void (*run)();
 } bugs[] = {
     {"No bug", [] { store<<<1, 1>>>(a, N - 1); }},
+    {"A copy past the end", [] { cudaMemcpy(a + 1, host, BYTES, cudaMemcpyHostToDevice); }},
+    {"An old error that a library reads and clears", leave_an_error},
+    {"A write through a null pointer", [] { store<<<1, 1>>>(nullptr, 0); }},
+    {"A kernel that runs past its time limit", [] { spin<<<1, 1>>>(12e9); }},
+    {"The host reads device memory", [] { printf("%g\n", *a); }},
     {"1024 threads write to 1000 floats", [] { twice<<<4, 256>>>(a); }},
     {"A write before the start", [] { store<<<1, 1>>>(b, -1); }},
     {"A write past a stream-ordered allocation", overrun_pool},
@@ -112,13 +163,18 @@ static const struct {
     {"A write past a managed allocation", overrun_managed},
     {"A copy of unwritten bytes to the host", copy_unwritten},
     {"A kernel reads unwritten bytes", load_unwritten},
+    {"A kernel reads unwritten shared memory", [] { load_unwritten_shared<<<1, 32>>>(a, 31); }},
     {"A leak", [] { unwritten(); }},
     {"An asynchronous copy to pageable memory", [] { cudaMemcpyAsync(host, a, BYTES, cudaMemcpyDeviceToHost); }},
     {"A write from one shared array into the next", [] { store_in_next_shared<<<1, 32>>>(a, 32); }},
     {"A write past all shared memory", [] { store_shared<<<1, 32>>>(a, 32); }},
     {"A write past a local array", [] { store_local<<<1, 1>>>(a, 16); }},
     {"A race in shared memory", [] { reverse<<<1, 128>>>(a); }},
+    {"A race within a warp", [] { swap_in_warp<<<1, 32>>>(a); }},
+    {"A barrier that one warp skips", [] { sync_in_branch<<<1, 64>>>(a, 32); }},
     {"A warp barrier with a wrong mask", [] { sync_outside_mask<<<1, 32>>>(a, 0xffff); }},
+    {"A kernel divides 0 by 0", [] { divide<<<1, 1>>>(a); }},
+    {"A race between two streams", race_on_two_streams},
     {"The host reads managed memory before a synchronization", read_managed_early},
 };
 

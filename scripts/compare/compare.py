@@ -9,7 +9,13 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parents[2] / "build"
 BUGS = str(BUILD / "gpu/bugs")
 FOUND = 99
-CHECKS = ("standard", "standard,guards", "standard,memcheck")
+KERNEL_SECONDS = 3
+CHECKS = {
+    "standard": "`standard`",
+    "standard,guards": "With `guards`",
+    "standard,memcheck": "With `memcheck`",
+    "all": "`all`",
+}
 TOOLS = {"memcheck": ["--leak-check=full", "--padding=512"], "initcheck": [], "racecheck": [], "synccheck": []}
 
 
@@ -19,11 +25,13 @@ def run(*command: str) -> subprocess.CompletedProcess[str]:
 
 def our_findings(bug: str, checks: str) -> list[str]:
     with tempfile.NamedTemporaryFile() as report:
-        run(str(BUILD / "cudacheck"), f"--checks={checks}", f"--report={report.name}", BUGS, bug)
+        flags = (f"--checks={checks}", f"--kernel-timeout={KERNEL_SECONDS}", f"--report={report.name}")
+        run(str(BUILD / "cudacheck"), *flags, BUGS, bug)
         records = [json.loads(line) for line in report]
-    if not any(record.get("contexts") for record in records):
+    kinds = [f"`{r['kind']}`" for r in records if r["type"] == "finding" and r["severity"] != "note"]
+    if not kinds and not any(record.get("contexts") for record in records):
         raise SystemExit(f"compare: cudacheck saw no context in bug {bug}")
-    return [f"`{r['kind']}`" for r in records if r["type"] == "finding" and r["severity"] != "note"]
+    return kinds
 
 
 def sanitizer_tools(bug: str) -> list[str]:
@@ -39,16 +47,16 @@ def sanitizer_tools(bug: str) -> list[str]:
 
 def row(number: int, title: str) -> str:
     bug = str(number)
-    from_cuda = ["error"] if run(BUGS, bug).returncode else []
+    status = run(BUGS, bug).returncode
+    from_cuda = ["crash"] if status < 0 else ["error"] if status else []
     cells = [from_cuda, *(our_findings(bug, checks) for checks in CHECKS), sanitizer_tools(bug)]
     return f"| {title} | {' | '.join(', '.join(cell) or 'no' for cell in cells)} |"
 
 
 def main() -> None:
     titles = run(BUGS).stdout.splitlines()
-    print(
-        "| Bug | CUDA | `standard` | With `guards` | With `memcheck` | compute-sanitizer |\n|---|---|---|---|---|---|"
-    )
+    heads = ["Bug", "CUDA", *CHECKS.values(), "compute-sanitizer"]
+    print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     with ThreadPoolExecutor(8) as pool:
         print("\n".join(pool.map(row, range(len(titles)), titles)))
 

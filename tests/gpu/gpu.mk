@@ -63,11 +63,10 @@ $(BENCH_PROGRAMS): build/gpu/%: scripts/bench/%.cu scripts/bench/measure.h
 	@mkdir -p $(@D)
 	$(NVCC) -O2 -std=c++17 $< -o $@
 
-build/gpu/bugs: scripts/compare/bugs.cu
-	@mkdir -p $(@D)
-	$(NVCC) -O2 $< -o $@
+build/gpu/bugs: scripts/compare/bugs.cu build/gpu/library.so
+	$(NVCC) -O2 -cudart shared $< -Xlinker build/gpu/library.so,-rpath,'$$ORIGIN',-rpath,"$(CUDA_LIB)" -o $@
 
-# The header that each program needs, then its libraries. A minimal toolkit lacks most, and their tests are skipped.
+# The header that each program needs, then its flags. A minimal toolkit lacks most, and their tests are skipped.
 NEEDS_thrust   := thrust/version.h
 NEEDS_algorithms := thrust/version.h
 NEEDS_cublas   := cublas_v2.h -lcublas
@@ -76,13 +75,15 @@ NEEDS_cusolver := cusolverDn.h -lcusolver
 NEEDS_cusparse := cusparse.h -lcusparse
 NEEDS_nvrtc    := nvrtc.h -lnvrtc -lcuda
 NEEDS_nccl     := nccl.h -lnccl
+FOR_HOPPER     := cub_scans cub_selections cub_sorts cub_blocks cub_warps thrust_sets groups
+$(foreach name,$(FOR_HOPPER),$(eval NEEDS_$(name) := thrust/version.h -arch=sm_90 -lineinfo))
 needed_header   = $(filter %.h,$(NEEDS_$*))
 
 # The old kind of rpath also serves what a library loads by itself, such as NVRTC's built-ins.
-build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h
+build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h tests/gpu/healthy/corpus.h
 	@mkdir -p $(@D)
 	if $(NVCC) -E -x cu -include $(needed_header) /dev/null >/dev/null 2>&1; then \
-		$(NVCC) -O1 -Xcompiler -g1 $< $(filter -l%,$(NEEDS_$*)) -Xlinker --disable-new-dtags,-rpath,"$(CUDA_LIB)" -o $@; \
+		$(NVCC) -O1 -Xcompiler -g1 $< $(filter -%,$(NEEDS_$*)) -Xlinker --disable-new-dtags,-rpath,"$(CUDA_LIB)" -o $@; \
 	else echo "$@ is left out: the toolkit has no $(needed_header)"; fi
 
 gpu-programs: $(SAMPLES) $(HEALTHY) $(RUNTIMES:%=$(T)/real/%/static) \
