@@ -115,11 +115,17 @@ struct place gpu_place(struct stream *stream) {
     return place;
 }
 
+/* The operation that holds the stream up, which can be another stream's. */
+static struct operation *obstacle(const struct stream *stream) {
+    while (stream->first && !is_reached(stream->first->after)) stream = stream->first->after.stream;
+    return stream->first;
+}
+
 int gpu_wait(struct place place, bool blocks) {
     if (!place.stream) return fake_state();
     for (struct context *context = place.stream->context;; sched_yield()) {
         pthread_mutex_lock(&mutex);
-        struct operation *first = place.stream->first;
+        struct operation *first = obstacle(place.stream);
         if (first && first->has_started && first->looks_left) first->looks_left--;
         make_progress();
         int code = context->dumping == CALLS_FAIL ? context->fault : 0;
