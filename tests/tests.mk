@@ -35,7 +35,7 @@ $(FAKE)/parser.a: $(call sources_in,ptx util) $(wildcard shim/ptx/*.h shim/util/
 	rm -f $@ && $(AR) qcs $@ $(FAKE)/parser/*.o
 
 $(FAKE)/libcuda.so.1: $(wildcard tests/fake_cuda/driver*.c) $(FAKE_DUMP) $(FAKE)/parser.a $(TEST_HEADERS)
-	$(TEST_CC) -O2 -shared -Wl,-Bsymbolic,--exclude-libs,ALL,-soname,$(@F) $(sources) -l:libzstd.a -l:liblz4.a -ldl -o $@
+	$(TEST_CC) -O2 -shared -Wl,-Bsymbolic,--exclude-libs,ALL,-soname,$(@F) $(sources) -l:libzstd.a -l:liblz4.a -ldl -lm -o $@
 
 $(FAKE)/libcudart.so.%: $(FAKE_RUNTIME) $(TEST_HEADERS) | $(FAKE)/libcuda.so.1
 	$(TEST_CC) -O2 -DFAKE_MAJOR=$* -shared -Wl,-Bsymbolic,--default-symver,-soname,$(@F) $(sources) -ldl -o $@

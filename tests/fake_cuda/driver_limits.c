@@ -3,8 +3,12 @@
 
 #include "api/memory_abi.h"
 #include "fake_gpu.h"
+#include "util/base.h"
 
 enum { THREADS_MAX = 1024, REGISTERS_MAX = 65536, SHARED_BY_DEFAULT = 49152, SHARED_MAX = 232448 };
+
+/* What one multiprocessor holds, and the shared memory that it takes for each block. */
+enum { RESIDENT_BLOCKS = 32, RESIDENT_WARPS = 64, RESIDENT_SHARED = 233472, SHARED_RESERVED = 1024, SHARED_UNIT = 128 };
 
 int cuDeviceGetCount(int *count) {
     *count = 2;
@@ -46,6 +50,7 @@ static int threads_for_registers(const struct fake_kernel *kernel) {
 }
 
 static int dynamic_shared_most(const struct fake_kernel *kernel) {
+    if (kernel->has_set_shared_most) return kernel->dynamic_shared_most;
     return kernel->dynamic_shared_most ?: SHARED_BY_DEFAULT - kernel->static_shared;
 }
 
@@ -60,9 +65,24 @@ int cuFuncGetAttribute(int *value, int attribute, const struct fake_kernel *kern
 }
 
 int cuFuncSetAttribute(struct fake_kernel *kernel, int attribute, int value) {
-    if (attribute != KERNEL_DYNAMIC_SHARED_MAX || value + kernel->static_shared > SHARED_MAX) return 1;
+    if (attribute != KERNEL_DYNAMIC_SHARED_MAX || value < 0 || value > SHARED_MAX - kernel->static_shared) return 1;
     kernel->dynamic_shared_most = value;
+    kernel->has_set_shared_most = true;
     return 0;
+}
+
+static bool shared_fits(const struct fake_kernel *kernel, size_t dynamic_shared) {
+    return kernel->static_shared <= SHARED_BY_DEFAULT && dynamic_shared <= (size_t)dynamic_shared_most(kernel);
+}
+
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const struct fake_kernel *kernel, int threads,
+                                                size_t dynamic_shared) {
+    if (threads <= 0) return 1;
+    uint64_t warps = min_u64(RESIDENT_WARPS, REGISTERS_MAX / 128 / rounded_up(kernel->registers ?: 8, 8) * 4);
+    uint64_t shared = rounded_up(kernel->static_shared + dynamic_shared + SHARED_RESERVED, SHARED_UNIT);
+    uint64_t most = min_u64(RESIDENT_BLOCKS, min_u64(warps / ((threads + 31) / 32), RESIDENT_SHARED / shared));
+    *blocks = threads <= THREADS_MAX && shared_fits(kernel, dynamic_shared) ? (int)most : 0;
+    return fake_state();
 }
 
 int limits_check(const struct fake_kernel *kernel, struct launch_shape shape) {
@@ -70,7 +90,7 @@ int limits_check(const struct fake_kernel *kernel, struct launch_shape shape) {
     bool grid_fits = extent_volume(shape.grid) && shape.grid[0] <= INT32_MAX && shape.grid[1] <= 65535;
     bool block_fits = threads && threads <= (uint64_t)(kernel->launch_bounds ?: THREADS_MAX) && shape.block[2] <= 64;
     if (kernel->refusal) return kernel->refusal;
-    if (!grid_fits || !block_fits || shape.shared_bytes > (uint32_t)dynamic_shared_most(kernel)) {
+    if (!grid_fits || !block_fits || !shared_fits(kernel, shape.shared_bytes)) {
         return fake_refuse(1, "the fake driver refuses this shape");
     }
     return threads > (uint64_t)threads_for_registers(kernel) ? 701 : 0;

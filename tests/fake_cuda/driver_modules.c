@@ -16,12 +16,33 @@ const struct ptx_function *module_function(struct fake_module *module, const str
     return arena_map_get(&module->functions, symbol->spelling, strlen(symbol->spelling));
 }
 
-/* It starts as zeroes. */
+static size_t element_size(const struct ptx_variable *variable) {
+    size_t size = 0;
+    for (const char *dot = variable->type; !size && (dot = strchr(dot, '.')); dot++)
+        size = ptx_type_size(dot + 1, strcspn(dot + 1, ". \t"));
+    return size;
+}
+
+/* It reads a flat list of numbers, as nvcc writes it. A variable that names a symbol stays all zeroes. */
+static void initialize(char *bytes, const struct ptx_variable *variable) {
+    if (!bytes || !variable->is_initialized || variable->names_symbols) return;
+    size_t size = element_size(variable);
+    char *text = strchr(variable->rest, '=');
+    for (size_t at = 0; size && size <= sizeof(uint64_t) && at < variable->size; at += size) {
+        text += strspn(text, "={}, \t\r\n");
+        bool is_float = strncasecmp(text, "0f", 2) == 0 || strncasecmp(text, "0d", 2) == 0;
+        uint64_t value = is_float ? strtoull(text + 2, &text, 16) : strtoull(text, &text, 0);
+        memcpy(bytes + at, &value, size);
+    }
+}
+
 uint64_t module_address(struct fake_module *module, const struct ptx_variable *variable) {
     pthread_mutex_lock(&mutex);
     void *address = arena_map_get(&module->addresses, variable->spelling, strlen(variable->spelling));
-    if (!address && cuMemAlloc_v2(&address, variable->size) == 0)
+    if (!address && cuMemAlloc_v2(&address, variable->size) == 0) {
+        initialize(bytes_of(address, variable->size, true), variable);
         arena_map_put(&module->arena, &module->addresses, variable->spelling, address);
+    }
     pthread_mutex_unlock(&mutex);
     return (uintptr_t)address;
 }
@@ -99,15 +120,23 @@ int cuLinkComplete(void *state, void **cubin, size_t *size) {
 int cuLinkDestroy(void *state) { return 0; }
 
 /* A kernel without PTX does nothing. With FAKE_REFUSES_TWIN_LAUNCHES, no launch of a twin succeeds. */
-int cuLibraryGetKernel(const struct fake_kernel **found, void *library, const char *name) {
-    struct fake_module *module = library;
+static struct fake_kernel *new_kernel(struct fake_module *module, const char *name) {
     const struct ptx_symbol *symbol = ptx_module_kernel(&module->ptx, name);
     struct fake_kernel *kernel = calloc(1, sizeof *kernel);
     *kernel = (struct fake_kernel){strdup(name), .module = module,
                                    .function = symbol ? module_function(module, symbol) : NULL};
     if (symbol && strstr(symbol->unit->text, "cudacheck_module") && getenv("FAKE_REFUSES_TWIN_LAUNCHES"))
         kernel->refusal = 701;
-    *found = kernel;
+    if (kernel->function) decode_kernel(kernel);
+    arena_map_put(&module->arena, &module->kernels, kernel->symbol, kernel);
+    return kernel;
+}
+
+int cuLibraryGetKernel(const struct fake_kernel **found, void *library, const char *name) {
+    struct fake_module *module = library;
+    pthread_mutex_lock(&mutex);
+    *found = arena_map_get(&module->kernels, name, strlen(name)) ?: new_kernel(module, name);
+    pthread_mutex_unlock(&mutex);
     return 0;
 }
 
@@ -152,8 +181,7 @@ void **module_copy_arguments(const struct fake_kernel *kernel, void *const *argu
 
 static int run_ptx(const uint64_t *words) {
     const struct fake_kernel *kernel = (const void *)words[0];
-    return interpret(kernel->module, kernel->function, *(const struct launch_shape *)&words[2],
-                     (void *const *)words[1]);
+    return interpret(kernel, *(const struct launch_shape *)&words[2], (void *const *)words[1]);
 }
 
 void module_prepare(struct operation *operation, const struct fake_kernel *kernel, struct launch_shape shape,

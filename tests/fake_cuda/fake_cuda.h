@@ -22,6 +22,8 @@ struct fake_kernel {
     int local; /* bytes for each thread */
     struct fake_module *module;
     const struct ptx_function *function; /* which the driver interprets */
+    const struct program *program;       /* the same, decoded */
+    int has_set_shared_most;             /* so that dynamic_shared_most counts even if it is 0 */
 };
 
 struct ipc_handle {
@@ -45,6 +47,7 @@ int cudaDeviceEnablePeerAccess(int device, unsigned flags); /* it is on already 
 int cudaDeviceReset(void);
 int cudaDeviceSynchronize(void);
 int cudaFree(void *pointer);
+int cudaFuncSetAttribute(const void *kernel, int attribute, int value);
 int cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version, uint64_t flags, int *status);
 const char *cudaGetErrorString(int code);
 int cudaGetLastError(void);
@@ -94,6 +97,7 @@ int cuEventCreate(void **event, unsigned flags);
 int cuEventQuery(void *event);
 int cuEventRecord(void *event, void *stream);
 int cuEventSynchronize(void *event);
+int cuFuncGetAttribute(int *value, int attribute, const struct fake_kernel *kernel);
 int cuFuncSetAttribute(struct fake_kernel *kernel, int attribute, int value);
 int cuGetErrorString(int code, const char **text);
 int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status);
@@ -158,6 +162,8 @@ int cuModuleGetFunction(const struct fake_kernel **kernel, void *module, const c
 int cuModuleGetGlobal_v2(uint64_t *address, size_t *size, void *module, const char *name);
 int cuModuleLoadData(void **module, const void *image);
 int cuModuleUnload(void *module);
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const struct fake_kernel *kernel, int threads,
+                                                size_t dynamic_shared);
 int cuPointerGetAttributes(unsigned count, const int *attributes, void **values, const void *pointer);
 int cuPointerSetAttribute(const void *value, int attribute, const void *pointer);
 int cuStreamBeginCapture_v2(void *stream, int mode);

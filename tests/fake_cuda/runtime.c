@@ -113,6 +113,12 @@ int cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned
     return CALL(cuGetProcAddress, name, function, (int)version, flags, status);
 }
 
+int cudaFuncSetAttribute(const void *kernel, int attribute, int value) {
+    typeof(cuFuncSetAttribute) *set = NULL;
+    return CALL(cuGetProcAddress, "cuFuncSetAttribute", (void **)&set, FAKE_MAJOR * 1000, 0, NULL)
+               ?: keep(set((struct fake_kernel *)fake_kernel_for(kernel), attribute, value));
+}
+
 int cudaMemcpy(void *to, const void *from, size_t size, int kind) {
     if (kind == HOST_TO_DEVICE) return CALL(cuMemcpyHtoD, to, from, size);
     if (kind == DEVICE_TO_HOST) return CALL(cuMemcpyDtoH, to, from, size);
