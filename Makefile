@@ -55,7 +55,7 @@ $(BUILD)/obj/shim/%.o: shim/% | $(BUILD)/obj/include/backtrace.h
 	$(COMPILE) -fPIC -fno-plt -fvisibility=hidden -c $< -o $@
 
 $(BUILD)/obj/shim/checks/memory/kernels.S.o: shim/checks/memory/kernels.ptx
-$(BUILD)/obj/shim/checks/kernel/runtime.S.o: shim/checks/kernel/runtime.ptx shim/checks/kernel/footprint.ptx
+$(BUILD)/obj/shim/checks/kernel/runtime.S.o: $(wildcard shim/checks/kernel/*.ptx)
 
 # shim/stack/module_file.c says why.
 $(BUILD)/obj/libbacktrace.a: | $(BUILD)/obj/include/backtrace.h

@@ -50,3 +50,10 @@ bool diagnosers_know_write(const struct suspects *suspects) {
     }
     return false;
 }
+
+struct shadow_answer diagnosers_read_shadow(const struct shadow_question *question) {
+    for (const struct diagnoser **each = diagnosers; *each; each++) {
+        if ((*each)->read_shadow) return (*each)->read_shadow(question);
+    }
+    return (struct shadow_answer){0};
+}

@@ -7,6 +7,20 @@
 struct suspect;
 struct suspects;
 
+/* About the source of a copy that was made at this time of history_clock. */
+struct shadow_question {
+    uintptr_t start, end;
+    uint64_t clock;
+    bool has_finished;
+};
+
+/* The shadow is from malloc, or null if all is written. It has a byte for each aligned word that the range touches,
+ * with a bit from the lowest on for each byte that is unwritten. */
+struct shadow_answer {
+    uint8_t *shadow;
+    bool is_later; /* it can be told only once the copy has finished */
+};
+
 struct diagnoser {
     /* Whether the check holds the memory there, so that the driver's word on it means nothing to the program. */
     bool (*holds)(uintptr_t address);
@@ -21,6 +35,8 @@ struct diagnoser {
      * add to the fault's finding. They follow NOTICE_BLAMING, inside lock_run. */
     bool (*knows_fault)(const struct suspects *suspects, struct finding *finding);
     bool (*knows_write)(const struct suspects *suspects);
+    /* Never under the lock. */
+    struct shadow_answer (*read_shadow)(const struct shadow_question *question);
 };
 
 /* Call it under the lock. None is added twice. */
@@ -33,3 +49,4 @@ bool diagnosers_explain_fault(const struct faulted_launch *launch, struct explan
 bool diagnosers_saw_fault(const struct suspect *suspect);
 bool diagnosers_know_fault(const struct suspects *suspects, struct finding *finding);
 bool diagnosers_know_write(const struct suspects *suspects);
+struct shadow_answer diagnosers_read_shadow(const struct shadow_question *question);

@@ -27,7 +27,7 @@ static void receive(const struct dynamic *dynamic, enum linking occasion) {
     linking_bind(dynamic, occasion);
     cpython_note_module(dynamic);
     if (occasion == LINKING_EARLY) return;
-    if (settings_check(CHECK_UNINIT)) libraries_note_arrival(&dynamic->module);
+    if (settings_check(CHECK_UNINIT | CHECK_INITCHECK)) libraries_note_arrival(&dynamic->module);
     if (!settings_check(CHECK_STREAMCHECK) || settings()->disable) return;
     watched_calls_bind(dynamic);
     cublas_calls_bind(dynamic, occasion);

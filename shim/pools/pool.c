@@ -21,7 +21,8 @@ static const struct framework {
 };
 
 bool pool_is_watched(void) {
-    return !settings()->disable && settings_check(CHECK_REDZONES | CHECK_GUARDS | CHECK_UNINIT | CHECK_STREAMCHECK);
+    return !settings()->disable &&
+           settings_check(CHECK_REDZONES | CHECK_GUARDS | CHECK_UNINIT | CHECK_INITCHECK | CHECK_STREAMCHECK);
 }
 
 size_t pool_padding(void) { return pool_is_watched() && settings_check(CHECK_REDZONES | CHECK_GUARDS) ? 2 * ZONE : 0; }

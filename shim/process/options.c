@@ -39,7 +39,7 @@ static const char accepted_checks[] =
 #define LISTED_IN_KERNELS(name) #name ", "
 #define CHECK(id, name, choice, ...) LISTED_##choice(name)
 #include "checks.def"
-    "and standard, with commas between";
+    "standard and all, with commas between";
 
 static size_t length_without_spaces(const char *text, size_t length) {
     while (length > 0 && strchr(SPACES, text[length - 1])) length--;
@@ -92,6 +92,7 @@ static bool parse_checks(const char *list, void *out) {
             const struct check_info *check = &check_table[id];
             if (check->choice != BUILT_IN && is_word(list, length, check->name)) named |= 1U << id;
             if (check->choice == STANDARD && is_word(list, length, "standard")) named |= 1U << id;
+            if (check->choice != BUILT_IN && id != CHECK_ID_GUARDS && is_word(list, length, "all")) named |= 1U << id;
         }
         if (!named && !is_word(list, length, "none")) return false;
         checks |= named;

@@ -23,6 +23,11 @@ static inline bool settings_check(unsigned checks) {
     return settings()->checks & (checks & CHECK_REDZONES ? checks | CHECK_MEMCHECK : checks);
 }
 
+/* Whether new memory gets a pattern, by which `uninit` tells what is unwritten. Under initcheck it knows that. */
+static inline bool settings_fill_unwritten(void) {
+    return settings_check(CHECK_UNINIT) && !settings_check(CHECK_INITCHECK);
+}
+
 /* The variables that could not be used. They are kept until the first CUDA call: other processes stay silent. */
 const struct settings_problem *settings_problems(void);
 

@@ -141,6 +141,11 @@ static inline struct ptx_register *ptx_plain(const struct ptx_operand *operand) 
     return operand->kind == OPERAND_REGISTER && !operand->sign && !operand->text ? operand->reg : NULL;
 }
 
+/* For two in one block, whatever their offsets. */
+static inline bool ptx_is_same_value(const struct ptx_operand *a, const struct ptx_operand *b) {
+    return a->kind == b->kind && a->reg == b->reg && a->source == b->source && a->sign == b->sign;
+}
+
 static inline bool ptx_is_guarded(const struct ptx_instruction *instruction) {
     return instruction->guard.kind == OPERAND_REGISTER;
 }

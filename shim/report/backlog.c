@@ -7,6 +7,7 @@
 
 #include "process/fork_guard.h"
 #include "process/lock.h"
+#include "process/own_thread.h"
 #include "process/settings.h"
 
 enum { PAGE = 4096, BYTES_MAX = 16 << 20 };
@@ -83,21 +84,9 @@ static void *write_until_empty(void *data) {
     return NULL;
 }
 
-/* The thread must get none of the program's signals. */
 static void start_thread(struct queue *queue) {
-    if (atomic_exchange(&queue->has_thread, true)) return;
-    sigset_t all;
-    sigset_t before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool has_started = pthread_create(&thread, NULL, write_until_empty, queue) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (has_started) {
-        pthread_detach(thread);
-    } else {
+    if (!atomic_exchange(&queue->has_thread, true) && !own_thread_start(write_until_empty, queue))
         queue->has_thread = false;
-    }
 }
 
 /* The caller waits, since a program often crashes right after a failed call.

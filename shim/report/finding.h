@@ -150,7 +150,8 @@ static inline const struct stack *finding_place(const struct finding *finding) {
 
 /* Then the finding's own call and stack only say who noticed. */
 static inline bool finding_is_about_launches(const struct finding *finding) {
-    return kinds_blame_launches(finding->kind);
+    return kinds_blame_launches(finding->kind) ||
+           (finding->launch_count && strcmp(finding->kind, kinds_name(KIND_UNINITIALIZED)) == 0);
 }
 
 /* Then finding_place is only where a suspect was launched, or, without one, where the trouble was noticed. */

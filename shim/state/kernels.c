@@ -33,6 +33,7 @@ struct lookup {
     const char *symbol;
     struct parameter parameters[PARAMETERS_MAX];
     size_t parameter_count;
+    bool has_all_parameters;
     struct kernel *kernel;
 };
 
@@ -44,6 +45,7 @@ static void ask_driver(struct lookup *lookup) {
     for (size_t i = 0, offset = 0, size = 0; i < PARAMETERS_MAX; i++) {
         int code = is_kernel ? DRIVER(cuKernelGetParamInfo, handle, i, &offset, &size)
                              : DRIVER(cuFuncGetParamInfo, handle, i, &offset, &size);
+        lookup->has_all_parameters = code == CODE_INVALID_VALUE;
         if (code != CODE_SUCCESS || offset + size > ARGUMENT_BYTES_MAX) return;
         lookup->parameters[lookup->parameter_count++] = (struct parameter){(uint16_t)offset, (uint16_t)size};
     }
@@ -71,6 +73,7 @@ static struct kernel *new_kernel(const struct lookup *lookup) {
         kernel->argument_size =
             max_u64(kernel->argument_size, kernel->parameters[i].offset + kernel->parameters[i].size);
     }
+    kernel->has_more_parameters = !lookup->has_all_parameters;
     kernel->communicates = library_has_communication_kernel(names_function(signature));
     kernel->is_frameworks = library_has_kernel(names_function(signature));
     return kernel;

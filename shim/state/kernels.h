@@ -24,6 +24,7 @@ struct kernel {
     _Atomic enum kernel_memory memory;
     atomic_bool has_ptx;            /* set as it is measured, or read from a graph */
     bool has_padding;               /* between its parameters */
+    bool has_more_parameters;       /* than are kept, or the driver does not say */
     const char *symbol, *signature; /* empty if the driver gives no name */
     size_t argument_size;
     size_t parameter_count; /* of those that are kept */

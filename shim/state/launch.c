@@ -101,6 +101,13 @@ NOINLINE int launch_substitute(struct call *call, struct launch *launch) {
     call_change_arg(&changed, form == FORM_CONFIG, (uintptr_t)launch->substitute.function);
     call_change_arg(&changed, arguments_at, (uintptr_t)launch->substitute.arguments);
     call_change_arg(&changed, arguments_at + 1, 0);
+    struct launch_config config;
+    if (form == FORM_CONFIG) {
+        config = *(const struct launch_config *)call_pointer(call, 0);
+        config.shape.shared_bytes = launch->substitute.shared_bytes;
+    }
+    call_change_arg(&changed, form == FORM_CONFIG ? 0 : 7,
+                    form == FORM_CONFIG ? (uintptr_t)&config : launch->substitute.shared_bytes);
     size_t log_length = driver_log_length();
     int code = call_real_changed(call, &changed);
     if (code == CODE_SUCCESS || api_code_is_sticky(code)) return code;

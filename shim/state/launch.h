@@ -13,6 +13,7 @@ enum launch_form { FORM_PLAIN, FORM_COOPERATIVE, FORM_CONFIG, FORM_LIST, FORM_GR
 struct substitute {
     void *function;
     void **arguments;
+    uint32_t shared_bytes;
 };
 
 struct launch {

@@ -1,10 +1,10 @@
 /* KERNEL_TIMEOUT: a thread watches the progress of each launch, and makes the `hang` finding. */
-#include <signal.h>
 
 #include "blame/blame.h"
 #include "checks/check.h"
 #include "process/coverage.h"
 #include "process/lock.h"
+#include "process/own_thread.h"
 #include "process/settings.h"
 #include "report/findings.h"
 #include "report/lifetime.h"
@@ -155,17 +155,7 @@ static void *watch(void *unused) {
 static void keep_watching(void) {
     atomic_thread_fence(memory_order_seq_cst); /* a thread that is leaving must see the launch */
     if (is_watching || atomic_exchange(&is_watching, true)) return;
-    sigset_t all;
-    sigset_t before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before); /* the program's signals are not for it */
-    if (pthread_create(&thread, NULL, watch, NULL) == 0) {
-        pthread_detach(thread);
-    } else {
-        coverage_add_gap("no thread could be started", "KERNEL_TIMEOUT");
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!own_thread_start(watch, NULL)) coverage_add_gap("no thread could be started", "KERNEL_TIMEOUT");
 }
 
 static int on_launch(struct op *op) {

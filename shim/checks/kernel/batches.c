@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "checks/kernel/block_room.h"
 #include "checks/kernel/object_table.h"
 #include "checks/kernel/objects.h"
 #include "checks/kernel/quiet.h"
@@ -32,7 +33,10 @@ static uint32_t next_number;
 void batches_free(struct batch *batch) {
     if (!batch) return;
     device_give_back(batch->device, batch->memory);
-    for (size_t i = 0; i < batch->count; i++) free(batch->nodes[i].values);
+    for (size_t i = 0; i < batch->count; i++) {
+        free(batch->nodes[i].values);
+        free(batch->nodes[i].reached.writes);
+    }
     free(batch->nodes);
     free(batch->blocks);
     free(batch->launches);
@@ -102,7 +106,7 @@ static bool fill_blocks(struct batch *batch) {
     static struct bounds bounds[ROOTS_MAX];
     bool has_changed = false;
     for (struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
-        if (node->unchecked) continue;
+        if (!node_has_twin(node)) continue;
         struct launch_block *block = (struct launch_block *)(batch->blocks + node->offset);
         node->launch.guesses = checked_launch_bounds(node->values, node->root_count, batch->device->context->gpu,
                                                      &node->launch.captured, bounds);
@@ -138,7 +142,7 @@ static struct graph_launch *current_launch(const struct batch *batch) {
 static void write_blocks(struct batch *batch, void *stream) {
     uint32_t generation = start_generation(batch) ? (batch->generation - 1) % GENERATIONS : GENERATIONS - 1;
     for (size_t i = 0; i < batch->count; i++) {
-        if (batch->nodes[i].unchecked) continue;
+        if (!node_has_twin(&batch->nodes[i])) continue;
         struct launch_block *block = (struct launch_block *)(batch->blocks + batch->nodes[i].offset);
         block->launch = NUMBER_OF_NODE | generation << NODE_BITS | ((batch->first_number + (uint32_t)i) & NODE_MASK);
         block->table = batch->table;
@@ -148,22 +152,39 @@ static void write_blocks(struct batch *batch, void *stream) {
 }
 
 /* A node whose twin is gone must not write to the table of an earlier launch. */
-static void add_footprints(struct batch *batch, struct launch *launch, bool is_own) {
+static void add_footprint(struct batch *batch, struct graph_node_check *node, const struct twin *twin,
+                          struct launch *launch, struct stream *stream) {
+    struct launch_block *block = (struct launch_block *)(batch->blocks + node->offset);
+    uint64_t cells = block->sampling.cells;
+    block->sampling = (struct sampling){0};
+    struct footprint *footprint = twin ? sampling_prepare(twin, &node->launch, stream, node->values, block) : NULL;
+    batch->is_stale |= cells || block->sampling.cells;
+    if (!footprint) return;
+    footprint->node = node->node;
+    footprint->next = launch->footprints;
+    launch->footprints = footprint;
+}
+
+static void add_shadows(struct batch *batch, struct graph_node_check *node, const struct twin *twin,
+                        struct shadow_queue queue) {
+    struct launch_block *block = (struct launch_block *)(batch->blocks + node->offset);
+    struct block_room room = node->room;
+    block_room_find_slots(twin, batch->device, &node->launch.shape, &room);
+    batch->is_stale |= memcmp(&room, &block->room, sizeof room) != 0;
+    block->room = room;
+    if (twin->rewritten.checks & REWRITE_UNWRITTEN)
+        batch->is_stale |= shadow_launches_prepare(&twin->rewritten, node->values, queue, block);
+}
+
+/* `stream` is null if it is of another context. */
+static void renew_nodes(struct batch *batch, struct launch *launch, struct stream *stream) {
     for (struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
-        if (node->unchecked || node->is_replaced) continue;
-        struct launch_block *block = (struct launch_block *)(batch->blocks + node->offset);
+        if (!node_has_twin(node) || node->is_replaced) continue;
         lock_acquire();
         const struct twin *twin = twin_numbered(node->launch.twin);
         lock_release();
-        uint64_t cells = block->sampling.cells;
-        block->sampling = (struct sampling){0};
-        struct footprint *footprint =
-            twin ? sampling_prepare(twin, &node->launch, is_own ? launch->stream : NULL, node->values, block) : NULL;
-        batch->is_stale |= cells || block->sampling.cells;
-        if (!footprint) continue;
-        footprint->node = node->node;
-        footprint->next = launch->footprints;
-        launch->footprints = footprint;
+        if (settings_check(CHECK_STREAMCHECK)) add_footprint(batch, node, twin, launch, stream);
+        if (twin) add_shadows(batch, node, twin, (struct shadow_queue){stream, launch->stream_handle});
     }
 }
 
@@ -185,7 +206,8 @@ static void prepare(struct batch *batch, struct launch *launch) {
     batch->version = version;
     batch->table = table;
     batch->latest = latest;
-    if (settings_check(CHECK_STREAMCHECK)) add_footprints(batch, launch, is_own);
+    if (settings_check(CHECK_STREAMCHECK | CHECK_INITCHECK | CHECK_RACECHECK | CHECK_SYNCCHECK))
+        renew_nodes(batch, launch, is_own ? launch->stream : NULL);
     if (batch->is_stale) write_blocks(batch, launch->stream_handle);
     if (current_launch(batch)) current_launch(batch)->clock = latest.clock;
 }
@@ -194,7 +216,7 @@ static void count(const struct batch *batch, const struct launch *launch) {
     uint64_t checked = 0;
     for (const struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
         if (node->unchecked && !node->is_replaced) node->unchecked->launches++;
-        checked += !node->unchecked && !node->is_replaced;
+        checked += node_has_twin(node) && !node->is_replaced;
     }
     kernel_coverage_add_checked(checked);
     if (!batch->memory || !launch->stream) return;
@@ -203,9 +225,21 @@ static void count(const struct batch *batch, const struct launch *launch) {
     if (launch->stream->context == batch->device->context) device_mark_use(batch->memory, launch->stream_handle);
 }
 
+/* The writes that leave no marks count from the start of the launch. */
+static void note_writes(const struct executable *executable, const struct launch *launch) {
+    struct shadow_queue queue = {launch->stream, launch->stream_handle};
+    if (!executable) shadow_launches_apply(&(struct reached){.is_everything = true}, queue);
+    for (const struct batch *batch = executable ? executable->batches : NULL; batch; batch = batch->next) {
+        for (const struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
+            if (!node->is_replaced) shadow_launches_apply(&node->reached, queue);
+        }
+    }
+}
+
 static void each_batch(struct launch *launch, bool has_run) {
     mutex_lock(&mutex);
     const struct executable *executable = map_get(&by_handle, (uintptr_t)launch->handle);
+    if (!has_run && settings_check(CHECK_INITCHECK)) note_writes(executable, launch);
     for (struct batch *batch = executable ? executable->batches : NULL; batch; batch = batch->next) {
         if (has_run) {
             count(batch, launch);
@@ -219,10 +253,12 @@ static void each_batch(struct launch *launch, bool has_run) {
 int batches_on_launch(struct op *op) {
     struct launch *launch = op->launches.items;
     if (launch->is_captured) return op_next(op);
+    device_begin_work();
     each_batch(launch, false);
     quiet_begin_launch();
     int code = op_next(op);
     quiet_end_launch();
+    device_end_work();
     if (code == CODE_SUCCESS || api_code_is_sticky(code)) each_batch(launch, true);
     return code;
 }

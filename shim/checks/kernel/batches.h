@@ -3,19 +3,25 @@
 #pragma once
 
 #include "checks/kernel/checked_launch.h"
+#include "checks/kernel/device_memory.h"
+#include "checks/kernel/shadow_launches.h"
 #include "checks/op.h"
 #include "process/kernel_coverage.h"
 
 struct graph_node_check {
     void *node;
     void *outermost;                    /* its node, or the child graph's node that holds it */
-    struct unchecked_kernel *unchecked; /* null if it has a twin */
+    struct unchecked_kernel *unchecked; /* null if it has a twin, or is no kernel */
     struct checked_launch launch;
     struct root_values *values;
     size_t root_count;
     size_t offset; /* of its struct launch_block */
+    struct block_room room;
+    struct reached reached; /* by a node whose writes leave no marks */
     bool uses_table, is_replaced;
 };
+
+static inline bool node_has_twin(const struct graph_node_check *node) { return node->launch.twin && !node->unchecked; }
 
 /* The nodes that one call has put into an executable graph. All its memory is from malloc. */
 struct batch {

@@ -1,11 +1,14 @@
-/* Under `memcheck` and `streamcheck`, a twin of each kernel, with code around its accesses, runs in that kernel's
- * place. */
+/* Under the checks inside kernels, a twin of each kernel, with code around its accesses, runs in that kernel's place.
+ */
 #include "checks/check.h"
 
 #include "checks/kernel/batches.h"
+#include "checks/kernel/block_room.h"
 #include "checks/kernel/graph_calls.h"
 #include "checks/kernel/launches.h"
+#include "checks/kernel/lookout.h"
 #include "checks/kernel/object_table.h"
+#include "checks/kernel/pressure.h"
 #include "checks/kernel/targets.h"
 #include "checks/kernel/variables.h"
 #include "checks/kernel/violations.h"
@@ -16,6 +19,7 @@ static bool start(void) {
     device_start();
     twin_start();
     object_table_start();
+    block_room_start();
     return needs.code = true;
 }
 
@@ -27,8 +31,9 @@ static int collect_after(const struct op *op, int code) {
 static int on_wait(struct op *op) { return collect_after(op, op_next(op)); }
 
 static int on_launch(struct op *op) {
-    return collect_after(op,
-                         (op->launches.items->work.kind == WORK_GRAPH ? batches_on_launch : launches_on_kernels)(op));
+    int code = (op->launches.items->work.kind == WORK_GRAPH ? batches_on_launch : launches_on_kernels)(op);
+    if (settings_check(CHECK_SYNCCHECK)) lookout_keep();
+    return collect_after(op, code);
 }
 
 static int on_setting(struct op *op) {
@@ -40,6 +45,8 @@ static int on_setting(struct op *op) {
 static void on_news(const struct notice *notice) {
     violations_collect(notice ? notice->call : NULL, notice && notice->code);
 }
+
+static void on_last_news(const struct notice *notice) { violations_collect_last(notice ? notice->call : NULL); }
 
 static void on_unloading(const struct notice *notice) { targets_withdraw(notice->module, NULL); }
 
@@ -53,6 +60,7 @@ static void on_context_ended(const struct notice *notice) {
     batches_end_with(notice->context);
     targets_withdraw(NULL, notice->context);
     targets_free(NULL, notice->context);
+    block_room_drop_slots(device_of(notice->context));
     device_end_with(notice->context);
     variables_forget_unloaded();
 }
@@ -64,15 +72,18 @@ static const struct call_row calls[] = {
     {"cuGraphExecKernelNodeSetParams", graph_calls_on_set_kernel},
     {"cuGraphExecChildGraphNodeSetParams", graph_calls_on_set_child},
     {"cuGraphExecNodeSetParams", graph_calls_on_set_any},
+    {"cuGraphExecMem@(cpy|set)NodeSetParams", graph_calls_on_set_transfer},
+    {"cu@(@(Mem|Array?(3D)|MipmappedArray)Create|CtxSetLimit)", pressure_on_demand},
     {"cuGraphExecDestroy", graph_calls_on_destroy},
     {"", NULL},
 };
 
-/* All of its work is the twins'. */
-const struct check memcheck_check = {0};
+/* All of their work is the twins'. */
+const struct check memcheck_check = {0}, racecheck_check = {0}, synccheck_check = {0}, nancheck_check = {0};
 
 const struct check twins_check = {
     .start = start,
+    .on[OP_ALLOCATE] = pressure_on_demand,
     .on[OP_LAUNCH] = on_launch,
     .on[OP_INSTANTIATE] = graph_calls_on_instantiate,
     .on[OP_SYNCHRONIZE] = on_wait,
@@ -81,7 +92,7 @@ const struct check twins_check = {
     .calls = calls,
     .notify[NOTICE_SYNCHRONIZED] = on_news,
     .notify[NOTICE_BLAMING] = on_news,
-    .notify[NOTICE_FINAL_SYNC] = on_news,
+    .notify[NOTICE_FINAL_SYNC] = on_last_news,
     .notify[NOTICE_CONTEXT_ENDING] = on_news,
     .notify[NOTICE_CONTEXT_ENDED] = on_context_ended,
     .notify[NOTICE_UNLOADING] = on_unloading,

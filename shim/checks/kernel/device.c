@@ -1,7 +1,6 @@
 #include "checks/kernel/device.h"
 
-#include <stdlib.h>
-
+#include "checks/kernel/device_memory.h"
 #include "process/driver.h"
 #include "state/extensions.h"
 #include "state/own_calls.h"
@@ -9,9 +8,8 @@
 /* The driver takes a copy up to this size along with its command. */
 enum { PIECE_BYTES = 64 << 10 };
 
-enum { LEAST_BYTES = 512, DEVICE_BYTES_MAX = 256 << 20 };
+extern const char shadow_scan_ptx[];
 
-STATIC_MUTEX(mutex, RANK_CHECK_DATA);
 static struct extension devices = {.of = RECORD_CONTEXT, .size = sizeof(struct device)};
 
 void device_start(void) { extension_reserve(&devices); }
@@ -27,24 +25,43 @@ static int allocate_zeroed(const struct device *device, uint64_t *address, size_
 }
 
 /* What an attempt has got stays for the next. */
-int device_set_up(struct context *context, bool needs_heap) {
+int device_open(const struct context *context) {
     static _Atomic uint64_t generations;
     struct device *device = device_of(context);
+    if (device->generation) return CODE_SUCCESS;
+    if (atomic_exchange(&device->is_opening, true)) {
+        while (device->is_opening) sched_yield();
+        return device->generation ? CODE_SUCCESS : CODE_NOT_READY;
+    }
+    device->context = (struct context *)context;
+    DRIVER(cuMemGetInfo_v2, &(size_t){0}, &device->total_bytes);
+    device->multiprocessors = (unsigned)contexts_gpu_attribute(device->context->gpu, DEVICE_MULTIPROCESSORS);
+    device->shared_max = (unsigned)contexts_gpu_attribute(device->context->gpu, DEVICE_SHARED_MAX);
+    int code = DRIVER(cuStreamCreateWithPriority, &device->stream, STREAM_NON_BLOCKING, 0);
+    if (!code) device->generation = ++generations;
+    device->is_opening = false;
+    return code;
+}
+
+int device_set_up(struct context *context, bool needs_heap, bool needs_scan) {
+    struct device *device = device_of(context);
     void *mailbox = device->mailbox;
-    device->context = context;
-    int code =
-        device->stream ? CODE_SUCCESS : DRIVER(cuStreamCreateWithPriority, &device->stream, STREAM_NON_BLOCKING, 0);
+    int code = device_open(context);
     if (!code && !device->mailbox_address)
         code = own_calls_pin(&mailbox, sizeof(struct mailbox), &device->mailbox_address);
     device->mailbox = mailbox;
     if (!code && !device->empty_table)
         code = allocate_zeroed(device, &device->empty_table, sizeof(struct object_table));
-    if (!code && !device->generation && !(code = allocate_zeroed(device, &device->claims, sizeof(struct claims))))
-        device->generation = ++generations;
+    uint64_t claims;
+    if (!code && !device->claims && !(code = allocate_zeroed(device, &claims, sizeof(struct claims))))
+        device->claims = claims;
     uint64_t heap;
     if (!code && needs_heap && !device->heap &&
         !(code = allocate_zeroed(device, &heap, (size_t)HEAP_ENTRIES * HEAP_ENTRY_BYTES)))
         device->heap = heap;
+    void *module;
+    if (!code && needs_scan && !device->scan && !DRIVER(cuModuleLoadDataEx, &module, shadow_scan_ptx, 0, NULL, NULL))
+        DRIVER(cuModuleGetFunction, &device->scan, module, "cudacheck_shadow");
     return code;
 }
 
@@ -64,53 +81,7 @@ int device_write_now(struct device *device, uint64_t address, const void *bytes,
 
 void device_end_with(const struct context *context) {
     struct device *device = device_of(context);
-    mutex_lock(&mutex);
-    for (struct device_memory *memory; (memory = device->spare); free(memory)) device->spare = memory->next;
-    device->generation = device->heap = device->mailbox_address = device->empty_table = device->bytes = 0;
-    device->stream = NULL;
-    mutex_unlock(&mutex);
-}
-
-/* Freeing would wait for all work, so nothing goes back to the driver before the context ends. */
-struct device_memory *device_take(struct device *device, size_t size) {
-    size_t rounded = LEAST_BYTES;
-    while (rounded < size) rounded *= 2;
-    mutex_lock(&mutex);
-    struct device_memory **link = &device->spare;
-    while (*link && ((*link)->size != rounded || !point_has_finished((*link)->last_use))) link = &(*link)->next;
-    struct device_memory *memory = *link;
-    if (memory) *link = memory->next;
-    bool may_grow = !memory && device->bytes + rounded <= DEVICE_BYTES_MAX;
-    if (may_grow) device->bytes += rounded;
-    mutex_unlock(&mutex);
-    if (!may_grow || !(memory = malloc(sizeof *memory))) return memory;
-
-    *memory = (struct device_memory){.size = rounded, .generation = device->generation};
-    struct own_calls calls;
-    bool is_allocated =
-        own_calls_enter(&calls, device->context) && DRIVER(cuMemAlloc_v2, &memory->address, rounded) == CODE_SUCCESS;
-    if (is_allocated) DRIVER(cuEventCreate, &memory->event, EVENT_WITHOUT_TIMING);
-    own_calls_leave(&calls);
-    if (is_allocated) return memory;
-    free(memory);
-    mutex_lock(&mutex);
-    device->bytes -= rounded;
-    mutex_unlock(&mutex);
-    return NULL;
-}
-
-void device_give_back(struct device *device, struct device_memory *memory) {
-    if (!memory || memory->generation != device->generation) return free(memory);
-    mutex_lock(&mutex);
-    memory->next = device->spare;
-    device->spare = memory;
-    mutex_unlock(&mutex);
-}
-
-void device_mark_use(struct device_memory *memory, void *stream) {
-    if (memory->event) DRIVER(cuEventRecord, memory->event, stream);
-}
-
-void device_await_use(const struct device_memory *memory, void *stream) {
-    if (memory->event && !point_has_finished(memory->last_use)) DRIVER(cuStreamWaitEvent, stream, memory->event, 0);
+    device->generation = device->heap = device->mailbox_address = device->empty_table = device->claims = 0;
+    device->stream = device->scan = NULL;
+    device_forget_memory(device);
 }

@@ -6,6 +6,7 @@
 #include "checks/kernel/targets.h"
 #include "process/driver.h"
 #include "process/readable.h"
+#include "process/settings.h"
 #include "state/driver_log.h"
 #include "state/graph_sites.h"
 #include "state/graphs.h"
@@ -62,8 +63,9 @@ static void **copy_arguments(struct patching *patching, const struct twin *twin,
     return pointers;
 }
 
-static void add_twin(struct patching *patching, struct graph_node_check *check, const struct twin *twin,
+static void add_twin(struct patching *patching, struct graph_node_check *check, const struct pick *pick,
                      struct patch patch, void **arguments) {
+    const struct twin *twin = pick->twin;
     struct batch *batch = patching->batch;
     check->root_count = twin->rewritten.root_count;
     check->values = calloc(check->root_count + 1, sizeof *check->values);
@@ -73,10 +75,12 @@ static void add_twin(struct patching *patching, struct graph_node_check *check, 
     check->launch.twin = twin->number;
     check->uses_table = twin->rewritten.uses_table;
     check->offset = batch->size;
-    batch->size += sizeof(struct launch_block) + check->root_count * sizeof(struct bounds);
+    batch->size += rewritten_block_size(&twin->rewritten);
+    check->room = pick->room;
     patch.original.arguments = arguments;
     patch.original.extra = NULL;
     patch.changed = (struct kernel_node){twin->function, patch.original.shape, .arguments = arguments};
+    patch.changed.shape.shared_bytes += pick->room.extra;
     patch.parameter_count = twin->rewritten.parameter_count;
     *ARENA_PUSH(&patching->arena, patching->patches, patching->patch_count) = patch;
 }
@@ -102,9 +106,25 @@ static void add_kernel(struct patching *patching, void *node, void *outermost, c
     check->unchecked = pick.unchecked;
     check->launch = (struct checked_launch){
         .kernel = kernel, .shape = params->shape, .in_graph = true, .site = origin.site, .captured = origin.captured};
+    check->reached =
+        obstacle == FROM_DEVICE
+            ? (struct reached){.is_everything = true}
+            : shadow_launches_list(&(struct reaching){
+                  kernel, pick.twin ? &pick.twin->rewritten : NULL, origin.site, {params->arguments, params->extra}});
     if (arguments)
-        add_twin(patching, check, pick.twin, (struct patch){node, patching->batch->count - 1, .original = *params},
+        add_twin(patching, check, &pick, (struct patch){node, patching->batch->count - 1, .original = *params},
                  arguments);
+}
+
+static void add_transfer(struct patching *patching, void *node, void *outermost, int type) {
+    _Alignas(uint64_t) char params[GRAPH_NODE_BYTES] = {0};
+    struct transfer transfer;
+    bool is_read = type != NODE_MEMORY_OPERATION &&
+                   !(type == NODE_COPY ? DRIVER(cuGraphMemcpyNodeGetParams, node, params)
+                                       : DRIVER(cuGraphMemsetNodeGetParams, node, params)) &&
+                   transfer_of_node(params, type == NODE_COPY, &transfer);
+    add_node(patching, outermost)->reached =
+        is_read ? shadow_launches_list_transfer(&transfer) : (struct reached){.is_everything = true};
 }
 
 static void add_graph(struct patching *patching, void *graph, void *outermost) {
@@ -121,8 +141,13 @@ static void add_graph(struct patching *patching, void *graph, void *outermost) {
         if (type == NODE_KERNEL && DRIVER(cuGraphKernelNodeGetParams_v2, nodes[i], &params) == CODE_SUCCESS)
             add_kernel(patching, nodes[i], holder, &params, graph_sites_get(patching->root, nodes[i]));
         if (type == NODE_CHILD_GRAPH) add_graph(patching, graph_nodes_child(nodes[i]), holder);
-        if (type == NODE_CONDITIONAL)
-            add_node(patching, holder)->unchecked = targets_refuse(NULL, IN_CONDITIONAL).unchecked;
+        if ((type == NODE_COPY || type == NODE_MEMSET || type == NODE_MEMORY_OPERATION) &&
+            settings_check(CHECK_INITCHECK))
+            add_transfer(patching, nodes[i], holder, type);
+        if (type != NODE_CONDITIONAL) continue;
+        struct graph_node_check *check = add_node(patching, holder);
+        check->unchecked = targets_refuse(NULL, IN_CONDITIONAL).unchecked;
+        check->reached.is_everything = true;
     }
 }
 
@@ -130,12 +155,13 @@ static void leave_unchecked(struct patching *patching, const struct patch *patch
     struct graph_node_check *check = &patching->batch->nodes[patch->index];
     check->unchecked = targets_refuse(check->launch.kernel, reason).unchecked;
     check->uses_table = false;
+    check->reached.is_everything = true;
 }
 
 static void apply(struct patching *patching) {
     struct batch *batch = patching->batch;
     batch->blocks = patching->patch_count ? calloc(1, batch->size) : NULL;
-    batch->memory = batch->blocks ? device_take(batch->device, batch->size) : NULL;
+    batch->memory = batch->blocks ? device_take(batch->device, FOR_TABLES, batch->size, NULL) : NULL;
     for (struct patch *patch = patching->patches; patch < patching->patches + patching->patch_count; patch++) {
         const struct graph_node_check *check = &batch->nodes[patch->index];
         patch->block = batch->memory ? batch->memory->address + check->offset : 0;
@@ -154,11 +180,12 @@ static void restore(const struct patching *patching) {
     }
 }
 
-/* What a call puts into an executable graph: a graph, or the kernel of one node. */
+/* What a call puts into an executable graph: a graph, or the kernel or the transfer of one node. */
 struct change {
     struct op *op;
     void *graph;
     const struct kernel_node *kernel;
+    const struct transfer *transfer;
     void *outermost;  /* the node that it replaces, or null for all */
     bool is_any_node; /* the kernel is part of a CUgraphNodeParams */
     struct patching patching;
@@ -168,6 +195,8 @@ static void read_change(void *data) {
     struct change *change = data;
     struct patching *patching = &change->patching;
     if (change->graph) add_graph(patching, change->graph, change->outermost);
+    if (change->transfer)
+        add_node(patching, change->outermost)->reached = shadow_launches_list_transfer(change->transfer);
     if (change->kernel)
         add_kernel(patching, NULL, change->outermost, change->kernel,
                    (struct node_origin){.site = site_of(change->op->call, NULL)});
@@ -233,7 +262,7 @@ int graph_calls_on_update(struct op *op) {
 }
 
 static int set_node(struct op *op, void *graph, const struct kernel_node *kernel, bool is_any_node) {
-    return run((struct change){op, graph, kernel, call_pointer(op->call, 1), is_any_node,
+    return run((struct change){op, graph, kernel, NULL, call_pointer(op->call, 1), is_any_node,
                                patching_of(call_pointer(op->call, 0))});
 }
 
@@ -249,9 +278,18 @@ int graph_calls_on_set_kernel(struct op *op) {
     return set_node(op, NULL, &kernel, false);
 }
 
+static int set_transfer(struct op *op, enum transfer_form form) {
+    struct transfer transfer;
+    if (!settings_check(CHECK_INITCHECK) || !transfer_of_call(op->call, form, 0, &transfer)) return op_next(op);
+    return run((struct change){op, .transfer = &transfer, .outermost = call_pointer(op->call, 1)});
+}
+
+int graph_calls_on_set_transfer(struct op *op) { return set_transfer(op, TRANSFER_OTHER); }
+
 int graph_calls_on_set_any(struct op *op) {
     const struct graph_node *any = call_pointer(op->call, 2);
-    if (!readable(any, sizeof *any) || (any->type != NODE_KERNEL && any->type != NODE_CHILD_GRAPH)) return op_next(op);
+    if (!readable(any, sizeof *any)) return op_next(op);
+    if (any->type != NODE_KERNEL && any->type != NODE_CHILD_GRAPH) return set_transfer(op, TRANSFER_NODE);
     return any->type == NODE_KERNEL ? set_node(op, NULL, &any->kernel, true) : set_node(op, any->child, NULL, true);
 }
 

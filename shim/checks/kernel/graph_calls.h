@@ -10,3 +10,4 @@ int graph_calls_on_set_kernel(struct op *op);
 int graph_calls_on_set_child(struct op *op);
 int graph_calls_on_set_any(struct op *op);
 int graph_calls_on_destroy(struct op *op);
+int graph_calls_on_set_transfer(struct op *op);

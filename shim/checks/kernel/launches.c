@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+#include "checks/kernel/block_room.h"
+#include "checks/kernel/device_memory.h"
 #include "checks/kernel/object_table.h"
 #include "checks/kernel/quiet.h"
 #include "checks/kernel/sampling.h"
+#include "checks/kernel/shadow_launches.h"
 #include "checks/kernel/targets.h"
 #include "process/thread_memory.h"
 
@@ -18,7 +21,8 @@ static const char REFUSED[] = "the driver refused its launch with the checks";
 struct workspace {
     void *arguments[PARAMETERS_PASSED_MAX];
     struct root_values values[ROOTS_MAX];
-    _Alignas(struct launch_block) char block[sizeof(struct launch_block) + ROOTS_MAX * sizeof(struct bounds)];
+    _Alignas(struct launch_block) char block[sizeof(struct launch_block) +
+                                             ROOTS_MAX * (sizeof(struct bounds) + sizeof(struct shadow_view))];
 };
 
 static struct spin_lock guard;
@@ -42,7 +46,8 @@ static bool keep(const struct checked_launch *launch) {
 }
 
 /* Returns null, or why the original must run. */
-static const char *substitute(struct launch *launch, const struct twin *twin, struct context *context) {
+static const char *substitute(struct launch *launch, const struct pick *pick, struct context *context) {
+    const struct twin *twin = pick->twin;
     struct workspace *space = thread_memory(&own, sizeof *space, NULL);
     if (!space) return ARENA_NO_MEMORY;
     if (!checked_launch_arguments(twin, launch->details.arguments, launch->details.extra, space->arguments))
@@ -62,10 +67,21 @@ static const char *substitute(struct launch *launch, const struct twin *twin, st
     checked.guesses =
         checked_launch_bounds(space->values, twin->rewritten.root_count, context->gpu, NULL, block->bounds);
     checked_launch_keep_arguments(&checked, space->arguments);
-    if (twin->rewritten.checks & REWRITE_BOUNDS && !keep(&checked)) return ARENA_NO_MEMORY;
+    if (twin->rewritten.checks != REWRITE_FOOTPRINT && !keep(&checked)) return ARENA_NO_MEMORY;
+    block->room = pick->room;
+    if (!block_room_find_slots(twin, device_of(context), &launch->work.shape, &block->room) &&
+        twin->rewritten.checks == REWRITE_RACES)
+        return NO_ROOM_FOR_CELLS;
+    if (twin->rewritten.checks & REWRITE_UNWRITTEN) {
+        shadow_launches_reach(
+            &(struct reaching){twin->kernel, &twin->rewritten, launch->work.site, .details = launch->details});
+        shadow_launches_prepare(&twin->rewritten, space->values,
+                                (struct shadow_queue){launch->stream, launch->stream_handle}, block);
+    }
     launch->footprints = sampling_prepare(twin, &checked, launch->stream, space->values, block);
     space->arguments[twin->rewritten.parameter_count] = block;
-    launch->substitute = (struct substitute){twin->function, space->arguments};
+    launch->substitute =
+        (struct substitute){twin->function, space->arguments, launch->work.shape.shared_bytes + block->room.extra};
     return NULL;
 }
 
@@ -76,23 +92,30 @@ static struct pick prepare(const struct op *op, struct launch *launch) {
     struct context *context = launch->stream ? contexts_owner(launch->stream->context) : NULL;
     struct pick pick = targets_pick(&(struct wish){launch->handle, launch->work.kernel, context, launch->work.shape,
                                                    .is_cooperative = launch->is_cooperative});
-    const char *failure = pick.twin && context ? substitute(launch, pick.twin, context) : NULL;
+    const char *failure = pick.twin && context ? substitute(launch, &pick, context) : NULL;
     return failure ? targets_refuse(launch->work.kernel, failure) : pick;
+}
+
+static void note_unchecked(const struct launch *launch) {
+    object_table_distrust_heap();
+    shadow_launches_reach(&(struct reaching){launch->work.kernel, NULL, launch->work.site, .details = launch->details});
 }
 
 /* A captured kernel gets its twin when its graph is instantiated. */
 int launches_on_kernels(struct op *op) {
     struct launch *launch = op->launches.items;
     if (launch->is_captured) return op_next(op);
+    device_begin_work();
     struct pick pick = prepare(op, launch);
-    if (!pick.twin) object_table_distrust_heap();
+    for (size_t i = 0; !pick.twin && i < op->launches.count; i++) note_unchecked(&launch[i]);
     quiet_begin_launch();
     int code = op_next(op);
     quiet_end_launch();
+    device_end_work();
     bool may_have_run = code == CODE_SUCCESS || (api_code_is_sticky(code) && launch_may_block());
     if (!may_have_run) return code;
     if (pick.twin && !launch->substitute.function) {
-        object_table_distrust_heap();
+        note_unchecked(launch);
         pick = targets_refuse(launch->work.kernel, REFUSED);
     }
     if (pick.twin) kernel_coverage_add_checked(1);

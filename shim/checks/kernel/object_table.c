@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "checks/kernel/device_memory.h"
 #include "checks/kernel/objects.h"
 #include "checks/kernel/variables.h"
 #include "process/coverage.h"
@@ -197,7 +198,7 @@ static bool update(struct copy *copy, struct copy wanted, struct stream *stream,
     if (!is_own || wanted.memory->size < size) {
         if (wanted.memory) wanted.memory->last_use = history_point(&stream->history);
         if (wanted.memory) device_give_back(copy->device, wanted.memory);
-        wanted.memory = device_take(wanted.device, size);
+        wanted.memory = device_take(wanted.device, FOR_TABLES, size, NULL);
     }
     bool has_objects =
         is_own && wanted.memory == copy->memory && copy->version == wanted.version && copy->key == wanted.key;

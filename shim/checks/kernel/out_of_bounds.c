@@ -2,63 +2,40 @@
 
 #include <inttypes.h>
 
-#include "blame/blame.h"
-#include "checks/kernel/passes.h"
+#include "checks/kernel/sighting.h"
 #include "checks/kernel/site_lines.h"
 #include "diagnose/explanation.h"
 #include "diagnose/memory_kinds.h"
 #include "process/lock.h"
 #include "report/findings.h"
-#include "stack/names.h"
 #include "util/scratch.h"
 
-static const struct {
-    const char *name, *noun, *verb;
-} ops[] = {[ACCESS_READ] = {"read", "read", "read"},
-           [ACCESS_WRITE] = {"write", "write", "wrote"},
-           [ACCESS_ATOMIC] = {"atomic", "atomic operation", "made an atomic access"}};
-
 static const struct access_site *caller_of(const struct verdict *verdict) {
-    const struct rewritten *rewritten = &verdict->twin->rewritten;
-    uint32_t caller = verdict->violation->caller;
-    return caller && caller < rewritten->site_count ? &rewritten->sites[caller] : NULL;
+    return sighting_place(verdict->twin, verdict->violation->caller);
 }
 
-static const struct ptx_location *users_line(const struct access_site *site) {
-    return pass_users_line(site ? site->location : NULL);
+static enum kind kind_of(const struct verdict *verdict) {
+    return verdict->kind == VERDICT_OVERRUN      ? KIND_OVERRUN
+           : verdict->kind == VERDICT_AFTER_FREE ? KIND_USE_AFTER_FREE
+                                                 : KIND_DEVICE_FAULT;
 }
+
+uint64_t out_of_bounds_line(const struct verdict *verdict) { return sighting_line(verdict->site, caller_of(verdict)); }
 
 uint64_t out_of_bounds_key(const struct verdict *verdict) {
-    const struct ptx_location *line = users_line(verdict->site);
-    if (!line) line = users_line(caller_of(verdict));
-    if (!line) line = verdict->site->location;
-    uint64_t key = hash_mix(hash_mix(hash_text(HASH_START, line ? line->file : NULL), line ? (uint64_t)line->line : 0),
-                            verdict->kind);
-    return site_hash(hash_mix(key, (uintptr_t)verdict->launch->kernel), verdict->launch->site);
+    return sighting_key(verdict->launch, out_of_bounds_line(verdict), kind_of(verdict));
 }
 
 void out_of_bounds_locate(const struct verdict *verdict, struct finding *finding) {
-    const struct violation *violation = verdict->violation;
-    struct kernel_threads threads = {
-        KNOWN_THREAD,
-        {violation->block_x, violation->block_y, violation->block_z},
-        .first = {violation->thread & 2047, violation->thread >> 11 & 2047, violation->thread >> 22}};
     if (finding->launch_count)
-        finding->launches[0].location = site_lines_of(verdict->site, caller_of(verdict), threads);
+        finding->launches[0].location =
+            site_lines_of(verdict->site, caller_of(verdict), sighting_threads(verdict->violation));
     finding->access =
-        (struct kernel_access){ptx_space_name(verdict->space), ops[verdict->site->op].name, verdict->size};
-}
-
-/* A variable inside a function has that function in its name. */
-static const char *variable_name(const char *symbol) {
-    const char *after_prefix = starts_with(symbol, "__nv_static_") ? strstr(symbol, "_Z") : NULL;
-    const char *name = names_signature(after_prefix ? after_prefix : symbol);
-    const char *last = strrchr(name, ')');
-    return last && starts_with(last, ")::") ? last + strlen(")::") : name;
+        (struct kernel_access){ptx_space_name(verdict->space), sighting_words(verdict->site->op)->name, verdict->size};
 }
 
 static const char *object_text(const struct verdict *verdict) {
-    const char *name = verdict->name[0] ? scratch_printf(" `%s`", variable_name(verdict->name)) : "";
+    const char *name = verdict->name[0] ? scratch_printf(" `%s`", sighting_variable_name(verdict->name)) : "";
     const char *sized = scratch_printf("%s %" PRIu64 "-byte", *name ? "the" : "a", verdict->object_size);
     switch (verdict->object) {
     case IN_ALLOCATION:
@@ -115,21 +92,6 @@ static void explain_after_free(const struct verdict *verdict, const char *access
     explain_pointer(explanation, "address", &verdict->allocation);
 }
 
-static void blame(const struct checked_launch *launch, struct finding *finding) {
-    static const struct stream unknown;
-    struct suspect suspect = {.work = {WORK_KERNEL, .shape = launch->shape, .order = launch->clock,
-                                       .kernel = launch->kernel, .site = launch->site},
-                              .stream = launch->stream ? launch->stream : &unknown,
-                              .launches = 1,
-                              .first_order = launch->clock,
-                              .arguments = launch->has_arguments ? launch->arguments : NULL,
-                              .in_graph = launch->in_graph,
-                              .graph_site = launch->graph_site};
-    blame_suspects(finding, &(struct suspects){.items = &suspect, .count = 1});
-    finding->certain = finding->launch_count;
-    if (finding->launch_count) finding->launches[0].is_unseen = !launch->stream;
-}
-
 struct report {
     const struct verdict *verdict;
     const struct failure *noticed;
@@ -140,26 +102,21 @@ static void add_finding(void *data) {
     const struct report *report = data;
     const struct verdict *verdict = report->verdict;
     bool is_overrun = verdict->kind == VERDICT_OVERRUN;
-    struct finding finding = failure_finding(report->noticed, is_overrun ? KIND_OVERRUN : KIND_USE_AFTER_FREE);
-    const char *kernel = kernel_signature(verdict->launch->kernel);
-    blame(verdict->launch, &finding);
-    out_of_bounds_locate(verdict, &finding);
     const char *where = is_overrun                         ? "out of bounds"
                         : verdict->site->op == ACCESS_READ ? "freed memory"
                                                            : "to freed memory";
-    finding.message = scratch_printf("kernel %s %s %s", names_shortened(kernel), ops[verdict->site->op].verb, where);
-    finding.stack = site_stack((struct site){&report->noticed->stack, report->noticed->python}, kernel);
+    struct finding finding = sighting_finding(verdict->launch, report->noticed, kind_of(verdict),
+                                              scratch_printf("%s %s", sighting_words(verdict->site->op)->verb, where));
+    out_of_bounds_locate(verdict, &finding);
     finding.gpu = report->gpu;
     finding.side = !is_overrun ? NULL : verdict->is_before ? "before" : "after";
     finding.bytes = is_overrun ? verdict->distance : verdict->size;
 
     struct explanation explanation = {0};
-    const char *access = scratch_printf("the %u-byte %s", verdict->size, ops[verdict->site->op].noun);
+    const char *access = scratch_printf("the %u-byte %s", verdict->size, sighting_words(verdict->site->op)->noun);
     (is_overrun ? explain_overrun : explain_after_free)(verdict, access, &explanation);
     explanation_attach(&explanation, &finding);
-    if (!verdict->site->location && !caller_of(verdict))
-        finding.hint = scratch_printf("%s; for the line inside the kernel, compile it with -lineinfo", finding.hint);
-    findings_add(&finding, out_of_bounds_key(verdict));
+    sighting_add(&finding, verdict->site->location || caller_of(verdict), out_of_bounds_key(verdict));
 }
 
 void out_of_bounds_report(const struct verdict *verdict, const struct failure *noticed, const struct gpu *gpu) {

@@ -12,3 +12,6 @@ void out_of_bounds_report(const struct verdict *verdict, const struct failure *n
 
 /* Gives a finding about this launch the access and its place in the kernel. Call it inside lock_run. */
 void out_of_bounds_locate(const struct verdict *verdict, struct finding *finding);
+
+/* See sighting_line. */
+uint64_t out_of_bounds_line(const struct verdict *verdict);

@@ -53,7 +53,7 @@ bool bounds_suit(struct bounds_source source, enum ptx_space space) {
     const struct ptx_variable *variable = source.root ? source.root->variable : NULL;
     if (!variable) return source.root || source.reg;
     bool has_size = variable->size || (variable->space == SPACE_SHARED && variable->is_extern);
-    return has_size && variable->space != SPACE_PARAM && strcmp(variable->name, "global_smem") != 0 &&
+    return has_size && variable->space != SPACE_PARAM && strcmp(variable->name, TRITONS_SHARED) != 0 &&
            (space == SPACE_GENERIC || space == variable->space ||
             !(ptx_is_on_chip(space) || ptx_is_on_chip(variable->space)));
 }
@@ -66,7 +66,7 @@ static struct bounds_text of_variable(struct pass *pass, struct arena_text *code
     bool is_dynamic = variable->space == SPACE_SHARED && variable->is_extern;
     uint64_t bytes = is_dynamic ? 0 : root->end - root->start;
     const char *size =
-        COMPUTE(pass, code, 32, "mov.u32", "%s", is_dynamic ? "%dynamic_smem_size" : TEXT(pass, "%u", (unsigned)bytes));
+        is_dynamic ? pass_dynamic_size(pass, code) : COMPUTE(pass, code, 32, "mov.u32", "%u", (unsigned)bytes);
     if (!is_generic) {
         const char *start = COMPUTE(pass, code, 32, "mov.u32", "%s", name);
         start = COMPUTE(pass, code, 32, "add.s32", "%s, %" PRIu64, start, root->start);

@@ -1,4 +1,4 @@
-/* Hands the launch's number and table down to each function, with the last call that the user wrote. So an access in
+/* Hands the launch's number and tables down to each function, with the last call that the user wrote. So an access in
  * one of CUDA's own functions, such as atomicAdd under -G, has the user's line. */
 #include "checks/kernel/device_abi.h"
 #include "checks/kernel/passes.h"
@@ -26,6 +26,11 @@ const char *pass_caller(const struct pass *pass) {
     return pass->function->symbol->is_kernel ? "0" : "%cudacheck_caller";
 }
 
+const char *pass_shadows(struct pass *pass, struct arena_text *code) {
+    if (!pass->function->symbol->is_kernel) return "%cudacheck_shadows";
+    return pass_launch_field(pass, code, offsetof(struct launch_block, shadows), 64);
+}
+
 const struct ptx_location *pass_users_line(const struct ptx_location *location) {
     while (location && location_is_in_toolkit(location->file)) location = location->caller;
     return location;
@@ -33,17 +38,21 @@ const struct ptx_location *pass_users_line(const struct ptx_location *location) 
 
 void pass_calls(struct pass *pass) {
     struct ptx_function *function = pass->function;
+    bool has_shadows = pass->out->checks & REWRITE_UNWRITTEN;
+    bool has_state = room_is_needed(&pass->out->room);
     if (!function->symbol->is_kernel) {
         arena_add(function->arena, &function->more_parameters,
-                  ", .reg .b32 %%cudacheck_launch, .reg .b64 %%cudacheck_table, .reg .b32 %%cudacheck_caller");
+                  ", .reg .b32 %%cudacheck_launch, .reg .b64 %%cudacheck_table, .reg .b32 %%cudacheck_caller%s%s",
+                  has_shadows ? ", .reg .b64 %cudacheck_shadows" : "",
+                  has_state ? ", .reg .b32 %cudacheck_thread" : "");
     }
     FOR_EACH_INSTRUCTION(each, function) {
         if (!ptx_is(each, "call") || ptx_program_callee(pass->program, each) == pass->program->function_count) continue;
-        const char *caller = pass_caller(pass);
-        if (pass_users_line(each->location))
-            caller = TEXT(pass, "%zu", pass_add_site(pass, (struct access_site){.location = each->location}));
-        const char *launch = pass_launch(pass, &each->before[VERSION_PLAIN]);
-        const char *table = pass_table(pass, &each->before[VERSION_PLAIN]);
-        arena_add(function->arena, &each->more_arguments, ", %s, %s, %s", launch, table, caller);
+        struct arena_text *code = &each->before[VERSION_PLAIN];
+        const char *caller = pass_users_line(each->location) ? pass_place(pass, each, NULL) : pass_caller(pass);
+        const char *launch = pass_launch(pass, code);
+        arena_add(function->arena, &each->more_arguments, ", %s, %s, %s", launch, pass_table(pass, code), caller);
+        if (has_shadows) arena_add(function->arena, &each->more_arguments, ", %s", pass_shadows(pass, code));
+        if (has_state) arena_add(function->arena, &each->more_arguments, ", %s", THREAD_STATE);
     }
 }

@@ -8,7 +8,6 @@
 
 struct recorder {
     struct pass *pass;
-    bool *is_read; /* by register */
     struct entries entries;
 };
 
@@ -25,19 +24,6 @@ static unsigned habits_of(const struct ptx_program *program) {
         }
     }
     return habits;
-}
-
-static void mark_read(bool *is_read, const struct ptx_operand *operand) {
-    if (operand->kind == OPERAND_REGISTER) is_read[operand->reg->index] = true;
-    for (size_t i = 0; operand->kind == OPERAND_LIST && i < operand->count; i++) mark_read(is_read, &operand->items[i]);
-}
-
-static bool *find_read_registers(struct ptx_function *function) {
-    bool *is_read = arena_alloc(function->arena, function->register_count + 1, sizeof *is_read);
-    FOR_EACH_INSTRUCTION(each, function) {
-        for (size_t i = each->has_results; i < each->operand_count; i++) mark_read(is_read, &each->operands[i]);
-    }
-    return is_read;
 }
 
 /* False for memory that no other kernel can name. */
@@ -74,7 +60,7 @@ static struct access_class *add_class(struct pass *pass, struct access_class cla
 static bool is_observed(const struct recorder *recorder, const struct ptx_instruction *instruction) {
     const struct ptx_register *result =
         ptx_is(instruction, "atom") ? ptx_plain(ptx_item(instruction->operands, 0)) : NULL;
-    return result && recorder->is_read[result->index];
+    return result && recorder->pass->users[result->index].count;
 }
 
 static bool polls(const struct recorder *recorder, const struct ptx_access *access) {
@@ -121,7 +107,8 @@ static void add_call(struct recorder *recorder, struct ptx_instruction *call) {
     entries_pass_to(&recorder->entries, call);
     if (pass->all[callee].may_await_predecessor) add_wait(recorder, call);
     const struct ptx_register *result = ptx_is(call + 1, "ld.param") ? ptx_plain(ptx_operand(call + 1, 0)) : NULL;
-    if (!call->has_results || !pass->all[callee].may_return_flag || (result && !recorder->is_read[result->index]))
+    if (!call->has_results || !pass->all[callee].may_return_flag ||
+        (result && !recorder->pass->users[result->index].count))
         return;
     pass->may_return_flag = true;
     if (call->block->may_repeat) add_class(pass, (struct access_class){.origin = FROM_ANYWHERE}, TOUCH_POLL);
@@ -141,7 +128,7 @@ void pass_footprint(struct pass *pass) {
     if (pass == pass->all) pass->out->habits = habits_of(pass->program);
     if (pass->function->symbol->is_kernel && steering_follows_data(pass->function))
         pass->out->habits |= HABIT_FOLLOWS_DATA;
-    struct recorder recorder = {pass, .is_read = find_read_registers(pass->function)};
+    struct recorder recorder = {.pass = pass};
     entries_begin(&recorder.entries, pass,
                   pass->function->symbol->is_kernel && pass->out->habits & HABIT_AWAITS_PREDECESSOR);
     FOR_EACH_INSTRUCTION(each, pass->function) add_instruction(&recorder, each);

@@ -37,15 +37,11 @@ struct range range_of(struct pass *pass, const struct ptx_access *access, struct
     return range;
 }
 
-static bool is_same_value(const struct ptx_operand *a, const struct ptx_operand *b) {
-    return a->kind == b->kind && a->reg == b->reg && a->source == b->source && a->sign == b->sign;
-}
-
 static bool is_plain(const struct ptx_access *access) { return !access->count && !access->is_waived && !access->lanes; }
 
 static bool can_merge(const struct range *a, const struct range *b) {
-    return is_same_value(a->base, b->base) &&
-           is_same_value(&a->access.instruction->guard, &b->access.instruction->guard) &&
+    return ptx_is_same_value(a->base, b->base) &&
+           ptx_is_same_value(&a->access.instruction->guard, &b->access.instruction->guard) &&
            a->access.space == b->access.space && is_plain(&a->access) && is_plain(&b->access) &&
            a->source.root == b->source.root && a->source.reg == b->source.reg && is_small(a->first - b->first);
 }
@@ -80,12 +76,6 @@ void ranges_add(struct pass *pass, struct ranges *ranges, const struct range *ra
     if (!ranges_merge(pass, ranges, range)) *ARENA_PUSH(pass->function->arena, ranges->items, ranges->count) = *range;
 }
 
-/* Either can be null, and the second can be negated. */
-static const char *both(struct pass *pass, struct arena_text *code, const char *a, const char *b) {
-    if (b && b[0] == '!') b = COMPUTE(pass, code, PREDICATE, "not.pred", "%s", b + 1);
-    return a && b ? COMPUTE(pass, code, PREDICATE, "and.pred", "%s, %s", a, b) : a ? a : b;
-}
-
 struct range_values range_values(struct pass *pass, struct arena_text *code, const struct range *range,
                                  const char *base, operand_speller *text_of, void *data) {
     const struct ptx_access *access = &range->access;
@@ -103,19 +93,20 @@ struct range_values range_values(struct pass *pass, struct arena_text *code, con
     if (values.bounds.zero) values.base = COMPUTE(pass, code, 32, "sub.s32", "%s, %s", base, values.bounds.zero);
     const char *active = values.bounds.is_known;
     if (ptx_is_guarded(access->instruction))
-        active = both(pass, code, active, text_of(data, &access->instruction->guard));
+        active = pass_both(pass, code, active, text_of(data, &access->instruction->guard));
     if (access->is_waived) {
-        const char *is_waived = both(pass, code, NULL, text_of(data, access->is_waived));
-        active = both(pass, code, active, TEXT(pass, "!%s", is_waived));
+        const char *is_waived = pass_both(pass, code, NULL, text_of(data, access->is_waived));
+        active = pass_both(pass, code, active, TEXT(pass, "!%s", is_waived));
     }
     if (access->lanes) {
         const char *lane = COMPUTE(pass, code, 32, "mov.u32", "%%laneid");
-        active = both(pass, code, active, COMPUTE(pass, code, PREDICATE, "setp.lt.u32", "%s, %u", lane, access->lanes));
+        active =
+            pass_both(pass, code, active, COMPUTE(pass, code, PREDICATE, "setp.lt.u32", "%s, %u", lane, access->lanes));
     }
     if (access->count)
         values.extra = COMPUTE(pass, code, 32, "mul.lo.u32", "%s, %u", text_of(data, access->count), access->unit);
     if (!access->size)
-        active = both(pass, code, active, COMPUTE(pass, code, PREDICATE, "setp.ne.u32", "%s, 0", values.extra));
+        active = pass_both(pass, code, active, COMPUTE(pass, code, PREDICATE, "setp.ne.u32", "%s, 0", values.extra));
     values.is_active = active;
     return values;
 }
@@ -157,7 +148,7 @@ const char *range_test(struct pass *pass, struct arena_text *code, const struct 
                        const struct range_values *values, const char *earlier) {
     const char *is_outside = compare(pass, code, range, values, values->is_active ? NULL : earlier);
     if (!values->is_active) return is_outside;
-    is_outside = both(pass, code, values->is_active, is_outside);
+    is_outside = pass_both(pass, code, values->is_active, is_outside);
     return earlier ? COMPUTE(pass, code, PREDICATE, "or.pred", "%s, %s", earlier, is_outside) : is_outside;
 }
 
@@ -189,7 +180,6 @@ void range_report(struct pass *pass, struct arena_text *code, const struct range
         draft(pass, code, AT(site), 32, TEXT(pass, "%zu", pass_add_site(pass, part->site)));
         draft_address(pass, code, range, AT(first), less(pass, code, bits_of(range), values->base, -part->first));
         const char *place = COMPUTE(pass, code, 32, "mov.u32", "cudacheck_draft");
-        EMIT(pass, code, "%s%s call cudacheck_check, (%s);", values->is_active ? "@" : "",
-             values->is_active ? values->is_active : "", place);
+        EMIT(pass, code, "%scall cudacheck_check, (%s);", ONLY_IF(pass, values->is_active), place);
     }
 }

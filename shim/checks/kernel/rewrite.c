@@ -1,24 +1,36 @@
 #include "checks/kernel/rewrite.h"
 
 #include "checks/kernel/device_abi.h"
-#include "checks/kernel/passes.h"
+#include "checks/kernel/plan.h"
 
 enum { INSTRUCTIONS_MAX = 250000 };
 
 static const char TOO_LONG[] = "it has more than 250,000 instructions";
 
 /* The first that has activemask. */
-enum { FOOTPRINT_PTX_VERSION = 602 };
+enum { LEAST_PTX_VERSION = 602 };
 
-extern const char runtime_ptx[], footprint_ptx[];
+extern const char mailbox_ptx[], report_ptx[], runtime_ptx[], footprint_ptx[], shadow_ptx[], room_ptx[], clock_ptx[],
+    cells_ptx[];
 
 static const struct {
     void (*run)(struct pass *);
     unsigned check; /* that needs it, or 0 for all */
-} passes[] = {{pass_variables, 0},           {pass_calls, 0},
-              {pass_heap, REWRITE_BOUNDS},   {pass_memcheck, REWRITE_BOUNDS},
-              {pass_bounds, REWRITE_BOUNDS}, {pass_footprint, REWRITE_FOOTPRINT},
-              {pass_predicates, 0},          {pass_rounding, 0}};
+} passes[] = {
+    {pass_variables, 0},
+    {pass_room, 0},
+    {pass_calls, 0},
+    {pass_heap, REWRITE_BOUNDS},
+    {pass_memcheck, REWRITE_BOUNDS},
+    {pass_bounds, REWRITE_BOUNDS},
+    {pass_footprint, REWRITE_FOOTPRINT},
+    {pass_initcheck, REWRITE_UNWRITTEN},
+    {pass_synccheck, REWRITE_BARRIERS},
+    {pass_racecheck, REWRITE_RACES},
+    {pass_nancheck, REWRITE_NANS},
+    {pass_predicates, 0},
+    {pass_rounding, 0},
+};
 
 struct rewriting {
     struct rewrite_request request;
@@ -27,24 +39,32 @@ struct rewriting {
     const char *text;
 };
 
-size_t pass_add_site(struct pass *pass, struct access_site site) {
-    struct rewritten *out = pass->out;
-    site.function = pass->function->symbol->name;
-    *ARENA_PUSH(pass->function->arena, out->sites, out->site_count) = site;
-    return out->site_count - 1;
+size_t rewritten_block_size(const struct rewritten *rewritten) {
+    size_t each = sizeof(struct bounds) + (rewritten->checks & REWRITE_UNWRITTEN ? sizeof(struct shadow_view) : 0);
+    return sizeof(struct launch_block) + rewritten->root_count * each;
 }
 
 static void add_launch_block(const struct pass *kernel) {
     struct ptx_function *function = kernel->function;
-    unsigned checks = kernel->out->checks;
-    size_t size = sizeof(struct launch_block) + kernel->out->root_count * sizeof(struct bounds);
+    const struct rewritten *out = kernel->out;
+    bool has_places = out->checks & ~(REWRITE_BOUNDS | REWRITE_FOOTPRINT);
+    const char *parts[] = {
+        out->checks != REWRITE_FOOTPRINT ? mailbox_ptx : "",
+        has_places ? report_ptx : "",
+        out->checks & REWRITE_BOUNDS ? runtime_ptx : "",
+        out->checks & REWRITE_FOOTPRINT ? footprint_ptx : "",
+        out->checks & REWRITE_UNWRITTEN ? shadow_ptx : "",
+        room_is_needed(&out->room) ? room_ptx : "",
+        out->room.has_cells ? clock_ptx : "",
+        out->room.has_cells ? cells_ptx : "",
+    };
     arena_add(function->arena, &function->more_parameters, ",\n.param .align 8 .b8 cudacheck_launch[%zu]",
-              kernel->request->is_for_graph ? sizeof(uint64_t) : size);
-    arena_add(function->arena, &kernel->program->preamble, ".visible .const .align 8 .b8 " MODULE_BLOCK "[%zu];\n%s%s",
-              sizeof(struct module_block) + kernel->out->variable_count * sizeof(uint64_t),
-              checks & REWRITE_BOUNDS ? runtime_ptx : "", checks & REWRITE_FOOTPRINT ? footprint_ptx : "");
-    if (checks & REWRITE_FOOTPRINT)
-        kernel->program->version = (unsigned)max_u64(kernel->program->version, FOOTPRINT_PTX_VERSION);
+              kernel->request->is_for_graph ? sizeof(uint64_t) : rewritten_block_size(out));
+    arena_add(function->arena, &kernel->program->preamble, ".visible .const .align 8 .b8 " MODULE_BLOCK "[%zu];\n",
+              sizeof(struct module_block) + out->variable_count * sizeof(uint64_t));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) arena_add(function->arena, &kernel->program->preamble, "%s", parts[i]);
+    if (out->checks != REWRITE_BOUNDS)
+        kernel->program->version = (unsigned)max_u64(kernel->program->version, LEAST_PTX_VERSION);
 }
 
 /* In a loop, a spill costs more than fewer blocks at once do. Only the classes of a footprint show that no block waits.
@@ -68,11 +88,23 @@ static void run_passes(void *data) {
     if (instructions > INSTRUCTIONS_MAX) arena_fail(program->arena, TOO_LONG);
 
     ARENA_PUSH(program->arena, out->sites, out->site_count)->function = "";
+    ARENA_PUSH(program->arena, out->places, out->place_count)->function = "";
+    struct arena_map places = {0};
     struct pass *all = arena_alloc(program->arena, program->function_count, sizeof *all);
     for (size_t i = 0; i < program->function_count; i++) {
         struct ptx_function *function = program->functions[i];
-        all[i] = (struct pass){program, out, &rewriting->request, all, function, .origins = origins_of(function)};
+        all[i] = (struct pass){program,
+                               out,
+                               &rewriting->request,
+                               &places,
+                               all,
+                               function,
+                               .origins = origins_of(function),
+                               .users = users_of(function)};
         FOR_EACH_INSTRUCTION(each, function) out->moves_registers |= ptx_is(each, "setmaxnreg");
+    }
+    plan_checks(&all[program->function_count - 1]);
+    for (size_t i = 0; i < program->function_count; i++) {
         for (size_t k = 0; k < COUNT_OF(passes); k++) {
             if (!passes[k].check || passes[k].check & out->checks) passes[k].run(&all[i]);
         }
@@ -102,12 +134,14 @@ static const char *kept_text(struct rewritten *out, const char *text) {
 static void keep_results(void *data) {
     struct rewritten *out = data;
     out->sites = kept(out, out->sites, out->site_count, sizeof *out->sites);
+    out->places = kept(out, out->places, out->place_count, sizeof *out->places);
     out->parameter_sizes = kept(out, out->parameter_sizes, out->parameter_count, sizeof *out->parameter_sizes);
     out->roots = kept(out, out->roots, out->root_count, sizeof *out->roots);
     out->variables = kept(out, out->variables, out->variable_count, sizeof *out->variables);
     out->classes = kept(out, out->classes, out->class_count, sizeof *out->classes);
     out->shared_arrays = kept(out, out->shared_arrays, out->shared_array_count, sizeof *out->shared_arrays);
     for (size_t i = 0; i < out->site_count; i++) out->sites[i].variable = kept_text(out, out->sites[i].variable);
+    for (size_t i = 0; i < out->place_count; i++) out->places[i].variable = kept_text(out, out->places[i].variable);
     for (size_t i = 0; i < out->shared_array_count; i++)
         out->shared_arrays[i].name = kept_text(out, out->shared_arrays[i].name);
 }

@@ -5,7 +5,29 @@
 #include "ptx/origins.h"
 #include "state/footprint.h"
 
-enum rewrite_check { REWRITE_BOUNDS = 1, REWRITE_FOOTPRINT = 2 };
+enum rewrite_check {
+    REWRITE_BOUNDS = 1,
+    REWRITE_FOOTPRINT = 2,
+    REWRITE_UNWRITTEN = 4,
+    REWRITE_RACES = 8,
+    REWRITE_BARRIERS = 16,
+    REWRITE_NANS = 32,
+};
+
+/* The parts of a check that a kernel can go without. */
+enum omission { OMITS_RACES, OMITS_UNWRITTEN_SHARED, OMITS_BARRIERS, OMITS_MASKS, OMITS_NANS, OMISSIONS };
+
+/* What its blocks need of a struct block_room. */
+struct room_needs {
+    bool has_marks, has_cells, has_copies, has_meetings;
+    bool has_clocks; /* its threads have other ways to order their accesses than their block's and warp's barriers */
+    bool may_wait;   /* for another block */
+    unsigned cell_shift; /* a cell is for two to the power of this many bytes */
+};
+
+static inline bool room_is_needed(const struct room_needs *needs) {
+    return needs->has_marks || needs->has_cells || needs->has_meetings;
+}
 
 /* A place in the kernel that can report: the accesses of one line through one pointer, or a call. Its pointers lead
  * into the module. */
@@ -18,6 +40,9 @@ struct access_site {
     uint32_t size; /* of each access; 0 where it varies */
     bool is_guess, is_aligned_down;
 };
+
+/* Triton has all of its shared memory in this variable. */
+#define TRITONS_SHARED "global_smem"
 
 static const uint32_t LARGEST_BLOCK[3] = {1024, 1024, 1024};
 
@@ -44,6 +69,8 @@ struct rewritten {
     struct arena arena;
     struct access_site *sites; /* from 1 on */
     size_t site_count;
+    struct access_site *places; /* from 1 on, with only a line and a variable; no two are the same */
+    size_t place_count;
     struct ptx_root *roots; /* whose bounds the launch passes */
     size_t root_count;
     struct named_size *variables; /* whose addresses the module's block needs */
@@ -56,13 +83,21 @@ struct rewritten {
     uint64_t *parameter_sizes;
     size_t parameter_count;
     uint32_t block[3]; /* the most threads along each axis for which its checks are enough */
+    struct room_needs room;
+    const char *omissions[OMISSIONS]; /* the reason for each, or null */
     bool uses_table, uses_heap;
+    bool uses_shadow_table;
+    bool writes_unseen;   /* some of its writes to global memory leave no mark in a shadow */
+    bool stores_pointers; /* those among its arguments */
     bool has_descriptors; /* through which it makes accesses that are not checked */
     bool may_lose_occupancy;
     unsigned registers_max;
     bool moves_registers; /* between its warps */
     bool is_unoptimized, bypasses_cache;
 };
+
+/* The bytes of its struct launch_block. */
+size_t rewritten_block_size(const struct rewritten *rewritten);
 
 struct rewrite_request {
     struct ptx_module *module;

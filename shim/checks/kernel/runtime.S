@@ -1,14 +1,11 @@
-/* runtime.ptx and footprint.ptx as C strings. */
+/* The files of PTX as C strings. */
     .section .rodata
-    .irp name, runtime, footprint
+    .irp name, mailbox, report, runtime, footprint, shadow, shadow_scan, room, clock, cells
     .globl \name\()_ptx
     .hidden \name\()_ptx
+\name\()_ptx:
+    .incbin "shim/checks/kernel/\name\().ptx"
+    .byte 0
     .endr
-runtime_ptx:
-    .incbin "shim/checks/kernel/runtime.ptx"
-    .byte 0
-footprint_ptx:
-    .incbin "shim/checks/kernel/footprint.ptx"
-    .byte 0
 
     .section .note.GNU-stack, "", @progbits

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
+#include "checks/kernel/block_room.h"
+#include "checks/kernel/omissions.h"
 #include "checks/kernel/quiet.h"
 #include "checks/kernel/sources.h"
 #include "checks/kernel/violations.h"
-#include "process/coverage.h"
 #include "process/driver.h"
 #include "process/lock.h"
 #include "process/own_stack.h"
@@ -57,7 +58,7 @@ static struct target *targets;
 static struct map by_key;
 
 struct pick targets_refuse(const struct kernel *kernel, const char *reason) {
-    return (struct pick){NULL, kernel_coverage_counter(kernel_signature(kernel), reason)};
+    return (struct pick){.unchecked = kernel_coverage_counter(kernel_signature(kernel), reason)};
 }
 
 static uint64_t key_of(const struct wish *wish) {
@@ -170,12 +171,20 @@ static unsigned registers_for_one_block(const struct launch_shape *shape) {
     return registers_for_warps(rounded_up(extent_volume(shape->block), (uint64_t)WARP * QUARTERS) / WARP / QUARTERS);
 }
 
+static unsigned checks_asked_for(void) {
+    static const unsigned pairs[][2] = {{CHECK_MEMCHECK, REWRITE_BOUNDS},     {CHECK_STREAMCHECK, REWRITE_FOOTPRINT},
+                                        {CHECK_INITCHECK, REWRITE_UNWRITTEN}, {CHECK_RACECHECK, REWRITE_RACES},
+                                        {CHECK_SYNCCHECK, REWRITE_BARRIERS},  {CHECK_NANCHECK, REWRITE_NANS}};
+    unsigned checks = 0;
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) checks |= settings_check(pairs[i][0]) ? pairs[i][1] : 0;
+    return checks;
+}
+
 static void make(void *data) {
     struct job *job = data;
     const struct wish *wish = job->wish;
     struct twin_request request = {job->target->request, wish->context, wish->kernel, job->target->function};
-    request.rewrite.checks = (settings_check(CHECK_MEMCHECK) ? REWRITE_BOUNDS : 0) |
-                             (settings_check(CHECK_STREAMCHECK) ? REWRITE_FOOTPRINT : 0);
+    request.rewrite.checks = checks_asked_for();
     request.rewrite.is_for_graph = wish->is_for_graph;
     request.rewrite.registers_max = job->registers_max;
     if (job->block != LARGEST_BLOCK)
@@ -186,9 +195,7 @@ static void make(void *data) {
     job->obstacle = quiet_begin(wish->context);
     if (!job->obstacle) job->failure = twin_make(&request, &twin);
     quiet_end();
-    if (twin && twin->rewritten.has_descriptors)
-        coverage_add_gap("their addresses are in descriptors",
-                         "the accesses of kernels to textures, surfaces and tensor maps");
+    if (twin) omissions_tell_all(twin);
     job->variant->twin = twin;
 }
 
@@ -203,12 +210,13 @@ COLD static struct pick make_variant(const struct wish *wish, struct target *tar
     if (!variant->twin && !variant->unchecked && !own_stack_run(make, &job)) job.failure = ARENA_NO_MEMORY;
     if (job.failure) variant->unchecked = targets_refuse(wish->kernel, job.failure).unchecked;
     mutex_unlock(&making);
-    return job.obstacle ? targets_refuse(wish->kernel, job.obstacle) : (struct pick){variant->twin, variant->unchecked};
+    return job.obstacle ? targets_refuse(wish->kernel, job.obstacle)
+                        : (struct pick){variant->twin, .unchecked = variant->unchecked};
 }
 
 static struct pick variant_of(const struct wish *wish, struct target *target, enum fit fit) {
     const struct variant *variant = &target->variants[wish->is_for_graph][fit];
-    struct pick pick = {variant->twin, variant->unchecked};
+    struct pick pick = {variant->twin, .unchecked = variant->unchecked};
     return LIKELY(pick.twin || pick.unchecked) ? pick : make_variant(wish, target, fit);
 }
 
@@ -236,12 +244,16 @@ struct pick targets_pick(const struct wish *wish) {
     if (!wish->kernel || !wish->context || !wish->context->gpu) return targets_refuse(wish->kernel, NOT_SEEN);
     struct target *target = find(wish);
     if (UNLIKELY(!target) && !(target = add(wish))) return targets_refuse(wish->kernel, OTHER_CONTEXT);
-    if (target->unchecked) return (struct pick){NULL, target->unchecked};
+    if (target->unchecked) return (struct pick){.unchecked = target->unchecked};
     if (!original_can_launch(wish, target)) return targets_refuse(wish->kernel, CANNOT_LAUNCH);
     struct pick pick = variant_of(wish, target, FIT_FIRST_SHAPE);
     if (pick.twin && !fits(pick.twin, target, wish)) pick = variant_of(wish, target, FIT_ANY_SHAPE);
     if (pick.twin) twin_follow_settings(pick.twin, target->function);
-    return pick;
+    if (!pick.twin || !room_is_needed(&pick.twin->rewritten.room)) return pick;
+    const char *failure = wish->shape.shared_bytes > twin_dynamic_shared_max(pick.twin)
+                              ? CANNOT_LAUNCH
+                              : block_room_choose(pick.twin, target->function, wish, &pick.room);
+    return failure ? targets_refuse(wish->kernel, failure) : pick;
 }
 
 /* A handle that we know nothing of can come to mean another kernel at any unload. */

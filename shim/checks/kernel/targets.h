@@ -18,6 +18,7 @@ struct wish {
 struct pick {
     struct twin *twin;
     struct unchecked_kernel *unchecked;
+    struct block_room room; /* of a twin that needs one, but for its slots */
 };
 
 struct pick targets_pick(const struct wish *wish);

@@ -40,7 +40,8 @@ void twin_follow_settings(struct twin *twin, void *original) {
     if (LIKELY(twin->settings_version == version)) return;
     for (size_t i = 0; i < SETTINGS_COUNT; i++) {
         int value = kernels_function_attribute(original, settings[i]);
-        if (value != twin->settings[i]) DRIVER(cuFuncSetAttribute, twin->function, settings[i], value);
+        bool is_ours = settings[i] == KERNEL_DYNAMIC_SHARED_MAX && room_is_needed(&twin->rewritten.room);
+        if (value != twin->settings[i] && !is_ours) DRIVER(cuFuncSetAttribute, twin->function, settings[i], value);
         twin->settings[i] = value;
     }
     twin->settings_version = version;
@@ -90,16 +91,20 @@ static const char *fill_module_block(struct twin *twin, struct device *device, v
 /* A kernel that moves registers between its warps counts on the number that it starts with. */
 static bool fits_as_original(struct twin *twin, const struct twin_request *request) {
     twin->registers = kernels_function_attribute(twin->function, KERNEL_REGISTERS);
+    twin->static_shared = kernels_function_attribute(twin->function, KERNEL_STATIC_SHARED);
+    bool has_room = room_is_needed(&twin->rewritten.room);
+    if (has_room)
+        DRIVER(cuFuncSetAttribute, twin->function, KERNEL_DYNAMIC_SHARED_MAX,
+               (int)device_of(request->context)->shared_max - twin->static_shared);
     for (size_t i = 0; i < SETTINGS_COUNT; i++)
         twin->settings[i] = kernels_function_attribute(twin->function, settings[i]);
     return (!twin->rewritten.moves_registers || twin->registers == (int)request->rewrite.original_registers) &&
            twin->registers <= (int)twin->rewritten.registers_max &&
-           kernels_function_attribute(twin->function, KERNEL_STATIC_SHARED) <=
-               kernels_function_attribute(request->original, KERNEL_STATIC_SHARED);
+           (has_room || twin->static_shared <= kernels_function_attribute(request->original, KERNEL_STATIC_SHARED));
 }
 
 static const char *load(struct twin *twin, const struct twin_request *request, const char *text) {
-    int code = device_set_up(request->context, twin->rewritten.uses_heap);
+    int code = device_set_up(request->context, twin->rewritten.uses_heap, twin->rewritten.checks & REWRITE_UNWRITTEN);
     if (!code && twin->rewritten.checks & REWRITE_FOOTPRINT) code = footprint_set_up(request->context);
     if (!code) code = compile(twin, text);
     if (code) return code == CODE_PTX_TOO_NEW ? TOO_NEW : code == CODE_OUT_OF_MEMORY ? NO_ROOM : REFUSED;

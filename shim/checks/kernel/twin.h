@@ -8,12 +8,21 @@
 /* The attributes that a program can set. */
 enum { SETTINGS_COUNT = 7 };
 
+/* The room that block_room.c has found for the last shape. */
+struct room_choice {
+    struct spin_lock guard;
+    uint64_t key;
+    struct block_room room;
+    const char *failure;
+};
+
 struct twin {
     uint32_t number; /* counts up from 1 */
     struct kernel *kernel;
     struct rewritten rewritten;
     void *module, *function;
-    int registers;
+    int registers, static_shared;
+    struct room_choice room;
     _Atomic uint64_t settings_version;
     _Atomic int settings[SETTINGS_COUNT];
 };
@@ -40,6 +49,9 @@ bool twin_exists_for(const struct kernel *kernel);
 
 /* Null if it is gone. Hold the lock. */
 struct twin *twin_numbered(uint32_t number);
+
+/* The dynamic shared memory that the original may have, once that has been followed. */
+static inline uint64_t twin_dynamic_shared_max(const struct twin *twin) { return (uint64_t)twin->settings[0]; }
 
 /* Call the first when the program may have set an attribute of any kernel, and the second before a launch. */
 void twin_note_settings(void);

@@ -12,6 +12,9 @@ STATIC_MUTEX(mutex, RANK_CHECK_DATA);
 static struct variable *variables;
 static size_t count;
 static _Atomic uint64_t version;
+static atomic_bool has_managed;
+
+bool variables_include_managed(void) { return has_managed; }
 
 uint64_t variables_version(void) { return version; }
 
@@ -50,8 +53,9 @@ int variables_on_get(struct op *op) {
     int code = op_next(op);
     const uintptr_t *start = call_pointer(op->call, 0);
     struct allocation known;
-    if (code == CODE_SUCCESS && start && allocation_calls_ask_driver(*start, &known) && known.start == *start)
-        variables_add(known.start, known.size, call_pointer(op->call, 3));
+    if (code != CODE_SUCCESS || !start || !allocation_calls_ask_driver(*start, &known)) return code;
+    if (known.start == *start) variables_add(known.start, known.size, call_pointer(op->call, 3));
+    has_managed |= known.on_host;
     return code;
 }
 

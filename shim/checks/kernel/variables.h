@@ -28,3 +28,6 @@ void variables_visit(void (*visit)(const struct variable *variable, void *data),
 
 /* Grows with each change. */
 uint64_t variables_version(void);
+
+/* Whether the program has ever had one that the host can write. */
+bool variables_include_managed(void);

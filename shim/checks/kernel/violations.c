@@ -4,14 +4,19 @@
 
 #include "blame/suspects.h"
 #include "checks/kernel/batches.h"
+#include "checks/kernel/echoes.h"
 #include "checks/kernel/launches.h"
+#include "checks/kernel/mistakes.h"
 #include "checks/kernel/objects.h"
 #include "checks/kernel/out_of_bounds.h"
+#include "checks/kernel/pressure.h"
 #include "process/coverage.h"
 #include "process/lock.h"
 #include "state/sticky.h"
 
 enum { REMEMBERED = 128, WAIT_SECONDS = 5 };
+
+#define SOME_MISTAKES "some mistakes inside kernels"
 
 struct remembered {
     struct violation violation;
@@ -63,29 +68,52 @@ static bool remember(const struct verdict *verdict, bool has_faulted) {
     return is_new;
 }
 
-static void judge(struct collection *collection, const struct violation *violation) {
-    lock_acquire();
-    const struct twin *twin = twin_numbered(violation->twin);
-    lock_release();
-    if (!twin || violation->site >= twin->rewritten.site_count)
-        return coverage_add_loss(1, "their kernels were unloaded first", "some accesses out of bounds");
-    struct checked_launch launch;
-    bool is_known = (violation->launch & NUMBER_OF_NODE ? batches_find : launches_find)(violation->launch, &launch);
-    if (!is_known || launch.twin != twin->number)
-        launch = (struct checked_launch){violation->launch, twin->number, twin->kernel, .clock = history_clock()};
-    struct verdict verdict = {.violation = violation, &twin->rewritten.sites[violation->site], twin, &launch};
-    verdict_reach(&verdict, collection->device->heap, collection->has_faulted);
-    bool is_open = verdict.kind == VERDICT_STRAY && verdict.site->is_guess && !collection->has_faulted;
-    if (verdict.kind == VERDICT_UNTRACED || is_open)
-        coverage_add_gap("their pointers could not be traced to one object", "some accesses inside kernels");
-    if (verdict.kind < VERDICT_STRAY || !remember(&verdict, collection->has_faulted) || verdict.kind == VERDICT_STRAY)
-        return;
+static const struct failure *noticed_by(struct collection *collection, bool is_error) {
     if (collection->call && !collection->noticed.call) {
         collection->noticed.call = collection->call->outermost;
         failure_capture(&collection->noticed);
     }
-    out_of_bounds_report(&verdict, &collection->noticed, collection->device->context->gpu);
-    if (collection->call) collection->call->outermost->found_error = true;
+    if (collection->call && is_error) collection->call->outermost->found_error = true;
+    return &collection->noticed;
+}
+
+static void judge_bounds(struct collection *collection, const struct sighting *sighting) {
+    const struct violation *violation = &sighting->violation;
+    struct verdict verdict = {
+        .violation = violation, &sighting->twin->rewritten.sites[violation->site], sighting->twin, &sighting->launch};
+    verdict_reach(&verdict, collection->device->heap, collection->has_faulted);
+    bool is_open = verdict.kind == VERDICT_STRAY && verdict.site->is_guess && !collection->has_faulted;
+    if (verdict.kind == VERDICT_UNTRACED || is_open)
+        coverage_add_gap("their pointers could not be traced to one object", "some accesses inside kernels");
+    if (verdict.kind > VERDICT_STRAY)
+        echoes_note_overrun(violation->launch, out_of_bounds_line(&verdict),
+                            verdict.space == SPACE_SHARED && verdict.site->op != ACCESS_READ);
+    if (verdict.kind >= VERDICT_STRAY && remember(&verdict, collection->has_faulted) && verdict.kind != VERDICT_STRAY)
+        out_of_bounds_report(&verdict, noticed_by(collection, true), sighting->gpu);
+}
+
+static void report_mistake(struct collection *collection, const struct sighting *sighting) {
+    mistakes_report(sighting, noticed_by(collection, mistakes_kind(sighting) != KIND_NAN));
+}
+
+static void judge(struct collection *collection, const struct violation *violation) {
+    lock_acquire();
+    struct sighting sighting = {*violation, twin_numbered(violation->twin), .gpu = collection->device->context->gpu};
+    lock_release();
+    const struct twin *twin = sighting.twin;
+    enum violation_kind kind = sighting_kind(&sighting);
+    if (!twin || kind >= VIOLATION_KINDS || (!kind && violation->site >= twin->rewritten.site_count))
+        return coverage_add_loss(1, "their kernels were unloaded first", SOME_MISTAKES);
+    bool is_known =
+        (violation->launch & NUMBER_OF_NODE ? batches_find : launches_find)(violation->launch, &sighting.launch);
+    if (!is_known || sighting.launch.twin != twin->number)
+        sighting.launch =
+            (struct checked_launch){violation->launch, twin->number, twin->kernel, .clock = history_clock()};
+    if (kind == VIOLATION_BOUNDS) {
+        judge_bounds(collection, &sighting);
+    } else if (echoes_take(&sighting)) {
+        report_mistake(collection, &sighting);
+    }
 }
 
 static int by_sequence(const void *left, const void *right) {
@@ -106,8 +134,9 @@ static void empty_mailbox(struct collection *collection, struct mailbox *mailbox
     }
     qsort(taken, count, sizeof *taken, by_sequence);
     for (size_t i = 0; i < count; i++) judge(collection, &taken[i]);
-    if (atomic_exchange(&mailbox->has_lost, 0))
-        coverage_add_loss(1, "too many came at once", "some accesses out of bounds");
+    if (atomic_exchange(&mailbox->has_lost, 0)) coverage_add_loss(1, "too many came at once", SOME_MISTAKES);
+    if (atomic_exchange(&mailbox->lacked_slots, 0))
+        coverage_add_gap("more blocks ran at once than had memory for it", "races in the shared memory of some blocks");
 }
 
 static bool has_news(const struct device *device) { return device->mailbox && device->mailbox->has_news; }
@@ -115,27 +144,42 @@ static bool has_news(const struct device *device) { return device->mailbox && de
 /* Another thread may have taken the news and not yet reported it. */
 static atomic_int collectors;
 
-COLD static void collect(const struct call *call, bool has_faulted) {
+static void empty_mailboxes(struct collection *collection) {
+    FOR_EACH_CONTEXT(context) {
+        collection->device = device_of(context);
+        if (has_news(collection->device)) empty_mailbox(collection, collection->device->mailbox);
+    }
+}
+
+COLD static void collect(const struct call *call, bool has_faulted, bool is_last) {
     collectors++;
     if (mutex_lock_within(&mutex, WAIT_SECONDS)) {
         static struct collection collection;
         int cancel_state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
         collection = (struct collection){call, .has_faulted = has_faulted || sticky_is_standing()};
-        FOR_EACH_CONTEXT(context) {
-            collection.device = device_of(context);
-            if (has_news(collection.device)) empty_mailbox(&collection, collection.device->mailbox);
-        }
+        empty_mailboxes(&collection);
+        echoes_ripen(is_last || collection.has_faulted);
+        if (echoes_are_held()) empty_mailboxes(&collection);
+        for (struct sighting sighting; echoes_release(&sighting);) report_mistake(&collection, &sighting);
         pthread_setcancelstate(cancel_state, NULL);
         mutex_unlock(&mutex);
     }
     collectors--;
 }
 
-void violations_collect(const struct call *call, bool has_faulted) {
-    bool is_due = false;
+bool violations_are_due(void) {
+    bool is_due = echoes_are_held();
     FOR_EACH_CONTEXT(context) is_due |= has_news(device_of(context));
-    if (UNLIKELY(is_due || collectors)) collect(call, has_faulted);
+    return is_due;
+}
+
+void violations_collect(const struct call *call, bool has_faulted) {
+    if (UNLIKELY(violations_are_due() || collectors)) collect(call, has_faulted, false);
+}
+
+void violations_collect_last(const struct call *call) {
+    if (violations_are_due() || collectors) collect(call, false, true);
 }
 
 void violations_retire(struct twin *twin) {
@@ -182,6 +226,9 @@ static bool can_cause(const struct remembered *access, int code) {
 /* A stray access is no finding by itself, but gives the fault's its line. */
 static bool knows_fault(const struct suspects *suspects, struct finding *finding) {
     const struct remembered *stray = NULL;
+    for (size_t i = 0; finding->error.code == CODE_ILLEGAL_INSTRUCTION && i < suspects->count; i++) {
+        if (echoes_know_barrier(suspects->items[i].work.kernel)) return true;
+    }
     for (size_t i = 0; i < min_u64(remembered_count, REMEMBERED); i++) {
         const struct remembered *each = &remembered[i];
         if (!can_cause(each, finding->error.code) || !is_among(&each->launch, suspects)) continue;
@@ -213,7 +260,7 @@ static bool knows_write(const struct suspects *suspects) {
 }
 
 const struct diagnoser violations_diagnoser = {
-    .saw_fault = saw_fault, .knows_fault = knows_fault, .knows_write = knows_write};
+    .explain_call = pressure_explain, .saw_fault = saw_fault, .knows_fault = knows_fault, .knows_write = knows_write};
 
 static void forget(void) {
     remembered_count = 0;

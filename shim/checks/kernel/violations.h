@@ -9,6 +9,12 @@
  * news. */
 void violations_collect(const struct call *call, bool has_faulted);
 
+/* The same where nothing may be held back for later. */
+void violations_collect_last(const struct call *call);
+
+/* Whether there is anything to collect. */
+bool violations_are_due(void);
+
 /* Frees a twin, once what it has reported is read. */
 void violations_retire(struct twin *twin);
 

@@ -91,6 +91,6 @@ int memory_calls_on_allocate(struct op *op) {
     if (code != CODE_SUCCESS || !table) return code;
     if (lacked_room) coverage_add_gap("there was no memory for their red zones", SOME_ALLOCATIONS);
     bool is_there = allocation->start && allocation->size && allocation->gpu == table->scanner.context->gpu->index;
-    if (is_there && settings_check(CHECK_UNINIT)) redzones_fill_unwritten(op->call, table, allocation, stream);
+    if (is_there && settings_fill_unwritten()) redzones_fill_unwritten(op->call, table, allocation, stream);
     return code;
 }

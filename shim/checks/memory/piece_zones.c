@@ -30,7 +30,7 @@ static bool meets_other_work(const struct piece *piece) {
 }
 
 static bool wants_unwritten(const struct piece *piece) {
-    if (!settings_check(CHECK_UNINIT)) return false;
+    if (!settings_fill_unwritten()) return false;
     const char *obstacle = piece->born.capture        ? "a graph would fill them at each launch"
                            : !piece->stream           ? "their pool does not say which stream they are for"
                            : libraries_write_unseen() ? "a library is loaded that can write to them without a CUDA call"

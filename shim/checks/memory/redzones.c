@@ -167,7 +167,7 @@ static bool can_be_written_unseen(void) {
 }
 
 static void fill(const struct call *call, struct padded *padded, void *stream) {
-    bool is_fresh = settings_check(CHECK_UNINIT);
+    bool is_fresh = settings_fill_unwritten();
     if (stream) {
         if (zone_table_fill_in_order(padded, stream, is_fresh)) return;
         coverage_add_gap("their red zones could not be filled", SOME_ALLOCATIONS);

@@ -1,5 +1,7 @@
-/* The `uninitialized` finding: a copy to the host of bytes that nothing wrote. memory_calls.c fills new memory. */
+/* The `uninitialized` finding: a copy to the host of bytes that nothing wrote. memory_calls.c fills new memory,
+ * unless initcheck keeps a shadow of it. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "checks/memory/memory_calls.h"
 #include "checks/memory/unwritten.h"
@@ -11,6 +13,7 @@
 #include "process/lock.h"
 #include "process/mutex.h"
 #include "process/readable.h"
+#include "process/settings.h"
 #include "report/findings.h"
 #include "report/lifetime.h"
 #include "stack/libraries.h"
@@ -28,6 +31,7 @@ struct copy {
     const char *name;
     const struct call *call; /* null once it has returned */
     struct point point;      /* after it, on its stream */
+    uint64_t clock;
     struct unwritten unwritten;
 };
 
@@ -72,11 +76,20 @@ static void add_finding(void *data) {
     findings_add(&finding, key_of(copy));
 }
 
-static void check(struct copy *copy, const struct call *in_progress) {
-    copy->unwritten = unwritten_count(&copy->transfer, copy->from.kind == ALLOCATION_PITCHED);
-    if (!copy->unwritten.bytes) return;
+/* Returns false if it must be asked again once the copy has finished. */
+static bool check(struct copy *copy, const struct call *in_progress, bool has_finished) {
+    uintptr_t start = side_start(&copy->transfer.src);
+    struct shadow_answer answer = {.is_later = !has_finished};
+    if (!settings_fill_unwritten())
+        answer = diagnosers_read_shadow(&(struct shadow_question){
+            start, start + transfer_span(&copy->transfer, &copy->transfer.src), copy->clock, has_finished});
+    if (answer.is_later || !(answer.shadow || settings_fill_unwritten())) return !answer.is_later;
+    copy->unwritten = unwritten_count(&copy->transfer, copy->from.kind == ALLOCATION_PITCHED, answer.shadow);
+    free(answer.shadow);
+    if (!copy->unwritten.bytes) return true;
     if (!findings_repeat(key_of(copy))) lock_run(add_finding, copy);
     if (in_progress && severity_of(copy) == SEVERITY_ERROR) in_progress->outermost->found_error = true;
+    return true;
 }
 
 static uintptr_t host_start(const struct copy *copy) { return side_start(&copy->transfer.dst); }
@@ -102,7 +115,7 @@ static void check_finished(const struct call *call) {
         if (!point_has_finished(copy->point)) {
             queued[kept++] = *copy;
         } else if (is_mapped(copy)) {
-            check(copy, call);
+            check(copy, call, true);
         }
     }
     queued_count = kept;
@@ -146,13 +159,17 @@ static void note_copy(const struct call *call, const struct transfer *transfer, 
         (!allocation_is_piece(&source.allocation) || source.allocation.on_host)) {
         return;
     }
-    struct copy copy = {*transfer, source.allocation, site_of(call, NULL), call_name(call->outermost),
-                        .call = call->outermost};
+    struct copy copy = {*transfer,
+                        source.allocation,
+                        site_of(call, NULL),
+                        call_name(call->outermost),
+                        .call = call->outermost,
+                        .clock = history_clock()};
     if (libraries_of(copy.site.native) & LIBRARY_VENDOR) return;
     if (is_queued) {
-        check_later(&copy, call);
+        if (!check(&copy, call, false)) check_later(&copy, call);
     } else if (call->hook->stream_index < 0 || is_mapped(&copy)) {
-        check(&copy, call);
+        check(&copy, call, true);
     }
 }
 

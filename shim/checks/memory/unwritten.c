@@ -21,6 +21,7 @@ struct tally {
     uint64_t aligned_runs, alignment; /* those shorter than the alignment of their end, and the least of these */
     uint64_t padding_below;
     uint64_t bytes, first;
+    bool is_exact; /* no byte matches by chance */
 };
 
 static uint64_t common_divisor(uint64_t a, uint64_t b) {
@@ -35,8 +36,8 @@ static uint64_t common_divisor(uint64_t a, uint64_t b) {
 /* A written byte next to a run matches now and then, so the ends are rounded. */
 static void close_run(struct tally *tally) {
     uint64_t length = tally->run.end - tally->run.start;
-    uint64_t end = tally->run.end / WORD * WORD;
-    if (length < RUN_MIN) return;
+    uint64_t end = tally->is_exact ? tally->run.end : tally->run.end / WORD * WORD;
+    if (length < (tally->is_exact ? 1 : RUN_MIN)) return;
     if (tally->runs++ == 0) tally->first_end = end;
     tally->period = common_divisor(tally->period, end - tally->first_end);
     uint64_t alignment = end & -end;
@@ -93,16 +94,28 @@ static void add_row(struct tally *tally, const uint8_t *row, uintptr_t device, u
     }
 }
 
+/* The row begins so many bytes after the shadow's first word. */
+static void add_shadowed_row(struct tally *tally, const uint8_t *shadow, uint64_t skipped, uint64_t width,
+                             uint64_t offset) {
+    for (uint64_t at = skipped, step; at < skipped + width; at += step) {
+        uint8_t bits = shadow[at / WORD];
+        step = bits == 0 || bits == (1 << WORD) - 1 ? min_u64(WORD - at % WORD, skipped + width - at) : 1;
+        if (bits >> at % WORD & 1) add_run(tally, offset + at - skipped, offset + at - skipped + step);
+    }
+}
+
 static uint64_t row_offset(const struct transfer *transfer, const struct side *side, uint64_t row) {
     return row / transfer->height * side->slice + row % transfer->height * side->pitch;
 }
 
-static struct tally tally_of(const struct transfer *transfer, uint64_t padding_below) {
-    struct tally tally = {.padding_below = padding_below};
+static struct tally tally_of(const struct transfer *transfer, const uint8_t *shadow, uint64_t padding_below) {
+    struct tally tally = {.padding_below = padding_below, .is_exact = shadow};
     for (uint64_t row = 0; row < transfer->height * transfer->depth; row++) {
         uintptr_t host = side_start(&transfer->dst) + row_offset(transfer, &transfer->dst, row);
         uintptr_t device = side_start(&transfer->src) + row_offset(transfer, &transfer->src, row);
-        add_row(&tally, (const uint8_t *)host, device, transfer->width, row * transfer->width);
+        uint64_t skipped = device - side_start(&transfer->src) / WORD * WORD;
+        if (shadow) add_shadowed_row(&tally, shadow, skipped, transfer->width, row * transfer->width);
+        if (!shadow) add_row(&tally, (const uint8_t *)host, device, transfer->width, row * transfer->width);
     }
     close_run(&tally);
     return tally;
@@ -112,7 +125,7 @@ static struct tally tally_of(const struct transfer *transfer, uint64_t padding_b
 static uint64_t lone_padding_below(const struct tally *tally, uint64_t size) {
     uint64_t rest = size - tally->first_end;
     if (rest / WORD == tally->first / WORD && rest >= WORD) return size;
-    bool may_be_struct = tally->aligned_runs && (rest >= WORD || size <= LARGE_STRUCT_MAX);
+    bool may_be_struct = tally->aligned_runs && ((rest >= WORD && !tally->is_exact) || size <= LARGE_STRUCT_MAX);
     return may_be_struct ? ALIGNMENT_USUAL : 0;
 }
 
@@ -135,11 +148,12 @@ static uint64_t longest_period(const struct transfer *transfer, bool is_pitched)
     return is_pitched ? PITCH_UNIT - 1 : UINT64_MAX;
 }
 
-struct unwritten unwritten_count(const struct transfer *transfer, bool is_pitched) {
+struct unwritten unwritten_count(const struct transfer *transfer, bool is_pitched, const uint8_t *shadow) {
     uint64_t size = transfer_bytes(transfer);
-    struct tally tally = tally_of(transfer, 0);
+    struct tally tally = tally_of(transfer, shadow, 0);
     if (tally.run.end - tally.run.start == size) return (struct unwritten){size, side_start(&transfer->src)};
-    if (tally.runs > 0) tally = tally_of(transfer, padding_below(&tally, size, longest_period(transfer, is_pitched)));
+    if (tally.runs > 0)
+        tally = tally_of(transfer, shadow, padding_below(&tally, size, longest_period(transfer, is_pitched)));
     uint64_t offset =
         row_offset(transfer, &transfer->src, tally.first / transfer->width) + tally.first % transfer->width;
     return (struct unwritten){tally.bytes, side_start(&transfer->src) + offset};

@@ -1,4 +1,4 @@
-/* Counts the bytes that a copy has brought to the host and that still hold the pattern of a new allocation. */
+/* Counts the bytes that a copy has brought to the host and that nothing wrote. */
 #pragma once
 
 #include "diagnose/transfer.h"
@@ -8,5 +8,6 @@ struct unwritten {
     uintptr_t first; /* on the device */
 };
 
-/* Padding is told by its shape; docs/memory.md has the rules. */
-struct unwritten unwritten_count(const struct transfer *transfer, bool is_pitched);
+/* Padding is told by its shape; docs/memory.md has the rules. `shadow` is that of a struct shadow_answer. Without
+ * it, the bytes are those that still hold the pattern of a new allocation. */
+struct unwritten unwritten_count(const struct transfer *transfer, bool is_pitched, const uint8_t *shadow);

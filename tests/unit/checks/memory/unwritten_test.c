@@ -23,7 +23,7 @@ static struct unwritten count_in(size_t width, size_t height, size_t pitch, bool
                                 .width = width,
                                 .height = height,
                                 .depth = 1};
-    return unwritten_count(&transfer, is_pitched);
+    return unwritten_count(&transfer, is_pitched, NULL);
 }
 
 static uint64_t bytes_in(size_t size) { return count_in(size, 1, 0, false).bytes; }
@@ -102,7 +102,7 @@ static uint64_t bytes_between(size_t first, size_t end) {
                                 .width = end - first,
                                 .height = 1,
                                 .depth = 1};
-    return unwritten_count(&transfer, false).bytes;
+    return unwritten_count(&transfer, false, NULL).bytes;
 }
 
 Test(unwritten, minus_one_and_nan_are_written_wherever_they_lie) {

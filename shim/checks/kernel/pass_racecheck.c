@@ -1,0 +1,186 @@
+/* Enters the accesses to shared memory that can race in their cells (cells.ptx), and keeps the threads' clocks
+ * (clock.ptx). */
+#include <inttypes.h>
+
+#include "checks/kernel/spots.h"
+#include "ptx/ordering.h"
+
+enum { WORD = 4, ACCESS_SIZE_AT = 24, UPDATE_DISTANCE_MAX = 64 };
+enum { TRAIT_UPDATES = 1, TRAIT_COPIES = 2, TRAIT_ATOMIC = 1 << RECORD_ATOMIC };
+
+#define CALL(pass, code, predicate, function, format, ...)                                                     \
+    EMIT(pass, code, "%scall cudacheck_" function ", (%s" format ");", ONLY_IF(pass, predicate), THREAD_STATE, \
+         ##__VA_ARGS__)
+
+static bool shared_access_of(const struct pass *pass, struct ptx_instruction *instruction, struct ptx_access *access) {
+    struct ptx_access accesses[ACCESSES_MAX];
+    size_t count = pass->is_contested[instruction->position] ? access_list(instruction, accesses) : 0;
+    if (count) *access = accesses[count - 1];
+    return count && access->size;
+}
+
+/* A store that follows to the same bytes meets all that the load can conflict with, and so stands for it. */
+static struct ptx_instruction *store_after(const struct pass *pass, const struct ptx_access *load) {
+    struct ptx_instruction *next = load->instruction + 1;
+    for (; next->position < load->instruction->block->end && next - load->instruction < UPDATE_DISTANCE_MAX; next++) {
+        struct ptx_access store;
+        if (ordering_of(next).by || ptx_is(next, "call atom cp")) return NULL;
+        if (ptx_is(next, "st") && shared_access_of(pass, next, &store) && spots_have_same_base(load, &store) &&
+            store.address->number == load->address->number && store.size == load->size)
+            return next;
+    }
+    return NULL;
+}
+
+/* The bits of an element that a store writes, from its `half`th word on. */
+static const char *bits_of(struct pass *pass, struct arena_text *code, const struct ptx_instruction *store,
+                           const struct ptx_operand *element, unsigned half) {
+    const char *text = ptx_operand_text(pass->function, element);
+    uint64_t bytes = element->kind == OPERAND_REGISTER   ? element->reg->declaration->size
+                     : ptx_has(store, "b64 u64 s64 f64") ? 8
+                                                         : WORD;
+    if (bytes == 2) return COMPUTE(pass, code, 32, "mov.b32", "{%s, %s}", text, text);
+    if (bytes == WORD) return COMPUTE(pass, code, 32, "mov.b32", "%s", text);
+    if (bytes != 8) return "0";
+    const char *whole = COMPUTE(pass, code, 64, "mov.b64", "%s", text);
+    return COMPUTE(pass, code, 32, "cvt.u32.u64", "%s", COMPUTE(pass, code, 64, "shr.u64", "%s, %u", whole, 32 * half));
+}
+
+static const char *word_of(struct pass *pass, struct arena_text *code, const struct ptx_access *store, uint32_t at) {
+    const struct ptx_operand *values = ptx_operand(store->instruction, 1);
+    uint32_t each = (uint32_t)max_u64(store->size / max_u64(ptx_item_count(values), 1), 1);
+    const char *word = bits_of(pass, code, store->instruction, ptx_item(values, at / each), at % each / WORD);
+    for (uint32_t byte = each; byte < min_u64(store->size, WORD); byte += each) {
+        const char *next = bits_of(pass, code, store->instruction, ptx_item(values, (at + byte) / each), 0);
+        word = COMPUTE(pass, code, 32, "bfi.b32", "%s, %s, %u, %u", next, word, 8 * byte, 8 * each);
+    }
+    return word;
+}
+
+static void add_access(struct pass *pass, struct arena_text *code, const struct ptx_access *access, bool updates) {
+    const struct ptx_instruction *instruction = access->instruction;
+    const struct room_needs *needs = &pass->out->room;
+    enum access_op op = ptx_has(instruction, "relaxed acquire release") ? ACCESS_ATOMIC : access->op;
+    if (op == ACCESS_ATOMIC && access->op == ACCESS_READ) return;
+    struct spot spot = spot_of(pass, code, access, true);
+    const char *place = pass_place(pass, instruction, spot_variable(pass, access));
+    const char *description =
+        COMPUTE(pass, code, 32, "or.b32", "%s, %u", place, access->size << ACCESS_SIZE_AT | (unsigned)op << SITE_OP);
+    bool has_value = op == ACCESS_WRITE && ptx_is(instruction, "st");
+    unsigned traits = op == ACCESS_ATOMIC         ? TRAIT_ATOMIC
+                      : updates                   ? TRAIT_UPDATES
+                      : ptx_is(instruction, "cp") ? TRAIT_COPIES
+                                                  : 0;
+    uint32_t step = has_value ? (uint32_t)min_u64(access->size, WORD) : access->size;
+    unsigned cells = (unsigned)max_u64(step >> needs->cell_shift, 1);
+    for (uint32_t at = 0; at < access->size; at += step) {
+        const char *address =
+            COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot.base, access->address->number + at);
+        if (op == ACCESS_READ) {
+            CALL(pass, code, spot.is_active, "read", ", %s, %u, %u, %s, %d", address, needs->cell_shift, cells,
+                 description, needs->has_copies);
+        } else {
+            const char *value = has_value ? word_of(pass, code, access, at) : "0";
+            CALL(pass, code, spot.is_active, "write", ", %s, %u, %u, %s, %u, %s", address, needs->cell_shift, cells,
+                 description, traits, value);
+        }
+    }
+}
+
+static const char *clock_among(struct pass *pass, struct arena_text *code, const char *index, size_t count,
+                               size_t first) {
+    index = COMPUTE(pass, code, 32, "and.b32", "%s, %zu", index, count - 1);
+    return COMPUTE(pass, code, 32, "mad.lo.u32", "%s, %zu, %zu", index, sizeof(uint32_t), first);
+}
+
+#define CLOCK_AMONG(pass, code, index, field) \
+    clock_among(pass, code, index, COUNT_OF((struct control){0}.field), offsetof(struct control, field))
+
+/* Two mbarriers can share a clock, which only hides races. */
+static const char *clock_of(struct pass *pass, struct arena_text *code, struct ptx_instruction *instruction,
+                            struct ordering ordering, const char *is_active) {
+    if (ordering.by == BY_CLUSTER) return TEXT(pass, "%zu", offsetof(struct control, cluster_clock));
+    if (ordering.by == BY_FENCE) return TEXT(pass, "%zu", offsetof(struct control, fence_clock));
+    if (ordering.by == BY_NAMED_BARRIER)
+        return CLOCK_AMONG(pass, code, ptx_operand_text(pass->function, ordering.object), barrier_clocks);
+    if (ordering.by == BY_BLOCK) {
+        const char *clock = ptx_temporary(pass->function, TEMPORARY_32);
+        EMIT(pass, code, "%scall (%s), cudacheck_block_clock, (%s);", ONLY_IF(pass, is_active), clock, THREAD_STATE);
+        return clock;
+    }
+    struct ptx_access access = {instruction, ordering.object, SPACE_SHARED, .size = sizeof(uint64_t)};
+    const char *address = COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot_of(pass, code, &access, true).base,
+                                  ordering.object->number);
+    return CLOCK_AMONG(pass, code, COMPUTE(pass, code, 32, "shr.u32", "%s, 3", address), mbarrier_clocks);
+}
+
+struct clocks {
+    bool lanes_differ; /* those of one warp can have different clocks */
+    bool has_fences;
+};
+
+static struct clocks clocks_of(const struct pass *pass) {
+    struct clocks clocks = {.lanes_differ = pass->out->room.has_clocks};
+    for (size_t i = 0; i < pass->program->function_count; i++) {
+        FOR_EACH_INSTRUCTION(each, pass->program->functions[i]) {
+            struct ordering ordering = ordering_of(each);
+            clocks.lanes_differ |= ordering.by == BY_WARP && !ordering_is_whole_warp(ordering.object);
+            clocks.has_fences |= ordering.by == BY_FENCE;
+        }
+    }
+    return clocks;
+}
+
+static void add_copy_wait(struct pass *pass, struct arena_text *code, const struct ptx_instruction *instruction) {
+    bool waits_for_some = ptx_is(instruction, "cp.async.wait_group");
+    if (!waits_for_some && !ptx_is(instruction, "cp.async.commit_group cp.async.wait_all cp.async.mbarrier")) return;
+    const char *pending = waits_for_some                                 ? ptx_operand(instruction, 0)->text
+                          : ptx_is(instruction, "cp.async.commit_group") ? "0xffffffff"
+                                                                         : "0";
+    const char *is_active = pass_and_guard(pass, code, NULL, instruction);
+    CALL(pass, code, is_active, "await_copies", ", %d, %s", !waits_for_some, pending);
+}
+
+/* Programs often leave out the fence after they have read a flag. */
+static void add_ordering(struct pass *pass, struct arena_text *code, struct ptx_instruction *instruction,
+                         struct clocks clocks) {
+    struct ordering ordering = ordering_of(instruction);
+    if (!ordering.by && clocks.has_fences && (ordering_reads_flag(instruction) || ptx_is(instruction, "atom")))
+        ordering = (struct ordering){BY_FENCE, .acquires = true};
+    if (!ordering.by) return;
+    struct arena_text *after = &instruction->after;
+    const char *is_active = pass_and_guard(pass, code, NULL, instruction);
+    if (is_active) is_active = COMPUTE(pass, code, PREDICATE, "mov.pred", "%s", is_active);
+    if (ordering.by == BY_WARP || ordering.by == BY_MATRIX) {
+        const char *mask = !clocks.lanes_differ ? "0"
+                           : ordering.object    ? ptx_operand_text(pass->function, ordering.object)
+                                                : "-1";
+        if (ordering.by == BY_MATRIX) CALL(pass, code, is_active, "next_epoch", ", %s", mask);
+        CALL(pass, after, is_active, "next_epoch", ", %s", mask);
+    } else if (!pass->out->room.has_clocks) {
+        CALL(pass, after, is_active, "next_phase", "");
+    } else {
+        const char *clock = clock_of(pass, code, instruction, ordering, is_active);
+        if (ordering.releases) CALL(pass, code, is_active, "release", ", %s", clock);
+        if (ordering.acquires) CALL(pass, after, is_active, "acquire", ", %s", clock);
+    }
+}
+
+void pass_racecheck(struct pass *pass) {
+    if (!pass->out->room.has_cells) return;
+    struct clocks clocks = clocks_of(pass);
+    bool *updates = arena_alloc(pass->function->arena, pass->function->instruction_count, sizeof *updates);
+    FOR_EACH_INSTRUCTION(each, pass->function) {
+        struct arena_text code = {0};
+        struct ptx_access access;
+        if (pass->out->room.has_copies) add_copy_wait(pass, &code, each);
+        add_ordering(pass, &code, each, clocks);
+        if (shared_access_of(pass, each, &access)) {
+            bool is_plain_load = ptx_is(each, "ld") && !ptx_has(each, "relaxed acquire") && !pass->out->room.has_copies;
+            const struct ptx_instruction *store = is_plain_load ? store_after(pass, &access) : NULL;
+            if (store) updates[store->position] = true;
+            if (!store) add_access(pass, &code, &access, updates[each->position]);
+        }
+        pass_insert(pass, each, &code);
+    }
+}

@@ -1,0 +1,85 @@
+/* The objects of which some bytes may be unwritten. All others count as written, and cost nothing.
+ *
+ * The host keeps a few spans of what copies have written to each. It gets a shadow on the GPU only when a twin can
+ * reach it, or those run out. Hold shadowed_lock around the rest, and never the lock. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "checks/kernel/device_memory.h"
+
+enum { SPANS_KEPT = 4 };
+
+/* A stream that the program's call in progress names. Without its record no shadow can be used. */
+struct shadow_queue {
+    struct stream *stream;
+    void *handle;
+};
+
+struct shadowed {
+    uintptr_t start, end;
+    const struct context *context;
+    LIST_ENTRY(shadowed) link;
+    uint64_t clock;   /* by history_clock, when bytes last became unwritten */
+    bool has_escaped; /* memory holds a pointer to it */
+
+    size_t span_count;
+    struct written_span {
+        uintptr_t start, end;
+    } spans[SPANS_KEPT];
+
+    struct device_memory *memory; /* its shadow, or null */
+    struct stream *stream;        /* the first to use that */
+    bool has_other_streams;
+    struct point settled; /* the shadow holds nothing of use before this */
+    uint64_t uses;
+    struct point scanned;
+    size_t scan; /* one more than the index of its flag in the mailbox, or 0 */
+};
+
+void shadowed_lock(void);
+void shadowed_unlock(void);
+
+/* For a caller that holds another check's lock. */
+bool shadowed_try_lock(void);
+
+/* These two need no lock. The second grows with each change of the objects, or of which have shadows. */
+bool shadowed_exist(void);
+uint64_t shadowed_version(void);
+
+/* It is wholly unwritten, and takes the place of those that it overlaps. Null if it is not kept. */
+struct shadowed *shadowed_add(uintptr_t start, uintptr_t end, const struct context *context);
+
+/* One that has a byte in the range, or null. */
+struct shadowed *shadowed_find(uintptr_t start, uintptr_t end);
+
+struct shadowed *shadowed_first(void);
+
+#define FOR_EACH_SHADOWED(each) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                            \
+    for (struct shadowed *each = shadowed_first(), *next; next = each ? LIST_NEXT(each, link) : NULL, each; \
+         each = next) /* NOLINT(bugprone-macro-parentheses) */
+
+/* From now on these count as written. The second takes all that have a byte in the range. */
+void shadowed_drop(struct shadowed *object);
+void shadowed_drop_range(uintptr_t start, uintptr_t end);
+void shadowed_drop_escaped(void);
+
+void shadowed_note_escape(struct shadowed *object);
+
+/* False if it has a shadow, or no room for the span. */
+bool shadowed_add_span(struct shadowed *object, uintptr_t start, uintptr_t end);
+
+/* The shadow's byte for the word at this address, by the spans. */
+uint8_t shadowed_byte_by_spans(const struct shadowed *object, uintptr_t word);
+
+static inline size_t shadowed_size(const struct shadowed *object) {
+    return rounded_up(object->end - object->start, (uint64_t)SHADOW_SCALE * SHADOW_ALIGNMENT) / SHADOW_SCALE;
+}
+
+/* The address of its shadow for the stream's next work. If it cannot have one, it is dropped and this gives 0. Call it
+ * inside device_begin_work. */
+uint64_t shadowed_use(struct shadowed *object, struct shadow_queue queue);
+
+/* Queues a memset of ours. It drops the object if that fails, and returns whether it is still there. */
+bool shadowed_set(struct shadowed *object, struct shadow_queue queue, uint64_t offset, uint8_t value, uint64_t width,
+                  uint64_t pitch, uint64_t height);

@@ -1,0 +1,151 @@
+#include "ptx/fate.h"
+
+#include "ptx/blocks.h"
+
+enum { STEPS_MAX = 400, DEPTH_MAX = 100, SELF_STEPS_MAX = 240 };
+
+#define ARITHMETIC "add sub mul mad fma div rem min max abs neg setp set rcp sqrt rsqrt ex2 lg2 sin cos tanh testp"
+#define BIT_WORK "cvt cvta shl shr shf bfe not popc clz brev bfind xor copysign"
+
+struct search {
+    const struct fate_question *question;
+    const struct ptx_instruction *load;
+    struct fate best;
+    bool has_given_up;
+    int steps;
+};
+
+/* The way from the load to a definition. */
+struct way {
+    struct fate fate;
+    struct ptx_instruction *definition;
+    struct ptx_register *reg;
+    int depth;
+    bool is_repacked; /* the register can hold a part of the value */
+};
+
+static bool runs_with_load(const struct search *search, const struct ptx_instruction *instruction) {
+    return instruction->block == search->load->block &&
+           (!ptx_is_guarded(instruction) || ptx_is_same_value(&instruction->guard, &search->load->guard));
+}
+
+/* Whether it computes its result from what that register held before. */
+static bool builds_on(const struct ptx_instruction *instruction, const struct ptx_register *reg, int *steps) {
+    for (size_t i = 1; ptx_is(instruction, ARITHMETIC " mov selp") && i < instruction->operand_count; i++) {
+        const struct ptx_operand *operand = &instruction->operands[i];
+        if (ptx_plain(operand) == reg) return true;
+        if (ptx_plain(operand) && operand->source && ++*steps < SELF_STEPS_MAX &&
+            builds_on(operand->source, reg, steps))
+            return true;
+    }
+    return false;
+}
+
+static bool add_escape(struct fate *fate, struct escape escape) {
+    if (fate->escape_count == ESCAPES_MAX) return false;
+    fate->kind = FATE_MAY_COUNT;
+    fate->escapes[fate->escape_count++] = escape;
+    return true;
+}
+
+/* A register with several definitions takes the value out of its block, until another of them replaces it. */
+static bool carry_out(struct way *way) {
+    const struct ptx_register *reg = way->reg;
+    way->fate.accumulates |= builds_on(way->definition, reg, &(int){0});
+    for (size_t i = 0; i < reg->definition_count; i++) {
+        struct ptx_instruction *other = reg->definitions[i].instruction;
+        bool comes_just_before = other->block == way->definition->block && other < way->definition;
+        if (other == way->definition || comes_just_before || builds_on(other, reg, &(int){0})) continue;
+        if (!add_escape(&way->fate, (struct escape){.instruction = other})) return false;
+    }
+    return true;
+}
+
+static int rank_of(const struct fate *fate) { return fate->kind ? 2 * (int)fate->kind + !fate->is_moved : 0; }
+
+static bool is_surely_global(const struct search *search, const struct ptx_instruction *store) {
+    enum ptx_space space = ptx_space_of(store, 0);
+    if (space != SPACE_GENERIC) return space == SPACE_GLOBAL;
+    const struct ptx_root *root = origins_get(search->question->origins, ptx_item(ptx_operand(store, 0), 0)).root;
+    return root && (root->variable ? root->variable->space == SPACE_GLOBAL : search->question->is_kernel);
+}
+
+/* No code can be added in the middle of a call. */
+static void arrive(struct search *search, struct way way, const struct ptx_use *use) {
+    struct ptx_instruction *user = use->instruction;
+    bool is_stored = ptx_is(user, "st stmatrix") && use->holder == &user->operands[1];
+    bool is_passed = ptx_is(user, "call") || ptx_space_of(user, 0) == SPACE_PARAM;
+    way.fate.is_moved &= is_stored;
+    way.fate.use = user;
+    if (search->question->is_shared && way.fate.is_moved && !is_surely_global(search, user)) return;
+    way.fate.is_guard = use->operand == &user->guard;
+    bool is_sure = way.fate.is_guard ? user->block == search->load->block : runs_with_load(search, user);
+    if (!is_sure) way.fate.kind = FATE_MAY_COUNT;
+    if (is_passed && way.fate.kind == FATE_MAY_COUNT)
+        way.fate.kind = search->question->is_shared ? FATE_DROPPED : FATE_COUNTS;
+    if (rank_of(&way.fate) > rank_of(&search->best)) search->best = way.fate;
+}
+
+static void follow(struct search *search, struct way way);
+
+static void pass_through(struct search *search, struct way way, struct ptx_instruction *user) {
+    const struct ptx_operand *results = ptx_operand(user, 0);
+    way.definition = user;
+    way.depth++;
+    for (size_t i = 0; i < ptx_item_count(results); i++) {
+        way.reg = ptx_plain(ptx_item(results, i));
+        bool is_defined_here =
+            way.reg && (runs_with_load(search, user) || (way.reg->definition_count == 1 && !ptx_is_guarded(user)));
+        if (is_defined_here) follow(search, way);
+        search->has_given_up |= way.reg && !is_defined_here;
+    }
+}
+
+static void take_use(struct search *search, struct way way, const struct ptx_use *use) {
+    struct ptx_instruction *user = use->instruction;
+    size_t index = use->operand == &user->guard ? SIZE_MAX : (size_t)(use->holder - user->operands);
+    bool combines = ptx_is(user, "and or") || (ptx_is(user, "setp") && ptx_has(user, "and or"));
+    bool keeps_shape = ptx_is(user, "mov selp");
+    if (index == SIZE_MAX || !user->has_results) return arrive(search, way, use);
+    if (ptx_is(user, "selp") && index == 3) way.fate.is_moved = false;
+    if (ptx_is(user, "selp") && index < 3) {
+        if (!add_escape(&way.fate, (struct escape){user, ptx_operand(user, 3), index == 2})) return;
+    } else if (combines && (ptx_has(user, "pred") || ptx_is(user, "setp"))) {
+        const struct ptx_operand *other = ptx_operand(user, ptx_is(user, "setp") ? 3 : 3 - index);
+        bool is_or = ptx_is(user, "or") || ptx_has(user, "or");
+        if (other == use->operand || !add_escape(&way.fate, (struct escape){user, other, is_or})) return;
+    } else if (ptx_is(user, "and or lop3 prmt bfi")) {
+        bool keeps_some = ptx_is(user, "and or") && ptx_operand(user, 2)->kind == OPERAND_INTEGER;
+        if (!keeps_some && search->question->is_shared) return;
+        keeps_shape = ptx_is(user, "prmt bfi");
+    } else if (!ptx_is(user, ARITHMETIC " " BIT_WORK " mov selp")) {
+        return arrive(search, way, use);
+    }
+    way.fate.needs_each_bit |= way.fate.is_moved && ptx_is(user, ARITHMETIC) && !way.is_repacked;
+    way.fate.is_moved &= keeps_shape;
+    way.is_repacked |= ptx_is(user, "prmt bfi") || ptx_item_count(user->operands) > 1;
+    pass_through(search, way, user);
+}
+
+static void follow(struct search *search, struct way way) {
+    const struct ptx_users *users = &search->question->users[way.reg->index];
+    for (const struct ptx_use *use = users->uses; use < users->uses + users->count; use++) {
+        if (rank_of(&search->best) == 2 * FATE_COUNTS + 1) return;
+        struct way next = way;
+        bool is_near = use->instruction->block == way.definition->block && use->operand->source;
+        if (is_near ? use->operand->source != way.definition
+                    : blocks_last_definition(way.definition->block, way.reg) != way.definition)
+            continue;
+        bool is_followed = use->instruction > way.definition && ++search->steps < STEPS_MAX && way.depth < DEPTH_MAX &&
+                           (is_near || way.reg->definition_count == 1 || carry_out(&next));
+        if (is_followed) take_use(search, next, use);
+        search->has_given_up |= !is_followed;
+    }
+}
+
+struct fate fate_of(const struct fate_question *question, struct ptx_instruction *load, struct ptx_register *result) {
+    struct search search = {question, .load = load};
+    follow(&search, (struct way){{FATE_COUNTS, .is_moved = true}, load, .reg = result});
+    if (search.best.kind || !search.has_given_up || question->is_shared) return search.best;
+    return (struct fate){.kind = FATE_COUNTS};
+}
