@@ -256,4 +256,4 @@ run-tests: all $(BUILD)/tests/tests $(BUILD)/tests/rewrite $(addprefix $(T)/,$(T
 	ROOT="$(CURDIR)" BUILT="$(CURDIR)/$(BUILD)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" CUDA_LIB="$(CUDA_LIB)" \
 		$(BUILD)/tests/tests --timeout $(if $(SANITIZER),600,120) $(TEST_FLAGS)
 
--include $(TEST_OBJECTS:.o=.d)
+-include $(TEST_OBJECTS:.o=.d) $(BUILD)/obj/tests/ptx/rewrite.c.d

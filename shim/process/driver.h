@@ -78,7 +78,6 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuMemRelease, (uint64_t handle))                                                                              \
     X(cuMemSetAccess, (uintptr_t start, size_t size, const struct memory_access *list, size_t count))               \
     X(cuMemUnmap, (uintptr_t start, size_t size))                                                                   \
-    X(cuMemcpyDtoDAsync_v2, (uint64_t to, uint64_t from, size_t size, void *stream))                                \
     X(cuMemcpyDtoHAsync_v2, (void *to, uint64_t from, size_t size, void *stream))                                   \
     X(cuMemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))                             \
     X(cuMemsetD8Async, (uint64_t start, uint8_t value, size_t size, void *stream))                                  \

@@ -31,7 +31,7 @@ struct ordering ordering_of(const struct ptx_instruction *instruction) {
     if ((arrives || ptx_is(instruction, "mbarrier.test_wait mbarrier.try_wait")) && last_address(instruction))
         return (struct ordering){BY_MBARRIER, arrives, !arrives, last_address(instruction)};
     if (ptx_is(instruction, "membar fence") && !strstr(instruction->opcode, "proxy"))
-        return (struct ordering){BY_FENCE, true, true, NULL};
+        return (struct ordering){BY_FENCE, .releases = true};
     if (!ptx_is(instruction, "ld st atom red") || !ptx_has(instruction, "acquire release acq_rel"))
         return (struct ordering){0};
     return (struct ordering){BY_FENCE, !ptx_has(instruction, "acquire"), !ptx_has(instruction, "release"), NULL};

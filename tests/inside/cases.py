@@ -73,7 +73,7 @@ def check_finding(case, findings):
 def check_coverage(case, coverage):
     kernels = coverage["kernels"]
     if "gap" in case:
-        assert any(case["gap"] in f"{gap['what']} {gap['reason']}" for gap in coverage["unchecked"]), coverage
+        assert any(case["gap"] in gap["reason"] for gap in coverage["unchecked"] + kernels["busiest"]), coverage
     elif "unchecked" in case:
         assert any(case["unchecked"] in kernel["reason"] for kernel in kernels["busiest"]), kernels
     else:

@@ -30,6 +30,14 @@ static void launch(cudaGraph_t graph, cudaStream_t stream, int times) {
     for (int i = 0; i < times; i++) cudaGraphLaunch(executable, stream);
 }
 
+// Loading a twin waits for all work, so that comes first.
+static void hold_the_gpu() {
+    float *data = new_floats();
+    fill<<<1, 1>>>(data);
+    twice<<<1, 1>>>(data, data);
+    step_fake_gpu(0);
+}
+
 CASE(never_set) {
     float *data = fresh();
     if (!wrong) cudaMemset(data, 0, BYTES);
@@ -101,7 +109,7 @@ CASE(unwritten_bytes_copied_over_written_ones) {
 CASE(set_that_comes_after_the_kernel) {
     float *data = fresh(), *out = new_floats();
     cudaStream_t stream = new_stream();
-    step_fake_gpu(0);
+    hold_the_gpu();
     if (!wrong) cuMemsetD8Async((CUdeviceptr)data, 0, BYTES, stream);
     // finds uninitialized global read of 4 in twice: that nothing wrote
     twice<<<1, COUNT, 0, stream>>>(out, data);
@@ -113,7 +121,7 @@ CASE(parts_from_two_streams) {
     cudaStream_t first = new_stream(), second = new_stream();
     CUevent filled;
     cuEventCreate(&filled, 0);
-    step_fake_gpu(0);
+    hold_the_gpu();
     fill<<<1, 51 - wrong, 0, first>>>(data);
     fill<<<1, COUNT - 51, 0, second>>>(data + 51);
     cuEventRecord(filled, first);
@@ -176,7 +184,7 @@ CASE(allocated_again_in_stream_order) {
     float *first = new_floats(), *second = new_floats();
     cudaStream_t stream = new_stream();
     CUdeviceptr data;
-    step_fake_gpu(0);
+    hold_the_gpu();
     cuMemAllocAsync(&data, BYTES, stream);
     fill<<<1, COUNT, 0, stream>>>((float *)data);
     twice<<<1, COUNT, 0, stream>>>(first, (float *)data);
@@ -191,7 +199,7 @@ CASE(allocated_again_in_stream_order) {
 CASE(piece_that_a_pool_gives_out_again) {
     float *piece = fresh(4096) + 1024, *first = new_floats(), *second = new_floats();
     size_t zone = cudacheck_pool_zone();
-    step_fake_gpu(0);
+    hold_the_gpu();
     cudacheck_pool_allocated(piece, BYTES, zone, zone, nullptr);
     fill<<<1, COUNT>>>(piece);
     twice<<<1, COUNT>>>(first, piece);

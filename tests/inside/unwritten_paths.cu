@@ -2,6 +2,7 @@
 // check: initcheck
 #include <cuda_fp16.h>
 
+#include "../../include/cudacheck.h"
 #include "unwritten.h"
 
 CASE(unwritten_value_that_is_only_copied) {
@@ -127,11 +128,18 @@ __global__ void add_backwards(float *out, const float *begin, const float *end) 
 }
 
 CASE(backwards_from_the_end) {
-    float *data = fresh(128), *next = fresh(128);
-    fill<<<1, 128>>>(next);
-    fill_backwards<<<1, 1>>>(data + 128, 128 - wrong);
+    float *data = fresh();
+    fill_backwards<<<1, 1>>>(data + COUNT, COUNT - wrong);
     // finds uninitialized global read of 4 in add_backwards: that nothing wrote
-    add_backwards<<<1, 1>>>(new_floats(), data, data + 128);
+    add_backwards<<<1, 1>>>(new_floats(), data, data + COUNT);
+}
+
+CASE(backwards_from_the_start_of_the_next) {
+    float *data = fresh(4096);
+    cudacheck_pool_allocated(data, 128 * sizeof *data, 0, 0, nullptr);
+    cudacheck_pool_allocated(data + 128, 128 * sizeof *data, 0, 0, nullptr);
+    fill_backwards<<<1, 1>>>(data + 128, 128);  // gap: through a pointer into another
+    twice<<<1, 128>>>(new_floats(128), data);
 }
 
 __device__ __noinline__ void put(float *cell, float value) { *cell = value; }

@@ -8,7 +8,7 @@
 /* The hardware gives out shared memory in such units, and an access just past the end must not reach the room. */
 enum { SHARED_UNIT = 128 };
 
-enum { CACHED_BYTES = 128, PLANES = 3, PLANES_WITH_COPIES = 5, ARENAS_MAX = 32, SLOTS_LEAST = 4 };
+enum { CACHED_BYTES = 128, ARENAS_MAX = 32, SLOTS_LEAST = 4 };
 
 /* Cells in shared memory are worth fewer blocks at once, down to this many threads on a multiprocessor. */
 enum { THREADS_ENOUGH = 512 };
@@ -38,9 +38,9 @@ static uint64_t blocks_at_once(void *function, const struct launch_shape *shape,
 
 static uint64_t cell_bytes(const struct twin *twin, const struct launch_shape *shape, uint64_t span,
                            uint64_t group_bytes) {
-    const struct room_needs *needs = &twin->rewritten.room;
-    uint64_t copiers = needs->has_copies ? rounded_up(extent_volume(shape->block) * COPIER_BYTES, CACHED_BYTES) : 0;
-    return rounded_up(copiers + ((span + SHADOW_ALIGNMENT) >> needs->cell_shift) / GROUP_CELLS * group_bytes,
+    const struct room_needs *wants = &twin->rewritten.room;
+    uint64_t copiers = wants->has_copies ? rounded_up(extent_volume(shape->block) * COPIER_BYTES, CACHED_BYTES) : 0;
+    return rounded_up(copiers + ((span + SHADOW_ALIGNMENT) >> wants->cell_shift) / GROUP_CELLS * group_bytes,
                       CACHED_BYTES);
 }
 
@@ -57,30 +57,32 @@ static bool fits(const struct limits *limits, uint64_t extra, uint64_t blocks) {
 /* Blocks can wait for each other only if all of them run at once, and then they all must with the room too. */
 static const char *choose(const struct twin *twin, void *original, const struct wish *wish, uint64_t share,
                           struct block_room *room) {
-    const struct room_needs *needs = &twin->rewritten.room;
+    const struct room_needs *wants = &twin->rewritten.room;
     const struct launch_shape *shape = &wish->shape;
     uint64_t used = (uint64_t)twin->static_shared + shape->shared_bytes;
     uint64_t shared_max = device_of(wish->context)->shared_max;
     struct limits limits = {twin, shape, shared_max - min_u64(used, shared_max)};
     uint64_t native = blocks_at_once(original, shape, 0);
-    uint64_t least = (needs->may_wait || wish->is_cooperative) && share <= native ? share : 1;
+    uint64_t least = (wants->may_wait || wish->is_cooperative) && share <= native ? share : 1;
     *room = (struct block_room){.before = (uint32_t)rounded_up((uint64_t)twin->static_shared, SHADOW_ALIGNMENT)};
     uint64_t span = rounded_up(room->before + shape->shared_bytes, SHARED_UNIT);
     room->control = (uint32_t)(span - room->before);
     uint64_t extra = room->control - shape->shared_bytes + sizeof(struct control);
     if (!fits(&limits, extra, least)) return NO_SHARED_LEFT;
-    if (needs->has_marks && fits(&limits, extra + span / SHADOW_SCALE, least)) {
+    if (wants->has_marks && fits(&limits, extra + span / SHADOW_SCALE, least)) {
         room->marked = (uint32_t)span;
         extra += span / SHADOW_SCALE;
     }
-    if (needs->has_marks && span && !room->marked) omissions_tell(twin, OMITS_UNWRITTEN_SHARED, NO_SHARED_LEFT);
-    if (needs->has_cells) {
-        uint64_t near_group = (uint64_t)(needs->has_copies ? PLANES_WITH_COPIES : PLANES) * PLANE_BYTES;
+    if (wants->has_marks && span && !room->marked) omissions_tell(twin, OMITS_UNWRITTEN_SHARED, NO_SHARED_LEFT);
+    if (wants->has_cells) {
+        uint64_t near_group =
+            (uint64_t)(room_planes(wants) | 1) * PLANE_BYTES; /* an odd number spreads over the banks */
         uint64_t near = cell_bytes(twin, shape, span, near_group);
         uint64_t wanted = min_u64(min_u64(native, share), THREADS_ENOUGH / extent_volume(shape->block));
         bool is_near = fits(&limits, extra + near, max_u64(least, wanted));
         room->raced = (uint32_t)span;
-        room->group_bytes = is_near ? (uint32_t)near_group : CACHED_BYTES;
+        room->group_bytes = is_near ? (uint32_t)near_group
+                                    : (uint32_t)rounded_up((uint64_t)room_planes(wants) * PLANE_BYTES, CACHED_BYTES);
         room->cell_bytes = (uint32_t)cell_bytes(twin, shape, span, room->group_bytes);
         room->slot_count = is_near ? 0 : (uint32_t)max_u64(native, 1);
         extra += is_near ? near : 0;

@@ -8,8 +8,6 @@
 /* The driver takes a copy up to this size along with its command. */
 enum { PIECE_BYTES = 64 << 10 };
 
-extern const char shadow_scan_ptx[];
-
 static struct extension devices = {.of = RECORD_CONTEXT, .size = sizeof(struct device)};
 
 void device_start(void) { extension_reserve(&devices); }
@@ -29,21 +27,16 @@ int device_open(const struct context *context) {
     static _Atomic uint64_t generations;
     struct device *device = device_of(context);
     if (device->generation) return CODE_SUCCESS;
-    if (atomic_exchange(&device->is_opening, true)) {
-        while (device->is_opening) sched_yield();
-        return device->generation ? CODE_SUCCESS : CODE_NOT_READY;
-    }
     device->context = (struct context *)context;
     DRIVER(cuMemGetInfo_v2, &(size_t){0}, &device->total_bytes);
     device->multiprocessors = (unsigned)contexts_gpu_attribute(device->context->gpu, DEVICE_MULTIPROCESSORS);
     device->shared_max = (unsigned)contexts_gpu_attribute(device->context->gpu, DEVICE_SHARED_MAX);
     int code = DRIVER(cuStreamCreateWithPriority, &device->stream, STREAM_NON_BLOCKING, 0);
     if (!code) device->generation = ++generations;
-    device->is_opening = false;
     return code;
 }
 
-int device_set_up(struct context *context, bool needs_heap, bool needs_scan) {
+int device_set_up(struct context *context, bool needs_heap) {
     struct device *device = device_of(context);
     void *mailbox = device->mailbox;
     int code = device_open(context);
@@ -59,9 +52,6 @@ int device_set_up(struct context *context, bool needs_heap, bool needs_scan) {
     if (!code && needs_heap && !device->heap &&
         !(code = allocate_zeroed(device, &heap, (size_t)HEAP_ENTRIES * HEAP_ENTRY_BYTES)))
         device->heap = heap;
-    void *module;
-    if (!code && needs_scan && !device->scan && !DRIVER(cuModuleLoadDataEx, &module, shadow_scan_ptx, 0, NULL, NULL))
-        DRIVER(cuModuleGetFunction, &device->scan, module, "cudacheck_shadow");
     return code;
 }
 
@@ -82,6 +72,6 @@ int device_write_now(struct device *device, uint64_t address, const void *bytes,
 void device_end_with(const struct context *context) {
     struct device *device = device_of(context);
     device->generation = device->heap = device->mailbox_address = device->empty_table = device->claims = 0;
-    device->stream = device->scan = NULL;
+    device->stream = NULL;
     device_forget_memory(device);
 }

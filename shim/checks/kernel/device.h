@@ -15,7 +15,7 @@ struct device_pool {
 struct device {
     struct context *context;
     _Atomic uint64_t generation; /* 0 until it is open, and another one each time */
-    atomic_bool is_opening;
+
     void *stream;                    /* of our own */
     struct mailbox *_Atomic mailbox; /* it outlives the context */
     uint64_t mailbox_address, claims;
@@ -24,7 +24,6 @@ struct device {
     struct device_pool pools[DEVICE_USES]; /* see device_memory.h */
     uint64_t total_bytes;
     unsigned multiprocessors, shared_max;
-    void *scan; /* the kernel of shadow_scan.ptx, or null */
 };
 
 /* Call it as the check starts. */
@@ -32,11 +31,10 @@ void device_start(void);
 
 struct device *device_of(const struct context *context);
 
-/* Call it inside own_calls_enter. It waits for no work, and returns a code. */
+/* Call these three inside own_calls_enter, while the context has no work. They return a code. The second includes the
+ * first, which is enough for memory. */
 int device_open(const struct context *context);
-
-/* Call these two inside own_calls_enter, while the context has no work. They return a code. */
-int device_set_up(struct context *context, bool needs_heap, bool needs_scan);
+int device_set_up(struct context *context, bool needs_heap);
 int device_write_now(struct device *device, uint64_t address, const void *bytes, size_t size);
 
 void device_end_with(const struct context *context);

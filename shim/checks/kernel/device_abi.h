@@ -28,7 +28,7 @@ struct sampling {
 /* A shadow has a byte for each word of its object, whose low bits are set for the bytes that nothing wrote. */
 enum { SHADOW_SCALE = 4, SHADOW_UNWRITTEN = 0x0f, SHADOW_ALIGNMENT = 16 };
 
-/* Addresses that have this shadow, or that count as written if it is 0. */
+/* The byte for an address among these is at `shadow` plus a quarter of that. They count as written if it is 0. */
 struct shadow_view {
     uint64_t start, size, shadow;
 };
@@ -51,16 +51,21 @@ struct block_room {
     uint64_t slots, locks;
 };
 
-/* The clocks are those of the last threads to arrive. */
-struct control {
-    uint64_t slot, lock;
-    uint32_t exits, meeting;
-    uint32_t block_clocks[2], cluster_clock, fence_clock, unused[6];
-    uint32_t barrier_clocks[16], mbarrier_clocks[32];
+/* What the threads that have arrived at a barrier or a fence tell those that go on from there. */
+struct beacon {
+    uint32_t phase, warps;
 };
 
-/* Four cells make a group, with a plane each for their writers, their highest and lowest readers, and their copies. A
- * block with copies has a struct of four words for each thread before its cells. */
+struct control {
+    uint64_t slot, lock;
+    uint32_t exits, meeting, unused[2];
+    struct beacon block[2], cluster, fence, more_unused[8];
+    struct beacon barriers[16], mbarriers[32];
+};
+
+/* Four cells make a group. That has a plane for their writers and two for their readers, and then two for their atomics
+ * and one for their copies if the kernel has such. A block with copies has four words for each thread before its cells.
+ */
 enum { GROUP_CELLS = 4, PLANE_BYTES = 32, COPIER_BYTES = 16 };
 
 /* The lowest bit of each field of a cell's record. The last epoch stands for all later ones, and has no lanes. */
@@ -74,6 +79,7 @@ struct thread_state {
     uint32_t origin, raced, group_bytes, launch;
     uint32_t control, meetings, parity, committed;
     uint32_t completed, marked, extra, number;
+    uint32_t block_floor, warp_floor, heard_warps, heard_lanes;
 };
 
 /* The kernel's last parameter. That of a node in a graph is the address of this, since the bounds can change. */
@@ -173,7 +179,7 @@ struct claims {
 };
 
 _Static_assert(sizeof(struct violation) == 64 && offsetof(struct mailbox, slots) == 16448 &&
-                   sizeof(struct control) == 256 && sizeof(struct thread_state) == 64 &&
+                   sizeof(struct control) == 512 && sizeof(struct thread_state) == 80 &&
                    VIOLATION_RACE_WITH_WRITE == 4 && VIOLATION_BARRIERS == 7 &&
                    offsetof(struct object_table, starts) == 16400 && FAR_DISTANCE == 512,
                "as in the files of PTX");

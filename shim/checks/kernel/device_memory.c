@@ -60,7 +60,7 @@ static struct device_memory *allocate(struct device *device, enum device_use use
     if (memory) *memory = (struct device_memory){.size = size, .generation = device->generation, .use = use};
     bool is_allocated = own_calls_enter(&calls, device->context) && memory && has_room &&
                         DRIVER(cuMemAlloc_v2, &memory->address, size) == CODE_SUCCESS;
-    if (is_allocated && use == FOR_TABLES) DRIVER(cuEventCreate, &memory->event, EVENT_WITHOUT_TIMING);
+    if (is_allocated) DRIVER(cuEventCreate, &memory->event, EVENT_WITHOUT_TIMING);
     own_calls_leave(&calls);
     if (is_allocated) return memory;
     free(memory);
@@ -119,6 +119,14 @@ void device_forget_memory(struct device *device) {
 
 void device_mark_use(struct device_memory *memory, void *stream) {
     if (memory->event) DRIVER(cuEventRecord, memory->event, stream);
+}
+
+bool device_use_has_ended(const struct device_memory *memory) {
+    struct own_calls calls;
+    bool has_ended =
+        own_calls_enter(&calls, NULL) && memory->event && DRIVER(cuEventQuery, memory->event) == CODE_SUCCESS;
+    own_calls_leave(&calls);
+    return has_ended;
 }
 
 void device_await_use(const struct device_memory *memory, void *stream) {

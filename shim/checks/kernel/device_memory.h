@@ -34,6 +34,8 @@ bool device_has_open_work(void);
 bool device_hold_off_work(void);
 void device_allow_work(void);
 
-/* For memory that several streams use: the first marks the end of a use, and the second has a stream wait for that. */
+/* For memory that several streams use: the first marks the end of a use, the second asks whether that has come, and the
+ * third has a stream wait for it. */
 void device_mark_use(struct device_memory *memory, void *stream);
+bool device_use_has_ended(const struct device_memory *memory);
 void device_await_use(const struct device_memory *memory, void *stream);

@@ -39,10 +39,22 @@ static bool can_be_kept(const struct allocation *object) {
 }
 
 static void note_birth(const struct allocation *object, bool is_kept, const struct context *context) {
-    if (!is_kept || !context) return drop_range(object->start, allocation_end(object));
+    if (!is_kept || !context || !shadow_kernels_are_loaded(context))
+        return drop_range(object->start, allocation_end(object));
     shadowed_lock();
     shadowed_add(object->start, allocation_end(object), context);
     shadowed_unlock();
+}
+
+/* Loading our kernels waits for all work in the context, and now there is none. */
+static int on_context(struct op *op) {
+    int code = op_next(op);
+    const struct context *context = code == CODE_SUCCESS ? contexts_owner(contexts_find(op->context.handle)) : NULL;
+    if (!context || !context->gpu) return code;
+    shadowed_lock();
+    shadow_kernels_load(context);
+    shadowed_unlock();
+    return code;
 }
 
 static int on_allocate(struct op *op) {
@@ -158,6 +170,7 @@ static int on_question(struct op *op) {
 
 static void on_context_ended(const struct notice *notice) {
     shadowed_lock();
+    shadow_kernels_forget(notice->context);
     FOR_EACH_SHADOWED(each) {
         if (each->context == notice->context) shadowed_drop(each);
     }
@@ -184,6 +197,7 @@ static const struct call_row calls[] = {
 
 const struct check initcheck_check = {
     .start = start,
+    .on[OP_CREATE_CONTEXT] = on_context,
     .on[OP_ALLOCATE] = on_allocate,
     .on[OP_FREE] = on_free,
     .on[OP_COPY] = on_transfer,

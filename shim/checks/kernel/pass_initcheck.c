@@ -6,22 +6,22 @@
 
 enum { MARKED_BYTES_MAX = 32, MBARRIER_BYTES = 8 };
 
-/* Shared memory is marked by whole words. */
 static void store_marks(struct pass *pass, struct arena_text *code, const struct shadow_place *place, bool in_shared,
                         uint32_t size) {
-    if (in_shared || size >= SHADOW_SCALE) {
+    if (size >= SHADOW_SCALE) {
         EMIT(pass, code, "@%s st.%s.u%u [%s], 0;", place->has_shadow, in_shared ? "shared" : "global",
-             8 * (unsigned)max_u64(size / SHADOW_SCALE, 1), place->shadow);
+             8 * size / SHADOW_SCALE, place->shadow);
         return;
     }
-    const char *low = COMPUTE(pass, code, 32, "cvt.u32.u64", "%s", place->offset);
+    const char *low = in_shared ? place->offset : COMPUTE(pass, code, 32, "cvt.u32.u64", "%s", place->offset);
     const char *shift = COMPUTE(pass, code, 32, "and.b32", "%s, 3", low);
     shift =
         COMPUTE(pass, code, 32, "mad.lo.u32", "%s, 2, %s", COMPUTE(pass, code, 32, "and.b32", "%s, 12", low), shift);
     const char *bits =
         COMPUTE(pass, code, 32, "not.b32", "%s", COMPUTE(pass, code, 32, "shl.b32", "%u, %s", (1U << size) - 1, shift));
-    const char *word = COMPUTE(pass, code, 64, "and.b64", "%s, -4", place->shadow);
-    EMIT(pass, code, "@%s red.global.and.b32 [%s], %s;", place->has_shadow, word, bits);
+    const char *word = in_shared ? COMPUTE(pass, code, 32, "and.b32", "%s, -4", place->shadow)
+                                 : COMPUTE(pass, code, 64, "and.b64", "%s, -4", place->shadow);
+    EMIT(pass, code, "@%s red.%s.and.b32 [%s], %s;", place->has_shadow, in_shared ? "shared" : "global", word, bits);
 }
 
 static void mark(struct views *views, struct arena_text *code, const struct ptx_access *access, bool in_shared) {

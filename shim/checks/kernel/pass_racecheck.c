@@ -6,7 +6,7 @@
 #include "ptx/ordering.h"
 
 enum { WORD = 4, ACCESS_SIZE_AT = 24, UPDATE_DISTANCE_MAX = 64 };
-enum { TRAIT_UPDATES = 1, TRAIT_COPIES = 2, TRAIT_ATOMIC = 1 << RECORD_ATOMIC };
+enum { TRAIT_UPDATES = 1, TRAIT_COPIES = 2 };
 
 #define CALL(pass, code, predicate, function, format, ...)                                                     \
     EMIT(pass, code, "%scall cudacheck_" function ", (%s" format ");", ONLY_IF(pass, predicate), THREAD_STATE, \
@@ -57,65 +57,8 @@ static const char *word_of(struct pass *pass, struct arena_text *code, const str
     return word;
 }
 
-static void add_access(struct pass *pass, struct arena_text *code, const struct ptx_access *access, bool updates) {
-    const struct ptx_instruction *instruction = access->instruction;
-    const struct room_needs *needs = &pass->out->room;
-    enum access_op op = ptx_has(instruction, "relaxed acquire release") ? ACCESS_ATOMIC : access->op;
-    if (op == ACCESS_ATOMIC && access->op == ACCESS_READ) return;
-    struct spot spot = spot_of(pass, code, access, true);
-    const char *place = pass_place(pass, instruction, spot_variable(pass, access));
-    const char *description =
-        COMPUTE(pass, code, 32, "or.b32", "%s, %u", place, access->size << ACCESS_SIZE_AT | (unsigned)op << SITE_OP);
-    bool has_value = op == ACCESS_WRITE && ptx_is(instruction, "st");
-    unsigned traits = op == ACCESS_ATOMIC         ? TRAIT_ATOMIC
-                      : updates                   ? TRAIT_UPDATES
-                      : ptx_is(instruction, "cp") ? TRAIT_COPIES
-                                                  : 0;
-    uint32_t step = has_value ? (uint32_t)min_u64(access->size, WORD) : access->size;
-    unsigned cells = (unsigned)max_u64(step >> needs->cell_shift, 1);
-    for (uint32_t at = 0; at < access->size; at += step) {
-        const char *address =
-            COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot.base, access->address->number + at);
-        if (op == ACCESS_READ) {
-            CALL(pass, code, spot.is_active, "read", ", %s, %u, %u, %s, %d", address, needs->cell_shift, cells,
-                 description, needs->has_copies);
-        } else {
-            const char *value = has_value ? word_of(pass, code, access, at) : "0";
-            CALL(pass, code, spot.is_active, "write", ", %s, %u, %u, %s, %u, %s", address, needs->cell_shift, cells,
-                 description, traits, value);
-        }
-    }
-}
-
-static const char *clock_among(struct pass *pass, struct arena_text *code, const char *index, size_t count,
-                               size_t first) {
-    index = COMPUTE(pass, code, 32, "and.b32", "%s, %zu", index, count - 1);
-    return COMPUTE(pass, code, 32, "mad.lo.u32", "%s, %zu, %zu", index, sizeof(uint32_t), first);
-}
-
-#define CLOCK_AMONG(pass, code, index, field) \
-    clock_among(pass, code, index, COUNT_OF((struct control){0}.field), offsetof(struct control, field))
-
-/* Two mbarriers can share a clock, which only hides races. */
-static const char *clock_of(struct pass *pass, struct arena_text *code, struct ptx_instruction *instruction,
-                            struct ordering ordering, const char *is_active) {
-    if (ordering.by == BY_CLUSTER) return TEXT(pass, "%zu", offsetof(struct control, cluster_clock));
-    if (ordering.by == BY_FENCE) return TEXT(pass, "%zu", offsetof(struct control, fence_clock));
-    if (ordering.by == BY_NAMED_BARRIER)
-        return CLOCK_AMONG(pass, code, ptx_operand_text(pass->function, ordering.object), barrier_clocks);
-    if (ordering.by == BY_BLOCK) {
-        const char *clock = ptx_temporary(pass->function, TEMPORARY_32);
-        EMIT(pass, code, "%scall (%s), cudacheck_block_clock, (%s);", ONLY_IF(pass, is_active), clock, THREAD_STATE);
-        return clock;
-    }
-    struct ptx_access access = {instruction, ordering.object, SPACE_SHARED, .size = sizeof(uint64_t)};
-    const char *address = COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot_of(pass, code, &access, true).base,
-                                  ordering.object->number);
-    return CLOCK_AMONG(pass, code, COMPUTE(pass, code, 32, "shr.u32", "%s, 3", address), mbarrier_clocks);
-}
-
 struct clocks {
-    bool lanes_differ; /* those of one warp can have different clocks */
+    bool lanes_differ; /* those of one warp can know different things */
     bool has_fences;
 };
 
@@ -131,6 +74,68 @@ static struct clocks clocks_of(const struct pass *pass) {
     return clocks;
 }
 
+/* See cells.ptx. */
+static unsigned style_of(const struct room_needs *wants, struct clocks clocks) {
+    unsigned atomics = wants->has_atomics ? 3 * PLANE_BYTES : 0;
+    unsigned copies = wants->has_copies ? (room_planes(wants) - 1) * PLANE_BYTES : 0;
+    return wants->cell_shift | clocks.lanes_differ << 2 | atomics << 8 | copies << 16;
+}
+
+/* An atomic load conflicts with so little that it is left out. */
+static void add_access(struct pass *pass, struct arena_text *code, const struct ptx_access *access, unsigned style,
+                       bool updates) {
+    const struct ptx_instruction *instruction = access->instruction;
+    enum access_op op = ptx_has(instruction, "relaxed acquire release") ? ACCESS_ATOMIC : access->op;
+    if (op == ACCESS_ATOMIC && access->op == ACCESS_READ) return;
+    struct spot spot = spot_of(pass, code, access, true);
+    const char *place = pass_place(pass, instruction, spot_variable(pass, access));
+    const char *description =
+        COMPUTE(pass, code, 32, "or.b32", "%s, %u", place, access->size << ACCESS_SIZE_AT | (unsigned)op << SITE_OP);
+    bool has_value = op == ACCESS_WRITE && ptx_is(instruction, "st");
+    unsigned traits = updates ? TRAIT_UPDATES : ptx_is(instruction, "cp") ? TRAIT_COPIES : 0;
+    uint32_t step = has_value ? (uint32_t)min_u64(access->size, WORD) : access->size;
+    unsigned cells = (unsigned)max_u64(step >> pass->out->room.cell_shift, 1);
+    for (uint32_t at = 0; at < access->size; at += step) {
+        const char *address =
+            COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot.base, access->address->number + at);
+        if (op == ACCESS_WRITE) {
+            const char *value = has_value ? word_of(pass, code, access, at) : "0";
+            CALL(pass, code, spot.is_active, "write", ", %s, %u, %s, %u, %u, %s", address, cells, description, style,
+                 traits, value);
+        } else {
+            CALL(pass, code, spot.is_active, "share", ", %s, %u, %s, %u, %d", address, cells, description, style,
+                 (op == ACCESS_ATOMIC) << RECORD_ATOMIC);
+        }
+    }
+}
+
+static const char *beacon_among(struct pass *pass, struct arena_text *code, const char *index, size_t count,
+                                size_t first) {
+    index = COMPUTE(pass, code, 32, "and.b32", "%s, %zu", index, count - 1);
+    return COMPUTE(pass, code, 32, "mad.lo.u32", "%s, %zu, %zu", index, sizeof(struct beacon), first);
+}
+
+#define BEACON_AMONG(pass, code, index, field) \
+    beacon_among(pass, code, index, COUNT_OF((struct control){0}.field), offsetof(struct control, field))
+
+/* Two mbarriers can share one, which only hides races. */
+static const char *beacon_of(struct pass *pass, struct arena_text *code, struct ptx_instruction *instruction,
+                             struct ordering ordering, const char *is_active) {
+    if (ordering.by == BY_CLUSTER) return TEXT(pass, "%zu", offsetof(struct control, cluster));
+    if (ordering.by == BY_FENCE) return TEXT(pass, "%zu", offsetof(struct control, fence));
+    if (ordering.by == BY_NAMED_BARRIER)
+        return BEACON_AMONG(pass, code, ptx_operand_text(pass->function, ordering.object), barriers);
+    if (ordering.by == BY_BLOCK) {
+        const char *beacon = ptx_temporary(pass->function, TEMPORARY_32);
+        EMIT(pass, code, "%scall (%s), cudacheck_block_beacon, (%s);", ONLY_IF(pass, is_active), beacon, THREAD_STATE);
+        return beacon;
+    }
+    struct ptx_access access = {instruction, ordering.object, SPACE_SHARED, .size = sizeof(uint64_t)};
+    const char *address = COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot_of(pass, code, &access, true).base,
+                                  ordering.object->number);
+    return BEACON_AMONG(pass, code, COMPUTE(pass, code, 32, "shr.u32", "%s, 3", address), mbarriers);
+}
+
 static void add_copy_wait(struct pass *pass, struct arena_text *code, const struct ptx_instruction *instruction) {
     bool waits_for_some = ptx_is(instruction, "cp.async.wait_group");
     if (!waits_for_some && !ptx_is(instruction, "cp.async.commit_group cp.async.wait_all cp.async.mbarrier")) return;
@@ -141,7 +146,7 @@ static void add_copy_wait(struct pass *pass, struct arena_text *code, const stru
     CALL(pass, code, is_active, "await_copies", ", %d, %s", !waits_for_some, pending);
 }
 
-/* Programs often leave out the fence after they have read a flag. */
+/* A fence orders nothing until another thread has read a flag, after which programs often leave out their own. */
 static void add_ordering(struct pass *pass, struct arena_text *code, struct ptx_instruction *instruction,
                          struct clocks clocks) {
     struct ordering ordering = ordering_of(instruction);
@@ -160,10 +165,11 @@ static void add_ordering(struct pass *pass, struct arena_text *code, struct ptx_
     } else if (!pass->out->room.has_clocks) {
         CALL(pass, after, is_active, "next_phase", "");
     } else {
-        const char *clock = clock_of(pass, code, instruction, ordering, is_active);
-        if (ordering.releases) CALL(pass, code, is_active, "release", ", %s", clock);
-        if (ordering.acquires) CALL(pass, after, is_active, "acquire", ", %s", clock);
+        const char *beacon = beacon_of(pass, code, instruction, ordering, is_active);
+        if (ordering.releases) CALL(pass, code, is_active, "release", ", %s", beacon);
+        if (ordering.acquires) CALL(pass, after, is_active, "acquire", ", %s", beacon);
     }
+    if (ordering.by == BY_BLOCK && clocks.lanes_differ) CALL(pass, after, is_active, "hear_block", "");
 }
 
 void pass_racecheck(struct pass *pass) {
@@ -179,7 +185,7 @@ void pass_racecheck(struct pass *pass) {
             bool is_plain_load = ptx_is(each, "ld") && !ptx_has(each, "relaxed acquire") && !pass->out->room.has_copies;
             const struct ptx_instruction *store = is_plain_load ? store_after(pass, &access) : NULL;
             if (store) updates[store->position] = true;
-            if (!store) add_access(pass, &code, &access, updates[each->position]);
+            if (!store) add_access(pass, &code, &access, style_of(&pass->out->room, clocks), updates[each->position]);
         }
         pass_insert(pass, each, &code);
     }

@@ -54,7 +54,7 @@ static void begin_cells(struct pass *pass, struct arena_text *code, const char *
 }
 
 static void begin(struct pass *pass) {
-    const struct room_needs *needs = &pass->out->room;
+    const struct room_needs *wants = &pass->out->room;
     struct arena_text *code = &pass->function->prologue;
     EMIT(pass, &pass->function->declarations, ".local .align 16 .b8 cudacheck_state[%zu];\n.reg .b32 %s;",
          sizeof(struct thread_state), THREAD_STATE);
@@ -71,14 +71,14 @@ static void begin(struct pass *pass) {
     SET_FIELD(pass, code, extra, ROOM_FIELD(pass, code, extra, 32));
     SET_FIELD(pass, code, launch, pass_launch(pass, code));
     SET_FIELD(pass, code, meetings, "0");
-    if (needs->has_cells || needs->has_meetings)
+    if (wants->has_cells || wants->has_meetings)
         EMIT(pass, code, "call cudacheck_fill, (%s, %zu, 0, %s);", control, sizeof(struct control), number);
     const char *marks = COMPUTE(pass, code, 32, "add.u32", "%s, %zu", control, sizeof(struct control));
     const char *mark_bytes = COMPUTE(pass, code, 32, "div.u32", "%s, %d", marked, SHADOW_SCALE);
-    if (needs->has_marks)
+    if (wants->has_marks)
         EMIT(pass, code, "call cudacheck_fill, (%s, %s, %u, %s);", marks, mark_bytes, SHADOW_UNWRITTEN * 0x01010101U,
              number);
-    if (needs->has_cells) begin_cells(pass, code, COMPUTE(pass, code, 32, "add.u32", "%s, %s", marks, mark_bytes));
+    if (wants->has_cells) begin_cells(pass, code, COMPUTE(pass, code, 32, "add.u32", "%s, %s", marks, mark_bytes));
     EMIT(pass, code, "bar.sync 0;");
 }
 

@@ -165,14 +165,16 @@ static void plan_phases(struct survey *survey) {
         kernel->is_contested[i] |= survey->accesses[i] && (!is_complete || kernel->out->room.has_copies);
 }
 
-static void add_needs(const struct pass *pass, struct room_needs *needs) {
+static void add_needs(const struct pass *pass, struct room_needs *wants) {
     FOR_EACH_INSTRUCTION(each, pass->function) {
         struct ptx_access accesses[ACCESSES_MAX];
         size_t count = pass->is_contested[each->position] ? access_list(each, accesses) : 0;
-        needs->has_cells |= count;
-        needs->has_meetings |= pass->is_ambiguous[each->position] && ordering_of(each).by == BY_BLOCK;
+        wants->has_cells |= count;
+        wants->has_atomics |=
+            count && (accesses[count - 1].op == ACCESS_ATOMIC || ptx_has(each, "relaxed acquire release"));
+        wants->has_meetings |= pass->is_ambiguous[each->position] && ordering_of(each).by == BY_BLOCK;
         if (count && accesses[count - 1].op != ACCESS_READ && accesses[count - 1].size)
-            needs->cell_shift = (unsigned)min_u64(needs->cell_shift, __builtin_ctz(accesses[count - 1].size));
+            wants->cell_shift = (unsigned)min_u64(wants->cell_shift, __builtin_ctz(accesses[count - 1].size));
     }
 }
 
@@ -193,7 +195,7 @@ static void drop_needless_omissions(const struct survey *survey) {
 /* Triton reads only what it has put into shared memory itself. */
 void plan_checks(struct pass *kernel) {
     struct rewritten *out = kernel->out;
-    struct room_needs *needs = &out->room;
+    struct room_needs *wants = &out->room;
     struct arena *arena = kernel->function->arena;
     if (!(out->checks & ~(REWRITE_BOUNDS | REWRITE_FOOTPRINT))) return;
     struct survey survey = {kernel, .accesses = arena_alloc(arena, kernel->function->instruction_count, sizeof(void *)),
@@ -203,13 +205,13 @@ void plan_checks(struct pass *kernel) {
     if (survey.reaches_others && survey.has_mbarrier) out->omissions[OMITS_RACES] = IN_CLUSTER;
     drop_needless_omissions(&survey);
     plan_phases(&survey);
-    needs->cell_shift = WORD_SHIFT;
-    for (const struct pass *pass = kernel->all; pass <= kernel; pass++) add_needs(pass, needs);
+    wants->cell_shift = WORD_SHIFT;
+    for (const struct pass *pass = kernel->all; pass <= kernel; pass++) add_needs(pass, wants);
     bool checks_races =
         out->checks & REWRITE_RACES && survey.has_shared && survey.writes_shared && !out->omissions[OMITS_RACES];
     if (checks_races) memcpy(out->block, kernel->request->block, sizeof out->block);
-    needs->has_cells &= checks_races;
-    needs->has_meetings &= out->checks & REWRITE_BARRIERS && !out->omissions[OMITS_BARRIERS];
-    needs->has_marks = out->checks & REWRITE_UNWRITTEN && survey.has_shared && survey.reads_shared &&
+    wants->has_cells &= checks_races;
+    wants->has_meetings &= out->checks & REWRITE_BARRIERS && !out->omissions[OMITS_BARRIERS];
+    wants->has_marks = out->checks & REWRITE_UNWRITTEN && survey.has_shared && survey.reads_shared &&
                        !survey.is_tritons && !out->omissions[OMITS_UNWRITTEN_SHARED];
 }

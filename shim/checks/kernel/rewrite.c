@@ -11,7 +11,7 @@ static const char TOO_LONG[] = "it has more than 250,000 instructions";
 enum { LEAST_PTX_VERSION = 602 };
 
 extern const char mailbox_ptx[], report_ptx[], runtime_ptx[], footprint_ptx[], shadow_ptx[], room_ptx[], clock_ptx[],
-    cells_ptx[];
+    slots_ptx[], cells_ptx[];
 
 static const struct {
     void (*run)(struct pass *);
@@ -56,6 +56,7 @@ static void add_launch_block(const struct pass *kernel) {
         out->checks & REWRITE_UNWRITTEN ? shadow_ptx : "",
         room_is_needed(&out->room) ? room_ptx : "",
         out->room.has_cells ? clock_ptx : "",
+        out->room.has_cells ? slots_ptx : "",
         out->room.has_cells ? cells_ptx : "",
     };
     arena_add(function->arena, &function->more_parameters, ",\n.param .align 8 .b8 cudacheck_launch[%zu]",

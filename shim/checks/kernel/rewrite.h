@@ -19,14 +19,18 @@ enum omission { OMITS_RACES, OMITS_UNWRITTEN_SHARED, OMITS_BARRIERS, OMITS_MASKS
 
 /* What its blocks need of a struct block_room. */
 struct room_needs {
-    bool has_marks, has_cells, has_copies, has_meetings;
+    bool has_marks, has_cells, has_atomics, has_copies, has_meetings;
     bool has_clocks; /* its threads have other ways to order their accesses than their block's and warp's barriers */
     bool may_wait;   /* for another block */
     unsigned cell_shift; /* a cell is for two to the power of this many bytes */
 };
 
-static inline bool room_is_needed(const struct room_needs *needs) {
-    return needs->has_marks || needs->has_cells || needs->has_meetings;
+static inline unsigned room_planes(const struct room_needs *wants) {
+    return 3 + 2 * wants->has_atomics + wants->has_copies;
+}
+
+static inline bool room_is_needed(const struct room_needs *wants) {
+    return wants->has_marks || wants->has_cells || wants->has_meetings;
 }
 
 /* A place in the kernel that can report: the accesses of one line through one pointer, or a call. Its pointers lead

@@ -4,10 +4,9 @@
 
 #include "checks/kernel/objects.h"
 #include "process/coverage.h"
-#include "process/driver.h"
 #include "state/extensions.h"
 
-enum { TABLE_OBJECTS_MAX = 4096, SCANNED_BYTES_LEAST = 256 << 10, SCAN_THREADS = 256, SCAN_BLOCKS_MAX = 1024 };
+enum { TABLE_OBJECTS_MAX = 4096, SCANNED_BYTES_LEAST = 256 << 10 };
 
 static const struct shadow_view ALL_WRITTEN = {0, UINT64_MAX, 0};
 
@@ -21,23 +20,20 @@ struct table_copy {
 static struct extension copies = {.of = RECORD_STREAM, .size = sizeof(struct table_copy)};
 static struct point scans[SCANS_MAX]; /* the last that had each flag */
 
-void shadow_launches_start(void) { extension_reserve(&copies); }
+void shadow_launches_start(void) {
+    extension_reserve(&copies);
+    shadow_kernels_start();
+}
 
 /* A flag is not given out again before its scan has ended, but then it can be before it has been read. */
 static void queue_scan(struct shadowed *object, struct shadow_queue queue) {
     static size_t turn;
     struct device *device = device_of(object->context);
     size_t index = turn++ % SCANS_MAX;
-    if (!device->scan || !point_has_finished(scans[index])) return;
-    uint64_t size = shadowed_size(object);
-    uint64_t flag = device->mailbox_address + offsetof(struct mailbox, scans) + index * sizeof(uint32_t);
-    unsigned blocks = (unsigned)min_u64(size / SHADOW_ALIGNMENT / SCAN_THREADS + 1, SCAN_BLOCKS_MAX);
+    if (!device->mailbox_address || !point_has_finished(scans[index])) return;
     device->mailbox->scans[index] = 0;
-    submit_begin_rival(queue.stream);
-    int code = DRIVER(cuLaunchKernel, device->scan, blocks, 1, 1, SCAN_THREADS, 1, 1, 0, queue.handle,
-                      (void *[]){&object->memory->address, &size, &flag}, NULL);
-    submit_end_rival(queue.stream);
-    if (code != CODE_SUCCESS) return;
+    uint64_t flag = device->mailbox_address + offsetof(struct mailbox, scans) + index * sizeof(uint32_t);
+    if (!shadow_kernels_search(queue, object->memory->address, shadowed_size(object), flag)) return;
     object->scanned = scans[index] = (struct point){&queue.stream->history, history_end(&queue.stream->history) + 1};
     object->scan = index + 1;
 }

@@ -11,7 +11,7 @@
 static void write_by_spans(const struct shadowed *object, uintptr_t first, size_t count, uint8_t *shadow) {
     for (size_t at = 0, next; at < count; at = next) {
         uintptr_t word = first + at * SHADOW_SCALE;
-        uintptr_t edge = object->end;
+        uintptr_t edge = word < object->start ? object->start : object->end;
         for (size_t i = 0; i < object->span_count; i++) {
             if (object->spans[i].start > word) edge = min_u64(edge, object->spans[i].start);
             if (object->spans[i].end > word) edge = min_u64(edge, object->spans[i].end);
@@ -24,7 +24,7 @@ static void write_by_spans(const struct shadowed *object, uintptr_t first, size_
 static bool fetch(const struct shadowed *object, uintptr_t first, size_t count, uint8_t *shadow) {
     struct device *device = device_of(object->context);
     struct own_calls calls;
-    uint64_t address = object->memory->address + (first - object->start) / SHADOW_SCALE;
+    uint64_t address = shadowed_shadow(object) + first / SHADOW_SCALE;
     bool is_fetched = own_calls_enter(&calls, object->context) &&
                       !DRIVER(cuMemcpyDtoHAsync_v2, shadow, address, count, device->stream) &&
                       !DRIVER(cuStreamSynchronize, device->stream);

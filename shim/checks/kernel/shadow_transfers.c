@@ -1,8 +1,6 @@
 #include "checks/kernel/shadow_transfers.h"
 
-#include "process/driver.h"
 #include "process/peek.h"
-#include "state/submit.h"
 
 enum { LAYERS_MAX = 256, PAGE = 4096, SEARCHED_BYTES_MAX = 1 << 20 };
 
@@ -13,14 +11,13 @@ struct shadow_write shadow_transfers_destination(const struct transfer *transfer
     uint64_t width = transfer->src.kind == SIDE_ARRAY ? max_u64(transfer->width, to->pitch) : transfer->width;
     struct shadow_write write = {side_start(to), width, transfer->height, to->pitch, transfer->depth, to->slice};
     if (!write.height || !write.depth) write.width = 0;
-    if (write.height > 1 && (write.pitch <= write.width || write.pitch % SHADOW_SCALE))
+    if (write.height > 1 && write.pitch <= write.width)
         write.width += write.pitch * (write.height - 1), write.height = 1;
     if (write.depth > LAYERS_MAX || (write.depth > 1 && write.height == 1 && write.slice <= write.width))
         write = (struct shadow_write){write.start, transfer_span(transfer, to), 1, .depth = 1};
     return write;
 }
 
-/* A shadow is set by whole words. */
 static void write_rows(uintptr_t start, const struct shadow_write *write, struct shadow_queue queue) {
     uintptr_t end = start + write->pitch * (write->height - 1) + write->width;
     struct shadowed *object = shadowed_find(start, end);
@@ -29,12 +26,9 @@ static void write_rows(uintptr_t start, const struct shadow_write *write, struct
         (write->height == 1 && end - start == object->end - object->start))
         return shadowed_drop_range(start, end);
     if ((write->height == 1 && shadowed_add_span(object, start, end)) || !shadowed_use(object, queue)) return;
-    uint64_t first = (start - object->start) / SHADOW_SCALE;
-    uint64_t width = rounded_up(start - object->start + write->width, SHADOW_SCALE) / SHADOW_SCALE - first;
-    uint64_t pitch = write->pitch / SHADOW_SCALE;
-    bool has_gaps = write->height > 1 && width < pitch;
-    shadowed_set(object, queue, first, 0, has_gaps ? width : width + pitch * (write->height - 1), pitch,
-                 has_gaps ? write->height : 1);
+    if (!shadow_kernels_mark(queue, (struct shadow_rows){shadowed_shadow(object), start, write->pitch},
+                             (struct shadow_rows){0}, write->width, write->height))
+        shadowed_drop(object);
 }
 
 void shadow_transfers_write(const struct shadow_write *write, struct shadow_queue queue) {
@@ -58,32 +52,28 @@ static struct shadowed *take_up_again(const struct allocation *target, const str
     return object;
 }
 
-static void copy_state(uintptr_t to, uintptr_t from, uint64_t size, const struct allocation *target,
-                       struct shadow_queue queue) {
-    struct shadowed *source = shadowed_find(from, from + size);
-    if (!source || !may_be_unwritten(source, from, from + size) || !shadowed_use(source, queue)) return;
-    struct shadowed *object = shadowed_find(to, to + size);
+static void copy_state(const struct transfer *transfer, const struct allocation *target, struct shadow_queue queue) {
+    struct shadow_rows to = {.start = side_start(&transfer->dst), transfer->dst.pitch};
+    struct shadow_rows from = {.start = side_start(&transfer->src), transfer->src.pitch};
+    uintptr_t from_end = from.start + transfer_span(transfer, &transfer->src);
+    struct shadowed *source = shadowed_find(from.start, from_end);
+    if (!source || !may_be_unwritten(source, from.start, from_end) || !(from.shadow = shadowed_use(source, queue)))
+        return;
+    struct shadowed *object = shadowed_find(to.start, to.start + 1);
     if (!object) object = take_up_again(target, source->context);
-    if (!object || object == source || !shadowed_use(object, queue)) return;
-    submit_begin_rival(queue.stream);
-    DRIVER(cuMemcpyDtoDAsync_v2, object->memory->address + (to - object->start) / SHADOW_SCALE,
-           source->memory->address + (from - source->start) / SHADOW_SCALE, size / SHADOW_SCALE, queue.handle);
-    submit_end_rival(queue.stream);
-    object->settled = (struct point){&queue.stream->history, history_end(&queue.stream->history) + 1};
+    if (!object || !(to.shadow = shadowed_use(object, queue))) return;
+    shadow_kernels_mark(queue, to, from, transfer->width, transfer->height);
+    shadowed_unsettle(object, queue);
     object->clock = history_tick();
-    object->scan = 0;
 }
 
 void shadow_transfers_apply(const struct transfer *transfer, const struct allocation *target,
                             struct shadow_queue queue) {
     struct shadow_write write = shadow_transfers_destination(transfer);
-    uintptr_t from = side_has_address(&transfer->src) ? side_start(&transfer->src) : 0;
-    uint64_t size = transfer_bytes(transfer);
-    bool is_linear = from && transfer_span(transfer, &transfer->src) == size && write.width == size;
     shadow_transfers_write(&write, queue);
-    if (is_linear && target && size >= SHADOW_SCALE && (from | write.start) % SHADOW_SCALE == 0 &&
-        write.start + size <= allocation_end(target))
-        copy_state(write.start, from, size - size % SHADOW_SCALE, target, queue);
+    if (target && write.width && transfer->depth == 1 &&
+        transfer_span(transfer, &transfer->dst) <= allocation_end(target) - write.start)
+        copy_state(transfer, target, queue);
 }
 
 /* Returns whether it can hold any pointer to the GPU's memory. Reading it directly could trip a watchpoint. */

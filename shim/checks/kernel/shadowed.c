@@ -4,11 +4,10 @@
 #include <stdlib.h>
 
 #include "process/coverage.h"
-#include "process/driver.h"
-#include "state/own_calls.h"
-#include "state/submit.h"
 
-enum { OBJECTS_MAX = 1 << 16, START_ALIGNMENT = 32, WAIT_SECONDS = 5 };
+enum { OBJECTS_MAX = 1 << 16, WAIT_SECONDS = 5 };
+
+static const double SETTLING_SECONDS = 0.002;
 
 #define SOME_OBJECTS "initcheck for some allocations"
 
@@ -72,13 +71,11 @@ void shadowed_note_escape(struct shadowed *object) {
 
 struct shadowed *shadowed_add(uintptr_t start, uintptr_t end, const struct context *context) {
     shadowed_drop_range(start, end);
-    struct shadowed *object = count < OBJECTS_MAX && start % START_ALIGNMENT == 0 ? malloc(sizeof *object) : NULL;
+    struct shadowed *object = count < OBJECTS_MAX ? malloc(sizeof *object) : NULL;
     if (object) *object = (struct shadowed){start, end, context, .clock = history_clock()};
     if (!object || !tsearch(object, &root, compare)) {
         free(object);
-        coverage_add_loss(
-            1, start % START_ALIGNMENT ? "they are not aligned to 32 bytes" : "too many were unwritten at once",
-            SOME_OBJECTS);
+        coverage_add_loss(1, "too many were unwritten at once", SOME_OBJECTS);
         return NULL;
     }
     LIST_INSERT_HEAD(&all, object, link);
@@ -104,7 +101,7 @@ bool shadowed_add_span(struct shadowed *object, uintptr_t start, uintptr_t end) 
 
 uint8_t shadowed_byte_by_spans(const struct shadowed *object, uintptr_t word) {
     uint8_t byte = 0;
-    for (uintptr_t at = word; at < min_u64(word + SHADOW_SCALE, object->end); at++) {
+    for (uintptr_t at = max_u64(word, object->start); at < min_u64(word + SHADOW_SCALE, object->end); at++) {
         bool is_written = false;
         for (size_t i = 0; i < object->span_count; i++)
             is_written |= at >= object->spans[i].start && at < object->spans[i].end;
@@ -113,65 +110,58 @@ uint8_t shadowed_byte_by_spans(const struct shadowed *object, uintptr_t word) {
     return byte;
 }
 
-bool shadowed_set(struct shadowed *object, struct shadow_queue queue, uint64_t offset, uint8_t value, uint64_t width,
-                  uint64_t pitch, uint64_t height) {
-    uint64_t start = object->memory->address + offset;
-    submit_begin_rival(queue.stream);
-    int code = !width        ? CODE_SUCCESS
-               : height == 1 ? DRIVER(cuMemsetD8Async, start, value, width, queue.handle)
-                             : DRIVER(cuMemsetD2D8Async, start, pitch, value, width, height, queue.handle);
-    submit_end_rival(queue.stream);
-    if (code != CODE_SUCCESS) shadowed_drop(object);
-    return code == CODE_SUCCESS;
+void shadowed_unsettle(struct shadowed *object, struct shadow_queue queue) {
+    device_mark_use(object->memory, queue.handle);
+    object->unsettled_after = history_point(&queue.stream->history);
+    object->scan = 0;
 }
 
-/* The offsets count from the object's start. */
-static bool copy_span(struct shadowed *object, struct shadow_queue queue, uint64_t start, uint64_t end) {
-    uint64_t first = rounded_up(start, SHADOW_SCALE) / SHADOW_SCALE;
-    bool is_set = shadowed_set(object, queue, first, 0, max_u64(end / SHADOW_SCALE, first) - first, 0, 1);
-    for (size_t i = 0; is_set && i < 2; i++) {
-        uint64_t edge = i ? end : start;
-        uint8_t value = shadowed_byte_by_spans(object, object->start + edge - edge % SHADOW_SCALE);
-        is_set = edge % SHADOW_SCALE == 0 || shadowed_set(object, queue, edge / SHADOW_SCALE, value, 1, 0, 1);
-    }
-    return is_set;
+static bool mark_span(const struct shadowed *object, struct shadow_queue queue, uintptr_t start, uintptr_t end) {
+    return shadow_kernels_mark(queue, (struct shadow_rows){shadowed_shadow(object), start, 0}, (struct shadow_rows){0},
+                               end - start, 1);
 }
 
 static bool give_shadow(struct shadowed *object, struct shadow_queue queue) {
-    struct device *device = device_of(object->context);
     size_t size = shadowed_size(object);
-    struct own_calls calls;
-    bool is_open = own_calls_enter(&calls, object->context) && device_open(object->context) == CODE_SUCCESS;
-    own_calls_leave(&calls);
-    object->memory = is_open ? device_take(device, FOR_SHADOWS, size, queue.stream) : NULL;
-    if (!object->memory) {
-        coverage_add_loss(1, "the memory for shadows is full", SOME_OBJECTS);
-        shadowed_drop(object);
-        return false;
-    }
-    version++;
+    uintptr_t origin = shadowed_origin(object);
+    object->memory = device_take(device_of(object->context), FOR_SHADOWS, size, queue.stream);
     object->stream = queue.stream;
-    bool is_set = shadowed_set(object, queue, 0, SHADOW_UNWRITTEN, size, 0, 1) &&
-                  copy_span(object, queue, object->end - object->start, size * SHADOW_SCALE);
+    bool is_set = object->memory && shadow_kernels_clear(queue, object->memory->address, size) &&
+                  mark_span(object, queue, origin, object->start) &&
+                  mark_span(object, queue, object->end, origin + size * SHADOW_SCALE);
     for (size_t i = 0; is_set && i < object->span_count; i++)
-        is_set = copy_span(object, queue, object->spans[i].start - object->start, object->spans[i].end - object->start);
-    if (is_set) object->settled = (struct point){&queue.stream->history, history_end(&queue.stream->history) + 1};
+        is_set = mark_span(object, queue, object->spans[i].start, object->spans[i].end);
+    if (is_set) shadowed_unsettle(object, queue);
+    version++;
     return is_set;
 }
 
-/* Another stream could write before the shadow is set up, and making it wait could hang the program. */
+/* Making another stream wait for that could hang the program. Only our own work is worth a short wait. */
+static bool is_settled_for(struct shadowed *object, const struct stream *stream) {
+    struct point *point = &object->unsettled_after;
+    if (!point->history || point->history == &stream->history) return true;
+    history_read_progress(point->history);
+    for (double start = seconds_now(); !device_use_has_ended(object->memory); sched_yield()) {
+        if (!point_has_finished(*point) || seconds_now() - start > SETTLING_SECONDS) return false;
+    }
+    *point = (struct point){0};
+    return true;
+}
+
 uint64_t shadowed_use(struct shadowed *object, struct shadow_queue queue) {
     bool is_near = queue.stream && contexts_owner(queue.stream->context) == object->context;
-    if (is_near && !object->memory) return give_shadow(object, queue) ? object->memory->address : 0;
-    bool is_elsewhere = is_near && object->settled.history != &queue.stream->history;
-    if (is_elsewhere && !point_has_finished(object->settled)) history_read_progress(object->settled.history);
-    if (!is_near || (is_elsewhere && !point_has_finished(object->settled))) {
-        coverage_add_loss(1, "two streams or GPUs began to use them at once", SOME_OBJECTS);
+    const char *obstacle = !is_near          ? "another GPU or context uses them"
+                           : !object->memory ? (give_shadow(object, queue) ? NULL : "the memory for shadows is full")
+                           : is_settled_for(object, queue.stream)
+                               ? NULL
+                               : "a second stream used them while the first was busy";
+    if (obstacle) {
+        coverage_add_loss(1, obstacle, SOME_OBJECTS);
         shadowed_drop(object);
         return 0;
     }
     object->has_other_streams |= queue.stream != object->stream;
-    return object->memory->address;
+    return shadowed_shadow(object);
 }
 
 static void forget(void) {

@@ -7,14 +7,9 @@
 #include <sys/queue.h>
 
 #include "checks/kernel/device_memory.h"
+#include "checks/kernel/shadow_kernels.h"
 
-enum { SPANS_KEPT = 4 };
-
-/* A stream that the program's call in progress names. Without its record no shadow can be used. */
-struct shadow_queue {
-    struct stream *stream;
-    void *handle;
-};
+enum { SPANS_KEPT = 4, ORIGIN_ALIGNMENT = 32 };
 
 struct shadowed {
     uintptr_t start, end;
@@ -31,7 +26,7 @@ struct shadowed {
     struct device_memory *memory; /* its shadow, or null */
     struct stream *stream;        /* the first to use that */
     bool has_other_streams;
-    struct point settled; /* the shadow holds nothing of use before this */
+    struct point unsettled_after; /* the shadow holds nothing of use until the work that follows this has marked it */
     uint64_t uses;
     struct point scanned;
     size_t scan; /* one more than the index of its flag in the mailbox, or 0 */
@@ -72,14 +67,22 @@ bool shadowed_add_span(struct shadowed *object, uintptr_t start, uintptr_t end);
 /* The shadow's byte for the word at this address, by the spans. */
 uint8_t shadowed_byte_by_spans(const struct shadowed *object, uintptr_t word);
 
+/* Its shadow begins with the bytes from this address on, and has this size. */
+static inline uintptr_t shadowed_origin(const struct shadowed *object) {
+    return object->start & -(uintptr_t)ORIGIN_ALIGNMENT;
+}
 static inline size_t shadowed_size(const struct shadowed *object) {
-    return rounded_up(object->end - object->start, (uint64_t)SHADOW_SCALE * SHADOW_ALIGNMENT) / SHADOW_SCALE;
+    return rounded_up(object->end - shadowed_origin(object), (uint64_t)SHADOW_SCALE * SHADOW_ALIGNMENT) / SHADOW_SCALE;
 }
 
-/* The address of its shadow for the stream's next work. If it cannot have one, it is dropped and this gives 0. Call it
+/* What a struct shadow_view has for one with a shadow. */
+static inline uint64_t shadowed_shadow(const struct shadowed *object) {
+    return object->memory->address - shadowed_origin(object) / SHADOW_SCALE;
+}
+
+/* Gives that for the stream's next work. If it cannot have one, it is dropped and this gives 0. Call it
  * inside device_begin_work. */
 uint64_t shadowed_use(struct shadowed *object, struct shadow_queue queue);
 
-/* Queues a memset of ours. It drops the object if that fails, and returns whether it is still there. */
-bool shadowed_set(struct shadowed *object, struct shadow_queue queue, uint64_t offset, uint8_t value, uint64_t width,
-                  uint64_t pitch, uint64_t height);
+/* Call it once work has been queued that makes bytes of its shadow unwritten. */
+void shadowed_unsettle(struct shadowed *object, struct shadow_queue queue);

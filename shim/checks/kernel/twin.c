@@ -104,7 +104,7 @@ static bool fits_as_original(struct twin *twin, const struct twin_request *reque
 }
 
 static const char *load(struct twin *twin, const struct twin_request *request, const char *text) {
-    int code = device_set_up(request->context, twin->rewritten.uses_heap, twin->rewritten.checks & REWRITE_UNWRITTEN);
+    int code = device_set_up(request->context, twin->rewritten.uses_heap);
     if (!code && twin->rewritten.checks & REWRITE_FOOTPRINT) code = footprint_set_up(request->context);
     if (!code) code = compile(twin, text);
     if (code) return code == CODE_PTX_TOO_NEW ? TOO_NEW : code == CODE_OUT_OF_MEMORY ? NO_ROOM : REFUSED;

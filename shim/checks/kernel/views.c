@@ -101,6 +101,7 @@ struct shadow_place views_place(struct views *views, struct arena_text *code, co
     if (!in_shared)
         place.has_shadow =
             COMPUTE(pass, code, PREDICATE, "setp.ne.and.u64", "%s, 0, %s", view.shadow, place.has_shadow);
+    if (!in_shared) place.offset = spot.base;
     const char *index = ptx_compute(pass->function, code, kind, TEXT(pass, "shr.s%u", bits), "%s, 2", place.offset);
     place.shadow = ptx_compute(pass->function, code, kind, add, "%s, %s", view.shadow, index);
     return place;

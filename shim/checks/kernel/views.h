@@ -19,7 +19,7 @@ const struct ptx_root *views_root(const struct pass *pass, const struct ptx_acce
 const char *views_any_shadow(struct views *views, struct arena_text *code, const struct ptx_access *access);
 
 struct shadow_place {
-    const char *offset;     /* of the base in its view, in the width of the space's addresses */
+    const char *offset;     /* of the base: its own value in global memory, and else from the origin */
     const char *shadow;     /* the address of the base's byte there */
     const char *is_inside;  /* the predicate that the bytes lie in the view */
     const char *has_shadow; /* the predicate that they also have a shadow, and are accessed */
