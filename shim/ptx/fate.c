@@ -11,7 +11,7 @@ struct search {
     const struct fate_question *question;
     const struct ptx_instruction *load;
     struct fate best;
-    bool has_given_up;
+    struct fate lost; /* where the search lost sight of the value */
     int steps;
 };
 
@@ -86,6 +86,16 @@ static void arrive(struct search *search, struct way way, const struct ptx_use *
     if (rank_of(&way.fate) > rank_of(&search->best)) search->best = way.fate;
 }
 
+/* It then counts as soon as the thread has come that far. */
+static void lose_sight(struct search *search, struct way way, struct ptx_instruction *last) {
+    const struct fate_question *question = search->question;
+    if (question->is_shared && (way.fate.is_moved || !question->is_unoptimized)) return;
+    way.fate.use = last;
+    if (!runs_with_load(search, last)) way.fate.kind = FATE_MAY_COUNT;
+
+    if (rank_of(&way.fate) > rank_of(&search->lost)) search->lost = way.fate;
+}
+
 static void follow(struct search *search, struct way way);
 
 static void pass_through(struct search *search, struct way way, struct ptx_instruction *user) {
@@ -97,7 +107,7 @@ static void pass_through(struct search *search, struct way way, struct ptx_instr
         bool is_defined_here =
             way.reg && (runs_with_load(search, user) || (way.reg->definition_count == 1 && !ptx_is_guarded(user)));
         if (is_defined_here) follow(search, way);
-        search->has_given_up |= way.reg && !is_defined_here;
+        if (way.reg && !is_defined_here) lose_sight(search, way, user);
     }
 }
 
@@ -139,13 +149,12 @@ static void follow(struct search *search, struct way way) {
         bool is_followed = use->instruction > way.definition && ++search->steps < STEPS_MAX && way.depth < DEPTH_MAX &&
                            (is_near || way.reg->definition_count == 1 || carry_out(&next));
         if (is_followed) take_use(search, next, use);
-        search->has_given_up |= !is_followed;
+        if (!is_followed) lose_sight(search, way, way.definition);
     }
 }
 
 struct fate fate_of(const struct fate_question *question, struct ptx_instruction *load, struct ptx_register *result) {
     struct search search = {question, .load = load};
     follow(&search, (struct way){{FATE_COUNTS, .is_moved = true}, load, .reg = result});
-    if (search.best.kind || !search.has_given_up || question->is_shared) return search.best;
-    return (struct fate){.kind = FATE_COUNTS};
+    return search.best.kind ? search.best : search.lost;
 }

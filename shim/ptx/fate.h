@@ -30,7 +30,7 @@ struct fate {
 struct fate_question {
     const struct ptx_users *users;
     struct ptx_origins *origins;
-    bool is_kernel;
+    bool is_kernel, is_unoptimized;
 
     /* Kernels do so far more often with shared memory, so there only what is proved counts. */
     bool is_shared;

@@ -40,12 +40,15 @@ __global__ void add_parts(float *out, const float4 *vectors) {
     out[threadIdx.x] = vector.x + vector.y + vector.z + vector.w;
 }
 
-CASE(part_of_a_vector) {
+// Under -G the vector is first moved to local memory, as a struct with padding is.
+#ifndef __CUDACC_DEBUG__
+CASE(one_element_in_a_float4) {
     float *data = fresh(64);
     fill_all_but<<<1, 64>>>(data, wrong ? 42 : -1);
     // finds uninitialized global read in add_parts: that nothing wrote
     add_parts<<<1, 16>>>(new_floats(), (float4 *)data);
 }
+#endif
 
 __global__ void add_three_parts(float *out, const float4 *vectors) {
     float4 vector = vectors[threadIdx.x];

@@ -7,11 +7,13 @@ size_t pass_add_site(struct pass *pass, struct access_site site) {
     return out->site_count - 1;
 }
 
-/* An instruction without a line is a place of its own. */
+/* An instruction without a line is a place of its own, but under -G only CUDA's functions have such. */
 const char *pass_place(struct pass *pass, const struct ptx_instruction *instruction,
                        const struct ptx_variable *variable) {
     const struct ptx_location *location = instruction->location;
-    if (location && !pass_users_line(location) && !pass->function->symbol->is_kernel) return pass_caller(pass);
+    const struct ptx_symbol *function = pass->function->symbol;
+    if ((location || function->unit->is_unoptimized) && !pass_users_line(location) && !function->is_kernel)
+        return pass_caller(pass);
     const char *key = TEXT(pass, "%p %p", location ? (const void *)location : instruction, (const void *)variable);
     const char *number = arena_map_get(pass->places, key, strlen(key));
     if (number) return number;

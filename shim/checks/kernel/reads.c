@@ -71,7 +71,8 @@ static bool judge_move(const struct pass *pass, const struct read *read, struct 
 
 static void add_load_tests(struct pass *pass, struct reads *reads, struct read *read) {
     struct ptx_instruction *load = read->access.instruction;
-    struct fate_question question = {pass->users, pass->origins, pass->function->symbol->is_kernel, read->in_shared};
+    struct fate_question question = {pass->users, pass->origins, pass->function->symbol->is_kernel,
+                                     pass->function->symbol->unit->is_unoptimized, read->in_shared};
     uint32_t each = read->access.size / (uint32_t)max_u64(ptx_item_count(load->operands), 1);
     bool has_move = false;
     for (uint32_t i = 0; each && (i + 1) * each <= min_u64(read->access.size, READ_BYTES_MAX); i++) {
