@@ -70,19 +70,24 @@ static inline int op_next(struct op *op) {
     return code;
 }
 
-/* The same with one argument replaced. */
-static inline int op_next_with(struct op *op, int index, const void *pointer) {
-    struct changed_args changed;
+/* The same with other arguments. */
+static inline int op_next_changed(struct op *op, struct changed_args *changed) {
     struct call *call = op->call;
     struct call other = *call;
-    call_copy_args(call, &changed);
-    call_change_arg(&changed, index, (uintptr_t)pointer);
-    other.args = &changed.args;
+    other.args = &changed->args;
     op->call = &other;
     int code = op_next(op);
     op->call = call;
     call->saved_errno = other.saved_errno;
     return code;
+}
+
+/* The same with one argument replaced. */
+static inline int op_next_with(struct op *op, int index, const void *pointer) {
+    struct changed_args changed;
+    call_copy_args(op->call, &changed);
+    call_change_arg(&changed, index, (uintptr_t)pointer);
+    return op_next_changed(op, &changed);
 }
 
 /* The `index`th transfer of a copy or a memset: only a batch has more than one. False if there is none. */

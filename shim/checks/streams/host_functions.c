@@ -69,17 +69,11 @@ void host_functions_catch_up(void) {
 static int launch_in_place(struct op *op, struct host_function *function) {
     struct changed_args changed;
     struct call *call = op->call;
-    struct call other = *call;
     bool is_callback = strstr(call_name(call), "Callback");
     call_copy_args(call, &changed);
     call_change_arg(&changed, 1, is_callback ? (uintptr_t)run_callback : (uintptr_t)run_plain);
     call_change_arg(&changed, 2, (uintptr_t)function);
-    other.args = &changed.args;
-    op->call = &other;
-    int code = op_next(op);
-    op->call = call;
-    call->saved_errno = other.saved_errno;
-    return code;
+    return op_next_changed(op, &changed);
 }
 
 /* It can run before the call returns, so its step comes first. */
