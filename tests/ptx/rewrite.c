@@ -34,7 +34,8 @@ static void check(const struct ptx_symbol *kernel) {
                                                                   registers,
                                                                   registers ? registers + 8 : 0,
                                                                   {256, 1, 1},
-                                                                  (unsigned)strtoul(getenv("CHECKS") ?: "1", NULL, 10)},
+                                                                  (unsigned)strtoul(getenv("CHECKS") ?: "1", NULL, 10),
+                                                                  *mode == 'g' ? 0 : 20},
                                          &rewritten, &text);
     printf("%d %s: %s", count, kernel->name, failure ? failure : "lines");
     for (size_t i = 1; !failure && i < rewritten.site_count; i++) {

@@ -2,6 +2,7 @@
 
 #include "checks/kernel/device_memory.h"
 #include "checks/kernel/omissions.h"
+#include "checks/kernel/small_cells.h"
 #include "process/driver.h"
 #include "state/extensions.h"
 
@@ -74,7 +75,13 @@ static const char *choose(const struct twin *twin, void *original, const struct 
         extra += span / SHADOW_SCALE;
     }
     if (wants->has_marks && span && !room->marked) omissions_tell(twin, OMITS_UNWRITTEN_SHARED, NO_SHARED_LEFT);
-    if (wants->has_cells) {
+    if (wants->has_small_cells) {
+        room->raced = (uint32_t)span;
+        room->cell_bytes =
+            (uint32_t)rounded_up(((span + SHADOW_ALIGNMENT) >> wants->cell_shift) * SMALL_CELL_BYTES, CACHED_BYTES);
+        extra += room->cell_bytes;
+        if (!fits(&limits, extra, least)) return NO_SHARED_LEFT;
+    } else if (wants->has_cells) {
         uint64_t near_group =
             (uint64_t)(room_planes(wants) | 1) * PLANE_BYTES; /* an odd number spreads over the banks */
         uint64_t near = cell_bytes(twin, shape, span, near_group);

@@ -129,11 +129,10 @@ enum violation_kind {
     VIOLATION_BOUNDS,
     VIOLATION_UNWRITTEN,        /* `first` is the address */
     VIOLATION_UNWRITTEN_SHARED, /* `first` is the offset in the place's variable */
-    VIOLATION_STRAY_WRITE,      /* it has missed the view of its pointer; `first` is the address */
+    VIOLATION_BARRIERS,         /* `first` is the number of the other thread, and `caller` its place */
     VIOLATION_RACE_WITH_WRITE,  /* for these three `first` is the other's record, and `caller` its place */
     VIOLATION_RACE_WITH_READ,
     VIOLATION_RACE_WITH_COPY,
-    VIOLATION_BARRIERS,     /* `first` is the number of the other thread, and `caller` its place */
     VIOLATION_NOT_IN_MASK,  /* `first` is the mask */
     VIOLATION_MASKS_DIFFER, /* `first` has the mask, and above it the lanes that give another */
     VIOLATION_NAN_MADE,     /* it goes to another thread or function */
@@ -166,6 +165,7 @@ enum { MAILBOX_SLOTS = 1 << 14, CLAIMS = 1 << 16, SLOT_LOCKS = 1 << 16, SCANS_MA
 /* Host memory, so that it can be read after a fault. */
 struct mailbox {
     _Atomic uint32_t has_news, has_lost, lacked_slots;
+    _Atomic uint64_t stray; /* the address of a write that has missed the view of its pointer, or 0 */
     _Alignas(64) _Atomic uint8_t is_full[MAILBOX_SLOTS];
     struct violation slots[MAILBOX_SLOTS];
     _Atomic uint32_t scans[SCANS_MAX]; /* each is set by the scan of a shadow that meets an unwritten byte */
@@ -180,6 +180,6 @@ struct claims {
 
 _Static_assert(sizeof(struct violation) == 64 && offsetof(struct mailbox, slots) == 16448 &&
                    sizeof(struct control) == 512 && sizeof(struct thread_state) == 80 &&
-                   VIOLATION_RACE_WITH_WRITE == 4 && VIOLATION_BARRIERS == 7 &&
-                   offsetof(struct object_table, starts) == 16400 && FAR_DISTANCE == 512,
+                   VIOLATION_RACE_WITH_WRITE == 4 && offsetof(struct object_table, starts) == 16400 &&
+                   FAR_DISTANCE == 512,
                "as in the files of PTX");

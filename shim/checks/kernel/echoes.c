@@ -62,8 +62,8 @@ void echoes_note_overrun(uint32_t launch, uint64_t line, bool writes_shared) {
     record->has_lost_shared |= writes_shared;
 }
 
-/* Only the first address is known, and the launches that have been made since have the same shadows. */
-static void distrust_shadows(uintptr_t address) {
+/* Only one address is known, and the launches that have been made since have the same shadows. */
+void echoes_note_stray_write(uintptr_t address) {
     if (!shadowed_try_lock()) return;
     if (shadowed_find(address, address + 1)) {
         coverage_add_gap("a kernel wrote to one through a pointer into another", "initcheck for some allocations");
@@ -112,9 +112,9 @@ static bool hold(const struct sighting *sighting) {
 bool echoes_take(const struct sighting *sighting) {
     struct launch_record *record = record_of(sighting->launch.number);
     enum violation_kind violation = sighting_kind(sighting);
-    if (violation == VIOLATION_STRAY_WRITE) distrust_shadows((uintptr_t)sighting->violation.first);
+
     record->has_made_nan |= violation == VIOLATION_NAN_MADE;
-    if (violation == VIOLATION_STRAY_WRITE || violation == VIOLATION_NAN_MADE) return false;
+    if (violation == VIOLATION_NAN_MADE) return false;
     bool is_race = mistakes_kind(sighting) == KIND_SHARED_RACE;
     if (is_race) add_key(&record->race_lines, own_line(sighting));
     if (is_race) add_key(&record->race_lines, other_line(sighting));

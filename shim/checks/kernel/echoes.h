@@ -8,6 +8,9 @@
 /* Says that the launch has an access out of bounds at this line. */
 void echoes_note_overrun(uint32_t launch, uint64_t line, bool writes_shared);
 
+/* Says that a kernel has written there without a mark. */
+void echoes_note_stray_write(uintptr_t address);
+
 /* Takes a sighting of another kind. Returns whether it is a finding now; it can also hold it back. */
 bool echoes_take(const struct sighting *sighting);
 

@@ -39,7 +39,7 @@ const struct ptx_location *pass_users_line(const struct ptx_location *location) 
 void pass_calls(struct pass *pass) {
     struct ptx_function *function = pass->function;
     bool has_shadows = pass->out->checks & REWRITE_UNWRITTEN;
-    bool has_state = room_is_needed(&pass->out->room);
+    bool has_state = pass_has_state(pass);
     if (!function->symbol->is_kernel) {
         arena_add(function->arena, &function->more_parameters,
                   ", .reg .b32 %%cudacheck_launch, .reg .b64 %%cudacheck_table, .reg .b32 %%cudacheck_caller%s%s",

@@ -37,15 +37,16 @@ static void mark(struct views *views, struct arena_text *code, const struct ptx_
     if (!is_simple) {
         const char *bytes =
             access->count ? ptx_operand_text(pass->function, access->count) : TEXT(pass, "%u", access->size);
-        EMIT(pass, code, "@%s call cudacheck_mark_shared, (%s, %s, %s, %s);", place.has_shadow, views->marks,
-             views->marked, place.offset, bytes);
+        EMIT(pass, code, "@%s call cudacheck_mark_shared, (%s, %s, %s, %s);", place.has_shadow, pass->room.marks,
+             pass->room.marked, place.offset, bytes);
         return;
     }
     store_marks(pass, code, &place, in_shared, access->size);
     if (in_shared || !views_root(pass, access)) return;
     const char *is_stray = pass_both(pass, code, spot.is_active, TEXT(pass, "!%s", place.is_inside));
-    pass_report(pass, code, is_stray, pass_site(pass, code, VIOLATION_STRAY_WRITE, access->op, "0"), access->size,
-                spot.base);
+    const char *mailbox =
+        COMPUTE(pass, code, 64, "ld.const.u64", "[" MODULE_BLOCK "+%zu]", offsetof(struct module_block, mailbox));
+    EMIT(pass, code, "@%s st.global.u64 [%s+%zu], %s;", is_stray, mailbox, offsetof(struct mailbox, stray), spot.base);
 }
 
 static bool may_be_pointer(const struct pass *pass, const struct ptx_operand *values) {

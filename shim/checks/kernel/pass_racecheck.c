@@ -1,7 +1,8 @@
-/* Enters the accesses to shared memory that can race in their cells (cells.ptx), and keeps the threads' clocks
- * (clock.ptx). */
+/* Enters the accesses to shared memory that can race in their cells, and keeps the threads' clocks. The cells are those
+ * of small_cells.h where the kernel allows it, and else those of cells.ptx, with the clocks of clock.ptx. */
 #include <inttypes.h>
 
+#include "checks/kernel/small_cells.h"
 #include "checks/kernel/spots.h"
 #include "ptx/ordering.h"
 
@@ -41,7 +42,7 @@ static const char *bits_of(struct pass *pass, struct arena_text *code, const str
                                                          : WORD;
     if (bytes == 2) return COMPUTE(pass, code, 32, "mov.b32", "{%s, %s}", text, text);
     if (bytes == WORD) return COMPUTE(pass, code, 32, "mov.b32", "%s", text);
-    if (bytes != 8) return "0";
+    if (bytes != 8) return COMPUTE(pass, code, 32, "mov.b32", "0");
     const char *whole = COMPUTE(pass, code, 64, "mov.b64", "%s", text);
     return COMPUTE(pass, code, 32, "cvt.u32.u64", "%s", COMPUTE(pass, code, 64, "shr.u64", "%s, %u", whole, 32 * half));
 }
@@ -57,54 +58,51 @@ static const char *word_of(struct pass *pass, struct arena_text *code, const str
     return word;
 }
 
-struct clocks {
-    bool lanes_differ; /* those of one warp can know different things */
-    bool has_fences;
-};
+/* Whether the lanes of one warp can know different things. */
+static bool lanes_differ(const struct room_needs *wants) { return wants->has_clocks || wants->has_part_warps; }
 
-static struct clocks clocks_of(const struct pass *pass) {
-    struct clocks clocks = {.lanes_differ = pass->out->room.has_clocks};
-    for (size_t i = 0; i < pass->program->function_count; i++) {
-        FOR_EACH_INSTRUCTION(each, pass->program->functions[i]) {
-            struct ordering ordering = ordering_of(each);
-            clocks.lanes_differ |= ordering.by == BY_WARP && !ordering_is_whole_warp(ordering.object);
-            clocks.has_fences |= ordering.by == BY_FENCE;
-        }
+static void enter_in_cells(struct pass *pass, struct arena_text *code, const struct cell_access *access,
+                           enum access_op op, bool copies) {
+    const struct room_needs *wants = &pass->out->room;
+    unsigned style = wants->cell_shift | lanes_differ(wants) << 2 | (wants->has_atomics ? 3 * PLANE_BYTES : 0) << 8 |
+                     (wants->has_copies ? (room_planes(wants) - 1) * PLANE_BYTES : 0) << 16;
+    unsigned count = (unsigned)max_u64(access->size >> wants->cell_shift, 1);
+    if (op == ACCESS_WRITE) {
+        CALL(pass, code, access->is_active, "write", ", %s, %u, %s, %u, %d, %s", access->address, count,
+             access->description, style,
+             access->updates ? TRAIT_UPDATES
+             : copies        ? TRAIT_COPIES
+                             : 0,
+             access->value);
+    } else {
+        CALL(pass, code, access->is_active, "share", ", %s, %u, %s, %u, %d", access->address, count,
+             access->description, style, (op == ACCESS_ATOMIC) << RECORD_ATOMIC);
     }
-    return clocks;
-}
-
-/* See cells.ptx. */
-static unsigned style_of(const struct room_needs *wants, struct clocks clocks) {
-    unsigned atomics = wants->has_atomics ? 3 * PLANE_BYTES : 0;
-    unsigned copies = wants->has_copies ? (room_planes(wants) - 1) * PLANE_BYTES : 0;
-    return wants->cell_shift | clocks.lanes_differ << 2 | atomics << 8 | copies << 16;
 }
 
 /* An atomic load conflicts with so little that it is left out. */
-static void add_access(struct pass *pass, struct arena_text *code, const struct ptx_access *access, unsigned style,
+static void add_access(const struct small_cells *small, struct arena_text *code, const struct ptx_access *access,
                        bool updates) {
+    struct pass *pass = small->pass;
     const struct ptx_instruction *instruction = access->instruction;
     enum access_op op = ptx_has(instruction, "relaxed acquire release") ? ACCESS_ATOMIC : access->op;
     if (op == ACCESS_ATOMIC && access->op == ACCESS_READ) return;
     struct spot spot = spot_of(pass, code, access, true);
-    const char *place = pass_place(pass, instruction, spot_variable(pass, access));
-    const char *description =
-        COMPUTE(pass, code, 32, "or.b32", "%s, %u", place, access->size << ACCESS_SIZE_AT | (unsigned)op << SITE_OP);
     bool has_value = op == ACCESS_WRITE && ptx_is(instruction, "st");
-    unsigned traits = updates ? TRAIT_UPDATES : ptx_is(instruction, "cp") ? TRAIT_COPIES : 0;
-    uint32_t step = has_value ? (uint32_t)min_u64(access->size, WORD) : access->size;
-    unsigned cells = (unsigned)max_u64(step >> pass->out->room.cell_shift, 1);
-    for (uint32_t at = 0; at < access->size; at += step) {
-        const char *address =
-            COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot.base, access->address->number + at);
-        if (op == ACCESS_WRITE) {
-            const char *value = has_value ? word_of(pass, code, access, at) : "0";
-            CALL(pass, code, spot.is_active, "write", ", %s, %u, %s, %u, %u, %s", address, cells, description, style,
-                 traits, value);
+    struct cell_access part = {
+        .is_active = spot.is_active,
+        .place = pass_place(pass, instruction, spot_variable(pass, access)),
+        .size = op == ACCESS_WRITE && !ptx_is(instruction, "cp") ? (uint32_t)min_u64(access->size, WORD) : access->size,
+        .updates = updates};
+    part.description = COMPUTE(pass, code, 32, "or.b32", "%s, %u", part.place,
+                               access->size << ACCESS_SIZE_AT | (unsigned)op << SITE_OP);
+    for (uint32_t at = 0; at < access->size; at += part.size) {
+        part.address = COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot.base, access->address->number + at);
+        part.value = has_value ? word_of(pass, code, access, at) : COMPUTE(pass, code, 32, "mov.b32", "0");
+        if (small->record) {
+            (op == ACCESS_WRITE ? small_cells_write : small_cells_read)(small, code, &part);
         } else {
-            CALL(pass, code, spot.is_active, "share", ", %s, %u, %s, %u, %d", address, cells, description, style,
-                 (op == ACCESS_ATOMIC) << RECORD_ATOMIC);
+            enter_in_cells(pass, code, &part, op, ptx_is(instruction, "cp"));
         }
     }
 }
@@ -147,17 +145,22 @@ static void add_copy_wait(struct pass *pass, struct arena_text *code, const stru
 }
 
 /* A fence orders nothing until another thread has read a flag, after which programs often leave out their own. */
-static void add_ordering(struct pass *pass, struct arena_text *code, struct ptx_instruction *instruction,
-                         struct clocks clocks) {
+static void add_ordering(const struct small_cells *small, struct arena_text *code,
+                         struct ptx_instruction *instruction) {
+    struct pass *pass = small->pass;
+    const struct room_needs *wants = &pass->out->room;
     struct ordering ordering = ordering_of(instruction);
-    if (!ordering.by && clocks.has_fences && (ordering_reads_flag(instruction) || ptx_is(instruction, "atom")))
+    if (!ordering.by && wants->has_fences && (ordering_reads_flag(instruction) || ptx_is(instruction, "atom")))
         ordering = (struct ordering){BY_FENCE, .acquires = true};
     if (!ordering.by) return;
     struct arena_text *after = &instruction->after;
     const char *is_active = pass_and_guard(pass, code, NULL, instruction);
     if (is_active) is_active = COMPUTE(pass, code, PREDICATE, "mov.pred", "%s", is_active);
-    if (ordering.by == BY_WARP || ordering.by == BY_MATRIX) {
-        const char *mask = !clocks.lanes_differ ? "0"
+    if (small->record) {
+        if (ordering.by == BY_MATRIX) small_cells_next_epoch(small, code, is_active);
+        (ordering.by == BY_BLOCK ? small_cells_next_phase : small_cells_next_epoch)(small, after, is_active);
+    } else if (ordering.by == BY_WARP || ordering.by == BY_MATRIX) {
+        const char *mask = !lanes_differ(wants) ? "0"
                            : ordering.object    ? ptx_operand_text(pass->function, ordering.object)
                                                 : "-1";
         if (ordering.by == BY_MATRIX) CALL(pass, code, is_active, "next_epoch", ", %s", mask);
@@ -169,23 +172,25 @@ static void add_ordering(struct pass *pass, struct arena_text *code, struct ptx_
         if (ordering.releases) CALL(pass, code, is_active, "release", ", %s", beacon);
         if (ordering.acquires) CALL(pass, after, is_active, "acquire", ", %s", beacon);
     }
-    if (ordering.by == BY_BLOCK && clocks.lanes_differ) CALL(pass, after, is_active, "hear_block", "");
+    if (ordering.by == BY_BLOCK && lanes_differ(wants)) CALL(pass, after, is_active, "hear_block", "");
 }
 
 void pass_racecheck(struct pass *pass) {
-    if (!pass->out->room.has_cells) return;
-    struct clocks clocks = clocks_of(pass);
+    const struct room_needs *wants = &pass->out->room;
+    if (!wants->has_cells || (wants->has_small_cells && !pass->function->symbol->is_kernel)) return;
+    struct small_cells small =
+        wants->has_small_cells ? small_cells_begin(pass, wants->has_epochs) : (struct small_cells){.pass = pass};
     bool *updates = arena_alloc(pass->function->arena, pass->function->instruction_count, sizeof *updates);
     FOR_EACH_INSTRUCTION(each, pass->function) {
         struct arena_text code = {0};
         struct ptx_access access;
         if (pass->out->room.has_copies) add_copy_wait(pass, &code, each);
-        add_ordering(pass, &code, each, clocks);
+        add_ordering(&small, &code, each);
         if (shared_access_of(pass, each, &access)) {
             bool is_plain_load = ptx_is(each, "ld") && !ptx_has(each, "relaxed acquire") && !pass->out->room.has_copies;
             const struct ptx_instruction *store = is_plain_load ? store_after(pass, &access) : NULL;
             if (store) updates[store->position] = true;
-            if (!store) add_access(pass, &code, &access, style_of(&pass->out->room, clocks), updates[each->position]);
+            if (!store) add_access(&small, &code, &access, updates[each->position]);
         }
         pass_insert(pass, each, &code);
     }

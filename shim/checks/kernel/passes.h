@@ -22,6 +22,11 @@ struct pass {
     bool may_return_flag;          /* its result can be that of an atomic */
     bool may_await_predecessor;
 
+    struct room_text { /* registers with addresses in shared memory, the bytes that have marks, and the thread's number
+                        */
+        const char *origin, *control, *marks, *cells, *marked, *number;
+    } room;
+
     struct ptx_floats *floats;
     enum float_format relayed; /* see pass_nancheck.c */
 
@@ -54,6 +59,15 @@ const char *pass_caller(const struct pass *pass);
 
 /* The same for the address of its table of shadows. */
 const char *pass_shadows(struct pass *pass, struct arena_text *code);
+
+#define ROOM_FIELD(pass, code, field, bits) \
+    pass_launch_field(pass, code, offsetof(struct launch_block, room.field), bits)
+
+/* Whether its threads have a struct thread_state. Otherwise the kernel has all that it needs in registers. */
+static inline bool pass_has_state(const struct pass *pass) {
+    return room_has_large_cells(&pass->out->room) ||
+           (room_is_needed(&pass->out->room) && pass->program->function_count > 1);
+}
 
 /* The register with the address of the thread's struct thread_state, and the load of a field of that. */
 #define THREAD_STATE "%cudacheck_thread"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "checks/kernel/small_cells.h"
 #include "checks/kernel/spots.h"
 #include "ptx/ordering.h"
 #include "ptx/overlap.h"
@@ -18,7 +19,7 @@ static const char OLD_TARGET[] = "its PTX is for a GPU before sm_70";
 
 struct survey {
     struct pass *kernel;
-    bool has_shared, is_tritons, reads_shared, writes_shared, has_mbarrier, reaches_others;
+    bool has_shared, is_tritons, reads_shared, writes_shared, has_mbarrier, reaches_others, has_callee_work;
     struct shared_access {
         struct ptx_access access;
         const struct ptx_variable *variable; /* null if it is not known */
@@ -88,6 +89,13 @@ static void survey_polling(struct pass *pass, struct ptx_instruction *instructio
     pass->out->room.may_wait |= in_global;
 }
 
+/* That of cooperative groups is meant as __syncthreads is. */
+static bool is_free_barrier(const struct ptx_instruction *barrier, const struct ptx_operand *number) {
+    if (!ptx_is(barrier, "barrier") || ptx_has(barrier, "aligned")) return false;
+    bool is_users = barrier->location && pass_users_line(barrier->location) == barrier->location;
+    return is_users || number->kind != OPERAND_INTEGER || number->number;
+}
+
 static void survey_ordering(struct survey *survey, struct pass *pass, const struct ptx_instruction *instruction) {
     struct rewritten *out = pass->out;
     struct ordering ordering = ordering_of(instruction);
@@ -96,13 +104,15 @@ static void survey_ordering(struct survey *survey, struct pass *pass, const stru
     pass->touches_shared |= callee && callee->touches_shared;
     out->room.has_clocks |= ordering.by >= BY_NAMED_BARRIER;
     out->room.may_wait |= ordering.by == BY_FENCE;
+    out->room.has_part_warps |= ordering.by == BY_WARP && !ordering_is_whole_warp(ordering.object);
+    out->room.has_epochs |= ordering.by == BY_WARP || ordering.by == BY_MATRIX;
+    out->room.has_fences |= ordering.by == BY_FENCE;
+    survey->has_callee_work |= pass != survey->kernel && (ordering.by || pass->touches_shared);
     survey->has_mbarrier |= ordering.by == BY_MBARRIER;
     survey->reaches_others |= ptx_is(instruction, "mapa st.async red.async") ||
                               ptx_has(instruction, "multicast::cluster") ||
                               (ptx_has(instruction, "shared::cluster") && !ptx_is(instruction, "cp"));
-    bool is_of_toolkit = !instruction->location || pass_users_line(instruction->location) != instruction->location;
-    if (ordering.by == BY_BLOCK && ptx_is(instruction, "barrier") && !ptx_has(instruction, "aligned") &&
-        !(is_of_toolkit && ordering.object->kind == OPERAND_INTEGER && !ordering.object->number))
+    if (ordering.by == BY_BLOCK && is_free_barrier(instruction, ordering.object))
         out->omissions[OMITS_BARRIERS] = FREE_BARRIERS;
     const struct ptx_operand *mask = ordering_mask(instruction);
     if (mask && mask->kind != OPERAND_INTEGER && !ordering_is_whole_warp(mask) &&
@@ -192,6 +202,19 @@ static void drop_needless_omissions(const struct survey *survey) {
         arena_fail(survey->kernel->function->arena, out->omissions[omitted & REWRITE_RACES ? OMITS_RACES : OMITS_NANS]);
 }
 
+/* It gives their accesses the first places. */
+static bool suits_small_cells(const struct survey *survey) {
+    struct pass *kernel = survey->kernel;
+    const struct room_needs *wants = &kernel->out->room;
+    if (wants->has_clocks || wants->has_part_warps || wants->has_atomics || wants->has_copies ||
+        survey->has_callee_work || 2U + (SMALL_CELL_BYTES >> wants->cell_shift) > kernel->request->shared_times)
+        return false;
+    FOR_EACH_INSTRUCTION(each, kernel->function) {
+        if (kernel->is_contested[each->position]) pass_place(kernel, each, survey->accesses[each->position]->variable);
+    }
+    return kernel->out->place_count <= SMALL_PLACES_MAX;
+}
+
 /* Triton reads only what it has put into shared memory itself. */
 void plan_checks(struct pass *kernel) {
     struct rewritten *out = kernel->out;
@@ -211,6 +234,7 @@ void plan_checks(struct pass *kernel) {
         out->checks & REWRITE_RACES && survey.has_shared && survey.writes_shared && !out->omissions[OMITS_RACES];
     if (checks_races) memcpy(out->block, kernel->request->block, sizeof out->block);
     wants->has_cells &= checks_races;
+    wants->has_small_cells = wants->has_cells && suits_small_cells(&survey);
     wants->has_meetings &= out->checks & REWRITE_BARRIERS && !out->omissions[OMITS_BARRIERS];
     wants->has_marks = out->checks & REWRITE_UNWRITTEN && survey.has_shared && survey.reads_shared &&
                        !survey.is_tritons && !out->omissions[OMITS_UNWRITTEN_SHARED];

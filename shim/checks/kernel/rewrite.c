@@ -10,8 +10,8 @@ static const char TOO_LONG[] = "it has more than 250,000 instructions";
 /* The first that has activemask. */
 enum { LEAST_PTX_VERSION = 602 };
 
-extern const char mailbox_ptx[], report_ptx[], runtime_ptx[], footprint_ptx[], shadow_ptx[], room_ptx[], clock_ptx[],
-    slots_ptx[], cells_ptx[];
+extern const char mailbox_ptx[], report_ptx[], runtime_ptx[], footprint_ptx[], shadow_ptx[], small_cells_ptx[],
+    clock_ptx[], slots_ptx[], cells_ptx[];
 
 static const struct {
     void (*run)(struct pass *);
@@ -49,15 +49,11 @@ static void add_launch_block(const struct pass *kernel) {
     const struct rewritten *out = kernel->out;
     bool has_places = out->checks & ~(REWRITE_BOUNDS | REWRITE_FOOTPRINT);
     const char *parts[] = {
-        out->checks != REWRITE_FOOTPRINT ? mailbox_ptx : "",
-        has_places ? report_ptx : "",
-        out->checks & REWRITE_BOUNDS ? runtime_ptx : "",
-        out->checks & REWRITE_FOOTPRINT ? footprint_ptx : "",
-        out->checks & REWRITE_UNWRITTEN ? shadow_ptx : "",
-        room_is_needed(&out->room) ? room_ptx : "",
-        out->room.has_cells ? clock_ptx : "",
-        out->room.has_cells ? slots_ptx : "",
-        out->room.has_cells ? cells_ptx : "",
+        out->checks != REWRITE_FOOTPRINT ? mailbox_ptx : "", has_places ? report_ptx : "",
+        out->checks & REWRITE_BOUNDS ? runtime_ptx : "",     out->checks & REWRITE_FOOTPRINT ? footprint_ptx : "",
+        out->checks & REWRITE_UNWRITTEN ? shadow_ptx : "",   out->room.has_small_cells ? small_cells_ptx : "",
+        room_has_large_cells(&out->room) ? clock_ptx : "",   room_has_large_cells(&out->room) ? slots_ptx : "",
+        room_has_large_cells(&out->room) ? cells_ptx : "",
     };
     arena_add(function->arena, &function->more_parameters, ",\n.param .align 8 .b8 cudacheck_launch[%zu]",
               kernel->request->is_for_graph ? sizeof(uint64_t) : rewritten_block_size(out));
@@ -114,6 +110,8 @@ static void run_passes(void *data) {
     const struct ptx_function *kernel = ptx_program_kernel(program);
     for (size_t i = 0; i < kernel->parameter_count; i++)
         *ARENA_PUSH(program->arena, out->parameter_sizes, out->parameter_count) = kernel->parameters[i]->size;
+    out->is_unchanged =
+        !(out->checks & ~(REWRITE_RACES | REWRITE_BARRIERS)) && out->place_count == 1 && !room_is_needed(&out->room);
     out->is_unoptimized = rewriting->request.kernel->unit->is_unoptimized;
     out->bypasses_cache = rewriting->request.kernel->unit->bypasses_cache;
     out->may_lose_occupancy = may_lose_occupancy(out);

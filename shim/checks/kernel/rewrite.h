@@ -20,6 +20,8 @@ enum omission { OMITS_RACES, OMITS_UNWRITTEN_SHARED, OMITS_BARRIERS, OMITS_MASKS
 /* What its blocks need of a struct block_room. */
 struct room_needs {
     bool has_marks, has_cells, has_atomics, has_copies, has_meetings;
+    bool has_small_cells;                        /* see small_cells.h */
+    bool has_epochs, has_part_warps, has_fences; /* barriers of a warp, and of some of its lanes */
     bool has_clocks; /* its threads have other ways to order their accesses than their block's and warp's barriers */
     bool may_wait;   /* for another block */
     unsigned cell_shift; /* a cell is for two to the power of this many bytes */
@@ -27,6 +29,10 @@ struct room_needs {
 
 static inline unsigned room_planes(const struct room_needs *wants) {
     return 3 + 2 * wants->has_atomics + wants->has_copies;
+}
+
+static inline bool room_has_large_cells(const struct room_needs *wants) {
+    return wants->has_cells && !wants->has_small_cells;
 }
 
 static inline bool room_is_needed(const struct room_needs *wants) {
@@ -90,6 +96,7 @@ struct rewritten {
     struct room_needs room;
     const char *omissions[OMISSIONS]; /* the reason for each, or null */
     bool uses_table, uses_heap;
+    bool is_unchanged; /* it has no test at all */
     bool uses_shadow_table;
     bool writes_unseen;   /* some of its writes to global memory leave no mark in a shadow */
     bool stores_pointers; /* those among its arguments */
@@ -111,6 +118,7 @@ struct rewrite_request {
     unsigned registers_if_free;                 /* the same, if its blocks do not wait for each other */
     uint32_t block[3];                          /* the most threads along each axis */
     unsigned checks;                            /* of enum rewrite_check */
+    unsigned shared_times;                      /* how many times its shared memory a block could have */
 };
 
 /* Returns null, or why the kernel must run unchanged. `*text` is from malloc. The caller frees `rewritten->arena`

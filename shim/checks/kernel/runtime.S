@@ -1,6 +1,6 @@
 /* The files of PTX as C strings. */
     .section .rodata
-    .irp name, mailbox, report, runtime, footprint, shadow, shadow_kernels, room, clock, slots, cells
+    .irp name, mailbox, report, runtime, footprint, shadow, shadow_kernels, small_cells, clock, slots, cells
     .globl \name\()_ptx
     .hidden \name\()_ptx
 \name\()_ptx:

@@ -4,6 +4,7 @@
 
 #include "checks/kernel/objects.h"
 #include "process/coverage.h"
+#include "process/peek.h"
 #include "state/extensions.h"
 
 enum { TABLE_OBJECTS_MAX = 4096, SCANNED_BYTES_LEAST = 256 << 10 };
@@ -61,21 +62,26 @@ static struct shadow_view view_of_object(struct shadowed *object, struct shadow_
     return view;
 }
 
-/* The bounds can be those of two objects that touch, and the view is then that of the one which holds the pointer. */
+/* A pointer just outside its object gets that object's view, and one to what counts as written all up to the next
+ * objects. The bounds can be those of two objects that touch, and then the one counts that holds the pointer. */
 static struct shadow_view view_of_root(const struct root_values *values, struct bounds bounds,
                                        struct shadow_queue queue) {
-    uintptr_t low = bounds.low > 0 ? (uintptr_t)bounds.low : 0;
-    uintptr_t high = (uintptr_t)bounds.high;
     uintptr_t pointer = 0;
-    if (bounds_are_open(bounds) || bounds.low < 0 || low == high) return (struct shadow_view){0};
     for (size_t i = 0; i < ROOT_WORDS_MAX; i++) {
-        uintptr_t word = values->words[i];
-        if (word + OBJECT_REACH >= low && word <= high + OBJECT_REACH) pointer = min_u64(max_u64(word, low), high - 1);
+        int64_t word = (int64_t)values->words[i];
+        bool is_near = word >= bounds.low - OBJECT_REACH && word <= bounds.high + OBJECT_REACH;
+        if (bounds.low < 0 || bounds.low == bounds.high) {
+            if (!pointer && peek_is_pointer((uintptr_t)word, 1)) pointer = (uintptr_t)word;
+        } else if (is_near) {
+            pointer = min_u64(max_u64((uintptr_t)word, (uintptr_t)bounds.low), (uintptr_t)bounds.high - 1);
+        }
     }
     struct shadowed *object = shadowed_find(pointer, pointer + 1);
     if (object) return view_of_object(object, queue);
-    if ((object = shadowed_find(low, pointer))) low = object->end;
-    if ((object = shadowed_find(pointer, high))) high = object->start;
+    uintptr_t low = 0;
+    uintptr_t high = UINTPTR_MAX;
+    while ((object = shadowed_find(low, pointer))) low = object->end;
+    while ((object = shadowed_find(pointer, high))) high = object->start;
     return (struct shadow_view){low, high - low, 0};
 }
 

@@ -21,7 +21,8 @@ enum {
     QUARTER_REGISTERS = 512,
     QUARTER_WARPS_MAX = 16,
     REGISTER_UNIT = 8,
-    REGISTERS_MAX = 255
+    REGISTERS_MAX = 255,
+    SHARED_SLACK = 256
 };
 
 static const char NOT_SELECTED[] = "CUDACHECK_INSTRUMENT does not match it";
@@ -190,6 +191,12 @@ static void make(void *data) {
     if (job->block != LARGEST_BLOCK)
         request.rewrite.registers_if_free =
             (unsigned)min_u64(job->registers_max + REGISTER_UNIT, registers_for_one_block(&wish->shape));
+    uint64_t shared =
+        (uint64_t)kernels_attribute(job->target->function, KERNEL_STATIC_SHARED) + wish->shape.shared_bytes;
+    if (job->block != LARGEST_BLOCK)
+        request.rewrite.shared_times =
+            (unsigned)((uint64_t)contexts_gpu_attribute(wish->context->gpu, DEVICE_SHARED_MAX) /
+                       (shared + SHARED_SLACK));
     memcpy(request.rewrite.block, job->block, sizeof request.rewrite.block);
     struct twin *twin = NULL;
     job->obstacle = quiet_begin(wish->context);
@@ -240,20 +247,26 @@ static bool fits(const struct twin *twin, struct target *target, const struct wi
             registers <= registers_for_shape(target, shape));
 }
 
+static struct pick with_room(const struct wish *wish, struct target *target, enum fit fit) {
+    struct pick pick = variant_of(wish, target, fit);
+    if (!pick.twin) return pick;
+    if (fit == FIT_FIRST_SHAPE && !fits(pick.twin, target, wish)) return with_room(wish, target, FIT_ANY_SHAPE);
+    twin_follow_settings(pick.twin, target->function);
+    if (!room_is_needed(&pick.twin->rewritten.room)) return pick;
+    if (wish->shape.shared_bytes > twin_dynamic_shared_max(pick.twin))
+        return targets_refuse(wish->kernel, CANNOT_LAUNCH);
+    const char *failure = block_room_choose(pick.twin, target->function, wish, &pick.room);
+    if (failure && pick.twin->rewritten.room.has_small_cells) return with_room(wish, target, FIT_ANY_SHAPE);
+    return failure ? targets_refuse(wish->kernel, failure) : pick;
+}
+
 struct pick targets_pick(const struct wish *wish) {
     if (!wish->kernel || !wish->context || !wish->context->gpu) return targets_refuse(wish->kernel, NOT_SEEN);
     struct target *target = find(wish);
     if (UNLIKELY(!target) && !(target = add(wish))) return targets_refuse(wish->kernel, OTHER_CONTEXT);
     if (target->unchecked) return (struct pick){.unchecked = target->unchecked};
     if (!original_can_launch(wish, target)) return targets_refuse(wish->kernel, CANNOT_LAUNCH);
-    struct pick pick = variant_of(wish, target, FIT_FIRST_SHAPE);
-    if (pick.twin && !fits(pick.twin, target, wish)) pick = variant_of(wish, target, FIT_ANY_SHAPE);
-    if (pick.twin) twin_follow_settings(pick.twin, target->function);
-    if (!pick.twin || !room_is_needed(&pick.twin->rewritten.room)) return pick;
-    const char *failure = wish->shape.shared_bytes > twin_dynamic_shared_max(pick.twin)
-                              ? CANNOT_LAUNCH
-                              : block_room_choose(pick.twin, target->function, wish, &pick.room);
-    return failure ? targets_refuse(wish->kernel, failure) : pick;
+    return with_room(wish, target, FIT_FIRST_SHAPE);
 }
 
 /* A handle that we know nothing of can come to mean another kernel at any unload. */

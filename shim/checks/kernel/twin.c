@@ -37,7 +37,7 @@ void twin_note_settings(void) { settings_version++; }
 
 void twin_follow_settings(struct twin *twin, void *original) {
     uint64_t version = settings_version;
-    if (LIKELY(twin->settings_version == version)) return;
+    if (LIKELY(twin->settings_version == version) || !twin->module) return;
     for (size_t i = 0; i < SETTINGS_COUNT; i++) {
         int value = kernels_function_attribute(original, settings[i]);
         bool is_ours = settings[i] == KERNEL_DYNAMIC_SHARED_MAX && room_is_needed(&twin->rewritten.room);
@@ -103,7 +103,12 @@ static bool fits_as_original(struct twin *twin, const struct twin_request *reque
            (has_room || twin->static_shared <= kernels_function_attribute(request->original, KERNEL_STATIC_SHARED));
 }
 
+/* A kernel in which the analysis has left nothing to test is its own twin, and ignores the further argument. */
 static const char *load(struct twin *twin, const struct twin_request *request, const char *text) {
+    if (twin->rewritten.is_unchanged) {
+        twin->function = request->original;
+        return device_open(request->context) ? REFUSED : NULL;
+    }
     int code = device_set_up(request->context, twin->rewritten.uses_heap);
     if (!code && twin->rewritten.checks & REWRITE_FOOTPRINT) code = footprint_set_up(request->context);
     if (!code) code = compile(twin, text);

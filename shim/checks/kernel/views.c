@@ -25,12 +25,6 @@ struct views views_begin(struct pass *pass) {
                 bounds_root(pass, views_root(pass, &accesses[i]));
         }
     }
-    if (!pass->out->room.has_marks) return views;
-    struct arena_text *code = &pass->function->prologue;
-    views.origin = THREAD_FIELD(pass, code, origin);
-    views.marked = THREAD_FIELD(pass, code, marked);
-    views.marks =
-        COMPUTE(pass, code, 32, "add.u32", "%s, %zu", THREAD_FIELD(pass, code, control), sizeof(struct control));
     return views;
 }
 
@@ -85,7 +79,7 @@ struct shadow_place views_place(struct views *views, struct arena_text *code, co
     struct pass *pass = views->pass;
     unsigned bits = in_shared ? 32 : 64;
     enum temporary_kind kind = ptx_kind_for(bits);
-    struct view_text view = in_shared ? (struct view_text){views->origin, views->marked, views->marks}
+    struct view_text view = in_shared ? (struct view_text){pass->room.origin, pass->room.marked, pass->room.marks}
                                       : view_of(views, code, access, spot.base, first);
     const char *add = TEXT(pass, "add.s%u", bits);
     struct shadow_place place = {.offset = ptx_compute(pass->function, code, kind, TEXT(pass, "sub.s%u", bits),

@@ -5,7 +5,7 @@
 
 struct views {
     struct pass *pass;
-    const char *origin, *marked, *marks; /* of shared memory */
+
     size_t remembered;
 };
 

@@ -132,6 +132,8 @@ static void empty_mailbox(struct collection *collection, struct mailbox *mailbox
         taken[count++] = mailbox->slots[slot];
         mailbox->is_full[slot] = 0;
     }
+    uintptr_t stray = atomic_exchange(&mailbox->stray, 0);
+    if (stray) echoes_note_stray_write(stray);
     qsort(taken, count, sizeof *taken, by_sequence);
     for (size_t i = 0; i < count; i++) judge(collection, &taken[i]);
     if (atomic_exchange(&mailbox->has_lost, 0)) coverage_add_loss(1, "too many came at once", SOME_MISTAKES);
@@ -139,7 +141,9 @@ static void empty_mailbox(struct collection *collection, struct mailbox *mailbox
         coverage_add_gap("more blocks ran at once than had memory for it", "races in the shared memory of some blocks");
 }
 
-static bool has_news(const struct device *device) { return device->mailbox && device->mailbox->has_news; }
+static bool has_news(const struct device *device) {
+    return device->mailbox && (device->mailbox->has_news || device->mailbox->stray);
+}
 
 /* Another thread may have taken the news and not yet reported it. */
 static atomic_int collectors;
