@@ -14,8 +14,6 @@ enum { CACHED_BYTES = 128, ARENAS_MAX = 32, SLOTS_LEAST = 4 };
 /* Cells in shared memory are worth fewer blocks at once, down to this many threads on a multiprocessor. */
 enum { THREADS_ENOUGH = 512 };
 
-static const char NO_SHARED_LEFT[] = "it leaves no shared memory for the checks";
-
 struct arenas {
     size_t count;
     uint32_t locks_used;
@@ -56,8 +54,8 @@ static bool fits(const struct limits *limits, uint64_t extra, uint64_t blocks) {
 }
 
 /* Blocks can wait for each other only if all of them run at once, and then they all must with the room too. */
-static const char *choose(const struct twin *twin, void *original, const struct wish *wish, uint64_t share,
-                          struct block_room *room) {
+static bool choose(const struct twin *twin, void *original, const struct wish *wish, uint64_t share,
+                   struct block_room *room) {
     const struct room_needs *wants = &twin->rewritten.room;
     const struct launch_shape *shape = &wish->shape;
     uint64_t used = (uint64_t)twin->static_shared + shape->shared_bytes;
@@ -69,7 +67,7 @@ static const char *choose(const struct twin *twin, void *original, const struct 
     uint64_t span = rounded_up(room->before + shape->shared_bytes, SHARED_UNIT);
     room->control = (uint32_t)(span - room->before);
     uint64_t extra = room->control - shape->shared_bytes + sizeof(struct control);
-    if (!fits(&limits, extra, least)) return NO_SHARED_LEFT;
+    if (!fits(&limits, extra, least)) return false;
     if (wants->has_marks && fits(&limits, extra + span / SHADOW_SCALE, least)) {
         room->marked = (uint32_t)span;
         extra += span / SHADOW_SCALE;
@@ -80,7 +78,7 @@ static const char *choose(const struct twin *twin, void *original, const struct 
         room->cell_bytes =
             (uint32_t)rounded_up(((span + SHADOW_ALIGNMENT) >> wants->cell_shift) * SMALL_CELL_BYTES, CACHED_BYTES);
         extra += room->cell_bytes;
-        if (!fits(&limits, extra, least)) return NO_SHARED_LEFT;
+        if (!fits(&limits, extra, least)) return false;
     } else if (wants->has_cells) {
         uint64_t near_group =
             (uint64_t)(room_planes(wants) | 1) * PLANE_BYTES; /* an odd number spreads over the banks */
@@ -95,11 +93,11 @@ static const char *choose(const struct twin *twin, void *original, const struct 
         extra += is_near ? near : 0;
     }
     room->extra = (uint32_t)extra;
-    return NULL;
+    return true;
 }
 
 /* `share` is how many of the grid's blocks each multiprocessor would have if all ran at once. */
-const char *block_room_choose(struct twin *twin, void *original, const struct wish *wish, struct block_room *room) {
+bool block_room_choose(struct twin *twin, void *original, const struct wish *wish, struct block_room *room) {
     struct room_choice *last = &twin->room;
     uint64_t multiprocessors = max_u64(device_of(wish->context)->multiprocessors, 1);
     uint64_t share = min_u64((extent_volume(wish->shape.grid) - 1) / multiprocessors + 1, UINT8_MAX);
@@ -107,17 +105,17 @@ const char *block_room_choose(struct twin *twin, void *original, const struct wi
                    wish->shape.shared_bytes;
     spin_lock(&last->guard, RANK_CHECK_DATA);
     bool is_known = last->key == key;
-    const char *failure = last->failure;
+    bool has_room = last->has_room;
     *room = last->room;
     spin_unlock(&last->guard, RANK_CHECK_DATA);
-    if (is_known) return failure;
-    failure = choose(twin, original, wish, share, room);
+    if (is_known) return has_room;
+    has_room = choose(twin, original, wish, share, room);
     spin_lock(&last->guard, RANK_CHECK_DATA);
     last->key = key;
-    last->failure = failure;
+    last->has_room = has_room;
     last->room = *room;
     spin_unlock(&last->guard, RANK_CHECK_DATA);
-    return failure;
+    return has_room;
 }
 
 static const struct slot_arena *arena_for(struct device *device, uint32_t bytes, uint32_t count) {

@@ -8,8 +8,8 @@
 /* Call it as the check starts. */
 void block_room_start(void);
 
-/* Returns null, or why the launch must go unchecked. `original` is the CUfunction. */
-const char *block_room_choose(struct twin *twin, void *original, const struct wish *wish, struct block_room *room);
+/* False if the launch leaves too little shared memory. `original` is the CUfunction. */
+bool block_room_choose(struct twin *twin, void *original, const struct wish *wish, struct block_room *room);
 
 /* Gives it slots of global memory if it needs them. False if there are none, so that it goes without racecheck. Call it
  * inside device_begin_work. */

@@ -79,6 +79,17 @@ static uint64_t other_line(const struct sighting *sighting) {
     return sighting_line(sighting_place(sighting->twin, sighting->violation.caller), NULL);
 }
 
+/* CUB's warps scatter what they drop to one element that nothing reads. */
+static bool is_discard(const struct sighting *sighting) {
+    const struct access_site *place = sighting_own_place(sighting);
+    if (sighting_kind(sighting) != VIOLATION_RACE_WITH_WRITE || sighting_op(sighting) != ACCESS_WRITE || !place)
+        return false;
+    if (!place->location)
+        return glob_matches("*cub::*", sighting->launch.kernel->signature) &&
+               place == sighting_place(sighting->twin, sighting->violation.caller);
+    return own_line(sighting) == other_line(sighting) && glob_matches("*/cub/*_exchange*.cuh", place->location->file);
+}
+
 static bool is_finding(const struct sighting *sighting) {
     struct launch_record *record = record_of(sighting->launch.number);
     enum violation_kind violation = sighting_kind(sighting);
@@ -114,7 +125,7 @@ bool echoes_take(const struct sighting *sighting) {
     enum violation_kind violation = sighting_kind(sighting);
 
     record->has_made_nan |= violation == VIOLATION_NAN_MADE;
-    if (violation == VIOLATION_NAN_MADE) return false;
+    if (violation == VIOLATION_NAN_MADE || is_discard(sighting)) return false;
     bool is_race = mistakes_kind(sighting) == KIND_SHARED_RACE;
     if (is_race) add_key(&record->race_lines, own_line(sighting));
     if (is_race) add_key(&record->race_lines, other_line(sighting));

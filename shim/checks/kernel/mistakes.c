@@ -236,7 +236,6 @@ static void add_finding(void *data) {
 }
 
 void mistakes_report(const struct sighting *sighting, const struct failure *noticed) {
-    struct party own = {sighting_own_place(sighting), sighting_threads(&sighting->violation),
-                        (enum access_op)min_u64(bits_at(sighting->violation.site, SITE_OP, 2), ACCESS_ATOMIC)};
+    struct party own = {sighting_own_place(sighting), sighting_threads(&sighting->violation), sighting_op(sighting)};
     if (!findings_repeat(mistakes_key(sighting))) lock_run(add_finding, &(struct story){sighting, noticed, .own = own});
 }

@@ -80,7 +80,8 @@ static void survey_polling(struct pass *pass, struct ptx_instruction *instructio
     struct ptx_access accesses[ACCESSES_MAX];
     const struct pass *callee = callee_of(pass, instruction);
     bool is_flag = ordering_reads_flag(instruction) && access_list(instruction, accesses);
-    bool in_shared = callee ? callee->may_poll_shared : is_flag && spot_may_be_shared(pass, accesses);
+    bool is_far = is_flag && accesses->space == SPACE_GENERIC && ptx_has(instruction, "gpu sys");
+    bool in_shared = callee ? callee->may_poll_shared : is_flag && spot_may_be_shared(pass, accesses) && !is_far;
     bool in_global = callee ? callee->may_poll_global : is_flag && accesses->space != SPACE_SHARED;
     pass->may_poll_shared |= in_shared;
     pass->may_poll_global |= in_global;
@@ -209,10 +210,13 @@ static bool suits_small_cells(const struct survey *survey) {
     if (wants->has_clocks || wants->has_part_warps || wants->has_atomics || wants->has_copies ||
         survey->has_callee_work || 2U + (SMALL_CELL_BYTES >> wants->cell_shift) > kernel->request->shared_times)
         return false;
+    size_t cells = 0;
     FOR_EACH_INSTRUCTION(each, kernel->function) {
-        if (kernel->is_contested[each->position]) pass_place(kernel, each, survey->accesses[each->position]->variable);
+        if (!kernel->is_contested[each->position]) continue;
+        pass_place(kernel, each, survey->accesses[each->position]->variable);
+        cells += max_u64(survey->accesses[each->position]->access.size >> wants->cell_shift, 1);
     }
-    return kernel->out->place_count <= SMALL_PLACES_MAX;
+    return kernel->out->place_count <= SMALL_PLACES_MAX && cells <= SMALL_ACCESSES_MAX;
 }
 
 /* Triton reads only what it has put into shared memory itself. */
@@ -226,6 +230,8 @@ void plan_checks(struct pass *kernel) {
     for (struct pass *pass = kernel->all; pass <= kernel; pass++) survey_function(&survey, pass);
     if (survey.reaches_others) out->omissions[OMITS_UNWRITTEN_SHARED] = IN_CLUSTER;
     if (survey.reaches_others && survey.has_mbarrier) out->omissions[OMITS_RACES] = IN_CLUSTER;
+    for (enum omission omission = 0; kernel->request->has_no_room && omission <= OMITS_BARRIERS; omission++)
+        out->omissions[omission] = NO_SHARED_LEFT;
     drop_needless_omissions(&survey);
     plan_phases(&survey);
     wants->cell_shift = WORD_SHIFT;

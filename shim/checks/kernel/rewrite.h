@@ -14,7 +14,9 @@ enum rewrite_check {
     REWRITE_NANS = 32,
 };
 
-/* The parts of a check that a kernel can go without. */
+#define NO_SHARED_LEFT "it leaves no shared memory for the checks"
+
+/* The parts of a check that a kernel can go without. The first three need a struct block_room. */
 enum omission { OMITS_RACES, OMITS_UNWRITTEN_SHARED, OMITS_BARRIERS, OMITS_MASKS, OMITS_NANS, OMISSIONS };
 
 /* What its blocks need of a struct block_room. */
@@ -113,7 +115,7 @@ size_t rewritten_block_size(const struct rewritten *rewritten);
 struct rewrite_request {
     struct ptx_module *module;
     const struct ptx_symbol *kernel;
-    bool is_for_graph;
+    bool is_for_graph, has_no_room;
     unsigned registers_max, original_registers; /* for each thread; 0 if any number will do */
     unsigned registers_if_free;                 /* the same, if its blocks do not wait for each other */
     uint32_t block[3];                          /* the most threads along each axis */

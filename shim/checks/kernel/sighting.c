@@ -34,7 +34,7 @@ const struct access_words *sighting_words(enum access_op op) {
         [ACCESS_READ] = {"read", "read", "read"},
         [ACCESS_WRITE] = {"write", "write", "wrote"},
         [ACCESS_ATOMIC] = {"atomic", "atomic operation", "made an atomic access"}};
-    return &words[min_u64(op, ACCESS_ATOMIC)];
+    return &words[op];
 }
 
 struct finding sighting_finding(const struct checked_launch *launch, const struct failure *noticed, enum kind kind,

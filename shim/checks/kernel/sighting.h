@@ -17,6 +17,11 @@ static inline enum violation_kind sighting_kind(const struct sighting *sighting)
     return sighting->violation.site >> SITE_KIND;
 }
 
+/* That of one that is not about bounds. */
+static inline enum access_op sighting_op(const struct sighting *sighting) {
+    return (enum access_op)min_u64(sighting->violation.site % (1U << SITE_KIND) >> SITE_OP, ACCESS_ATOMIC);
+}
+
 /* Null for 0, or for a number that the twin does not have. */
 const struct access_site *sighting_place(const struct twin *twin, uint32_t number);
 

@@ -10,6 +10,9 @@
 
 enum { SMALL_CELL_BYTES = 16, SMALL_PLACES_MAX = 128 };
 
+/* Their code is inlined, and the driver takes very long to compile more. */
+enum { SMALL_ACCESSES_MAX = 300 };
+
 struct small_cells {
     struct pass *pass;
     const char *record, *raced, *bytes;

@@ -32,8 +32,8 @@ static const char OTHER_CONTEXT[] = "it was launched into a context that was not
 static const char CANNOT_LAUNCH[] = "the launch is too large for it";
 
 /* A twin that is compiled for the first launch's shape can have more registers than other shapes allow, and fewer
- * tests than they need. */
-enum fit { FIT_FIRST_SHAPE, FIT_ANY_SHAPE, FIT_COUNT };
+ * tests than they need. The last is for a launch that leaves no shared memory for a struct block_room. */
+enum fit { FIT_FIRST_SHAPE, FIT_ANY_SHAPE, FIT_NO_ROOM, FIT_COUNT };
 
 /* A kernel in a context. */
 struct target {
@@ -186,6 +186,7 @@ static void make(void *data) {
     const struct wish *wish = job->wish;
     struct twin_request request = {job->target->request, wish->context, wish->kernel, job->target->function};
     request.rewrite.checks = checks_asked_for();
+    request.rewrite.has_no_room = job->variant == &job->target->variants[wish->is_for_graph][FIT_NO_ROOM];
     request.rewrite.is_for_graph = wish->is_for_graph;
     request.rewrite.registers_max = job->registers_max;
     if (job->block != LARGEST_BLOCK)
@@ -210,9 +211,9 @@ COLD static struct pick make_variant(const struct wish *wish, struct target *tar
     if (contexts_allocating() != wish->context) return targets_refuse(wish->kernel, OTHER_CONTEXT);
     struct variant *variant = &target->variants[wish->is_for_graph][fit];
     struct job job = {wish, target, variant,
-                      .registers_max = fit == FIT_ANY_SHAPE ? registers_for_any_shape(target)
-                                                            : registers_for_shape(target, &wish->shape),
-                      .block = fit == FIT_ANY_SHAPE ? LARGEST_BLOCK : wish->shape.block};
+                      .registers_max = fit != FIT_FIRST_SHAPE ? registers_for_any_shape(target)
+                                                              : registers_for_shape(target, &wish->shape),
+                      .block = fit != FIT_FIRST_SHAPE ? LARGEST_BLOCK : wish->shape.block};
     mutex_lock(&making);
     if (!variant->twin && !variant->unchecked && !own_stack_run(make, &job)) job.failure = ARENA_NO_MEMORY;
     if (job.failure) variant->unchecked = targets_refuse(wish->kernel, job.failure).unchecked;
@@ -255,9 +256,8 @@ static struct pick with_room(const struct wish *wish, struct target *target, enu
     if (!room_is_needed(&pick.twin->rewritten.room)) return pick;
     if (wish->shape.shared_bytes > twin_dynamic_shared_max(pick.twin))
         return targets_refuse(wish->kernel, CANNOT_LAUNCH);
-    const char *failure = block_room_choose(pick.twin, target->function, wish, &pick.room);
-    if (failure && pick.twin->rewritten.room.has_small_cells) return with_room(wish, target, FIT_ANY_SHAPE);
-    return failure ? targets_refuse(wish->kernel, failure) : pick;
+    if (block_room_choose(pick.twin, target->function, wish, &pick.room)) return pick;
+    return with_room(wish, target, pick.twin->rewritten.room.has_small_cells ? FIT_ANY_SHAPE : FIT_NO_ROOM);
 }
 
 struct pick targets_pick(const struct wish *wish) {

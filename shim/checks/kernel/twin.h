@@ -13,7 +13,7 @@ struct room_choice {
     struct spin_lock guard;
     uint64_t key;
     struct block_room room;
-    const char *failure;
+    bool has_room;
 };
 
 struct twin {
