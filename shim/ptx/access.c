@@ -61,6 +61,16 @@ static void size_fragment(struct ptx_access *access) {
     access->unit = (lines - 1) * element;
     access->size = rows * columns / lines * element + (stride.size & 0xffff) * access->unit;
     access->count = stride.count;
+    access->lines =
+        (struct matrix_lines){lines, rows * columns / lines * element, element, stride.size & 0xffff, stride.count};
+}
+
+struct ptx_access access_by_lanes(struct ptx_access access) {
+    if (!access.lines.count) return access;
+    access.size = access.lines.bytes;
+    access.lanes = access.lines.count;
+    access.count = NULL;
+    return access;
 }
 
 static size_t list_all(struct ptx_instruction *instruction, struct ptx_access accesses[ACCESSES_MAX]) {

@@ -18,10 +18,19 @@ struct ptx_access {
     const struct ptx_operand *is_waived; /* a predicate that says that nothing is read, or null */
     unsigned lanes;                      /* only the lanes below this give an address; 0 for all */
     bool is_in_cluster;                  /* the address can be that of another block's shared memory */
+
+    /* Of a matrix that a warp gives one address for. Its lines are `stride` elements apart. */
+    struct matrix_lines {
+        uint32_t count, bytes, element, constant_stride;
+        const struct ptx_operand *stride; /* a register, or null */
+    } lines;
 };
 
 /* Returns how many it wrote. Those of parameters are left out. */
 size_t access_list(struct ptx_instruction *instruction, struct ptx_access accesses[ACCESSES_MAX]);
+
+/* For a matrix, the access of each lane that stands for one of its lines. Any other comes back as it is. */
+struct ptx_access access_by_lanes(struct ptx_access access);
 
 /* Whether it reaches memory through a descriptor, which holds the addresses: a texture, a surface or a tensor map. */
 bool access_is_by_descriptor(const struct ptx_instruction *instruction);

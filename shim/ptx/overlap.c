@@ -64,7 +64,7 @@ struct spread overlap_spread(const struct ptx_access *access, const uint32_t blo
     struct spread spread = {intervals_of(access->instruction, access->address, block), .size = access->size};
     spread.place.is_known &= spread.place.variable && !access->count;
     struct affine address = spread.place.is_known ? evaluate(access->address, 0) : (struct affine){0};
-    spread.is_affine = address.is_known;
+    spread.is_affine = address.is_known && !access->lines.count;
     spread.offset = address.terms[AXES];
     memcpy(spread.steps, address.terms, sizeof spread.steps);
     return spread;

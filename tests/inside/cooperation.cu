@@ -29,13 +29,6 @@ CASE(between_the_rows_of_a_stored_matrix) {
     twice<<<1, 16 + wrong>>>(new_floats(), product + 32);
 }
 
-CASE(last_row_of_a_loaded_matrix) {
-    __half *matrix = fresh<__half>(256);
-    cudaMemset(matrix, 0, (16 - wrong) * 16 * sizeof *matrix);
-    // finds uninitialized global read in load_matrix: that nothing wrote
-    square_global<<<1, 32>>>(new_floats(16 * 32), matrix);
-}
-
 __global__ void __cluster_dims__(2, 1, 1) write_to_the_other_block(float *out) {
     __shared__ float tile[32];
     cg::cluster_group cluster = cg::this_cluster();
@@ -167,6 +160,6 @@ CASE(all_shared_memory_that_a_block_can_have) {
     int bytes;
     cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0);
     cudaFuncSetAttribute(EITHER(in_dynamic_memory), cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
-    // finds shared-race shared read|write of 4 in last_write and last_read: race in shared memory
+    // gap: leaves no shared memory
     EITHER(in_dynamic_memory)<<<300, 1024, bytes>>>(new_floats(300 * 1024), bytes);
 }

@@ -34,7 +34,7 @@ CASE(gap_through_the_nodes_of_a_capture) {
     cudaMemcpyAsync(first + COUNT / 2, pinned, BYTES / 2, cudaMemcpyHostToDevice, stream);
     cudaMemcpyAsync(second, first, BYTES, cudaMemcpyDeviceToDevice, stream);
     // finds uninitialized global read of 4 in twice: that nothing wrote
-    twice<<<1, COUNT, 0, stream>>>(out, second);
+    twice<<<1, COUNT, 0, stream>>>(out, wrong ? first : second);
     cudaStreamEndCapture(stream, &graph);
     cudaGraphInstantiate(&executable, graph, 0);
     for (int i = 0; i < 3; i++) cudaGraphLaunch(executable, stream);

@@ -19,7 +19,7 @@ for image in "$@"; do
     test -s "$folder/code"
     code_of "$folder/reprinted.ptx" | cmp "$folder/code"
     REGISTERS=168 "$BUILT/tests/rewrite" check "$image" "$folder/check"
-    CHECKS=3 "$BUILT/tests/rewrite" graph "$image" "$folder/graph" >/dev/null
-    CHECKS=2 "$BUILT/tests/rewrite" check "$image" "$folder/streams" >/dev/null
+    CHECKS=63 "$BUILT/tests/rewrite" graph "$image" "$folder/graph" >/dev/null
+    CHECKS=10 "$BUILT/tests/rewrite" check "$image" "$folder/streams" >/dev/null
     find "$folder"/{check,graph,streams} -name '*.ptx' -print0 | xargs -0 -r -I{} ptxas -w -arch=sm_90a {} -o {}.cubin
 done

@@ -27,16 +27,16 @@ static void check(const struct ptx_symbol *kernel) {
     struct rewritten rewritten;
     char *text;
     unsigned registers = (unsigned)strtoul(getenv("REGISTERS") ?: "0", NULL, 10);
-    const char *failure = rewrite_kernel((struct rewrite_request){&module,
-                                                                  kernel,
-                                                                  *mode == 'g',
-                                                                  registers,
-                                                                  registers,
-                                                                  registers ? registers + 8 : 0,
-                                                                  {256, 1, 1},
-                                                                  (unsigned)strtoul(getenv("CHECKS") ?: "1", NULL, 10),
-                                                                  *mode == 'g' ? 0 : 20},
-                                         &rewritten, &text);
+    struct rewrite_request request = {&module,
+                                      kernel,
+                                      .is_for_graph = *mode == 'g',
+                                      .registers_max = registers,
+                                      .original_registers = registers,
+                                      .registers_if_free = registers ? registers + 8 : 0,
+                                      .block = {256, 1, 1},
+                                      .checks = (unsigned)strtoul(getenv("CHECKS") ?: "1", NULL, 10),
+                                      .shared_times = *mode == 'g' ? 0 : 20};
+    const char *failure = rewrite_kernel(request, &rewritten, &text);
     printf("%d %s: %s", count, kernel->name, failure ? failure : "lines");
     for (size_t i = 1; !failure && i < rewritten.site_count; i++) {
         const struct ptx_location *location = rewritten.sites[i].location;

@@ -39,8 +39,7 @@ static uint64_t cell_bytes(const struct twin *twin, const struct launch_shape *s
                            uint64_t group_bytes) {
     const struct room_needs *wants = &twin->rewritten.room;
     uint64_t copiers = wants->has_copies ? rounded_up(extent_volume(shape->block) * COPIER_BYTES, CACHED_BYTES) : 0;
-    return rounded_up(copiers + ((span + SHADOW_ALIGNMENT) >> wants->cell_shift) / GROUP_CELLS * group_bytes,
-                      CACHED_BYTES);
+    return rounded_up(copiers + ((span + SHARED_UNIT) >> wants->cell_shift) / GROUP_CELLS * group_bytes, CACHED_BYTES);
 }
 
 struct limits {
@@ -76,7 +75,7 @@ static bool choose(const struct twin *twin, void *original, const struct wish *w
     if (wants->has_small_cells) {
         room->raced = (uint32_t)span;
         room->cell_bytes =
-            (uint32_t)rounded_up(((span + SHADOW_ALIGNMENT) >> wants->cell_shift) * SMALL_CELL_BYTES, CACHED_BYTES);
+            (uint32_t)rounded_up(((span + SHARED_UNIT) >> wants->cell_shift) * SMALL_CELL_BYTES, CACHED_BYTES);
         extra += room->cell_bytes;
         if (!fits(&limits, extra, least)) return false;
     } else if (wants->has_cells) {

@@ -4,7 +4,7 @@
 #include "checks/kernel/read_window.h"
 #include "ptx/ordering.h"
 
-enum { MARKED_BYTES_MAX = 32, MBARRIER_BYTES = 8 };
+enum { MARKED_BYTES_MAX = 16, MBARRIER_BYTES = 8 };
 
 static void store_marks(struct pass *pass, struct arena_text *code, const struct shadow_place *place, bool in_shared,
                         uint32_t size) {
@@ -24,29 +24,36 @@ static void store_marks(struct pass *pass, struct arena_text *code, const struct
     EMIT(pass, code, "@%s red.%s.and.b32 [%s], %s;", place->has_shadow, in_shared ? "shared" : "global", word, bits);
 }
 
-static void mark(struct views *views, struct arena_text *code, const struct ptx_access *access, bool in_shared) {
+static void mark_part(struct views *views, struct arena_text *code, const struct ptx_access *access, bool in_shared,
+                      uint32_t at, uint32_t size) {
     struct pass *pass = views->pass;
-    bool is_simple = !access->count && access->size <= MARKED_BYTES_MAX && __builtin_popcount(access->size) == 1 &&
-                     !ptx_is(access->instruction, "cp.async.bulk cp.reduce wmma");
-    pass->out->writes_unseen |= !is_simple && !in_shared;
-    if (!is_simple && !in_shared) return;
     struct spot spot = spot_of(pass, code, access, in_shared);
     EMIT(pass, code, "add.s%d %s, %s, %" PRId64 ";", in_shared ? 32 : 64, spot.base, spot.base,
-         access->address->number);
+         access->address->number + at);
     struct shadow_place place = views_place(views, code, access, in_shared, spot, 0, 0);
-    if (!is_simple) {
+    if (!size) {
         const char *bytes =
             access->count ? ptx_operand_text(pass->function, access->count) : TEXT(pass, "%u", access->size);
         EMIT(pass, code, "@%s call cudacheck_mark_shared, (%s, %s, %s, %s);", place.has_shadow, pass->room.marks,
              pass->room.marked, place.offset, bytes);
         return;
     }
-    store_marks(pass, code, &place, in_shared, access->size);
+    store_marks(pass, code, &place, in_shared, size);
     if (in_shared || !views_root(pass, access)) return;
     const char *is_stray = pass_both(pass, code, spot.is_active, TEXT(pass, "!%s", place.is_inside));
     const char *mailbox =
         COMPUTE(pass, code, 64, "ld.const.u64", "[" MODULE_BLOCK "+%zu]", offsetof(struct module_block, mailbox));
     EMIT(pass, code, "@%s st.global.u64 [%s+%zu], %s;", is_stray, mailbox, offsetof(struct mailbox, stray), spot.base);
+}
+
+/* A bulk copy is marked by a loop in shared memory, and not at all in global memory. */
+static void mark(struct views *views, struct arena_text *code, struct ptx_access access, bool in_shared) {
+    bool is_bulk = access.count || ptx_is(access.instruction, "cp.async.bulk cp.reduce");
+    uint32_t step = (uint32_t)min_u64(access.size, MARKED_BYTES_MAX);
+    views->pass->out->writes_unseen |= is_bulk && !in_shared;
+    if (is_bulk && in_shared) mark_part(views, code, &access, true, 0, 0);
+    for (uint32_t at = 0; !is_bulk && at < access.size; at += step)
+        mark_part(views, code, &access, in_shared, at, step);
 }
 
 static bool may_be_pointer(const struct pass *pass, const struct ptx_operand *values) {
@@ -65,13 +72,14 @@ static void mark_writes(struct views *views, struct arena_text *code, struct ptx
     if (ptx_is(instruction, "mbarrier.init"))
         accesses[count++] = (struct ptx_access){instruction, ptx_item(ptx_operand(instruction, 0), 0),
                                                 ptx_space_of(instruction, 0), ACCESS_WRITE, .size = MBARRIER_BYTES};
-    pass->out->writes_unseen |= ptx_is(instruction, "multimem") ||
+    pass->out->writes_unseen |= ptx_is(instruction, "multimem") || (ptx_is(instruction, "wmma.store") && !count) ||
                                 (ptx_is(instruction, "cp.async.bulk cp.reduce st.async red.async tensormap") &&
                                  ptx_space_of(instruction, 0) == SPACE_GLOBAL);
     for (const struct ptx_access *access = accesses; access < accesses + count; access++) {
         if (access->op == ACCESS_READ) continue;
-        if (spot_may_be_global(pass, access)) mark(views, code, access, false);
-        if (pass->out->room.has_marks && spot_may_be_shared(pass, access)) mark(views, code, access, true);
+        if (spot_may_be_global(pass, access)) mark(views, code, access_by_lanes(*access), false);
+        if (pass->out->room.has_marks && spot_may_be_shared(pass, access))
+            mark(views, code, access_by_lanes(*access), true);
         pass->out->stores_pointers |= !ptx_is_on_chip(access->space) && ptx_has(instruction, "b64 u64 s64") &&
                                       may_be_pointer(pass, ptx_operand(instruction, 1 + instruction->has_results));
     }

@@ -16,7 +16,7 @@ enum { TRAIT_UPDATES = 1, TRAIT_COPIES = 2 };
 static bool shared_access_of(const struct pass *pass, struct ptx_instruction *instruction, struct ptx_access *access) {
     struct ptx_access accesses[ACCESSES_MAX];
     size_t count = pass->is_contested[instruction->position] ? access_list(instruction, accesses) : 0;
-    if (count) *access = accesses[count - 1];
+    if (count) *access = access_by_lanes(accesses[count - 1]);
     return count && access->size;
 }
 

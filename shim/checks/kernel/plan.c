@@ -13,7 +13,7 @@ enum { PAIRS_MAX = 1 << 22, WORD_SHIFT = 2, FIRST_TARGET_WITH_MATCH = 70 };
 static const char POLLS[] = "it polls shared memory, as for a lock or a flag";
 static const char IN_CLUSTER[] = "it reaches the shared memory of other blocks";
 static const char ASYNCHRONOUS[] = "its tensor cores work asynchronously";
-static const char UNSEEN_WRITES[] = "it writes there by a tensor map, or by whole matrices";
+static const char UNSEEN_WRITES[] = "it writes there by a tensor map, or in another way that has no size";
 static const char FREE_BARRIERS[] = "it has a barrier.sync, at which threads may meet from different places";
 static const char OLD_TARGET[] = "its PTX is for a GPU before sm_70";
 
@@ -129,19 +129,19 @@ static void survey_accesses(struct survey *survey, struct pass *pass, struct ptx
     size_t count = access_list(instruction, accesses);
     bool fills_shared = (ptx_is(instruction, "cp.async.bulk.tensor") && ptx_space_of(instruction, 0) == SPACE_SHARED) ||
                         ptx_is(instruction, "st.bulk clusterlaunchcontrol tcgen05 tensormap") ||
-                        (ptx_is(instruction, "stmatrix") && !count);
+                        (ptx_is(instruction, "stmatrix wmma.store") && !count);
     for (const struct ptx_access *access = accesses; access < accesses + count; access++) {
         if (!spot_may_be_shared(pass, access)) continue;
-        fills_shared |= ptx_is(instruction, "wmma.store");
+
         survey->reads_shared |= access->op != ACCESS_WRITE;
-        if (ptx_is(instruction, "wmma cp.async.bulk cp.reduce")) continue;
+        if (ptx_is(instruction, "cp.async.bulk cp.reduce")) continue;
         pass->touches_shared = true;
         survey->writes_shared |= access->op != ACCESS_READ;
         out->room.has_copies |= ptx_is(instruction, "cp");
         if (pass == survey->kernel)
             survey->accesses[instruction->position] =
-                ARENA_COPY(pass->function->arena, struct shared_access, *access, spot_variable(pass, access),
-                           overlap_spread(access, pass->request->block));
+                ARENA_COPY(pass->function->arena, struct shared_access, access_by_lanes(*access),
+                           spot_variable(pass, access), overlap_spread(access, pass->request->block));
         pass->is_contested[instruction->position] = pass != survey->kernel;
     }
     if (fills_shared) out->omissions[OMITS_UNWRITTEN_SHARED] = UNSEEN_WRITES;
@@ -185,7 +185,8 @@ static void add_needs(const struct pass *pass, struct room_needs *wants) {
             count && (accesses[count - 1].op == ACCESS_ATOMIC || ptx_has(each, "relaxed acquire release"));
         wants->has_meetings |= pass->is_ambiguous[each->position] && ordering_of(each).by == BY_BLOCK;
         if (count && accesses[count - 1].op != ACCESS_READ && accesses[count - 1].size)
-            wants->cell_shift = (unsigned)min_u64(wants->cell_shift, __builtin_ctz(accesses[count - 1].size));
+            wants->cell_shift =
+                (unsigned)min_u64(wants->cell_shift, __builtin_ctz(access_by_lanes(accesses[count - 1]).size));
     }
 }
 

@@ -9,7 +9,7 @@
 #include "checks/kernel/device_memory.h"
 #include "checks/kernel/shadow_kernels.h"
 
-enum { SPANS_KEPT = 4, ORIGIN_ALIGNMENT = 32 };
+enum { SPANS_KEPT = 4 };
 
 struct shadowed {
     uintptr_t start, end;
@@ -69,7 +69,7 @@ uint8_t shadowed_byte_by_spans(const struct shadowed *object, uintptr_t word);
 
 /* Its shadow begins with the bytes from this address on, and has this size. */
 static inline uintptr_t shadowed_origin(const struct shadowed *object) {
-    return object->start & -(uintptr_t)ORIGIN_ALIGNMENT;
+    return object->start & -(uintptr_t)SHADOW_ALIGNMENT;
 }
 static inline size_t shadowed_size(const struct shadowed *object) {
     return rounded_up(object->end - shadowed_origin(object), (uint64_t)SHADOW_SCALE * SHADOW_ALIGNMENT) / SHADOW_SCALE;

@@ -26,6 +26,16 @@ static const char *spell(void *function, const struct ptx_operand *operand) {
     return ptx_spelled(function, operand, NULL);
 }
 
+static void move_to_line(struct pass *pass, struct arena_text *code, const struct ptx_access *access, const char *base,
+                         bool in_shared) {
+    const struct matrix_lines *lines = &access->lines;
+    const char *stride =
+        lines->stride ? spell(pass->function, lines->stride) : TEXT(pass, "%u", lines->constant_stride);
+    const char *lane =
+        COMPUTE(pass, code, 32, "mul.lo.u32", "%s, %u", COMPUTE(pass, code, 32, "mov.u32", "%%laneid"), lines->element);
+    EMIT(pass, code, "mad.%s.u32 %s, %s, %s, %s;", in_shared ? "lo" : "wide", base, lane, stride, base);
+}
+
 struct spot spot_of(struct pass *pass, struct arena_text *code, const struct ptx_access *access, bool in_shared) {
     struct range range = {*access, .base = access->address};
     struct range_values values =
@@ -42,6 +52,7 @@ struct spot spot_of(struct pass *pass, struct arena_text *code, const struct ptx
     } else {
         spot.base = COMPUTE(pass, code, 64, "mov.b64", "%s", values.base);
     }
+    if (access->lines.count) move_to_line(pass, code, access, spot.base, in_shared);
     return spot;
 }
 

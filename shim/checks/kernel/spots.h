@@ -17,6 +17,7 @@ struct spot {
     const char *is_active; /* a predicate, or null */
 };
 
+/* That of a matrix must come from access_by_lanes. */
 struct spot spot_of(struct pass *pass, struct arena_text *code, const struct ptx_access *access, bool in_shared);
 
 /* Whether the two addresses differ only in their offsets, and the same threads make both. They are in one block. */
