@@ -2,7 +2,7 @@
 
 #include "ptx/blocks.h"
 
-enum { STEPS_MAX = 400, DEPTH_MAX = 100, SELF_STEPS_MAX = 240 };
+enum { STEPS_MAX = 400, DEPTH_MAX = 100, SELF_STEPS_MAX = 240, HALF_WARP = 16 };
 
 #define ARITHMETIC "add sub mul mad fma div rem min max abs neg setp set rcp sqrt rsqrt ex2 lg2 sin cos tanh testp"
 #define BIT_WORK "cvt cvta shl shr shf bfe not popc clz brev bfind xor copysign"
@@ -21,7 +21,8 @@ struct way {
     struct ptx_instruction *definition;
     struct ptx_register *reg;
     int depth;
-    bool is_repacked; /* the register can hold a part of the value */
+    bool is_repacked;                                 /* the register can hold a part of the value */
+    enum { BITS_WHOLE, BITS_MASKED, BITS_USED } bits; /* masked: a constant has set or cleared some */
 };
 
 static bool runs_with_load(const struct search *search, const struct ptx_instruction *instruction) {
@@ -70,11 +71,19 @@ static bool is_surely_global(const struct search *search, const struct ptx_instr
     return root && (root->variable ? root->variable->space == SPACE_GLOBAL : search->question->is_kernel);
 }
 
+/* The compiler writes a bit-field by a load, masks and a store. Without optimization it computes the address again. */
+static bool is_write_back(const struct search *search, const struct ptx_instruction *store) {
+    const struct ptx_operand *to = ptx_item(ptx_operand(store, 0), 0);
+    const struct ptx_operand *from = ptx_item(ptx_operand(search->load, 1), 0);
+    return search->question->is_unoptimized || (ptx_is_same_value(to, from) && to->number == from->number);
+}
+
 /* No code can be added in the middle of a call. */
 static void arrive(struct search *search, struct way way, const struct ptx_use *use) {
     struct ptx_instruction *user = use->instruction;
     bool is_stored = ptx_is(user, "st stmatrix") && use->holder == &user->operands[1];
     bool is_passed = ptx_is(user, "call") || ptx_space_of(user, 0) == SPACE_PARAM;
+    if (is_stored && !is_passed && way.bits == BITS_MASKED && is_write_back(search, user)) return;
     way.fate.is_moved &= is_stored;
     way.fate.use = user;
     if (search->question->is_shared && way.fate.is_moved && !is_surely_global(search, user)) return;
@@ -131,6 +140,10 @@ static void take_use(struct search *search, struct way way, const struct ptx_use
     } else if (!ptx_is(user, ARITHMETIC " " BIT_WORK " mov selp")) {
         return arrive(search, way, use);
     }
+    bool masks =
+        ptx_is(user, "bfi") ? index == 2 : ptx_is(user, "and or") && ptx_operand(user, 2)->kind == OPERAND_INTEGER;
+    if (masks && way.bits == BITS_WHOLE) way.bits = BITS_MASKED;
+    if (!masks && !ptx_is(user, way.bits == BITS_MASKED ? "mov cvt or" : "mov cvt")) way.bits = BITS_USED;
     way.fate.needs_each_bit |= way.fate.is_moved && ptx_is(user, ARITHMETIC) && !way.is_repacked;
     way.fate.is_moved &= keeps_shape;
     way.is_repacked |= ptx_is(user, "prmt bfi") || ptx_item_count(user->operands) > 1;
@@ -153,7 +166,26 @@ static void follow(struct search *search, struct way way) {
     }
 }
 
+/* Lanes that load past the last warp's sum drop that in a scan, but not in a reduction of all 32. */
+static bool takes_all_lanes(const struct ptx_instruction *shuffle) {
+    const struct ptx_operand *distance = ptx_operand(shuffle, 2);
+    const struct ptx_instruction *only = distance->source ? distance->source : ptx_only_definition(ptx_plain(distance));
+    if (only && ptx_is(only, "mov")) distance = ptx_operand(only, 1);
+    return ptx_has(shuffle, "down bfly") && distance->kind == OPERAND_INTEGER && distance->number == HALF_WARP;
+}
+
+static bool goes_to_some_lanes(const struct ptx_users *all, const struct ptx_register *reg, int moves) {
+    for (const struct ptx_use *use = all[reg->index].uses; use < all[reg->index].uses + all[reg->index].count; use++) {
+        const struct ptx_instruction *user = use->instruction;
+        const struct ptx_register *copy = moves && ptx_is(user, "mov") ? ptx_plain(user->operands) : NULL;
+        if (ptx_is(user, "shfl") && use->holder == &user->operands[1] && !takes_all_lanes(user)) return true;
+        if (copy && goes_to_some_lanes(all, copy, moves - 1)) return true;
+    }
+    return false;
+}
+
 struct fate fate_of(const struct fate_question *question, struct ptx_instruction *load, struct ptx_register *result) {
+    if (question->is_shared && goes_to_some_lanes(question->users, result, 1)) return (struct fate){0};
     struct search search = {question, .load = load};
     follow(&search, (struct way){{FATE_COUNTS, .is_moved = true}, load, .reg = result});
     return search.best.kind ? search.best : search.lost;

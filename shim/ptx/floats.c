@@ -1,5 +1,7 @@
 #include "ptx/floats.h"
 
+#include <stdlib.h>
+
 enum { DEPTH_MAX = 200 };
 
 #define ARITHMETIC "add sub mul mad fma div abs neg min max rcp sqrt rsqrt sin cos lg2 ex2 tanh copysign"
@@ -8,7 +10,8 @@ enum { DEPTH_MAX = 200 };
 struct ptx_floats {
     struct lineage {
         enum float_format computed;
-        bool has_input; /* it can hold bits that passed through no arithmetic of floats */
+        bool has_input;  /* it can hold bits that passed through no arithmetic of floats */
+        uint64_t marker; /* see floats_marker */
         unsigned visited_formats;
     } * registers;
 };
@@ -55,6 +58,13 @@ static size_t sources_end(const struct ptx_instruction *instruction) {
     return ptx_is(instruction, "selp") ? min_u64(3, instruction->operand_count) : instruction->operand_count;
 }
 
+/* CUDA's own functions give the NaN that arithmetic does, so that one is no marker. */
+static uint64_t marker_of(const struct ptx_operand *constant) {
+    bool is_marker =
+        constant->kind == OPERAND_TEXT && glob_matches("0@([fF][7F]FC00000|[dD]7FF8000000000000)", constant->text);
+    return is_marker ? strtoull(constant->text + 2, NULL, 16) : 0;
+}
+
 static struct lineage given_by(const struct ptx_floats *floats, const struct ptx_instruction *instruction) {
     struct lineage given = {.computed = floats_operand(instruction, 0)};
     if (given.computed) return given;
@@ -62,7 +72,9 @@ static struct lineage given_by(const struct ptx_floats *floats, const struct ptx
     for (size_t i = 1; i < sources_end(instruction); i++) {
         for (size_t k = 0; k < ptx_item_count(&instruction->operands[i]); k++) {
             const struct ptx_operand *item = ptx_item(&instruction->operands[i], k);
+            given.marker = max_u64(given.marker, marker_of(item));
             if (item->kind != OPERAND_REGISTER) continue;
+            given.marker = max_u64(given.marker, floats->registers[item->reg->index].marker);
             given.computed = max_u64(given.computed, floats->registers[item->reg->index].computed);
             given.has_input |= floats->registers[item->reg->index].has_input;
         }
@@ -85,7 +97,9 @@ struct ptx_floats *floats_of(struct ptx_function *function) {
             for (size_t i = 0; each->has_results && i < ptx_item_count(each->operands); i++) {
                 const struct ptx_register *result = ptx_plain(ptx_item(each->operands, i));
                 struct lineage *known = result ? &floats->registers[result->index] : &given;
-                has_changed |= given.computed > known->computed || given.has_input > known->has_input;
+                has_changed |= given.computed > known->computed || given.has_input > known->has_input ||
+                               given.marker > known->marker;
+                known->marker = max_u64(known->marker, given.marker);
                 known->computed = max_u64(known->computed, given.computed);
                 known->has_input |= given.has_input;
             }
@@ -104,6 +118,10 @@ enum float_format floats_computed(struct ptx_floats *floats, const struct ptx_op
         if (!part || floats->registers[part->index].computed != format) return FLOAT_NONE;
     }
     return format;
+}
+
+uint64_t floats_marker(const struct ptx_floats *floats, const struct ptx_register *reg) {
+    return floats->registers[reg->index].marker;
 }
 
 bool floats_may_be_input(const struct ptx_floats *floats, const struct ptx_operand *operand) {

@@ -24,6 +24,9 @@ struct ptx_floats *floats_of(struct ptx_function *function);
 /* The format in which the function's own arithmetic can have made this value, or FLOAT_NONE. */
 enum float_format floats_computed(struct ptx_floats *floats, const struct ptx_operand *operand);
 
+/* The bits of the constant NAN if the register can hold that, or 0. */
+uint64_t floats_marker(const struct ptx_floats *floats, const struct ptx_register *reg);
+
 /* Whether it can hold bits from outside that arithmetic. */
 bool floats_may_be_input(const struct ptx_floats *floats, const struct ptx_operand *operand);
 

@@ -238,3 +238,7 @@ const char *ptx_module_string(struct ptx_module *module, const struct ptx_unit *
     arena_map_put(&module->arena, &module->interned, arena_copy_text(&module->arena, key, strlen(key)), text);
     return text;
 }
+
+bool ptx_has_independent_lanes(const struct ptx_unit *unit) {
+    return !glob_matches("sm_[1-6][0-9]?([!0-9]*)", unit->target);
+}

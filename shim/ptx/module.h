@@ -34,6 +34,9 @@ struct ptx_unit {
     size_t location_count;
 };
 
+/* From sm_70 on, each lane of a warp runs by itself. */
+bool ptx_has_independent_lanes(const struct ptx_unit *unit);
+
 struct ptx_symbol {
     const char *name, *spelling;
     struct ptx_unit *unit;

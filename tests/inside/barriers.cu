@@ -1,6 +1,7 @@
 // Barriers and warp operations on which threads do not agree. Each kernel ends by itself all the same.
 // check: synccheck
 #include <cooperative_groups.h>
+#include <unistd.h>
 
 #include "inside.h"
 
@@ -156,3 +157,26 @@ __global__ void shuffle_in_groups(float *out) {
 }
 
 CASE(masks_from_groups_and_votes) { shuffle_in_groups<<<1, 64>>>(new_floats()); }
+
+// clang-format off
+__global__ void barriers_on_one_line(float *out, int count) {
+    if (threadIdx.x < count) { *out = 1; __syncthreads(); atomicAdd(&out[1], 1); } else { atomicAdd(&out[2], 1); __syncthreads(); out[3] = 2; }  // here: one_line
+}
+// clang-format on
+
+CASE(two_branches_on_one_line) {
+    // finds barrier in one_line and one_line: different barriers
+    barriers_on_one_line<<<1, 64>>>(new_floats(), wrong ? 32 : 64);
+}
+
+// With the mistake the GPU stays busy, and the program makes no call in which cudacheck could look.
+CASE(while_the_program_is_stuck) {
+    float *out = new_floats();
+    barrier_in_each_branch<<<1, 64>>>(out, 64);
+    cudaDeviceSynchronize();
+    step_fake_gpu(0);
+    barrier_in_each_branch<<<1, 64>>>(out, wrong ? 32 : 64);
+    barrier_in_each_branch<<<1, 64>>>(out, 64);
+    step_fake_gpu(1);
+    if (wrong) sleep(100);
+}

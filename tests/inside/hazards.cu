@@ -278,3 +278,61 @@ __global__ void read_much_later(float *out, int barriers) {
 }
 
 CASE(hundreds_of_barriers_later) { read_much_later<<<1, 33>>>(new_floats(), 300); }
+
+template <bool WRONG, bool COUNTS>
+__global__ void raise_flag(float *out, int first) {
+    __shared__ int is_found, raisers;
+    if (threadIdx.x == 0) is_found = raisers = 0;
+    __syncthreads();
+    if (COUNTS) atomicAdd(&raisers, 1);          // an atomic takes the other kind of cells
+    if (threadIdx.x - first < 32) is_found = 1;  // here: raise_flag
+    if (!WRONG) __syncthreads();
+    if (threadIdx.x == 63 - first * 63 / 32) *out = is_found;  // here: read_flag
+}
+
+CASE(flag_that_earlier_threads_raise) {
+    // finds shared-race shared read|write of 4 in raise_flag and read_flag: race in shared memory
+    (wrong ? raise_flag<true, false> : raise_flag<false, false>)<<<1, 64>>>(new_floats(), 0);
+}
+
+CASE(flag_that_later_threads_raise) {
+    // finds shared-race shared read|write of 4 in raise_flag and read_flag: race in shared memory
+    (wrong ? raise_flag<true, false> : raise_flag<false, false>)<<<1, 64>>>(new_floats(), 32);
+}
+
+CASE(flag_beside_an_atomic) {
+    // finds shared-race shared read|write of 4 in raise_flag and read_flag: race in shared memory
+    (wrong ? raise_flag<true, true> : raise_flag<false, true>)<<<1, 64>>>(new_floats(), 0);
+}
+
+template <bool WRONG>
+__global__ void all_clear_and_count(float *out) {
+    __shared__ int count;
+    count = 0;  // here: clear_count
+    if (!WRONG) __syncthreads();
+    atomicAdd(&count, 1);  // here: raise_count
+    __syncthreads();
+    out[threadIdx.x] = count;
+}
+
+CASE(counter_that_all_threads_clear) {
+    // finds shared-race shared atomic|write of 4 in clear_count and raise_count: race in shared memory
+    EITHER(all_clear_and_count)<<<1, 64>>>(new_floats());
+}
+
+__global__ void rotate_often(float *out, int turns, int turn_without_barrier) {
+    __shared__ float ring[64];
+    float value = threadIdx.x;
+    for (int turn = 0; turn < turns; turn++) {
+        ring[threadIdx.x] = value;  // here: rotate_write
+        __syncthreads();
+        value = ring[(threadIdx.x + 1) % 64];  // here: rotate_read
+        if (turn != turn_without_barrier) __syncthreads();
+    }
+    out[threadIdx.x] = value;
+}
+
+CASE(after_the_count_of_barriers_has_begun_again) {
+    // finds shared-race shared read|write of 4 in rotate_write and rotate_read: race in shared memory
+    rotate_often<<<1, 64>>>(new_floats(), 300, wrong ? 290 : -1);
+}

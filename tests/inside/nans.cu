@@ -183,3 +183,19 @@ CASE(integers_that_look_like_one) {
     count_down<<<1, 64>>>(new_results<int>(), ones_and(2.0f));
     count_down<<<1, 64>>>(new_results<long>(), ones_and(2.0f));
 }
+
+template <class T>
+__global__ void root_or_marker(T *out, const T *data, T least) {
+    T value = data[threadIdx.x];
+    out[threadIdx.x] = value < least ? T(NAN) : sqrt(value);  // here: root_or_marker
+}
+
+CASE(beside_a_constant_one) {
+    // finds nan global write of 4 in root_or_marker: NaN
+    root_or_marker<<<1, 64>>>(new_floats(), ones_and(-4.0f), wrong ? -5.0f : 0.0f);
+}
+
+CASE(beside_a_constant_double) {
+    // finds nan global write of 8 in root_or_marker: NaN
+    root_or_marker<<<1, 64>>>(new_results<double>(), ones_and(-4.0), wrong ? -5.0 : 0.0);
+}

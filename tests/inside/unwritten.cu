@@ -260,3 +260,20 @@ CASE(freed_and_so_not_unwritten) {
     // finds use-after-free global read of 4 in twice: freed by cudaFree
     twice<<<1, COUNT>>>(out, data);
 }
+
+// For the fake driver's 64 MiB. The first object gets a shadow, unless that would pass the bound.
+CASE(all_memory_beside_a_shadow) {
+    size_t first = (wrong ? 40 : 20) << 20;
+    fill<<<1, COUNT>>>(fresh(first / sizeof(float)));
+    void *rest;
+    printf("the rest: %d\n", cudaMalloc(&rest, (60 << 20) - first));
+}
+
+CASE(after_a_reset) {
+    fill<<<1, COUNT>>>(fresh());
+    cudaDeviceReset();
+    float *data = fresh();
+    fill<<<1, COUNT - wrong>>>(data);
+    // finds uninitialized global read of 4 in twice: that nothing wrote
+    twice<<<1, COUNT>>>(new_floats(), data);
+}

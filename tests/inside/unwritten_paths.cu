@@ -275,3 +275,53 @@ CASE(totals_of_warps_that_do_not_exist) {
     // finds uninitialized shared read in add_totals_of_warps: that nothing wrote
     add_totals_of_warps<<<1, 96>>>(new_floats(), wrong ? 32 : 3);
 }
+
+__global__ void scan_totals_of_warps(float *out) {
+    __shared__ float totals[32];
+    if (threadIdx.x % 32 == 0) totals[threadIdx.x / 32] = threadIdx.x + 1;
+    __syncthreads();
+    if (threadIdx.x < 32) {
+        float sum = totals[threadIdx.x];
+        for (int distance = 1; distance < 32; distance *= 2) {
+            float earlier = __shfl_up_sync(~0u, sum, distance);
+            if (threadIdx.x >= distance) sum += earlier;
+        }
+        totals[threadIdx.x] = sum;
+    }
+    __syncthreads();
+    out[threadIdx.x] = totals[threadIdx.x / 32];
+}
+
+#ifndef __CUDACC_DEBUG__
+CASE(scan_past_the_last_warp) { scan_totals_of_warps<<<1, 96>>>(new_floats()); }
+
+__global__ void reduce_totals_of_warps(float *out, int warps) {
+    __shared__ float totals[32];
+    if (threadIdx.x % 32 == 0) totals[threadIdx.x / 32] = threadIdx.x + 1;
+    __syncthreads();
+    if (threadIdx.x >= 32) return;
+    float sum = threadIdx.x < warps ? totals[threadIdx.x] : 0;  // here: reduce_totals_of_warps
+    for (int distance = 16; distance; distance /= 2) sum += __shfl_down_sync(~0u, sum, distance);
+    if (threadIdx.x == 0) *out = sum;
+}
+
+CASE(reduction_past_the_last_warp) {
+    // finds uninitialized shared read in reduce_totals_of_warps: that nothing wrote
+    reduce_totals_of_warps<<<1, 96>>>(new_floats(), wrong ? 32 : 3);
+}
+#endif
+
+struct Fields {
+    unsigned index : 10, is_set : 1, rest : 5;
+};
+
+__global__ void set_fields(Fields *fields) {
+    fields[threadIdx.x].index = threadIdx.x;
+    fields[threadIdx.x].is_set = 1;
+}
+
+CASE(bit_fields_in_fresh_memory) {
+    Fields *fields;
+    cudaMalloc(&fields, 64 * sizeof(Fields));
+    set_fields<<<1, 64>>>(fields);
+}

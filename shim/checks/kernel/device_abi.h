@@ -80,6 +80,7 @@ struct thread_state {
     uint32_t control, meetings, parity, committed;
     uint32_t completed, marked, extra, number;
     uint32_t block_floor, warp_floor, heard_warps, heard_lanes;
+    uint32_t has_written, unused[3]; /* since the barrier of its block */
 };
 
 /* The kernel's last parameter. That of a node in a graph is the address of this, since the bounds can change. */
@@ -179,7 +180,7 @@ struct claims {
 };
 
 _Static_assert(sizeof(struct violation) == 64 && offsetof(struct mailbox, slots) == 16448 &&
-                   sizeof(struct control) == 512 && sizeof(struct thread_state) == 80 &&
+                   sizeof(struct control) == 512 && sizeof(struct thread_state) == 96 &&
                    VIOLATION_RACE_WITH_WRITE == 4 && offsetof(struct object_table, starts) == 16400 &&
                    FAR_DISTANCE == 512,
                "as in the files of PTX");

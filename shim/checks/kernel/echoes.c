@@ -18,7 +18,7 @@ struct keys {
 struct launch_record {
     uint32_t number;
     bool has_error, has_made_nan, has_nan, has_wrong_barrier, has_lost_shared;
-    struct keys findings, overrun_lines, race_lines;
+    struct keys findings, overrun_lines, race_places; /* the last has lines and arrays */
 };
 
 struct held {
@@ -79,13 +79,18 @@ static uint64_t other_line(const struct sighting *sighting) {
     return sighting_line(sighting_place(sighting->twin, sighting->violation.caller), NULL);
 }
 
+static uint64_t own_array(const struct sighting *sighting) {
+    const struct access_site *place = sighting_own_place(sighting);
+    return hash_text(HASH_START, place ? place->variable : NULL);
+}
+
 /* CUB's warps scatter what they drop to one element that nothing reads. */
 static bool is_discard(const struct sighting *sighting) {
     const struct access_site *place = sighting_own_place(sighting);
     if (sighting_kind(sighting) != VIOLATION_RACE_WITH_WRITE || sighting_op(sighting) != ACCESS_WRITE || !place)
         return false;
     if (!place->location)
-        return glob_matches("*cub::*", sighting->launch.kernel->signature) &&
+        return glob_matches("?(void )cub::*", sighting->launch.kernel->signature) &&
                place == sighting_place(sighting->twin, sighting->violation.caller);
     return own_line(sighting) == other_line(sighting) && glob_matches("*/cub/*_exchange*.cuh", place->location->file);
 }
@@ -99,7 +104,8 @@ static bool is_finding(const struct sighting *sighting) {
         (is_in_shared || violation == VIOLATION_BARRIERS) && (record->has_wrong_barrier || record->has_lost_shared);
     is_echo |= kind != KIND_BARRIER && has_key(&record->overrun_lines, own_line(sighting));
     is_echo |= kind == KIND_SHARED_RACE && has_key(&record->overrun_lines, other_line(sighting));
-    is_echo |= violation == VIOLATION_UNWRITTEN_SHARED && has_key(&record->race_lines, own_line(sighting));
+    is_echo |= violation == VIOLATION_UNWRITTEN_SHARED && (has_key(&record->race_places, own_line(sighting)) ||
+                                                           has_key(&record->race_places, own_array(sighting)));
     is_echo |= violation == VIOLATION_UNWRITTEN && sighting->launch.clock < distrusted_until;
     is_echo |= kind == KIND_NAN &&
                (record->has_error || record->has_nan || (violation == VIOLATION_NAN_RELAYED && !record->has_made_nan));
@@ -127,8 +133,11 @@ bool echoes_take(const struct sighting *sighting) {
     record->has_made_nan |= violation == VIOLATION_NAN_MADE;
     if (violation == VIOLATION_NAN_MADE || is_discard(sighting)) return false;
     bool is_race = mistakes_kind(sighting) == KIND_SHARED_RACE;
-    if (is_race) add_key(&record->race_lines, own_line(sighting));
-    if (is_race) add_key(&record->race_lines, other_line(sighting));
+    if (is_race) {
+        add_key(&record->race_places, own_line(sighting));
+        add_key(&record->race_places, other_line(sighting));
+        add_key(&record->race_places, own_array(sighting));
+    }
     bool may_be_echo =
         is_race ? settings_check(CHECK_SYNCCHECK)
                 : violation == VIOLATION_UNWRITTEN_SHARED && settings_check(CHECK_SYNCCHECK | CHECK_RACECHECK);

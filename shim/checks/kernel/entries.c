@@ -1,5 +1,7 @@
 #include "checks/kernel/entries.h"
 
+#include "checks/kernel/yields.h"
+
 enum { GROUP_LENGTH_MAX = 64, SITES_MAX = 1 << 16 };
 
 /* The widest access of one thread that has no holes and stays in one line. */
@@ -184,8 +186,9 @@ void entries_flush(struct entries *entries) {
         if (is_sampled[i] && entries->group[i].counts_down)
             count_down(pass, code, entries->group[i].rate, is_sampled[i]);
     }
-    EMIT(pass, code, "call cudacheck_enter, (%s, %zu);\n%s:", COMPUTE(pass, code, 32, "mov.u32", "cudacheck_list"),
-         entries->count * LIST_ENTRY, done);
+    YIELDING_CALL(pass, code, NULL, "cudacheck_enter, (%s, %zu)", COMPUTE(pass, code, 32, "mov.u32", "cudacheck_list"),
+                  entries->count * LIST_ENTRY);
+    EMIT(pass, code, "%s:", done);
     entries->count = 0;
 }
 

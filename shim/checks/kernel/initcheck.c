@@ -9,7 +9,7 @@
 #include "state/pieces.h"
 
 static atomic_bool has_exported, has_exported_mappings, is_off;
-static _Atomic uintptr_t lowest = UINTPTR_MAX, highest; /* of all memory on GPUs */
+static uintptr_t lowest = UINTPTR_MAX, highest; /* of all memory on GPUs, under the lock of the shadows */
 
 static void drop_range(uintptr_t start, uintptr_t end) {
     if (!shadowed_exist()) return;
@@ -61,11 +61,15 @@ static int on_allocate(struct op *op) {
     int code = op_next(op);
     const struct allocation *allocation = &op->allocation;
     if (code != CODE_SUCCESS || !allocation->start) return code;
-    if (allocation->start < lowest) lowest = allocation->start;
-    if (allocation_end(allocation) > highest) highest = allocation_end(allocation);
+    const struct context *context = allocation->owner ? allocation->owner : contexts_allocating();
+    shadowed_lock();
+    lowest = min_u64(lowest, allocation->start);
+    highest = max_u64(highest, allocation_end(allocation));
+    if (context && context->gpu) shadow_kernels_load(context); /* a reset starts a context again without a call */
+    shadowed_unlock();
     if (allocation->kind == ALLOCATION_MANAGED)
         coverage_add_gap("the host can write it", "initcheck for managed memory");
-    note_birth(allocation, can_be_kept(allocation), allocation->owner ? allocation->owner : contexts_allocating());
+    note_birth(allocation, can_be_kept(allocation), context);
     return code;
 }
 

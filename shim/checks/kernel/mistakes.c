@@ -131,21 +131,21 @@ static void tell_race(struct story *story) {
     story->space = "shared";
     story->deed = "has a race in shared memory";
     static const char *const verbs[] = {
-        [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_ATOMIC] = "updates atomically"};
+        [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_ATOMIC] = "atomically updates"};
     explain_as(&story->explanation, CAUSE_NONE, "%s %s bytes of %s%s that %s %s%s, and %s", thread_text(&story->own),
                kind == VIOLATION_RACE_WITH_COPY ? "starts a copy to" : verbs[story->own.op], array,
                line_text(&story->own), thread_text(&story->other), verbs[story->other.op], line_text(&story->other),
                kind == VIOLATION_RACE_WITH_COPY ? "has not waited for the copy" : "no barrier orders the two");
     bool is_one_line = line_of(&story->own) && line_of(&story->own) == line_of(&story->other);
-    explain_hint(&story->explanation, "%s%s",
-                 kind == VIOLATION_RACE_WITH_COPY
-                     ? "wait for the copy, as with __pipeline_wait_prior, and then for the block"
-                 : is_one_line
-                     ? "give each thread its own element, use an atomic, or put a barrier between the turns of the loop"
-                     : "put __syncthreads() between the two, also from one turn of a loop to the next",
-                 is_one_warp && !is_one_line && kind != VIOLATION_RACE_WITH_COPY
-                     ? "; the lanes of a warp need not run in step, and __syncwarp() is enough among them"
-                     : "");
+    explain_hint(
+        &story->explanation, "%s%s",
+        kind == VIOLATION_RACE_WITH_COPY ? "wait for the copy, as with __pipeline_wait_prior, and then for the block"
+        : is_one_line
+            ? "give each thread its own element, use an atomic, or put a barrier between the turns of the loop"
+            : "put __syncthreads() between the two, also from one turn of a loop to the next",
+        is_one_warp && !is_one_line && kind != VIOLATION_RACE_WITH_COPY
+            ? "; the lanes of a warp need not run in step, and __syncwarp() is enough if no other warp uses these bytes"
+            : "");
 }
 
 static void tell_barriers(struct story *story) {
@@ -178,8 +178,7 @@ static void tell_nan(struct story *story) {
     story->space = "global";
     story->deed = "stored a NaN that it had not loaded";
     explain_as(&story->explanation, CAUSE_NONE, "the NaN that %s stores was made by %s", thread_text(&story->own),
-               sighting_kind(story->sighting) == VIOLATION_NAN_STORED ? "its own arithmetic"
-                                                                      : "the arithmetic of this launch");
+               sighting_kind(story->sighting) == VIOLATION_NAN_STORED ? "that thread" : "a thread of this launch");
     explain_hint(&story->explanation,
                  "look for 0 / 0, inf - inf, inf / inf, 0 * inf, or the root or logarithm of a negative number; an "
                  "overflow, as in exp, makes an inf");

@@ -2,6 +2,7 @@
  * one of CUDA's own functions, such as atomicAdd under -G, has the user's line. */
 #include "checks/kernel/device_abi.h"
 #include "checks/kernel/passes.h"
+#include "checks/kernel/yields.h"
 #include "coredump/location.h"
 
 const char *pass_launch_field(struct pass *pass, struct arena_text *code, size_t offset, unsigned bits) {
@@ -49,6 +50,7 @@ void pass_calls(struct pass *pass) {
     FOR_EACH_INSTRUCTION(each, function) {
         if (!ptx_is(each, "call") || ptx_program_callee(pass->program, each) == pass->program->function_count) continue;
         struct arena_text *code = &each->before[VERSION_PLAIN];
+        yield_before_call(pass, code);
         const char *caller = pass_users_line(each->location) ? pass_place(pass, each, NULL) : pass_caller(pass);
         const char *launch = pass_launch(pass, code);
         arena_add(function->arena, &each->more_arguments, ", %s, %s, %s", launch, pass_table(pass, code), caller);

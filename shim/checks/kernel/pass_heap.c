@@ -1,5 +1,6 @@
 /* Keeps the table of what kernels allocate on the device's heap. */
 #include "checks/kernel/bounds.h"
+#include "checks/kernel/yields.h"
 
 static const char OUT_OF_SIGHT[] = "it calls malloc or free in a way that cudacheck cannot follow";
 
@@ -19,14 +20,14 @@ static void follow_malloc(struct pass *pass, struct ptx_instruction *call) {
     const struct ptx_register *result = ptx_plain(ptx_operand(load, 0));
     if (!ptx_is(load, "ld.param") || !result) arena_fail(pass->function->arena, OUT_OF_SIGHT);
     const char *table = pass_table(pass, &load->after);
-    EMIT(pass, &load->after, "call cudacheck_note_malloc, (%s, %s, %s);", table, result->spelling, size);
+    YIELDING_CALL(pass, &load->after, NULL, "cudacheck_note_malloc, (%s, %s, %s)", table, result->spelling, size);
 }
 
 static void follow_free(struct pass *pass, struct ptx_instruction *call) {
     struct arena_text *before;
     const char *pointer = first_argument(pass, call, &before);
     const char *table = pass_table(pass, before);
-    EMIT(pass, before, "call cudacheck_note_free, (%s, %s);", table, pointer);
+    YIELDING_CALL(pass, before, NULL, "cudacheck_note_free, (%s, %s)", table, pointer);
     bounds_end_with(pass, call, pointer);
 }
 

@@ -2,6 +2,8 @@
  *
  * Each thread tests the floats that come into its arithmetic. A NaN can also be made by one thread and stored by
  * another, so a thread that hands its own on says so, and the host then counts the stores of those that relay one. */
+#include <inttypes.h>
+
 #include "checks/kernel/passes.h"
 #include "ptx/floats.h"
 
@@ -93,6 +95,21 @@ static const char *is_global(struct pass *pass, struct arena_text *code, struct 
     return COMPUTE(pass, code, PREDICATE, "setp.ne.u32", "%d, 0", may_be_global(store));
 }
 
+/* The same as `test`, but a constant NAN is meant. */
+static const char *test_stored(const struct watcher *watcher, struct arena_text *code, const struct ptx_register *reg,
+                               enum float_format format, const char *earlier) {
+    struct pass *pass = watcher->pass;
+    uint64_t marker = floats_marker(watcher->floats, reg);
+    unsigned bits = marker >> 32 ? 64 : 32;
+    if (!marker || float_bytes(format) * 8 != bits || reg->declaration->size * 8 != bits)
+        return test(pass, code, reg, format, earlier);
+    const char *is_so =
+        COMPUTE(pass, code, PREDICATE, TEXT(pass, "setp.ne.and.b%u", bits), "%s, 0x%" PRIx64 ", %s",
+                ptx_compute(pass->function, code, ptx_kind_for(bits), TEXT(pass, "mov.b%u", bits), "%s", reg->spelling),
+                marker, test(pass, code, reg, format, NULL));
+    return earlier ? COMPUTE(pass, code, PREDICATE, "or.pred", "%s, %s", is_so, earlier) : is_so;
+}
+
 static void watch_store(struct watcher *watcher, struct ptx_instruction *store, const struct ptx_operand *values) {
     struct pass *pass = watcher->pass;
     struct arena_text code = {0};
@@ -106,7 +123,7 @@ static void watch_store(struct watcher *watcher, struct ptx_instruction *store, 
             format = floats_type(store, 0) ? floats_type(store, 0) : pass->relayed;
             is_own = false;
         }
-        if (format) is_nan = test(pass, &code, value->reg, format, is_nan);
+        if (format) is_nan = test_stored(watcher, &code, value->reg, format, is_nan);
     }
     if (!is_nan) return;
     const char *done = ptx_temporary(pass->function, TEMPORARY_LABEL);

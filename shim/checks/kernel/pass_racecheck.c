@@ -4,14 +4,14 @@
 
 #include "checks/kernel/small_cells.h"
 #include "checks/kernel/spots.h"
+#include "checks/kernel/yields.h"
 #include "ptx/ordering.h"
 
 enum { WORD = 4, ACCESS_SIZE_AT = 24, UPDATE_DISTANCE_MAX = 64 };
 enum { TRAIT_UPDATES = 1, TRAIT_COPIES = 2 };
 
-#define CALL(pass, code, predicate, function, format, ...)                                                     \
-    EMIT(pass, code, "%scall cudacheck_" function ", (%s" format ");", ONLY_IF(pass, predicate), THREAD_STATE, \
-         ##__VA_ARGS__)
+#define CALL(pass, code, predicate, function, format, ...) \
+    YIELDING_CALL(pass, code, predicate, "cudacheck_" function ", (%s" format ")", THREAD_STATE, ##__VA_ARGS__)
 
 static bool shared_access_of(const struct pass *pass, struct ptx_instruction *instruction, struct ptx_access *access) {
     struct ptx_access accesses[ACCESSES_MAX];
@@ -173,6 +173,9 @@ static void add_ordering(const struct small_cells *small, struct arena_text *cod
         if (ordering.acquires) CALL(pass, after, is_active, "acquire", ", %s", beacon);
     }
     if (ordering.by == BY_BLOCK && lanes_differ(wants)) CALL(pass, after, is_active, "hear_block", "");
+    if (ordering.by == BY_BLOCK && !small->record)
+        EMIT(pass, after, "%sst.local.u32 [%s+%zu], 0;", ONLY_IF(pass, is_active), THREAD_STATE,
+             offsetof(struct thread_state, has_written));
 }
 
 void pass_racecheck(struct pass *pass) {

@@ -1,6 +1,7 @@
 /* Sets up the block's room (struct block_room) and each thread's state as the kernel starts, and hides the room from
  * the program. */
 #include "checks/kernel/passes.h"
+#include "checks/kernel/yields.h"
 
 enum { FILL_BYTES = 16 };
 
@@ -78,9 +79,10 @@ static void begin_cells(struct pass *pass, struct arena_text *code, const char *
     const char *stride = ROOM_FIELD(pass, code, slot_bytes, 32);
     const char *slots = ROOM_FIELD(pass, code, slots, 64);
     const char *locks = ROOM_FIELD(pass, code, locks, 64);
-    EMIT(pass, code, "call cudacheck_begin_cells, (%s, %s, %s, %s, %s, %s, %s, %s);", THREAD_STATE, pass->room.cells,
-         bytes, count, stride, slots, locks,
-         COMPUTE(pass, code, 32, "mul.lo.u32", "%s, %d", threads, pass->out->room.has_copies ? COPIER_BYTES : 0));
+    YIELDING_CALL(
+        pass, code, NULL, "cudacheck_begin_cells, (%s, %s, %s, %s, %s, %s, %s, %s)", THREAD_STATE, pass->room.cells,
+        bytes, count, stride, slots, locks,
+        COMPUTE(pass, code, 32, "mul.lo.u32", "%s, %d", threads, pass->out->room.has_copies ? COPIER_BYTES : 0));
 }
 
 static void begin(struct pass *pass) {
@@ -94,7 +96,7 @@ static void begin(struct pass *pass) {
     room->marked = ROOM_FIELD(pass, code, marked, 32);
     room->marks = COMPUTE(pass, code, 32, "add.u32", "%s, %zu", room->control, sizeof(struct control));
     room->cells = COMPUTE(pass, code, 32, "add.u32", "%s, %s", room->marks,
-                          COMPUTE(pass, code, 32, "div.u32", "%s, %d", room->marked, SHADOW_SCALE));
+                          COMPUTE(pass, code, 32, "shr.u32", "%s, %d", room->marked, __builtin_ctz(SHADOW_SCALE)));
     if (pass_has_state(pass)) begin_state(pass, code);
     if (room_has_large_cells(wants) || wants->has_meetings) fill(pass, threads, room->control, room->marks, 0);
     if (wants->has_marks) fill(pass, threads, room->marks, room->cells, SHADOW_UNWRITTEN * 0x01010101U);

@@ -1,6 +1,7 @@
 /* Tests that the threads of a block wait at the same barrier, and that the lanes of a warp's operation agree on its
  * mask. Both tests come before the instruction, which may never end. */
 #include "checks/kernel/passes.h"
+#include "checks/kernel/yields.h"
 #include "ptx/ordering.h"
 
 /* The word that a thread leaves has how many barriers it has met, its number, and the place. */
@@ -48,8 +49,9 @@ static void add_meeting(struct pass *pass, struct arena_text *code, const struct
     const char *site = pass_site(pass, code, VIOLATION_BARRIERS, ACCESS_READ, place);
     const char *its_place = COMPUTE(pass, code, 32, "and.b32", "%s, %d", other, PLACE_MASK);
     const char *its_number = COMPUTE(pass, code, 32, "bfe.u32", "%s, %d, %d", other, AT_NUMBER, AT_COUNT - AT_NUMBER);
-    EMIT(pass, code, "call cudacheck_report, (%s, %s, %s, 0, %s);\n%s:", launch, site, its_place,
-         COMPUTE(pass, code, 64, "cvt.u64.u32", "%s", its_number), done);
+    YIELDING_CALL(pass, code, NULL, "cudacheck_report, (%s, %s, %s, 0, %s)", launch, site, its_place,
+                  COMPUTE(pass, code, 64, "cvt.u64.u32", "%s", its_number));
+    EMIT(pass, code, "%s:", done);
 }
 
 static void test_mask(struct pass *pass, struct arena_text *code, const struct ptx_instruction *operation,

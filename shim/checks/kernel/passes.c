@@ -1,10 +1,20 @@
 #include "checks/kernel/passes.h"
 
+#include "checks/kernel/yields.h"
+
 size_t pass_add_site(struct pass *pass, struct access_site site) {
     struct rewritten *out = pass->out;
     site.function = pass->function->symbol->name;
     *ARENA_PUSH(pass->function->arena, out->sites, out->site_count) = site;
     return out->site_count - 1;
+}
+
+/* Two barriers can stand on one line, as in a macro. But the compiler also copies that of a loop which it unrolls. */
+static bool is_in_a_loop_too(const struct pass *pass, const struct ptx_instruction *barrier) {
+    FOR_EACH_INSTRUCTION(each, pass->function) {
+        if (each->location == barrier->location && each->block->may_repeat && ptx_is(each, "bar barrier")) return true;
+    }
+    return false;
 }
 
 /* An instruction without a line is a place of its own, but under -G only CUDA's functions have such. */
@@ -14,7 +24,8 @@ const char *pass_place(struct pass *pass, const struct ptx_instruction *instruct
     const struct ptx_symbol *function = pass->function->symbol;
     if ((location || function->unit->is_unoptimized) && !pass_users_line(location) && !function->is_kernel)
         return pass_caller(pass);
-    const char *key = TEXT(pass, "%p %p", location ? (const void *)location : instruction, (const void *)variable);
+    bool is_own_place = !location || (ptx_is(instruction, "bar barrier") && !is_in_a_loop_too(pass, instruction));
+    const char *key = TEXT(pass, "%p %p", is_own_place ? instruction : (const void *)location, (const void *)variable);
     const char *number = arena_map_get(pass->places, key, strlen(key));
     if (number) return number;
     struct rewritten *out = pass->out;
@@ -49,6 +60,5 @@ const char *pass_site(struct pass *pass, struct arena_text *code, enum violation
 void pass_report(struct pass *pass, struct arena_text *code, const char *predicate, const char *site, uint32_t span,
                  const char *first) {
     const char *launch = pass_launch(pass, code);
-    EMIT(pass, code, "%scall cudacheck_report, (%s, %s, 0, %u, %s);", ONLY_IF(pass, predicate), launch, site, span,
-         first);
+    YIELDING_CALL(pass, code, predicate, "cudacheck_report, (%s, %s, 0, %u, %s)", launch, site, span, first);
 }

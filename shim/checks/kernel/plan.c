@@ -8,7 +8,7 @@
 #include "ptx/overlap.h"
 #include "ptx/phases.h"
 
-enum { PAIRS_MAX = 1 << 22, WORD_SHIFT = 2, FIRST_TARGET_WITH_MATCH = 70 };
+enum { PAIRS_MAX = 1 << 22, WORD_SHIFT = 2 };
 
 static const char POLLS[] = "it polls shared memory, as for a lock or a flag";
 static const char IN_CLUSTER[] = "it reaches the shared memory of other blocks";
@@ -117,7 +117,7 @@ static void survey_ordering(struct survey *survey, struct pass *pass, const stru
         out->omissions[OMITS_BARRIERS] = FREE_BARRIERS;
     const struct ptx_operand *mask = ordering_mask(instruction);
     if (mask && mask->kind != OPERAND_INTEGER && !ordering_is_whole_warp(mask) &&
-        strtoul(pass->function->symbol->unit->target + strlen("sm_"), NULL, 10) < FIRST_TARGET_WITH_MATCH)
+        !ptx_has_independent_lanes(pass->function->symbol->unit))
         out->omissions[OMITS_MASKS] = OLD_TARGET;
     if (ptx_is(instruction, "wgmma tcgen05")) out->omissions[OMITS_NANS] = ASYNCHRONOUS;
     if (ptx_is(instruction, "tcgen05")) out->omissions[OMITS_RACES] = ASYNCHRONOUS;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "checks/kernel/device_abi.h"
+#include "checks/kernel/yields.h"
 
 enum { OFFSET_MAX = 1 << 28 };
 
@@ -180,6 +181,6 @@ void range_report(struct pass *pass, struct arena_text *code, const struct range
         draft(pass, code, AT(site), 32, TEXT(pass, "%zu", pass_add_site(pass, part->site)));
         draft_address(pass, code, range, AT(first), less(pass, code, bits_of(range), values->base, -part->first));
         const char *place = COMPUTE(pass, code, 32, "mov.u32", "cudacheck_draft");
-        EMIT(pass, code, "%scall cudacheck_check, (%s);", ONLY_IF(pass, values->is_active), place);
+        YIELDING_CALL(pass, code, values->is_active, "cudacheck_check, (%s)", place);
     }
 }

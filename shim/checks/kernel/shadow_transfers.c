@@ -2,7 +2,7 @@
 
 #include "process/peek.h"
 
-enum { LAYERS_MAX = 256, PAGE = 4096, SEARCHED_BYTES_MAX = 1 << 20 };
+enum { LAYERS_MAX = 256, PAGE = 4096, SMALL_BYTES_MAX = 1 << 16, SEARCHED_BYTES_MAX = 1 << 20 };
 
 /* A call that counts an array's elements has only the least width, and none has more than 16 bytes. */
 struct shadow_write shadow_transfers_destination(const struct transfer *transfer) {
@@ -93,7 +93,7 @@ static bool search_page(uintptr_t start, uintptr_t end, uintptr_t lowest, uintpt
     return has_pointers;
 }
 
-/* Data that has no pointer in its first or last page is taken to have none. */
+/* Large data that has no pointer in its first or last page is taken to have none. */
 void shadow_transfers_find_escapes(uintptr_t source, uint64_t size, uintptr_t lowest, uintptr_t highest) {
     uintptr_t end = source + size;
     uintptr_t last = source + ((size - min_u64(size, PAGE)) & -sizeof source);
@@ -101,7 +101,7 @@ void shadow_transfers_find_escapes(uintptr_t source, uint64_t size, uintptr_t lo
     bool has_pointers = search_page(source, end, lowest, highest, &is_unknown);
     has_pointers |= last > source && search_page(last, end, lowest, highest, &is_unknown);
     is_unknown |= has_pointers && size > SEARCHED_BYTES_MAX;
-    for (uintptr_t at = source + PAGE; has_pointers && !is_unknown && at < end; at += PAGE)
+    for (uintptr_t at = source + PAGE; (has_pointers || size <= SMALL_BYTES_MAX) && !is_unknown && at < end; at += PAGE)
         search_page(at, end, lowest, highest, &is_unknown);
     if (!is_unknown) return;
     FOR_EACH_SHADOWED(each) shadowed_note_escape(each);

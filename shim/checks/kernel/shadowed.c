@@ -5,7 +5,7 @@
 
 #include "process/coverage.h"
 
-enum { OBJECTS_MAX = 1 << 16, WAIT_SECONDS = 5 };
+enum { OBJECTS_MAX = 1 << 16, WAIT_SECONDS = 5, SETTLING_POLLS = 50 };
 
 static const double SETTLING_SECONDS = 0.002;
 
@@ -141,8 +141,10 @@ static bool is_settled_for(struct shadowed *object, const struct stream *stream)
     struct point *point = &object->unsettled_after;
     if (!point->history || point->history == &stream->history) return true;
     history_read_progress(point->history);
+    int polls = 0;
     for (double start = seconds_now(); !device_use_has_ended(object->memory); sched_yield()) {
-        if (!point_has_finished(*point) || seconds_now() - start > SETTLING_SECONDS) return false;
+        if (!point_has_finished(*point) || (++polls > SETTLING_POLLS && seconds_now() - start > SETTLING_SECONDS))
+            return false;
     }
     *point = (struct point){0};
     return true;

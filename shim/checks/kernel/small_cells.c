@@ -1,5 +1,7 @@
 #include "checks/kernel/small_cells.h"
 
+#include "checks/kernel/yields.h"
+
 enum { AT_LANE = 8, AT_EPOCH = 13, AT_WARP = 19, AT_PHASE = 24, IS_MULTIPLE = 128, WORD_SHIFT = 2 };
 
 static const uint32_t EPOCH_BITS = (1U << AT_WARP) - (1U << AT_EPOCH);
@@ -15,6 +17,7 @@ struct small_cells small_cells_begin(struct pass *pass, bool has_epochs) {
     struct arena_text *code = &pass->function->prologue;
     struct small_cells cells = {pass, .writers = pass->room.cells, .has_epochs = has_epochs};
     cells.record = COMPUTE(pass, code, 32, "add.u32", "%s, %u", first_record(pass, code), 1U << AT_PHASE);
+    cells.written = COMPUTE(pass, code, 32, "mov.u32", "0");
     cells.raced = ROOM_FIELD(pass, code, raced, 32);
     cells.bytes = ROOM_FIELD(pass, code, cell_bytes, 32);
     const char *quarter = COMPUTE(pass, code, 32, "shr.u32", "%s, 2", cells.bytes);
@@ -77,9 +80,8 @@ static void report(const struct small_cells *cells, struct arena_text *code, con
                    const struct cell_places *places, const char *kind, const char *other, const char *writer) {
     struct pass *pass = cells->pass;
     const char *launch = pass_launch(pass, code);
-    EMIT(pass, code, "@%s call cudacheck_small_race, (%s, %s, %s, %s, %s);",
-         COMPUTE(pass, code, PREDICATE, "setp.ne.u32", "%s, %s", places->offset, cells->raced), launch,
-         access->description, kind, other, writer);
+    YIELDING_CALL(pass, code, COMPUTE(pass, code, PREDICATE, "setp.ne.u32", "%s, %s", places->offset, cells->raced),
+                  "cudacheck_small_race, (%s, %s, %s, %s, %s)", launch, access->description, kind, other, writer);
 }
 
 /* Of the lanes that find a cell empty at once, one stays its first reader. */
@@ -103,7 +105,10 @@ void small_cells_read(const struct small_cells *cells, struct arena_text *code, 
                                 COMPUTE(pass, code, 32, "add.u32", "%s, %u", places.writer, 8 * i), its_place, is_so);
     }
     EMIT(pass, code, "@%s bra %s;", COMPUTE(pass, code, PREDICATE, "setp.eq.u32", "%s, 0", other), places.done);
-    report(cells, code, access, &places, TEXT(pass, "%d", VIOLATION_RACE_WITH_WRITE), other, its_place);
+    const char *has_written =
+        COMPUTE(pass, code, PREDICATE, "setp.ge.u32", "%s, %s", cells->written, floor_at(cells, code, AT_PHASE));
+    report(cells, code, access, &places, TEXT(pass, "%d", VIOLATION_RACE_WITH_WRITE), other,
+           COMPUTE(pass, code, 32, "selp.b32", "%s, 0, %s", its_place, has_written));
     EMIT(pass, code, "%s:", places.done);
 }
 
@@ -144,6 +149,7 @@ static void write_cell(const struct small_cells *cells, struct arena_text *code,
 
 void small_cells_write(const struct small_cells *cells, struct arena_text *code, const struct cell_access *access) {
     struct cell_places places = begin_access(cells, code, access);
+    EMIT(cells->pass, code, "mov.u32 %s, %s;", cells->written, cells->record);
     for (unsigned i = 0; i < max_u64(access->size >> cells->pass->out->room.cell_shift, 1); i++)
         write_cell(cells, code, access, &places, i);
     EMIT(cells->pass, code, "%s:", places.done);

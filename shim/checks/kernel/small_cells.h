@@ -16,6 +16,7 @@ enum { SMALL_ACCESSES_MAX = 300 };
 struct small_cells {
     struct pass *pass;
     const char *record, *raced, *bytes;
+    const char *written; /* the record at the thread's last write */
     const char *writers, *readers[2];
     bool has_epochs;
 };

@@ -80,3 +80,25 @@ Test(kernel_checks, a_merged_report_gives_both_lines_of_a_race) {
                    run("printf orderings.cu:$(sed -n '/here: %s/=' $ROOT/tests/inside/orderings.cu)", *mark).out);
     }
 }
+
+Test(kernel_checks, a_wrong_barrier_is_reported_while_the_program_is_stuck) {
+    struct run r =
+        run("FAKE_MEBIBYTES=64 CUDACHECK_HALT=1 CUDACHECK_CHECKS=synccheck "
+            "checked $T/checks-plain while_the_program_is_stuck 1");
+    cr_assert_neq(r.status, 0);
+    cr_assert_str_empty(r.out, "the program came to its end");
+    ASSERT_AT(only_error(r), "kind", "barrier");
+}
+
+Test(kernel_checks, shadows_make_way_for_the_program) {
+    struct run r = run_case("initcheck", "all_memory_beside_a_shadow", 0);
+    ASSERT_HAS(r.out, "the rest: 0");
+    ASSERT_AT(r.summary, "errors", "0");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "the program needed the memory of their shadows");
+}
+
+Test(kernel_checks, an_object_past_the_bound_of_the_shadows_goes_unchecked_with_the_reason) {
+    struct run r = run_case("initcheck", "all_memory_beside_a_shadow", 1);
+    ASSERT_HAS(r.out, "the rest: 0");
+    ASSERT_HAS(at(r.summary, "coverage.unchecked"), "the memory for shadows is full");
+}

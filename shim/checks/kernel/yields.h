@@ -1,0 +1,13 @@
+/* Calls in which the lanes of a warp can part. A function with an atomic or a volatile access yields, and lanes that
+ * wait for it then go on alone. When ptxas runs out of registers it moves values into those that a warp shares, and
+ * heeds only the yields in the caller itself: the first lanes then overwrite what the others still need. So each such
+ * call follows a yield that ptxas can see, and that no lane takes. */
+#pragma once
+
+#include "checks/kernel/passes.h"
+
+void yield_before_call(struct pass *pass, struct arena_text *code);
+
+/* Calls such a function of the checks if the predicate holds, which can be null. */
+#define YIELDING_CALL(pass, code, predicate, ...) yielding_call(pass, code, predicate, TEXT(pass, __VA_ARGS__))
+void yielding_call(struct pass *pass, struct arena_text *code, const char *predicate, const char *operands);
