@@ -31,3 +31,11 @@ Test(corpus, floats_round_as_in_the_original) {
             "nvcc)\")/ptxas\"");
     cr_assert_str_eq(r.out, "--fmad=false has DADD FADD\nhas DADD DFMA FADD FFMA\n", "%s%s", r.out, r.err);
 }
+
+Test(corpus, no_register_that_a_warp_shares_is_lost_in_a_call) {
+    if (run("test -e $ROOT/.deps/triton").status) cr_skip_test("run scripts/deps.sh install triton");
+    struct run r = run("$ROOT/tests/ptx/parting.sh $T/corpus/libraries/kernels Onesweep");
+    ASSERT_STATUS(r, 0);
+    cr_assert(strncmp(r.out, "0\n", 2) == 0, "%s", r.out);
+    if (strcmp(r.out, "0\n0\n") == 0) cr_skip_test("this toolkit puts none at risk even without the yields");
+}
