@@ -5,8 +5,10 @@ set -euo pipefail
 PATH=$(dirname "$("$ROOT/scripts/toolkit.sh" nvcc)"):$PATH
 
 code_of() {
-    sed -i '/^\.target/s/, debug//' "$1" # or it would keep the code of each .loc apart
-    ptxas -w -arch=sm_90a --compile-only "$1" -o "$1.cubin"
+    # What is only there for a debugger changes the order of the code.
+    sed -i '/^\.target/s/, debug//; /^\s*\.loc\s/d; /^\s*\.section\s/,/^\s*}/d' "$1"
+    awk 'NR == FNR { if (/bra/) jumps[$NF]; next } !/^.L__tmp/ || substr($1, 1, length($1) - 1) ";" in jumps' "$1" "$1" >"$1.bare.ptx"
+    ptxas -w -arch=sm_90a --compile-only "$1.bare.ptx" -o "$1.cubin"
     readelf -SW "$1.cubin" 2>/dev/null | grep -o ' \.text\.[^ ]*' | sort | xargs printf -- '--hex-dump=%s\n' |
         xargs readelf "$1.cubin" 2>/dev/null | sed -n 's/^  0x//p' | sort
 }

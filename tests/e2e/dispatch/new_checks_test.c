@@ -18,7 +18,7 @@ Test(new_checks, a_folder_and_a_row_make_a_check) {
 Test(new_checks, the_wrapper_knows_the_row) {
     ASSERT_HAS(run(EXTENDED "cudacheck --help").out, "launches of one thread");
     ASSERT_HAS(run(EXTENDED "cudacheck --checks=typo true").err,
-               "advice, memcheck, streamcheck, one_thread, log_ops, and standard");
+               "nancheck, streamcheck, one_thread, log_ops, standard and all");
     struct run r =
         run(EXTENDED "cudacheck --checks=one_thread --strict-warnings --sarif=s" ONE_THREAD "; echo $?; cat s");
     ASSERT_HAS(r.out, "66\n");
