@@ -54,8 +54,8 @@ static struct device_memory *take_spare(struct device_pool *pool, size_t size, c
 static struct device_memory *allocate(struct device *device, enum device_use use, size_t size) {
     struct device_pool *pool = &device->pools[use];
     struct device_memory *memory = malloc(sizeof *memory);
-    bool has_room =
-        (pool->bytes += size) <= (use == FOR_TABLES ? TABLE_BYTES_MAX : device->total_bytes / SHADOWS_SHARE);
+    bool has_room = atomic_fetch_add(&pool->bytes, size) + size <=
+                    (use == FOR_TABLES ? TABLE_BYTES_MAX : device->total_bytes / SHADOWS_SHARE);
     struct own_calls calls;
     if (memory) *memory = (struct device_memory){.size = size, .generation = device->generation, .use = use};
     bool is_allocated = own_calls_enter(&calls, device->context) && memory && has_room &&
