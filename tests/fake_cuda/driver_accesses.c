@@ -16,7 +16,7 @@ void accesses_load(struct thread *thread, const struct step *step) {
     uint64_t address = vector_address(thread, step, 1, count);
     if (HAS(step, volatile) || HAS(step, relaxed) || HAS(step, acquire)) thread_polls(thread, 1);
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = spaces_load(thread, address + i * size, size);
+        uint64_t value = (HAS(step, volatile) ? spaces_observe : spaces_load)(thread, address + i * size, size);
         assign(thread, item_at(step->operands, i), step->type.kind == TYPE_SIGNED ? as_type(step->type, value) : value);
     }
 }
@@ -26,7 +26,8 @@ void accesses_store(struct thread *thread, const struct step *step) {
     size_t size = element_size(step);
     uint64_t address = vector_address(thread, step, 0, item_count(values));
     for (size_t i = 0; i < item_count(values); i++)
-        spaces_store(thread, address + i * size, size, value_of(thread, item_at(values, i)));
+        (HAS(step, volatile) ? spaces_publish : spaces_store)(thread, address + i * size, size,
+                                                              value_of(thread, item_at(values, i)));
 }
 
 void accesses_update(struct thread *thread, const struct step *step) {

@@ -72,3 +72,19 @@ void spaces_store(struct thread *thread, uint64_t address, size_t size, uint64_t
     if (machine.idle_polls && space != SPACE_LOCAL && memcmp(bytes, &value, size) != 0) machine.idle_polls = 0;
     memcpy(bytes, &value, size);
 }
+
+uint64_t spaces_observe(struct thread *thread, uint64_t address, size_t size) {
+    const unsigned char *bytes = bytes_at(thread, address, size);
+    uint64_t value = 0;
+    for (size_t i = 0; i < size; i++) value |= (uint64_t)__atomic_load_n(&bytes[i], __ATOMIC_RELAXED) << 8 * i;
+    return value;
+}
+
+void spaces_publish(struct thread *thread, uint64_t address, size_t size, uint64_t value) {
+    if (spaces_of(address) != SPACE_GLOBAL) return spaces_store(thread, address, size, value);
+    unsigned char *bytes = bytes_at(thread, address, size);
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)(value >> 8 * i);
+        if (__atomic_exchange_n(&bytes[i], byte, __ATOMIC_RELEASE) != byte) machine.idle_polls = 0;
+    }
+}

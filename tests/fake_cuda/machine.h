@@ -116,6 +116,10 @@ unsigned char *spaces_stack(struct thread *thread, uint64_t offset, uint64_t siz
 uint64_t spaces_load(struct thread *thread, uint64_t address, size_t size);
 void spaces_store(struct thread *thread, uint64_t address, size_t size, uint64_t value);
 
+/* The same for a volatile access, which can meet one of the host's threads. */
+uint64_t spaces_observe(struct thread *thread, uint64_t address, size_t size);
+void spaces_publish(struct thread *thread, uint64_t address, size_t size, uint64_t value);
+
 /* The address in an operand, which lies in the `space`th of the instruction's spaces. */
 static inline uint64_t address_at(const struct thread *thread, const struct step *step, size_t index, size_t space) {
     return spaces_generic(step->spaces[space], value_at(thread, step, index));
