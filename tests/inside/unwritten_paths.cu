@@ -325,3 +325,19 @@ CASE(bit_fields_in_fresh_memory) {
     cudaMalloc(&fields, 64 * sizeof(Fields));
     set_fields<<<1, 64>>>(fields);
 }
+
+// The names are those by which cudacheck knows CUB's kernels that can keep their tiles in global memory.
+namespace cub {
+__global__ void add_neighbours_in_vsmem(float *out, const float *data, float *tile) {
+    tile[threadIdx.x] = 2 * data[threadIdx.x];  // here: stage_in_vsmem
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x] + tile[threadIdx.x + 1];
+}
+}  // namespace cub
+
+CASE(input_of_a_tile_in_global_memory) {
+    float *data = fresh(), *tile = fresh();
+    fill<<<1, 64 - wrong>>>(data);
+    // finds uninitialized global read of 4 in stage_in_vsmem: that nothing wrote
+    cub::add_neighbours_in_vsmem<<<1, 64>>>(fresh(), data, tile);
+}

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "checks/kernel/views.h"
+
 /* Their slots take local memory. */
 enum { PENDINGS_MAX = 48, NEIGHBOURS_DISTANCE = 64 };
 
@@ -102,12 +104,24 @@ static void add_read(struct pass *pass, struct reads *reads, const struct ptx_ac
     if (read->test_count) *ARENA_PUSH(arena, reads->items, reads->count) = read;
 }
 
+/* CUB and Thrust put a tile that is too large for shared memory into global memory, and load past its end there too. */
+static bool is_virtual_shared(const struct pass *pass, const struct ptx_access *load) {
+    if (!glob_matches("_ZN@(3cub|6thrust)*vs?(h)mem*", pass->function->symbol->name)) return false;
+    const struct ptx_root *root = views_root(pass, load);
+    FOR_EACH_INSTRUCTION(each, pass->function) {
+        struct ptx_access stores[ACCESSES_MAX];
+        if (root && ptx_is(each, "st") && access_list(each, stores) && views_root(pass, stores) == root) return true;
+    }
+    return spot_may_be_shared(pass, load);
+}
+
 struct reads reads_of(struct pass *pass) {
     struct reads reads = {0};
     FOR_EACH_INSTRUCTION(each, pass->function) {
         struct ptx_access accesses[ACCESSES_MAX];
         if (!access_list(each, accesses) || accesses->op == ACCESS_WRITE) continue;
-        if (spot_may_be_global(pass, accesses)) add_read(pass, &reads, accesses, false);
+        if (spot_may_be_global(pass, accesses) && !is_virtual_shared(pass, accesses))
+            add_read(pass, &reads, accesses, false);
         if (pass->out->room.has_marks && spot_may_be_shared(pass, accesses)) add_read(pass, &reads, accesses, true);
     }
     return reads;

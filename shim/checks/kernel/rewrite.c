@@ -2,6 +2,7 @@
 
 #include "checks/kernel/device_abi.h"
 #include "checks/kernel/plan.h"
+#include "checks/kernel/yields.h"
 
 enum { INSTRUCTIONS_MAX = 250000 };
 
@@ -152,6 +153,7 @@ const char *rewrite_kernel(struct rewrite_request request, struct rewritten *rew
     const char *failure = ptx_module_try(request.module, &rewriting.arena, run_passes, &rewriting);
     if (!failure) failure = arena_try(&rewritten->arena, keep_results, rewritten);
     *text = failure ? NULL : strdup(rewriting.text);
+    if (*text) yields_thin_out(*text);
     arena_free(&rewriting.arena);
     return failure || *text ? failure : ARENA_NO_MEMORY;
 }

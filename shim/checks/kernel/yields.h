@@ -11,3 +11,7 @@ void yield_before_call(struct pass *pass, struct arena_text *code);
 /* Calls such a function of the checks if the predicate holds, which can be null. */
 #define YIELDING_CALL(pass, code, predicate, ...) yielding_call(pass, code, predicate, TEXT(pass, __VA_ARGS__))
 void yielding_call(struct pass *pass, struct arena_text *code, const char *predicate, const char *operands);
+
+/* Each yield slows the compiler, and one covers all that follows it until the warp meets again. This takes the others
+ * out of a printed program. */
+void yields_thin_out(char *text);
