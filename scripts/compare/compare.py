@@ -58,7 +58,8 @@ def main() -> None:
     heads = ["Bug", "CUDA", *CHECKS.values(), "compute-sanitizer"]
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     with ThreadPoolExecutor(8) as pool:
-        print("\n".join(pool.map(row, range(len(titles)), titles)))
+        for line in pool.map(row, range(len(titles)), titles):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":
