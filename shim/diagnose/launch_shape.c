@@ -3,7 +3,6 @@
 
 #include "diagnose/explainers.h"
 #include "diagnose/integers.h"
-#include "process/driver.h"
 #include "process/readable.h"
 #include "state/kernels.h"
 #include "state/refusals.h"
@@ -82,11 +81,7 @@ static bool explain_grid(const struct launch_shape *shape, const struct gpu *gpu
 static bool explain_cooperative(const struct refusal *refusal, const struct gpu *gpu, struct explanation *explanation) {
     const struct launch_shape *shape = &refusal->shape;
     void *function = kernels_function(refusal->kernel);
-    int each = 0;
-    if (!function || DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &each, function,
-                            (int)extent_volume(shape->block), shape->shared_bytes) != CODE_SUCCESS) {
-        return false;
-    }
+    int each = function ? (int)kernels_blocks_at_once(function, shape, 0) : 0;
     int most = each * contexts_gpu_attribute(gpu, DEVICE_MULTIPROCESSORS);
     if (most == 0 || extent_volume(shape->grid) <= (uint64_t)most) return false;
     explain_as(explanation, CAUSE_GRID_TOO_LARGE,

@@ -123,6 +123,13 @@ void *kernels_function(void *handle) {
     return DRIVER(cuKernelGetFunction, &handle, handle) == CODE_SUCCESS ? handle : NULL;
 }
 
+uint64_t kernels_blocks_at_once(void *function, const struct launch_shape *shape, uint64_t extra) {
+    int blocks = 0;
+    DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, (int)extent_volume(shape->block),
+           shape->shared_bytes + extra);
+    return (uint64_t)blocks;
+}
+
 int kernels_function_attribute(void *function, enum kernel_attribute attribute) {
     int value = -1;
     return function && DRIVER(cuFuncGetAttribute, &value, attribute, function) == CODE_SUCCESS ? value : -1;

@@ -39,6 +39,10 @@ struct kernel *kernels_get(void *handle);
  * lock. */
 void *kernels_function(void *handle);
 
+/* How many blocks of a CUfunction a multiprocessor runs at once, if each has `extra` more bytes of shared memory than
+ * the shape says. It is 0 if the driver does not tell. */
+uint64_t kernels_blocks_at_once(void *function, const struct launch_shape *shape, uint64_t extra);
+
 /* One of its attributes, or -1. The first takes a CUfunction, or null. */
 int kernels_function_attribute(void *function, enum kernel_attribute attribute);
 int kernels_attribute(void *handle, enum kernel_attribute attribute);

@@ -15,6 +15,7 @@
 #include "process/coverage.h"
 #include "process/fork_guard.h"
 #include "process/lock.h"
+#include "process/own_thread.h"
 #include "process/settings.h"
 #include "process/signal_watch.h"
 #include "report/lifetime.h"
@@ -45,11 +46,6 @@ static void tell_wrappers(bool is_dump_possible) {
     lock_release();
 }
 
-static bool start_thread(void *(*work)(void *)) {
-    pthread_t thread;
-    return pthread_create(&thread, NULL, work, NULL) == 0 && pthread_detach(thread) == 0;
-}
-
 static void *synchronize(void *unused) {
     is_our_thread = true;
     (is_for_exec ? final_sync_before_exec : final_sync_before_quick_exit)();
@@ -63,7 +59,7 @@ static void *keep(void *unused) {
     for (;;) {
         if (sem_wait(&wanted) != 0) continue;
         unsigned request = requests;
-        if (!atomic_exchange(&is_syncing, true) && start_thread(synchronize)) {
+        if (!atomic_exchange(&is_syncing, true) && own_thread_start(synchronize, NULL)) {
             double deadline = seconds_now() + final_sync_time_limit() + SYNC_SECONDS;
             while (is_syncing && seconds_now() < deadline) sleep_for(NAP_SECONDS);
         }
@@ -102,14 +98,8 @@ void dump_hold_arm(void) {
     if (!dump_config_is_on) return;
     tell_wrappers(true);
     if (kept_process == getpid()) return;
-    sigset_t all;
-    sigset_t mask;
-    sigfillset(&all);
     sem_init(&wanted, 0, 0);
-    pthread_sigmask(SIG_BLOCK, &all, &mask);
-    bool has_keeper = start_thread(keep);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    if (!has_keeper) return;
+    if (!own_thread_start(keep, NULL)) return;
     kept_process = getpid();
     fork_guard_atexit(yield_to_signal);
     signal_watch_end(on_fatal_signal);

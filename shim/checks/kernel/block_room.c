@@ -3,7 +3,6 @@
 #include "checks/kernel/device_memory.h"
 #include "checks/kernel/omissions.h"
 #include "checks/kernel/small_cells.h"
-#include "process/driver.h"
 #include "state/extensions.h"
 
 /* The hardware gives out shared memory in such units, and an access just past the end must not reach the room. */
@@ -28,13 +27,6 @@ static struct extension all_arenas = {.of = RECORD_CONTEXT, .size = sizeof(struc
 
 void block_room_start(void) { extension_reserve(&all_arenas); }
 
-static uint64_t blocks_at_once(void *function, const struct launch_shape *shape, uint64_t extra) {
-    int blocks = 0;
-    DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, (int)extent_volume(shape->block),
-           shape->shared_bytes + extra);
-    return (uint64_t)blocks;
-}
-
 static uint64_t cell_bytes(const struct twin *twin, const struct launch_shape *shape, uint64_t span,
                            uint64_t group_bytes) {
     const struct room_needs *wants = &twin->rewritten.room;
@@ -49,7 +41,7 @@ struct limits {
 };
 
 static bool fits(const struct limits *limits, uint64_t extra, uint64_t blocks) {
-    return extra <= limits->extra_max && blocks_at_once(limits->twin->function, limits->shape, extra) >= blocks;
+    return extra <= limits->extra_max && kernels_blocks_at_once(limits->twin->function, limits->shape, extra) >= blocks;
 }
 
 /* Blocks can wait for each other only if all of them run at once, and then they all must with the room too. */
@@ -60,7 +52,7 @@ static bool choose(const struct twin *twin, void *original, const struct wish *w
     uint64_t used = (uint64_t)twin->static_shared + shape->shared_bytes;
     uint64_t shared_max = device_of(wish->context)->shared_max;
     struct limits limits = {twin, shape, shared_max - min_u64(used, shared_max)};
-    uint64_t native = blocks_at_once(original, shape, 0);
+    uint64_t native = kernels_blocks_at_once(original, shape, 0);
     uint64_t least = (wants->may_wait || wish->is_cooperative) && share <= native ? share : 1;
     *room = (struct block_room){.before = (uint32_t)rounded_up((uint64_t)twin->static_shared, SHADOW_ALIGNMENT)};
     uint64_t span = rounded_up(room->before + shape->shared_bytes, SHARED_UNIT);

@@ -66,7 +66,7 @@ void echoes_note_overrun(uint32_t launch, uint64_t line, bool writes_shared) {
 void echoes_note_stray_write(uintptr_t address) {
     if (!shadowed_try_lock()) return;
     if (shadowed_find(address, address + 1)) {
-        coverage_add_gap("a kernel wrote to one through a pointer into another", "initcheck for some allocations");
+        coverage_add_gap("a kernel wrote to one through a pointer into another", SOME_OBJECTS);
         shadowed_drop_range(0, UINTPTR_MAX);
         distrusted_until = history_tick();
     }

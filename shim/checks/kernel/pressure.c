@@ -15,7 +15,7 @@ static bool give_up_shadows(struct device *device) {
     shadowed_lock();
     FOR_EACH_SHADOWED(each) {
         if (!each->memory || each->context != device->context) continue;
-        coverage_add_loss(1, "the program needed the memory of their shadows", "initcheck for some allocations");
+        coverage_add_loss(1, "the program needed the memory of their shadows", SOME_OBJECTS);
         shadowed_drop(each);
     }
     shadowed_unlock();

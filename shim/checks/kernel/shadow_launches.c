@@ -100,7 +100,7 @@ static struct shadow_table *build_table(struct shadow_queue queue) {
     size_t count = 0;
     FOR_EACH_SHADOWED(each) {
         if (count == TABLE_OBJECTS_MAX) {
-            coverage_add_loss(1, "too many were unwritten at once", "initcheck for some allocations");
+            coverage_add_loss(1, "too many were unwritten at once", SOME_OBJECTS);
             shadowed_drop(each);
         } else if ((objects[count] = view_of_object(each, queue)).shadow) {
             count++;
@@ -139,7 +139,7 @@ static uint64_t table_for(struct shadow_queue queue) {
     struct device *device = copy ? device_of(contexts_owner(queue.stream->context)) : NULL;
     bool is_current = copy && copy->memory && copy->key == queue.stream->key && copy->version == shadowed_version();
     if (is_current || (copy && update_table(copy, device, queue))) return copy->memory->address;
-    coverage_add_loss(1, "there was no room for the table of shadows", "initcheck for some allocations");
+    coverage_add_loss(1, "there was no room for the table of shadows", SOME_OBJECTS);
     shadowed_drop_range(0, UINTPTR_MAX);
     return 0;
 }

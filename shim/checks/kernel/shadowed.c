@@ -9,8 +9,6 @@ enum { OBJECTS_MAX = 1 << 16, WAIT_SECONDS = 5, SETTLING_POLLS = 50 };
 
 static const double SETTLING_SECONDS = 0.002;
 
-#define SOME_OBJECTS "initcheck for some allocations"
-
 STATIC_MUTEX(mutex, RANK_CHECK_WORK);
 static void *root;
 static LIST_HEAD(, shadowed) all;

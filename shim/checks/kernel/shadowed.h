@@ -9,6 +9,9 @@
 #include "checks/kernel/device_memory.h"
 #include "checks/kernel/shadow_kernels.h"
 
+/* What the summary says was not checked, when an object has lost its shadow. */
+#define SOME_OBJECTS "initcheck for some allocations"
+
 enum { SPANS_KEPT = 4 };
 
 struct shadowed {

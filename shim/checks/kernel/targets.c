@@ -148,20 +148,13 @@ static unsigned registers_for_any_shape(const struct target *target) {
     return registers_for_warps(min_u64(QUARTER_REGISTERS / registers, QUARTER_WARPS_MAX));
 }
 
-static uint64_t blocks_at_once(const struct target *target, const struct launch_shape *shape) {
-    int blocks = 0;
-    DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, target->function, (int)extent_volume(shape->block),
-           shape->shared_bytes);
-    return (uint64_t)blocks;
-}
-
 /* As many blocks must run at once as of the original, or a kernel whose blocks wait for each other would hang. */
 static unsigned registers_for_shape(struct target *target, const struct launch_shape *shape) {
     uint64_t threads = extent_volume(shape->block);
     uint64_t key = threads << 32 | shape->shared_bytes;
     uint64_t last = target->last_shape;
     if (last >> 8 == key) return last & UINT8_MAX;
-    uint64_t warps = blocks_at_once(target, shape) * (rounded_up(threads, WARP) / WARP);
+    uint64_t warps = kernels_blocks_at_once(target->function, shape, 0) * (rounded_up(threads, WARP) / WARP);
     unsigned registers = (unsigned)max_u64(warps ? registers_for_warps(rounded_up(warps, QUARTERS) / QUARTERS) : 0,
                                            registers_for_any_shape(target));
     target->last_shape = key << 8 | registers;
@@ -234,7 +227,7 @@ static bool original_can_launch(const struct wish *wish, const struct target *ta
     if (!threads || threads > (uint64_t)target->threads_max) return false;
     return !wish->is_cooperative ||
            extent_volume(wish->shape.grid) <=
-               blocks_at_once(target, &wish->shape) *
+               kernels_blocks_at_once(target->function, &wish->shape, 0) *
                    (uint64_t)contexts_gpu_attribute(wish->context->gpu, DEVICE_MULTIPROCESSORS);
 }
 

@@ -17,7 +17,7 @@
 #include <cuda/barrier>
 #include <cuda/pipeline>
 
-#include "healthy.h"
+#include "corpus.h"
 
 namespace cg = cooperative_groups;
 using Ints = thrust::device_vector<int>;
@@ -66,25 +66,21 @@ static void with_thrust(int count) {
     printf("%d\n", int(thrust::max_element(order.begin(), order.end()) - order.begin()));
 }
 
-// CUB is first asked how much space it needs.
-#define WITH_SPACE(algorithm, ...)                        \
-    do {                                                  \
-        size_t bytes = 0;                                 \
-        CHECK(algorithm(nullptr, bytes, __VA_ARGS__));    \
-        Block<char> space(bytes);                         \
-        CHECK(algorithm(space.data, bytes, __VA_ARGS__)); \
-        show(#algorithm, out);                            \
+#define SHOW_WITH_SPACE(algorithm, ...)     \
+    do {                                    \
+        WITH_SPACE(algorithm, __VA_ARGS__); \
+        show(#algorithm, out);              \
     } while (0)
 
 static void with_cub(int count) {
     Ints in = small_integers<int>(count, 3), out(count), lengths(count), found(1),
          starts(std::vector<int>{0, 3, 3, count / 2, count});
-    WITH_SPACE(cub::DeviceHistogram::HistogramEven, raw(in), raw(out), 10, -4, 5, count);
-    WITH_SPACE(cub::DeviceRunLengthEncode::Encode, raw(in), raw(out), raw(lengths), raw(found), count);
-    WITH_SPACE(cub::DeviceSelect::If, raw(in), raw(out), raw(found), count, is_odd());
-    WITH_SPACE(cub::DeviceSegmentedReduce::Sum, raw(in), raw(out), 4, raw(starts), raw(starts) + 1);
-    WITH_SPACE(cub::DeviceSegmentedSort::SortKeys, raw(in), raw(out), count, 4, raw(starts), raw(starts) + 1);
-    WITH_SPACE(cub::DeviceSegmentedRadixSort::SortKeys, raw(in), raw(out), count, 4, raw(starts), raw(starts) + 1);
+    SHOW_WITH_SPACE(cub::DeviceHistogram::HistogramEven, raw(in), raw(out), 10, -4, 5, count);
+    SHOW_WITH_SPACE(cub::DeviceRunLengthEncode::Encode, raw(in), raw(out), raw(lengths), raw(found), count);
+    SHOW_WITH_SPACE(cub::DeviceSelect::If, raw(in), raw(out), raw(found), count, is_odd());
+    SHOW_WITH_SPACE(cub::DeviceSegmentedReduce::Sum, raw(in), raw(out), 4, raw(starts), raw(starts) + 1);
+    SHOW_WITH_SPACE(cub::DeviceSegmentedSort::SortKeys, raw(in), raw(out), count, 4, raw(starts), raw(starts) + 1);
+    SHOW_WITH_SPACE(cub::DeviceSegmentedRadixSort::SortKeys, raw(in), raw(out), count, 4, raw(starts), raw(starts) + 1);
 }
 
 __global__ void in_groups(int *out, const int *in, int count) {
