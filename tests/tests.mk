@@ -153,7 +153,7 @@ INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
-CHECKS_CASES   := unwritten unwritten_paths hazards orderings barriers nans
+CHECKS_CASES   := unwritten unwritten_paths hazards orderings repeats barriers nans
 CHECKS_SOURCES := $(addprefix tests/inside/,main.cu $(CHECKS_CASES:=.cu) inside.h unwritten.h) tests/named_cases.h \
                   include/cudacheck.h
 $(T)/checks-%: $(CHECKS_SOURCES) | $(FAKE)/libcuda.so.1
@@ -184,7 +184,7 @@ CORPUS := $(T)/corpus
 FATBIN  = mkdir -p $(@D) && $(NVCC) -std=c++17 -w -arch=sm_90 -fatbin $< -o $@
 $(CORPUS)/samples/%: samples/%.cu
 	$(FATBIN)
-$(CORPUS)/libraries/%: scripts/bench/%.cu scripts/bench/measure.h
+$(CORPUS)/libraries/%: scripts/bench/%.cu $(wildcard scripts/bench/*.h)
 	$(FATBIN) -lineinfo
 $(CORPUS)/optimized/%: tests/inside/%.cu tests/inside/inside.h tests/named_cases.h
 	$(FATBIN) -lineinfo

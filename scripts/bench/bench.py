@@ -52,6 +52,13 @@ WORKLOADS = {
     "bitonic": Workload("Bitonic sort", KERNELS_PROGRAM),
     "buffered": Workload("Matmul in two buffers", KERNELS_PROGRAM),
     "chain": Workload("saxpy on another kernel's result", KERNELS_PROGRAM),
+    "copied": Workload("Matmul with asynchronous copies", KERNELS_PROGRAM),
+    "groups": Workload("Reduction in groups of 16", KERNELS_PROGRAM),
+    "fenced": Workload("Reduction in one pass, with a fence", KERNELS_PROGRAM),
+    "buckets": Workload("Buckets with shared atomics", KERNELS_PROGRAM),
+    "prefix": Workload("CUB's scan", KERNELS_PROGRAM),
+    "buffered-anew": Workload("Matmul in two buffers, no launch a repeat", KERNELS_PROGRAM),
+    "copied-anew": Workload("Matmul with asynchronous copies, no launch a repeat", KERNELS_PROGRAM),
 }
 BRIEF_MODES = tuple(name for name, mode in MODES.items() if mode.is_brief)
 ONLY_FOR_KERNELS = ("initcheck", "racecheck", "synccheck", "nancheck", *BRIEF_MODES)

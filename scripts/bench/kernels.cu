@@ -1,11 +1,13 @@
 // A worker of bench.py, as workloads.cu is, for the cost of the checks inside kernels. Each workload is one kind of
 // kernel.
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 #include <iostream>
 #include <map>
 #include <string>
 
 #include "measure.h"
+#include "orderings.h"
 
 const int COUNT = 1 << 25, SIDE = 1024, GRID_SIDE = 4096, TILE = 32, THREADS = 256, ROW_LENGTH = 32, TAPS = 33;
 const double BATCH_SECONDS = 0.005, SLOW_SECONDS = 1;
@@ -179,18 +181,26 @@ __global__ void multiply_in_two_buffers(float *product, const float *left, const
 static float *out, *first, *second, **pointers;
 static float *between;  // which only a kernel writes, and never to its end
 static unsigned *numbers;
-static void *sort_space;
-static size_t sort_bytes;
+static void *sort_space, *scan_space;
+static size_t sort_bytes, scan_bytes;
 static long launches;
 
 static void sort() { cub::DeviceRadixSort::SortKeys(sort_space, sort_bytes, numbers, (unsigned *)out, COUNT / 4); }
+
+static void scan() { cub::DeviceScan::InclusiveSum(scan_space, scan_bytes, first, out, COUNT); }
+
+// As dynamic shared memory, it keeps a launch from repeating an earlier one.
+static int novelty() {
+    static int count;
+    return count++ % 2048;
+}
 
 static void produce_and_consume() {
     scale_and_add<<<COUNT / THREADS, THREADS>>>(between, first, second, 3, COUNT - 100);
     scale_and_add<<<COUNT / THREADS, THREADS>>>(out, between, second, 3, COUNT - 100);
 }
 
-static const dim3 ROWS(TILE, 8), TILES(SIDE / TILE, SIDE / TILE);
+static const dim3 ROWS(TILE, 8), TILES(SIDE / TILE, SIDE / TILE), WIDE_TILES(SIDE / WIDE_TILE, SIDE / WIDE_TILE);
 static const int BLOCK_BYTES = THREADS * sizeof(float);
 
 #define KERNEL(...)                                  \
@@ -219,6 +229,14 @@ static const std::map<std::string, void (*)(int count)> kernels = {
     {"bitonic", KERNEL(sort_blocks<<<COUNT / 4 / THREADS, THREADS, BLOCK_BYTES>>>((unsigned *)out, numbers))},
     {"buffered", KERNEL(multiply_in_two_buffers<<<TILES, dim3(TILE, TILE)>>>(out, first, second, SIDE))},
     {"chain", KERNEL(produce_and_consume())},
+    {"copied", KERNEL(multiply_with_copies<<<WIDE_TILES, THREADS>>>(out, first, second, SIDE))},
+    {"groups", KERNEL(sum_in_groups<<<COUNT / THREADS, THREADS, BLOCK_BYTES>>>(out, first))},
+    {"fenced", KERNEL(sum_in_one_pass<<<2000, THREADS, BLOCK_BYTES>>>(out, first, COUNT))},
+    {"buckets", KERNEL(fill_buckets<<<COUNT / THREADS, THREADS, 5 * BUCKETS * 4>>>((unsigned *)out, numbers))},
+    {"prefix", KERNEL(scan())},
+    {"buffered-anew",
+     KERNEL(multiply_in_two_buffers<<<TILES, dim3(TILE, TILE), novelty()>>>(out, first, second, SIDE))},
+    {"copied-anew", KERNEL(multiply_with_copies<<<WIDE_TILES, THREADS, novelty()>>>(out, first, second, SIDE))},
 };
 
 static void set_up() {
@@ -234,6 +252,8 @@ static void set_up() {
     scramble<<<COUNT / THREADS, THREADS>>>(numbers, COUNT - 1);
     sort();
     check(cudaMalloc(&sort_space, sort_bytes));
+    scan();
+    check(cudaMalloc(&scan_space, scan_bytes));
     check(cudaDeviceSynchronize());
 }
 

@@ -59,9 +59,12 @@ build/gpu/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c b
 	$(TEST_CC) $^ -L"$(CUDA_LIB)" -lcudart -ldl -Wl,-rpath,'$$ORIGIN',-rpath,"$(CUDA_LIB)" -o $@
 
 BENCH_PROGRAMS := $(addprefix build/gpu/,workloads kernels start)
-$(BENCH_PROGRAMS): build/gpu/%: scripts/bench/%.cu scripts/bench/measure.h
+$(BENCH_PROGRAMS): build/gpu/%: scripts/bench/%.cu $(wildcard scripts/bench/*.h)
 	@mkdir -p $(@D)
-	$(NVCC) -O2 -std=c++17 $< -o $@
+	$(NVCC) -O2 -std=c++17 $(TARGETS) $< -o $@
+
+# Asynchronous copies take sm_80.
+build/gpu/kernels: TARGETS := -gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=compute_80
 
 build/gpu/bugs: scripts/compare/bugs.cu build/gpu/library.so
 	$(NVCC) -O2 -cudart shared $< -Xlinker build/gpu/library.so,-rpath,'$$ORIGIN',-rpath,"$(CUDA_LIB)" -o $@

@@ -43,6 +43,7 @@ static void check(const struct ptx_symbol *kernel) {
         while (location && location->caller) location = location->caller;
         printf(" %d%s", location ? location->line : 0, rewritten.sites[i].is_guess ? "?" : "");
     }
+    if (!failure && rewritten.room.has_cells) printf(", races by %s", rewritten.has_fixed_races ? "arguments" : "data");
     printf("%s\n", !failure && rewritten.uses_table ? ", with the table" : "");
     if (text) save(arena_printf(&arena, "%d", count), text);
     count++;

@@ -46,7 +46,8 @@ struct block_room {
     uint32_t control;       /* from the start of the dynamic part */
     uint32_t marked, raced; /* the program's bytes that have a shadow, and cells: all or none */
     uint32_t cell_bytes, group_bytes;
-    uint32_t slot_bytes, unused;
+    uint32_t slot_bytes;
+    uint32_t tells_same; /* whether each thread reports its first VIOLATION_SAME_VALUES */
     uint32_t slot_count; /* 0 if the cells are in shared memory */
     uint64_t slots, locks;
 };
@@ -80,7 +81,8 @@ struct thread_state {
     uint32_t control, meetings, parity, committed;
     uint32_t completed, marked, extra, number;
     uint32_t block_floor, warp_floor, heard_warps, heard_lanes;
-    uint32_t has_written, unused[3]; /* since the barrier of its block */
+    uint32_t has_written; /* since the barrier of its block */
+    uint32_t tells_same, unused[2];
 };
 
 /* The kernel's last parameter. That of a node in a graph is the address of this, since the bounds can change. */
@@ -139,6 +141,7 @@ enum violation_kind {
     VIOLATION_NAN_MADE,     /* it goes to another thread or function */
     VIOLATION_NAN_STORED,
     VIOLATION_NAN_RELAYED, /* it is stored by a thread that has not made it */
+    VIOLATION_SAME_VALUES, /* two writes would race but for that; see repeats.h */
     VIOLATION_KINDS,
 };
 
@@ -181,6 +184,6 @@ struct claims {
 
 _Static_assert(sizeof(struct violation) == 64 && offsetof(struct mailbox, slots) == 16448 &&
                    sizeof(struct control) == 512 && sizeof(struct thread_state) == 96 &&
-                   VIOLATION_RACE_WITH_WRITE == 4 && offsetof(struct object_table, starts) == 16400 &&
-                   FAR_DISTANCE == 512,
+                   VIOLATION_RACE_WITH_WRITE == 4 && VIOLATION_SAME_VALUES == 12 &&
+                   offsetof(struct object_table, starts) == 16400 && FAR_DISTANCE == 512,
                "as in the files of PTX");

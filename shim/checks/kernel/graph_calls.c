@@ -97,7 +97,7 @@ static void add_kernel(struct patching *patching, void *node, void *outermost, c
                            : context != patching->context              ? "it is in another context than its graph"
                                                                        : patching->obstacle;
     struct pick pick = obstacle ? targets_refuse(kernel, obstacle)
-                                : targets_pick(&(struct wish){handle, kernel, context, params->shape, true,
+                                : targets_pick(&(struct wish){handle, kernel, context, params->shape, USE_GRAPH,
                                                               node_flag(node, ATTRIBUTE_COOPERATIVE)});
     void **arguments = pick.twin ? copy_arguments(patching, pick.twin, params) : NULL;
     if (pick.twin && !arguments) pick = targets_refuse(kernel, UNUSUAL_ARGUMENTS);

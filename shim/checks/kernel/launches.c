@@ -6,6 +6,7 @@
 #include "checks/kernel/device_memory.h"
 #include "checks/kernel/object_table.h"
 #include "checks/kernel/quiet.h"
+#include "checks/kernel/repeats.h"
 #include "checks/kernel/sampling.h"
 #include "checks/kernel/shadow_launches.h"
 #include "checks/kernel/targets.h"
@@ -45,13 +46,27 @@ static bool keep(const struct checked_launch *launch) {
     return kept;
 }
 
+/* Picks a twin without tests for races if it can. Otherwise it returns the launch's key, or 0 if that has no use. */
+static uint64_t spare_repeat(struct wish *wish, struct pick *pick, void *const *arguments) {
+    if (!repeats_may_be_cleared(pick->twin)) return 0;
+    uint64_t key = repeats_key(pick->twin, &wish->shape, arguments);
+    pick->room.tells_same = true;
+    if (!repeats_are_cleared(pick->twin, key)) return key;
+    wish->use = USE_REPEAT;
+    struct pick lighter = targets_pick(wish);
+    if (lighter.twin) *pick = lighter;
+    return 0;
+}
+
 /* Returns null, or why the original must run. */
-static const char *substitute(struct launch *launch, const struct pick *pick, struct context *context) {
-    const struct twin *twin = pick->twin;
+static const char *substitute(struct launch *launch, struct wish *wish, struct pick *pick, uint64_t *repeat_key) {
     struct workspace *space = thread_memory(&own, sizeof *space, NULL);
     if (!space) return ARENA_NO_MEMORY;
-    if (!checked_launch_arguments(twin, launch->details.arguments, launch->details.extra, space->arguments))
+    if (!checked_launch_arguments(pick->twin, launch->details.arguments, launch->details.extra, space->arguments))
         return UNUSUAL_ARGUMENTS;
+    uint64_t key = spare_repeat(wish, pick, space->arguments);
+    const struct twin *twin = pick->twin;
+    struct context *context = wish->context;
     struct checked_launch checked = {++last_number & ~NUMBER_OF_NODE,
                                      twin->number,
                                      twin->kernel,
@@ -72,6 +87,7 @@ static const char *substitute(struct launch *launch, const struct pick *pick, st
     if (!block_room_find_slots(twin, device_of(context), &launch->work.shape, &block->room) &&
         twin->rewritten.checks == REWRITE_RACES)
         return NO_ROOM_FOR_CELLS;
+    *repeat_key = block->room.raced ? key : 0;
     if (twin->rewritten.checks & REWRITE_UNWRITTEN) {
         shadow_launches_reach(
             &(struct reaching){twin->kernel, &twin->rewritten, launch->work.site, .details = launch->details});
@@ -85,14 +101,15 @@ static const char *substitute(struct launch *launch, const struct pick *pick, st
     return NULL;
 }
 
-static struct pick prepare(const struct op *op, struct launch *launch) {
+static struct pick prepare(const struct op *op, struct launch *launch, uint64_t *repeat_key) {
     enum launch_form form = op->call->hook->variant;
     if (form != FORM_PLAIN && form != FORM_COOPERATIVE && form != FORM_CONFIG)
         return targets_refuse(launch->work.kernel, OLD_CALL);
     struct context *context = launch->stream ? contexts_owner(launch->stream->context) : NULL;
-    struct pick pick = targets_pick(&(struct wish){launch->handle, launch->work.kernel, context, launch->work.shape,
-                                                   .is_cooperative = launch->is_cooperative});
-    const char *failure = pick.twin && context ? substitute(launch, &pick, context) : NULL;
+    struct wish wish = {launch->handle,     launch->work.kernel, context,
+                        launch->work.shape, USE_LAUNCH,          launch->is_cooperative};
+    struct pick pick = targets_pick(&wish);
+    const char *failure = pick.twin && context ? substitute(launch, &wish, &pick, repeat_key) : NULL;
     return failure ? targets_refuse(launch->work.kernel, failure) : pick;
 }
 
@@ -106,7 +123,8 @@ int launches_on_kernels(struct op *op) {
     struct launch *launch = op->launches.items;
     if (launch->is_captured) return op_next(op);
     device_begin_work();
-    struct pick pick = prepare(op, launch);
+    uint64_t repeat_key = 0;
+    struct pick pick = prepare(op, launch, &repeat_key);
     for (size_t i = 0; !pick.twin && i < op->launches.count; i++) note_unchecked(&launch[i]);
     quiet_begin_launch();
     int code = op_next(op);
@@ -118,6 +136,7 @@ int launches_on_kernels(struct op *op) {
         note_unchecked(launch);
         pick = targets_refuse(launch->work.kernel, REFUSED);
     }
+    if (pick.twin && repeat_key) repeats_note_tested(repeat_key, launch->stream);
     if (pick.twin) kernel_coverage_add_checked(1);
     if (pick.unchecked) pick.unchecked->launches += op->launches.count;
     return code;

@@ -73,6 +73,7 @@ static void begin_state(struct pass *pass, struct arena_text *code) {
 
 static void begin_cells(struct pass *pass, struct arena_text *code, const char *threads) {
     SET_FIELD(pass, code, raced, ROOM_FIELD(pass, code, raced, 32));
+    SET_FIELD(pass, code, tells_same, ROOM_FIELD(pass, code, tells_same, 32));
     SET_FIELD(pass, code, group_bytes, ROOM_FIELD(pass, code, group_bytes, 32));
     const char *bytes = ROOM_FIELD(pass, code, cell_bytes, 32);
     const char *count = ROOM_FIELD(pass, code, slot_count, 32);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "checks/kernel/race_inputs.h"
 #include "checks/kernel/small_cells.h"
 #include "checks/kernel/spots.h"
 #include "ptx/ordering.h"
@@ -242,6 +243,7 @@ void plan_checks(struct pass *kernel) {
     if (checks_races) memcpy(out->block, kernel->request->block, sizeof out->block);
     wants->has_cells &= checks_races;
     wants->has_small_cells = wants->has_cells && suits_small_cells(&survey);
+    if (wants->has_cells && !survey.has_callee_work && !kernel->request->is_for_graph) race_inputs_find(kernel);
     wants->has_meetings &= out->checks & REWRITE_BARRIERS && !out->omissions[OMITS_BARRIERS];
     wants->has_marks = out->checks & REWRITE_UNWRITTEN && survey.has_shared && survey.reads_shared &&
                        !survey.is_tritons && !out->omissions[OMITS_UNWRITTEN_SHARED];

@@ -137,6 +137,7 @@ static void keep_results(void *data) {
     out->places = kept(out, out->places, out->place_count, sizeof *out->places);
     out->parameter_sizes = kept(out, out->parameter_sizes, out->parameter_count, sizeof *out->parameter_sizes);
     out->roots = kept(out, out->roots, out->root_count, sizeof *out->roots);
+    out->race_inputs = kept(out, out->race_inputs, out->race_input_count, sizeof *out->race_inputs);
     out->variables = kept(out, out->variables, out->variable_count, sizeof *out->variables);
     out->classes = kept(out, out->classes, out->class_count, sizeof *out->classes);
     out->shared_arrays = kept(out, out->shared_arrays, out->shared_array_count, sizeof *out->shared_arrays);

@@ -3,6 +3,7 @@
 
 #include "ptx/access.h"
 #include "ptx/origins.h"
+#include "ptx/slice.h"
 #include "state/footprint.h"
 
 enum rewrite_check {
@@ -96,6 +97,9 @@ struct rewritten {
     size_t parameter_count;
     uint32_t block[3]; /* the most threads along each axis for which its checks are enough */
     struct room_needs room;
+    bool has_fixed_races; /* by its shape and these bytes of its arguments */
+    struct argument_bytes *race_inputs;
+    size_t race_input_count;
     const char *omissions[OMISSIONS]; /* the reason for each, or null */
     bool uses_table, uses_heap;
     bool is_unchanged; /* it has no test at all */

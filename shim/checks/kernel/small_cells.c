@@ -18,6 +18,7 @@ struct small_cells small_cells_begin(struct pass *pass, bool has_epochs) {
     struct small_cells cells = {pass, .writers = pass->room.cells, .has_epochs = has_epochs};
     cells.record = COMPUTE(pass, code, 32, "add.u32", "%s, %u", first_record(pass, code), 1U << AT_PHASE);
     cells.written = COMPUTE(pass, code, 32, "mov.u32", "0");
+    if (pass->out->has_fixed_races) cells.tells_same = ROOM_FIELD(pass, code, tells_same, 32);
     cells.raced = ROOM_FIELD(pass, code, raced, 32);
     cells.bytes = ROOM_FIELD(pass, code, cell_bytes, 32);
     const char *quarter = COMPUTE(pass, code, 32, "shr.u32", "%s, 2", cells.bytes);
@@ -112,6 +113,17 @@ void small_cells_read(const struct small_cells *cells, struct arena_text *code, 
     EMIT(pass, code, "%s:", places.done);
 }
 
+/* Skips the report, or changes its kind. */
+static void excuse_same(const struct small_cells *cells, struct arena_text *code, const char *is_same, const char *kind,
+                        const char *done) {
+    struct pass *pass = cells->pass;
+    if (!cells->tells_same) return EMIT(pass, code, "@%s bra %s;", is_same, done);
+    EMIT(pass, code, "@%s bra %s;",
+         COMPUTE(pass, code, PREDICATE, "setp.eq.and.u32", "%s, 0, %s", cells->tells_same, is_same), done);
+    EMIT(pass, code, "@%s mov.u32 %s, 0;\n@%s mov.u32 %s, %d;", is_same, cells->tells_same, is_same, kind,
+         VIOLATION_SAME_VALUES);
+}
+
 static void write_cell(const struct small_cells *cells, struct arena_text *code, const struct cell_access *access,
                        const struct cell_places *places, unsigned index) {
     struct pass *pass = cells->pass;
@@ -134,16 +146,15 @@ static void write_cell(const struct small_cells *cells, struct arena_text *code,
     const char *is_writer = conflicts(cells, code, writer);
     other = COMPUTE(pass, code, 32, "selp.b32", "%s, %s, %s", writer, other, is_writer);
     EMIT(pass, code, "@%s bra %s;", COMPUTE(pass, code, PREDICATE, "setp.eq.u32", "%s, 0", other), done);
+    const char *kind = COMPUTE(pass, code, 32, "selp.b32", "%d, %d, %s", VIOLATION_RACE_WITH_WRITE,
+                               VIOLATION_RACE_WITH_READ, is_writer);
     if (!access->updates) {
         const char *is_same =
             COMPUTE(pass, code, PREDICATE, "setp.eq.and.u32", "%s, %s, %s", value, its_value, is_writer);
-        EMIT(pass, code, "@%s red.shared.or.b32 [%s+%u], %d;\n@%s bra %s;", is_same, places->writer, 8 * index,
-             IS_MULTIPLE, is_same, done);
+        EMIT(pass, code, "@%s red.shared.or.b32 [%s+%u], %d;", is_same, places->writer, 8 * index, IS_MULTIPLE);
+        excuse_same(cells, code, is_same, kind, done);
     }
-    report(cells, code, access, places,
-           COMPUTE(pass, code, 32, "selp.b32", "%d, %d, %s", VIOLATION_RACE_WITH_WRITE, VIOLATION_RACE_WITH_READ,
-                   is_writer),
-           other, "0");
+    report(cells, code, access, places, kind, other, "0");
     EMIT(pass, code, "%s:", done);
 }
 

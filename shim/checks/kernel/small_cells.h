@@ -16,7 +16,8 @@ enum { SMALL_ACCESSES_MAX = 300 };
 struct small_cells {
     struct pass *pass;
     const char *record, *raced, *bytes;
-    const char *written; /* the record at the thread's last write */
+    const char *written;    /* the record at the thread's last write */
+    const char *tells_same; /* as in struct block_room, until it has; null if it never does */
     const char *writers, *readers[2];
     bool has_epochs;
 };

@@ -48,7 +48,7 @@ struct target {
     struct variant {
         struct twin *_Atomic twin;
         struct unchecked_kernel *_Atomic unchecked;
-    } variants[2][FIT_COUNT]; /* by whether it is for a graph */
+    } variants[TWIN_USES][FIT_COUNT];
     _Atomic uint64_t
         last_shape; /* its threads from bit 40, its shared memory from bit 8, and the registers it allows */
 };
@@ -178,9 +178,9 @@ static void make(void *data) {
     struct job *job = data;
     const struct wish *wish = job->wish;
     struct twin_request request = {job->target->request, wish->context, wish->kernel, job->target->function};
-    request.rewrite.checks = checks_asked_for();
-    request.rewrite.has_no_room = job->variant == &job->target->variants[wish->is_for_graph][FIT_NO_ROOM];
-    request.rewrite.is_for_graph = wish->is_for_graph;
+    request.rewrite.checks = checks_asked_for() & ~(wish->use == USE_REPEAT ? REWRITE_RACES : 0U);
+    request.rewrite.has_no_room = job->variant == &job->target->variants[wish->use][FIT_NO_ROOM];
+    request.rewrite.is_for_graph = wish->use == USE_GRAPH;
     request.rewrite.registers_max = job->registers_max;
     if (job->block != LARGEST_BLOCK)
         request.rewrite.registers_if_free =
@@ -202,7 +202,7 @@ static void make(void *data) {
 
 COLD static struct pick make_variant(const struct wish *wish, struct target *target, enum fit fit) {
     if (contexts_allocating() != wish->context) return targets_refuse(wish->kernel, OTHER_CONTEXT);
-    struct variant *variant = &target->variants[wish->is_for_graph][fit];
+    struct variant *variant = &target->variants[wish->use][fit];
     struct job job = {wish, target, variant,
                       .registers_max = fit != FIT_FIRST_SHAPE ? registers_for_any_shape(target)
                                                               : registers_for_shape(target, &wish->shape),
@@ -216,7 +216,7 @@ COLD static struct pick make_variant(const struct wish *wish, struct target *tar
 }
 
 static struct pick variant_of(const struct wish *wish, struct target *target, enum fit fit) {
-    const struct variant *variant = &target->variants[wish->is_for_graph][fit];
+    const struct variant *variant = &target->variants[wish->use][fit];
     struct pick pick = {variant->twin, .unchecked = variant->unchecked};
     return LIKELY(pick.twin || pick.unchecked) ? pick : make_variant(wish, target, fit);
 }
@@ -276,7 +276,7 @@ void targets_withdraw(const struct module_code *code, const struct context *cont
 
 /* Unloading would wait for all work, so a twin stays loaded in a context that is busy. */
 static void discard(struct target *target, bool has_context) {
-    for (size_t i = 0; i < (size_t)2 * FIT_COUNT; i++) {
+    for (size_t i = 0; i < (size_t)TWIN_USES * FIT_COUNT; i++) {
         struct twin *twin = target->variants[i / FIT_COUNT][i % FIT_COUNT].twin;
         if (twin && has_context && quiet_is_now(target->context)) twin_unload(twin, target->context);
         if (twin) violations_retire(twin);

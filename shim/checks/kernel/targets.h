@@ -6,12 +6,16 @@
 #include "process/kernel_coverage.h"
 #include "state/modules.h"
 
+/* The last has no tests for races; see repeats.h. */
+enum twin_use { USE_LAUNCH, USE_GRAPH, USE_REPEAT, TWIN_USES };
+
 struct wish {
     void *handle; /* a CUfunction or a CUkernel */
     struct kernel *kernel;
     struct context *context; /* that owns its memory */
     struct launch_shape shape;
-    bool is_for_graph, is_cooperative;
+    enum twin_use use;
+    bool is_cooperative;
 };
 
 /* One of the two is set. */

@@ -23,6 +23,7 @@ struct twin {
     void *module, *function;
     int registers, static_shared;
     struct room_choice room;
+    atomic_bool is_distrusted; /* see repeats.h */
     _Atomic uint64_t settings_version;
     _Atomic int settings[SETTINGS_COUNT];
 };

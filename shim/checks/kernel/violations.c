@@ -10,6 +10,7 @@
 #include "checks/kernel/objects.h"
 #include "checks/kernel/out_of_bounds.h"
 #include "checks/kernel/pressure.h"
+#include "checks/kernel/repeats.h"
 #include "process/coverage.h"
 #include "process/lock.h"
 #include "state/sticky.h"
@@ -98,12 +99,14 @@ static void report_mistake(struct collection *collection, const struct sighting 
 
 static void judge(struct collection *collection, const struct violation *violation) {
     lock_acquire();
-    struct sighting sighting = {*violation, twin_numbered(violation->twin), .gpu = collection->device->context->gpu};
+    struct twin *twin = twin_numbered(violation->twin);
     lock_release();
-    const struct twin *twin = sighting.twin;
+    struct sighting sighting = {*violation, twin, .gpu = collection->device->context->gpu};
     enum violation_kind kind = sighting_kind(&sighting);
     if (!twin || kind >= VIOLATION_KINDS || (!kind && violation->site >= twin->rewritten.site_count))
         return coverage_add_loss(1, "their kernels were unloaded first", SOME_MISTAKES);
+    if (kind == VIOLATION_SAME_VALUES || mistakes_kind(&sighting) == KIND_SHARED_RACE) repeats_distrust(twin);
+    if (kind == VIOLATION_SAME_VALUES) return;
     bool is_known =
         (violation->launch & NUMBER_OF_NODE ? batches_find : launches_find)(violation->launch, &sighting.launch);
     if (!is_known || sighting.launch.twin != twin->number)
@@ -136,6 +139,7 @@ static void empty_mailbox(struct collection *collection, struct mailbox *mailbox
     if (stray) echoes_note_stray_write(stray);
     qsort(taken, count, sizeof *taken, by_sequence);
     for (size_t i = 0; i < count; i++) judge(collection, &taken[i]);
+    if (mailbox->has_lost || mailbox->lacked_slots) repeats_distrust(NULL);
     if (atomic_exchange(&mailbox->has_lost, 0)) coverage_add_loss(1, "too many came at once", SOME_MISTAKES);
     if (atomic_exchange(&mailbox->lacked_slots, 0))
         coverage_add_gap("more blocks ran at once than had memory for it", "races in the shared memory of some blocks");
@@ -178,12 +182,14 @@ bool violations_are_due(void) {
     return is_due;
 }
 
+bool violations_are_read(void) { return !violations_are_due() && !collectors; }
+
 void violations_collect(const struct call *call, bool has_faulted) {
-    if (UNLIKELY(violations_are_due() || collectors)) collect(call, has_faulted, false);
+    if (UNLIKELY(!violations_are_read())) collect(call, has_faulted, false);
 }
 
 void violations_collect_last(const struct call *call) {
-    if (violations_are_due() || collectors) collect(call, false, true);
+    if (!violations_are_read()) collect(call, false, true);
 }
 
 void violations_retire(struct twin *twin) {

@@ -15,6 +15,9 @@ void violations_collect_last(const struct call *call);
 /* Whether there is anything to collect. */
 bool violations_are_due(void);
 
+/* Whether all that the kernels have reported so far has been judged. */
+bool violations_are_read(void);
+
 /* Frees a twin, once what it has reported is read. */
 void violations_retire(struct twin *twin);
 

@@ -15,6 +15,7 @@ CASES_OF(unwritten)
 CASES_OF(unwritten_paths)
 CASES_OF(hazards)
 CASES_OF(orderings)
+CASES_OF(repeats)
 CASES_OF(barriers)
 CASES_OF(nans)
 
@@ -68,6 +69,22 @@ Test(kernel_checks, all_finds_each_kind_and_memcheck_none_of_them) {
     }
     ASSERT_HAS(run_case("all", "root_of_a_negative_number", 1).err, "stored a NaN");
     ASSERT_SILENT(run_case("memcheck", "root_of_a_negative_number", 1));
+}
+
+Test(kernel_checks, repeats_of_a_launch_without_races_get_a_twin_without_those_tests) {
+    const char *checks = "racecheck,memcheck COUNTS_TWINS=1";
+    ASSERT_HAS(run_case(checks, "repeats_with_other_arrays_and_factors", 0).out, "2 compiled");
+    ASSERT_HAS(run_case(checks, "repeats_with_other_arrays_and_factors", 1).out, "1 compiled");
+}
+
+Test(kernel_checks, a_repeat_has_the_other_checks) {
+    struct run r = run_case("racecheck,memcheck", "overrun_in_a_repeat", 1);
+    ASSERT_HAS(r.err, "out of bounds");
+    ASSERT_AT(r.summary, "coverage.kernels.checked", "6");
+}
+
+Test(kernel_checks, a_race_is_counted_for_each_launch) {
+    ASSERT_HAS(run_case("racecheck", "race_in_each_launch", 1).err, "6 times");
 }
 
 Test(kernel_checks, a_merged_report_gives_both_lines_of_a_race) {

@@ -1,0 +1,36 @@
+#include "checks/kernel/race_inputs.h"
+
+#include "ptx/ordering.h"
+
+static void add_access(struct slice *slice, struct ptx_instruction *instruction) {
+    struct ptx_access accesses[ACCESSES_MAX];
+    size_t count = access_list(instruction, accesses);
+    slice_add_instruction(slice, instruction);
+    if (!count) return;
+    const struct ptx_access *access = &accesses[count - 1];
+    slice_add_operand(slice, access->address);
+    slice_add_operand(slice, access->count);
+    slice_add_operand(slice, access->is_waived);
+    slice_add_operand(slice, access->lines.stride);
+}
+
+static bool may_order(const struct pass *kernel, const struct ptx_instruction *instruction) {
+    bool may_read_flag = ordering_reads_flag(instruction) || ptx_is(instruction, "atom");
+    return ordering_of(instruction).by || ptx_is(instruction, "cp.async") ||
+           (may_read_flag && kernel->out->room.has_fences);
+}
+
+void race_inputs_find(struct pass *kernel) {
+    struct slice slice = slice_begin(kernel->function);
+    for (const struct pass *callee = kernel->all; callee < kernel; callee++) {
+        FOR_EACH_INSTRUCTION(each, callee->function) slice.is_open |= ptx_is(each, "exit") || may_order(kernel, each);
+    }
+    FOR_EACH_INSTRUCTION(each, kernel->function) {
+        if (kernel->is_contested[each->position]) add_access(&slice, each);
+        if (may_order(kernel, each)) slice_add_instruction(&slice, each);
+        slice_add_operand(&slice, ordering_of(each).object);
+    }
+    kernel->out->has_fixed_races = slice_close(&slice);
+    kernel->out->race_inputs = slice.arguments;
+    kernel->out->race_input_count = kernel->out->has_fixed_races ? slice.argument_count : 0;
+}
