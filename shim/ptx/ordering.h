@@ -34,6 +34,11 @@ static inline bool ordering_is_whole_warp(const struct ptx_operand *mask) {
 /* Whether it reads memory as a thread does that waits for another's flag or lock. */
 bool ordering_reads_flag(const struct ptx_instruction *instruction);
 
+/* Whether a thread can learn from it that another has passed a fence. */
+static inline bool ordering_may_acquire(const struct ptx_instruction *instruction) {
+    return ordering_reads_flag(instruction) || ptx_is(instruction, "atom");
+}
+
 /* Whether its result decides if a loop around it goes on. */
 bool ordering_steers_loop(struct ptx_function *function, const struct ptx_users *users,
                           const struct ptx_instruction *instruction);

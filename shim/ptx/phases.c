@@ -18,13 +18,17 @@ static void reach(struct flood *flood, size_t position) {
     flood->phase.instructions[flood->phase.count++] = &flood->kernel->instructions[position];
 }
 
+bool phases_go_on_after(const struct ptx_instruction *instruction) {
+    bool stops = ptx_is(instruction, "bra brx ret exit trap") || ordering_of(instruction).by == BY_BLOCK;
+    return !stops || ptx_is_guarded(instruction);
+}
+
 static void fill(struct flood *flood) {
     flood->phase.count = 0;
     reach(flood, flood->start);
     for (size_t i = 0; i < flood->phase.count; i++) {
         const struct ptx_instruction *each = flood->phase.instructions[i];
-        bool stops = ptx_is(each, "bra brx ret exit trap") || ordering_of(each).by == BY_BLOCK;
-        if (!stops || ptx_is_guarded(each)) reach(flood, each->position + 1);
+        if (phases_go_on_after(each)) reach(flood, each->position + 1);
         reach(flood, blocks_target(each));
         for (size_t k = 0; ptx_is(each, "brx") && k < flood->kernel->label_count; k++)
             reach(flood, flood->kernel->labels[k]->position);

@@ -10,3 +10,6 @@ struct phase {
 
 /* Shows it the phase from the kernel's start, and that after each barrier. False if there are too many. */
 bool phases_visit(struct ptx_function *kernel, void (*visit)(const struct phase *phase, void *data), void *data);
+
+/* Whether the next instruction in the text can follow this one in its phase. */
+bool phases_go_on_after(const struct ptx_instruction *instruction);

@@ -140,6 +140,32 @@ CASE(last_part_of_a_neighbours_vector) {
     read_part_of_a_vector<<<1, 32>>>(new_floats(), wrong ? 7 : 3);
 }
 
+// No write is narrower, and so each vector has one cell.
+template <class Vector>
+__global__ void write_only_vectors(float *out, int distance, float last) {
+    __shared__ Vector vectors[32];
+    Vector own = {};
+    ((float *)&own)[sizeof own / sizeof last - 1] = threadIdx.x & 32 ? last : 1;
+    vectors[threadIdx.x % 32] = own;  // here: only_vectors
+    if (!distance) __syncthreads();
+    out[threadIdx.x] = ((volatile float *)&vectors[(threadIdx.x + distance) % 32])[1];  // here: part_of_only_vectors
+}
+
+CASE(vectors_that_differ_only_at_their_end) {
+    // finds shared-race shared write of 16 in only_vectors and only_vectors: race in shared memory
+    write_only_vectors<float4><<<1, 64>>>(new_floats(), 0, 1 + wrong);
+}
+
+CASE(pairs_that_differ_only_at_their_end) {
+    // finds shared-race shared write in only_vectors and only_vectors: race in shared memory
+    write_only_vectors<float2><<<1, 64>>>(new_floats(), 0, 1 + wrong);
+}
+
+CASE(part_of_the_next_of_only_vectors) {
+    // finds shared-race shared read|write in only_vectors and part_of_only_vectors: race in shared memory
+    write_only_vectors<float4><<<1, 32>>>(new_floats(), 32 + wrong, 1);
+}
+
 __global__ void stray_in_one_block(float *out, int block) {
     __shared__ float tile[64];
     int from = blockIdx.x == block && threadIdx.x == 9 ? 50 : threadIdx.x;

@@ -210,6 +210,19 @@ CASE(stage_that_is_still_in_flight) {
     copy_two_stages<<<1, 32>>>(new_floats(), new_floats(), wrong);
 }
 
+__global__ void copy_vectors(float *out, const float4 *data, int distance) {
+    __shared__ float4 vectors[32];
+    __pipeline_memcpy_async(&vectors[threadIdx.x], &data[threadIdx.x], sizeof *data);  // here: vector_copy
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    out[threadIdx.x] = vectors[threadIdx.x ^ distance].w + 1;  // here: vector_read
+}
+
+CASE(part_of_a_neighbours_copy) {
+    // finds shared-race shared read|write in vector_copy and vector_read: race in shared memory
+    copy_vectors<<<1, 32>>>(new_floats(), (float4 *)new_floats(128), wrong);
+}
+
 __global__ void add_under_a_lock(float *out) {
     __shared__ int lock, total;
     if (threadIdx.x == 0) lock = total = 0;
@@ -227,4 +240,78 @@ __global__ void add_under_a_lock(float *out) {
 
 CASE(spin_lock) {
     add_under_a_lock<<<1, 96>>>(new_floats());  // gap: polls shared memory
+}
+
+// The turns put the second warp's read between two of the first's. Without a fence they order nothing.
+template <bool WRONG, bool PARTS>
+__global__ void change_after_own_warp(float *out, int *turn, unsigned mask) {
+    __shared__ volatile float cell;
+    int lane = threadIdx.x;
+    if (lane == 0) cell = 1;
+    __syncthreads();
+    for (int step = 0; step < 3; step++) {
+        if (lane != (step == 1 ? 32 : step)) continue;
+        while (*(volatile int *)turn != step) continue;
+        out[lane] = cell;  // here: read_in_turn
+        *(volatile int *)turn = step + 1;
+    }
+    WRONG ? __syncwarp(PARTS ? mask : ~0u) : __syncthreads();
+    if (lane == 0) cell = 2;  // here: change_in_turn
+}
+
+CASE(reader_of_another_warp_between_two_of_the_own) {
+    auto kernel = wrong ? change_after_own_warp<true, false> : change_after_own_warp<false, false>;
+    // finds shared-race shared read|write of 4 in read_in_turn and change_in_turn: race in shared memory
+    kernel<<<1, 64>>>(new_floats(), (int *)new_floats(), ~0u);
+}
+
+CASE(reader_of_another_warp_where_masks_vary) {
+    auto kernel = wrong ? change_after_own_warp<true, true> : change_after_own_warp<false, true>;
+    // finds shared-race shared read|write of 4 in read_in_turn and change_in_turn: race in shared memory
+    kernel<<<1, 64>>>(new_floats(), (int *)new_floats(), ~0u);
+}
+
+// With RELAYS other lanes take the fence and the flag, and tell their warps at barriers in branches of their own.
+template <bool WRONG, bool RELAYS>
+__global__ void publish(float *out, volatile int *flag) {
+    __shared__ float message;
+    if (threadIdx.x == 0) {
+        message = *out + 7;  // here: publish
+        if (RELAYS) __syncwarp(3);
+    }
+    if (threadIdx.x == RELAYS) {
+        if (RELAYS) __syncwarp(3);
+        if (!WRONG) __threadfence();
+        *flag = 1;
+    } else if (threadIdx.x == 32 + RELAYS) {
+        while (!*flag) continue;
+        __threadfence();
+        if (RELAYS) __syncwarp(3);
+        if (!RELAYS) *out = message;  // here: receive
+    } else if (threadIdx.x == 32) {
+        __syncwarp(3);
+        *out = message;
+    }
+}
+
+CASE(flag_in_global_memory) {
+    auto kernel = wrong ? publish<true, false> : publish<false, false>;
+    // finds shared-race shared read|write of 4 in publish and receive: race in shared memory
+    kernel<<<1, 64>>>(new_floats(), (int *)new_floats());
+}
+
+CASE(flag_that_other_lanes_raise_and_read) { publish<false, true><<<1, 64>>>(new_floats(), (int *)new_floats()); }
+
+template <bool WRONG>
+__global__ void tell_last_block(float *out, unsigned *count) {
+    __shared__ bool is_last;
+    __threadfence();
+    if (threadIdx.x == 0) is_last = atomicInc(count, ~0u) == gridDim.x - 1;  // here: tell_last
+    if (!WRONG) __syncthreads();
+    if (is_last) out[threadIdx.x] = 1;  // here: hear_last
+}
+
+CASE(fence_that_is_for_other_blocks) {
+    // finds shared-race shared read|write of 1 in tell_last and hear_last: race in shared memory
+    EITHER(tell_last_block)<<<3, 64>>>(new_floats(), (unsigned *)new_floats());
 }

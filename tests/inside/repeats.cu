@@ -16,13 +16,13 @@ struct Settings {
 };
 
 // Its branch on data decides nothing about shared memory.
-template <bool FENCES>
+template <bool PARTS>
 __global__ void swap_by_argument(float *out, Settings settings) {
     __shared__ float tile[THREADS];
     int own = threadIdx.x;
     tile[own] = own * settings.scale;                 // here: argument_write
     float sum = tile[own ^ settings.distance] + 0.5;  // here: argument_read
-    if (FENCES) __threadfence();                      // which takes the other kind of cells
+    if (PARTS) __syncwarp(1u << threadIdx.x % 32);    // which takes the other kind of cells
     for (float rest = out[own]; rest > 1; rest /= 3) sum += rest;
     out[own] = sum;
 }
@@ -42,7 +42,7 @@ CASE(member_of_an_argument_changes) {
     }
 }
 
-CASE(argument_changes_beside_a_fence) {
+CASE(argument_changes_where_masks_vary) {
     EACH_TURN(is_odd) {
         // finds shared-race shared read|write of 4 in argument_write and argument_read: race in shared memory
         swap_by_argument<true><<<1, THREADS>>>(new_floats(), {1, is_odd});
@@ -160,11 +160,11 @@ CASE(function_gives_the_index) {
     }
 }
 
-template <bool FENCES>
+template <bool PARTS>
 __global__ void agree(float *out, const int *numbers) {
     __shared__ int agreed;
     agreed = numbers[threadIdx.x];  // here: agree
-    if (FENCES) __threadfence();
+    if (PARTS) __syncwarp(1u << threadIdx.x % 32);
     __syncthreads();
     out[threadIdx.x] = agreed;
 }
@@ -177,7 +177,7 @@ CASE(equal_values_come_to_differ) {
     }
 }
 
-CASE(equal_values_come_to_differ_beside_a_fence) {
+CASE(equal_values_come_to_differ_where_masks_vary) {
     float *out = new_floats();
     EACH_TURN(is_odd) {
         // finds shared-race shared write of 4 in agree and agree: race in shared memory

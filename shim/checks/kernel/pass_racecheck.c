@@ -2,10 +2,10 @@
  * of small_cells.h where the kernel allows it, and else those of cells.ptx, with the clocks of clock.ptx. */
 #include <inttypes.h>
 
+#include "checks/kernel/plan.h"
 #include "checks/kernel/small_cells.h"
 #include "checks/kernel/spots.h"
 #include "checks/kernel/yields.h"
-#include "ptx/ordering.h"
 
 enum { WORD = 4, ACCESS_SIZE_AT = 24, UPDATE_DISTANCE_MAX = 64 };
 enum { TRAIT_UPDATES = 1, TRAIT_COPIES = 2 };
@@ -58,13 +58,26 @@ static const char *word_of(struct pass *pass, struct arena_text *code, const str
     return word;
 }
 
+/* What a store writes to `size` bytes from there on, or a hash of that if they are more than a word. */
+static const char *value_of(struct pass *pass, struct arena_text *code, const struct ptx_access *store, uint32_t at,
+                            uint32_t size) {
+    const char *value = word_of(pass, code, store, at);
+    for (uint32_t next = WORD; next < size; next += WORD) {
+        const char *mixed =
+            COMPUTE(pass, code, 32, "xor.b32", "%s, %s", value, COMPUTE(pass, code, 32, "shr.u32", "%s, 15", value));
+        value =
+            COMPUTE(pass, code, 32, "mad.lo.u32", "%s, 0x9e3779b1, %s", mixed, word_of(pass, code, store, at + next));
+    }
+    return value;
+}
+
 /* Whether the lanes of one warp can know different things. */
 static bool lanes_differ(const struct room_needs *wants) { return wants->has_clocks || wants->has_part_warps; }
 
 static void enter_in_cells(struct pass *pass, struct arena_text *code, const struct cell_access *access,
                            enum access_op op, bool copies) {
     const struct room_needs *wants = &pass->out->room;
-    unsigned style = wants->cell_shift | lanes_differ(wants) << 2 | (wants->has_atomics ? 3 * PLANE_BYTES : 0) << 8 |
+    unsigned style = wants->cell_shift | lanes_differ(wants) << 3 | (wants->has_atomics ? 3 * PLANE_BYTES : 0) << 8 |
                      (wants->has_copies ? (room_planes(wants) - 1) * PLANE_BYTES : 0) << 16;
     unsigned count = (unsigned)max_u64(access->size >> wants->cell_shift, 1);
     if (op == ACCESS_WRITE) {
@@ -89,16 +102,18 @@ static void add_access(const struct small_cells *small, struct arena_text *code,
     if (op == ACCESS_ATOMIC && access->op == ACCESS_READ) return;
     struct spot spot = spot_of(pass, code, access, true);
     bool has_value = op == ACCESS_WRITE && ptx_is(instruction, "st");
-    struct cell_access part = {
-        .is_active = spot.is_active,
-        .place = pass_place(pass, instruction, spot_variable(pass, access)),
-        .size = op == ACCESS_WRITE && !ptx_is(instruction, "cp") ? (uint32_t)min_u64(access->size, WORD) : access->size,
-        .updates = updates};
+    uint64_t widest = max_u64(WORD, 1U << pass->out->room.cell_shift);
+    struct cell_access part = {.is_active = spot.is_active,
+                               .place = pass_place(pass, instruction, spot_variable(pass, access)),
+                               .size = op == ACCESS_WRITE && !ptx_is(instruction, "cp")
+                                           ? (uint32_t)min_u64(access->size, widest)
+                                           : access->size,
+                               .updates = updates};
     part.description = COMPUTE(pass, code, 32, "or.b32", "%s, %u", part.place,
                                access->size << ACCESS_SIZE_AT | (unsigned)op << SITE_OP);
     for (uint32_t at = 0; at < access->size; at += part.size) {
         part.address = COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot.base, access->address->number + at);
-        part.value = has_value ? word_of(pass, code, access, at) : COMPUTE(pass, code, 32, "mov.b32", "0");
+        part.value = has_value ? value_of(pass, code, access, at, part.size) : COMPUTE(pass, code, 32, "mov.b32", "0");
         if (small->record) {
             (op == ACCESS_WRITE ? small_cells_write : small_cells_read)(small, code, &part);
         } else {
@@ -144,14 +159,11 @@ static void add_copy_wait(struct pass *pass, struct arena_text *code, const stru
     CALL(pass, code, is_active, "await_copies", ", %d, %s", !waits_for_some, pending);
 }
 
-/* A fence orders nothing until another thread has read a flag, after which programs often leave out their own. */
 static void add_ordering(const struct small_cells *small, struct arena_text *code,
                          struct ptx_instruction *instruction) {
     struct pass *pass = small->pass;
     const struct room_needs *wants = &pass->out->room;
-    struct ordering ordering = ordering_of(instruction);
-    if (!ordering.by && wants->has_fences && (ordering_reads_flag(instruction) || ptx_is(instruction, "atom")))
-        ordering = (struct ordering){BY_FENCE, .acquires = true};
+    struct ordering ordering = plan_ordering(pass, instruction);
     if (!ordering.by) return;
     struct arena_text *after = &instruction->after;
     const char *is_active = pass_and_guard(pass, code, NULL, instruction);

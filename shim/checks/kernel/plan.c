@@ -5,11 +5,10 @@
 #include "checks/kernel/race_inputs.h"
 #include "checks/kernel/small_cells.h"
 #include "checks/kernel/spots.h"
-#include "ptx/ordering.h"
+#include "ptx/fences.h"
 #include "ptx/overlap.h"
-#include "ptx/phases.h"
 
-enum { PAIRS_MAX = 1 << 22, WORD_SHIFT = 2 };
+enum { PAIRS_MAX = 1 << 22, WIDEST_CELL_SHIFT = 4 };
 
 static const char POLLS[] = "it polls shared memory, as for a lock or a flag";
 static const char IN_CLUSTER[] = "it reaches the shared memory of other blocks";
@@ -28,6 +27,8 @@ struct survey {
     } * *accesses;               /* of the kernel, by position */
     struct shared_access **list; /* room for all */
     size_t pairs;
+    uint8_t *sides;    /* of enum fence_side, by position */
+    bool needs_fences; /* they can order two accesses that conflict */
 };
 
 static bool conflicts(const struct survey *survey, const struct shared_access *a, const struct shared_access *b) {
@@ -40,6 +41,19 @@ static bool conflicts(const struct survey *survey, const struct shared_access *a
 static const struct pass *callee_of(const struct pass *pass, const struct ptx_instruction *instruction) {
     size_t index = ptx_is(instruction, "call") ? ptx_program_callee(pass->program, instruction) : SIZE_MAX;
     return index < pass->program->function_count ? &pass->all[index] : NULL;
+}
+
+/* The list has the phase's accesses. */
+static void weigh_fences(struct survey *survey, const struct phase *phase, size_t count) {
+    fences_find_sides(survey->kernel->function, phase, survey->sides);
+    for (size_t i = 0; i < count; i++) {
+        if (!(survey->sides[survey->list[i]->access.instruction->position] & BEFORE_RELEASE)) continue;
+        for (size_t k = 0; k < count && !survey->needs_fences; k++) {
+            if (survey->sides[survey->list[k]->access.instruction->position] & AFTER_ACQUIRE)
+                survey->needs_fences =
+                    ++survey->pairs > PAIRS_MAX || conflicts(survey, survey->list[i], survey->list[k]);
+        }
+    }
 }
 
 static void find_contested(struct survey *survey, const struct phase *phase) {
@@ -59,6 +73,7 @@ static void find_contested(struct survey *survey, const struct phase *phase) {
         for (size_t k = 0; !*is_contested && k < count; k++, survey->pairs++)
             *is_contested = conflicts(survey, one, survey->list[k]);
     }
+    if (kernel->out->room.has_fences && !survey->needs_fences) weigh_fences(survey, phase, count);
 }
 
 static void find_ambiguous(struct pass *kernel, const struct phase *phase) {
@@ -104,7 +119,7 @@ static void survey_ordering(struct survey *survey, struct pass *pass, const stru
     const struct pass *callee = callee_of(pass, instruction);
     pass->has_barrier |= ordering.by == BY_BLOCK || (callee && callee->has_barrier);
     pass->touches_shared |= callee && callee->touches_shared;
-    out->room.has_clocks |= ordering.by >= BY_NAMED_BARRIER;
+    out->room.has_clocks |= ordering.by >= BY_NAMED_BARRIER && ordering.by != BY_FENCE;
     out->room.may_wait |= ordering.by == BY_FENCE;
     out->room.has_part_warps |= ordering.by == BY_WARP && !ordering_is_whole_warp(ordering.object);
     out->room.has_epochs |= ordering.by == BY_WARP || ordering.by == BY_MATRIX;
@@ -175,6 +190,9 @@ static void plan_phases(struct survey *survey) {
     if (!is_complete) memset(kernel->is_ambiguous, true, kernel->function->instruction_count);
     for (size_t i = 0; i < kernel->function->instruction_count; i++)
         kernel->is_contested[i] |= survey->accesses[i] && (!is_complete || kernel->out->room.has_copies);
+    struct room_needs *wants = &kernel->out->room;
+    wants->has_fences &= survey->needs_fences || survey->has_callee_work || wants->has_copies || !is_complete;
+    wants->has_clocks |= wants->has_fences;
 }
 
 static void add_needs(const struct pass *pass, struct room_needs *wants) {
@@ -228,7 +246,8 @@ void plan_checks(struct pass *kernel) {
     struct arena *arena = kernel->function->arena;
     if (!(out->checks & ~(REWRITE_BOUNDS | REWRITE_FOOTPRINT))) return;
     struct survey survey = {kernel, .accesses = arena_alloc(arena, kernel->function->instruction_count, sizeof(void *)),
-                            .list = arena_alloc(arena, kernel->function->instruction_count, sizeof(void *))};
+                            .list = arena_alloc(arena, kernel->function->instruction_count, sizeof(void *)),
+                            .sides = arena_alloc(arena, kernel->function->instruction_count, 1)};
     for (struct pass *pass = kernel->all; pass <= kernel; pass++) survey_function(&survey, pass);
     if (survey.reaches_others) out->omissions[OMITS_UNWRITTEN_SHARED] = IN_CLUSTER;
     if (survey.reaches_others && survey.has_mbarrier) out->omissions[OMITS_RACES] = IN_CLUSTER;
@@ -236,7 +255,7 @@ void plan_checks(struct pass *kernel) {
         out->omissions[omission] = NO_SHARED_LEFT;
     drop_needless_omissions(&survey);
     plan_phases(&survey);
-    wants->cell_shift = WORD_SHIFT;
+    wants->cell_shift = WIDEST_CELL_SHIFT;
     for (const struct pass *pass = kernel->all; pass <= kernel; pass++) add_needs(pass, wants);
     bool checks_races =
         out->checks & REWRITE_RACES && survey.has_shared && survey.writes_shared && !out->omissions[OMITS_RACES];

@@ -1,6 +1,6 @@
 #include "checks/kernel/race_inputs.h"
 
-#include "ptx/ordering.h"
+#include "checks/kernel/plan.h"
 
 static void add_access(struct slice *slice, struct ptx_instruction *instruction) {
     struct ptx_access accesses[ACCESSES_MAX];
@@ -15,9 +15,7 @@ static void add_access(struct slice *slice, struct ptx_instruction *instruction)
 }
 
 static bool may_order(const struct pass *kernel, const struct ptx_instruction *instruction) {
-    bool may_read_flag = ordering_reads_flag(instruction) || ptx_is(instruction, "atom");
-    return ordering_of(instruction).by || ptx_is(instruction, "cp.async") ||
-           (may_read_flag && kernel->out->room.has_fences);
+    return plan_ordering(kernel, instruction).by || ptx_is(instruction, "cp.async");
 }
 
 void race_inputs_find(struct pass *kernel) {

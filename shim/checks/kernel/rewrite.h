@@ -23,8 +23,9 @@ enum omission { OMITS_RACES, OMITS_UNWRITTEN_SHARED, OMITS_BARRIERS, OMITS_MASKS
 /* What its blocks need of a struct block_room. */
 struct room_needs {
     bool has_marks, has_cells, has_atomics, has_copies, has_meetings;
-    bool has_small_cells;                        /* see small_cells.h */
-    bool has_epochs, has_part_warps, has_fences; /* barriers of a warp, and of some of its lanes */
+    bool has_small_cells;            /* see small_cells.h */
+    bool has_epochs, has_part_warps; /* barriers of a warp, and of some of its lanes */
+    bool has_fences;                 /* that can order its contested accesses */
     bool has_clocks; /* its threads have other ways to order their accesses than their block's and warp's barriers */
     bool may_wait;   /* for another block */
     unsigned cell_shift; /* a cell is for two to the power of this many bytes */

@@ -2,7 +2,7 @@
 
 #include "checks/kernel/yields.h"
 
-enum { AT_LANE = 8, AT_EPOCH = 13, AT_WARP = 19, AT_PHASE = 24, IS_MULTIPLE = 128, WORD_SHIFT = 2 };
+enum { AT_LANE = 8, AT_EPOCH = 13, AT_WARP = 19, AT_PHASE = 24, IS_MULTIPLE = 128 };
 
 static const uint32_t EPOCH_BITS = (1U << AT_WARP) - (1U << AT_EPOCH);
 
@@ -67,12 +67,12 @@ static struct cell_places begin_access(const struct small_cells *cells, struct a
     places.offset =
         COMPUTE(pass, code, 32, "min.u32", "%s, %s",
                 COMPUTE(pass, code, 32, "sub.u32", "%s, %s", access->address, pass->room.origin), cells->raced);
-    const char *at = access->size >> shift ? places.offset
-                                           : COMPUTE(pass, code, 32, "and.b32", "%s, %d", places.offset, -(1 << shift));
-    places.writer = COMPUTE(pass, code, 32, "mad.lo.u32", "%s, %u, %s", at, 2U << (WORD_SHIFT - shift), cells->writers);
+    bool is_whole = access->size >> shift && 1U << shift <= sizeof(uint32_t);
+    const char *at = is_whole ? places.offset : COMPUTE(pass, code, 32, "shr.u32", "%s, %u", places.offset, shift);
+    unsigned scale = sizeof(uint32_t) >> (is_whole ? shift : 0);
+    places.writer = COMPUTE(pass, code, 32, "mad.lo.u32", "%s, %u, %s", at, 2 * scale, cells->writers);
     for (int i = 0; i < 2; i++)
-        places.readers[i] =
-            COMPUTE(pass, code, 32, "mad.lo.u32", "%s, %u, %s", at, 1U << (WORD_SHIFT - shift), cells->readers[i]);
+        places.readers[i] = COMPUTE(pass, code, 32, "mad.lo.u32", "%s, %u, %s", at, scale, cells->readers[i]);
     places.record = COMPUTE(pass, code, 32, "add.u32", "%s, %s", cells->record, access->place);
     return places;
 }
@@ -83,6 +83,19 @@ static void report(const struct small_cells *cells, struct arena_text *code, con
     const char *launch = pass_launch(pass, code);
     YIELDING_CALL(pass, code, COMPUTE(pass, code, PREDICATE, "setp.ne.u32", "%s, %s", places->offset, cells->raced),
                   "cudacheck_small_race, (%s, %s, %s, %s, %s)", launch, access->description, kind, other, writer);
+}
+
+/* The second reader stays if it alone is of another warp, since a barrier of this warp will not cover it. */
+static const char *may_replace(const struct small_cells *cells, struct arena_text *code, const char *first,
+                               const char *place) {
+    struct pass *pass = cells->pass;
+    const char *is_far = COMPUTE(pass, code, PREDICATE, "setp.ge.u32", "%s, %u",
+                                 COMPUTE(pass, code, 32, "xor.b32", "%s, %s", first, cells->record), 1U << AT_WARP);
+    const char *second = COMPUTE(pass, code, 32, "ld.volatile.shared.u32", "%s", place);
+    const char *difference = COMPUTE(pass, code, 32, "xor.b32", "%s, %s", second, cells->record);
+    return COMPUTE(pass, code, PREDICATE, "setp.ge.or.u32", "%s, %u, %s",
+                   COMPUTE(pass, code, 32, "sub.u32", "%s, %u", difference, 1U << AT_WARP),
+                   (1U << AT_PHASE) - (1U << AT_WARP), is_far);
 }
 
 /* Of the lanes that find a cell empty at once, one stays its first reader. */
@@ -96,8 +109,10 @@ void small_cells_read(const struct small_cells *cells, struct arena_text *code, 
         const char *is_taken = is_recent(cells, code, first);
         EMIT(pass, code, "@!%s st.volatile.shared.u32 [%s+%u], %s;", is_taken, places.readers[0], 4 * i, places.record);
         EMIT(pass, code, "@!%s ld.volatile.shared.u32 %s, [%s+%u];", is_taken, first, places.readers[0], 4 * i);
-        EMIT(pass, code, "@%s st.volatile.shared.u32 [%s+%u], %s;", is_others(cells, code, first, NULL),
-             places.readers[1], 4 * i, places.record);
+        const char *second = TEXT(pass, "[%s+%u]", places.readers[1], 4 * i);
+        EMIT(pass, code, "@%s st.volatile.shared.u32 %s, %s;",
+             is_others(cells, code, first, cells->has_epochs ? may_replace(cells, code, first, second) : NULL), second,
+             places.record);
         const char *writer = COMPUTE(pass, code, 32, "ld.volatile.shared.u32", "[%s+%u]", places.writer, 8 * i);
         const char *is_so = conflicts(cells, code, writer);
         other = COMPUTE(pass, code, 32, "selp.b32", "%s, %s, %s", writer, other, is_so);
@@ -129,7 +144,7 @@ static void write_cell(const struct small_cells *cells, struct arena_text *code,
     struct pass *pass = cells->pass;
     unsigned bits = 8U << pass->out->room.cell_shift;
     const char *done = ptx_temporary(pass->function, TEMPORARY_LABEL);
-    const char *value = bits == 32
+    const char *value = bits >= 32
                             ? access->value
                             : COMPUTE(pass, code, 32, "bfe.u32", "%s, %u, %u", access->value, bits * index, bits);
     const char *old = COMPUTE(pass, code, 64, "atom.shared.exch.b64", "[%s+%u], %s", places->writer, 8 * index,

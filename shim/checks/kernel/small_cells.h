@@ -24,7 +24,7 @@ struct small_cells {
 
 struct small_cells small_cells_begin(struct pass *pass, bool has_epochs);
 
-/* One word at most for a write, whose `value` that is. `description` is the `access` of cells.ptx. */
+/* A write is one word or one cell at most, and has a `value`. `description` is the `access` of cells.ptx. */
 struct cell_access {
     const char *address, *is_active, *place, *description, *value;
     uint32_t size;

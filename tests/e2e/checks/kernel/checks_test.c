@@ -84,7 +84,7 @@ Test(kernel_checks, a_repeat_has_the_other_checks) {
 }
 
 Test(kernel_checks, a_race_is_counted_for_each_launch) {
-    ASSERT_HAS(run_case("racecheck", "race_in_each_launch", 1).err, "6 times");
+    ASSERT_HAS(run_case("racecheck", "race_in_each_launch", 1).err, "1 error (6 with repeats)");
 }
 
 Test(kernel_checks, a_merged_report_gives_both_lines_of_a_race) {
