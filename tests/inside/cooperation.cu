@@ -70,6 +70,20 @@ CASE(matrix_that_other_warps_write) {
     EITHER(square_shared)<<<1, 256>>>(new_floats(16 * 32));
 }
 
+__global__ void store_from_two_warps(float *out, float step) {
+    __shared__ alignas(32) float matrix[256];
+    wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums;
+    wmma::fill_fragment(sums, 1 + threadIdx.x / 32 * step);
+    wmma::store_matrix_sync(matrix, sums, 16, wmma::mem_row_major);  // here: store_matrix
+    __syncthreads();
+    out[threadIdx.x] = matrix[threadIdx.x];
+}
+
+CASE(two_warps_store_different_matrices_or_the_same) {
+    // finds shared-race shared write in store_matrix and store_matrix: race in shared memory
+    store_from_two_warps<<<1, 64>>>(new_floats(), wrong);
+}
+
 template <bool WRONG>
 __global__ void load_rows(float *out) {
     __shared__ alignas(16) unsigned rows[8][4];
@@ -120,7 +134,7 @@ __global__ void swap_in_large_tiles(float *out) {
 }
 
 CASE(tiles_larger_than_a_warp) {
-    swap_in_large_tiles<<<1, 256>>>(new_floats(256));  // gap: polls shared memory
+    swap_in_large_tiles<<<1, 256>>>(new_floats(256));  // gap: may poll shared memory
 }
 
 template <bool WRONG>

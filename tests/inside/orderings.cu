@@ -223,6 +223,51 @@ CASE(part_of_a_neighbours_copy) {
     copy_vectors<<<1, 32>>>(new_floats(), (float4 *)new_floats(128), wrong);
 }
 
+template <bool CLEARS>
+__global__ void copy_twice(float *out, const float *data, int distance, bool meets) {
+    __shared__ float tile[32];
+    if (CLEARS && threadIdx.x < 32) tile[31 - threadIdx.x] = 0;  // here: clear_for_copy
+    if (meets) __syncthreads();
+    int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    __pipeline_memcpy_async(&tile[lane], &data[lane + warp * distance], 4);  // here: copy_twice
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x % 32];
+}
+
+CASE(copies_from_two_sources_or_one) {
+    // finds shared-race shared write of 4 in copy_twice and copy_twice: race in shared memory
+    copy_twice<false><<<1, 64>>>(new_floats(), new_floats(), 32 * wrong, true);
+}
+
+CASE(copy_into_a_tile_that_is_being_cleared) {
+    // finds shared-race shared write of 4 in clear_for_copy and copy_twice: race in shared memory
+    copy_twice<true><<<1, 32>>>(new_floats(), new_floats(), 0, !wrong);
+}
+
+// Each warp comes to the first barrier at a place of its own.
+template <bool WRONG>
+__global__ void hand_over_in_roles(float *out, volatile int *flag) {
+    __shared__ float message;
+    if (threadIdx.x < 32) {
+        asm volatile("barrier.sync 0; // producer" ::: "memory");
+        if (threadIdx.x) return;
+        message = *out + 7;  // here: role_write
+        if (!WRONG) __threadfence();
+        *flag = 1;
+    } else {
+        asm volatile("barrier.sync 0; // consumer" ::: "memory");
+        while (!*flag) continue;
+        out[threadIdx.x] = *(volatile float *)&message;  // here: role_read
+    }
+}
+
+CASE(roles_with_barriers_of_their_own) {
+    // finds shared-race shared read|write of 4 in role_write and role_read: race in shared memory
+    EITHER(hand_over_in_roles)<<<1, 64>>>(new_floats(), (int *)new_floats());
+}
+
 __global__ void add_under_a_lock(float *out) {
     __shared__ int lock, total;
     if (threadIdx.x == 0) lock = total = 0;
@@ -239,7 +284,7 @@ __global__ void add_under_a_lock(float *out) {
 }
 
 CASE(spin_lock) {
-    add_under_a_lock<<<1, 96>>>(new_floats());  // gap: polls shared memory
+    add_under_a_lock<<<1, 96>>>(new_floats());  // gap: may poll shared memory
 }
 
 // The turns put the second warp's read between two of the first's. Without a fence they order nothing.

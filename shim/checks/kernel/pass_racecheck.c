@@ -5,6 +5,7 @@
 #include "checks/kernel/plan.h"
 #include "checks/kernel/small_cells.h"
 #include "checks/kernel/spots.h"
+#include "checks/kernel/stored_values.h"
 #include "checks/kernel/yields.h"
 
 enum { WORD = 4, ACCESS_SIZE_AT = 24, UPDATE_DISTANCE_MAX = 64 };
@@ -31,44 +32,6 @@ static struct ptx_instruction *store_after(const struct pass *pass, const struct
             return next;
     }
     return NULL;
-}
-
-/* The bits of an element that a store writes, from its `half`th word on. */
-static const char *bits_of(struct pass *pass, struct arena_text *code, const struct ptx_instruction *store,
-                           const struct ptx_operand *element, unsigned half) {
-    const char *text = ptx_operand_text(pass->function, element);
-    uint64_t bytes = element->kind == OPERAND_REGISTER   ? element->reg->declaration->size
-                     : ptx_has(store, "b64 u64 s64 f64") ? 8
-                                                         : WORD;
-    if (bytes == 2) return COMPUTE(pass, code, 32, "mov.b32", "{%s, %s}", text, text);
-    if (bytes == WORD) return COMPUTE(pass, code, 32, "mov.b32", "%s", text);
-    if (bytes != 8) return COMPUTE(pass, code, 32, "mov.b32", "0");
-    const char *whole = COMPUTE(pass, code, 64, "mov.b64", "%s", text);
-    return COMPUTE(pass, code, 32, "cvt.u32.u64", "%s", COMPUTE(pass, code, 64, "shr.u64", "%s, %u", whole, 32 * half));
-}
-
-static const char *word_of(struct pass *pass, struct arena_text *code, const struct ptx_access *store, uint32_t at) {
-    const struct ptx_operand *values = ptx_operand(store->instruction, 1);
-    uint32_t each = (uint32_t)max_u64(store->size / max_u64(ptx_item_count(values), 1), 1);
-    const char *word = bits_of(pass, code, store->instruction, ptx_item(values, at / each), at % each / WORD);
-    for (uint32_t byte = each; byte < min_u64(store->size, WORD); byte += each) {
-        const char *next = bits_of(pass, code, store->instruction, ptx_item(values, (at + byte) / each), 0);
-        word = COMPUTE(pass, code, 32, "bfi.b32", "%s, %s, %u, %u", next, word, 8 * byte, 8 * each);
-    }
-    return word;
-}
-
-/* What a store writes to `size` bytes from there on, or a hash of that if they are more than a word. */
-static const char *value_of(struct pass *pass, struct arena_text *code, const struct ptx_access *store, uint32_t at,
-                            uint32_t size) {
-    const char *value = word_of(pass, code, store, at);
-    for (uint32_t next = WORD; next < size; next += WORD) {
-        const char *mixed =
-            COMPUTE(pass, code, 32, "xor.b32", "%s, %s", value, COMPUTE(pass, code, 32, "shr.u32", "%s, 15", value));
-        value =
-            COMPUTE(pass, code, 32, "mad.lo.u32", "%s, 0x9e3779b1, %s", mixed, word_of(pass, code, store, at + next));
-    }
-    return value;
 }
 
 /* Whether the lanes of one warp can know different things. */
@@ -101,7 +64,6 @@ static void add_access(const struct small_cells *small, struct arena_text *code,
     enum access_op op = ptx_has(instruction, "relaxed acquire release") ? ACCESS_ATOMIC : access->op;
     if (op == ACCESS_ATOMIC && access->op == ACCESS_READ) return;
     struct spot spot = spot_of(pass, code, access, true);
-    bool has_value = op == ACCESS_WRITE && ptx_is(instruction, "st");
     uint64_t widest = max_u64(WORD, 1U << pass->out->room.cell_shift);
     struct cell_access part = {.is_active = spot.is_active,
                                .place = pass_place(pass, instruction, spot_variable(pass, access)),
@@ -113,7 +75,7 @@ static void add_access(const struct small_cells *small, struct arena_text *code,
                                access->size << ACCESS_SIZE_AT | (unsigned)op << SITE_OP);
     for (uint32_t at = 0; at < access->size; at += part.size) {
         part.address = COMPUTE(pass, code, 32, "add.s32", "%s, %" PRId64, spot.base, access->address->number + at);
-        part.value = has_value ? value_of(pass, code, access, at, part.size) : COMPUTE(pass, code, 32, "mov.b32", "0");
+        if (op == ACCESS_WRITE) part.value = stored_value(pass, code, access, at, part.size, part.address);
         if (small->record) {
             (op == ACCESS_WRITE ? small_cells_write : small_cells_read)(small, code, &part);
         } else {

@@ -10,7 +10,7 @@
 
 enum { PAIRS_MAX = 1 << 22, WIDEST_CELL_SHIFT = 4 };
 
-static const char POLLS[] = "it polls shared memory, as for a lock or a flag";
+static const char POLLS[] = "it may poll shared memory, as for a lock or a flag";
 static const char IN_CLUSTER[] = "it reaches the shared memory of other blocks";
 static const char ASYNCHRONOUS[] = "its tensor cores work asynchronously";
 static const char UNSEEN_WRITES[] = "it writes there by a tensor map, or in another way that has no size";
@@ -20,6 +20,7 @@ static const char OLD_TARGET[] = "its PTX is for a GPU before sm_70";
 struct survey {
     struct pass *kernel;
     bool has_shared, is_tritons, reads_shared, writes_shared, has_mbarrier, reaches_others, has_callee_work;
+    bool has_free_barrier;
     struct shared_access {
         struct ptx_access access;
         const struct ptx_variable *variable; /* null if it is not known */
@@ -129,8 +130,7 @@ static void survey_ordering(struct survey *survey, struct pass *pass, const stru
     survey->reaches_others |= ptx_is(instruction, "mapa st.async red.async") ||
                               ptx_has(instruction, "multicast::cluster") ||
                               (ptx_has(instruction, "shared::cluster") && !ptx_is(instruction, "cp"));
-    if (ordering.by == BY_BLOCK && is_free_barrier(instruction, ordering.object))
-        out->omissions[OMITS_BARRIERS] = FREE_BARRIERS;
+    survey->has_free_barrier |= ordering.by == BY_BLOCK && is_free_barrier(instruction, ordering.object);
     const struct ptx_operand *mask = ordering_mask(instruction);
     if (mask && mask->kind != OPERAND_INTEGER && !ordering_is_whole_warp(mask) &&
         !ptx_has_independent_lanes(pass->function->symbol->unit))
@@ -183,10 +183,10 @@ static void survey_function(struct survey *survey, struct pass *pass) {
     }
 }
 
-/* A copy can be under way in any later phase. */
+/* A copy can be under way in any later phase. After a free barrier, threads can be in different ones. */
 static void plan_phases(struct survey *survey) {
     struct pass *kernel = survey->kernel;
-    bool is_complete = phases_visit(kernel->function, visit, survey);
+    bool is_complete = !survey->has_free_barrier && phases_visit(kernel->function, visit, survey);
     if (!is_complete) memset(kernel->is_ambiguous, true, kernel->function->instruction_count);
     for (size_t i = 0; i < kernel->function->instruction_count; i++)
         kernel->is_contested[i] |= survey->accesses[i] && (!is_complete || kernel->out->room.has_copies);
@@ -249,6 +249,7 @@ void plan_checks(struct pass *kernel) {
                             .list = arena_alloc(arena, kernel->function->instruction_count, sizeof(void *)),
                             .sides = arena_alloc(arena, kernel->function->instruction_count, 1)};
     for (struct pass *pass = kernel->all; pass <= kernel; pass++) survey_function(&survey, pass);
+    if (survey.has_free_barrier) out->omissions[OMITS_BARRIERS] = FREE_BARRIERS;
     if (survey.reaches_others) out->omissions[OMITS_UNWRITTEN_SHARED] = IN_CLUSTER;
     if (survey.reaches_others && survey.has_mbarrier) out->omissions[OMITS_RACES] = IN_CLUSTER;
     for (enum omission omission = 0; kernel->request->has_no_room && omission <= OMITS_BARRIERS; omission++)
@@ -262,7 +263,8 @@ void plan_checks(struct pass *kernel) {
     if (checks_races) memcpy(out->block, kernel->request->block, sizeof out->block);
     wants->has_cells &= checks_races;
     wants->has_small_cells = wants->has_cells && suits_small_cells(&survey);
-    if (wants->has_cells && !survey.has_callee_work && !kernel->request->is_for_graph) race_inputs_find(kernel);
+    if (wants->has_cells && !wants->has_clocks && !survey.has_callee_work && !kernel->request->is_for_graph)
+        race_inputs_find(kernel);
     wants->has_meetings &= out->checks & REWRITE_BARRIERS && !out->omissions[OMITS_BARRIERS];
     wants->has_marks = out->checks & REWRITE_UNWRITTEN && survey.has_shared && survey.reads_shared &&
                        !survey.is_tritons && !out->omissions[OMITS_UNWRITTEN_SHARED];
