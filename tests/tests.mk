@@ -190,10 +190,12 @@ $(CORPUS)/optimized/%: tests/inside/%.cu tests/inside/inside.h tests/named_cases
 	$(FATBIN) -lineinfo
 $(CORPUS)/debug/%: tests/inside/%.cu tests/inside/inside.h tests/named_cases.h
 	$(FATBIN) -G
+$(CORPUS)/joins: tests/ptx/joins.cu
+	$(FATBIN) -lineinfo
 $(CORPUS)/triton/matmul.cubin: tests/ptx/with_triton.py
 	mkdir -p $(@D) && TRITON_CACHE_DIR=$(CORPUS)/cache .deps/triton/bin/python $< $(@D)
 
-CORPUS_FILES := $(basename $(shell grep -ls __global__ samples/*.cu)) libraries/kernels libraries/start \
+CORPUS_FILES := $(basename $(shell grep -ls __global__ samples/*.cu)) libraries/kernels libraries/start joins \
                 $(foreach build,optimized debug,$(addprefix $(build)/,objects paths hardware $(CHECKS_CASES) cooperation)) \
                 $(if $(wildcard .deps/triton/bin/python),triton/matmul.cubin)
 

@@ -37,6 +37,7 @@ struct pass {
 };
 
 /* In the order in which they run. */
+void pass_joins(struct pass *pass);
 void pass_variables(struct pass *pass);
 void pass_room(struct pass *pass);
 void pass_calls(struct pass *pass);

@@ -18,6 +18,7 @@ static const struct {
     void (*run)(struct pass *);
     unsigned check; /* that needs it, or 0 for all */
 } passes[] = {
+    {pass_joins, 0},
     {pass_variables, 0},
     {pass_room, 0},
     {pass_calls, 0},

@@ -226,11 +226,12 @@ static bool saw_fault(const struct suspect *suspect) {
     return false;
 }
 
-/* A wild write can land in the kernel's own code. */
+/* A wild write can land in the kernel's own code. In shared memory, a high address names another block of a cluster. */
 static bool can_cause(const struct remembered *access, int code) {
     return access->verdict.may_fault &&
            (code == CODE_ILLEGAL_ADDRESS || code == CODE_WRONG_ADDRESS_SPACE || code == CODE_STACK ||
-            (code == CODE_ILLEGAL_INSTRUCTION && access->writes && access->verdict.space == SPACE_GLOBAL));
+            (code == CODE_ILLEGAL_INSTRUCTION &&
+             (access->verdict.space == SPACE_SHARED || (access->writes && access->verdict.space == SPACE_GLOBAL))));
 }
 
 /* A stray access is no finding by itself, but gives the fault's its line. */

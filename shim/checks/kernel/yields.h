@@ -1,12 +1,18 @@
 /* Calls in which the lanes of a warp can part. A function with an atomic or a volatile access yields, and lanes that
  * wait for it then go on alone. When ptxas runs out of registers it moves values into those that a warp shares, and
  * heeds only the yields in the caller itself: the first lanes then overwrite what the others still need. So each such
- * call follows a yield that ptxas can see, and that no lane takes. */
+ * call follows a yield that ptxas can see, and that no lane takes.
+ *
+ * ptxas also takes a warp for whole after an if and an else that each have a barrier. But it notes which lanes to wait
+ * for at their join before they begin, when the warp can be in parts. It then stays apart, and counts twice at the next
+ * barrier. So such a join gets a yield too. */
 #pragma once
 
 #include "checks/kernel/passes.h"
 
+/* The second is never thinned out. */
 void yield_before_call(struct pass *pass, struct arena_text *code);
+void yield_for_good(struct pass *pass, struct arena_text *code);
 
 /* Calls such a function of the checks if the predicate holds, which can be null. */
 #define YIELDING_CALL(pass, code, predicate, ...) yielding_call(pass, code, predicate, TEXT(pass, __VA_ARGS__))

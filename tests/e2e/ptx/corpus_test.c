@@ -32,10 +32,15 @@ Test(corpus, floats_round_as_in_the_original) {
     cr_assert_str_eq(r.out, "--fmad=false has DADD FADD\nhas DADD DFMA FADD FFMA\n", "%s%s", r.out, r.err);
 }
 
-Test(corpus, no_register_that_a_warp_shares_is_lost_in_a_call) {
+static void assert_yields_help(const char *arguments) {
     if (run("test -e $ROOT/.deps/triton").status) cr_skip_test("run scripts/deps.sh install triton");
-    struct run r = run("$ROOT/tests/ptx/parting.sh $T/corpus/libraries/kernels Onesweep");
+    struct run r = run("$ROOT/tests/ptx/parting.sh $T/corpus/%s", arguments);
     ASSERT_STATUS(r, 0);
-    cr_assert(strncmp(r.out, "0\n", 2) == 0, "%s", r.out);
-    if (strcmp(r.out, "0\n0\n") == 0) cr_skip_test("this toolkit puts none at risk even without the yields");
+    cr_assert(strncmp(r.out, "0 0\n", 4) == 0, "%s", r.out);
+    if (strcmp(r.out, "0 0\n0 0\n") == 0) cr_skip_test("this toolkit makes no mistake even without the yields");
 }
+
+Test(corpus, no_register_that_a_warp_shares_is_lost_in_a_call) {
+    assert_yields_help("libraries/kernels Onesweep 63 ^");
+}
+Test(corpus, no_warp_counts_twice_at_the_barrier_after_a_join) { assert_yields_help("joins join_after 2 '^ '"); }

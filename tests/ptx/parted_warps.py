@@ -1,7 +1,8 @@
-"""uniform_registers.py LISTING...: counts the calls in nvdisasm's listings that put a warp's shared registers at risk.
+"""parted_warps.py LISTING: counts the places in nvdisasm's listing at which a warp whose lanes have parted goes wrong.
 
-Lanes can part in a function that yields. A uniform register that is live across a call of one must then not be written
-before the warp is whole again; shim/checks/kernel/yields.h has the reason.
+Lanes can part in a function that yields; shim/checks/kernel/yields.h has the two faults that follow. The first number
+counts the calls across which a uniform register is live, and then written before the warp is whole again. The second
+counts the barriers and shuffles that take the warp for whole because of a convergence barrier that a part has set up.
 """
 
 import re
@@ -66,11 +67,7 @@ def successors(code, labels, at):
     return [to for to in targets if to < len(code)]
 
 
-def count_risks(text):
-    code, labels = parse(text)
-    following = [successors(code, labels, at) for at in range(len(code))]
-    effects = [reads_and_writes(each) for each in code]
-
+def yielding_calls(code, labels, following):
     @cache
     def yields(function):
         seen, todo = set(), [labels[function]]
@@ -85,6 +82,11 @@ def count_risks(text):
     def calls_yielding(each):
         return each.opcode.startswith("CALL") and each.target.startswith("$") and yields(each.target)
 
+    return [at for at, each in enumerate(code) if calls_yielding(each)]
+
+
+def count_lost_registers(code, following, calls):
+    effects = [reads_and_writes(each) for each in code]
     live, written, before = [0] * len(code), [0] * len(code), None
     while before != (live, written):
         before = (live[:], written[:])
@@ -96,8 +98,28 @@ def count_risks(text):
                 written[at] |= written[to]
             if code[at].opcode.startswith(("WARPSYNC.ALL", "BAR")):
                 written[at] = 0
-    return sum(bool(live[at + 1] & written[at + 1]) for at, each in enumerate(code) if calls_yielding(each))
+    return sum(bool(live[at + 1] & written[at + 1]) for at in calls)
+
+
+def count_false_meetings(code, labels, following, calls):
+    """BSSY names the instruction after its BSYNC."""
+    parted, todo, count = set(), [at + 1 for at in calls], 0
+    while todo:
+        at = todo.pop()
+        if at in parted:
+            continue
+        parted.add(at)
+        each = code[at]
+        count += each.opcode.startswith(("BAR", "SHFL"))
+        if each.opcode in ("BRA.DIV", "WARPSYNC.COLLECTIVE"):
+            todo.append(labels[each.target])
+        elif not each.opcode.startswith(("WARPSYNC", "BAR", "SHFL")):
+            todo += following[at] + ([labels[each.target]] if each.opcode == "BSSY" else [])
+    return count
 
 
 if __name__ == "__main__":
-    print(sum(count_risks(Path(path).read_text()) for path in sys.argv[1:]))
+    code, labels = parse(Path(sys.argv[1]).read_text())
+    following = [successors(code, labels, at) for at in range(len(code))]
+    calls = yielding_calls(code, labels, following)
+    print(count_lost_registers(code, following, calls), count_false_meetings(code, labels, following, calls))
