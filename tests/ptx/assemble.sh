@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# assemble.sh IMAGE...: holds the rewriter to ptxas, in the current folder. Parsing and printing must change no code, and
-# each kernel must assemble with its checks. It prints what tests/ptx/rewrite.c says of each kernel.
+# assemble.sh PART IMAGE...: holds the rewriter to ptxas, in the current folder, and prints what tests/ptx/rewrite.c says
+# of each kernel. Each must assemble with the checks of that part: bounds, races or all. The first also makes sure that
+# parsing and printing change no code.
 set -euo pipefail
 PATH=$(dirname "$("$ROOT/scripts/toolkit.sh" nvcc)"):$PATH
 
@@ -13,15 +14,22 @@ code_of() {
         xargs readelf "$1.cubin" 2>/dev/null | sed -n 's/^  0x//p' | sort
 }
 
-for image in "$@"; do
+part=$1
+for image in "${@:2}"; do
     folder=$(basename "$image").d
-    mkdir -p "$folder"/{check,graph,streams}
-    "$BUILT/tests/rewrite" reprint "$image" "$folder"
-    code_of "$folder/original.ptx" >"$folder/code"
-    test -s "$folder/code"
-    code_of "$folder/reprinted.ptx" | cmp "$folder/code"
-    REGISTERS=168 "$BUILT/tests/rewrite" check "$image" "$folder/check"
-    CHECKS=63 "$BUILT/tests/rewrite" graph "$image" "$folder/graph" >/dev/null
-    CHECKS=10 "$BUILT/tests/rewrite" check "$image" "$folder/streams" >/dev/null
-    find "$folder"/{check,graph,streams} -name '*.ptx' -print0 | xargs -0 -r -I{} ptxas -w -arch=sm_90a {} -o {}.cubin
+    mkdir -p "$folder/twins"
+    case $part in
+    bounds)
+        "$BUILT/tests/rewrite" reprint "$image" "$folder"
+        code_of "$folder/original.ptx" >"$folder/code"
+        test -s "$folder/code"
+        code_of "$folder/reprinted.ptx" | cmp "$folder/code"
+        REGISTERS=168 "$BUILT/tests/rewrite" check "$image" "$folder/twins"
+        ;;
+    races) CHECKS=10 "$BUILT/tests/rewrite" check "$image" "$folder/twins" ;;
+    all) CHECKS=63 "$BUILT/tests/rewrite" graph "$image" "$folder/twins" ;;
+    esac
+    # The largest take minutes at the full level of optimization.
+    level=$([[ $part == all ]] && echo 1 || echo 3)
+    find "$folder/twins" -name '*.ptx' -print0 | xargs -0 -r -I{} ptxas -w -arch=sm_90a -O"$level" {} -o {}.cubin
 done

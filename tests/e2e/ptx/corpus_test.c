@@ -3,26 +3,31 @@
 
 TestSuite(corpus, .disabled = UNDER_TSAN);
 
-static const char *assemble(const char *images, size_t least_checked, size_t refused) {
-    struct run r = run("$ROOT/tests/ptx/assemble.sh $T/corpus/%s", images);
+static const char *assemble(const char *part, const char *images, size_t least_checked, size_t refused) {
+    struct run r = run("$ROOT/tests/ptx/assemble.sh %s $T/corpus/%s", part, images);
     ASSERT_STATUS(r, 0);
     cr_assert_geq(occurrences(r.out, ": lines "), least_checked, "%s", r.out);
     cr_assert_eq(occurrences(r.out, "\n") - occurrences(r.out, ": lines"), refused, "%s", r.out);
     return r.out;
 }
 
-Test(corpus, samples) { assemble("samples/*", 25, 0); }
-Test(corpus, each_kind_of_access) { assemble("optimized/*", 30, 2); }
-Test(corpus, without_optimization) { assemble("debug/*", 30, 2); }
-Test(corpus, cub) { assemble("libraries/kernels", 15, 0); }
-Test(corpus, thrust) { assemble("libraries/start", 15, 0); }
+#define ASSEMBLES(name, ...)                                            \
+    Test(corpus, name) { assemble("bounds", __VA_ARGS__); }             \
+    Test(corpus, name##_with_races) { assemble("races", __VA_ARGS__); } \
+    Test(corpus, name##_with_all_checks) { assemble("all", __VA_ARGS__); }
+
+ASSEMBLES(samples, "samples/*", 25, 0)
+ASSEMBLES(each_kind_of_access, "optimized/*", 30, 2)
+ASSEMBLES(without_optimization, "debug/*", 30, 2)
+ASSEMBLES(cub, "libraries/kernels", 15, 0)
+ASSEMBLES(thrust, "libraries/start", 15, 0)
 
 Test(corpus, triton_with_its_lines) {
     if (run("test -e $T/corpus/triton/matmul.cubin").status) cr_skip_test("run scripts/deps.sh install triton");
     char expected[64];
     char *line = run("sed -n '/here: softmax/=' $ROOT/tests/ptx/with_triton.py").out;
     snprintf(expected, sizeof expected, "softmax: lines %s ", strsep(&line, "\n"));
-    ASSERT_HAS(assemble("triton/*", 3, 0), expected);
+    EACH(part, "bounds", "races", "all") ASSERT_HAS(assemble(*part, "triton/*", 3, 0), expected);
 }
 
 Test(corpus, floats_round_as_in_the_original) {
