@@ -257,10 +257,11 @@ static void set_up() {
     check(cudaDeviceSynchronize());
 }
 
-// The first launch compiles the kernel. Under BENCH_BRIEF a slow one is the sample all the same.
+// The first launch compiles the kernel, and the third can again. Under BENCH_BRIEF a slow first one is the sample.
 static double time_kernel(void (*run)(int count)) {
     double seconds = time_batch({run, 1});
     if (getenv("BENCH_BRIEF") && seconds > SLOW_SECONDS) return seconds;
+    if (!getenv("BENCH_BRIEF")) time_batch({run, 2});
     seconds = measure({run, 1});
     return seconds < BATCH_SECONDS ? measure({run, int(BATCH_SECONDS / seconds)}) : seconds;
 }
