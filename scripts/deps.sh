@@ -4,9 +4,11 @@
 #   build  the library and the wrapper    test  Criterion    cuda  a toolkit, for samples and tests
 #   lint   the linters                    api   the headers and the parser that `make api` reads
 #   fuzz   clang and its libFuzzer        triton  its compiler, whose kernels the rewriter is tried on
+#   pytest  what the plug-in is tested with   wheel  what builds and audits one
+#   aarch64  the cross compiler for Arm   qemu  what runs its programs
 # These take micromamba, mamba or conda:
 #   pythons   each CPython whose frames are read, with the GIL and free-threaded
-#   runtimes  CUDA runtimes, old and new    dist  a compiler for glibc 2.28
+#   runtimes  CUDA runtimes, old and new    dist-ARCH  a compiler for glibc 2.28    rattler  rattler-build
 set -euo pipefail
 cd "$(dirname "$0")/.."
 action=$1
@@ -40,6 +42,7 @@ find_missing_packages() {
     if wanted build; then
         need gcc has_archive libbacktrace.a
         need g++ has_archive libsupc++.a
+        need make has_command make
         need libc6-dev has_header stdio.h
         need binutils has_command objcopy
         need libjansson-dev has_archive libjansson.a
@@ -47,7 +50,10 @@ find_missing_packages() {
         need liblz4-dev has_archive liblz4.a
         need zlib1g-dev has_archive libz.a
     fi
-    if wanted test; then need libcriterion-dev has_header criterion/criterion.h; fi
+    if wanted test; then
+        need libcriterion-dev has_header criterion/criterion.h
+        need zsh has_command zsh
+    fi
     if wanted cuda; then
         need g++ has_command g++
         has_toolkit || conda_command >/dev/null || need python3-venv has_venv
@@ -56,7 +62,15 @@ find_missing_packages() {
         for tool in clang-format clang-tidy shellcheck; do need "$tool" has_command "$tool"; done
         need python3-venv has_venv
     fi
-    if wanted triton; then need python3-venv has_venv; fi
+    if wanted aarch64; then
+        need gcc-aarch64-linux-gnu has_command aarch64-linux-gnu-gcc
+        need g++-aarch64-linux-gnu has_command aarch64-linux-gnu-g++
+    fi
+    if wanted qemu; then
+        need qemu-user-static has_command qemu-aarch64-static
+        need python3-venv has_venv
+    fi
+    if wanted triton || wanted pytest || wanted wheel; then need python3-venv has_venv; fi
     if wanted fuzz; then
         need clang has_command clang
         need libclang-rt-dev has_libfuzzer
@@ -103,7 +117,7 @@ install_toolkit() {
 install_pythons() {
     local version package
     conda_command >/dev/null || { say "no conda here, so the tests try python3 alone" && return; }
-    for version in 3.{9..14} 3.{13,14}t; do
+    for version in 3.{9..15} 3.{13,14}t; do
         [[ ! -x .deps/pythons/$version/bin/python3 ]] || continue
         say "installing conda-forge's Python $version into .deps/pythons"
         package=python
@@ -128,10 +142,20 @@ install_triton() {
     .deps/triton/bin/pip install --quiet --disable-pip-version-check triton==3.6.0 || { rm -rf .deps/triton && exit 1; }
 }
 
+# install_dist_compiler ARCH
 install_dist_compiler() {
+    local platform=linux-${1/x86_64/64} version=13
+    [[ ! -x .deps/dist/$1/bin/$1-conda-linux-gnu-gcc ]] || return 0
+    [[ $1 == x86_64 ]] || version=15
     conda_command >/dev/null || { say "make dist takes micromamba, mamba or conda, for its compiler" && exit 1; }
-    say "installing conda-forge's gcc and glibc 2.28 into .deps/dist"
-    conda_create .deps/dist g{cc,xx}_impl_linux-64=13 sysroot_linux-64=2.28
+    say "installing conda-forge's gcc and glibc 2.28 into .deps/dist/$1"
+    conda_create ".deps/dist/$1" g{cc,xx}"_impl_$platform=$version" "sysroot_$platform=2.28"
+}
+
+install_rattler() {
+    conda_command >/dev/null || { say "make conda takes micromamba, mamba or conda, for rattler-build" && exit 1; }
+    say "installing conda-forge's rattler-build into .deps/rattler"
+    conda_create .deps/rattler rattler-build
 }
 
 install_headers() {
@@ -145,7 +169,7 @@ install_headers() {
 groups=("$@")
 find_missing_packages
 if [[ $action == check ]]; then
-    [[ ${#packages[@]} == 0 ]] || say "missing: ${packages[*]}. Install these packages, or let 'make test' do it."
+    [[ ${#packages[@]} == 0 ]] || say "missing: ${packages[*]}. Install these Debian packages, or your system's equivalents."
     if wanted cuda && ! has_toolkit; then say "missing: nvcc 12 or later. 'make test' installs it." && exit 1; fi
     exit $((${#packages[@]} > 0))
 fi
@@ -153,8 +177,13 @@ fi
 [[ ${#packages[@]} == 0 ]] || install_packages
 if wanted cuda && ! has_toolkit; then install_toolkit; fi
 if wanted lint && [[ ! -x .deps/python/bin/mypy ]]; then pip_install ruff==0.17.8 mypy==2.5.0; fi
+if { wanted pytest || wanted lint || wanted wheel; } && [[ ! -x .deps/python/bin/pytest ]]; then
+    pip_install pytest==9.2.0 pytest-xdist==3.9.0 pytest-cov==7.1.0 hatchling==1.33.0
+fi
+if wanted wheel && [[ ! -x .deps/python/bin/auditwheel ]]; then pip_install build==1.6.1 auditwheel==6.8.2; fi
 if wanted pythons; then install_pythons; fi
 if wanted runtimes; then install_runtimes; fi
 if wanted triton && [[ ! -x .deps/triton/bin/python ]]; then install_triton; fi
-if wanted dist && [[ ! -x .deps/dist/bin/$machine-conda-linux-gnu-gcc ]]; then install_dist_compiler; fi
+for arch in x86_64 aarch64; do if wanted "dist-$arch"; then install_dist_compiler $arch; fi; done
+if wanted rattler && [[ ! -x .deps/rattler/bin/rattler-build ]]; then install_rattler; fi
 if wanted api; then install_headers; fi

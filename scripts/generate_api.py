@@ -22,10 +22,6 @@ DRIVER_HEADERS += [f"cuda{part}{end}" for part in ("Profiler", "GL", "EGL", "VDP
 # Its tables are private to NVIDIA's libraries, which check where their entries point.
 LEFT_ALONE = {"cuGetExportTable"}
 
-# Where struct api_args (shim/arch/x86_64/) keeps arguments: six integer registers, two vector
-# registers, then the caller's stack.
-FLOATS_AT, STACK_AT = 48, 64
-
 SIGNED = {TypeKind.INT, TypeKind.LONG, TypeKind.LONGLONG, TypeKind.SHORT, TypeKind.SCHAR, TypeKind.CHAR_S}
 BANNER = "/* Written by scripts/generate_api.py; run `make api` to change it. The columns are in api.h. */\n"
 
@@ -33,9 +29,30 @@ Enums = dict[str, dict[int, str]]
 
 
 @dataclass(frozen=True)
-class Signature:
+class Convention:
+    """A struct api_args (shim/arch/) keeps the integer registers, two vector registers, then the caller's stack."""
+
+    integer_registers: int
+    refers_to_large: bool  # a struct of more than 16 bytes is passed as the address of a copy, and not on the stack
+    fills_gaps: bool  # a register that was too little for a struct goes to a later argument
+
+
+# In the order of BY_CONVENTION's arguments: System V for x86-64, and AAPCS64.
+CONVENTIONS = (
+    Convention(integer_registers=6, refers_to_large=False, fills_gaps=True),
+    Convention(integer_registers=8, refers_to_large=True, fills_gaps=False),
+)
+
+
+@dataclass(frozen=True)
+class Placement:
     params: str
     stack_words: int
+
+
+@dataclass(frozen=True)
+class Signature:
+    placements: tuple[Placement, ...]  # for each convention
     shape: tuple[int, ...]  # the size of each parameter
 
 
@@ -76,8 +93,8 @@ def record_enum(type_: Type, enums: Enums) -> str:
     return name
 
 
-def describe(name: str, type_: Type, at: int, enums: Enums) -> Iterator[str]:
-    """Yields `name=type@offset` for a parameter, or for each field of a struct passed by value."""
+def describe(name: str, type_: Type, at: int, enums: Enums) -> Iterator[tuple[str, int]]:
+    """Yields `name=type` and the offset for a parameter, or for each field of a struct passed by value."""
     plain = type_.get_canonical()
     bits = plain.get_size() * 8
     is_device_pointer = "CUdeviceptr" in type_.spelling and bits == 64
@@ -99,30 +116,42 @@ def describe(name: str, type_: Type, at: int, enums: Enums) -> Iterator[str]:
             label = name if field.is_anonymous() else f"{name}.{field.spelling}"
             yield from describe(label, field.type, at + field.get_field_offsetof() // 8, enums)
         return
-    yield f"{name}={kind}@{at}"
+    yield f"{name}={kind}", at
 
 
-def signature_of(declaration: Cursor, enums: Enums) -> Signature:
-    """Places the parameters as the System V x86-64 ABI does. No small struct in CUDA holds a float."""
-    integers, floats, stack = 0, FLOATS_AT, STACK_AT
+def size_of(param: Cursor) -> int:
+    plain = param.type.get_canonical()
+    return 8 if plain.kind in (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY) else int(plain.get_size())
+
+
+def place(function: str, params: list[Cursor], convention: Convention, enums: Enums) -> Placement:
+    """No struct that CUDA passes by value holds a float or is aligned to more than 8 bytes."""
+    floats_at = 8 * convention.integer_registers
+    stack_at = floats_at + 16
+    integers, floats, stack = 0, floats_at, stack_at
     described: list[str] = []
-    shape: list[int] = []
-    params = [child for child in declaration.get_children() if child.kind == CursorKind.PARM_DECL]
     for number, param in enumerate(params, 1):
-        plain = param.type.get_canonical()
-        size = 8 if plain.kind in (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY) else plain.get_size()
-        room = (size + 7) // 8 * 8
-        if plain.kind == TypeKind.FLOAT and floats < STACK_AT:
+        kind = param.type.get_canonical().kind
+        is_reference = convention.refers_to_large and size_of(param) > 16
+        room = 8 if is_reference else (size_of(param) + 7) // 8 * 8
+        if kind == TypeKind.FLOAT and floats < stack_at:
             at, floats = floats, floats + 8
-        elif plain.kind in (TypeKind.FLOAT, TypeKind.DOUBLE):
-            raise SystemExit(f"{declaration.spelling}: the gate cannot pass {param.spelling}")
-        elif room <= 16 and integers + room <= FLOATS_AT:
+        elif kind in (TypeKind.FLOAT, TypeKind.DOUBLE):
+            raise SystemExit(f"{function}: the gate cannot pass {param.spelling}")
+        elif room <= 16 and integers + room <= floats_at:
             at, integers = integers, integers + room
         else:
             at, stack = stack, stack + room
-        described += describe(param.spelling or f"arg{number}", param.type, at, enums)
-        shape.append(size)
-    return Signature(" ".join(described), (stack - STACK_AT) // 8, tuple(shape))
+            integers = integers if convention.fills_gaps else floats_at
+        for field, offset in describe(param.spelling or f"arg{number}", param.type, 0, enums):
+            described.append(f"{field}@{at}>{offset}" if is_reference else f"{field}@{at + offset}")
+    return Placement(" ".join(described), (stack - stack_at) // 8)
+
+
+def signature_of(declaration: Cursor, enums: Enums) -> Signature:
+    params = [child for child in declaration.get_children() if child.kind == CursorKind.PARM_DECL]
+    placements = tuple(place(declaration.spelling, params, convention, enums) for convention in CONVENTIONS)
+    return Signature(placements, tuple(map(size_of, params)))
 
 
 def functions(cursors: list[Cursor]) -> dict[str, Cursor]:
@@ -169,9 +198,14 @@ def driver_rows(toolkit: Path, enums: Enums) -> Iterator[Row]:
             raise SystemExit(f"{toolkit}: no function belongs to {family[0]} version {dated[-1][0]}")
 
 
+def by_convention(values: list[str]) -> str:
+    return values[0] if len(set(values)) == 1 else f"BY_CONVENTION({', '.join(values)})"
+
+
 def format_row(row: Row) -> str:
-    columns = (row.symbol, call_name(row.symbol), row.major, row.since, row.signature.stack_words)
-    return f'FUNCTION({", ".join(map(str, columns))}, "{row.signature.params}")\n'
+    stack_words = by_convention([str(placement.stack_words) for placement in row.signature.placements])
+    params = by_convention([f'"{placement.params}"' for placement in row.signature.placements])
+    return f"FUNCTION({row.symbol}, {call_name(row.symbol)}, {row.major}, {row.since}, {stack_words}, {params})\n"
 
 
 def toolkit_version(toolkit: Path) -> int:

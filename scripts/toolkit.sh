@@ -9,7 +9,7 @@ for nvcc in "$(command -v nvcc || true)" "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc
     "$deps/conda/bin/nvcc" "$deps/wheels/nvidia/cu13/bin/nvcc"; do
     [[ -x $nvcc && $("$nvcc" --version) =~ release\ ([0-9]+) && ${BASH_REMATCH[1]} -ge 12 ]] || continue
     root=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
-    for lib in "$root"/{lib64,lib,"targets/$machine-linux/lib","lib/$machine-linux-gnu"}; do
+    for lib in "$root"/{lib64,lib,"targets/$machine-linux/lib","targets/${machine/aarch64/sbsa}-linux/lib","lib/$machine-linux-gnu"}; do
         [[ -f $lib/libcudart_static.a ]] || continue
         if [[ $1 == nvcc ]]; then echo "$nvcc"; else echo "$lib"; fi
         exit 0

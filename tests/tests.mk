@@ -1,20 +1,28 @@
 # Found when a recipe needs them, which is after `make test` has installed what was missing.
-CUDA_LIB = $(shell scripts/toolkit.sh lib)
-NVCC     = "$(or $(shell scripts/toolkit.sh nvcc),$(error no nvcc 12 or later; 'make test' installs one))" -L"$(CUDA_LIB)"
+CUDA_LIB = $(if $(CROSS),$(CURDIR)/$(CROSS_DEPS)/runtimes/13.0/lib,$(shell scripts/toolkit.sh lib))
+NVCC     = "$(or $(shell scripts/toolkit.sh nvcc),$(error no nvcc 12 or later; 'make test' installs one))" -L"$(CUDA_LIB)" \
+           $(CROSS_NVCC)
+STRIP   ?= $(CROSS)strip
 
 # The interpreters whose frames are tested.
-PYTHONS ?= python3 $(wildcard $(CURDIR)/.deps/pythons/*/bin/python3)
+PYTHONS ?= python3 $(if $(CROSS),,$(wildcard $(CURDIR)/.deps/pythons/*/bin/python3))
 
-T        := build/tests
+T        := $(OUT)/tests
 FAKE     := $(T)/fake
 PROGRAMS := tests/e2e/programs
-TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) -Wall -g -fPIC -pthread -Itests/fake_cuda -Iinclude
+TEST_CC   = mkdir -p $(@D) && $(CC) $(DIALECT) $(CROSS_HEADERS) $(CROSS_LIBRARIES) $(CFLAGS_$(ARCH)) -Wall -g -fPIC -pthread \
+            -Itests/fake_cuda -Iinclude $(CROSS_TRUE)
 FAKE_RUNTIME := tests/fake_cuda/runtime.c tests/fake_cuda/nvcc_support.c
 FAKE_DUMP    := tests/fake_cuda/fake_dump.c
 SCENARIOS    := $(wildcard $(PROGRAMS)/scenario_*.c)
 TEST_HEADERS := $(wildcard tests/fake_cuda/*.h $(PROGRAMS)/*.h) $(wildcard shim/api/*_abi.h) shim/checks/memory/kernel_abi.h \
                 include/cudacheck.h
 sources       = $(filter-out %.h,$^)
+
+INSTALL_FOR_TESTS := scripts/deps.sh install build test cuda pytest
+ifdef CROSS
+include tests/emulated/emulated.mk
+endif
 
 .PHONY: demo test run-tests
 
@@ -24,8 +32,9 @@ demo:
 	@MAKE='$(MAKE)' scripts/demo.sh
 
 test:
-	@scripts/deps.sh install build test cuda
+	@$(INSTALL_FOR_TESTS)
 	@$(MAKE) --no-print-directory run-tests
+	@$(if $(CROSS)$(TEST_FLAGS),,$(MAKE) --no-print-directory run-python-tests)
 
 # The fake CUDA.
 
@@ -95,10 +104,10 @@ $(T)/cupy/cuda/memory.so: $(PROGRAMS)/cupy_memory.c
 	$(TEST_CC) -shared $< -o $@
 
 $(T)/stripped: $(T)/static-13
-	strip $< -o $@
+	$(STRIP) $< -o $@
 
 $(T)/no-lines: $(T)/static-13
-	strip --strip-debug $< -o $@
+	$(STRIP) --strip-debug $< -o $@
 
 $(T)/linked_driver: $(FAKE)/libcuda.so.1
 $(T)/linked_driver $(T)/plugin_host $(T)/looks_for_cuda $(T)/starts_child: $(T)/%: $(PROGRAMS)/%.c $(TEST_HEADERS)
@@ -117,16 +126,20 @@ $(T)/uses_library: $(PROGRAMS)/uses_library.c $(PROGRAMS)/scenario_main.c $(PROG
 
 # One program against each real runtime: the toolkit's, and those that `scripts/deps.sh install runtimes` fetched.
 
-RUNTIMES := $(strip toolkit $(notdir $(wildcard .deps/runtimes/*)))
-runtime_lib = "$(if $(filter toolkit,$*),$(CUDA_LIB),$(CURDIR)/.deps/runtimes/$*/targets/$(ARCH)-linux/lib)"
+RUNTIMES := $(strip toolkit $(if $(CROSS),12.9,$(notdir $(wildcard .deps/runtimes/*))))
+fetched_lib = $(if $(CROSS),$(CROSS_DEPS)/runtimes/$*,$(dir $(wildcard .deps/runtimes/$*/targets/*-linux/lib)))/lib
+runtime_lib = "$(if $(filter toolkit,$*),$(CUDA_LIB),$(abspath $(fetched_lib)))"
 
-$(T)/real/%/static: $(PROGRAMS)/on_real_runtime.c $(TEST_HEADERS)
+$(T)/real/%/static: $(PROGRAMS)/on_real_runtime.c $(PROGRAMS)/whole_runtime.c $(TEST_HEADERS)
 	$(TEST_CC) -c $< -o $@.o
 	$(CXX) $@.o $(runtime_lib)/libcudart_static.a -ldl -lrt -pthread -o $@
 	$(CXX) -shared $@.o $(runtime_lib)/libcudart_static.a -ldl -lrt -pthread -Wl,-soname,static.so -o $@.so
 	$(CXX) $@.so -Wl,-rpath,'$$ORIGIN' -o $(@D)/starts-with-static
-	strip $@ -o $(@D)/stripped
-	strip $@.so -o $(@D)/stripped.so
+	$(CXX) -shared $@.o $(runtime_lib)/libcudart_static.a -ldl -lrt -pthread -Wl,-Ttext=0x20000000 -o $(@D)/large.so
+	$(TEST_CC) -pie $(word 2,$^) $(runtime_lib)/libcudart_static.a -lstdc++ -ldl -lrt -o $(@D)/whole
+	$(STRIP) $(@D)/whole -o $(@D)/whole-stripped
+	$(STRIP) $@ -o $(@D)/stripped
+	$(STRIP) $@.so -o $(@D)/stripped.so
 	ln -sf $(runtime_lib)/libcudart.so.1[23] $(@D)
 	$(CC) $@.o $(@D)/libcudart.so.1[23] -Wl,-rpath,'$$ORIGIN' -o $(@D)/shared
 	$(CC) -shared $@.o $(@D)/libcudart.so.1[23] -Wl,-rpath,'$$ORIGIN' -o $(@D)/shared.so
@@ -160,7 +173,7 @@ $(T)/checks-%: $(CHECKS_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
 # These programs of tests/races run on a GPU and on the fake driver.
-RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu graphs.cu flags.cu long_runs.cu races.h) \
+RACE_SOURCES := $(addprefix tests/races/,main.cu order.cu bytes.cu host.cu steps.cu graphs.cu flags.cu long_runs.cu races.h) \
                 tests/named_cases.h
 $(T)/races-%: $(RACE_SOURCES) tests/races/fake_only.cu | $(FAKE)/libcublas.so
 	$(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -Xlinker $(FAKE)/libcublas.so -o $@
@@ -209,7 +222,7 @@ NEW_CHECKS := $(PROGRAMS)/one_thread $(PROGRAMS)/log_ops
 $(T)/extended/build/cudacheck: $(shell find shim $(NEW_CHECKS) -type f) Makefile
 	rm -rf $(T)/extended/shim && mkdir -p $(T)/extended
 	cp -rp Makefile shim $(T)/extended && cp -rp $(NEW_CHECKS) $(T)/extended/shim/checks
-	ln -sf "$(CURDIR)/scripts" "$(CURDIR)/tests" $(T)/extended
+	ln -sf "$(CURDIR)/scripts" "$(CURDIR)/tests" "$(CURDIR)/packaging" $(T)/extended
 	cat $(NEW_CHECKS:%=%/row.def) >$(T)/extended/rows.def
 	sed -i '/^#undef CHECK$$/i #include "../rows.def"' $(T)/extended/shim/checks.def
 	$(MAKE) --no-print-directory -C $(T)/extended all DEBUG=1 BUILD=build SANITIZER= && touch $@
@@ -218,6 +231,7 @@ $(T)/extended/build/cudacheck: $(shell find shim $(NEW_CHECKS) -type f) Makefile
 
 UNIT_OBJECTS := $(filter-out $(WAYS_IN_OBJECTS) $(BUILD)/obj/shim/report/lifetime.c.o,$(LIBRARY_OBJECTS))
 TEST_SOURCES := $(sort $(shell find tests/unit tests/e2e -name '*_test.c')) tests/e2e/run.c $(FAKE_DUMP)
+TEST_SOURCES := $(filter-out $(wildcard tests/unit/arch/*/*),$(TEST_SOURCES)) $(wildcard tests/unit/arch/$(ARCH)/*_test.c)
 
 # Criterion cannot start under TSan, so the tests that link parts of the library stay out. None of them has threads.
 ifeq ($(SANITIZER),tsan)
@@ -228,17 +242,17 @@ TEST_OBJECTS := $(call objects_of,$(TEST_SOURCES))
 
 $(BUILD)/obj/tests/%.o: tests/%
 	@mkdir -p $(@D)
-	$(CC) $(DIALECT) -Wall -g -Itests/fake_cuda -DSANITIZED=$(if $(SANITIZER),1,0) \
-		-DUNDER_TSAN=$(if $(filter tsan,$(SANITIZER)),1,0) -MMD -MP -c $< -o $@
+	$(CC) $(DIALECT) $(CROSS_HEADERS) -Wall -g -Itests/fake_cuda -DSANITIZED=$(if $(SANITIZER),1,0) \
+		-DEMULATED=$(if $(CROSS),1,0) -DUNDER_TSAN=$(if $(filter tsan,$(SANITIZER)),1,0) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/parts.a: $(UNIT_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/tests/tests: $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(BUILD)/obj/libbacktrace.a
-	mkdir -p $(@D) && $(CC) $(SANITIZE) $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
+	mkdir -p $(@D) && $(CC) $(SANITIZE) $(CROSS_LIBRARIES) $(CROSS_CRITERION) $(TEST_OBJECTS) $(BUILD)/obj/parts.a $(STATIC_LIBS) -lcriterion -ldl -pthread -o $@
 
 $(BUILD)/tests/rewrite: $(BUILD)/obj/tests/ptx/rewrite.c.o $(BUILD)/obj/parts.a $(BUILD)/obj/libbacktrace.a
-	mkdir -p $(@D) && $(CC) $(SANITIZE) $< $(BUILD)/obj/parts.a $(STATIC_LIBS) -ldl -pthread -o $@
+	mkdir -p $(@D) && $(CC) $(SANITIZE) $(CROSS_LIBRARIES) $< $(BUILD)/obj/parts.a $(STATIC_LIBS) -ldl -pthread -o $@
 
 TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 fake/libcudart.so.13 \
                  static-11 static-12 static-13 shared-11 shared-12 shared-13 plugin-12.so plugin-13.so not-pie \
@@ -254,8 +268,10 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 
-run-tests: all $(BUILD)/tests/tests $(BUILD)/tests/rewrite $(addprefix $(T)/,$(TEST_PROGRAMS))
-	ROOT="$(CURDIR)" BUILT="$(CURDIR)/$(BUILD)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" CUDA_LIB="$(CUDA_LIB)" \
-		$(BUILD)/tests/tests --timeout $(if $(SANITIZER),600,120) $(TEST_FLAGS)
+RUN_TESTS = ROOT="$(CURDIR)" BUILT="$(CURDIR)/$(BUILD)" T="$(CURDIR)/$(T)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" \
+            CUDA_LIB="$(CUDA_LIB)" $(EMULATOR) $(BUILD)/tests/tests --timeout $(if $(SANITIZER)$(CROSS),600,120)
+
+run-tests: all $(BUILD)/tests/tests $(BUILD)/tests/rewrite $(addprefix $(T)/,$(filter-out $(NOT_BUILT),$(TEST_PROGRAMS)))
+	$(RUN_TESTS) $(TEST_FLAGS)
 
 -include $(TEST_OBJECTS:.o=.d) $(BUILD)/obj/tests/ptx/rewrite.c.d

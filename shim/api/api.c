@@ -4,27 +4,21 @@
 #include <string.h>
 
 static const struct function_text {
-#define FUNCTION(symbol, call, major, since, stack_words, params) \
-    char symbol##_##major##_symbol[sizeof #symbol];               \
-    char symbol##_##major##_call[sizeof #call];                   \
-    char symbol##_##major##_params[sizeof(params)];
+#define FUNCTION(symbol, call, major, ...)          \
+    char symbol##_##major##_symbol[sizeof #symbol]; \
+    char symbol##_##major##_call[sizeof #call];
 #include "api/functions.def"
 #undef FUNCTION
 } function_text = {
-#define FUNCTION(symbol, call, major, since, stack_words, params) #symbol, #call, params,
+#define FUNCTION(symbol, call, ...) #symbol, #call,
 #include "api/functions.def"
 #undef FUNCTION
 };
 
 const struct api_function api_functions[API_COUNT] = {
 #define AT(field) offsetof(struct function_text, field)
-#define FUNCTION(symbol, call, major, since, stack_words, params) \
-    {AT(symbol##_##major##_symbol),                               \
-     AT(symbol##_##major##_call),                                 \
-     AT(symbol##_##major##_params),                               \
-     since,                                                       \
-     major,                                                       \
-     stack_words},
+#define FUNCTION(symbol, call, major, since, ...) \
+    {AT(symbol##_##major##_symbol), AT(symbol##_##major##_call), since, major},
 #include "api/functions.def"
 #undef FUNCTION
 };
@@ -44,10 +38,6 @@ const char *api_symbol(const struct api_function *function) {
 }
 
 const char *api_call(const struct api_function *function) { return (const char *)&function_text + function->call_at; }
-
-const char *api_params(const struct api_function *function) {
-    return (const char *)&function_text + function->params_at;
-}
 
 bool api_is_per_thread(const struct api_function *function) { return strstr(api_symbol(function), "_pt") != NULL; }
 

@@ -6,7 +6,9 @@
  *   major        the runtime's major version, or 0 for the driver
  *   since        the version from which cuGetProcAddress gives this symbol for the call
  *   stack_words  how many 8-byte words of arguments are passed on the stack
- *   params       `name=type@offset` for each parameter; the offsets are those of struct api_args
+ *   params       `name=type@offset` for each parameter; the offsets are those of struct api_args. After it,
+ *                `>offset` leads on into a struct that is passed as the address of a copy
+ * The last two are for process/args.h. Where they depend on the processor, BY_CONVENTION lists the values.
  * enums.def has a row ENUM(type, value, constant), and newest.def the version of the newest toolkit that was read.
  */
 #pragma once
@@ -32,17 +34,15 @@ enum {
 enum { API_NEWEST_MAJOR = API_NEWEST_VERSION / 1000 };
 
 struct api_function {
-    uint32_t symbol_at, call_at, params_at; /* offsets, since pointers would be relocated in every process */
+    uint32_t symbol_at, call_at; /* offsets, since pointers would be relocated in every process */
     uint16_t since;
     uint8_t major;
-    uint8_t stack_words;
 };
 
 extern const struct api_function api_functions[API_COUNT];
 
 const char *api_symbol(const struct api_function *function);
 const char *api_call(const struct api_function *function);
-const char *api_params(const struct api_function *function);
 
 /* Whether stream 0 means the calling thread's own stream to this function. */
 bool api_is_per_thread(const struct api_function *function);

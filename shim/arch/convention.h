@@ -3,8 +3,10 @@
  *   struct api_args  a call's arguments as the gate keeps them: ARGS_INTEGER_REGISTERS `integers`, then `floats`, a
  *                    pointer to those on the `stack`, and the return address, `caller`. The offsets in functions.def
  *                    count from its start, and go on into the stack at the offset of `stack`.
- *   RESULT_ADDRESS_IS_FIRST  whether the place for a large result is passed as a first argument, and returned
  *   args_forward     call_with_args, inline for the usual shapes
+ *   call_with_result   calls a method that takes an int and returns a large struct, whose size need not be known
+ *   entry_with_result  for a function that takes the place for such a result first and returns it: where to jump in
+ *                      place of that method, with the function as the far jump's number
  */
 #pragma once
 

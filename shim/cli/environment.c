@@ -2,15 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/fail.h"
+#include "cli/library.h"
+#include "cli/plugin.h"
 #include "util/scratch.h"
 #include "util/shell.h"
 
-#define PRELOAD_SEPARATORS " :"
 #define DUMP_FILE_SPECIALS "%"
 
 static struct { const char *folder, *records, *unchecked, *link; } temporary;
@@ -25,23 +25,9 @@ static void prepend(const char *name, const char *first) {
     environment_set(name, rest && *rest ? scratch_printf("%s:%s", first, rest) : first);
 }
 
-const char *environment_library(void) {
-    char wrapper[PATH_MAX];
-    if (!realpath("/proc/self/exe", wrapper)) fail("cannot find my own folder: %s", strerror(errno));
-    int folder = (int)(file_name_of(wrapper) - wrapper);
-    const char *beside = scratch_printf("%.*s" LIBRARY_NAME, folder, wrapper);
-    if (access(beside, R_OK) == 0) return beside;
-    int error = errno;
-    char installed[PATH_MAX];
-    if (realpath(scratch_printf("%.*s../lib/" LIBRARY_NAME, folder, wrapper), installed) &&
-        access(installed, R_OK) == 0) {
-        return scratch_printf("%s", installed);
-    }
-    fail("cannot read %s: %s; it belongs beside cudacheck, or in ../lib from there", beside, strerror(error));
-}
-
 static void remove_temporary(void) {
     if (temporary.link) unlink(temporary.link);
+    if (temporary.records) plugin_remove_files(temporary.records);
     if (temporary.records) unlink(temporary.records);
     if (temporary.unchecked) unlink(temporary.unchecked);
     rmdir(temporary.folder);
@@ -88,7 +74,7 @@ static void name_command(char **words) {
 }
 
 const char *environment_prepare(const struct request *request) {
-    const char *library = environment_library();
+    const char *library = library_path();
     make_temporary();
     preload(library);
     prepend(COLLECT_VARIABLE, temporary.records);

@@ -70,6 +70,8 @@ static struct stack read_stack(const json_t *object) {
     struct stack stack = read_frames(json_object_get(object, "stack"), json_object_get(object, "python"));
     stack.library = field_text(object, "library");
     stack.why_no_python = field_text(object, "python_missing");
+    stack.source = field_text(object, "source");
+    stack.source_is_newer = field_flag(object, "source_is_newer");
     return stack;
 }
 
@@ -78,7 +80,7 @@ static struct kernel_location read_location(const json_t *object) {
     const json_t *thread = json_object_get(object, "thread");
     const json_t *warp = json_object_get(object, "warp");
     struct kernel_location location = {.stack.library = field_text(object, "library"),
-                                       .source = field_text(object, "source")};
+                                       .stack.source = field_text(object, "source")};
     struct stack *stack = &location.stack;
     stack->frames = must(scratch_alloc((1 + json_array_size(callers)) * sizeof *stack->frames));
     if (field_text(object, "file") || field_text(object, "function")) {

@@ -8,9 +8,11 @@
 
 #include "cli/environment.h"
 #include "cli/fail.h"
+#include "cli/library.h"
 #include "cli/project.h"
 #include "util/path.h"
 #include "util/scratch.h"
+#include "util/text.h"
 
 /* getopt_long returns FIRST_FLAG plus an option's index, or plus one of these. */
 enum {
@@ -20,6 +22,7 @@ enum {
     STRICT_WARNINGS,
     ALLOW_NO_CUDA,
     PRINT_LIBRARY,
+    PRINT_FLAGS,
     HELP,
     VERSION,
     FLAG_COUNT
@@ -35,6 +38,7 @@ static const struct {
     {"strict-warnings", "", "fail on a warning too"},
     {"allow-no-cuda", "", "pass even if no process got a CUDA context, or ranks are missing or unfinished"},
     {"print-library", "", "print the path of the library to preload"},
+    {"print-flags", "", "print each flag with its values, for a shell's completion"},
     {"help", "", "print this"},
     {"version", "", "print the version"},
 };
@@ -80,6 +84,27 @@ static void print_help(void) {
         "  0               otherwise");
 }
 
+static const char *choices_of(enum option_type type) {
+    struct text text = {0};
+    if (type == TYPE_HALT) return "abort";
+    if (type == TYPE_ALIGNMENT) return "16 32 64 128 256";
+    for (size_t i = 0; type == TYPE_BLAME && i < BLAME_COUNT; i++)
+        text_add(&text, "%s%s", i ? " " : "", blame_names[i]);
+    if (type != TYPE_CHECKS) return text_chars(&text);
+    for (const struct check_info *check = check_table; check < check_table + CHECK_COUNT; check++) {
+        if (check->choice != BUILT_IN) text_add(&text, "%s ", check->name);
+    }
+    return scratch_printf("%sstandard all none", text_chars(&text));
+}
+
+/* The scripts in packaging/completions read this. */
+static void print_flags(void) {
+    for (const struct option_info *option = option_table; option < option_table + OPTION_COUNT; option++)
+        printf("--%s|%s|%s|%s\n", flag_name(option), value_names[option->type], choices_of(option->type), option->help);
+    for (size_t i = 0; i < COUNT_OF(own_flags); i++)
+        printf("--%s|%s||%s\n", own_flags[i].name, own_flags[i].value, own_flags[i].help);
+}
+
 static void describe_flags(struct option flags[FLAG_COUNT]) {
     for (int i = 0; i < OPTION_COUNT; i++) {
         bool alone_means_on = option_table[i].type == TYPE_SWITCH || option_table[i].type == TYPE_HALT;
@@ -105,7 +130,8 @@ static void take_option(struct request *request, int index, const char *value) {
 static _Noreturn void answer(int flag) {
     if (flag == HELP) print_help();
     if (flag == VERSION) puts("cudacheck " CUDACHECK_VERSION);
-    if (flag == PRINT_LIBRARY) puts(environment_library());
+    if (flag == PRINT_LIBRARY) puts(library_preloadable_path());
+    if (flag == PRINT_FLAGS) print_flags();
     exit(EXIT_SUCCESS);
 }
 

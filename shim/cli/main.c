@@ -7,6 +7,7 @@
 #include "cli/environment.h"
 #include "cli/fail.h"
 #include "cli/files.h"
+#include "cli/plugin.h"
 #include "cli/stray_dumps.h"
 #include "cli/summary.h"
 
@@ -47,6 +48,8 @@ static int conclude_run(struct outcome outcome) {
     return conclude(tally, outcome);
 }
 
+static bool wants_restart(struct outcome outcome) { return plugin_wants_restart(records, outcome); }
+
 static int merge_reports(void) {
     int stopped_by;
     signal(SIGPIPE, SIG_IGN);
@@ -62,5 +65,5 @@ int main(int argc, char **argv) {
     if (!request.merges) records = environment_prepare(&request);
     if (!request.merges) dumps = dumps_arm(&request, records);
     files_prepare(&request);
-    return request.merges ? merge_reports() : conclude_run(run_program(request.words, conclude_run));
+    return request.merges ? merge_reports() : conclude_run(run_program(request.words, conclude_run, wants_restart));
 }

@@ -126,6 +126,7 @@ void merge_add(struct merge *merge, struct arrival arrival) {
     merge->bytes -= entry->bytes;
     keep_if_earliest(entry, arrival);
     add_sighting(entry, arrival);
+    entry->is_news |= !arrival.is_shown;
     entry->bytes -= entry->ranks.bytes;
     rank_set_add(&entry->ranks, arrival.finding->origin.rank);
     entry->bytes += entry->ranks.bytes;

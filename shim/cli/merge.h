@@ -30,6 +30,7 @@ struct entry {
     struct sighting *sightings;
     size_t sighting_count;
     bool has_more_sightings;
+    bool is_news; /* not all of its records are shown already */
     size_t bytes;
 };
 
@@ -48,6 +49,7 @@ struct arrival {
     const char *line;
     double time;
     bool is_repeat; /* its process has reported the place before */
+    bool is_shown;  /* by pytest */
 };
 
 void merge_add(struct merge *merge, struct arrival arrival);

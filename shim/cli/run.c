@@ -18,15 +18,21 @@ static const struct timespec TICK = {.tv_nsec = 100000000};
 
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGABRT, SIGXCPU};
 
+/* A closed stderr must not change the status. */
+static const struct {
+    int signal;
+    sighandler_t handler;
+} changed[] = {{SIGCHLD, SIG_DFL}, {SIGPIPE, SIG_IGN}, {SIGXFSZ, SIG_IGN}};
+
 struct signal_state {
     sigset_t mask;
-    struct sigaction on_child;
+    struct sigaction actions[COUNT_OF(changed)];
 };
 
 static _Noreturn void become_program(char **command, const struct signal_state *inherited, int parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
     if (recv(parent, &(char){0}, 1, 0) != 1) _exit(STATUS_WRAPPER_FAILED);
-    sigaction(SIGCHLD, &inherited->on_child, NULL);
+    for (size_t i = 0; i < COUNT_OF(changed); i++) sigaction(changed[i].signal, &inherited->actions[i], NULL);
     sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
     execvp(command[0], command);
     send(parent, &(int){errno}, sizeof(int), MSG_NOSIGNAL);
@@ -96,27 +102,33 @@ static void wait_for_orphans(const sigset_t *watched, double seconds) {
     }
 }
 
-struct outcome run_program(char **command, run_lingering *on_lingering) {
+static struct outcome run_once(char **command, const struct signal_state *inherited, const sigset_t *watched,
+                               run_lingering *on_lingering) {
+    struct job job = start(command, inherited);
+    int status = wait_for(&job, watched, on_lingering);
+    signal_sentinel_stop(job.sentinel);
+    if (job.exec_error) {
+        return (struct outcome){.status = job.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+                                .start_error = job.exec_error};
+    }
+    if (WIFSIGNALED(status))
+        return (struct outcome){STATUS_SIGNALED + WTERMSIG(status), .signal = WTERMSIG(status), .stop = job.stop};
+    return (struct outcome){.status = WEXITSTATUS(status), .stop = job.stop};
+}
+
+struct outcome run_program(char **command, run_lingering *on_lingering, run_again *wants_again) {
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++) sigaddset(&watched, passed_on[i]);
     struct signal_state inherited;
     sigprocmask(SIG_BLOCK, &watched, &inherited.mask);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
+    for (size_t i = 0; i < COUNT_OF(changed); i++)
+        sigaction(changed[i].signal, &(struct sigaction){.sa_handler = changed[i].handler}, &inherited.actions[i]);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    struct job job = start(command, &inherited);
-    signal(SIGPIPE, SIG_IGN); /* a closed stderr must not change the status */
-    signal(SIGXFSZ, SIG_IGN);
-    int status = wait_for(&job, &watched, on_lingering);
-    signal_sentinel_stop(job.sentinel);
-    if (job.exec_error) {
-        return (struct outcome){.status = job.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
-                                .start_error = job.exec_error};
-    }
-    wait_for_orphans(&watched, WIFSIGNALED(status) ? LINGER_SECONDS : GRACE_SECONDS);
-    if (WIFSIGNALED(status))
-        return (struct outcome){.status = STATUS_SIGNALED + WTERMSIG(status), .signal = WTERMSIG(status)};
-    return (struct outcome){.status = WEXITSTATUS(status), .stop = job.stop};
+    struct outcome outcome = run_once(command, &inherited, &watched, on_lingering);
+    while (wants_again(outcome)) outcome = run_once(command, &inherited, &watched, on_lingering);
+    if (!outcome.start_error) wait_for_orphans(&watched, outcome.signal ? LINGER_SECONDS : GRACE_SECONDS);
+    return outcome;
 }

@@ -15,4 +15,7 @@ struct outcome {
  * stop by a second, this is called, once, and the wait goes on. */
 typedef int run_lingering(struct outcome so_far);
 
-struct outcome run_program(char **command, run_lingering *on_lingering);
+/* Whether a program that has ended like this is to be started anew. */
+typedef bool run_again(struct outcome outcome);
+
+struct outcome run_program(char **command, run_lingering *on_lingering, run_again *wants_again);

@@ -137,7 +137,8 @@ struct printing {
 static void print_entry(const struct entry *entry, const struct finding *finding, void *data) {
     struct printing *printing = data;
     const struct request *request = printing->verdict->request;
-    if (!verdict_shows(request, entry->severity)) return;
+    bool is_reason = verdict_fails_on(request, entry->severity) && !printing->verdict->has_program_failed;
+    if (!verdict_shows(request, entry->severity) || !(entry->is_news || is_reason)) return;
     if (!printing->has_title && !request->merges) say("summary of %s", request->words[0]);
     printing->has_title = true;
     fputs(summary_entry(printing->verdict, entry, finding), stderr);

@@ -5,6 +5,7 @@
 #include "cli/fail.h"
 #include "cli/fields.h"
 #include "cli/finding_read.h"
+#include "cli/plugin.h"
 #include "cli/records.h"
 #include "process/preloadable.h"
 #include "util/scratch.h"
@@ -99,11 +100,13 @@ static void add_settled(const json_t *record, const char *line, const struct pro
     finding.origin.program = process->program;
     finding.origin.script = process->script;
     tally->has_error_record |= finding.severity == SEVERITY_ERROR;
-    if (suppressions_match(tally->rules, &finding) || field_is(record, "type", "suppressed")) {
+    enum judgement judgement = plugin_judgement_of(&tally->judgements, line);
+    if (suppressions_match(tally->rules, &finding) || field_is(record, "type", "suppressed") ||
+        judgement == JUDGED_ACCEPTED) {
         merge_add_suppressed(&tally->findings, &finding);
     } else {
         merge_add(&tally->findings, (struct arrival){&finding, process, line, finding_read_time(record),
-                                                     field_is(record, "type", "repeat")});
+                                                     field_is(record, "type", "repeat"), judgement == JUDGED_SHOWN});
     }
 }
 
@@ -216,6 +219,7 @@ struct tally *tally_collected(const char *path, const struct request *request, s
     const char *program = preloadable_search(request->words[0], found, sizeof found);
     if (program) add_gap(tally, preloadable_obstacle(program), file_name_of(program), 0);
     add_unchecked_programs(tally, scratch_printf("%s" COLLECT_UNCHECKED, path));
+    tally->judgements = plugin_read_judgements(path);
     tally->incomplete = records_read_collected(path, add_record, tally);
     return finished(tally);
 }

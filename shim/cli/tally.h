@@ -11,6 +11,7 @@
 
 struct tally {
     struct suppressions *rules;
+    struct map judgements; /* see plugin.h */
     struct merge findings;
     struct unsettled unsettled;
     struct jobs jobs;

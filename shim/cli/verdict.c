@@ -61,12 +61,13 @@ struct verdict verdict_on(const struct tally *tally, const struct request *reque
     verdict.is_complete = !outcome.signal && !outcome.stop;
 
     const char *found = what_was_found(&tally->findings);
-    if (outcome.stop)
+    if (outcome.stop && !outcome.signal)
         found =
             scratch_printf("%s, until signal %d (%s) cut the run short", found, outcome.stop, strsignal(outcome.stop));
     const char *end = how_it_ended(request, outcome);
     const char *too_little = why_too_little_checked(&verdict);
     verdict.has_checked_enough = !too_little;
+    verdict.has_program_failed = end;
     if (end) return failed(verdict, outcome.status, scratch_printf("%s; found %s", end, found));
     if (tally->findings.distinct[SEVERITY_ERROR])
         return failed(verdict, options_error_status(&request->options), found);

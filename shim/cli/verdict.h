@@ -11,7 +11,7 @@ struct verdict {
     int status;       /* the wrapper's */
     bool has_passed;  /* which --exitcode=0 does not change */
     bool is_complete; /* the program ran to its end, and all that it reported was read */
-    bool has_checked_enough;
+    bool has_checked_enough, has_program_failed;
     const char *text; /* "failed: 2 errors" */
     const char *missing_ranks;
 };

@@ -1,18 +1,14 @@
 #include "coredump/location.h"
 
-#include <limits.h>
-
 #include "stack/names.h"
 #include "util/line_table.h"
 #include "util/scratch.h"
-#include "util/text.h"
+#include "util/source_line.h"
 
 /* The headers of the toolkit, in which atomicAdd or __ldg is a function, and those of libraries that come with it. */
 #define TOOLKIT_FILES                                                                                  \
     "@(*/targets/*/include/*|*/nvidia/*/include/*|*/cuda?(-*)/?(bin/../)include/*|?(*/)@(sm_[0-9]*_*|" \
     "device_*functions|cuda_@(fp|bf)[0-9]?([0-9])).h?(pp)|*/include/?(cccl/)@(thrust|cub|cuda/std|cuda/__*)/*)"
-
-enum { SOURCE_SHOWN = 200 };
 
 /* Writes the line of an address, then those of the calls that it is inlined into, and returns how many it wrote. */
 static size_t lines_at(const struct elf_file *cubin, uint64_t address, struct line *lines, size_t most) {
@@ -66,25 +62,6 @@ static bool is_users(const struct frame *frame) {
     return !glob_matches("*.py", frame->file) || python_origin_of(frame->file, "") != PYTHON_FRAMEWORK;
 }
 
-/* A file that has another size than it had when it was compiled would show another line. */
-static const char *source_line(const char *path, uint64_t compiled_size, int number) {
-    struct bytes file;
-    bytes_map(&file, path);
-    struct bytes rest = compiled_size && compiled_size != file.size ? (struct bytes){0} : file;
-    for (const uint8_t *end; rest.start && number > 1; number--) {
-        end = memchr(rest.start, '\n', rest.size);
-        rest = bytes_from(rest, end ? (uint64_t)(end + 1 - rest.start) : UINT64_MAX);
-    }
-    const char *line = rest.start ? scratch_printf("%.*s", (int)min_u64(rest.size, PATH_MAX), rest.start) : "";
-    bytes_unmap(file);
-
-    line += starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    line += strspn(line, " \t");
-    size_t length = strcspn(line, "\r\n");
-    line = scratch_printf("%.*s%s", (int)min_u64(length, SOURCE_SHOWN), line, length > SOURCE_SHOWN ? " ..." : "");
-    return length ? text_replaced(line, '\t', " ") : NULL;
-}
-
 struct kernel_location location_on(const struct trail *trail, struct kernel_threads threads) {
     struct kernel_location location = {.threads = threads};
     if (!trail->count) return location;
@@ -94,7 +71,7 @@ struct kernel_location location_on(const struct trail *trail, struct kernel_thre
     const struct frame *frame = &trail->frames[user];
     location.stack = (struct stack){
         .frames = trail->frames + user, .count = trail->count - user, .library = user ? frame[-1].function : NULL};
-    location.source = frame->file ? source_line(frame->file, trail->file_sizes[user], frame->line) : NULL;
+    location.stack.source = frame->file ? source_line(frame->file, trail->file_sizes[user], frame->line) : NULL;
     return location;
 }
 

@@ -27,7 +27,7 @@ struct hook hooks_make(const struct api_function *function, void *real, struct r
     if (hook.transparent) return hook;
     routes_attach(&hook);
     if (strcmp(api_call(function), "cuGetProcAddress") == 0) hook.handler = proc_address_on_get;
-    hook.stack_words = function->stack_words;
+    hook.stack_words = args_stack_words(function);
     hook.is_plain = !hook.handler && !hook.stack_words && !settings()->trace;
     return hook;
 }

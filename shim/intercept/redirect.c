@@ -11,7 +11,7 @@
 /* cudacheck is farther away than the jump in a prologue reaches. */
 struct trampoline {
     uint8_t to_gate[PROLOGUE_FAR_JUMP_SIZE];
-    uint8_t original[PROLOGUE_MAX + PROLOGUE_JUMP_SIZE]; /* the moved prologue, then a jump to the rest */
+    uint8_t original[PROLOGUE_MOVED_SIZE]; /* the moved prologue, then a jump to the rest */
     struct hook hook;
 };
 
@@ -19,12 +19,14 @@ struct trampolines redirect_all(const struct module *module, const struct redire
                                 struct runtime_queries runtime) {
     uintptr_t low = UINTPTR_MAX;
     uintptr_t high = 0;
+    size_t reach = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         low = min_u64(low, (uintptr_t)redirects[i].entry & -(uintptr_t)getpagesize());
-        high = max_u64(high, (uintptr_t)redirects[i].entry + PROLOGUE_JUMP_SIZE);
+        high = max_u64(high, (uintptr_t)redirects[i].entry + redirects[i].moved);
+        reach = min_u64(reach, prologue_reach(redirects[i].moved));
     }
     const size_t size = count * sizeof(struct trampoline);
-    struct trampoline *trampolines = detour_map_near(module, low, high, size);
+    struct trampoline *trampolines = detour_map_near(module, low, high, reach, size);
     if (!trampolines) return (struct trampolines){0};
     for (size_t i = 0; i < count; i++) {
         const struct redirect *redirect = &redirects[i];

@@ -50,9 +50,9 @@ static uintptr_t start_of(const struct search *search, size_t index) {
     return (uintptr_t)search->table + search->table->rows[index].start;
 }
 
-/* The name that the instruction here loads, or null. */
-static const char *name_loaded_at(const struct module *module, const uint8_t *code, size_t size) {
-    const char *name = (const char *)instruction_loaded_address(code, size);
+/* The name that the instruction at this offset of a function loads, or null. */
+static const char *name_loaded_at(const struct module *module, const uint8_t *entry, size_t at, size_t size) {
+    const char *name = (const char *)instruction_loaded_address(entry, entry + at, size - at);
     if (!name || !module_can_read(module, (uintptr_t)name, NAME_LONGEST)) return NULL;
     if (!memchr(name, '\0', NAME_LONGEST)) return NULL;
     return starts_with(name, "cuda") || starts_with(name, "__cuda") ? name : NULL;
@@ -76,7 +76,7 @@ static struct candidate examine(const struct search *search, size_t index) {
     size_t size = min_u64(room, FUNCTION_LARGEST);
     if (!module_can_read(search->module, (uintptr_t)entry, size)) return found;
     for (size_t at = 0; !found.function.symbol && at < size; at += INSTRUCTION_ALIGNMENT) {
-        found.function = (struct runtime_function){name_loaded_at(search->module, entry + at, size - at), entry, size};
+        found.function = (struct runtime_function){name_loaded_at(search->module, entry, at, size), entry, size};
         uintptr_t callee = found.first_callee ? 0 : instruction_call_target(entry + at, size - at);
         if (callee && is_function(search, callee)) found.first_callee = callee;
     }

@@ -162,6 +162,20 @@ void cupy_receive(const struct module *library) {
     }
 }
 
+/* From Python 3.15 on, the program's import no longer looks in sys.modules after the event, and would run CuPy's code
+ * again. This finder gives it the module that we have imported, once. */
+static const char HAND_OVER[] =
+    "exec('''\n"
+    "import sys\n"
+    "cupy = sys.modules['cupy']\n"
+    "spec = cupy.__spec__\n"
+    "class Finder:\n"
+    "    def find_spec(self, name, *rest): return type(spec)(name, self) if name == 'cupy' else None\n"
+    "    def create_module(self, ours): sys.meta_path.remove(self); return cupy\n"
+    "    def exec_module(self, module): module.__spec__ = spec\n"
+    "if sys.version_info >= (3, 15): sys.meta_path.insert(0, Finder())\n"
+    "''', {})";
+
 /* CuPy has no variable for this. So as the program's `import cupy` begins, we do that import and switch the pool off.
  * An import that fails raises its exception in the program. */
 static int on_audit_event(const char *event, void *arguments, UNUSED void *data) {
@@ -181,6 +195,7 @@ static int on_audit_event(const char *event, void *arguments, UNUSED void *data)
     python_api.Py_DecRef(result);
     python_api.Py_DecRef(cuda);
     python_api.Py_DecRef(cupy);
+    python_api.PyRun_SimpleString(HAND_OVER);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* The functions of CPython's stable interface that we call, always with the GIL held. */
+/* The functions of CPython that we call, always with the GIL held. */
 #pragma once
 
 #include "util/base.h"
@@ -10,6 +10,7 @@ typedef int audit_hook(const char *event, void *arguments, void *data);
     X(void *, PyTuple_GetItem, (void *tuple, ptrdiff_t index))                          \
     X(int, PyUnicode_CompareWithASCIIString, (void *text, const char *ascii))           \
     X(void *, PyImport_ImportModule, (const char *name))                                \
+    X(int, PyRun_SimpleString, (const char *code))                                      \
     X(void *, PyObject_GetAttrString, (void *object, const char *name))                 \
     X(int, PyObject_SetAttrString, (void *object, const char *name, void *value))       \
     X(void *, PyObject_CallObject, (void *callable, void *arguments))                   \

@@ -2,6 +2,7 @@
  * function, and it tells the profiler of each that it gives out or takes back. */
 #include <stdlib.h>
 
+#include "arch/convention.h"
 #include "pools/pool.h"
 #include "process/coverage.h"
 #include "process/imports.h"
@@ -19,7 +20,7 @@ static struct detour detours[] = {
     [MALLOC] = {.symbol = "_ZN3" NATIVE "22DeviceCachingAllocator6mallocEmP11CUstream_st"},
     [MALLOC_ON_DEVICE] = {.symbol = "_ZN3" NATIVE "22DeviceCachingAllocator6mallocE[ai]mP11CUstream_st"},
     [ANY_MALLOC] = {.symbol = "_ZN3" NATIVE "22DeviceCachingAllocator6mallocE*"},
-    [GET_STATS] = {.symbol = "_ZN3" NATIVE "22NativeCachingAllocator14getDeviceStatsE[ai]"},
+    [GET_STATS] = {.symbol = "_ZN3" NATIVE "22NativeCachingAllocator14getDeviceStatsE[ai]", .returns_struct = true},
     [RESET_PEAK] = {.symbol = "_ZN3" NATIVE "22NativeCachingAllocator14resetPeakStatsE[ai]"},
     [BEGIN_POOL] = {.symbol =
                         "_ZN3" NATIVE "22NativeCachingAllocator19beginAllocateToPoolE[ai]St4pairIyyESt8function*EE"},
@@ -94,8 +95,8 @@ static void unpad(struct stat *bytes, const struct stat *count, int64_t padding_
 }
 
 /* The layout is believed once it has shown what the profiler was told. Only the sum's peak is known exactly. */
-static struct stats *get_stats(struct stats *result, void *allocator, int device) {
-    struct stats *stats = ORIGINAL(GET_STATS, get_stats)(result, allocator, device);
+static struct stats *get_stats(struct stats *stats, void *allocator, int device) {
+    call_with_result(stats, allocator, device, detours[GET_STATS].original);
     struct usage *usage = usage_of((int8_t)device);
     int64_t padding = (int64_t)pool_padding();
     if (stats->allocation->allocated > 0 && stats->allocation->current == usage->pieces &&
@@ -157,7 +158,7 @@ void pytorch_receive(const struct module *library) {
         detour_install(library, &detours[BEGIN_POOL], begin_pool);
     if (!pool_is_watched() || !hook_allocator(library)) return;
     pieces_account_for(LIBRARY_ID_PYTORCH_POOL);
-    if (pool_padding() && RESULT_ADDRESS_IS_FIRST && detour_install(library, &detours[RESET_PEAK], reset_peak))
+    if (pool_padding() && detour_install(library, &detours[RESET_PEAK], reset_peak))
         detour_install(library, &detours[GET_STATS], get_stats);
 }
 

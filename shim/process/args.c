@@ -5,6 +5,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/abi.h"
+
+static const struct params_text {
+#define FUNCTION(symbol, call, major, since, stack_words, params) char symbol##_##major[sizeof(params)];
+#include "api/functions.def"
+#undef FUNCTION
+} params_text = {
+#define FUNCTION(symbol, call, major, since, stack_words, params) params,
+#include "api/functions.def"
+#undef FUNCTION
+};
+
+static const struct signature {
+    uint32_t params_at : 24, stack_words : 8;
+} signatures[API_COUNT] = {
+#define FUNCTION(symbol, call, major, since, stack_words, params) \
+    {offsetof(struct params_text, symbol##_##major), stack_words},
+#include "api/functions.def"
+#undef FUNCTION
+};
+
+const char *args_params(const struct api_function *function) {
+    return (const char *)&params_text + signatures[function - api_functions].params_at;
+}
+
+uint8_t args_stack_words(const struct api_function *function) {
+    return signatures[function - api_functions].stack_words;
+}
+
 static const void *locate(const struct api_args *args, size_t offset) {
     const size_t stack_at = offsetof(struct api_args, stack);
     return offset < stack_at ? (const char *)args + offset : (const char *)args->stack + (offset - stack_at);
@@ -45,13 +74,15 @@ static void decode(struct arg *arg, const char *type, const void *from) {
 }
 
 size_t args_decode(const struct api_function *function, const struct api_args *args, struct arg out[ARGS_MAX]) {
-    const char *rest = api_params(function);
+    const char *rest = args_params(function);
     size_t count = 0;
     char type[48];
     int used;
     while (count < ARGS_MAX && sscanf(rest, " %47[^=]=%47[^@]@%n", out[count].name, type, &used) == 2) {
         char *end;
-        decode(&out[count++], type, locate(args, strtoul(rest + used, &end, 10)));
+        const void *from = locate(args, strtoul(rest + used, &end, 10));
+        if (*end == '>') from = *(const char *const *)from + strtoul(end + 1, &end, 10);
+        decode(&out[count++], type, from);
         rest = end;
     }
     return count;
@@ -63,7 +94,7 @@ uint64_t args_named(const struct api_function *function, const struct api_args *
 }
 
 int args_index(const struct api_function *function, const char *name) {
-    const char *params = api_params(function);
+    const char *params = args_params(function);
     for (const char *at = params; (at = strstr(at, name)); at++) {
         if ((at > params && at[-1] != ' ') || at[strlen(name)] != '=') continue;
         size_t offset = strtoul(strchr(at, '@') + 1, NULL, 10);

@@ -1,4 +1,4 @@
-/* The arguments of a call: as the caller passed them, and by name. Pointers are never followed. */
+/* The arguments of a call: as the caller passed them, and by name. The program's pointers are never followed. */
 #pragma once
 
 #include "api/api.h"
@@ -18,6 +18,10 @@ struct arg {
         uint32_t dim3[3];
     };
 };
+
+/* The columns of functions.def, for this processor. */
+const char *args_params(const struct api_function *function);
+uint8_t args_stack_words(const struct api_function *function);
 
 /* Returns how many arguments it wrote to `out`. */
 size_t args_decode(const struct api_function *function, const struct api_args *args, struct arg out[ARGS_MAX]);

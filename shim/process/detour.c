@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch/convention.h"
 #include "arch/prologue.h"
 #include "util/elf_file.h"
 
@@ -10,20 +11,20 @@ enum { STEP = 1 << 20 };
 
 struct trampoline {
     uint8_t to_replacement[PROLOGUE_FAR_JUMP_SIZE];
-    uint8_t original[PROLOGUE_MAX + PROLOGUE_JUMP_SIZE];
+    uint8_t original[PROLOGUE_MOVED_SIZE];
 };
 
-static bool is_in_reach(uintptr_t start, size_t size, uintptr_t low, uintptr_t high) {
-    return max_u64(start + size, high) - min_u64(start, low) < PROLOGUE_JUMP_REACH;
+static bool is_in_reach(uintptr_t start, size_t size, uintptr_t low, uintptr_t high, size_t reach) {
+    return max_u64(start + size, high) - min_u64(start, low) < reach;
 }
 
 /* Below the module, since the heap grows above a program. Where that place is taken, the kernel offers another. */
-void *detour_map_near(const struct module *module, uintptr_t low, uintptr_t high, size_t size) {
+void *detour_map_near(const struct module *module, uintptr_t low, uintptr_t high, size_t reach, size_t size) {
     uintptr_t wanted = (module->start - size) & -(uintptr_t)getpagesize();
-    for (; wanted > STEP && is_in_reach(wanted, size, low, high); wanted -= STEP) {
+    for (; wanted > STEP && is_in_reach(wanted, size, low, high, reach); wanted -= STEP) {
         void *got = mmap((void *)wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (got == MAP_FAILED) break;
-        if (is_in_reach((uintptr_t)got, size, low, high)) return got;
+        if (is_in_reach((uintptr_t)got, size, low, high, reach)) return got;
         munmap(got, size);
     }
     return NULL;
@@ -61,12 +62,14 @@ bool detour_is_possible(const struct detour *detour) {
 /* The code stays executable throughout: a system that forbids changed code then refuses before any change. */
 bool detour_install(const struct module *module, struct detour *detour, void *replacement) {
     if (!detour_is_possible(detour)) return false;
+    size_t moved = prologue_movable(detour->address, detour->size);
     uintptr_t low = (uintptr_t)detour->address & -(uintptr_t)getpagesize();
-    uintptr_t high = (uintptr_t)detour->address + PROLOGUE_JUMP_SIZE;
-    struct trampoline *trampoline = detour_map_near(module, low, high, sizeof *trampoline);
+    uintptr_t high = (uintptr_t)detour->address + moved;
+    struct trampoline *trampoline = detour_map_near(module, low, high, prologue_reach(moved), sizeof *trampoline);
     if (!trampoline) return false;
-    prologue_move(trampoline->original, detour->address, prologue_movable(detour->address, detour->size));
-    prologue_write_far_jump(trampoline->to_replacement, replacement, 0);
+    prologue_move(trampoline->original, detour->address, moved);
+    const void *entry = detour->returns_struct ? entry_with_result(replacement) : replacement;
+    prologue_write_far_jump(trampoline->to_replacement, entry, (uintptr_t)replacement);
     if (mprotect(trampoline, sizeof *trampoline, PROT_READ | PROT_EXEC) != 0 ||
         mprotect((void *)low, high - low, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
         munmap(trampoline, sizeof *trampoline);

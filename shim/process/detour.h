@@ -5,7 +5,8 @@
 #include "process/module.h"
 
 struct detour {
-    char symbol[144]; /* a glob. A mangled name holds the types of the parameters, and so verifies them */
+    char symbol[144];    /* a glob. A mangled name holds the types of the parameters, and so verifies them */
+    bool returns_struct; /* as call_with_result has it; the replacement takes the place for that first */
 
     /* Set by detours_find. */
     size_t matches;
@@ -24,4 +25,4 @@ bool detour_is_possible(const struct detour *detour);
 bool detour_install(const struct module *module, struct detour *detour, void *replacement);
 
 /* Writable memory that a prologue's jump from this range of the module can reach, or null. */
-void *detour_map_near(const struct module *module, uintptr_t low, uintptr_t high, size_t size);
+void *detour_map_near(const struct module *module, uintptr_t low, uintptr_t high, size_t reach, size_t size);

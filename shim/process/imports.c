@@ -1,5 +1,6 @@
 #include "process/imports.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -36,7 +37,7 @@ void imports_store(const struct module *module, const struct import *import, con
     lock_acquire();
     if (!is_sealed || mprotect((void *)start, end - start, PROT_READ | PROT_WRITE) == 0) {
         if (size == sizeof(uintptr_t) && (uintptr_t)import->slot % size == 0) { /* another thread can be reading it */
-            *(volatile uintptr_t *)import->slot = *(const uintptr_t *)bytes;
+            atomic_store_explicit((_Atomic uintptr_t *)import->slot, *(const uintptr_t *)bytes, memory_order_release);
         } else {
             memcpy(import->slot, bytes, size);
         }

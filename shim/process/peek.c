@@ -80,6 +80,7 @@ bool peek(void *to, uintptr_t from, size_t size) {
     size_t first = min_u64(size, PAGE - from % PAGE);
     bool is_whole = peek_in_page(to, from, first);
     if (first < size) is_whole &= peek_in_page((char *)to + first, from + first, size - first);
+    atomic_thread_fence(memory_order_acquire); /* the GPU and the driver write what is peeked at */
     errno = saved_errno;
     return is_whole;
 }

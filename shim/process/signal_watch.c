@@ -77,12 +77,17 @@ static void reset_handler(int number) {
 
 /* The filter runs with all signals blocked, and the program's handler with the mask that it has asked for. */
 static bool is_ours(int number, const siginfo_t *info, ucontext_t *context) {
+    enum signal_owner owner = filtering(number, info, context);
+    if (owner == SIGNAL_OURS) return true;
     sigset_t mask;
     sigemptyset(&mask);
     memcpy(&mask, &context->uc_sigmask, NSIG / 8);
     sigorset(&mask, &mask, &theirs[number].sa_mask);
     if (!(theirs[number].sa_flags & SA_NODEFER)) sigaddset(&mask, number);
-    if (filtering(number, info, context, &mask)) return true;
+    if (owner == SIGNAL_THEIRS_UNBLOCKED) {
+        sigdelset(&mask, SIGSEGV);
+        sigdelset(&mask, SIGTRAP);
+    }
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return false;
 }

@@ -12,9 +12,13 @@ typedef void segv_watcher(const siginfo_t *info, const ucontext_t *context, bool
 /* For each segmentation fault. */
 void signal_watch_segv(segv_watcher *watcher);
 
-/* Returns whether the signal was ours, so that nothing else gets it. If not, it can change the mask with which the
- * program's handler will run. */
-typedef bool signal_filter(int number, const siginfo_t *info, ucontext_t *context, sigset_t *mask);
+enum signal_owner {
+    SIGNAL_OURS, /* nothing else gets it */
+    SIGNAL_THEIRS,
+    SIGNAL_THEIRS_UNBLOCKED, /* the program's handler runs with SIGSEGV and SIGTRAP unblocked */
+};
+
+typedef enum signal_owner signal_filter(int number, const siginfo_t *info, ucontext_t *context);
 
 /* For each SIGSEGV and SIGTRAP, before any watcher. The second says whether no handler has displaced it. */
 void signal_watch_filter(signal_filter *filter);

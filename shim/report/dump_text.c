@@ -36,7 +36,6 @@ void dump_text_location(struct text *text, const struct finding *finding) {
     const char *what = note->exception ? note->exception : access_text(&finding->access);
     if (what && frame && frame->file) {
         stack_text(text, scratch_printf("%s at ", what), &location->stack, STACK_TEXT_ALL);
-        if (location->source) finding_text_line(text, "%5d | %s", frame->line, location->source);
     } else if (what && frame && frame->function) {
         finding_text_line(text, "%s at offset 0x%" PRIxPTR " in %s", what, frame->offset,
                           names_shortened(frame->function));

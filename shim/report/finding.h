@@ -27,7 +27,6 @@ struct kernel_threads {
 /* What it holds is sure, even where the launch is only a suspect. */
 struct kernel_location {
     struct stack stack; /* its frames have no module, and their offsets count from the start of a function */
-    const char *source; /* the text of its first line */
     struct kernel_threads threads;
 };
 

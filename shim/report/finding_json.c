@@ -65,6 +65,8 @@ static void set_stack(json_t *object, const struct stack *stack) {
     record_set_text(object, "library", stack->library);
     record_set(object, "python", python_json(stack->python));
     record_set_text(object, "python_missing", stack->why_no_python);
+    record_set_text(object, "source", stack->source);
+    if (stack->source_is_newer) record_set(object, "source_is_newer", json_true());
 }
 
 static json_t *values_json(const struct blamed_launch *launch) {
@@ -92,7 +94,7 @@ static json_t *location_json(const struct kernel_location *location, bool has_of
         json_array_append_new(callers, kernel_frame_json(&stack->frames[i], has_offsets));
     record_set(object, "callers", callers);
     record_set_text(object, "library", stack->library);
-    record_set_text(object, "source", location->source);
+    record_set_text(object, "source", location->stack.source);
     if (threads->known) record_set(object, "block", triple(threads->block));
     if (threads->known == KNOWN_THREAD) record_set(object, "thread", triple(threads->first));
     if (threads->known == KNOWN_WARP)

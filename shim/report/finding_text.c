@@ -179,6 +179,8 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     add_headline(&text, finding, style.color);
     dump_text_location(&text, finding);
     if (finding->why) add_explanation(&text, finding);
+    bool is_named_again = finding->launch_count || finding->stack.python;
+    if (finding->why && !is_named_again) stack_text_source(&text, &finding->stack);
     if (finding->launch_count) add_launches(&text, finding);
     if (finding->history_overflowed)
         finding_text_line(&text, "the history overflowed: older launches, which are lost, are suspects too");

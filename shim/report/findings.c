@@ -17,6 +17,7 @@
 #include "report/record.h"
 #include "report/suppressions.h"
 #include "report/this_process.h"
+#include "stack/source.h"
 #include "util/hash.h"
 #include "util/map.h"
 #include "util/path.h"
@@ -69,10 +70,21 @@ bool findings_repeat(uint64_t site) {
     return tally != NULL;
 }
 
+/* A finding shows one line of source: that inside the kernel, or else that of its place. */
+static void attach_source(struct finding *finding) {
+    if (finding->severity == SEVERITY_NOTE || finding_place_is_in_doubt(finding)) return;
+    if (!finding->launch_count) {
+        source_attach(&finding->stack);
+    } else if (!finding->launches->location.stack.source) {
+        source_attach(&finding->launches->stack);
+    }
+}
+
 static uint64_t identify(struct finding *finding, uint64_t *matched) {
     struct identity identity = identity_of(finding);
     snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
     this_process_describe(&finding->origin);
+    attach_source(finding);
     *matched = suppressions_match(&rules, finding);
     return hash_number(hash_number(identity.lines ^ identity.paths, identity.id), *matched != 0);
 }

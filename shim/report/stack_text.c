@@ -11,12 +11,24 @@ struct lines {
     struct text *text;
     const char *lead;
     size_t count;
+    const struct stack *with_source; /* whose source goes under the first line, or null */
 };
+
+void stack_text_source(struct text *text, const struct stack *stack) {
+    const struct python_stack *python = python_has_frames(stack->python) ? stack->python : NULL;
+    if (!stack->source || !(python || stack->count)) return;
+    int number = python ? python->frames[python_user_frame(python)]->line : stack->frames[0].line;
+    text_add(text, "  %5d | %s", number, stack->source);
+    text_end_line(text);
+    if (!stack->source_is_newer) return;
+    text_add(text, "  %5s | (the file is newer than the binary, so the line may have moved)", "");
+    text_end_line(text);
+}
 
 static void add_line(struct lines *lines, const char *line) {
     text_add(lines->text, "  %*s%s", (int)strlen(lines->lead), lines->count ? "" : lines->lead, line);
     text_end_line(lines->text);
-    lines->count++;
+    if (lines->count++ == 0 && lines->with_source) stack_text_source(lines->text, lines->with_source);
 }
 
 const char *stack_text_path(const char *path) {
@@ -88,7 +100,7 @@ const char *stack_text_place(const struct stack *stack) {
 }
 
 void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most) {
-    struct lines lines = {text, lead, 0};
+    struct lines lines = {text, lead, 0, stack};
     if (!python_has_frames(stack->python)) {
         add_native(&lines, stack, most);
         if (stack->why_no_python) add_line(&lines, stack->why_no_python);
@@ -96,7 +108,7 @@ void stack_text(struct text *text, const char *lead, const struct stack *stack, 
     }
     add_python(&lines, stack->python, most);
     if (most == STACK_TEXT_ALL && stack->count && stack->frames[0].file) {
-        add_native(&(struct lines){text, "in native code at ", 0}, stack, 1);
+        add_native(&(struct lines){text, "in native code at ", 0, NULL}, stack, 1);
     }
 }
 

@@ -10,6 +10,9 @@ enum { STACK_TEXT_ALL = 12 };
  * shown in place of native ones, with the framework's folded. */
 void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most);
 
+/* Adds the stack's source line, if it has one. stack_text does so by itself. */
+void stack_text_source(struct text *text, const struct stack *stack);
+
 /* The user's line alone: "main (add.cu:30)". */
 const char *stack_text_place(const struct stack *stack);
 

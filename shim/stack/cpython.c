@@ -28,6 +28,7 @@ static const struct layout {
     {56, 0, 8, 0, 56, 70, 112, 120, 68, 136, 92, NONE},           /* 3.12 */
     {NONE, 72, 8, 0, 56, 70, 112, 120, 68, 136, 92, NONE},        /* 3.13 */
     {NONE, 72, 8, 0, 56, 74, 112, 120, 68, 136, 92, NONE},        /* 3.14 */
+    {NONE, 72, 8, 0, 56, 74, 112, 120, 68, 136, 92, NONE},        /* 3.15 */
 };
 
 static struct interpreter {
@@ -60,12 +61,12 @@ static bool adopt(const struct module *module) {
     bool traces_references = minor < 13 && dynamic_lookup(module, "_Py_PrintReferences"); /* its objects are longer */
     if (!is_known || traces_references || !python.code_type || !python.is_initialized || !python.thread_state ||
         !(minor < 12 ? python.line_at != NULL : python.offset_in != NULL)) {
-        coverage_add_gap("cudacheck reads CPython 3.9 to 3.14", "the frames of Python %.*s", (int)strcspn(version, " "),
+        coverage_add_gap("cudacheck reads CPython 3.9 to 3.15", "the frames of Python %.*s", (int)strcspn(version, " "),
                          version);
         return false;
     }
     python.at = layouts[minor - OLDEST_MINOR];
-    if (minor == 14 && python.build.header) python.at.owner += sizeof(int); /* the index of the thread's bytecode */
+    if (minor >= 14 && python.build.header) python.at.owner += sizeof(int); /* the index of the thread's bytecode */
     return true;
 }
 

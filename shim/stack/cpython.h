@@ -1,4 +1,4 @@
-/* Reads CPython's own structures, for 3.9 to 3.14. It neither links Python nor takes the GIL, which can deadlock
+/* Reads CPython's own structures, for 3.9 to 3.15. It neither links Python nor takes the GIL, which can deadlock
  * inside a CUDA call. A thread's frames stand still while it is in such a call, and they keep their code alive. */
 #pragma once
 

@@ -52,6 +52,7 @@ static void add_frames(struct stack *stack, uintptr_t address) {
     struct lookup lookup = {stack, {.offset = address}};
     const struct module_file *file = module_file_at(address, &lookup.place.offset);
     if (file) lookup.place.module = file->path;
+    lookup.place.module_file = file;
 
     size_t before = stack->count;
     if (file && file->state) {

@@ -83,7 +83,7 @@ struct tail_calls tail_calls_find(uintptr_t call, uintptr_t inner) {
 
 bool tail_calls_module(uintptr_t returns_to, struct module *module) {
     const uint8_t *end = (const uint8_t *)returns_to;
-    if (!is_loaded(returns_to - sizeof returns_to, sizeof returns_to)) return false;
+    if (!is_loaded(returns_to - INSTRUCTION_SLOT_CALL_SIZE, INSTRUCTION_SLOT_CALL_SIZE)) return false;
     uintptr_t target = instruction_call_target(end - INSTRUCTION_CALL_SIZE, INSTRUCTION_CALL_SIZE);
     if (!target && !read_slot(instruction_call_slot(end), &target)) return false;
     target = through_stub(target);

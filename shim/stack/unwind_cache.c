@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "arch/frame.h"
 #include "process/budget.h"
 #include "process/module.h"
 #include "process/thread_memory.h"
@@ -60,7 +61,8 @@ static bool describe(struct cached_stack *cached_stack, const struct raw_stack *
     const uintptr_t *words = (const uintptr_t *)cached_stack->entry;
     const uintptr_t *previous = words;
     for (size_t i = 0; i < stack->depth; i++) {
-        if (slots[i] <= previous || slots[i] - words > UINT32_MAX || *slots[i] != stack->addresses[i] + 1) return false;
+        if (slots[i] <= previous || slots[i] - words > UINT32_MAX) return false;
+        if (frame_return_address(slots[i]) != stack->addresses[i] + 1) return false;
         cached_stack->frames[cached_stack->depth].word = (uint32_t)(slots[i] - words);
         cached_stack->frames[cached_stack->depth++].low_half = (uint32_t)*slots[i];
         previous = slots[i];

@@ -77,6 +77,7 @@ static size_t rows_written(const struct trial *trial) {
     size_t count = 0;
     const volatile uint8_t *page = trial->architecture->page;
     for (size_t row = 0; row < ROWS; row += ROWS / 16) count += page[row * PITCH] == trial->value;
+    atomic_thread_fence(memory_order_acquire);
     return count;
 }
 

@@ -24,7 +24,7 @@ enum notice_kind {
                        come under a check's lock */
     NOTICE_PIECE_BORN,  /* piece, watch: a place for one check's pointer, or null if the piece is not kept */
     NOTICE_PIECE_ENDED, /* piece, watch: only for one that has such a pointer. The piece is null unless it was freed */
-    NOTICE_FINAL_SYNC,  /* the process is about to end or exec, and we have waited for its work */
+    NOTICE_FINAL_SYNC,  /* the process or a test is about to end, or to exec, and we have waited for its work */
     NOTICE_ABORTING,    /* under streamcheck, the program calls abort, outside CUDA and any signal handler */
     NOTICE_QUICK_EXIT,  /* these three can come in a signal handler, and after vfork */
     NOTICE_EXEC,

@@ -45,7 +45,7 @@ int stream_work_on_stream_sync(struct call *call) {
 }
 
 int stream_work_on_context_sync(struct call *call) {
-    void *handle = api_params(call->hook->function)[0] ? call_pointer(call, 0) : NULL;
+    void *handle = args_params(call->hook->function)[0] ? call_pointer(call, 0) : NULL;
     const struct context *context = contexts_find(handle ? handle : contexts_current());
     if (!context) return call_real(call);
     uint64_t began = history_clock();

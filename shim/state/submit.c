@@ -89,7 +89,7 @@ HOT void submit_begin(struct submission *submission, struct stream *stream, cons
 struct token submit_kernel_token(const struct submission *submission) {
     if (!submit_takes_token(submission)) return (struct token){0};
     struct token token = kernel_token_take(submission->stream);
-    atomic_signal_fence(memory_order_acquire);
+    atomic_thread_fence(memory_order_acquire);
     return submission->stream->rivals_begun == submission->rivals_ended ? token : (struct token){0};
 }
 

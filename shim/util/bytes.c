@@ -14,7 +14,8 @@ int bytes_map(struct bytes *bytes, const char *path) {
     if (status.st_size == 0) return 0;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) return errno;
-    void *start = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    /* Under an emulator, the name /proc/self/exe and its descriptor are different files. */
+    void *start = fstat(fd, &status) == 0 ? mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
     int error = start == MAP_FAILED ? errno : 0;
     close(fd);
     if (!error) *bytes = (struct bytes){start, status.st_size};

@@ -7,10 +7,11 @@
 
 static const char PREAMBLE[] =
     "unset RANK SLURM_PROCID NO_COLOR GITHUB_WORKSPACE CI_PROJECT_DIR MAKEFLAGS MAKELEVEL ${!CUDACHECK_@}\n"
-    "export T=$ROOT/build/tests LIBRARY=$BUILT/libcudacheck.so PATH=$BUILT:$PATH\n"
+    "export LIBRARY=$BUILT/libcudacheck.so HOST_PATH=$PATH PATH=$BUILT:${TOOLS:+$TOOLS:}$PATH\n"
     "export LD_LIBRARY_PATH=$T/fake\n"
     "ulimit -Sc 0\n"
     "checked() { LD_PRELOAD=$LIBRARY CUDACHECK_REPORT=report.jsonl \"$@\"; }\n"
+    "on_host() { PATH=$HOST_PATH \"$@\"; }\n"
     "eval \"$COMMAND\"";
 
 static char *read_file(const char *folder, const char *name) {
@@ -51,7 +52,7 @@ struct run run(const char *format, ...) {
     setenv("COMMAND", command, true);
     setenv("PREAMBLE", PREAMBLE, true);
     setenv("FOLDER", folder, true);
-    setenv("LIMIT", SANITIZED ? "500" : "100", true);
+    setenv("LIMIT", SANITIZED || EMULATED ? "500" : "100", true);
     int status = system("cd $FOLDER && timeout $LIMIT bash -c \"$PREAMBLE\" >.out 2>.err </dev/null");
     struct run run = {WEXITSTATUS(status), read_file(folder, ".out"), read_file(folder, ".err"), json_array(),
                       json_array()};

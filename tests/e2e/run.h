@@ -4,6 +4,8 @@
  *   $LIBRARY   the library
  *   cudacheck  the wrapper
  *   checked    a prefix that preloads the library and reports to report.jsonl
+ *   on_host    a prefix for a tool that is not checked, and so need not be emulated
+ * EMULATED is 1 under qemu, where the compilers and common tools on PATH are those for the emulated processor.
  * SANITIZED is 1 under make sanitize, which turns off the tests of memory use and of how the library is linked.
  * UNDER_TSAN turns off more, since TSan starts a thread, writes a file at start-up and has its own way with signals. */
 #pragma once

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/abi.h"
 #include "fake_gpu.h"
 
 static void (*listener)(void *data, int level, char *message, size_t length);
@@ -56,7 +57,7 @@ int cuFutureFunction(void) { return 1; }
 /* It goes around cudacheck's dlsym: the real driver has a table, and calls none. */
 int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status) {
     if (version > FAKE_DRIVER_VERSION) return 1;
-    void *(*lookup)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+    void *(*lookup)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", GLIBC_OLDEST);
     void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     char newer[128];
     snprintf(newer, sizeof newer, "%s_v2", name);

@@ -158,6 +158,12 @@ static double compute_real(const struct step *step, double a, double b, double c
     }
 }
 
+/* A NaN that a GPU makes of numbers has its sign set. The host's need not. */
+static double compute_as_gpu(const struct step *step, double a, double b, double c) {
+    double result = compute_real(step, a, b, c);
+    return isnan(result) && !isunordered(a, b) && !isnan(c) ? copysign(result, -1) : result;
+}
+
 /* It is not inlined, so that the compiler moves none of it past a change of the rounding mode. */
 static NOINLINE uint64_t compute(const struct step *step, const uint64_t operands[4]) {
     struct type type = step->type;
@@ -174,8 +180,8 @@ static NOINLINE uint64_t compute(const struct step *step, const uint64_t operand
         return (operands[0] & sign_bit(type)) | magnitude(type, operands[1]);
     default:
         return result_bits(
-            step, compute_real(step, floats_value(step, type, operands[0]), floats_value(step, type, operands[1]),
-                               floats_value(step, type, operands[2])));
+            step, compute_as_gpu(step, floats_value(step, type, operands[0]), floats_value(step, type, operands[1]),
+                                 floats_value(step, type, operands[2])));
     }
 }
 

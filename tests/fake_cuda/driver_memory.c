@@ -17,7 +17,7 @@ static struct block {
     size_t size;
     enum kind kind;
     struct context *context;
-    int opens;
+    _Atomic int opens;
     unsigned reached_by; /* a bit for each GPU */
     bool lacks_rdma;
 } blocks[BLOCKS_MAX];
@@ -57,7 +57,13 @@ static int add(void *start, size_t size, enum kind kind) {
     pthread_mutex_lock(&mutex);
     struct block *block = blocks;
     while (block->opens) block++;
-    *block = (struct block){start, size, kind, primary_of(current_context()), 1};
+    /* block_at takes no lock, so `kind` is never 0 meanwhile, and `opens` comes last. */
+    block->start = start;
+    block->size = size;
+    block->kind = kind;
+    block->context = primary_of(current_context());
+    block->reached_by = block->lacks_rdma = 0;
+    block->opens = 1;
     if (kind & ON_GPU) used += rounded(size);
     pthread_mutex_unlock(&mutex);
     return 0;

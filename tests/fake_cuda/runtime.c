@@ -83,7 +83,12 @@ int cudaGetLastError(void) {
 }
 
 /* The others open with room for a jump. This one stands for a function whose prologue cannot be moved. */
-__attribute__((patchable_function_entry(0))) int cudaPeekAtLastError(void) { return last_error; }
+__attribute__((patchable_function_entry(0))) int cudaPeekAtLastError(void) {
+#ifdef __aarch64__
+    __asm__ volatile("cbnz xzr, cudaPeekAtLastError"); /* looks like a loop around the prologue */
+#endif
+    return last_error;
+}
 
 const char *cudaGetErrorString(int code) {
     const char *text = "no driver";

@@ -15,6 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (!moved) return 0;
     REQUIRE(moved >= PROLOGUE_JUMP_SIZE && moved <= PROLOGUE_MAX && moved <= size);
     REQUIRE(prologue_movable(bytes, moved) == moved);
-    REQUIRE(prologue_movable(bytes, moved - 1) == 0);
+    size_t fewer = prologue_movable(bytes, moved - 1);
+    REQUIRE(fewer == 0 || prologue_reach(fewer) < prologue_reach(moved));
     return 0;
 }

@@ -61,7 +61,7 @@ class Recipes(unittest.TestCase):
 
     @unittest.skipUnless(find_spec("torch") and find_spec("pytest"), "PyTorch or pytest is not installed")
     def test_pytest(self):
-        done = self.shell(f"cudacheck --junit=gpu.xml --sarif=gpu.sarif -- {sys.executable} -m pytest", 66)
+        done = self.shell(f"cudacheck --junit=gpu.xml --sarif=gpu.sarif -- {sys.executable} -m pytest tests", 66)
         self.assertIn("4 passed", done.stdout)
         self.assert_only_failure("tests/test_model.py::test_shape", "tests/test_model.py", line_of("pytest"))
 

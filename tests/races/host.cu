@@ -66,7 +66,7 @@ CASE(result_is_written_to_a_file_early) {
 }
 
 CASE(registered_source_is_freed) {
-    void *batch = aligned_alloc(4096, 1 << 20);
+    void *batch = aligned_alloc(getpagesize(), 1 << 20);
     int *data = device_ints();
     cuMemHostRegister(batch, 1 << 20, 0);
     cuMemcpyAsync(address(data), address(batch), BYTES, new_stream());  // earlier
@@ -190,8 +190,9 @@ CASE(threads_work_beside_copies) {
 }
 
 CASE(child_reads_registered_memory) {
-    int *buffer = (int *)memset(aligned_alloc(4096, 8192), 0, 8192), status;
-    cuMemHostRegister(buffer, 8192, 0);
+    const size_t page = getpagesize();
+    int *buffer = (int *)memset(aligned_alloc(page, 2 * page), 0, 2 * page), status;
+    cuMemHostRegister(buffer, 2 * page, 0);
     download(buffer, 64, new_stream());
     if (fork() == 0) _exit(write(1, buffer + 100, 0) + buffer[100]);
     wait(&status);

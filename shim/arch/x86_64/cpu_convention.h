@@ -1,7 +1,7 @@
 /* What arch/convention.h lists, for the System V x86-64 ABI. */
 #pragma once
 
-enum { ARGS_INTEGER_REGISTERS = 6, RESULT_ADDRESS_IS_FIRST = 1 };
+enum { ARGS_INTEGER_REGISTERS = 6 };
 
 /* gate.S, invoke.S and scripts/generate_api.py count on this layout. */
 struct api_args {
@@ -25,3 +25,10 @@ ALWAYS_INLINE static int args_forward(void *function, const struct api_args *arg
 #undef REGISTERS
     return call_with_args(function, args, stack_words);
 }
+
+/* The place for a large result is a first argument. */
+static inline void call_with_result(void *result, void *object, int number, void *function) {
+    ((void *(*)(void *, void *, int))function)(result, object, number);
+}
+
+static inline const void *entry_with_result(const void *function) { return function; }

@@ -1,11 +1,13 @@
 #include "arch/frame.h"
 
-enum { FAULT_ON_WRITE = 2, FAULT_ON_FETCH = 16, TRAP_FLAG = 0x100 };
+enum { FAULT_ON_WRITE = 2, FAULT_ON_FETCH = 16 };
 enum { LOCK = 0xf0, OPERAND_SIZE = 0x66, REX = 0x40, EXCHANGE = 0x86 };
 
 const uintptr_t *frame_return_slot(struct _Unwind_Context *context) {
     return (const uintptr_t *)_Unwind_GetCFA(context) - 1;
 }
+
+uintptr_t frame_return_address(const uintptr_t *slot) { return *slot; }
 
 struct faulting_access frame_faulting_access(const ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
@@ -40,9 +42,4 @@ size_t frame_access_size(const ucontext_t *context) {
     return (*code & 0xfd) != 0x89 ? 1 : is_wide ? 8 : prefix == 1 ? 2 : 4;
 }
 
-bool frame_set_stepping(ucontext_t *context, bool steps) {
-    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
-    bool has_stepped = *flags & TRAP_FLAG;
-    *flags = steps ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
-    return has_stepped;
-}
+size_t frame_string_block(UNUSED const ucontext_t *context) { return 1; }

@@ -21,7 +21,7 @@ uintptr_t instruction_jump_target(const uint8_t *code, size_t size) {
 }
 
 /* lea ADDRESS(%rip), REGISTER */
-uintptr_t instruction_loaded_address(const uint8_t *code, size_t size) {
+uintptr_t instruction_loaded_address(UNUSED const uint8_t *function, const uint8_t *code, size_t size) {
     bool is_load = size >= 7 && (code[0] & 0xfb) == 0x48 && code[1] == 0x8d && (code[2] & 0xc7) == 0x05;
     return is_load ? relative_target(code + 3) : 0;
 }

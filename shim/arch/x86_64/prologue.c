@@ -43,6 +43,8 @@ size_t prologue_movable(const uint8_t *code, size_t size) {
     return total;
 }
 
+size_t prologue_reach(UNUSED size_t moved) { return INT32_MAX; }
+
 bool prologue_only_jumps(const uint8_t *code, size_t size) {
     static const uint8_t empty_frame[] = {0x55, 0x48, 0x89, 0xe5, 0x5d};
     bool has_frame = size > sizeof empty_frame && memcmp(code, empty_frame, sizeof empty_frame) == 0;

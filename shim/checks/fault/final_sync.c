@@ -168,6 +168,23 @@ void final_sync_after_failed_exec(void) {
     lock_release();
 }
 
+bool final_sync_is_pending(void) { return lifetime_is_running() && history_clock() != waited_up_to; }
+
+bool final_sync_would_wait(uint64_t began) {
+    bool is_busy = false;
+    FOR_EACH_CONTEXT(context) {
+        int code = poll_once(context, began);
+        if (api_code_is_sticky(code)) return false;
+        is_busy |= code == CODE_NOT_READY;
+    }
+    return is_busy && !sticky_is_standing();
+}
+
+void final_sync_now(const char *occasion, bool has_time) {
+    if (synchronize(INTERRUPTED_CUDA, seconds_now() - (has_time ? 0 : final_sync_time_limit()), occasion))
+        lifetime_halt();
+}
+
 /* By the first launch the runtime has registered its own handler, so ours runs before that. */
 void final_sync_arm(void) {
     is_exiting = false; /* a later exit handler can launch */

@@ -19,5 +19,11 @@ void final_sync_before_quick_exit(void);
 void final_sync_before_exec(void);
 void final_sync_after_failed_exec(void);
 
+/* The same sync while the process goes on, for a caller that does the waiting itself. The first says whether anything
+ * has happened since the last sync, and the second whether work from up to `began`, by history_clock, still runs. */
+bool final_sync_is_pending(void);
+bool final_sync_would_wait(uint64_t began);
+void final_sync_now(const char *occasion, bool has_time);
+
 /* The handler of NOTICE_CONTEXT_ENDING. */
 notice_handler final_sync_before_end;

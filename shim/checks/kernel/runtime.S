@@ -1,4 +1,6 @@
 /* The files of PTX as C strings. */
+#include "arch/abi.h"
+
     .section .rodata
     .irp name, mailbox, report, runtime, footprint, shadow, shadow_kernels, small_cells, clock, slots, cells
     .globl \name\()_ptx

@@ -1,4 +1,6 @@
 /* kernels.ptx as a C string. */
+#include "arch/abi.h"
+
     .section .rodata
     .globl scanner_ptx
     .hidden scanner_ptx

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "arch/abi.h"
 #include "checks/streams/model.h"
 #include "process/coverage.h"
 #include "process/settings.h"
@@ -99,6 +100,8 @@ static void watch(const struct step *step, const struct claim *claim, const stru
     uintptr_t end = min_u64(claim->region.end, allocation_end(allocation));
     struct watchpoint watchpoint = {
         start, end, start & -page, rounded_up(end, page), claim->touch != TOUCH_READ, step->number, step->timeline};
+    if (start & ADDRESS_TAG)
+        return coverage_add_gap("their pointers are tagged, and a fault's address is not", SOME_ACCESSES);
     if (allocation->kind == ALLOCATION_REGISTERED) {
         watchpoint.first_page = max_u64(watchpoint.first_page, rounded_up(allocation->start, page));
         watchpoint.end_page =

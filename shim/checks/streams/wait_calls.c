@@ -78,7 +78,7 @@ static int wait_for_context(struct op *op, const struct context *context) {
 int wait_calls_on_synchronize(struct op *op) {
     if (op->sync.scope == SYNC_EVENT) return wait_for_event(op, op->sync.event);
     if (op->sync.scope == SYNC_CONTEXT) {
-        void *handle = api_params(op->call->hook->function)[0] ? call_pointer(op->call, 0) : NULL;
+        void *handle = args_params(op->call->hook->function)[0] ? call_pointer(op->call, 0) : NULL;
         return wait_for_context(op, contexts_find(handle ? handle : contexts_current()));
     }
     struct stream *stream = op->stream <= STREAM_PER_THREAD ? streams_get(op->stream) : streams_find(op->stream);

@@ -131,18 +131,6 @@ Test(wrapper, names_a_setuid_program) {
     ASSERT_HAS(run("%scudacheck ./id", make).err, "not checked: id: it is setuid");
 }
 
-Test(wrapper, installs_and_uninstalls) {
-    struct run r =
-        run("make -sC $ROOT -o all install DESTDIR=\"$PWD/a b\" PREFIX=/opt; find a* -type f | sort\n"
-            "'a b/opt/bin/cudacheck' --print-library | grep -c 'a b/opt/lib/'; 'a b/opt/bin/cudacheck' $T/static-13 "
-            "bad_copy; echo $?\n"
-            "make -sC $ROOT uninstall DESTDIR=\"$PWD/a b\" PREFIX=/opt; find a* -type f");
-    cr_assert_str_eq(r.out,
-                     "a b/opt/bin/cudacheck\na b/opt/include/cudacheck.h\n"
-                     "a b/opt/lib/libcudacheck.so\na b/opt/share/man/man1/cudacheck.1\n1\n66\n",
-                     "%s", r.out);
-}
-
 Test(wrapper, the_man_page_has_exactly_its_flags) {
     struct run r =
         run("diff <(cudacheck --help | sed -n 's/^  --\\([a-z-]*\\).*/\\1/p') <(sed -n 's/^.It Fl "

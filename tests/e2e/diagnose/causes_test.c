@@ -23,7 +23,8 @@ static void assert_as_commented(const char *program) {
     for (char *comment; (comment = strsep(&comments, "\n")) && *comment;) {
         char cause[32], words[200], glob[256], said[2048];
         cr_assert_eq(sscanf(strstr(comment, "says"), "says %31[^:]: %199[^\n]", cause, words), 2);
-        if (SANITIZED && strstr(words, "on the heap")) continue; /* a sanitizer has a heap of its own */
+        /* A sanitizer has a heap of its own, and qemu does not name it. */
+        if ((SANITIZED || EMULATED) && strstr(words, "on the heap")) continue;
         json_t *error = error_at_line(r, strtol(comment, NULL, 10) + 1);
         snprintf(glob, sizeof glob, "*%s*", words);
         snprintf(said, sizeof said, "%s %s", at(error, "message"), at(error, "hint"));

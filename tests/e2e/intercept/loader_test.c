@@ -6,7 +6,7 @@
     "P=$ROOT/tests/e2e/programs; export LD_LIBRARY_PATH=.:$T/fake\n"                                            \
     "CUDA=\"-Wl,--no-as-needed $T/fake/libcuda.so.1 $T/fake/libcudart.so.13\"\n"                                \
     "echo 'int scenario_run(char *); int main(int n, char **v) { scenario_run(v[1]); return 0; }' >main.c\n"    \
-    "c() { gcc -D_GNU_SOURCE -g -pthread \"$@\" -ldl; }\n"                                                      \
+    "c() { gcc -D_GNU_SOURCE -g -pthread -Wl,-rpath-link,$LD_LIBRARY_PATH \"$@\" -ldl; }\n"                     \
     "library() { c -fPIC -shared $P/loader_$1.c \"${@:2}\" -o libcase.so && c main.c libcase.so -o linked; }\n" \
     "program() { c main.c $P/loader_$1.c \"${@:2}\" -o program; }\n"                                            \
     "both() { \"$@\" >native; checked \"$@\" >ours; cmp native ours >&2 && cat ours; }\n"

@@ -105,13 +105,20 @@ Test(ways_in, checking_goes_on_after_a_jump_out_of_a_call, .disabled = UNDER_TSA
     assert_points_at(only_error(run("checked $T/static-13 jumps_out_of_a_call")), "stack", "jumps_out_of_a_call");
 }
 
+#ifdef __aarch64__
+#define SPAWN_VERSIONS "@@GLIBC_2.17"
+#else
+#define SPAWN_VERSIONS "{@@GLIBC_2.15,@GLIBC_2.2.5}"
+#endif
+
 Test(ways_in, exports_are_exactly_the_table_and_a_few_others, .disabled = SANITIZED) {
     struct run r =
         run("diff <(nm -D --defined-only $LIBRARY | awk '$2 ~ /[B-Z]/ { print $3 }' | sort) "
             "<({ printf '%%s\\n' dlsym dlclose dladdr{,1} _exit _Exit quick_exit sigaction signal __sysv_signal "
-            "{,f}close dup{2,3} freopen{,64} libcudacheck_pool_{zone,allocated,freed} "
+            "{,f}close dup{2,3} freopen{,64} libcudacheck_{pool_{zone,allocated,freed},wait_after_test} "
             "__asan_default_options __gmon_start__ {set,unset,put}env exec{v,ve,vp,vpe,l,le,lp} fexecve syscall system "
-            "popen wordexp posix_spawn{,p}{@@GLIBC_2.15,@GLIBC_2.2.5} {execveat,closefrom,close_range}@GLIBC_2.34 "
+            "popen wordexp posix_spawn{,p}" SPAWN_VERSIONS
+            " {execveat,closefrom,close_range}@GLIBC_2.34 "
             "pidfd_spawn{,p}@GLIBC_2.39; awk "
             "-F'[(,] *' "
             "'/^FUNCTION/ { print $2 ($4 ? \"@libcudart.so.\" $4 : \"\") }' $ROOT/shim/api/functions.def; } | sort)");
@@ -126,6 +133,6 @@ Test(ways_in, the_table_has_every_function_of_the_installed_runtime_that_returns
 }
 
 Test(ways_in, the_library_needs_glibc_alone, .disabled = SANITIZED) {
-    struct run r = run("ldd $LIBRARY | grep -Ev 'vdso|ld-linux|lib(dl|pthread)\\.so' | awk '{ print $1 }'");
+    struct run r = run("ldd $LIBRARY | grep -Ev 'vdso|^\\s*\\(|ld-linux|lib(dl|pthread)\\.so' | awk '{ print $1 }'");
     cr_assert_str_eq(r.out, "libc.so.6\n");
 }

@@ -9,6 +9,10 @@
 void scenario_add(const char *name, void (*run)(void));
 int scenario_run(const char *name);
 
+#ifndef TRUE_PROGRAM
+#define TRUE_PROGRAM "/bin/true"
+#endif
+
 #define SCENARIO(name)                                                                       \
     static void name(void);                                                                  \
     __attribute__((constructor)) static void add_##name(void) { scenario_add(#name, name); } \

@@ -37,7 +37,7 @@ SCENARIO(redirects_stderr) {
     if (is("closes_first")) close(2);
     if (is("dup2") || is("closes_first")) dup2(own, 2);
     if (is("dup3")) dup3(own, 2, O_CLOEXEC);
-    if (is("raw")) syscall(SYS_dup2, own, 2);
+    if (is("raw")) syscall(SYS_dup3, own, 2, 0);
     if (is("freopen") && !freopen("own", "w", stderr)) exit(1);
     if (is("vfork") && vfork() == 0) _exit(dup2(own, 2) != 2);  // NOLINT(clang-analyzer-unix.Vfork)
     cudaFree(WILD);
@@ -93,5 +93,5 @@ SCENARIO(fails_before_a_full_pipe) {
     if (fcntl(2, F_SETPIPE_SZ, sizeof filling) < 0 || write(2, filling, sizeof filling) < 0) exit(1);
     cudaFree(WILD);
     if (is("aborts")) abort();
-    execl("/bin/true", "true", NULL);
+    execl(TRUE_PROGRAM, "true", NULL);
 }

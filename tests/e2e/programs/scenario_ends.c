@@ -18,7 +18,7 @@ static void restores_and_raises(int number) { signal(number, SIG_DFL), raise(num
 
 static void exits(int number) { _exit(5); }
 
-static void execs(int number) { execl("/bin/true", "true", NULL); }
+static void execs(int number) { execl(TRUE_PROGRAM, "true", NULL); }
 
 static void *crash(void *null) { return *(void *volatile *)null; }  // NOLINT(clang-analyzer-core.NullDereference)
 
@@ -43,10 +43,10 @@ static void by_signal(void) {
 SCENARIO(ends_at_once) {
     const struct fake_kernel *kernel = given("HEALTHY") ? &harmless : &scatter;
     LAUNCH(*kernel, NULL);  // here: ends_at_once
-    if (IS("execl")) execl("/bin/true", "true", NULL);
+    if (IS("execl")) execl(TRUE_PROGRAM, "true", NULL);
     if (IS("execlp")) execlp("true", "true", NULL);
-    if (IS("execle")) execle("/bin/true", "true", NULL, environ);
-    if (IS("fexecve")) fexecve(open("/bin/true", O_RDONLY), (char *[]){"true", NULL}, environ);
+    if (IS("execle")) execle(TRUE_PROGRAM, "true", NULL, environ);
+    if (IS("fexecve")) fexecve(open(TRUE_PROGRAM, O_RDONLY), (char *[]){"true", NULL}, environ);
     by_signal();
 }
 

@@ -177,7 +177,7 @@ static void call_exit(int number) { exit(0); }
 
 static void call_quick_exit(int number) { _exit(0); }
 
-static void call_exec(int number) { execl("/bin/true", "true", NULL); }
+static void call_exec(int number) { execl(TRUE_PROGRAM, "true", NULL); }
 
 SCENARIO(exec_at_a_signal) { exit_by(call_exec); }
 
@@ -203,12 +203,16 @@ SCENARIO(exec_during_the_exit) { interrupt_the_exit(call_exec); }
 static void call_any_exec(int number) {
     char *words[] = {"true", NULL};
     if (given("SEARCHES")) execvp(words[0], words);
-    if (given("BY_DESCRIPTOR")) fexecve(open("/bin/true", O_RDONLY), words, environ);
-    execv("/bin/true", words);
+    if (given("BY_DESCRIPTOR")) fexecve(open(TRUE_PROGRAM, O_RDONLY), words, environ);
+    execv(TRUE_PROGRAM, words);
 }
 
 SCENARIO(exec_on_a_small_signal_stack) {
+#ifdef __aarch64__
+    enum { GUARD = 1 << 16, SIZE = 16384 }; /* the kernel's SIGSTKSZ for each processor */
+#else
     enum { GUARD = 1 << 16, SIZE = 8192 };
+#endif
     char *guard = mmap(NULL, GUARD + SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(guard + GUARD, SIZE, PROT_READ | PROT_WRITE);
     sigaltstack(&(stack_t){.ss_sp = guard + GUARD, .ss_size = SIZE}, NULL);

@@ -40,12 +40,17 @@ static long give_back(const char *piece) {
 #ifdef AS_PYTORCH
 #define NATIVE "_ZN3c104cuda20CUDACachingAllocator6Native"
 
+enum { WORDS_EACH = 12, ALLOCATED_BYTES = 4 * WORDS_EACH, STATS_WORDS = 9 * WORDS_EACH };
+
+struct stats {
+    long words[STATS_WORDS];
+};
+
 void report(void *start, long change, size_t allocated, size_t reserved,
             short device) __asm__("_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE");
 static char *allocate(void *self, size_t size,
                       void *stream) __asm__(NATIVE "22DeviceCachingAllocator6mallocEmP11CUstream_st");
-static long *get_stats(long *result, void *self,
-                       int device) __asm__(NATIVE "22NativeCachingAllocator14getDeviceStatsEa");
+static struct stats get_stats(void *self, int device) __asm__(NATIVE "22NativeCachingAllocator14getDeviceStatsEa");
 static void reset_peak(void *self, int device) __asm__(NATIVE "22NativeCachingAllocator14resetPeakStatsEa");
 
 static char *allocate(void *self, size_t size, void *stream) {
@@ -55,13 +60,12 @@ static char *allocate(void *self, size_t size, void *stream) {
     return piece;
 }
 
-enum { WORDS_EACH = 12, ALLOCATED_BYTES = 4 * WORDS_EACH, STATS_WORDS = 9 * WORDS_EACH };
-
-static long *get_stats(long *result, void *self, int device) {
+static struct stats get_stats(void *self, int device) {
+    struct stats result;
     for (size_t i = 0; i < STATS_WORDS; i += WORDS_EACH) {
         const long counts[WORDS_EACH] = {pieces, pieces, ever_pieces, ever_pieces - pieces};
         const long sizes[WORDS_EACH] = {bytes, peak_bytes, ever_bytes, ever_bytes - bytes};
-        memcpy(&result[i], i < ALLOCATED_BYTES ? counts : sizes, sizeof sizes);
+        memcpy(&result.words[i], i < ALLOCATED_BYTES ? counts : sizes, sizeof sizes);
     }
     return result;
 }
@@ -79,9 +83,9 @@ void pool_put(char *piece) {
 }
 
 void pool_usage(long *current, long *peak) {
-    long stats[STATS_WORDS];
-    *current = get_stats(stats, NULL, 0)[ALLOCATED_BYTES];
-    *peak = stats[ALLOCATED_BYTES + 1];
+    struct stats stats = get_stats(NULL, 0);
+    *current = stats.words[ALLOCATED_BYTES];
+    *peak = stats.words[ALLOCATED_BYTES + 1];
     reset_peak(NULL, 0);
 }
 #else

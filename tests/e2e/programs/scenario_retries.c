@@ -100,11 +100,11 @@ SCENARIO(does_not_retry) {
     if (is("goes_on") || is("next_test")) cudaMalloc(&shared_block, LITTLE);
     if (is("killed")) raise(SIGKILL);
     if (is("quits")) _exit(0);
-    if (is("execs") && !fflush(stdout)) execl("/bin/true", "true", NULL);
+    if (is("execs") && !fflush(stdout)) execl(TRUE_PROGRAM, "true", NULL);
 }
 
 static void leave(int number) {
-    if (is("execs")) execl("/bin/true", "true", NULL);
+    if (is("execs")) execl(TRUE_PROGRAM, "true", NULL);
     _exit(0);
 }
 
@@ -125,5 +125,5 @@ SCENARIO(replaces_itself) {
     if (is("syscall_fails") && syscall(SYS_execve, "/", (char *[]){"missing", NULL}, NULL) == -1) raise(SIGKILL);
     execl("/", "missing", NULL);
     if (is("fails")) raise(SIGKILL);
-    execl("/bin/true", "true", NULL);
+    execl(TRUE_PROGRAM, "true", NULL);
 }

@@ -72,9 +72,10 @@ SCENARIO(handler_after) {
 SCENARIO(handler_recovers) {
     volatile char *block = new_block();
     size_t size = sysconf(_SC_MINSIGSTKSZ) + 6000;
-    char *stack = mmap(NULL, 4096 + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(stack, 4096, PROT_NONE);
-    sigaltstack(&(stack_t){stack + 4096, 0, size}, NULL);
+    size_t page = getpagesize();
+    char *stack = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(stack, page, PROT_NONE);
+    sigaltstack(&(stack_t){stack + page, 0, size}, NULL);
     struct sigaction action = {.sa_sigaction = jump_back, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigaddset(&action.sa_mask, SIGUSR1);
     sigaction(SIGSEGV, &action, NULL);

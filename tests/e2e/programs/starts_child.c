@@ -10,8 +10,10 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+#include "arch/abi.h"
+
 typeof(posix_spawn) old_posix_spawn;
-__asm__(".symver old_posix_spawn, posix_spawn@GLIBC_2.2.5");
+__asm__(".symver old_posix_spawn, posix_spawn@" GLIBC_OLDEST);
 
 #define IS(way) (strcmp(argv[1], way) == 0)
 
@@ -46,7 +48,9 @@ int main(int argc, char **argv) {
     char *words[] = {argv[2], "one", "two", NULL};
     char command[4096];
     snprintf(command, sizeof command, IS("wordexp") ? "$(%s one two >&2)" : "%s one two", argv[2]);
+    char *prefix = getenv("QEMU_LD_PREFIX"); /* without which no emulated program starts */
     if (!getenv("KEEP")) clearenv();
+    if (prefix) setenv("QEMU_LD_PREFIX", prefix, 1);
     replace(argv, words);
     pid_t child;
     if (IS("posix_spawn")) posix_spawn(&child, words[0], NULL, NULL, words, environ);

@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "arch/abi.h"
+
 #include "fake_cuda.h"
 
 static typeof(cuGetProcAddress_v2) *resolver;
@@ -11,7 +13,7 @@ static int stand_in(const char *name, void **function, int version, uint64_t fla
 }
 
 void *dlsym(void *handle, const char *name) {
-    typeof(dlsym) *real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    typeof(dlsym) *real = dlvsym(RTLD_NEXT, "dlsym", GLIBC_OLDEST);
     if (strcmp(name, "cuGetProcAddress_v2") != 0) return real(handle, name);
     resolver = real(handle, name);
     return resolver ? stand_in : NULL;

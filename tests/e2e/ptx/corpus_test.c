@@ -32,7 +32,7 @@ Test(corpus, triton_with_its_lines) {
 
 Test(corpus, floats_round_as_in_the_original) {
     struct run r =
-        run("python3 $ROOT/tests/ptx/fusion.py $BUILT/tests/rewrite \"$(dirname \"$($ROOT/scripts/toolkit.sh "
+        run("on_host python3 $ROOT/tests/ptx/fusion.py $BUILT/tests/rewrite \"$(dirname \"$($ROOT/scripts/toolkit.sh "
             "nvcc)\")/ptxas\"");
     cr_assert_str_eq(r.out, "--fmad=false has DADD FADD\nhas DADD DFMA FADD FFMA\n", "%s%s", r.out, r.err);
 }

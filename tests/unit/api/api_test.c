@@ -4,12 +4,14 @@
 
 Test(api, every_row_can_be_found_and_has_room_for_its_arguments) {
     uint64_t stack[64] = {0};
+    struct api_args raw = {.stack = stack};
+    for (int i = 0; i < ARGS_INTEGER_REGISTERS; i++) raw.integers[i] = (uintptr_t)stack;
     for (const struct api_function *row = api_functions; row < api_functions + API_COUNT; row++) {
         cr_assert_eq(api_find_symbol(api_symbol(row), row->major), row, "%s", api_symbol(row));
         size_t params = 0;
-        for (const char *at = api_params(row); *at; at++) params += *at == '@';
+        for (const char *at = args_params(row); *at; at++) params += *at == '@';
         struct arg args[ARGS_MAX];
-        cr_assert_eq(args_decode(row, &(struct api_args){.stack = stack}, args), params, "%s", api_symbol(row));
+        cr_assert_eq(args_decode(row, &raw, args), params, "%s", api_symbol(row));
     }
 }
 

@@ -189,7 +189,7 @@ static const char *source_shown(const char *text, size_t compiled_size) {
     int file = mkstemp(path);
     cr_assert_eq(write(file, text, strlen(text)), strlen(text));
     close(file);
-    const char *source = WITH(it.file = path, it.file_size = compiled_size).location.source;
+    const char *source = WITH(it.file = path, it.file_size = compiled_size).location.stack.source;
     unlink(path);
     return source ?: "none";
 }
@@ -201,7 +201,7 @@ Test(dump_reader, shows_the_source_unless_it_has_changed) {
     cr_assert_str_eq(source_shown("\n\n\n\nx = 1;", 9), "none");
     cr_assert_str_eq(source_shown("1\n2\n", 0), "none");
     cr_assert_str_eq(source_shown("", 0), "none");
-    cr_assert_null(WITH(it.file = "/dev/zero").location.source);
+    cr_assert_null(WITH(it.file = "/dev/zero").location.stack.source);
 }
 
 Test(dump_reader, a_dump_that_is_cut_off_anywhere_says_so) {

@@ -9,8 +9,9 @@ Test(args, the_upper_half_of_a_register_is_ignored) {
 }
 
 Test(args, structs_span_registers_and_later_arguments_are_on_the_stack) {
-    const uint64_t stack[] = {48, 0xabc};
-    struct api_args raw = {.integers = {0, 2ULL << 32 | 1, 3, 5ULL << 32 | 4, 6}, .stack = stack};
+    const uint64_t words[] = {0, 2ULL << 32 | 1, 3, 5ULL << 32 | 4, 6, 0, 48, 0xabc};
+    struct api_args raw = {.stack = words + ARGS_INTEGER_REGISTERS};
+    memcpy(raw.integers, words, sizeof raw.integers);
     const struct api_function *launch = api_find_symbol("cudaLaunchKernel", 12);
     struct arg args[ARGS_MAX];
     args_decode(launch, &raw, args);

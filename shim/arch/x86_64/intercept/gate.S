@@ -4,49 +4,13 @@
 
 #include "arch/gate.h"
 
-    .text
-    .set    thunk_number, 0
-
-    .macro  THUNK
+    .macro  THUNK number
     endbr64
-    mov     $thunk_number, %r11d
+    mov     $\number, %r11d
     {disp32} jmp gate
-    .set    thunk_number, thunk_number + 1
     .endm
 
-/* It has no size, since the loader would copy that many bytes into a program's variable of the same name. */
-    .macro  NAMED_THUNK name
-    .balign GATE_THUNK_SIZE
-    .globl  \name
-    .type   \name, @function
-\name:
-    THUNK
-    .endm
-
-/* A runtime function is exported under its major's version, and not as the default one: imports bind to it, but
- * dlsym does not find it, so a process without CUDA does not seem to have it. */
-    .macro  EXPORT symbol, major
-    .if     \major
-    NAMED_THUNK runtime_\major\()_\symbol
-    .symver runtime_\major\()_\symbol, \symbol@libcudart.so.\major
-    .else
-    NAMED_THUNK \symbol
-    .endif
-    .endm
-
-    .cfi_startproc
-#define FUNCTION(symbol, call, major, ...) EXPORT symbol, major
-#include "api/functions.def"
-
-    .balign GATE_THUNK_SIZE
-    .globl  gate_pool
-    .hidden gate_pool
-gate_pool:
-    .rept   GATE_POOL_SIZE
-    .balign GATE_THUNK_SIZE
-    THUNK
-    .endr
-    .cfi_endproc
+#include "arch/thunks.inc"
 
 /* Lays out a struct api_args. */
     .section .text.hot, "ax", @progbits

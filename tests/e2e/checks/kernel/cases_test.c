@@ -3,7 +3,8 @@
 
 static void assert_cases_pass(const char *build) {
     struct run r =
-        run("FAKE_MEBIBYTES=64 python3 $ROOT/tests/inside/cases.py $LIBRARY $T/inside-%s objects.cu paths.cu graphs.cu "
+        run("FAKE_MEBIBYTES=64 on_host python3 $ROOT/tests/inside/cases.py $LIBRARY $T/inside-%s objects.cu paths.cu "
+            "graphs.cu "
             "pieces.cu",
             build);
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);

@@ -3,7 +3,7 @@
 
 static void assert_cases_pass(const char *build, const char *source) {
     struct run r =
-        run("FAKE_MEBIBYTES=64 python3 $ROOT/tests/inside/cases.py $LIBRARY $T/checks-%s %s.cu", build, source);
+        run("FAKE_MEBIBYTES=64 on_host python3 $ROOT/tests/inside/cases.py $LIBRARY $T/checks-%s %s.cu", build, source);
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
 }
 

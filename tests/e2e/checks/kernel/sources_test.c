@@ -87,7 +87,7 @@ Test(kernel_sources, a_module_past_the_bound_is_refused_with_the_reason) {
 }
 
 #define LONG_PTX PTX "awk '/ret;/ { while (i++ < 30000) print \"membar.gl;\" } 1' image >long; mv long image\n"
-#define ON_TERMINAL "TERM=xterm python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' </dev/null "
+#define ON_TERMINAL "TERM=xterm on_host python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' </dev/null "
 #define WRAPPED "$BUILT/cudacheck --checks=memcheck $T/loads_ptx module image 10"
 
 Test(kernel_sources, a_long_compile_shows_progress_on_a_terminal_alone) {

@@ -7,10 +7,10 @@
  * removes its signal stack. */
 static void assert_cases_pass(const char *build, const char *options) {
     if (UNDER_TSAN) cr_skip_test();
-    struct run r =
-        run(STREAMCHECK
-            "ASAN_OPTIONS=$ASAN_OPTIONS:use_sigaltstack=0 python3 $ROOT/tests/races/races.py $LIBRARY $T/races-%s %s",
-            build, options);
+    struct run r = run(STREAMCHECK
+                       "ASAN_OPTIONS=$ASAN_OPTIONS:use_sigaltstack=0 on_host python3 $ROOT/tests/races/races.py "
+                       "$LIBRARY $T/races-%s %s",
+                       build, options);
     cr_assert_eq(r.status, 0, "%s%s", r.out, r.err);
 }
 

@@ -1,0 +1,3 @@
+from cudacheck.wrapper import main
+
+main()
