@@ -1,4 +1,4 @@
-/* The exports and the pool of arch/gate.h, for a gate.S that has defined the macro THUNK. */
+/* The exports and the pool of arch/gate.h, for a gate.S that has defined the macros THUNK and FORWARD. */
 
     .text
     .set    thunk_number, 0
@@ -41,3 +41,21 @@ gate_pool:
     NEXT_THUNK
     .endr
     .cfi_endproc
+
+/* A function of ours, under one of glibc's versions. Only the one with @@ is found by dlsym. */
+    .macro  VERSIONED function, symbol
+    .balign GATE_THUNK_SIZE
+    .globl  versioned_\function
+    .type   versioned_\function, %function
+    .symver versioned_\function, \symbol
+versioned_\function:
+    .cfi_startproc
+    FORWARD \function
+    .cfi_endproc
+    .endm
+
+    VERSIONED children_execveat, execveat@GLIBC_2.34
+    VERSIONED children_pidfd_spawn, pidfd_spawn@GLIBC_2.39
+    VERSIONED children_pidfd_spawnp, pidfd_spawnp@GLIBC_2.39
+    VERSIONED descriptors_closefrom, closefrom@GLIBC_2.34
+    VERSIONED descriptors_close_range, close_range@GLIBC_2.34

@@ -4,6 +4,7 @@
 #define CPU_NAME "aarch64"
 #define CPU_ELF_MACHINE EM_AARCH64
 
+#define ARGS_INTEGER_REGISTERS 8
 #define BY_CONVENTION(system_v, aapcs) aapcs
 
 #define ADDRESS_TAG 0xff00000000000000

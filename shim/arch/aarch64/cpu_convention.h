@@ -1,16 +1,6 @@
 /* What arch/convention.h lists, for AAPCS64. */
 #pragma once
 
-enum { ARGS_INTEGER_REGISTERS = 8 };
-
-/* gate.S, invoke.S and scripts/generate_api.py count on this layout. */
-struct api_args {
-    uint64_t integers[ARGS_INTEGER_REGISTERS];
-    double floats[2];
-    const uint64_t *stack;
-    uintptr_t caller;
-};
-
 /* The usual shapes, which include cudaLaunchKernel's and cuLaunchKernel's, take no frame of their own. */
 ALWAYS_INLINE static int args_forward(void *function, const struct api_args *args, size_t stack_words) {
     int (*real)(double, double, ...) = function;

@@ -4,6 +4,7 @@
 #define CPU_NAME "x86-64"
 #define CPU_ELF_MACHINE EM_X86_64
 
+#define ARGS_INTEGER_REGISTERS 6
 #define BY_CONVENTION(system_v, aapcs) system_v
 
 #define ADDRESS_TAG 0

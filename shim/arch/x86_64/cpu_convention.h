@@ -1,16 +1,6 @@
 /* What arch/convention.h lists, for the System V x86-64 ABI. */
 #pragma once
 
-enum { ARGS_INTEGER_REGISTERS = 6 };
-
-/* gate.S, invoke.S and scripts/generate_api.py count on this layout. */
-struct api_args {
-    uint64_t integers[ARGS_INTEGER_REGISTERS];
-    double floats[2];
-    const uint64_t *stack;
-    uintptr_t caller;
-};
-
 /* CUDA runs deep enough to overflow the CPU's stack of return addresses, so each frame of ours costs a misprediction:
  * the usual shapes, which include cudaLaunchKernel's and cuLaunchKernel's, do without one more. */
 ALWAYS_INLINE static int args_forward(void *function, const struct api_args *args, size_t stack_words) {

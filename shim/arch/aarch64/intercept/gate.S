@@ -12,6 +12,11 @@
     b       gate
     .endm
 
+    .macro  FORWARD function
+    LANDING_PAD
+    b       \function
+    .endm
+
 #include "arch/thunks.inc"
 
 /* Lays out a struct api_args, and x8 above it. */
@@ -93,24 +98,7 @@ syscall:
     .cfi_endproc
     .size   syscall, . - syscall
 
-/* A function of ours, under one of glibc's versions. Only the one with @@ is found by dlsym. */
-    .macro  VERSIONED function, symbol
-    .globl  versioned_\function
-    .type   versioned_\function, %function
-    .symver versioned_\function, \symbol
-versioned_\function:
-    .cfi_startproc
-    LANDING_PAD
-    b       \function
-    .cfi_endproc
-    .endm
-
     VERSIONED children_posix_spawn, posix_spawn@@GLIBC_2.17
     VERSIONED children_posix_spawnp, posix_spawnp@@GLIBC_2.17
-    VERSIONED children_execveat, execveat@GLIBC_2.34
-    VERSIONED children_pidfd_spawn, pidfd_spawn@GLIBC_2.39
-    VERSIONED children_pidfd_spawnp, pidfd_spawnp@GLIBC_2.39
-    VERSIONED descriptors_closefrom, closefrom@GLIBC_2.34
-    VERSIONED descriptors_close_range, close_range@GLIBC_2.34
 
     .section .note.GNU-stack, "", %progbits

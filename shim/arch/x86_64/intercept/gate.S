@@ -10,6 +10,11 @@
     {disp32} jmp gate
     .endm
 
+    .macro  FORWARD function
+    endbr64
+    jmp     \function
+    .endm
+
 #include "arch/thunks.inc"
 
 /* Lays out a struct api_args. */
@@ -109,26 +114,9 @@ syscall:
     .cfi_endproc
     .size   syscall, . - syscall
 
-/* A function of ours, under one of glibc's versions. Only the one with @@ is found by dlsym. */
-    .macro  VERSIONED function, symbol
-    .globl  versioned_\function
-    .type   versioned_\function, @function
-    .symver versioned_\function, \symbol
-versioned_\function:
-    .cfi_startproc
-    endbr64
-    jmp     \function
-    .cfi_endproc
-    .endm
-
     VERSIONED children_posix_spawn, posix_spawn@@GLIBC_2.15
     VERSIONED children_posix_spawnp, posix_spawnp@@GLIBC_2.15
     VERSIONED children_old_posix_spawn, posix_spawn@GLIBC_2.2.5
     VERSIONED children_old_posix_spawnp, posix_spawnp@GLIBC_2.2.5
-    VERSIONED children_execveat, execveat@GLIBC_2.34
-    VERSIONED children_pidfd_spawn, pidfd_spawn@GLIBC_2.39
-    VERSIONED children_pidfd_spawnp, pidfd_spawnp@GLIBC_2.39
-    VERSIONED descriptors_closefrom, closefrom@GLIBC_2.34
-    VERSIONED descriptors_close_range, close_range@GLIBC_2.34
 
     .section .note.GNU-stack, "", @progbits
