@@ -84,7 +84,6 @@ static uint64_t identify(struct finding *finding, uint64_t *matched) {
     struct identity identity = identity_of(finding);
     snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
     this_process_describe(&finding->origin);
-    attach_source(finding);
     *matched = suppressions_match(&rules, finding);
     return hash_number(hash_number(identity.lines ^ identity.paths, identity.id), *matched != 0);
 }
@@ -150,6 +149,7 @@ void findings_add(struct finding *finding, uint64_t site) {
         count_events(&first);
         return;
     }
+    attach_source(finding);
     write_record(finding, place, matched, !tally || !tally->count);
     if (!tally) tally = add_tally(first, place);
     struct finding_tally *counted = tally ? tally : &first;
@@ -169,6 +169,7 @@ struct finding_tally *findings_add_unsettled(struct finding *finding, uint64_t *
         findings_add(finding, *site);
         return NULL;
     }
+    attach_source(finding);
     if (!findings_hold_back(tally, ROUNDS_RECORDED)) write_record(finding, place, 0, !tally->count);
     findings_count_unsettled(tally);
     *site = with_test(*site, finding);

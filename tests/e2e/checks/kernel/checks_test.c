@@ -95,6 +95,7 @@ Test(kernel_checks, a_merged_report_gives_both_lines_of_a_race) {
     EACH(mark, "neighbour_write", "neighbour_read") {
         ASSERT_HAS(r.err,
                    run("printf orderings.cu:$(sed -n '/here: %s/=' $ROOT/tests/inside/orderings.cu)", *mark).out);
+        ASSERT_TIMES(r.err, run("printf '// here: %s\\n'", *mark).out, 1);
     }
 }
 
