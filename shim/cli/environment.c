@@ -11,9 +11,10 @@
 #include "util/scratch.h"
 #include "util/shell.h"
 
+#define LIST_SEPARATOR ":"
 #define DUMP_FILE_SPECIALS "%"
 
-static struct { const char *folder, *records, *unchecked, *link; } temporary;
+static struct { const char *folder, *records, *unchecked; } temporary;
 
 void environment_set(const char *name, const char *value) {
     if (setenv(name, value, true) != 0) fail("cannot set %s: %s", name, strerror(errno));
@@ -22,11 +23,10 @@ void environment_set(const char *name, const char *value) {
 /* Puts `first` before what the variable, a list with colons, already holds. */
 static void prepend(const char *name, const char *first) {
     const char *rest = getenv(name);
-    environment_set(name, rest && *rest ? scratch_printf("%s:%s", first, rest) : first);
+    environment_set(name, rest && *rest ? scratch_printf("%s" LIST_SEPARATOR "%s", first, rest) : first);
 }
 
 static void remove_temporary(void) {
-    if (temporary.link) unlink(temporary.link);
     if (temporary.records) plugin_remove_files(temporary.records);
     if (temporary.records) unlink(temporary.records);
     if (temporary.unchecked) unlink(temporary.unchecked);
@@ -42,7 +42,7 @@ static const char *create(const char *path) {
 
 static void make_temporary(void) {
     const char *parent = getenv("TMPDIR");
-    if (!parent || parent[0] != '/' || strpbrk(parent, PRELOAD_SEPARATORS DUMP_FILE_SPECIALS)) parent = "/tmp";
+    if (!parent || parent[0] != '/' || strpbrk(parent, LIST_SEPARATOR DUMP_FILE_SPECIALS)) parent = "/tmp";
     temporary.folder = mkdtemp((char *)scratch_printf("%s/cudacheck.XXXXXX", parent));
     if (!temporary.folder) fail("cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
     atexit(remove_temporary);
@@ -52,11 +52,6 @@ static void make_temporary(void) {
 
 /* Ours goes first, so that it sees calls as the program made them. A second copy would report everything twice. */
 static void preload(const char *library) {
-    if (strpbrk(library, PRELOAD_SEPARATORS)) { /* LD_PRELOAD has no way to quote */
-        temporary.link = scratch_printf("%s/" LIBRARY_NAME, temporary.folder);
-        if (symlink(library, temporary.link) != 0) fail("cannot create %s: %s", temporary.link, strerror(errno));
-        library = temporary.link;
-    }
     const char *inherited = getenv("LD_PRELOAD");
     char *others = (char *)scratch_printf("%s", inherited ? inherited : "");
     for (const char *other; (other = strsep(&others, PRELOAD_SEPARATORS));) {
@@ -74,7 +69,7 @@ static void name_command(char **words) {
 }
 
 const char *environment_prepare(const struct request *request) {
-    const char *library = library_path();
+    const char *library = library_preloadable_path();
     make_temporary();
     preload(library);
     prepend(COLLECT_VARIABLE, temporary.records);

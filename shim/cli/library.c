@@ -12,7 +12,7 @@
 #include "util/hash.h"
 #include "util/scratch.h"
 
-const char *library_path(void) {
+static const char *library_path(void) {
     char wrapper[PATH_MAX];
     if (!realpath("/proc/self/exe", wrapper)) fail("cannot find my own folder: %s", strerror(errno));
     int folder = (int)(file_name_of(wrapper) - wrapper);
@@ -49,7 +49,8 @@ const char *library_preloadable_path(void) {
     const char *library = library_path();
     if (!strpbrk(library, PRELOAD_SEPARATORS)) return library;
     const char *home = getenv("HOME");
-    const char *parents[] = {getenv("XDG_CACHE_HOME"), home ? scratch_printf("%s/.cache", home) : NULL, "/tmp"};
+    const char *parents[] = {getenv("XDG_CACHE_HOME"), home ? scratch_printf("%s/.cache", home) : NULL, "/tmp",
+                             getenv("TMPDIR")};
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
         const char *link = link_in(parents[i], library);
         if (link) return link;

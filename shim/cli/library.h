@@ -1,11 +1,9 @@
-/* Where the library is. Each function exits if it cannot tell. */
+/* Where the library is. */
 #pragma once
 
 /* LD_PRELOAD has no way to quote these. */
 #define PRELOAD_SEPARATORS " :"
 
-/* Beside the wrapper, or in ../lib from there. */
-const char *library_path(void);
-
-/* The same if LD_PRELOAD can take it, and else a link to it that outlasts the wrapper. */
+/* The library beside the wrapper, or in ../lib from there. If LD_PRELOAD cannot take that path, a link to it that
+ * outlasts the wrapper, as the processes that inherit it can. Exits if there is none. */
 const char *library_preloadable_path(void);

@@ -8,7 +8,7 @@
 static const char PREAMBLE[] =
     "unset RANK SLURM_PROCID NO_COLOR GITHUB_WORKSPACE CI_PROJECT_DIR MAKEFLAGS MAKELEVEL ${!CUDACHECK_@}\n"
     "export LIBRARY=$BUILT/libcudacheck.so HOST_PATH=$PATH PATH=$BUILT:${TOOLS:+$TOOLS:}$PATH\n"
-    "export LD_LIBRARY_PATH=$T/fake\n"
+    "export LD_LIBRARY_PATH=$T/fake XDG_CACHE_HOME=$FOLDER/.cache\n"
     "ulimit -Sc 0\n"
     "checked() { LD_PRELOAD=$LIBRARY CUDACHECK_REPORT=report.jsonl \"$@\"; }\n"
     "on_host() { PATH=$HOST_PATH \"$@\"; }\n"

@@ -46,7 +46,7 @@ class File:
 
 
 def run(command: Sequence[str], folder: str, environment: Dict[str, str], stderr: File) -> int:
-    """Returns the exit status."""
+    """Returns the exit status, or the number of the signal that ended it."""
 
     def c_array(words: Sequence[str]) -> object:
         return (ctypes.c_char_p * (len(words) + 1))(*map(real.fsencode, words))
@@ -57,4 +57,5 @@ def run(command: Sequence[str], folder: str, environment: Dict[str, str], stderr
     error = real.spawn(ctypes.byref(child), b"/bin/sh", None, None, c_array(shell), c_array(variables))
     if error:
         raise OSError(error, os.strerror(error), "/bin/sh")
-    return int(real.waitpid(child.value, 0)[1]) >> 8
+    status = int(real.waitpid(child.value, 0)[1])
+    return status >> 8 or status

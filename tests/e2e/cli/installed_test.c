@@ -47,6 +47,15 @@ Test(installed, the_link_avoids_a_folder_that_others_can_write) {
     ASSERT_TIMES(r.out, "/.cache/cudacheck-", 1);
 }
 
+Test(installed, each_offered_value_is_accepted) {
+    struct run r =
+        run("cudacheck --print-flags | while IFS='|' read -r flag _ values _; do for value in $values; do "
+            "cudacheck $flag=$value --version >/dev/null && echo $flag=$value || echo refused; done; done");
+    EACH(flag, "--halt=abort\n", "--blame=dump\n", "--checks=all\n", "=256\n") ASSERT_HAS(r.out, *flag);
+    cr_assert_str_empty(r.err);
+    ASSERT_TIMES(r.out, "refused", 0);
+}
+
 static const char *completed(const char *line) {
     return run("touch one.supp; mkdir dumps; . $ROOT/packaging/completions/cudacheck.bash; COMP_LINE='cudacheck %s'; "
                "COMP_POINT=${#COMP_LINE}; _cudacheck $BUILT/cudacheck; echo -n ${COMPREPLY[*]}",

@@ -93,12 +93,20 @@ Test(wrapper, inside_another_it_preloads_once_and_both_hear) {
     ASSERT_TIMES(r.out, "libcudacheck.so", 1);
 }
 
+Test(wrapper, a_process_that_outlives_it_still_finds_the_library) {
+    struct run r =
+        run("mkdir 'a b'; cp $BUILT/cudacheck $LIBRARY 'a b'\n"
+            "LD_PRELOAD=$('a b/cudacheck' printenv LD_PRELOAD 2>/dev/null) $T/static-13 bad_free");
+    ASSERT_HAS(r.err, "cudaFree failed");
+    ASSERT_TIMES(r.err, "cannot be preloaded", 0);
+}
+
 Test(wrapper, the_pair_works_from_any_folder_and_leaves_nothing_behind) {
     struct run r =
         run("mkdir 'a b:c' tmp; cp $BUILT/cudacheck $LIBRARY 'a b:c'; "
             "TMPDIR=$PWD/tmp 'a b:c/cudacheck' $T/static-13 bad_copy; echo $?; ls tmp");
     cr_assert_str_eq(r.out, "66\n");
-    cr_assert_str_not_empty(run("mkdir tmp; TMPDIR=$PWD/tmp cudacheck ls tmp").out);
+    cr_assert_str_not_empty(run("mkdir 't mp'; TMPDIR=\"$PWD/t mp\" cudacheck ls 't mp'").out);
     struct run alone = run("cp $BUILT/cudacheck .; ./cudacheck true");
     ASSERT_STATUS(alone, 125);
     ASSERT_HAS(alone.err, "libcudacheck.so");
