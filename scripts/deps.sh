@@ -178,7 +178,7 @@ fi
 if wanted cuda && ! has_toolkit; then install_toolkit; fi
 if wanted lint && [[ ! -x .deps/python/bin/mypy ]]; then pip_install ruff==0.17.8 mypy==2.5.0; fi
 if { wanted pytest || wanted lint || wanted wheel; } && [[ ! -x .deps/python/bin/pytest ]]; then
-    pip_install pytest==9.2.0 pytest-xdist==3.9.0 pytest-cov==7.1.0 hatchling==1.33.0
+    pip_install pytest==9.2.0 pytest-xdist==3.9.0 pytest-cov==7.1.0 pytest-dependency==0.6.1 hatchling==1.33.0
 fi
 if wanted wheel && [[ ! -x .deps/python/bin/auditwheel ]]; then pip_install build==1.6.1 auditwheel==6.8.2; fi
 if wanted pythons; then install_pythons; fi

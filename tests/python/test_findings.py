@@ -273,3 +273,43 @@ def test_a_run_that_is_killed_still_shows_its_findings(suite, run):
     result = run("--cudacheck")
     result.stderr.fnmatch_lines(["*kernel scatter faulted*", "*during *test_guilty*"])
     assert result.ret == 137
+
+
+def test_a_test_in_a_fork_answers_for_its_own_findings(pytester, suite, run):
+    pytester.makeconftest("""
+        import os, pickle
+        from _pytest.runner import runtestprotocol
+        def pytest_runtest_protocol(item):
+            if not os.fork():
+                item.path.with_name("reports").write_bytes(pickle.dumps(runtestprotocol(item, log=False)))
+                os._exit(0)
+            os.wait()
+            for report in pickle.loads(item.path.with_name("reports").read_bytes()):
+                item.ihook.pytest_runtest_logreport(report=report)
+            return True
+    """)
+    suite("""
+        def test_guilty(): gpu.fault()
+        @pytest.mark.cudacheck(expect="api-error")
+        def test_marked(): gpu.bad_free()
+        def test_warns(): gpu.copy_partly_written()
+        def test_innocent(): gpu.work()
+    """)
+    result = run("--cudacheck=uninit")
+    result.assert_outcomes(failed=1, passed=3)
+    result.stdout.fnmatch_lines(["FAILED *test_guilty - cudacheck: error: kernel scatter faulted*"])
+    result.stderr.fnmatch_lines(["*warning: *cuMemcpyDtoH*"])
+
+
+def test_an_ignored_sigchld_changes_nothing(suite, run):
+    suite("""
+        import signal
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        @pytest.mark.cudacheck(allow="leak")
+        def test_guilty(): gpu.bad_free()
+        @pytest.mark.cudacheck(expect="api-error")
+        def test_marked(): gpu.bad_free()
+    """)
+    result = run("--cudacheck")
+    result.assert_outcomes(failed=1, passed=1)
+    result.stdout.fnmatch_lines(["FAILED *test_guilty - *cuMemFree failed*"])

@@ -1,6 +1,7 @@
 """After a sticky error or a crash the run goes on in a new process, and is still one run."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -147,6 +148,7 @@ def test_another_collection_stops_the_run(suite, run, mode):
     assert result.ret == 2
 
 
+@pytest.mark.parametrize("mode", [(), ("-n1",), ("-n2",)])
 def test_coverage_adds_up(pytester, suite, run, mode):
     suite("def test_guilty():\n    gpu.fault()\ndef test_after():\n    gpu.work()")
     run("--cudacheck", "--cov=.", "--cov-report=json", *mode).assert_outcomes(failed=1, passed=1)
@@ -204,3 +206,36 @@ def test_files_of_the_earlier_process_are_kept(pytester, suite):
     assert pytester.run(*coverage, "run", "--source=.", "-m", "pytest", "--cudacheck", "--log-file=log").ret == 1
     assert pytester.run(*coverage, "report", "--fail-under=100").ret == 0
     assert (pytester.path / "log").read_text().split()[2::3] == ["first", "second"]
+
+
+@pytest.mark.parametrize("options", [(), ("--basetemp=base",)])
+def test_temporary_files_and_properties_are_kept(pytester, suite, options):
+    suite("""
+        @pytest.fixture(scope="session", autouse=True)
+        def shared(tmp_path_factory, record_testsuite_property):
+            tmp_path_factory.mktemp("shared", numbered=False)
+            record_testsuite_property("card", "fake")
+        @pytest.mark.parametrize("index", range(5))
+        def test_guilty(index, tmp_path, record_testsuite_property):
+            gpu.note(tmp_path)
+            record_testsuite_property("index", index)
+            gpu.fault() if index != 1 else os.abort()
+    """)
+    assert pytester.run(sys.executable, "-m", "pytest", "--cudacheck", "--junitxml=out.xml", *options).ret == 1
+    assert [os.path.isdir(folder) for folder, _ in notes(pytester)] == [True] * 5
+    values = [each.get("value") for each in ElementTree.parse(pytester.path / "out.xml").iter("property")]
+    assert values == ["fake", "0", "2", "3", "4"]
+
+
+def test_a_dependency_on_an_earlier_process_holds(suite, run):
+    suite("""
+        @pytest.mark.dependency()
+        def test_good(): gpu.work()
+        @pytest.mark.dependency()
+        def test_guilty(): gpu.fault()
+        @pytest.mark.dependency(depends=["test_good"])
+        def test_runs(): pass
+        @pytest.mark.dependency(depends=["test_guilty"])
+        def test_is_skipped(): pass
+    """)
+    run("--cudacheck", "-v").stdout.fnmatch_lines(["*test_runs PASSED*", "*test_is_skipped SKIPPED*"])

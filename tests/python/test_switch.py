@@ -46,9 +46,30 @@ def test_one_line_of_settings(pytester, suite, run, line):
 @pytest.mark.parametrize("table", ["pytest.ini_options", "pytest"])
 def test_settings_in_toml(pytester, suite, run, table):
     suite(FAULTS)
-    for value in '"redzones, leaks"', "true":
+    for value in '"redzones, leaks"', '["redzones", "leaks"]', "true":
         pytester.makepyprojecttoml(f"[tool.{table}]\ncudacheck = {value}")
         assert_one_red(run())
+
+
+def test_the_bare_option_keeps_the_checks_of_the_settings(pytester, suite, run):
+    suite("def test_warns(): gpu.copy_partly_written()")
+    pytester.makeini("[pytest]\ncudacheck = uninit")
+    run("--cudacheck").assert_outcomes(passed=1, warnings=1)
+    run("--cudacheck=on").assert_outcomes(passed=1, warnings=0)
+
+
+def test_a_suppression_file_is_found_from_the_settings(pytester, suite, run, monkeypatch):
+    folder = suite("def test_one(): gpu.work(); gpu.bad_free()", "deep/test_suite").parent
+    pytester.makefile(".supp", gpu="call=cuMemFree")
+    pytester.makeini("[pytest]\ncudacheck = on\ncudacheck_flags = --suppress=gpu.supp")
+    monkeypatch.chdir(folder)
+    assert run().ret == 0
+    assert run("-ocudacheck_flags=").ret == 1
+
+
+def test_fixtures_alone_are_checked(suite, run):
+    suite("@pytest.fixture\ndef broken(): gpu.fault()\ndef test_one(broken): pass")
+    run("--cudacheck", "--setup-only").assert_outcomes(errors=1)
 
 
 def test_a_path_after_the_option_is_no_value(pytester, suite, run):

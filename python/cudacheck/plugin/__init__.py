@@ -3,9 +3,11 @@
 launch    starts pytest anew under the wrapper, which preloads the library
 judge     waits for the GPU after each phase of a test, and gives that test its findings
 journal   carries a run on in a new process, after a sticky error or a crash
+handover  gives that process what other plug-ins would lose
 workers   does the same for the workers of xdist
 """
 
+import contextlib
 import os
 import shlex
 from typing import TYPE_CHECKING, Generator, List, Optional
@@ -21,6 +23,9 @@ STARTED = "PYTEST_CUDACHECK_STARTED"
 # Set where the plug-in has chosen PYTHONHASHSEED, which the tests then do not inherit.
 SEEDED = "PYTEST_CUDACHECK_SEEDED"
 
+SETTING_HELP = "the default of --cudacheck: on, off, or the checks"
+OFF = ("off", "false", "no", "0")
+
 ONLY_LISTING = (
     "help",
     "version",
@@ -29,7 +34,6 @@ ONLY_LISTING = (
     "showfixtures",
     "show_fixtures_per_test",
     "setupplan",
-    "setuponly",
     "cacheshow",
 )
 
@@ -51,30 +55,44 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
         metavar="FLAGS",
         help="more of the flags that `cudacheck --help` lists",
     )
-    parser.addini("cudacheck", "the default of --cudacheck: on, off, or the checks")
+    parser.addini("cudacheck", SETTING_HELP)
     parser.addini("cudacheck_flags", "flags that come before those of --cudacheck-flags", type="args")
 
 
 def setting(config: "pytest.Config") -> str:
-    try:
-        value = config.getini("cudacheck")
-    except (TypeError, pytest.UsageError):  # in TOML, pytest 9 holds a setting to one type
-        config._parser.addini("cudacheck", "", type="bool")
-        value = config.getini("cudacheck")
-    return str(value).strip() or "off"
+    """In TOML, pytest 9 holds a setting to one type, so each is tried."""
+    for kind in None, "bool", "args":
+        if kind:
+            config._parser.addini("cudacheck", SETTING_HELP, type=kind)
+        with contextlib.suppress(TypeError, pytest.UsageError):
+            value = config.getini("cudacheck")
+            return (",".join(map(str, value)) if isinstance(value, list) else str(value)).strip() or "off"
+    raise pytest.UsageError("the setting cudacheck takes on, off, or the checks")
+
+
+def flags_in_settings(config: "pytest.Config") -> List[str]:
+    """A suppression file is found from the file of settings, wherever pytest is started."""
+    flags: List[str] = list(config.getini("cudacheck_flags"))
+    for index, flag in enumerate(flags):
+        name, _, path = flag.partition("=")
+        if name == "--suppress" and path and config.inipath:
+            flags[index] = f"{name}={config.inipath.parent / path}"
+    return flags
 
 
 def wrapper_flags(config: "pytest.Config", options: "Namespace") -> Optional[List[str]]:
     """None if the plug-in is off."""
-    checks = setting(config) if options.cudacheck is None else options.cudacheck
+    checks = options.cudacheck or setting(config)
+    if options.cudacheck == "" and checks.lower() in OFF:
+        checks = "on"
     is_listing = any(getattr(options, name, None) for name in ONLY_LISTING)
-    if checks.lower() in ("off", "false", "no", "0") or is_listing:
+    if checks.lower() in OFF or is_listing:
         return None
     if int(pytest.__version__.split(".")[0]) < 7:
         raise pytest.UsageError(f"--cudacheck needs pytest 7 or later, and this is {pytest.__version__}")
-    flags = [] if checks.lower() in ("", "on", "true", "yes", "1") else [f"--checks={checks}"]
+    flags = [] if checks.lower() in ("on", "true", "yes", "1") else [f"--checks={checks}"]
     try:
-        return [*flags, *config.getini("cudacheck_flags"), *shlex.split(" ".join(options.cudacheck_flags))]
+        return [*flags, *flags_in_settings(config), *shlex.split(" ".join(options.cudacheck_flags))]
     except ValueError as error:
         raise pytest.UsageError(f"--cudacheck-flags: {error}") from None
 
@@ -91,12 +109,14 @@ def pytest_load_initial_conftests(
         options.cudacheck, options.file_or_dir = again.cudacheck, again.file_or_dir
     flags = wrapper_flags(early_config, options)
     if flags is not None:
-        from cudacheck.plugin import journal, launch
+        from cudacheck.plugin import handover, launch
 
         if STARTED in os.environ:
-            journal.keep_earlier_output(options)
+            handover.keep_earlier_output(options)
         elif launch.is_whole_program(early_config):
             launch.become_wrapper(early_config, flags)
+        elif "PYTEST_XDIST_WORKER" in os.environ:  # a new worker would erase what the earlier ones have saved
+            options.cov_append = True
     yield
 
 
@@ -120,7 +140,7 @@ def pytest_configure(config: "pytest.Config") -> None:
     flags = wrapper_flags(config, config.option)
     if flags is None:
         return
-    from cudacheck.plugin import journal, judge, workers
+    from cudacheck.plugin import handover, journal, judge, workers
 
     is_controller = getattr(config.option, "dist", "no") != "no" and config.option.tx
     os.environ.pop(STARTED, None)
@@ -133,5 +153,5 @@ def pytest_configure(config: "pytest.Config") -> None:
     elif is_controller:
         config.pluginmanager.register(workers.Controller(config, own_judge), "cudacheck-controller")
     else:
-        journal.keep_earlier_output(config.option)
+        handover.keep_earlier_output(config.option)
         config.pluginmanager.register(journal.Journal(config, own_judge), "cudacheck-journal")

@@ -5,16 +5,14 @@ the command again. The new pytest hears the journal's results once more, silentl
 process has the whole run for its summary, its JUnit file and its cache.
 """
 
-import os
-import sys
 import warnings
-from argparse import Namespace
 from collections import defaultdict
 from typing import Any, Dict, List, Optional, Set, Tuple
 
 import pytest
 
 from cudacheck.plugin import records, reports
+from cudacheck.plugin.handover import Handover, tell_dependency
 from cudacheck.plugin.judge import Judge
 from cudacheck.plugin.terminal import Terminal
 from cudacheck.plugin.unpatched import File, real
@@ -25,16 +23,6 @@ Entry = Dict[str, Any]
 SELECTORS = ("lfplugin", "nfplugin", "stepwiseplugin")
 
 
-def keep_earlier_output(options: Namespace) -> None:
-    """pytest-cov, `coverage run` and --log-file would erase what the earlier processes have saved."""
-    if os.path.exists(records.paths()[0] + records.JOURNAL):
-        options.cov_append = True
-        options.log_file_mode = "a"
-        running = sys.modules["coverage"].Coverage.current() if "coverage" in sys.modules else None
-        if running:
-            running._data.read()
-
-
 class Journal:
     def __init__(self, config: pytest.Config, judge: Judge) -> None:
         self._config = config
@@ -43,6 +31,8 @@ class Journal:
         self._restart = records.paths()[0] + records.RESTART
         self._file = File(records.paths()[0] + records.JOURNAL)
         self._earlier: List[Entry] = [real.loads(line) for line in self._file.lines_from(0).decode().splitlines()]
+        self._state: Optional[Entry] = None  # of the handover, as the journal has it
+        self._items: Dict[str, pytest.Item] = {}
         self._done: Set[pytest.Item] = set()
         self._is_recording = self._has_asked = self._is_leaving = False
 
@@ -58,6 +48,10 @@ class Journal:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._is_recording:
             self._add(report=self._config.hook.pytest_report_to_serializable(config=self._config, report=report))
+            state = self._handover.state()
+            if state != self._state:
+                self._state = state
+                self._add(state=state)
 
     def pytest_runtest_logfinish(self, nodeid: str, location: Tuple[str, Optional[int], str]) -> None:
         self._add(hook="logfinish", nodeid=nodeid, location=location)
@@ -75,6 +69,8 @@ class Journal:
             report.location = tuple(report.location)
             if isinstance(report.longrepr, list):
                 report.longrepr = tuple(report.longrepr)
+            if report.nodeid in self._items:
+                tell_dependency(self._items[report.nodeid], report)
             hook.pytest_runtest_logreport(report=report)
         elif "warning" in entry:
             name, text, file, line = entry["warning"]
@@ -93,6 +89,10 @@ class Journal:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
+        self._handover = Handover(self._config)
+        self._state = next((entry["state"] for entry in reversed(self._earlier) if "state" in entry), None)
+        if self._state:
+            self._handover.take(self._state)
         if self._earlier:
             self._terminal.mute()
 
@@ -113,6 +113,7 @@ class Journal:
         for item in session.items:
             items[item.nodeid].append(item)
         session.items[:] = [items[nodeid].pop() for nodeid in order]
+        self._items = {item.nodeid: item for item in session.items}
         self._done = set(session.items[: sum("test" in entry for entry in self._earlier)])
 
     def _replay_all(self) -> None:
@@ -154,6 +155,7 @@ class Journal:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
+        self._handover.finish()
         if not self._is_leaving:
             self._terminal.unmute()
             if self._has_asked:

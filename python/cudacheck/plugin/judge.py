@@ -9,6 +9,7 @@ from cudacheck.plugin.gpu import Gpu, State
 from cudacheck.plugin.reader import Reader
 from cudacheck.plugin.records import ACCEPTED, SHOWN, Record, Records
 from cudacheck.plugin.rules import Rules
+from cudacheck.plugin.unpatched import real
 
 Around = Generator[None, Any, None]
 
@@ -46,6 +47,7 @@ class Judge:
         self._warnings_fail = warnings_fail
         self._is_worker = hasattr(config, "workerinput")
         self._shares_tests = getattr(config, "workerinput", {}).get(SHARES_TESTS, False)
+        self._pid = real.getpid()
         self._gpu = Gpu()
         self._records = Records()
         self._reader = Reader(str(config.invocation_params.dir))
@@ -72,8 +74,9 @@ class Judge:
             if self._rules.accept(record) or record.fields["type"] == "suppressed":
                 self._records.judge([record], ACCEPTED)
             elif record.fields["severity"] == "warning" and not self._warnings_fail:
-                self._warn(item, self._text_of(record))
-                self._records.judge([record], SHOWN)
+                if real.getpid() == self._pid:  # a fork's warnings never reach the summary, so the wrapper shows them
+                    self._warn(item, self._text_of(record))
+                    self._records.judge([record], SHOWN)
             else:
                 failing.append(record)
         return failing
@@ -112,6 +115,13 @@ class Judge:
             own = f"\n\n{report.longrepr}" if report.failed else ""
             report.outcome, report.longrepr = "failed", self._text(found) + own
             self._records.judge(found, SHOWN)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Around:
+        """A test that ran in a fork, as under pytest-forked, has answered for its findings there."""
+        yield
+        if item is not self._item:
+            self._records.take(self._is_ours)
 
     def _around_phase(self) -> Around:
         self._was_lost = self._state == State.LOST

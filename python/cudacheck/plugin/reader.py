@@ -35,7 +35,7 @@ class Reader:
         lines = [record.start, {**record.fields, "type": "finding"}] if record else []
         self._input.replace("".join(real.dumps(fields) + "\n" for fields in lines if fields).encode())
         command = [WRAPPER, "report", "--allow-no-cuda", "--strict-warnings", *flags, self._input.path]
-        return run(command, self._folder, self._environment, self._output), self._output.lines_from(0).decode()
+        return run(command, self._folder, self._environment, self._output)
 
     def text(self, record: Record) -> str:
         headline, *rest = self._report(record)[1].split("\n")

@@ -3,12 +3,13 @@
 The functions are attributes of an object, since pyfakefs also replaces those that a module has imported by name.
 """
 
+import contextlib
 import ctypes
 import json
 import os
 import tempfile
 from types import SimpleNamespace
-from typing import Dict, List, Sequence
+from typing import Dict, List, Sequence, Tuple
 
 real = SimpleNamespace(
     **{name: getattr(os, name) for name in ("fsencode", "ftruncate", "getpid", "pread", "unlink", "waitpid", "write")},
@@ -45,17 +46,19 @@ class File:
         return data[: data.rfind(b"\n") + 1]
 
 
-def run(command: Sequence[str], folder: str, environment: Dict[str, str], stderr: File) -> int:
-    """Returns the exit status, or the number of the signal that ended it."""
+def run(command: Sequence[str], folder: str, environment: Dict[str, str], stderr: File) -> Tuple[int, str]:
+    """Returns the exit status and the text. Both come through the file, since a test can have ignored SIGCHLD."""
 
     def c_array(words: Sequence[str]) -> object:
         return (ctypes.c_char_p * (len(words) + 1))(*map(real.fsencode, words))
 
-    shell = ["sh", "-c", f'cd "$0" && exec "$@" 2>{stderr.path}', folder, *command]
+    shell = ["sh", "-c", f'exec 2>{stderr.path}; cd "$0" && "$@"; echo $? >&2', folder, *command]
     variables = [f"{name}={value}" for name, value in environment.items()]
     child = ctypes.c_int()
     error = real.spawn(ctypes.byref(child), b"/bin/sh", None, None, c_array(shell), c_array(variables))
     if error:
         raise OSError(error, os.strerror(error), "/bin/sh")
-    status = int(real.waitpid(child.value, 0)[1])
-    return status >> 8 or status
+    with contextlib.suppress(ChildProcessError):
+        real.waitpid(child.value, 0)
+    text, _, status = stderr.lines_from(0).decode().rstrip().rpartition("\n")
+    return int(status), text

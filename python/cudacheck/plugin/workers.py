@@ -170,6 +170,7 @@ class Controller:
         session: Any = self._config.pluginmanager.get_plugin("dsession")
         session.worker_cudacheck_call = call  # an event of ours, for work in the main thread
         node.workerinput[SHARES_TESTS] = self._config.option.dist == "each"
+        node.gateway._rinfo()  # which it then remembers: pytest-cov asks when the process has ended
         if node not in self._switchboards:
             self._switchboards[node] = Switchboard(node, session, self._judge)
 
