@@ -1,17 +1,21 @@
 # Each tests/fuzz/NAME.c is a target. FUZZERS="dump reports" picks some.
 FUZZ_SECONDS ?= 600
+FUZZ_FLAGS   ?= -max_total_time=$(FUZZ_SECONDS)
 FUZZERS      ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
 FUZZ_CC      := clang -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter-out %/util/scratch.c %/cli/main.c,$(call sources_in,cli $(COMMON_FOLDERS))) \
                 $(addprefix shim/intercept/runtime_,code.c names.c symbols.c) \
-                $(wildcard $(addprefix shim/checks/kernel/,rewrite.c pass_*.c ranges.c stored_arrays.c runtime.S)) \
+                $(call sources_in,checks/kernel) \
                 $(FAKE_DUMP) $(wildcard tests/fuzz/support/*.c)
 FUZZ_OBJECTS := $(patsubst %,build/fuzz/obj/%.o,$(FUZZ_SOURCES) $(wildcard tests/fuzz/*.c))
 
 # For support/process.c.
 FUZZ_WRAPPED := exit malloc calloc realloc strdup strndup tsearch fopen fts_open setenv
 build/fuzz/tail_calls: FUZZ_WRAPPED += module_at
+
+# These loop up to the end of arrays that are null while empty. GCC defines null + 0, and clang reports it.
+build/fuzz/obj/shim/ptx/fate.c.o build/fuzz/obj/shim/checks/kernel/pass_footprint.c.o: FUZZ_CC += -fno-sanitize=pointer-overflow
 
 .PHONY: fuzz run-fuzzers
 .SECONDARY: $(FUZZ_OBJECTS)
@@ -34,7 +38,7 @@ fuzz:
 run-fuzzers: $(FUZZERS:%=build/fuzz/%)
 	for name in $(FUZZERS); do \
 		mkdir -p build/fuzz/$$name.corpus && (cd build/fuzz/$$name.corpus && \
-		../$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=../$$name- .) || exit; \
+		../$$name $(FUZZ_FLAGS) -timeout=10 -artifact_prefix=../$$name- .) || exit; \
 	done
 
 -include $(FUZZ_OBJECTS:.o=.d)

@@ -6,11 +6,13 @@
 #include "support/fuzz.h"
 #include "support/images.h"
 
+enum { ALL_CHECKS = 2 * REWRITE_NANS - 1 };
+
 static struct ptx_module module;
 
 static void read_text(void *text) { ptx_module_add(&module, *(struct bytes *)text, (struct bytes){0}); }
 
-static size_t count_rewritten(struct bytes input) {
+static size_t count_rewritten(struct bytes input, unsigned checks) {
     size_t count = 0;
     module = (struct ptx_module){0};
     const struct ptx_unit *unit = arena_try(&module.arena, read_text, &input) ? NULL : module.units[0];
@@ -18,9 +20,16 @@ static size_t count_rewritten(struct bytes input) {
         if (!unit->functions[i]->is_kernel) continue;
         struct rewritten rewritten;
         char *text;
-        const char *failure =
-            rewrite_kernel((struct rewrite_request){&module, unit->functions[i], input.size % 2, 32, 32, {16, 4, 1}},
-                           &rewritten, &text);
+        struct rewrite_request request = {.module = &module,
+                                          .kernel = unit->functions[i],
+                                          .is_for_graph = input.size % 2,
+                                          .registers_max = 32,
+                                          .original_registers = 32,
+                                          .registers_if_free = 40,
+                                          .block = {16, 4, 1},
+                                          .checks = checks,
+                                          .shared_times = 20};
+        const char *failure = rewrite_kernel(request, &rewritten, &text);
         REQUIRE(failure ? !text : strstr(text, "cudacheck_launch") != NULL);
         count += !failure;
         free(text);
@@ -42,12 +51,13 @@ static void seed(struct bytes image) {
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    REQUIRE(count_rewritten((struct bytes){(const uint8_t *)SEED_PTX, strlen(SEED_PTX)}) == 1);
+    REQUIRE(count_rewritten((struct bytes){(const uint8_t *)SEED_PTX, strlen(SEED_PTX)}, ALL_CHECKS) == 1);
     images_each_seed(seed);
     return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    count_rewritten((struct bytes){bytes, size});
+    count_rewritten((struct bytes){bytes, size}, ALL_CHECKS);
+    count_rewritten((struct bytes){bytes, size}, 1 + size % ALL_CHECKS);
     return 0;
 }
