@@ -3,7 +3,7 @@
 
 #include "util/base.h"
 
-enum { WORD = 4, STACK_POINTER = 31 };
+enum { WORD = 4, LINK = 30, STACK_POINTER = 31 };
 
 static inline uint32_t word_at(const uint8_t *code) {
     uint32_t word;

@@ -3,9 +3,8 @@
 #include <signal.h>
 
 #include "access.h"
+#include "arch/abi.h"
 #include "encoding.h"
-
-enum { LINK = 30, TAG_BITS = 8 };
 
 /* Of the syndrome of an exception. */
 enum { CLASS_AT = 26, INSTRUCTION_ABORT = 0x20, DATA_ABORT = 0x24, WRITES = 1 << 6, CLEANS_CACHE = 1 << 8 };
@@ -58,7 +57,7 @@ bool frame_access_is_atomic(const ucontext_t *context) { return decode(&context-
 /* The processor can name any byte of the access, and ignores the top byte of an address. */
 size_t frame_access_size(const ucontext_t *context) {
     struct access access = decode(&context->uc_mcontext);
-    size_t before = (context->uc_mcontext.fault_address - access.start) << TAG_BITS >> TAG_BITS;
+    size_t before = (context->uc_mcontext.fault_address - access.start) & ~ADDRESS_TAG;
     return before < access.size ? access.size - before : 1;
 }
 

@@ -9,7 +9,6 @@
 enum {
     SCRATCH = 16,
     NUMBER = 17,
-    LINK = 30,
     BRANCH_REACH = 128 << 20,
     NEAR = BRANCH_REACH - (2 << 20), /* leaves room for a condition's reach, and for the size of a trampoline */
 };
