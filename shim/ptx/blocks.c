@@ -5,6 +5,15 @@ size_t blocks_target(const struct ptx_instruction *instruction) {
     return ptx_is(instruction, "bra") && target->kind == OPERAND_LABEL ? target->label->position : SIZE_MAX;
 }
 
+bool blocks_fall_through(const struct ptx_instruction *instruction) {
+    return ptx_is_guarded(instruction) || !ptx_is(instruction, "bra brx ret exit trap");
+}
+
+size_t blocks_index_at(const struct ptx_function *function, size_t position) {
+    if (position >= function->instruction_count) return function->block_count;
+    return (size_t)(function->instructions[position].block - function->blocks);
+}
+
 /* The definitions are in the order of the text. */
 struct ptx_instruction *blocks_last_definition(const struct ptx_block *block, const struct ptx_register *reg) {
     size_t low = 0;

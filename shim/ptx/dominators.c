@@ -4,13 +4,11 @@
 
 enum { SUCCESSORS_MAX = 2 };
 
-/* SIZE_MAX where there is none. */
+/* The count of blocks where there is none. */
 static size_t successor(const struct ptx_function *function, size_t block, size_t which) {
-    const struct ptx_instruction *last = &function->instructions[function->blocks[block].end - 1];
-    bool goes_on = ptx_is_guarded(last) || !ptx_is(last, "bra brx ret exit trap");
-    size_t position = which ? blocks_target(last) : goes_on ? last->position + 1 : SIZE_MAX;
-    return position < function->instruction_count ? (size_t)(function->instructions[position].block - function->blocks)
-                                                  : SIZE_MAX;
+    const struct ptx_instruction *last = blocks_last(function, block);
+    if (which) return blocks_index_at(function, blocks_target(last));
+    return blocks_fall_through(last) ? block + 1 : function->block_count;
 }
 
 /* Links the nodes, and returns how many it has put into `order`. */
@@ -27,7 +25,7 @@ static size_t search(const struct ptx_function *function, struct flow_node *node
             continue;
         }
         size_t next = successor(function, block, tried[block]++);
-        if (next == SIZE_MAX) continue;
+        if (next == function->block_count) continue;
         *ARENA_PUSH(function->arena, nodes[next].predecessors, nodes[next].predecessor_count) = &nodes[block];
         if (!tried[next]) stack[depth++] = next;
     }

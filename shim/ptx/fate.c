@@ -152,7 +152,8 @@ static void take_use(struct search *search, struct way way, const struct ptx_use
 
 static void follow(struct search *search, struct way way) {
     const struct ptx_users *users = &search->question->users[way.reg->index];
-    for (const struct ptx_use *use = users->uses; use < users->uses + users->count; use++) {
+    for (size_t i = 0; i < users->count; i++) {
+        const struct ptx_use *use = &users->uses[i];
         if (rank_of(&search->best) == 2 * FATE_COUNTS + 1) return;
         struct way next = way;
         bool is_near = use->instruction->block == way.definition->block && use->operand->source;
@@ -175,7 +176,8 @@ static bool takes_all_lanes(const struct ptx_instruction *shuffle) {
 }
 
 static bool goes_to_some_lanes(const struct ptx_users *all, const struct ptx_register *reg, int moves) {
-    for (const struct ptx_use *use = all[reg->index].uses; use < all[reg->index].uses + all[reg->index].count; use++) {
+    for (size_t i = 0; i < all[reg->index].count; i++) {
+        const struct ptx_use *use = &all[reg->index].uses[i];
         const struct ptx_instruction *user = use->instruction;
         const struct ptx_register *copy = moves && ptx_is(user, "mov") ? ptx_plain(user->operands) : NULL;
         if (ptx_is(user, "shfl") && use->holder == &user->operands[1] && !takes_all_lanes(user)) return true;

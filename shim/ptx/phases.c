@@ -19,8 +19,7 @@ static void reach(struct flood *flood, size_t position) {
 }
 
 bool phases_go_on_after(const struct ptx_instruction *instruction) {
-    bool stops = ptx_is(instruction, "bra brx ret exit trap") || ordering_of(instruction).by == BY_BLOCK;
-    return !stops || ptx_is_guarded(instruction);
+    return ordering_of(instruction).by == BY_BLOCK ? ptx_is_guarded(instruction) : blocks_fall_through(instruction);
 }
 
 static void fill(struct flood *flood) {

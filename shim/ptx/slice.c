@@ -55,17 +55,10 @@ static void add_definition(struct slice *slice, const struct ptx_instruction *de
     for (size_t i = 1; i < definition->operand_count; i++) slice_add_operand(slice, &definition->operands[i]);
 }
 
-static const struct ptx_instruction *last_of(const struct ptx_function *kernel, size_t block) {
-    return &kernel->instructions[kernel->blocks[block].end - 1];
-}
-
 /* The block to which this one can jump, or else the next. An exit jumps past the last. */
 static size_t target_of(const struct ptx_function *kernel, size_t block) {
-    const struct ptx_instruction *last = last_of(kernel, block);
-    if (!ptx_is(last, "bra ret exit")) return block + 1;
-    size_t position = blocks_target(last);
-    return position < kernel->instruction_count ? (size_t)(kernel->instructions[position].block - kernel->blocks)
-                                                : kernel->block_count;
+    const struct ptx_instruction *last = blocks_last(kernel, block);
+    return ptx_is(last, "bra ret exit") ? blocks_index_at(kernel, blocks_target(last)) : block + 1;
 }
 
 /* A branch decides about the shortest row of blocks around it that threads can leave only at its end. */
@@ -86,7 +79,7 @@ bool slice_close(struct slice *slice) {
     size_t *targets = arena_alloc(kernel->arena, kernel->block_count + 1, sizeof *targets);
     for (size_t block = 0; block < kernel->block_count; block++) {
         targets[block] = target_of(kernel, block);
-        slice->is_open |= ptx_is(last_of(kernel, block), "brx");
+        slice->is_open |= ptx_is(blocks_last(kernel, block), "brx");
     }
     size_t steps = 0;
     for (bool has_news = true; has_news && !slice->is_open;) {
@@ -96,9 +89,9 @@ bool slice_close(struct slice *slice) {
         }
         has_news = false;
         for (size_t block = 0; block < kernel->block_count && !slice->is_open; block++) {
-            if (slice->has_branch[block] || !ptx_is_guarded(last_of(kernel, block))) continue;
+            if (slice->has_branch[block] || !ptx_is_guarded(blocks_last(kernel, block))) continue;
             slice->has_branch[block] = decides_about_slice(slice, targets, block, &steps);
-            if (slice->has_branch[block]) slice_add_instruction(slice, last_of(kernel, block));
+            if (slice->has_branch[block]) slice_add_instruction(slice, blocks_last(kernel, block));
             has_news |= slice->has_branch[block];
             slice->is_open |= ++steps > STEPS_MAX;
         }

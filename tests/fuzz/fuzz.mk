@@ -14,9 +14,6 @@ FUZZ_OBJECTS := $(patsubst %,build/fuzz/obj/%.o,$(FUZZ_SOURCES) $(wildcard tests
 FUZZ_WRAPPED := exit malloc calloc realloc strdup strndup tsearch fopen fts_open setenv
 build/fuzz/tail_calls: FUZZ_WRAPPED += module_at
 
-# These loop up to the end of arrays that are null while empty. GCC defines null + 0, and clang reports it.
-build/fuzz/obj/shim/ptx/fate.c.o build/fuzz/obj/shim/checks/kernel/pass_footprint.c.o: FUZZ_CC += -fno-sanitize=pointer-overflow
-
 .PHONY: fuzz run-fuzzers
 .SECONDARY: $(FUZZ_OBJECTS)
 

@@ -1,6 +1,7 @@
 #include "checks/kernel/compile_notice.h"
 
 #include "process/lock.h"
+#include "process/settings.h"
 #include "report/output.h"
 #include "stack/names.h"
 #include "util/text.h"
@@ -27,14 +28,26 @@ static void show(void *data) {
 
 static void clear(UNUSED void *data) { output_text("\r\033[K"); }
 
+struct timing {
+    const struct kernel *kernel;
+    double seconds;
+};
+
+static void tell_time(void *data) {
+    const struct timing *timing = data;
+    output_message("compiled with checks in %.2f s: %s", timing->seconds, timing->kernel->signature);
+}
+
 double compile_notice_show(const struct kernel *kernel, size_t bytes) {
     compiled++;
     if (bytes > LONG_BYTES || seconds_spent > LONG_SECONDS) lock_run(show, (void *)kernel);
     return seconds_now();
 }
 
-void compile_notice_clear(double start) {
-    seconds_spent += seconds_now() - start;
+void compile_notice_end(const struct kernel *kernel, double start, bool is_compiled) {
+    struct timing timing = {kernel, seconds_now() - start};
+    seconds_spent += timing.seconds;
     if (is_shown) lock_run(clear, NULL);
     is_shown = false;
+    if (is_compiled && settings()->verbose) lock_run(tell_time, &timing);
 }

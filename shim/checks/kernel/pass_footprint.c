@@ -45,7 +45,8 @@ static bool find_origin(struct pass *pass, const struct ptx_access *access, stru
 
 static struct access_class *add_class(struct pass *pass, struct access_class class, enum touch touch) {
     struct rewritten *out = pass->out;
-    for (struct access_class *known = out->classes; known < out->classes + out->class_count; known++) {
+    for (size_t i = 0; i < out->class_count; i++) {
+        struct access_class *known = &out->classes[i];
         if (known->origin == class.origin && known->index == class.index && known->touch == touch) return known;
     }
     class.touch = touch;

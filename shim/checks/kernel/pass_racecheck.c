@@ -23,8 +23,8 @@ static bool shared_access_of(const struct pass *pass, struct ptx_instruction *in
 
 /* A store that follows to the same bytes meets all that the load can conflict with, and so stands for it. */
 static struct ptx_instruction *store_after(const struct pass *pass, const struct ptx_access *load) {
-    struct ptx_instruction *next = load->instruction + 1;
-    for (; next->position < load->instruction->block->end && next - load->instruction < UPDATE_DISTANCE_MAX; next++) {
+    size_t end = min_u64(load->instruction->block->end, load->instruction->position + UPDATE_DISTANCE_MAX);
+    for (struct ptx_instruction *next = load->instruction + 1; next < pass->function->instructions + end; next++) {
         struct ptx_access store;
         if (ordering_of(next).by || ptx_is(next, "call atom cp")) return NULL;
         if (ptx_is(next, "st") && shared_access_of(pass, next, &store) && spots_have_same_base(load, &store) &&

@@ -14,18 +14,14 @@ static void add_access(struct slice *slice, struct ptx_instruction *instruction)
     slice_add_operand(slice, access->lines.stride);
 }
 
-static bool may_order(const struct pass *kernel, const struct ptx_instruction *instruction) {
-    return plan_ordering(kernel, instruction).by || ptx_is(instruction, "cp.async");
-}
-
 void race_inputs_find(struct pass *kernel) {
     struct slice slice = slice_begin(kernel->function);
     for (const struct pass *callee = kernel->all; callee < kernel; callee++) {
-        FOR_EACH_INSTRUCTION(each, callee->function) slice.is_open |= ptx_is(each, "exit") || may_order(kernel, each);
+        FOR_EACH_INSTRUCTION(each, callee->function) slice.is_open |= ptx_is(each, "exit cp.async");
     }
     FOR_EACH_INSTRUCTION(each, kernel->function) {
         if (kernel->is_contested[each->position]) add_access(&slice, each);
-        if (may_order(kernel, each)) slice_add_instruction(&slice, each);
+        if (plan_ordering(kernel, each).by || ptx_is(each, "cp.async")) slice_add_instruction(&slice, each);
         slice_add_operand(&slice, ordering_of(each).object);
     }
     kernel->out->has_fixed_races = slice_close(&slice);

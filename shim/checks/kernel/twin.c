@@ -62,7 +62,7 @@ static int compile(struct twin *twin, const char *text) {
     }
     double start = compile_notice_show(twin->kernel, strlen(text));
     int code = DRIVER(cuModuleLoadDataEx, &twin->module, text, count, options, values);
-    compile_notice_clear(start);
+    compile_notice_end(twin->kernel, start, code == CODE_SUCCESS);
     if (code != CODE_SUCCESS) twin->module = NULL;
     return code ? code : DRIVER(cuModuleGetFunction, &twin->function, twin->module, twin->kernel->symbol);
 }

@@ -6,16 +6,16 @@ static const char YIELD[] =
     "{ .reg .pred %never; .reg .b32 %own; mov.u32 %own, %lanemask_eq; "
     "setp.eq.u32 %never, %own, 0; @%never nanosleep.u32 0; }";
 
-static void yield(struct pass *pass, struct arena_text *code, const char *indentation) {
+static void yield(struct pass *pass, struct arena_text *code, const char *mark) {
     const struct ptx_unit *unit = pass->function->symbol->unit;
     if (unit->is_unoptimized || !ptx_has_independent_lanes(unit)) return;
     pass->program->version = (unsigned)max_u64(pass->program->version, SLEEP_PTX_VERSION);
-    EMIT(pass, code, "%s%s", indentation, YIELD);
+    EMIT(pass, code, "%s%s", mark, YIELD);
 }
 
 void yield_before_call(struct pass *pass, struct arena_text *code) { yield(pass, code, ""); }
 
-void yield_for_good(struct pass *pass, struct arena_text *code) { yield(pass, code, " "); }
+void yield_for_good(struct pass *pass, struct arena_text *code) { yield(pass, code, "/* for good */ "); }
 
 void yielding_call(struct pass *pass, struct arena_text *code, const char *predicate, const char *operands) {
     const char *done = ptx_temporary(pass->function, TEMPORARY_LABEL);

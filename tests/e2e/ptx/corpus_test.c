@@ -30,6 +30,16 @@ Test(corpus, triton_with_its_lines) {
     EACH(part, "bounds", "races", "all") ASSERT_HAS(assemble(*part, "triton/*", 3, 0), expected);
 }
 
+Test(corpus, a_kernel_may_end_without_ret_after_a_contested_load) {
+    struct run r = run(
+        "echo '.version 8.0 .target sm_90 .address_size 64 .entry k(.param .u64 out) { .reg .b32 r<3>; .reg .b64 p;"
+        ".shared .align 4 .b8 tile[4096]; mov.u32 r0, %%tid.x; mov.u32 r1, tile; mad.lo.u32 r1, r0, 4, r1;"
+        "ld.param.u64 p, [out]; st.shared.u32 [r1], r0; ld.shared.u32 r2, [r1+4]; st.global.u32 [p], r2; }' >k.ptx\n"
+        "CHECKS=8 $BUILT/tests/rewrite check k.ptx .");
+    ASSERT_STATUS(r, 0);
+    ASSERT_HAS(r.out, "races by arguments");
+}
+
 Test(corpus, floats_round_as_in_the_original) {
     struct run r =
         run("on_host python3 $ROOT/tests/ptx/fusion.py $BUILT/tests/rewrite \"$(dirname \"$($ROOT/scripts/toolkit.sh "
@@ -48,4 +58,4 @@ static void assert_yields_help(const char *arguments) {
 Test(corpus, no_register_that_a_warp_shares_is_lost_in_a_call) {
     assert_yields_help("libraries/kernels Onesweep 63 ^");
 }
-Test(corpus, no_warp_counts_twice_at_the_barrier_after_a_join) { assert_yields_help("joins join_after 2 '^ '"); }
+Test(corpus, no_warp_counts_twice_at_the_barrier_after_a_join) { assert_yields_help("joins join_after 2 'for good'"); }

@@ -99,6 +99,13 @@ Test(kernel_sources, a_long_compile_shows_progress_on_a_terminal_alone) {
     }
 }
 
+Test(kernel_sources, verbose_gives_the_time_of_each_compile) {
+    const char *verbose = run(PTX "CUDACHECK_VERBOSE=1 " WRAPPED).err;
+    ASSERT_TIMES(verbose, "cudacheck: compiled with checks in ", 1);
+    ASSERT_HAS(verbose, " s: clear\n");
+    ASSERT_TIMES(run(PTX WRAPPED).err, "compiled with", 0);
+}
+
 Test(kernel_sources, the_wrapper_fails_a_run_in_which_no_launch_was_checked) {
     struct run r = run("cudacheck --checks=memcheck --report=report.jsonl $T/inside-none after_the_end 0");
     ASSERT_STATUS(r, 67);
