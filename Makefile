@@ -9,6 +9,7 @@
 # make sanitize   those tests, with the library and the wrapper built under ASan and UBSan, then TSan
 # make fuzz       the fuzzers, for FUZZ_SECONDS each; it first installs clang
 # make test-gpu   the samples and the GPU tests, on a real GPU
+# make real-code  libraries and models under --checks=all, beside native runs, on a real GPU
 # make bench      the speed of each mode beside its peers, on a real GPU
 # make compare    which bugs the memory checks and compute-sanitizer find, on a real GPU
 # make lint       formatting, static analysis and types
@@ -117,4 +118,5 @@ clean:
 	rm -rf build
 
 include packaging/packaging.mk tests/tests.mk tests/python/python.mk tests/sanitizers/sanitizers.mk tests/gpu/gpu.mk tests/fuzz/fuzz.mk
+include tests/real/real.mk
 -include $(LIBRARY_OBJECTS:.o=.d) $(WRAPPER_OBJECTS:.o=.d)

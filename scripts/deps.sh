@@ -5,6 +5,7 @@
 #   lint   the linters                    api   the headers and the parser that `make api` reads
 #   fuzz   clang and its libFuzzer        triton  its compiler, whose kernels the rewriter is tried on
 #   pytest  what the plug-in is tested with   wheel  what builds and audits one
+#   cutlass  its headers, for make real-code
 #   aarch64  the cross compiler for Arm   qemu  what runs its programs
 # These take micromamba, mamba or conda:
 #   pythons   each CPython whose frames are read, with the GIL and free-threaded
@@ -70,7 +71,7 @@ find_missing_packages() {
         need qemu-user-static has_command qemu-aarch64-static
         need python3-venv has_venv
     fi
-    if wanted triton || wanted pytest || wanted wheel; then need python3-venv has_venv; fi
+    if wanted triton || wanted cutlass || wanted pytest || wanted wheel; then need python3-venv has_venv; fi
     if wanted fuzz; then
         need clang has_command clang
         need libclang-rt-dev has_libfuzzer
@@ -184,6 +185,7 @@ if wanted wheel && [[ ! -x .deps/python/bin/auditwheel ]]; then pip_install buil
 if wanted pythons; then install_pythons; fi
 if wanted runtimes; then install_runtimes; fi
 if wanted triton && [[ ! -x .deps/triton/bin/python ]]; then install_triton; fi
+if wanted cutlass && [[ ! -d .deps/cutlass ]]; then pip_install --no-deps --target .deps/cutlass nvidia-cutlass==4.2.0.0; fi
 for arch in x86_64 aarch64; do if wanted "dist-$arch"; then install_dist_compiler $arch; fi; done
 if wanted rattler && [[ ! -x .deps/rattler/bin/rattler-build ]]; then install_rattler; fi
 if wanted api; then install_headers; fi
