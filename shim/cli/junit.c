@@ -65,7 +65,7 @@ static void put_cases(const struct entry *entry, const struct finding *finding, 
     if (entry->severity == SEVERITY_NOTE) return;
     bool fails = verdict_fails_on(suite->verdict->request, entry->severity);
     const char *message = scratch_printf("%s%s", place_text(suite, entry, finding), summary_headline(finding));
-    const char *details = summary_entry(suite->verdict, entry, finding);
+    const char *details = summary_entry(entry, finding);
     for (const struct sighting *sighting = entry->sightings; sighting; sighting = sighting->next) {
         struct scratch_mark mark = scratch_mark();
         struct text body = {0};

@@ -20,11 +20,8 @@ enum {
     SIGHTINGS_MAX = 1000,
 };
 
-/* Ranks run the same program, though each host can have it in another folder. */
 static uint64_t key_of(const struct finding *finding, bool is_suppressed) {
-    struct identity identity = identity_of(finding);
-    uint64_t place = hash_number(identity.lines, finding->origin.rank < 0 ? identity.paths : 0);
-    return hash_number(hash_text(place, finding->id), is_suppressed) | 1;
+    return hash_number(identity_place(finding), is_suppressed) | 1;
 }
 
 /* Once the table is full, each key that it lacks counts as new. */
@@ -58,7 +55,7 @@ static void drop_last(struct merge *merge) {
     merge->bytes -= entry->bytes;
     merge->dropped++;
     map_take(&merge->by_key, entry->key);
-    free(map_take(&merge->times_by_id, entry->id_hash));
+    map_take(&merge->by_place, entry->place);
     for (struct sighting *next; entry->sightings; entry->sightings = next) {
         next = entry->sightings->next;
         free(entry->sightings->process);
@@ -70,18 +67,18 @@ static void drop_last(struct merge *merge) {
     free(entry);
 }
 
-static struct entry *add_entry(struct merge *merge, uint64_t key, const struct finding *finding) {
+static struct entry *add_entry(struct merge *merge, uint64_t key, struct arrival arrival) {
+    const struct finding *finding = arrival.finding;
     struct entry *entry = must(malloc(sizeof *entry));
     *entry = (struct entry){.key = key,
-                            .id_hash = hash_text(HASH_START, finding->id),
+                            .place = hash_text(HASH_START, arrival.place),
                             .arrival = merge->key_count,
                             .severity = finding->severity};
     if (!merge->entries) merge->entries = must(calloc(BYTES_MAX / ENTRY_BYTES + 2, sizeof(struct entry *)));
     merge->entries[merge->count++] = entry;
     merge->distinct[finding->severity]++;
     map_put(&merge->by_key, key, entry);
-    if (!map_get(&merge->times_by_id, entry->id_hash))
-        map_put(&merge->times_by_id, entry->id_hash, must(calloc(1, sizeof(uint64_t))));
+    map_put(&merge->by_place, entry->place, entry);
     return entry;
 }
 
@@ -121,7 +118,7 @@ void merge_add(struct merge *merge, struct arrival arrival) {
     uint64_t key = key_of(arrival.finding, false);
     struct entry *entry = map_get(&merge->by_key, key);
     if (!entry && !is_new(merge, key)) return;
-    if (!entry) entry = add_entry(merge, key, arrival.finding);
+    if (!entry) entry = add_entry(merge, key, arrival);
 
     merge->bytes -= entry->bytes;
     keep_if_earliest(entry, arrival);
@@ -139,14 +136,9 @@ void merge_add(struct merge *merge, struct arrival arrival) {
     while (merge->bytes > BYTES_KEPT) drop_last(merge);
 }
 
-void merge_add_times(struct merge *merge, const char *id, uint64_t times) {
-    uint64_t *total = map_get(&merge->times_by_id, hash_text(HASH_START, id));
-    if (total) *total += times;
-}
-
-uint64_t merge_times(const struct merge *merge, const struct entry *entry) {
-    const uint64_t *total = map_get(&merge->times_by_id, entry->id_hash);
-    return total ? *total : 0;
+void merge_add_repeats(struct merge *merge, const char *place, uint64_t repeats) {
+    struct entry *entry = map_get(&merge->by_place, hash_text(HASH_START, place));
+    if (entry) entry->repeats += repeats;
 }
 
 void merge_visit(const struct merge *merge, merge_visitor *visit, void *data) {

@@ -20,13 +20,14 @@ static inline const char *sighting_name(const struct sighting *sighting) {
 }
 
 struct entry {
-    uint64_t key, id_hash, arrival;
+    uint64_t key, place, arrival;
     enum severity severity;
     double time; /* these three are of its earliest record */
     char *line;
     struct process *process;
     struct rank_set ranks;
     uint64_t processes, last_process;
+    uint64_t repeats; /* after each process's first time */
     struct sighting *sightings;
     size_t sighting_count;
     bool has_more_sightings;
@@ -38,7 +39,7 @@ struct merge {
     struct entry **entries;
     size_t count;
     uint64_t distinct[SEVERITY_COUNT], suppressed, dropped;
-    struct map by_key, times_by_id;
+    struct map by_key, by_place;
     uint64_t *keys; /* a hash table of all that were seen, the dropped too */
     size_t key_count, bytes;
 };
@@ -47,6 +48,7 @@ struct arrival {
     const struct finding *finding;
     const struct process *process;
     const char *line;
+    const char *place; /* as its process names it, or null */
     double time;
     bool is_repeat; /* its process has reported the place before */
     bool is_shown;  /* by pytest */
@@ -56,8 +58,7 @@ void merge_add(struct merge *merge, struct arrival arrival);
 void merge_add_suppressed(struct merge *merge, const struct finding *finding);
 
 /* From a process's summary. */
-void merge_add_times(struct merge *merge, const char *id, uint64_t times);
-uint64_t merge_times(const struct merge *merge, const struct entry *entry);
+void merge_add_repeats(struct merge *merge, const char *place, uint64_t repeats);
 
 /* Errors, then warnings, then notes; of each, the earliest first. */
 void merge_sort(struct merge *merge);

@@ -7,6 +7,7 @@
 #include "cli/project.h"
 #include "cli/summary.h"
 #include "report/kinds.h"
+#include "util/hash.h"
 #include "util/scratch.h"
 #include "util/text.h"
 
@@ -112,18 +113,16 @@ static json_t *properties(const struct entry *entry, const struct finding *findi
 }
 
 /* The first line must do by itself, since viewers show no more in a list. */
-static const char *text_of(const struct log *log, const struct entry *entry, const struct finding *finding,
-                           bool is_in_doubt) {
+static const char *text_of(const struct entry *entry, const struct finding *finding, bool is_in_doubt) {
     const char *doubt = !is_in_doubt            ? ""
                         : finding->launch_count ? " (this line is only a suspect)"
                                                 : " (it was only noticed at this line)";
-    return scratch_printf("%s%s%s", summary_headline(finding), doubt,
-                          strchr(summary_entry(log->verdict, entry, finding), '\n'));
+    return scratch_printf("%s%s%s", summary_headline(finding), doubt, strchr(summary_entry(entry, finding), '\n'));
 }
 
 /* Two lines can share an id. GitHub reads no fingerprint but the second. */
-static json_t *fingerprints(struct log *log, const struct entry *entry, const char *id) {
-    size_t times = map_count_up(&log->times_by_id, entry->id_hash);
+static json_t *fingerprints(struct log *log, const char *id) {
+    size_t times = map_count_up(&log->times_by_id, hash_text(HASH_START, id));
     const char *numbered = scratch_printf("%s:%zu", id, times);
     return json_pack("{so so}", "cudacheckId/v1", string(times > 1 ? numbered : id), "primaryLocationLineHash",
                      string(numbered));
@@ -145,9 +144,9 @@ static void put_result(const struct entry *entry, const struct finding *finding,
     put(log->file, log->results++ ? ",\n" : "\n",
         json_pack("{ss ss so s[o] so so so}", "ruleId", finding->kind, "level",
                   verdict_fails_on(request, entry->severity) ? "error" : severity_name(entry->severity), "message",
-                  message_with_links(text_of(log, entry, finding, source.is_in_doubt), related), "locations",
+                  message_with_links(text_of(entry, finding, source.is_in_doubt), related), "locations",
                   location(source, entry->process), "relatedLocations", related, "partialFingerprints",
-                  fingerprints(log, entry, finding->id), "properties", properties(entry, finding)));
+                  fingerprints(log, finding->id), "properties", properties(entry, finding)));
 }
 
 static json_t *rules_for(const struct name_list *seen) {

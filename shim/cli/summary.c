@@ -41,7 +41,7 @@ static void add_sightings(struct text *text, const struct entry *entry) {
     text_end_line(text);
 }
 
-const char *summary_entry(const struct verdict *verdict, const struct entry *entry, const struct finding *finding) {
+const char *summary_entry(const struct entry *entry, const struct finding *finding) {
     struct text text = {0};
     const char *own = finding_text(finding, (struct text_style){0});
     text_append(&text, own, strlen(own));
@@ -50,8 +50,7 @@ const char *summary_entry(const struct verdict *verdict, const struct entry *ent
     if (entry->processes > max_u64(entry->ranks.count, 1)) {
         finding_text_line(&text, "also in %s", text_counted(entry->processes - 1, "other process", "other processes"));
     }
-    uint64_t times = merge_times(&verdict->tally->findings, entry);
-    if (times > entry->processes) finding_text_line(&text, "this id was seen %" PRIu64 " times", times);
+    if (entry->repeats) finding_text_line(&text, "seen %" PRIu64 " times", entry->processes + entry->repeats);
     return text_chars(&text);
 }
 
@@ -141,7 +140,7 @@ static void print_entry(const struct entry *entry, const struct finding *finding
     if (!verdict_shows(request, entry->severity) || !(entry->is_news || is_reason)) return;
     if (!printing->has_title && !request->merges) say("summary of %s", request->words[0]);
     printing->has_title = true;
-    fputs(summary_entry(printing->verdict, entry, finding), stderr);
+    fputs(summary_entry(entry, finding), stderr);
 }
 
 void summary_print(const struct verdict *verdict) {

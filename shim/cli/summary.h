@@ -6,7 +6,7 @@
 void summary_print(const struct verdict *verdict);
 
 /* Its parts, as whole lines: one entry, and all that follows the entries. */
-const char *summary_entry(const struct verdict *verdict, const struct entry *entry, const struct finding *finding);
+const char *summary_entry(const struct entry *entry, const struct finding *finding);
 const char *summary_closing(const struct verdict *verdict);
 
 /* One line for a finding: the message, the explanation, and a cause that is only a guess. */

@@ -105,8 +105,9 @@ static void add_settled(const json_t *record, const char *line, const struct pro
         judgement == JUDGED_ACCEPTED) {
         merge_add_suppressed(&tally->findings, &finding);
     } else {
-        merge_add(&tally->findings, (struct arrival){&finding, process, line, finding_read_time(record),
-                                                     field_is(record, "type", "repeat"), judgement == JUDGED_SHOWN});
+        merge_add(&tally->findings,
+                  (struct arrival){&finding, process, line, field_text(record, "place"), finding_read_time(record),
+                                   field_is(record, "type", "repeat"), judgement == JUDGED_SHOWN});
     }
 }
 
@@ -137,10 +138,10 @@ static void add_summary(struct tally *tally, const json_t *record) {
     tally->has_context |= field_number(record, "contexts") > 0;
     tally->has_error_count |= field_number(record, "errors") > 0;
 
-    const char *id;
-    json_t *times;
-    json_object_foreach(json_object_get(record, "counts"), id, times) {
-        merge_add_times(&tally->findings, id, (uint64_t)json_integer_value(times));
+    const char *place;
+    json_t *repeats;
+    json_object_foreach(json_object_get(record, "repeats"), place, repeats) {
+        merge_add_repeats(&tally->findings, place, (uint64_t)json_integer_value(repeats));
     }
     add_coverage(tally, record);
 }

@@ -17,6 +17,14 @@ bool diagnosers_hold(uintptr_t address) {
     return false;
 }
 
+uint64_t diagnosers_overhead(int gpu) {
+    uint64_t bytes = 0;
+    for (const struct diagnoser **each = diagnosers; *each; each++) {
+        if ((*each)->overhead) bytes += (*each)->overhead(gpu);
+    }
+    return bytes;
+}
+
 void diagnosers_explain_call(const struct failed_call *failed, struct explanation *explanation) {
     for (const struct diagnoser **each = diagnosers; *each; each++) {
         if ((*each)->explain_call) (*each)->explain_call(failed, explanation);

@@ -24,6 +24,8 @@ struct shadow_answer {
 struct diagnoser {
     /* Whether the check holds the memory there, so that the driver's word on it means nothing to the program. */
     bool (*holds)(uintptr_t address);
+    /* At most how much of this GPU's memory would be free but for the check. Never under the lock. */
+    uint64_t (*overhead)(int gpu);
     /* Comes after the explainers. Never under the lock. */
     void (*explain_call)(const struct failed_call *failed, struct explanation *explanation);
     /* For the launch that is guilty of an illegal address that nothing else explains. It returns whether it has named
@@ -44,6 +46,7 @@ void diagnosers_add(const struct diagnoser *diagnoser);
 
 /* These ask each in turn. */
 bool diagnosers_hold(uintptr_t address);
+uint64_t diagnosers_overhead(int gpu);
 void diagnosers_explain_call(const struct failed_call *failed, struct explanation *explanation);
 bool diagnosers_explain_fault(const struct faulted_launch *launch, struct explanation *explanation);
 bool diagnosers_saw_fault(const struct suspect *suspect);

@@ -11,7 +11,6 @@ struct explanation {
     const char *likelihood; /* null if it is sure, else "likely" or "possible" */
     char why[768];
     char hint[512];
-    bool is_about_free_memory; /* of a GPU */
 
     size_t pointer_count, place_count;
     struct named_pointer {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "diagnose/diagnosers.h"
 #include "diagnose/explainers.h"
 #include "diagnose/integers.h"
 #include "process/driver.h"
@@ -113,6 +114,15 @@ static bool advise(uint64_t request, size_t available, size_t total, const struc
                         own.chars, phrase_of_site(held->largest[0].first.allocated, NULL).chars);
 }
 
+/* The driver gives out whole pages, so a request can fail that is nearly one of them below what is free. */
+static struct phrase share_of_checks(int gpu, uint64_t request, size_t available) {
+    uint64_t overhead = diagnosers_overhead(gpu);
+    bool had_room = request && request + GPU_PAGE <= available;
+    if (!overhead || had_room || request > available + overhead) return (struct phrase){0};
+    return phrase("; cudacheck's checks take up to %s there, so the call might succeed without them",
+                  phrase_of_size(overhead).chars);
+}
+
 bool explain_out_of_memory(const struct failed_call *failed, struct explanation *explanation) {
     uint64_t request = request_of(failed);
     if ((int64_t)request < 0) return explain_negative(explanation, CAUSE_OUT_OF_MEMORY, "the size", request);
@@ -128,9 +138,9 @@ bool explain_out_of_memory(const struct failed_call *failed, struct explanation 
                             "space (ulimit -v) or a sanitizer can also keep CUDA from starting");
     }
     if (strstr(failed->name, "Host")) return explain_on_host(asked.chars, explanation);
-    explain_as(explanation, CAUSE_OUT_OF_MEMORY, "%s, and GPU %d has %s free of %s", asked.chars, failed->gpu->index,
-               phrase_of_size(available).chars, phrase_of_size(total).chars);
-    explanation->is_about_free_memory = true;
+    explain_as(explanation, CAUSE_OUT_OF_MEMORY, "%s, and GPU %d has %s free of %s%s", asked.chars, failed->gpu->index,
+               phrase_of_size(available).chars, phrase_of_size(total).chars,
+               share_of_checks(failed->gpu->index, request, available).chars);
     struct holdings held = list_holders(failed->gpu->index, explanation);
     return advise(request, available, total, &held, explanation);
 }

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "report/identity.h"
 #include "report/record.h"
 #include "util/scratch.h"
 
@@ -201,6 +202,7 @@ json_t *finding_json(const struct finding *finding, const char *type) {
     json_t *record = record_new(type);
     record_set(record, "pid", json_integer(finding->origin.pid));
     record_set_text(record, "id", finding->id);
+    record_set_text(record, "place", identity_place_text(identity_place(finding)));
     record_set_text(record, "kind", finding->kind);
     record_set_text(record, "severity", severity_name(finding->severity));
     record_set_text(record, "cause", finding->cause);

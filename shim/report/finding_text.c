@@ -108,12 +108,10 @@ static void add_own_place(struct text *text, const struct finding *finding) {
         text_end_line(text);
     }
     if (finding->kernel) finding_text_line(text, "kernel %s", names_shortened(finding->kernel));
-    const struct stack *stack = &finding->stack;
-    if (!finding->why || stack->python) {
-        stack_text(text, "at ", stack, STACK_TEXT_ALL);
-    } else if (stack->count > 1) {
-        struct stack callers = {.frames = stack->frames + 1, .count = stack->count - 1};
-        stack_text(text, "called from ", &callers, STACK_TEXT_ALL);
+    if (finding->why) {
+        stack_text_callers(text, &finding->stack);
+    } else {
+        stack_text(text, "at ", &finding->stack, STACK_TEXT_ALL);
     }
 }
 
@@ -179,8 +177,7 @@ const char *finding_text(const struct finding *finding, struct text_style style)
     add_headline(&text, finding, style.color);
     dump_text_location(&text, finding);
     if (finding->why) add_explanation(&text, finding);
-    bool is_named_again = finding->launch_count || finding->stack.python;
-    if (finding->why && !is_named_again) stack_text_source(&text, &finding->stack);
+    if (finding->why && !finding->launch_count) stack_text_source(&text, &finding->stack);
     if (finding->launch_count) add_launches(&text, finding);
     if (finding->history_overflowed)
         finding_text_line(&text, "the history overflowed: older launches, which are lost, are suspects too");

@@ -129,7 +129,8 @@ static struct finding_tally *add_tally(struct finding_tally first, uint64_t plac
 void findings_stop_notes(void) { state.notes_stopped = true; }
 
 static struct finding_tally first_tally(const struct finding *finding, uint64_t matched) {
-    struct finding_tally first = {.severity = finding->severity, .is_suppressed = matched != 0};
+    struct finding_tally first = {
+        .place = identity_place(finding), .severity = finding->severity, .is_suppressed = matched != 0};
     memcpy(first.id, finding->id, sizeof first.id);
     return first;
 }

@@ -32,6 +32,7 @@ uint64_t findings_failures(void);
 struct finding_tally {
     const struct finding_tally *next;
     char id[FINDING_ID_SIZE];
+    uint64_t place; /* see identity_place */
     enum severity severity;
     bool is_suppressed;
     bool is_shown;    /* its text is written, and has not been taken back */

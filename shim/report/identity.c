@@ -1,6 +1,9 @@
 #include "report/identity.h"
 
+#include <inttypes.h>
+
 #include "util/hash.h"
+#include "util/scratch.h"
 
 enum { ID_FUNCTIONS = 3 };
 
@@ -60,3 +63,11 @@ struct identity identity_of(const struct finding *finding) {
     }
     return identity;
 }
+
+/* Ranks run the same program, though each host can have it in another folder. */
+uint64_t identity_place(const struct finding *finding) {
+    struct identity identity = identity_of(finding);
+    return hash_text(hash_number(identity.lines, finding->origin.rank < 0 ? identity.paths : 0), finding->id);
+}
+
+const char *identity_place_text(uint64_t place) { return scratch_printf("%016" PRIx64, place); }

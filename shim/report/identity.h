@@ -14,5 +14,11 @@ struct identity {
 
 struct identity identity_of(const struct finding *finding);
 
+/* The same for all findings of a job that are one: those with the same id and lines. Call it once the id is set. */
+uint64_t identity_place(const struct finding *finding);
+
+/* That, as a report has it, in scratch memory. */
+const char *identity_place_text(uint64_t place);
+
 /* Whether the text, as a saved report has it, has the form of an id. */
 static inline bool identity_is_id(const char *text) { return strspn(text, "0123456789abcdef") == FINDING_ID_SIZE - 1; }

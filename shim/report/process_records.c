@@ -11,6 +11,7 @@
 #include "report/coverage_text.h"
 #include "report/finding_text.h"
 #include "report/findings.h"
+#include "report/identity.h"
 #include "report/output.h"
 #include "report/rank.h"
 #include "report/record.h"
@@ -96,14 +97,20 @@ void process_write_start(void) {
     record_write(record);
 }
 
-static json_t *counts_json(void) {
+static void add_count(json_t *counts, const char *key, uint64_t count) {
+    record_set(counts, key, json_integer(json_integer_value(json_object_get(counts, key)) + (json_int_t)count));
+}
+
+static void set_counts(json_t *record) {
     json_t *counts = json_object();
+    json_t *repeats = json_object();
     for (const struct finding_tally *tally = findings_tallies(); tally; tally = tally->next) {
         if (tally->is_suppressed || !tally->count) continue;
-        json_int_t others = json_integer_value(json_object_get(counts, tally->id));
-        record_set(counts, tally->id, json_integer(others + (json_int_t)tally->count));
+        add_count(counts, tally->id, tally->count);
+        if (tally->count > 1) add_count(repeats, identity_place_text(tally->place), tally->count - 1);
     }
-    return counts;
+    record_set(record, "counts", counts);
+    record_set(record, "repeats", repeats);
 }
 
 static json_t *filled_json(void) {
@@ -164,7 +171,7 @@ static void write_summary_record(void) {
     record_set(record, "notes", record_unsigned(findings_distinct(SEVERITY_NOTE)));
     record_set(record, "suppressed", record_unsigned(findings_suppressed()));
     record_set_text(record, "blame", blame_names[coverage_blame(settings()->blame)]);
-    record_set(record, "counts", counts_json());
+    set_counts(record);
     record_set(record, "coverage", coverage_json());
     record_write(record);
 }

@@ -12,6 +12,7 @@ struct lines {
     const char *lead;
     size_t count;
     const struct stack *with_source; /* whose source goes under the first line, or null */
+    bool omits_place;                /* the user's line, which has been given */
 };
 
 void stack_text_source(struct text *text, const struct stack *stack) {
@@ -26,6 +27,10 @@ void stack_text_source(struct text *text, const struct stack *stack) {
 }
 
 static void add_line(struct lines *lines, const char *line) {
+    if (lines->omits_place) {
+        lines->omits_place = false;
+        return;
+    }
     text_add(lines->text, "  %*s%s", (int)strlen(lines->lead), lines->count ? "" : lines->lead, line);
     text_end_line(lines->text);
     if (lines->count++ == 0 && lines->with_source) stack_text_source(lines->text, lines->with_source);
@@ -99,17 +104,25 @@ const char *stack_text_place(const struct stack *stack) {
                                      : first_frame_text(stack);
 }
 
-void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most) {
-    struct lines lines = {text, lead, 0, stack};
+static void add_stack(struct lines *lines, const struct stack *stack, size_t most) {
     if (!python_has_frames(stack->python)) {
-        add_native(&lines, stack, most);
-        if (stack->why_no_python) add_line(&lines, stack->why_no_python);
+        add_native(lines, stack, most);
+        if (stack->why_no_python && !lines->count) lines->lead = "";
+        if (stack->why_no_python) add_line(lines, stack->why_no_python);
         return;
     }
-    add_python(&lines, stack->python, most);
+    add_python(lines, stack->python, most);
     if (most == STACK_TEXT_ALL && stack->count && stack->frames[0].file) {
-        add_native(&(struct lines){text, "in native code at ", 0, NULL}, stack, 1);
+        add_native(&(struct lines){lines->text, .lead = "in native code at "}, stack, 1);
     }
+}
+
+void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most) {
+    add_stack(&(struct lines){text, lead, .with_source = stack}, stack, most);
+}
+
+void stack_text_callers(struct text *text, const struct stack *stack) {
+    add_stack(&(struct lines){text, "called from ", .omits_place = true}, stack, STACK_TEXT_ALL);
 }
 
 const char *stack_text_advice(const struct stack *stack) {

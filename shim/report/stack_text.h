@@ -10,6 +10,9 @@ enum { STACK_TEXT_ALL = 12 };
  * shown in place of native ones, with the framework's folded. */
 void stack_text(struct text *text, const char *lead, const struct stack *stack, size_t most);
 
+/* The same without the user's line, for a text that has given that. */
+void stack_text_callers(struct text *text, const struct stack *stack);
+
 /* Adds the stack's source line, if it has one. stack_text does so by itself. */
 void stack_text_source(struct text *text, const struct stack *stack);
 

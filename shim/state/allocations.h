@@ -7,6 +7,9 @@
 
 enum { FREED_ALLOCATIONS_KEPT = 4096, GPU_UNKNOWN = -1 };
 
+/* The driver gives an allocation of more than half of this whole pages of its own. */
+enum { GPU_PAGE = 2 << 20 };
+
 enum allocation_kind {
     ALLOCATION_DEVICE,
     ALLOCATION_PITCHED,

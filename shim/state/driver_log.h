@@ -11,5 +11,5 @@ static inline size_t driver_log_length(void) { return this_thread.log_length; }
 /* Drops what came after the log had this length. */
 static inline void driver_log_rewind(size_t length) { this_thread.log_length = length; }
 
-/* The lines, each ending in a line break, or null if there are none. */
+/* The distinct lines, each ending in a line break, or null if there are none. */
 const char *driver_log_lines(void);

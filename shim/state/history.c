@@ -156,6 +156,15 @@ void history_void(struct history *history, uint64_t position) {
     leave(history);
 }
 
+bool history_can_still_fault(struct history *history) {
+    enter(history);
+    bool can_fault = history->finished < history->work.oldest;
+    for (uint64_t at = history->finished; at < history->work.end && !can_fault; at++)
+        can_fault = work_is_launch(work_at(history, at)) || work_at(history, at)->kind == WORK_COPY;
+    leave(history);
+    return can_fault;
+}
+
 static void empty(struct history *history, struct ring *ring) {
     release(history, ring);
     ring->items = NULL;

@@ -100,6 +100,9 @@ void history_commit(struct history *history, const struct acceptance *launch);
 /* Turns work that the driver refused into WORK_NOTHING. */
 void history_void(struct history *history, uint64_t position);
 
+/* False if all that is unfinished merely waits. */
+bool history_can_still_fault(struct history *history);
+
 /* Whether adding would drop unfinished work only because the budget is spent. */
 bool history_is_cramped(const struct history *history);
 

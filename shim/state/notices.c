@@ -3,7 +3,7 @@
 #include "process/lock_ranks.h"
 #include "process/options.h"
 
-atomic_bool work_is_announced;
+atomic_bool work_is_announced, copy_is_announced;
 
 static notice_handler *_Atomic listeners[NOTICE_COUNT][CHECK_COUNT + 1];
 

@@ -11,6 +11,7 @@ enum notice_kind {
     NOTICE_DRIVER_LOGGED, /* function, code, log_length: a call underneath the program's failed, and the driver logged
                            */
     NOTICE_FIRST_WORK,    /* see notices_announce_work */
+    NOTICE_FIRST_COPY,    /* see notices_announce_copy */
     NOTICE_SYNCHRONIZED,  /* call: we have waited for work, and met no fault */
     NOTICE_STALLED,       /* context, reason: work does not end, as after a fault; the reason says when that was seen */
     NOTICE_MARKS_REFUSED, /* reason; it can come under any lock, as can the next */
@@ -55,11 +56,17 @@ void notices_listen(enum notice_kind kind, notice_handler *handler);
 /* `notice` is null for a kind without fields. */
 void notices_send(enum notice_kind kind, const struct notice *notice);
 
-/* Whoever clears it gets NOTICE_FIRST_WORK again. */
-extern atomic_bool work_is_announced;
+/* Whoever clears one gets its notice again. */
+extern atomic_bool work_is_announced, copy_is_announced;
 
 /* Call it after each launch, and whatever else lets the GPU write behind the program's back. */
 static inline void notices_announce_work(void) {
     if (UNLIKELY(!work_is_announced) && !atomic_exchange(&work_is_announced, true))
         notices_send(NOTICE_FIRST_WORK, NULL);
+}
+
+/* Call it after each copy, memset or the like. */
+static inline void notices_announce_copy(void) {
+    if (UNLIKELY(!copy_is_announced) && !atomic_exchange(&copy_is_announced, true))
+        notices_send(NOTICE_FIRST_COPY, NULL);
 }

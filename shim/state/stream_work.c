@@ -2,13 +2,16 @@
 
 #include "process/driver.h"
 #include "state/legacy.h"
+#include "state/notices.h"
 #include "state/submit.h"
 
 static int submit_copy(struct call *call, enum copy_form form, unsigned traits) {
     struct work work = {.kind = WORK_COPY, .may_launch = (traits & CALL_MAY_LAUNCH) != 0};
     if (form != COPY_OTHER) work.ends[0] = call_word(call, 0);
     if (form != COPY_OTHER) work.ends[1] = call_word(call, form != COPY_MEMSET);
-    return submit_call(call, &work, traits);
+    int code = submit_call(call, &work, traits);
+    if (code == CODE_SUCCESS) notices_announce_copy();
+    return code;
 }
 
 /* The driver runs some memsets, and some copies within the device, as kernels. */
@@ -44,9 +47,13 @@ int stream_work_on_stream_sync(struct call *call) {
     return code;
 }
 
-int stream_work_on_context_sync(struct call *call) {
+const struct context *stream_work_synchronized_context(const struct call *call) {
     void *handle = args_params(call->hook->function)[0] ? call_pointer(call, 0) : NULL;
-    const struct context *context = contexts_find(handle ? handle : contexts_current());
+    return contexts_find(handle ? handle : contexts_current());
+}
+
+int stream_work_on_context_sync(struct call *call) {
+    const struct context *context = stream_work_synchronized_context(call);
     if (!context) return call_real(call);
     uint64_t began = history_clock();
     int code = call_real(call);

@@ -90,8 +90,15 @@ int cuMemAddressReserve(void **pointer, size_t size, size_t alignment, void *wan
     return code;
 }
 
+/* Its words depend on the size, and come more than once. */
+static int refuse_vast(size_t size) {
+    fake_refuse(2, size % LARGE_PAGE ? "an odd size" : "no room for terabytes");
+    return fake_refuse(2, "no room for terabytes\nReturning 2");
+}
+
 static int allocate(void **pointer, size_t size, enum kind kind) {
     size_t alignment = kind == DEVICE && size > LARGE_PAGE / 2 ? LARGE_PAGE : GRANULE;
+    if (kind & ON_GPU && size >> 44 && !fake_state()) return refuse_vast(size);
     if (kind & ON_GPU) return reserve(pointer, size, alignment) ?: add(*pointer, size, kind);
     if (fake_state() || size > total()) return fake_state() ?: 2;
     *pointer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

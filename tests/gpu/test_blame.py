@@ -82,7 +82,7 @@ class Blame(Case):
     def test_the_wait_at_exit_ends(self):
         run = checked(CASES, "running_at_exit", SYNC_LIMIT="0.2")
         self.assertEqual((run.status, run.stderr), (0, ""))
-        self.assertIn("never waited for", str(run.summary["coverage"]["unchecked"]))
+        self.assertIn("not seen to finish", str(run.summary["coverage"]["unchecked"]))
 
     def test_nothing_is_waited_for_after_the_driver_has_shut_down(self):
         gaps = checked(CASES, "ends_on_a_set").summary["coverage"]["unchecked"]

@@ -128,5 +128,5 @@ class Undisturbed(Case):
 
     def test_a_persistent_kernel_is_cut_off_by_the_exit(self):
         run = checked(CASES, "running_at_exit")
-        self.assertIn("never waited for", str(run.summary["coverage"]["unchecked"]))
-        self.assertNotIn("never waited for", str(checked(CASES, "running_at_exit", SYNC_LIMIT="10").summary))
+        self.assertIn("not seen to finish", str(run.summary["coverage"]["unchecked"]))
+        self.assertNotIn("not seen to finish", str(checked(CASES, "running_at_exit", SYNC_LIMIT="10").summary))

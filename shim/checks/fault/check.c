@@ -67,6 +67,8 @@ static void on_first_work(UNUSED const struct notice *notice) {
     dump_hold_arm();
 }
 
+static void on_first_copy(UNUSED const struct notice *notice) { final_sync_arm(); }
+
 static void on_quick_exit(UNUSED const struct notice *notice) {
     dump_hold_before_quick_exit();
     final_sync_before_quick_exit();
@@ -98,6 +100,7 @@ const struct check fault_check = {
     .notify[NOTICE_MARKS_REFUSED] = on_marks_refused,
     .notify[NOTICE_PROGRESS_LOST] = on_progress_lost,
     .notify[NOTICE_FIRST_WORK] = on_first_work,
+    .notify[NOTICE_FIRST_COPY] = on_first_copy,
     .notify[NOTICE_CONTEXT_ENDING] = final_sync_before_end,
     .notify[NOTICE_QUICK_EXIT] = on_quick_exit,
     .notify[NOTICE_EXEC] = on_exec,

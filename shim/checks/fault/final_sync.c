@@ -15,13 +15,11 @@
 #include "state/probes.h"
 #include "state/sticky.h"
 
-#define NEVER_WAITED_FOR "work that the program never waited for"
-
 enum { RUNTIMES_MAX = 256, SYNCS_WITHOUT_TIME_MAX = 16 };
 
-static const char CUT_OFF[] = "it was not seen to end before the process called exec";
-static const char OUT_OF_TIME[] = "it had not ended in time; CUDACHECK_SYNC_LIMIT sets how long to wait";
-static const char AT_EXIT[] = "at exit: the program never waited for it";
+static const char CUT_OFF[] = "the process called exec";
+static const char OUT_OF_TIME[] = "the time to wait for it ran out; CUDACHECK_SYNC_LIMIT sets how long that is";
+static const char AT_EXIT[] = "at exit" NOT_RETURNED;
 
 static atomic_bool is_exiting;
 static THREAD_LOCAL bool is_before_exec;
@@ -35,7 +33,17 @@ double final_sync_time_limit(void) {
     return settings()->sync_limit > 0 ? settings()->sync_limit : option_defaults.sync_limit;
 }
 
-static void add_gap(const char *reason) { coverage_add_gap(is_before_exec ? CUT_OFF : reason, NEVER_WAITED_FOR); }
+/* We do not know of every wait of the program's, such as that in a free. */
+static void add_gap(const char *reason) {
+    coverage_add_gap(is_before_exec ? CUT_OFF : reason, "work that was not seen to finish");
+}
+
+static bool has_work(void) { return work_is_announced || copy_is_announced; }
+
+static void await_new_work(void) {
+    work_is_announced = false;
+    copy_is_announced = false;
+}
 
 /* Work that came since the wait began is some other thread's business. The driver has the last word. */
 static bool is_awaited(struct stream *stream, uint64_t began) {
@@ -53,8 +61,9 @@ static bool can_see_end(struct stream *stream) {
            history_last_token(&stream->history).slot || stream->history.marked_at == history_end(&stream->history);
 }
 
-/* Returns a sticky code, CODE_NOT_READY if there is more to wait for, or else success. */
-static int poll_once(struct context *context, uint64_t began) {
+/* Returns a sticky code, CODE_NOT_READY if there is more to wait for, or else success. It sets `*obstacle` if a stream
+ * cannot be waited for. */
+static int poll_once(struct context *context, uint64_t began, const char **obstacle) {
     int verdict = CODE_SUCCESS;
     FOR_EACH_STREAM(stream) {
         if (stream->context != context || !is_awaited(stream, began)) continue;
@@ -63,27 +72,38 @@ static int poll_once(struct context *context, uint64_t began) {
         if (history_is_idle(&stream->history)) {
             if (code == CODE_NOT_READY && history_is_unconfirmed(&stream->history)) verdict = CODE_NOT_READY;
         } else if (code != CODE_NOT_READY && code != CODE_SUCCESS) {
-            add_gap("the driver would not answer");
+            *obstacle = "the driver would not answer";
         } else if (can_see_end(stream)) {
             verdict = CODE_NOT_READY;
         } else {
-            add_gap("its end cannot be seen");
+            *obstacle = "its end cannot be seen";
         }
     }
     return verdict;
 }
 
+/* Ask it last, since the end of one stream shows that of those which it has joined. */
+static bool can_hide_fault(const struct context *context, uint64_t began) {
+    FOR_EACH_STREAM(stream) {
+        if (stream->context == context && is_awaited(stream, began) && history_can_still_fault(&stream->history))
+            return true;
+    }
+    return false;
+}
+
 /* Returns as poll_once does. */
 static int poll_until_done(struct context *context, double start) {
     uint64_t began = history_clock();
+    const char *obstacle = NULL;
     int code = CODE_SUCCESS;
-    while (!sticky_is_standing() && (code = poll_once(context, began)) == CODE_NOT_READY) {
+    while (!sticky_is_standing() && (code = poll_once(context, began, &obstacle)) == CODE_NOT_READY) {
         if (seconds_now() - start >= final_sync_time_limit()) {
             add_gap(OUT_OF_TIME);
             break;
         }
         poll_pause(start, seconds_now());
     }
+    if (obstacle && can_hide_fault(context, began)) add_gap(obstacle);
     return code;
 }
 
@@ -131,7 +151,7 @@ static bool synchronize(enum interruption unsafe, double start, const char *occa
 static void at_exit(void) {
     static _Atomic double seconds_spent;
     static atomic_int syncs_without_time;
-    if (!work_is_announced || !lifetime_is_running()) return;
+    if (!has_work() || !lifetime_is_running()) return;
     if (seconds_spent >= final_sync_time_limit() && ++syncs_without_time > SYNCS_WITHOUT_TIME_MAX) {
         add_gap(OUT_OF_TIME);
         return;
@@ -141,23 +161,22 @@ static void at_exit(void) {
     bool must_halt = synchronize(INTERRUPTED_CUDA, start, AT_EXIT);
     seconds_spent = seconds_now() - start;
     is_exiting = true;
-    work_is_announced = false;
+    await_new_work();
     if (must_halt) lifetime_halt();
 }
 
 /* A signal handler that calls _exit counts on nothing being run. */
 void final_sync_before_quick_exit(void) {
-    if (!work_is_announced || !lifetime_is_running()) return;
+    if (!has_work() || !lifetime_is_running()) return;
     if (synchronize(INTERRUPTED_PROGRAM, seconds_now(), AT_EXIT)) lifetime_halt_at_once();
-    work_is_announced = false;
+    await_new_work();
 }
 
 /* The sync at exit stays armed, since the exec can fail. */
 void final_sync_before_exec(void) {
     if (is_exiting || !lifetime_is_running()) return;
     is_before_exec = true;
-    if (synchronize(INTERRUPTED_PROGRAM, seconds_now(), "before an exec: the program had not waited for it"))
-        lifetime_halt_at_once();
+    if (synchronize(INTERRUPTED_PROGRAM, seconds_now(), "before an exec" NOT_RETURNED)) lifetime_halt_at_once();
     is_before_exec = false;
 }
 
@@ -173,7 +192,7 @@ bool final_sync_is_pending(void) { return lifetime_is_running() && history_clock
 bool final_sync_would_wait(uint64_t began) {
     bool is_busy = false;
     FOR_EACH_CONTEXT(context) {
-        int code = poll_once(context, began);
+        int code = poll_once(context, began, &(const char *){NULL});
         if (api_code_is_sticky(code)) return false;
         is_busy |= code == CODE_NOT_READY;
     }
@@ -185,7 +204,7 @@ void final_sync_now(const char *occasion, bool has_time) {
         lifetime_halt();
 }
 
-/* By the first launch the runtime has registered its own handler, so ours runs before that. */
+/* By the first launch or copy the runtime has registered its own handler, so ours runs before that. */
 void final_sync_arm(void) {
     is_exiting = false; /* a later exit handler can launch */
     fork_guard_atexit(at_exit);
@@ -195,7 +214,7 @@ void final_sync_arm(void) {
  * child has no driver, and can find the lock of atexit held for good. */
 void final_sync_note_runtime(void) {
     static atomic_int times;
-    if (work_is_announced && times < RUNTIMES_MAX && ++times) fork_guard_atexit(at_exit);
+    if (has_work() && times < RUNTIMES_MAX && ++times) fork_guard_atexit(at_exit);
 }
 
 void final_sync_before_end(const struct notice *notice) {

@@ -4,10 +4,13 @@
 
 #include "state/notices.h"
 
+/* The end of an occasion. A program can have waited all the same, since the GPU reports some faults late. */
+#define NOT_RETURNED ": no call had returned the error"
+
 /* In seconds. */
 double final_sync_time_limit(void);
 
-/* Call it at NOTICE_FIRST_WORK. */
+/* Call it at NOTICE_FIRST_WORK and NOTICE_FIRST_COPY. */
 void final_sync_arm(void);
 
 /* Call it when a primary context is retained, as each runtime does once it has started. */

@@ -34,6 +34,6 @@ EXPORTED enum gpu_state libcudacheck_wait_after_test(int calls_before) {
         if (seconds_now() - called >= CALL_SECONDS) return GPU_BUSY;
         poll_pause(start, seconds_now());
     }
-    final_sync_now("by pytest's wait for the GPU: the program had not waited for it", !is_busy);
+    final_sync_now("by pytest's wait for the GPU" NOT_RETURNED, !is_busy);
     return sticky_is_standing() ? GPU_LOST : is_busy ? GPU_STILL_BUSY : GPU_IDLE;
 }

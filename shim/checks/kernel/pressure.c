@@ -1,7 +1,5 @@
 #include "checks/kernel/pressure.h"
 
-#include <stdio.h>
-
 #include "checks/kernel/block_room.h"
 #include "checks/kernel/quiet.h"
 #include "checks/kernel/shadowed.h"
@@ -42,12 +40,11 @@ int pressure_on_demand(struct op *op) {
     return code == CODE_OUT_OF_MEMORY && make_room(contexts_allocating()) ? op_next(op) : code;
 }
 
-void pressure_explain(UNUSED const struct failed_call *failed, struct explanation *explanation) {
-    const struct context *context = explanation->is_about_free_memory ? contexts_allocating() : NULL;
-    uint64_t held = context ? device_of(context)->pools[FOR_SHADOWS].bytes : 0;
-    size_t length = strlen(explanation->why);
-    if (held)
-        snprintf(explanation->why + length, sizeof explanation->why - length,
-                 "; cudacheck holds %s for initcheck or racecheck, which running work kept it from freeing",
-                 phrase_of_size(held).chars);
+uint64_t pressure_overhead(int gpu) {
+    uint64_t bytes = 0;
+    FOR_EACH_CONTEXT(context) {
+        if (!context->gpu || context->gpu->index != gpu) continue;
+        for (enum device_use use = 0; use < DEVICE_USES; use++) bytes += device_of(context)->pools[use].bytes;
+    }
+    return bytes;
 }

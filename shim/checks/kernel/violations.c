@@ -271,7 +271,7 @@ static bool knows_write(const struct suspects *suspects) {
 }
 
 const struct diagnoser violations_diagnoser = {
-    .explain_call = pressure_explain, .saw_fault = saw_fault, .knows_fault = knows_fault, .knows_write = knows_write};
+    .overhead = pressure_overhead, .saw_fault = saw_fault, .knows_fault = knows_fault, .knows_write = knows_write};
 
 static void forget(void) {
     remembered_count = 0;

@@ -1,7 +1,5 @@
 #include "checks/memory/explanations.h"
 
-#include <stdio.h>
-
 #include "api/memory_abi.h"
 #include "checks/memory/padded.h"
 #include "diagnose/phrase.h"
@@ -38,11 +36,23 @@ static bool explain_tool_limitation(const struct failed_call *failed, struct exp
 static void explain_failure(const struct failed_call *failed, struct explanation *explanation) {
     bool is_refused = failed->code == CODE_INVALID_VALUE || failed->code == CODE_NOT_SUPPORTED;
     if (is_refused && glob_matches(LIMITED_CALLS, failed->name)) explain_tool_limitation(failed, explanation);
-    if (explanation->is_about_free_memory) {
-        size_t length = strlen(explanation->why);
-        snprintf(explanation->why + length, sizeof explanation->why - length,
-                 "; cudacheck's redzones or guards make each live allocation larger");
-    }
+}
+
+struct piece_zones {
+    int gpu;
+    uint64_t bytes;
+};
+
+static void add_zones(const struct allocation *allocation, void *data) {
+    const struct piece *piece = (const struct piece *)allocation;
+    struct piece_zones *zones = data;
+    if (allocation->gpu == zones->gpu) zones->bytes += piece->front + piece->back;
+}
+
+static uint64_t overhead(int gpu) {
+    struct piece_zones zones = {.gpu = gpu};
+    pieces_visit(add_zones, &zones);
+    return padded_overhead(gpu) + zones.bytes;
 }
 
 /* Under guards an access past the end of an allocation faults. */
@@ -70,4 +80,4 @@ static bool explain_guard(const struct faulted_launch *launch, struct explanatio
 static bool holds(uintptr_t address) { return padded_find(address, &(struct padded_view){0}); }
 
 const struct diagnoser memory_diagnoser = {
-    .holds = holds, .explain_call = explain_failure, .explain_fault = explain_guard};
+    .holds = holds, .overhead = overhead, .explain_call = explain_failure, .explain_fault = explain_guard};

@@ -8,6 +8,7 @@
 #include "stack/libraries.h"
 #include "state/allocation_calls.h"
 #include "state/captures.h"
+#include "state/driver_log.h"
 #include "state/poll.h"
 
 static const double PRESSURE_WAIT_SECONDS = 1;
@@ -82,11 +83,13 @@ int memory_calls_on_allocate(struct op *op) {
     struct zone_table *table = zone_table_for(allocation->kind, stream);
 
     bool wants_zones = table && settings_check(CHECK_REDZONES | CHECK_GUARDS);
+    size_t log_length = driver_log_length();
     int code = wants_zones ? allocate_with_zones(op->call, table, stream, wants_guard, allocation) : CODE_SUCCESS;
     if (allocation->start) allocations_add(allocation);
     if (allocation->start || (code != CODE_SUCCESS && code != CODE_OUT_OF_MEMORY)) return code;
 
     bool lacked_room = code == CODE_OUT_OF_MEMORY;
+    driver_log_rewind(log_length); /* that was about a larger request than the program's */
     code = memory_calls_on_demand(op);
     if (code != CODE_SUCCESS || !table) return code;
     if (lacked_room) coverage_add_gap("there was no memory for their red zones", SOME_ALLOCATIONS);

@@ -96,6 +96,31 @@ void padded_note_export(uintptr_t address) {
     mutex_unlock(&mutex);
 }
 
+/* What twalk cannot pass to its callback. */
+static struct {
+    int gpu;
+    uint64_t bytes;
+} walk;
+
+static uint64_t taken_by(uint64_t size) { return rounded_up(size, size > GPU_PAGE / 2 ? GPU_PAGE : ZONE_BYTES); }
+
+static void add_overhead(const void *node, VISIT order, UNUSED int depth) {
+    const struct padded *padded = *(struct padded *const *)node;
+    if ((order != postorder && order != leaf) || padded->allocation.gpu != walk.gpu) return;
+    walk.bytes += taken_by(padded->held.end - padded->held.start);
+    if (!padded->is_freed) walk.bytes -= taken_by(padded->allocation.size);
+}
+
+uint64_t padded_overhead(int gpu) {
+    mutex_lock(&mutex);
+    walk.gpu = gpu;
+    walk.bytes = 0;
+    twalk(root, add_overhead);
+    uint64_t bytes = walk.bytes;
+    mutex_unlock(&mutex);
+    return bytes;
+}
+
 static void forget(void) { root = latest = NULL; }
 
 IN_FORKED_CHILD(forget)

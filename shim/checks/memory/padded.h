@@ -13,9 +13,6 @@
 /* Textures need the 512 bytes of alignment that the driver gives. */
 enum { ZONE_BYTES = 512 };
 
-/* The driver gives an allocation of more than half of this whole pages of its own. */
-enum { GPU_PAGE = 2 << 20 };
-
 /* For the driver, in place of an address in a zone or in quarantine: one of which it knows as little as it should. */
 enum { NOWHERE = 8 };
 
@@ -99,3 +96,6 @@ struct padded *padded_claim(uintptr_t start);
 void padded_unclaim(struct padded *padded);
 
 void padded_note_export(uintptr_t address);
+
+/* The bytes of that GPU that zones, guards and the quarantine take. */
+uint64_t padded_overhead(int gpu);

@@ -6,6 +6,7 @@
 #include "checks/streams/stream_order.h"
 #include "process/driver.h"
 #include "state/captures.h"
+#include "state/stream_work.h"
 
 /* Returns the timeline with the model's lock held, or null without it. */
 static struct timeline *enter_stream(const struct op *op, struct act *act) {
@@ -77,10 +78,7 @@ static int wait_for_context(struct op *op, const struct context *context) {
 
 int wait_calls_on_synchronize(struct op *op) {
     if (op->sync.scope == SYNC_EVENT) return wait_for_event(op, op->sync.event);
-    if (op->sync.scope == SYNC_CONTEXT) {
-        void *handle = args_params(op->call->hook->function)[0] ? call_pointer(op->call, 0) : NULL;
-        return wait_for_context(op, contexts_find(handle ? handle : contexts_current()));
-    }
+    if (op->sync.scope == SYNC_CONTEXT) return wait_for_context(op, stream_work_synchronized_context(op->call));
     struct stream *stream = op->stream <= STREAM_PER_THREAD ? streams_get(op->stream) : streams_find(op->stream);
     if (!stream || !model_enter()) return op_next(op);
     return wait_for(op, stream_order_mark(stream), (struct link){0});

@@ -8,7 +8,7 @@ Test(merge, a_saved_finding_reads_as_it_did_when_it_happened) {
          "leaks", "capture", "broken_capture", "in_a_loop") {
         struct run r =
             run("CUDACHECK_CHECKS=standard CUDACHECK_LOG=live checked $T/static-13 %s >&2; touch live\n"
-                "findings() { awk '/^cudacheck/ { keep = /^cudacheck: (error|warning)/ } keep && !/this id was seen/' "
+                "findings() { awk '/^cudacheck/ { keep = /^cudacheck: (error|warning)/ } keep && !/^  seen /' "
                 "| sort; }\n"
                 "diff <(findings <live) <(cudacheck report report.jsonl 2>&1 | findings)",
                 *scenario);

@@ -55,6 +55,21 @@ Test(wrapper, exitcode_leaves_the_processes_own_statuses_alone) {
     cr_assert_str_eq(run("cudacheck --exitcode=9 sh -c \"$T/static-13 bad_copy; echo \\$?\"").out, "0\n");
 }
 
+Test(wrapper, findings_that_share_an_id_are_counted_apart) {
+    struct run r = run("cudacheck --checks=leaks --report=report.jsonl $T/static-13 shares_ids");
+    ASSERT_HAS(r.err, "2 errors and 3 warnings");
+    ASSERT_AT(r.errors, "1.id", at(r.errors, "0.id"));
+    ASSERT_AT(json_object_get(r.summary, "counts"), at(r.errors, "0.id"), "6");
+    ASSERT_AT(json_object_get(r.summary, "repeats"), at(r.errors, "1.place"), "4");
+    ASSERT_TIMES(r.err, "  seen ", 1);
+    ASSERT_HAS(r.err, "\n  seen 5 times\n");
+    r =
+        run("for i in 1 2; do CUDACHECK_REPORT=$i.json LD_PRELOAD=$LIBRARY $T/static-13 shares_ids 2>/dev/null; done; "
+            "cudacheck report 1.json 2.json");
+    ASSERT_TIMES(r.err, "  seen ", 1);
+    ASSERT_HAS(r.err, "\n  seen 10 times\n");
+}
+
 Test(wrapper, the_summary_repeats_each_finding_once_and_says_what_was_checked) {
     struct run r = run("cudacheck sh -c \"for i in 1 2 3; do $T/stripped repeated 2>/dev/null; done\"");
     ASSERT_TIMES(r.err, "cudacheck: error: cuMemFree failed", 1);

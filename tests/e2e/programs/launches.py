@@ -25,6 +25,10 @@ def two_lines():
     torch.cuda.cuMemFree_v2(ctypes.c_void_p(1))
 
 
+def explained():
+    torch.cuda.cuMemAlloc_v2(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(1 << 40))
+
+
 def über_generator():
     yield [torch.embedding(torch.HARMLESS) for _ in range(2)]
     yield torch.embedding(torch.SCATTER)  # here: in_a_thread

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -226,8 +227,56 @@ SCENARIO(never_waited_then_signal) { exit_by(call_exit); }
 
 SCENARIO(quick_exit_at_a_signal) { exit_by(call_quick_exit); }
 
+/* As the exit handler of a real runtime does. */
+static void shut_down_and_release(void) {
+    typeof(cuDevicePrimaryCtxRelease_v2) *release = DRIVER(cuDevicePrimaryCtxRelease_v2);
+    DRIVER(fake_shut_down)();
+    release(0);
+}
+
 SCENARIO(released_after_shutdown) {
     DRIVER(cuMemsetD8Async)(WILD, 0, 8, NULL);
-    DRIVER(fake_shut_down)();
-    DRIVER(cuDevicePrimaryCtxRelease_v2)(0);
+    shut_down_and_release();
+}
+
+SCENARIO(waits_past_the_shutdown) {
+    void *stream = new_non_blocking_stream();
+    void *event = new_event();
+    pause_gpu();
+    LAUNCH(harmless, NULL);
+    DRIVER(cuEventRecord)(event, NULL);
+    DRIVER(cuStreamWaitEvent)(stream, event, 0);
+    DRIVER(cuStreamDestroy_v2)(stream);
+    cudaStreamSynchronize(NULL);
+    shut_down_and_release();
+}
+
+static int names(const char *variable, const char *value) { return strcmp(getenv(variable) ?: "", value) == 0; }
+
+/* One stream has the work, and another joins it by an event. */
+SCENARIO(joins_and_destroys) {
+    void *block, *spare;
+    cudaMalloc(&block, 8);
+    cudaMalloc(&spare, 8);
+    atexit(shut_down_and_release);
+    void *source = given("BLOCKING") ? new_stream() : new_non_blocking_stream();
+    void *joiner = names("WAIT", "copy") ? new_stream() : new_non_blocking_stream();
+    void *event = new_event();
+    pause_gpu();
+    if (names("WORK", "kernel")) LAUNCH(harmless, source);
+    if (names("WORK", "endless")) LAUNCH(polls_flag, source);
+    if (names("WORK", "memset")) DRIVER(cuMemsetD8Async)(block, 0, 8, source);
+    if (names("WORK", "wild_memset")) DRIVER(cuMemsetD8Async)(NULL, 0, 8, source);
+    DRIVER(cuEventRecord)(event, source);
+    DRIVER(cuStreamWaitEvent)(joiner, event, 0);
+    if (given("EARLY")) DRIVER(cuStreamDestroy_v2)(source);
+    if (names("WAIT", "stream")) cudaStreamSynchronize(joiner);
+    while (names("WAIT", "query") && cudaStreamQuery(joiner)) continue;
+    if (names("WAIT", "event")) DRIVER(cuEventRecord)(event, joiner);
+    if (names("WAIT", "event") || names("WAIT", "source")) DRIVER(cuEventSynchronize)(event);
+    if (names("WAIT", "device")) cudaDeviceSynchronize();
+    if (names("WAIT", "copy")) cudaMemcpy(&(long){0}, block, 8, DEVICE_TO_HOST);
+    if (names("WAIT", "free")) cudaFree(spare);
+    if (!given("KEEPS")) DRIVER(cuStreamDestroy_v2)(joiner);
+    if (!given("EARLY")) DRIVER(cuStreamDestroy_v2)(source);
 }

@@ -44,6 +44,15 @@ SCENARIO(leaks) {
     if (given("QUIT")) _exit(0);
 }
 
+SCENARIO(shares_ids) {
+    void *block;
+    cudaMalloc(&block, 100);
+    cudaMalloc(&block, 200);
+    cudaMalloc(&block, 300);
+    cudaFree(WILD);
+    for (int i = 0; i < 5; i++) cudaFree(WILD);
+}
+
 SCENARIO(copies_asynchronously) {
     void *stream = new_stream();
     char *block = new_block(4000);

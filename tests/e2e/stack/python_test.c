@@ -43,6 +43,13 @@ Test(python, two_python_lines_are_two_findings) {
     }
 }
 
+Test(python, a_finding_with_an_explanation_gives_its_place_once) {
+    struct run r = run_python("python3", "explained");
+    ASSERT_TIMES(r.err, "explained (launches.py:", 1);
+    ASSERT_HAS(r.err, "work in parts\n     29 | torch.cuda.cuMemAlloc_v2(");
+    ASSERT_HAS(r.err, ")\n  called from <module> (launches.py:");
+}
+
 Test(python, a_constructors_caller_is_the_next_frame) {
     EACH_IN(python, "PYTHONS")
     assert_python_line(only_error(run_python(python, "in_a_constructor")), "launches.0.python.3", "in_a_constructor");
