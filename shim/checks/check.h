@@ -14,6 +14,10 @@ struct call_row {
     op_handler *handler;
 };
 
+/* The calls that are no operation, and can run out of the GPU's memory. */
+#define CALLS_THAT_CREATE "cu@(@(Mem|Array?(3D)|MipmappedArray)Create|CtxSetLimit)"
+#define CALLS_THAT_SET_UP "cu@(@(Module|Kernel)GetFunction|StreamCreate*)"
+
 /* A handler that several checks share runs once. */
 struct check {
     /* Runs once, under the lock, before the first CUDA call. It sets `needs`, reserves extensions, and returns whether

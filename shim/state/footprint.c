@@ -20,7 +20,7 @@ enum {
 
 /* Memory on the GPU that one memset has cleared for the next launches of one stream. */
 struct slab {
-    struct slab *next;
+    struct slab *next, *older; /* among the spare ones, and among all of its store */
     struct store *store;
     uint64_t generation, address;
     size_t capacity, cleared, used;
@@ -28,14 +28,14 @@ struct slab {
     struct point last_use;
 };
 
-/* Of a context. Freeing would wait for all work, so nothing goes back to the driver before that ends. */
+/* Of a context. Freeing would wait for all work, so memory goes back to the driver only when the program needs it. */
 struct store {
     struct context *context;
     _Atomic uint64_t generation;
     void *stream, *staging;
-    bool is_pinned;
-    size_t bytes;
-    struct slab *spare, *last_spare;
+    atomic_bool is_pinned;
+    _Atomic size_t bytes;
+    struct slab *spare, *last_spare, *newest;
 };
 
 struct supply {
@@ -57,10 +57,11 @@ void footprint_start(void) {
 
 int footprint_set_up(struct context *context) {
     struct store *store = extension_of(context, &stores);
+    if (store->is_pinned) return CODE_SUCCESS;
     store->context = context;
     int code =
         store->stream ? CODE_SUCCESS : DRIVER(cuStreamCreateWithPriority, &store->stream, STREAM_NON_BLOCKING, 0);
-    if (!code && !store->is_pinned) code = own_calls_pin(&store->staging, STAGING_BYTES, &(uint64_t){0});
+    if (!code) code = own_calls_pin(&store->staging, STAGING_BYTES, &(uint64_t){0});
     store->is_pinned = !code;
     return code;
 }
@@ -108,10 +109,13 @@ static struct slab *allocate(struct store *store, size_t size) {
     struct own_calls calls;
     bool is_allocated = own_calls_enter(&calls, store->context) && !DRIVER(cuMemAlloc_v2, &slab->address, size);
     own_calls_leave(&calls);
-    if (is_allocated) store->bytes += size;
-    if (is_allocated) return slab;
-    free(slab);
-    return NULL;
+    if (!is_allocated) {
+        free(slab);
+        return NULL;
+    }
+    store->bytes += size;
+    slab->older = store->newest;
+    return store->newest = slab;
 }
 
 static void end_supply(struct supply *supply) {
@@ -255,10 +259,36 @@ void footprint_note_new_stream(struct stream *stream) {
     ((struct supply *)extension_of(stream, &supplies))->is_for_another_stream = true;
 }
 
+/* A slab that is still held goes with its last holder. */
+static void forget_slabs(struct store *store) {
+    for (struct slab *slab; (slab = store->spare); free(slab)) store->spare = slab->next;
+    store->newest = NULL;
+    store->bytes = 0;
+    store->generation++;
+}
+
+size_t footprint_bytes(const struct context *context) {
+    return ((const struct store *)extension_of(context, &stores))->bytes;
+}
+
+bool footprint_give_up(const struct context *context) {
+    struct store *store = extension_of(context, &stores);
+    struct own_calls calls;
+    mutex_lock(&mutex);
+    bool has_any = own_calls_enter(&calls, context) && store->newest;
+    for (const struct slab *slab = store->newest; has_any && slab; slab = slab->older)
+        DRIVER(cuMemFree_v2, slab->address);
+    own_calls_leave(&calls);
+    if (has_any) forget_slabs(store);
+    mutex_unlock(&mutex);
+    return has_any;
+}
+
 void footprint_end_with(const struct context *context) {
     struct store *store = extension_of(context, &stores);
     mutex_lock(&mutex);
-    for (struct slab *slab; (slab = store->spare); free(slab)) store->spare = slab->next;
-    *store = (struct store){.generation = store->generation + 1, .staging = store->staging};
+    forget_slabs(store);
+    store->is_pinned = false;
+    store->stream = NULL;
     mutex_unlock(&mutex);
 }

@@ -94,4 +94,9 @@ void footprint_free(struct footprint *footprint, struct point end);
 
 /* These follow the notices of the same names. */
 void footprint_note_new_stream(struct stream *stream);
+/* The GPU memory that the context's footprints take, and its return to the driver. For that the context must have no
+ * work, and none may be in the making. Those that have not been fetched are lost. Returns whether there was any. */
+size_t footprint_bytes(const struct context *context);
+bool footprint_give_up(const struct context *context);
+
 void footprint_end_with(const struct context *context);

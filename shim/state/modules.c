@@ -16,14 +16,17 @@
 
 /* A handle of a module or a library. A library has a module in each context too. */
 struct handle {
-    struct handle *next;
+    LIST_ENTRY(handle) link; /* among all, or among those that were taken out */
+    LIST_ENTRY(handle) link_of_code;
     void *value;
     struct module_code *code;
     const struct context *context;
     bool owns_code;
 };
 
-static struct handle *handles;
+LIST_HEAD(handles, handle);
+
+static struct handles handles;
 static struct map by_value;
 
 void modules_keep_copy(struct bytes image, bool is_linked, void *data) {
@@ -71,8 +74,8 @@ static bool add_handle(struct handle handle) {
     bool is_added = added && map_put(&by_value, (uintptr_t)handle.value, added);
     if (is_added) {
         *added = handle;
-        added->next = handles;
-        handles = added;
+        LIST_INSERT_HEAD(&handles, added, link);
+        LIST_INSERT_HEAD(&handle.code->handles, added, link_of_code);
     }
     lock_release();
     if (!is_added) free(added);
@@ -87,6 +90,8 @@ static struct module_code *code_of(void *value) {
     return code;
 }
 
+const struct module_code *modules_of_handle(void *handle) { return code_of(handle); }
+
 int modules_on_load(struct call *call) {
     int result = call_real(call);
     struct module_code *code = result == CODE_SUCCESS ? calloc(1, sizeof *code) : NULL;
@@ -94,40 +99,29 @@ int modules_on_load(struct call *call) {
     read_image(code, call_pointer(call, 1), call->hook->variant & LOADS_FILE);
     code->context = call->hook->variant & LOADS_LIBRARY ? NULL : contexts_allocating();
     code->handle = *(void **)call_pointer(call, 0);
-    if (add_handle((struct handle){NULL, code->handle, code, code->context, true})) return result;
+    if (add_handle((struct handle){.value = code->handle, code, code->context, true})) return result;
     modules_drop_copies(code);
     free(code);
     return result;
 }
 
-/* Takes out the handles of this code or of this context, and returns them as a list. */
-static struct handle *take_handles(const struct module_code *code, const struct context *context) {
-    struct handle *taken = NULL;
-    lock_acquire();
-    for (struct handle **link = &handles, *handle; (handle = *link);) {
-        if (code ? handle->code != code : handle->context != context) {
-            link = &handle->next;
-            continue;
-        }
-        if (map_get(&by_value, (uintptr_t)handle->value) == handle) map_take(&by_value, (uintptr_t)handle->value);
-        *link = handle->next;
-        handle->next = taken;
-        taken = handle;
-    }
-    lock_release();
-    return taken;
+static void take(struct handle *handle, struct handles *taken) {
+    if (map_get(&by_value, (uintptr_t)handle->value) == handle) map_take(&by_value, (uintptr_t)handle->value);
+    LIST_REMOVE(handle, link);
+    LIST_REMOVE(handle, link_of_code);
+    LIST_INSERT_HEAD(taken, handle, link);
 }
 
-static void announce(enum notice_kind kind, const struct call *call, const struct handle *taken) {
-    for (; taken; taken = taken->next) {
-        if (taken->owns_code) notices_send(kind, &(struct notice){.call = call, .module = taken->code});
+static void announce(enum notice_kind kind, const struct call *call, const struct handles *taken) {
+    for (const struct handle *handle = LIST_FIRST(taken); handle; handle = LIST_NEXT(handle, link)) {
+        if (handle->owns_code) notices_send(kind, &(struct notice){.call = call, .module = handle->code});
     }
 }
 
-static void drop(const struct call *call, struct handle *taken) {
+static void drop(const struct call *call, const struct handles *taken) {
     announce(NOTICE_UNLOADED, call, taken);
-    for (struct handle *handle; (handle = taken); free(handle)) {
-        taken = handle->next;
+    for (struct handle *next = LIST_FIRST(taken), *handle; (handle = next); free(handle)) {
+        next = LIST_NEXT(handle, link);
         if (!handle->owns_code) continue;
         modules_drop_copies(handle->code);
         free(handle->code);
@@ -136,23 +130,33 @@ static void drop(const struct call *call, struct handle *taken) {
 
 /* Another thread can get the same handles before the call has returned, so they are forgotten first. */
 int modules_on_unload(struct call *call) {
+    struct handles taken = {0};
     kernels_forget_handles();
+    lock_acquire();
     const struct module_code *code = code_of(call_pointer(call, 0));
     bool is_own = code && code->handle == call_pointer(call, 0);
-    struct handle *taken = is_own ? take_handles(code, NULL) : NULL;
-    announce(NOTICE_UNLOADING, call, taken);
+    while (is_own && !LIST_EMPTY(&code->handles)) take(LIST_FIRST(&code->handles), &taken);
+    lock_release();
+    announce(NOTICE_UNLOADING, call, &taken);
     int result = call_real(call);
-    drop(call, taken);
+    drop(call, &taken);
     return result;
 }
 
 void modules_end_with(const struct call *call, const struct context *context) {
-    drop(call, take_handles(NULL, context));
+    struct handles taken = {0};
+    lock_acquire();
+    for (struct handle *next = LIST_FIRST(&handles), *handle; (handle = next);) {
+        next = LIST_NEXT(handle, link);
+        if (handle->context == context) take(handle, &taken);
+    }
+    lock_release();
+    drop(call, &taken);
 }
 
 static void add_module_of(struct module_code *library, void *module) {
     if (library && code_of(module) != library)
-        add_handle((struct handle){NULL, module, library, contexts_allocating(), false});
+        add_handle((struct handle){.value = module, library, contexts_allocating(), false});
 }
 
 int modules_on_get_module(struct call *call) {
@@ -212,7 +216,7 @@ bool modules_have_ptx(void *handle, void *function) {
 }
 
 static void forget(void) {
-    handles = NULL;
+    LIST_INIT(&handles);
     by_value = (struct map){0};
 }
 

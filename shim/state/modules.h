@@ -1,6 +1,8 @@
 /* The images from which the program's modules and libraries were loaded. Never call these under the lock. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "process/call.h"
 #include "ptx/image.h"
 
@@ -19,6 +21,7 @@ struct module_code {
     bool has_ptx;                  /* of one that is not in place */
     bool is_cut_short;             /* a copy found no room */
     const struct context *context; /* null for a library, which every context can use */
+    LIST_HEAD(, handle) handles;   /* for modules.c */
 };
 
 int modules_on_load(struct call *call);
@@ -29,6 +32,9 @@ int modules_on_get_module(struct call *call);
 int modules_on_get_function(struct call *call);
 
 void modules_end_with(const struct call *call, const struct context *context);
+
+/* That of a CUmodule or a CUlibrary. Null if the load was not seen. */
+const struct module_code *modules_of_handle(void *handle);
 
 /* `function` is what kernels_function gives for `handle`. Null if the load was not seen. */
 const struct module_code *modules_find(void *handle, void *function);

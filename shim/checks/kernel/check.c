@@ -30,8 +30,11 @@ static int collect_after(const struct op *op, int code) {
 
 static int on_wait(struct op *op) { return collect_after(op, op_next(op)); }
 
+static int on_instantiate(struct op *op) { return pressure_run(graph_calls_on_instantiate, op); }
+
 static int on_launch(struct op *op) {
-    int code = (op->launches.items->work.kind == WORK_GRAPH ? batches_on_launch : launches_on_kernels)(op);
+    bool is_graph = op->launches.items->work.kind == WORK_GRAPH;
+    int code = is_graph ? pressure_run(batches_on_launch, op) : launches_on_kernels(op);
     if (settings_check(CHECK_SYNCCHECK)) lookout_keep();
     return collect_after(op, code);
 }
@@ -48,21 +51,20 @@ static void on_news(const struct notice *notice) {
 
 static void on_last_news(const struct notice *notice) { violations_collect_last(notice ? notice->call : NULL); }
 
-static void on_unloading(const struct notice *notice) { targets_withdraw(notice->module, NULL); }
+static void on_unloading(const struct notice *notice) { targets_withdraw(notice->module); }
 
 static void on_unloaded(const struct notice *notice) {
-    targets_free(notice->module, NULL);
-    variables_forget_unloaded();
+    targets_free(notice->module);
+    variables_forget_module(notice->module);
 }
 
 static void on_context_ended(const struct notice *notice) {
     violations_collect(notice->call, true);
     batches_end_with(notice->context);
-    targets_withdraw(NULL, notice->context);
-    targets_free(NULL, notice->context);
+    targets_end_with(notice->context);
     block_room_drop_slots(device_of(notice->context));
     device_end_with(notice->context);
-    variables_forget_unloaded();
+    variables_end_with(notice->context);
 }
 
 static const struct call_row calls[] = {
@@ -73,7 +75,8 @@ static const struct call_row calls[] = {
     {"cuGraphExecChildGraphNodeSetParams", graph_calls_on_set_child},
     {"cuGraphExecNodeSetParams", graph_calls_on_set_any},
     {"cuGraphExecMem@(cpy|set)NodeSetParams", graph_calls_on_set_transfer},
-    {"cu@(@(Mem|Array?(3D)|MipmappedArray)Create|CtxSetLimit)", pressure_on_demand},
+    {CALLS_THAT_CREATE, pressure_on_demand},
+    {CALLS_THAT_SET_UP, pressure_on_demand},
     {"cuGraphExecDestroy", graph_calls_on_destroy},
     {"", NULL},
 };
@@ -83,9 +86,10 @@ const struct check memcheck_check = {0}, racecheck_check = {0}, synccheck_check 
 
 const struct check twins_check = {
     .start = start,
+    .on[OP_LOAD_MODULE] = pressure_on_demand,
     .on[OP_ALLOCATE] = pressure_on_demand,
     .on[OP_LAUNCH] = on_launch,
-    .on[OP_INSTANTIATE] = graph_calls_on_instantiate,
+    .on[OP_INSTANTIATE] = on_instantiate,
     .on[OP_SYNCHRONIZE] = on_wait,
     .on[OP_COPY] = on_wait,
     .on[OP_FREE] = on_wait,

@@ -7,8 +7,11 @@
 
 enum device_use { FOR_TABLES, FOR_SHADOWS, DEVICE_USES };
 
+enum { SIZE_CLASSES = 4 * 48 };
+
 struct device_pool {
-    struct device_memory *spare;
+    struct device_memory *spare[SIZE_CLASSES]; /* the last of each ring */
+    uint64_t quiet_at;                         /* what was given back before this needs no further quiet */
     _Atomic uint64_t bytes;
 };
 

@@ -20,8 +20,8 @@ struct device_memory *device_take(struct device *device, enum device_use use, si
 /* It is used again once its last use has finished. It takes null. */
 void device_give_back(struct device *device, struct device_memory *memory);
 
-/* Gives the spare shadows to the driver. The context must have no work. Returns whether there were any. */
-bool device_free_shadows(struct device *device);
+/* Gives the spare memory to the driver. The context must have no work. Returns whether there were any. */
+bool device_free_spares(struct device *device);
 
 void device_forget_memory(struct device *device);
 

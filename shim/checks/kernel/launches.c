@@ -5,6 +5,7 @@
 #include "checks/kernel/block_room.h"
 #include "checks/kernel/device_memory.h"
 #include "checks/kernel/object_table.h"
+#include "checks/kernel/pressure.h"
 #include "checks/kernel/quiet.h"
 #include "checks/kernel/repeats.h"
 #include "checks/kernel/sampling.h"
@@ -118,6 +119,13 @@ static void note_unchecked(const struct launch *launch) {
     shadow_launches_reach(&(struct reaching){launch->work.kernel, NULL, launch->work.site, .details = launch->details});
 }
 
+static int submit(struct op *op) {
+    quiet_begin_launch();
+    int code = op_next(op);
+    quiet_end_launch();
+    return code;
+}
+
 /* A captured kernel gets its twin when its graph is instantiated. */
 int launches_on_kernels(struct op *op) {
     struct launch *launch = op->launches.items;
@@ -126,10 +134,9 @@ int launches_on_kernels(struct op *op) {
     uint64_t repeat_key = 0;
     struct pick pick = prepare(op, launch, &repeat_key);
     for (size_t i = 0; !pick.twin && i < op->launches.count; i++) note_unchecked(&launch[i]);
-    quiet_begin_launch();
-    int code = op_next(op);
-    quiet_end_launch();
+    int code = submit(op);
     device_end_work();
+    if (UNLIKELY(code != CODE_SUCCESS) && pressure_relieves(code)) code = submit(op); /* by now without the twin */
     bool may_have_run = code == CODE_SUCCESS || (api_code_is_sticky(code) && launch_may_block());
     if (!may_have_run) return code;
     if (pick.twin && !launch->substitute.function) {

@@ -4,12 +4,20 @@
 #include "checks/kernel/quiet.h"
 #include "checks/kernel/shadowed.h"
 #include "process/coverage.h"
+#include "process/settings.h"
 #include "state/captures.h"
+#include "state/footprint.h"
 #include "state/poll.h"
 
 static const double WAIT_SECONDS = 2;
 
-static bool give_up_shadows(struct device *device) {
+static uint64_t bytes_held(const struct context *context) {
+    uint64_t records = settings_check(CHECK_STREAMCHECK) ? footprint_bytes(context) : 0;
+    const struct device *device = device_of(context);
+    return device->pools[FOR_SHADOWS].bytes + device->pools[FOR_TABLES].bytes + records;
+}
+
+static bool give_up(struct device *device) {
     shadowed_lock();
     FOR_EACH_SHADOWED(each) {
         if (!each->memory || each->context != device->context) continue;
@@ -18,33 +26,34 @@ static bool give_up_shadows(struct device *device) {
     }
     shadowed_unlock();
     block_room_drop_slots(device);
-    return device_free_shadows(device);
+    bool had_records = settings_check(CHECK_STREAMCHECK) && footprint_give_up(device->context);
+    return device_free_spares(device) || had_records;
 }
 
 /* Freeing waits for all work, so it is done only while there is none. */
-static bool make_room(struct context *context) {
+bool pressure_relieves(int code) {
+    struct context *context = code == CODE_OUT_OF_MEMORY ? contexts_allocating() : NULL;
     struct device *device = context ? device_of(context) : NULL;
-    if (!device || !device->pools[FOR_SHADOWS].bytes || captures_are_open()) return false;
+    if (!device || !bytes_held(context) || captures_are_open()) return false;
     for (double start = seconds_now(), now; (now = seconds_now()) - start < WAIT_SECONDS; poll_pause(start, now)) {
         if (!device_hold_off_work()) continue;
         bool is_quiet = quiet_is_now(context);
-        bool has_freed = is_quiet && give_up_shadows(device);
+        bool has_freed = is_quiet && give_up(device);
         device_allow_work();
         if (is_quiet) return has_freed;
     }
     return false;
 }
 
-int pressure_on_demand(struct op *op) {
-    int code = op_next(op);
-    return code == CODE_OUT_OF_MEMORY && make_room(contexts_allocating()) ? op_next(op) : code;
+int pressure_run(op_handler *handler, struct op *op) {
+    int code = handler(op);
+    return pressure_relieves(code) ? handler(op) : code;
 }
+
+int pressure_on_demand(struct op *op) { return pressure_run(op_next, op); }
 
 uint64_t pressure_overhead(int gpu) {
     uint64_t bytes = 0;
-    FOR_EACH_CONTEXT(context) {
-        if (!context->gpu || context->gpu->index != gpu) continue;
-        for (enum device_use use = 0; use < DEVICE_USES; use++) bytes += device_of(context)->pools[use].bytes;
-    }
+    FOR_EACH_CONTEXT(context) bytes += context->gpu && context->gpu->index == gpu ? bytes_held(context) : 0;
     return bytes;
 }

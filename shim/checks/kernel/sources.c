@@ -4,6 +4,7 @@
 
 #include "process/module.h"
 #include "stack/known_libraries.h"
+#include "util/map.h"
 
 static const char NOT_BUILT[] =
     "there is no PTX for this GPU; build with -lineinfo, as NVCC_APPEND_FLAGS=-lineinfo does";
@@ -12,13 +13,15 @@ static const char NOT_GIVEN[] =
     "it was loaded without its PTX; compile it with -lineinfo (for CuPy, set CUPY_COMPILE_WITH_PTX=1; "
     "for Triton, unset TRITON_DISABLE_LINE_INFO)";
 
-static struct source {
-    struct source *next;
+struct source {
+    struct source *next; /* of the same code */
     const struct module_code *code;
     struct image_choice choice;
     struct ptx_module module;
     const char *failure;
-} * sources;
+};
+
+static struct map by_code;
 
 /* What was linked has only copies of the objects' PTX, so it counts where they have none. */
 static void read_image(struct bytes image, bool is_linked, void *data) {
@@ -29,14 +32,18 @@ static void read_image(struct bytes image, bool is_linked, void *data) {
 static void read_images(void *source) { modules_each_image(((struct source *)source)->code, read_image, source); }
 
 static struct source *source_of(const struct module_code *code, struct image_choice choice) {
-    struct source *source = sources;
-    while (source && (source->code != code || memcmp(&source->choice, &choice, sizeof choice) != 0))
-        source = source->next;
+    struct source *first = map_get(&by_code, (uintptr_t)code);
+    struct source *source = first;
+    while (source && memcmp(&source->choice, &choice, sizeof choice) != 0) source = source->next;
     if (source || !(source = malloc(sizeof *source))) return source;
-    *source = (struct source){sources, code, .choice = choice};
+    if (!map_put(&by_code, (uintptr_t)code, source)) {
+        free(source);
+        return NULL;
+    }
+    *source = (struct source){first, code, .choice = choice};
     source->failure = code->is_cut_short ? ARENA_NO_MEMORY : arena_try(&source->module.arena, read_images, source);
     if (source->failure) arena_free(&source->module.arena);
-    return sources = source;
+    return source;
 }
 
 static const char *why_missing(const struct module_code *code) {
@@ -57,13 +64,8 @@ const char *sources_find(const struct module_code *code, struct image_choice cho
 }
 
 void sources_forget(const struct module_code *code) {
-    for (struct source **link = &sources, *source; (source = *link);) {
-        if (source->code != code) {
-            link = &source->next;
-            continue;
-        }
-        *link = source->next;
+    for (struct source *next = map_take(&by_code, (uintptr_t)code), *source; (source = next); free(source)) {
+        next = source->next;
         arena_free(&source->module.arena);
-        free(source);
     }
 }

@@ -1,6 +1,7 @@
 #include "checks/kernel/targets.h"
 
 #include <stdlib.h>
+#include <sys/queue.h>
 
 #include "checks/kernel/block_room.h"
 #include "checks/kernel/omissions.h"
@@ -12,6 +13,8 @@
 #include "process/own_stack.h"
 #include "process/settings.h"
 #include "stack/names.h"
+#include "state/allocations.h"
+#include "state/own_calls.h"
 #include "util/hash.h"
 #include "util/map.h"
 
@@ -37,7 +40,8 @@ enum fit { FIT_FIRST_SHAPE, FIT_ANY_SHAPE, FIT_NO_ROOM, FIT_COUNT };
 
 /* A kernel in a context. */
 struct target {
-    struct target *next;
+    LIST_ENTRY(target) link;
+    struct target *next_of_code;
     uint64_t key;
     const struct module_code *code;
     const struct context *context;
@@ -48,6 +52,8 @@ struct target {
     struct variant {
         struct twin *_Atomic twin;
         struct unchecked_kernel *_Atomic unchecked;
+        _Atomic uint64_t free_bytes, allocations_version; /* when it last lacked memory */
+        atomic_bool lacks_memory;
     } variants[TWIN_USES][FIT_COUNT];
     _Atomic uint64_t
         last_shape; /* its threads from bit 40, its shared memory from bit 8, and the registers it allows */
@@ -55,8 +61,8 @@ struct target {
 
 STATIC_MUTEX(making, RANK_CHECK_CALL);
 STATIC_MUTEX(listing, RANK_CHECK_DATA);
-static struct target *targets;
-static struct map by_key;
+static LIST_HEAD(, target) targets;
+static struct map by_key, by_code;
 
 struct pick targets_refuse(const struct kernel *kernel, const char *reason) {
     return (struct pick){.unchecked = kernel_coverage_counter(kernel_signature(kernel), reason)};
@@ -66,11 +72,21 @@ static uint64_t key_of(const struct wish *wish) {
     return hash_mix(hash_mix(0, (uintptr_t)wish->handle), (uintptr_t)wish->context);
 }
 
-static struct target *find(const struct wish *wish) {
+/* One of the two is set, or none. A target without twins can be freed at any unload, so it is not given. */
+struct found {
+    struct target *target;
+    struct unchecked_kernel *unchecked;
+};
+
+static struct found found_in(struct target *target) {
+    return target && target->unchecked ? (struct found){.unchecked = target->unchecked} : (struct found){target, NULL};
+}
+
+static struct found find(const struct wish *wish) {
     mutex_lock(&listing);
-    struct target *target = map_get(&by_key, key_of(wish));
+    struct found found = found_in(map_get(&by_key, key_of(wish)));
     mutex_unlock(&listing);
-    return target;
+    return found;
 }
 
 struct job {
@@ -119,22 +135,32 @@ static void *function_of(const struct wish *wish) {
     return function;
 }
 
-COLD static struct target *add(const struct wish *wish) {
-    void *function = contexts_allocating() == wish->context ? function_of(wish) : NULL;
-    if (!function) return NULL;
-    mutex_lock(&making);
-    struct target *target = find(wish);
-    if (!target && (target = malloc(sizeof *target))) {
-        *target = (struct target){targets, key_of(wish), .context = wish->context, .function = function};
-        const char *failure = examine(wish, target);
-        if (failure) target->unchecked = targets_refuse(wish->kernel, failure).unchecked;
-        targets = target;
-        mutex_lock(&listing);
-        map_put(&by_key, target->key, target);
-        mutex_unlock(&listing);
+static struct target *new_target(const struct wish *wish, void *function) {
+    struct target *target = malloc(sizeof *target);
+    if (!target) return NULL;
+    *target = (struct target){.key = key_of(wish), .context = wish->context, .function = function};
+    const char *failure = examine(wish, target);
+    if (failure) target->unchecked = targets_refuse(wish->kernel, failure).unchecked;
+    target->next_of_code = map_get(&by_code, (uintptr_t)target->code);
+    if (!map_put(&by_code, (uintptr_t)target->code, target)) {
+        free(target);
+        return NULL;
     }
-    mutex_unlock(&making);
+    LIST_INSERT_HEAD(&targets, target, link);
+    mutex_lock(&listing);
+    map_put(&by_key, target->key, target);
+    mutex_unlock(&listing);
     return target;
+}
+
+COLD static struct found add(const struct wish *wish) {
+    void *function = contexts_allocating() == wish->context ? function_of(wish) : NULL;
+    if (!function) return (struct found){0};
+    mutex_lock(&making);
+    struct found found = find(wish);
+    if (!found.target && !found.unchecked) found = found_in(new_target(wish, function));
+    mutex_unlock(&making);
+    return found;
 }
 
 /* Each quarter of a multiprocessor has its own registers. */
@@ -177,7 +203,8 @@ static unsigned checks_asked_for(void) {
 static void make(void *data) {
     struct job *job = data;
     const struct wish *wish = job->wish;
-    struct twin_request request = {job->target->request, wish->context, wish->kernel, job->target->function};
+    struct twin_request request = {job->target->request, wish->context, wish->kernel, job->target->function,
+                                   job->target->code};
     request.rewrite.checks = checks_asked_for() & ~(wish->use == USE_REPEAT ? REWRITE_RACES : 0U);
     request.rewrite.has_no_room = job->variant == &job->target->variants[wish->use][FIT_NO_ROOM];
     request.rewrite.is_for_graph = wish->use == USE_GRAPH;
@@ -200,16 +227,38 @@ static void make(void *data) {
     job->variant->twin = twin;
 }
 
+static uint64_t free_bytes(const struct context *context) {
+    size_t bytes = 0;
+    struct own_calls calls;
+    if (own_calls_enter(&calls, context)) DRIVER(cuMemGetInfo_v2, &bytes, &(size_t){0});
+    own_calls_leave(&calls);
+    return bytes;
+}
+
+/* A twin that has lacked memory is tried again once more is free than was then. */
+static bool still_lacks_memory(struct variant *variant, const struct context *context) {
+    uint64_t version = allocations_version();
+    return variant->lacks_memory && (atomic_exchange(&variant->allocations_version, version) == version ||
+                                     free_bytes(context) <= variant->free_bytes);
+}
+
 COLD static struct pick make_variant(const struct wish *wish, struct target *target, enum fit fit) {
     if (contexts_allocating() != wish->context) return targets_refuse(wish->kernel, OTHER_CONTEXT);
     struct variant *variant = &target->variants[wish->use][fit];
+    if (still_lacks_memory(variant, wish->context)) return targets_refuse(wish->kernel, TWIN_NO_MEMORY);
     struct job job = {wish, target, variant,
                       .registers_max = fit != FIT_FIRST_SHAPE ? registers_for_any_shape(target)
                                                               : registers_for_shape(target, &wish->shape),
                       .block = fit != FIT_FIRST_SHAPE ? LARGEST_BLOCK : wish->shape.block};
     mutex_lock(&making);
     if (!variant->twin && !variant->unchecked && !own_stack_run(make, &job)) job.failure = ARENA_NO_MEMORY;
-    if (job.failure) variant->unchecked = targets_refuse(wish->kernel, job.failure).unchecked;
+    if (job.failure == TWIN_NO_MEMORY) {
+        variant->free_bytes = free_bytes(wish->context);
+        variant->lacks_memory = true;
+        job.obstacle = job.failure;
+    } else if (job.failure) {
+        variant->unchecked = targets_refuse(wish->kernel, job.failure).unchecked;
+    }
     mutex_unlock(&making);
     return job.obstacle ? targets_refuse(wish->kernel, job.obstacle)
                         : (struct pick){variant->twin, .unchecked = variant->unchecked};
@@ -255,52 +304,76 @@ static struct pick with_room(const struct wish *wish, struct target *target, enu
 
 struct pick targets_pick(const struct wish *wish) {
     if (!wish->kernel || !wish->context || !wish->context->gpu) return targets_refuse(wish->kernel, NOT_SEEN);
-    struct target *target = find(wish);
-    if (UNLIKELY(!target) && !(target = add(wish))) return targets_refuse(wish->kernel, OTHER_CONTEXT);
-    if (target->unchecked) return (struct pick){.unchecked = target->unchecked};
+    struct found found = find(wish);
+    if (UNLIKELY(!found.target && !found.unchecked)) found = add(wish);
+    if (found.unchecked) return (struct pick){.unchecked = found.unchecked};
+    struct target *target = found.target;
+    if (!target) return targets_refuse(wish->kernel, OTHER_CONTEXT);
     if (!original_can_launch(wish, target)) return targets_refuse(wish->kernel, CANNOT_LAUNCH);
     return with_room(wish, target, FIT_FIRST_SHAPE);
 }
 
-/* A handle that we know nothing of can come to mean another kernel at any unload. */
-void targets_withdraw(const struct module_code *code, const struct context *context) {
-    mutex_lock(&making);
+static void withdraw(const struct target *target) {
     mutex_lock(&listing);
-    for (struct target *target = targets; target; target = target->next) {
-        bool is_gone = !target->code || target->code == code || target->context == context;
-        if (is_gone && map_get(&by_key, target->key) == target) map_take(&by_key, target->key);
-    }
+    if (map_get(&by_key, target->key) == target) map_take(&by_key, target->key);
     mutex_unlock(&listing);
-    mutex_unlock(&making);
 }
 
-/* Unloading would wait for all work, so a twin stays loaded in a context that is busy. */
-static void discard(struct target *target, bool has_context) {
+static void unlist(struct target *target) {
+    struct target *first = map_get(&by_code, (uintptr_t)target->code);
+    struct target **link = &first;
+    while (*link != target) link = &(*link)->next_of_code;
+    *link = target->next_of_code;
+    if (first) map_put(&by_code, (uintptr_t)target->code, first);
+    if (!first) map_take(&by_code, (uintptr_t)target->code);
+    LIST_REMOVE(target, link);
+}
+
+static void discard(struct target *target) {
+    withdraw(target);
+    unlist(target);
     for (size_t i = 0; i < (size_t)TWIN_USES * FIT_COUNT; i++) {
         struct twin *twin = target->variants[i / FIT_COUNT][i % FIT_COUNT].twin;
-        if (twin && has_context && quiet_is_now(target->context)) twin_unload(twin, target->context);
+        if (twin) twin_retire_module(twin, target->context);
         if (twin) violations_retire(twin);
     }
     free(target);
 }
 
-void targets_free(const struct module_code *code, const struct context *context) {
+/* A handle that we know nothing of can come to mean another kernel at any unload. */
+void targets_withdraw(const struct module_code *code) {
     mutex_lock(&making);
-    for (struct target **link = &targets, *target; (target = *link);) {
-        if (code ? target->code != code : target->context != context) {
-            link = &target->next;
-            continue;
-        }
-        *link = target->next;
-        discard(target, code != NULL);
+    for (struct target *target; (target = map_get(&by_code, 0));) discard(target);
+    for (struct target *target = map_get(&by_code, (uintptr_t)code); target; target = target->next_of_code)
+        withdraw(target);
+    mutex_unlock(&making);
+}
+
+void targets_free(const struct module_code *code) {
+    mutex_lock(&making);
+    for (struct target *target; (target = map_get(&by_code, (uintptr_t)code));) {
+        const struct context *context = target->context;
+        bool has_twins = !target->unchecked;
+        discard(target);
+        if (has_twins && quiet_is_now(context)) twin_unload_retired(context);
     }
-    if (code) sources_forget(code);
+    sources_forget(code);
+    mutex_unlock(&making);
+}
+
+void targets_end_with(const struct context *context) {
+    mutex_lock(&making);
+    for (struct target *next = LIST_FIRST(&targets), *target; (target = next);) {
+        next = LIST_NEXT(target, link);
+        if (target->context == context) discard(target);
+    }
+    twin_end_with(context);
     mutex_unlock(&making);
 }
 
 static void forget(void) {
-    targets = NULL;
-    by_key = (struct map){0};
+    LIST_INIT(&targets);
+    by_key = by_code = (struct map){0};
 }
 
 IN_FORKED_CHILD(forget)

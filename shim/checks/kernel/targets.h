@@ -30,7 +30,8 @@ struct pick targets_pick(const struct wish *wish);
 /* For a launch that goes unchecked for a reason that must last. */
 struct pick targets_refuse(const struct kernel *kernel, const char *reason);
 
-/* Call the first before a module is unloaded, and the second after it; or both once a context has ended. The other
- * argument is null. */
-void targets_withdraw(const struct module_code *code, const struct context *context);
-void targets_free(const struct module_code *code, const struct context *context);
+/* Call the first before a module is unloaded, and the second after it. */
+void targets_withdraw(const struct module_code *code);
+void targets_free(const struct module_code *code);
+
+void targets_end_with(const struct context *context);

@@ -10,9 +10,10 @@
 #include "state/own_calls.h"
 #include "util/map.h"
 
+const char TWIN_NO_MEMORY[] = "the GPU had no memory for the checks";
+
 static const char TOO_NEW[] = "its PTX is newer than the driver; update the driver, or build with an older toolkit";
 static const char REFUSED[] = "the driver refused to compile it with the checks";
-static const char NO_ROOM[] = "the GPU had no memory for the checks";
 static const char LOST_VARIABLE[] = "the driver does not give the address of a variable that it uses";
 static const char TOO_LARGE[] = "with the checks it would need more registers or shared memory";
 
@@ -25,7 +26,17 @@ static _Atomic uint64_t settings_version = 1;
 
 static struct extension has_twin = {.of = RECORD_KERNEL, .size = sizeof(bool)};
 
-void twin_start(void) { extension_reserve(&has_twin); }
+struct retired {
+    struct retired *next;
+    void *module;
+};
+
+static struct extension retired_modules = {.of = RECORD_CONTEXT, .size = sizeof(struct retired *)};
+
+void twin_start(void) {
+    extension_reserve(&has_twin);
+    extension_reserve(&retired_modules);
+}
 
 bool twin_exists_for(const struct kernel *kernel) { return kernel && *(const bool *)extension_of(kernel, &has_twin); }
 
@@ -67,20 +78,21 @@ static int compile(struct twin *twin, const char *text) {
     return code ? code : DRIVER(cuModuleGetFunction, &twin->function, twin->module, twin->kernel->symbol);
 }
 
-static const char *fill_module_block(struct twin *twin, struct device *device, void *original,
+static const char *fill_module_block(struct twin *twin, const struct twin_request *request,
                                      struct module_block *block) {
+    struct device *device = device_of(request->context);
     const struct rewritten *rewritten = &twin->rewritten;
     void *module;
     size_t size;
     *block = (struct module_block){device->mailbox_address, device->claims, .twin = twin->number};
-    if (DRIVER(cuFuncGetModule, &module, original)) return LOST_VARIABLE;
+    if (DRIVER(cuFuncGetModule, &module, request->original)) return LOST_VARIABLE;
     for (size_t i = 0; i < rewritten->variable_count; i++) {
         struct named_size *variable = &rewritten->variables[i];
         if (DRIVER(cuModuleGetGlobal_v2, &block->variables[i], &size, module, variable->name) ||
             (variable->size && size != variable->size))
             return LOST_VARIABLE;
         variable->address = block->variables[i];
-        variables_add(block->variables[i], size, variable->name);
+        variables_add(request->code, block->variables[i], size, variable->name);
     }
     uint64_t address;
     bool is_written = !DRIVER(cuModuleGetGlobal_v2, &address, &size, twin->module, MODULE_BLOCK) &&
@@ -112,11 +124,10 @@ static const char *load(struct twin *twin, const struct twin_request *request, c
     int code = device_set_up(request->context, twin->rewritten.uses_heap);
     if (!code && twin->rewritten.checks & REWRITE_FOOTPRINT) code = footprint_set_up(request->context);
     if (!code) code = compile(twin, text);
-    if (code) return code == CODE_PTX_TOO_NEW ? TOO_NEW : code == CODE_OUT_OF_MEMORY ? NO_ROOM : REFUSED;
+    if (code) return code == CODE_PTX_TOO_NEW ? TOO_NEW : code == CODE_OUT_OF_MEMORY ? TWIN_NO_MEMORY : REFUSED;
     if (!fits_as_original(twin, request)) return TOO_LARGE;
     struct module_block *block = malloc(sizeof *block + twin->rewritten.variable_count * sizeof *block->variables);
-    const char *failure =
-        block ? fill_module_block(twin, device_of(request->context), request->original, block) : ARENA_NO_MEMORY;
+    const char *failure = block ? fill_module_block(twin, request, block) : ARENA_NO_MEMORY;
     free(block);
     return failure;
 }
@@ -139,17 +150,36 @@ const char *twin_make(const struct twin_request *request, struct twin **made) {
     if (!failure && !map_put(&by_number, twin->number, twin)) failure = ARENA_NO_MEMORY;
     if (!failure) *(bool *)extension_of(request->kernel, &has_twin) = true;
     lock_release();
-    if (failure) twin_unload(twin, request->context);
+    if (failure) twin_retire_module(twin, request->context);
+    twin_unload_retired(request->context);
     if (failure) twin_free(twin);
     *made = failure ? NULL : twin;
     return failure;
 }
 
-void twin_unload(struct twin *twin, const struct context *context) {
+void twin_retire_module(const struct twin *twin, const struct context *context) {
+    struct retired **first = extension_of(context, &retired_modules);
+    struct retired *retired = twin->module ? malloc(sizeof *retired) : NULL;
+    if (!retired) return;
+    *retired = (struct retired){*first, twin->module};
+    *first = retired;
+}
+
+static void drop_retired(const struct context *context, bool unloads) {
+    struct retired **first = extension_of(context, &retired_modules);
+    for (struct retired *retired; (retired = *first); free(retired)) {
+        *first = retired->next;
+        if (unloads) DRIVER(cuModuleUnload, retired->module);
+    }
+}
+
+void twin_unload_retired(const struct context *context) {
     struct own_calls calls;
-    if (own_calls_enter(&calls, context) && twin->module) DRIVER(cuModuleUnload, twin->module);
+    if (own_calls_enter(&calls, context)) drop_retired(context, true);
     own_calls_leave(&calls);
 }
+
+void twin_end_with(const struct context *context) { drop_retired(context, false); }
 
 void twin_free(struct twin *twin) {
     lock_acquire();

@@ -4,6 +4,7 @@
 
 #include "checks/kernel/device.h"
 #include "checks/kernel/rewrite.h"
+#include "state/modules.h"
 
 /* The attributes that a program can set. */
 enum { SETTINGS_COUNT = 7 };
@@ -33,15 +34,23 @@ struct twin_request {
     struct context *context;
     struct kernel *kernel;
     void *original; /* its CUfunction */
+    const struct module_code *code;
 };
 
 /* Call it as the check starts. */
 void twin_start(void);
 
-/* One thread at a time calls these two, while the context has no work. The first returns null, or why it could not be
- * made. */
+/* One thread at a time calls these four. The first two need a context without work. The first returns null, or why it
+ * could not be made. */
 const char *twin_make(const struct twin_request *request, struct twin **made);
-void twin_unload(struct twin *twin, const struct context *context);
+void twin_unload_retired(const struct context *context);
+
+/* Unloading waits for all work, so its module stays until the call above, or the context's end. */
+void twin_retire_module(const struct twin *twin, const struct context *context);
+void twin_end_with(const struct context *context);
+
+/* A failure that can pass. */
+extern const char TWIN_NO_MEMORY[];
 
 void twin_free(struct twin *twin);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "checks/op.h"
+#include "state/modules.h"
 
 enum { VARIABLE_NAME_MAX = 200 };
 
@@ -13,13 +14,14 @@ struct variable {
     char symbol[VARIABLE_NAME_MAX];
 };
 
-void variables_add(uintptr_t start, size_t size, const char *symbol);
+/* It is of the current context. `code` is null if that is not known. */
+void variables_add(const struct module_code *code, uintptr_t start, size_t size, const char *symbol);
 
 /* The handler of the calls that give a variable's address. */
 int variables_on_get(struct op *op);
 
-/* Drops those that the driver no longer has. */
-void variables_forget_unloaded(void);
+void variables_forget_module(const struct module_code *code);
+void variables_end_with(const struct context *context);
 
 bool variables_find(uintptr_t address, struct variable *found);
 

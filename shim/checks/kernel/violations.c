@@ -193,7 +193,7 @@ void violations_collect_last(const struct call *call) {
 }
 
 void violations_retire(struct twin *twin) {
-    violations_collect(NULL, true);
+    violations_collect_last(NULL);
     mutex_lock(&mutex);
     lock_acquire();
     for (size_t i = 0; i < min_u64(remembered_count, REMEMBERED); i++) {

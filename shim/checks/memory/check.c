@@ -40,7 +40,7 @@ static int on_free(struct op *op) {
 
 HOT static int on_launch(struct op *op) {
     static atomic_uint launches;
-    int code = op_next(op);
+    int code = memory_calls_on_demand(op);
     if (code != CODE_SUCCESS || ++launches % LAUNCHES_PER_CHECK) return code;
     if (op->launches.items->stream) upkeep_before(op->launches.items->stream_handle, USE_ORDER);
     overruns_check(op->call, INSPECT_FINISHED);
@@ -108,7 +108,8 @@ static void on_context_ending(const struct notice *notice) {
 }
 
 static const struct call_row calls[] = {
-    {"cu@(@(Mem|Array?(3D)|MipmappedArray)Create|CtxSetLimit)", memory_calls_on_demand},
+    {CALLS_THAT_CREATE, memory_calls_on_demand},
+    {CALLS_THAT_SET_UP, memory_calls_on_demand},
     {"cuMem@(GetInfo|PoolTrimTo|PoolDestroy)", memory_calls_on_accounting},
     {"cuMemPoolCreate", redzones_on_pool_create},
     {"cu@(Ctx@(En|Dis)ablePeer|MemPoolSet)Access", on_peer_change},
@@ -131,6 +132,7 @@ const struct check redzones_check = {
     .on[OP_CREATE_CONTEXT] = memory_calls_on_context,
     .on[OP_LOAD_MODULE] = memory_calls_on_demand,
     .on[OP_ALLOCATE] = memory_calls_on_allocate,
+    .on[OP_INSTANTIATE] = memory_calls_on_demand,
     .on[OP_FREE] = on_free,
     .on[OP_COPY] = on_copy,
     .on[OP_MEMSET] = on_transfer,

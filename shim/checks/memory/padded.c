@@ -18,10 +18,18 @@ size_t padded_back_bytes(size_t size) {
     return rounded_up(size, ZONE_BYTES) - size + (size >= LARGE_ALLOCATION ? LARGE_ZONE_BYTES : ZONE_BYTES);
 }
 
+static bool takes_pages(const struct allocation *allocation, size_t size) {
+    return size > GPU_PAGE / 2 && allocation->kind != ALLOCATION_STREAM_ORDERED;
+}
+
+size_t padded_bytes_taken(const struct allocation *allocation, size_t size) {
+    return rounded_up(size, takes_pages(allocation, size) ? GPU_PAGE : ZONE_BYTES);
+}
+
 /* Smaller allocations lie end to end, so those whose sizes are whole pages of the host start at such pages. RDMA and
  * dma-buf need that. */
 size_t padded_alignment(const struct allocation *allocation) {
-    if (allocation->size > GPU_PAGE / 2 && allocation->kind != ALLOCATION_STREAM_ORDERED) return GPU_PAGE;
+    if (takes_pages(allocation, allocation->size)) return GPU_PAGE;
     return allocation->size % HOST_PAGE ? ZONE_BYTES : min_u64(allocation->size & -allocation->size, RDMA_PAGE);
 }
 
@@ -102,13 +110,11 @@ static struct {
     uint64_t bytes;
 } walk;
 
-static uint64_t taken_by(uint64_t size) { return rounded_up(size, size > GPU_PAGE / 2 ? GPU_PAGE : ZONE_BYTES); }
-
 static void add_overhead(const void *node, VISIT order, UNUSED int depth) {
     const struct padded *padded = *(struct padded *const *)node;
     if ((order != postorder && order != leaf) || padded->allocation.gpu != walk.gpu) return;
-    walk.bytes += taken_by(padded->held.end - padded->held.start);
-    if (!padded->is_freed) walk.bytes -= taken_by(padded->allocation.size);
+    walk.bytes += padded_bytes_taken(&padded->allocation, padded->held.end - padded->held.start);
+    if (!padded->is_freed) walk.bytes -= padded_bytes_taken(&padded->allocation, padded->allocation.size);
 }
 
 uint64_t padded_overhead(int gpu) {

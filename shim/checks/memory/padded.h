@@ -47,6 +47,7 @@ struct padded {
     struct context *context;
     struct zone_table *table; /* that context's; null once the allocation is no longer watched */
     uint32_t pair, pairs;     /* of slots: the one for its zones, and how many it has in all */
+    uint32_t costly_bytes;    /* what its zones take besides a front page, unless that is little */
     bool has_front_page;      /* its front zone takes a page of its own */
     bool awaits_fill, awaits_free, is_parting;
     uint8_t unfilled; /* of enum unfilled; see fills.h */
@@ -71,6 +72,9 @@ static inline struct padded padded_of_piece(const struct piece *piece) {
 
 /* The red zone after an allocation of this size. */
 size_t padded_back_bytes(size_t size);
+
+/* The memory that the driver takes for an allocation of that kind, if it has this size. */
+size_t padded_bytes_taken(const struct allocation *allocation, size_t size);
 
 /* What a program can count on for an allocation of this size and kind. */
 size_t padded_alignment(const struct allocation *allocation);

@@ -26,6 +26,8 @@ void quarantine_add(struct padded *padded) {
     quarantine->newest = padded;
     quarantine->pairs += padded->pairs;
     quarantine->brief += is_brief(padded);
+    padded->table->costly_bytes -= padded->costly_bytes; /* now that can be given back */
+    padded->costly_bytes = 0;
 }
 
 static bool must_go(const struct padded *padded, bool takes_all, bool cuts) {

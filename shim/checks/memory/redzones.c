@@ -15,7 +15,9 @@
 
 enum { SIZE_AT = 1, PITCH_AT = 1, WIDTH_AT = 2, HEIGHT_AT = 3, ELEMENT_AT = 4 };
 
-enum { FRONT_PAGES_SHARE_OF_GPU = 32 };
+/* The memory that zones take cannot be given back while their allocations live. So the pages of front zones get this
+ * share of the GPU, and so do the other zones that take more than a little. */
+enum { SHARE_OF_GPU = 32, LITTLE_BYTES = 8 << 10, COSTLY_BYTES_ALLOWED = 8 << 20 };
 
 static const uint64_t ALLOCATION_BYTES_MAX = UINT64_C(1) << 46;
 
@@ -29,13 +31,28 @@ static size_t pitch_for(const struct call *call, const struct gpu *gpu) {
     return is_valid ? rounded_up(call_word(call, WIDTH_AT), (uint64_t)alignment) : 0;
 }
 
+static size_t share_of(const struct allocation *allocation) {
+    size_t total = 0;
+    DRIVER(cuDeviceTotalMem_v2, &total, allocation->gpu);
+    return total / SHARE_OF_GPU;
+}
+
+static size_t back_bytes_of(const struct allocation *allocation) {
+    return allocation->pooled & POOLED_IS_SEGMENT ? 0 : padded_back_bytes(allocation->size);
+}
+
+/* What its zones take besides a front page, or 0 if that is little. */
+static size_t costly_bytes_of(const struct allocation *allocation) {
+    size_t size = padded_alignment(allocation) % GPU_PAGE + allocation->size + back_bytes_of(allocation);
+    size_t extra = padded_bytes_taken(allocation, size) - padded_bytes_taken(allocation, allocation->size);
+    return extra > LITTLE_BYTES ? extra : 0;
+}
+
 /* The room before the allocation, which keeps its alignment. A large allocation without any still starts at a page. */
 static size_t room_in_front(struct padded *padded) {
     size_t alignment = padded_alignment(&padded->allocation);
-    size_t total = 0;
     if (alignment < GPU_PAGE) return alignment;
-    DRIVER(cuDeviceTotalMem_v2, &total, padded->allocation.gpu);
-    if (padded->table->front_pages >= total / FRONT_PAGES_SHARE_OF_GPU / GPU_PAGE) {
+    if (padded->table->front_pages >= share_of(&padded->allocation) / GPU_PAGE) {
         coverage_add_loss(1, "their front zones would take too much memory", "writes before some large allocations");
         return 0;
     }
@@ -49,7 +66,7 @@ static int allocate_larger(struct call *call, struct padded *padded, size_t pitc
     struct allocation *allocation = &padded->allocation;
     size_t room = room_in_front(padded);
     bool is_segment = allocation->pooled & POOLED_IS_SEGMENT;
-    size_t back = is_segment ? 0 : padded_back_bytes(allocation->size);
+    size_t back = back_bytes_of(allocation);
     size_t size = room + allocation->size + back;
     size_t rows = pitch ? (size + pitch - 1) / pitch : 0;
     int code = pitch ? call_real_with(call, HEIGHT_AT, rows) : call_real_with(call, SIZE_AT, size);
@@ -183,13 +200,20 @@ static void fill(const struct call *call, struct padded *padded, void *stream) {
     if (!can_wait) fills_flush();
 }
 
-static struct padded *new_record(struct zone_table *table, const struct allocation *allocation) {
+static struct padded *new_record(struct zone_table *table, const struct allocation *allocation, bool wants_guard) {
+    size_t costly = wants_guard ? 0 : costly_bytes_of(allocation);
+    if (costly && table->costly_bytes + costly > max_u64(share_of(allocation), COSTLY_BYTES_ALLOWED)) {
+        coverage_add_loss(1, "their red zones would take too much memory", SOME_ALLOCATIONS);
+        return NULL;
+    }
     struct padded *padded = calloc(1, sizeof *padded);
     zone_table_lock();
     bool has_slots = padded && zone_table_add(table, padded);
     zone_table_unlock();
     if (has_slots) {
         padded->allocation = *allocation;
+        padded->costly_bytes = (uint32_t)costly;
+        table->costly_bytes += costly;
         return padded;
     }
     coverage_add_loss(1, "too many are live at once", SOME_ALLOCATIONS);
@@ -209,7 +233,7 @@ int redzones_allocate(struct call *call, struct zone_table *table, void *stream,
     allocation->gpu = (int16_t)context->gpu->index;
     allocation->owner = stream ? NULL : context;
     bool is_sensible = call_pointer(call, 0) && allocation->size > 0 && allocation->size < ALLOCATION_BYTES_MAX;
-    struct padded *padded = is_sensible ? new_record(table, allocation) : NULL;
+    struct padded *padded = is_sensible ? new_record(table, allocation, wants_guard) : NULL;
     if (!padded) return CODE_SUCCESS;
 
     int code = obtain(call, padded, stream, wants_guard, pitch);

@@ -163,6 +163,7 @@ void zone_table_remove(struct padded *padded) {
     while (table->pairs_end > 0 && !table->is_taken[table->pairs_end - 1]) table->pairs_end--;
     table->parting -= padded->is_parting;
     table->front_pages -= padded->has_front_page;
+    table->costly_bytes -= padded->costly_bytes;
     padded->table = NULL;
 }
 

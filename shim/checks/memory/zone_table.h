@@ -27,6 +27,7 @@ struct zone_table {
     struct padded *parted; /* by `next_pending`: for zone_table_remove and free, once their damage is taken */
     size_t parting;
     _Atomic size_t front_pages;   /* how many allocations have one; this needs no lock */
+    _Atomic size_t costly_bytes;  /* of all live allocations; nor does this */
     struct quarantine quarantine; /* see quarantine.h */
 
     unsigned tag;      /* of the slots that our own stream scans */
