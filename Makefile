@@ -11,6 +11,7 @@
 # make test-gpu   the samples and the GPU tests, on a real GPU
 # make real-code  libraries and models under --checks=all, beside native runs, on a real GPU
 # make bench      the speed of each mode beside its peers, on a real GPU
+# make scaling    how the cost of all checks grows at ten times the size, on a real GPU
 # make compare    which bugs the memory checks and compute-sanitizer find, on a real GPU
 # make lint       formatting, static analysis and types
 # make api        shim/api/*.def, from the toolkits' headers

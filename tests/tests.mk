@@ -184,6 +184,11 @@ $(FAKE)/libcublas.so: $(PROGRAMS)/fake_cublas.c $(FAKE)/libcuda.so.1 $(TEST_HEAD
 $(T)/random_streams: tests/races/random_streams.cu | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_plain) -cudart shared $< -L$(FAKE) -l:libcuda.so.1 -o $@
 
+# These scenarios run on a GPU too.
+STRESS_SOURCES := $(wildcard tests/stress/*.cu) tests/stress/stress.h tests/named_cases.h include/cudacheck.h
+$(T)/stresses: $(STRESS_SOURCES) | $(FAKE)/libcuda.so.1
+	$(NVCC) -g $(INSIDE_plain) -DFOR_FAKE_DRIVER -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
+
 $(T)/loads_ptx: $(PROGRAMS)/loads_ptx.cu | $(FAKE)/libcuda.so.1
 	$(NVCC) -g -cudart shared $< -L$(FAKE) -l:libcuda.so.1 -o $@
 
@@ -263,7 +268,7 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
                  holds-12.so holds-13.so fully-static stress locks_at_fork wraps_malloc.so wraps_dlsym.so \
                  wraps_dlclose.so wraps_atexit.so linked_driver-not-pie starts_child abi_test.o extended/build/cudacheck \
                  $(RUNTIMES:%=real/%/static) $(addprefix inside-,plain debug separate cubin none) random-plain random-debug loads_ptx \
-                 races-plain races-debug random_streams checks-plain checks-debug \
+                 races-plain races-debug random_streams checks-plain checks-debug stresses \
                  $(CORPUS_FILES:%=corpus/%)
 
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o

@@ -136,6 +136,14 @@ int gpu_wait(struct place place, bool blocks) {
     }
 }
 
+bool gpu_is_idle(void) {
+    pthread_mutex_lock(&mutex);
+    const struct stream *stream = streams;
+    while (stream && !stream->first) stream = stream->next;
+    pthread_mutex_unlock(&mutex);
+    return !stream;
+}
+
 void gpu_reset(struct context *context) {
     pthread_mutex_lock(&mutex);
     for (struct stream *stream = streams; stream; stream = stream->next) {

@@ -31,6 +31,13 @@ static size_t total(void) { return strtoul(getenv("FAKE_MEBIBYTES") ?: "1", NULL
 
 static size_t rounded(size_t size) { return (size + GRANULE - 1) / GRANULE * GRANULE; }
 
+/* With FAKE_WHOLE_PAGES a large plain allocation takes whole pages, as on a real GPU. */
+static size_t taken_by(size_t size, enum kind kind) {
+    if (kind == DEVICE && size > LARGE_PAGE / 2 && getenv("FAKE_WHOLE_PAGES"))
+        return (size + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
+    return kind & ON_GPU ? rounded(size) : 0;
+}
+
 unsigned char *fake_byte_at(uintptr_t address) {
     size_t offset = address - (uintptr_t)addresses;
     return offset < ADDRESSES && !is_unmapped[offset / GRANULE] ? (unsigned char *)bytes + offset : NULL;
@@ -64,7 +71,7 @@ static int add(void *start, size_t size, enum kind kind) {
     block->context = primary_of(current_context());
     block->reached_by = block->lacks_rdma = 0;
     block->opens = 1;
-    if (kind & ON_GPU) used += rounded(size);
+    used += taken_by(size, kind);
     pthread_mutex_unlock(&mutex);
     return 0;
 }
@@ -99,6 +106,7 @@ static int refuse_vast(size_t size) {
 static int allocate(void **pointer, size_t size, enum kind kind) {
     size_t alignment = kind == DEVICE && size > LARGE_PAGE / 2 ? LARGE_PAGE : GRANULE;
     if (kind & ON_GPU && size >> 44 && !fake_state()) return refuse_vast(size);
+    if (taken_by(size, kind) > total() - used) return fake_state() ?: 2;
     if (kind & ON_GPU) return reserve(pointer, size, alignment) ?: add(*pointer, size, kind);
     if (fake_state() || size > total()) return fake_state() ?: 2;
     *pointer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -109,7 +117,7 @@ static int release(const void *pointer, int kinds) {
     if (fake_state()) return fake_state();
     struct block *block = block_at(pointer);
     if (!block || block->start != pointer || !(block->kind & kinds)) return 1;
-    if (block->opens == 1 && block->kind & ON_GPU) used -= rounded(block->size);
+    if (block->opens == 1) used -= taken_by(block->size, block->kind);
     block->opens--;
     return 0;
 }
@@ -212,7 +220,9 @@ int cuMemUnmap(void *pointer, size_t size) {
 
 void memory_reset(const struct context *context) {
     for (struct block *block = blocks; block < blocks + BLOCKS_MAX && block->kind; block++) {
-        if (block->context == context && !(block->kind & (POOLED | MAPPED))) block->opens = 0;
+        if (block->context != context || block->kind & (POOLED | MAPPED)) continue;
+        if (block->opens) used -= taken_by(block->size, block->kind);
+        block->opens = 0;
     }
 }
 

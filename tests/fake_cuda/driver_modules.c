@@ -1,6 +1,7 @@
 /* The fake driver: modules and libraries with PTX, and its linker. */
 #include <elf.h>
 #include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
 
 #include "interpreter.h"
@@ -8,9 +9,44 @@
 #include "ptx/parse.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic int compiled;
+static _Atomic int compiled, loaded;
+static void *modules; /* a tree of those that are loaded */
+
+/* As by the real driver, the handles of the last module that was unloaded are given out again. */
+static struct fake_module *spare_module;
+static struct fake_kernel *spare_kernel;
 
 int fake_modules_compiled(void) { return compiled; }
+int fake_modules_loaded(void) { return loaded; }
+
+static int by_address(const void *left, const void *right) { return (left > right) - (left < right); }
+
+static struct fake_module *new_module(void) {
+    pthread_mutex_lock(&mutex);
+    struct fake_module *module = spare_module ?: malloc(sizeof *module);
+    spare_module = NULL;
+    *module = (struct fake_module){0};
+    tsearch(module, &modules, by_address);
+    loaded++;
+    pthread_mutex_unlock(&mutex);
+    return module;
+}
+
+/* It waits for no work, and so keeps a module that queued work could still run. */
+int cuModuleUnload(void *handle) {
+    struct fake_module *module = handle;
+    pthread_mutex_lock(&mutex);
+    bool is_loaded = tdelete(module, &modules, by_address);
+    loaded -= is_loaded;
+    pthread_mutex_unlock(&mutex);
+    if (!is_loaded || !gpu_is_idle()) return fake_state();
+    if (module->last_variable) cuMemFree_v2(module->last_variable);
+    pthread_mutex_lock(&mutex);
+    spare_module = module;
+    spare_kernel = module->last_kernel;
+    pthread_mutex_unlock(&mutex);
+    return fake_state();
+}
 
 const struct ptx_function *module_function(struct fake_module *module, const struct ptx_symbol *symbol) {
     return arena_map_get(&module->functions, symbol->spelling, strlen(symbol->spelling));
@@ -42,6 +78,7 @@ uint64_t module_address(struct fake_module *module, const struct ptx_variable *v
     if (!address && cuMemAlloc_v2(&address, variable->size) == 0) {
         initialize(bytes_of(address, variable->size, true), variable);
         arena_map_put(&module->arena, &module->addresses, variable->spelling, address);
+        module->last_variable = address;
     }
     pthread_mutex_unlock(&mutex);
     return (uintptr_t)address;
@@ -81,7 +118,7 @@ static struct linked {
 
 int cuLibraryLoadData(void **library, const void *image, void *options, void *values, unsigned count, void *more,
                       void *more_values, unsigned more_count) {
-    struct fake_module *module = *library = calloc(1, sizeof *module);
+    struct fake_module *module = *library = new_module();
     struct loading loading = {module, memcmp(image, linked.header, 5) == 0 && linked.text ? linked.text : image};
     return fake_state() ?: ptx_module_try(&module->ptx, &module->arena, read_module, &loading) ? 218 : 0;
 }
@@ -122,7 +159,8 @@ int cuLinkDestroy(void *state) { return 0; }
 /* A kernel without PTX does nothing. With FAKE_REFUSES_TWIN_LAUNCHES, no launch of a twin succeeds. */
 static struct fake_kernel *new_kernel(struct fake_module *module, const char *name) {
     const struct ptx_symbol *symbol = ptx_module_kernel(&module->ptx, name);
-    struct fake_kernel *kernel = calloc(1, sizeof *kernel);
+    struct fake_kernel *kernel = module->last_kernel = spare_kernel ?: malloc(sizeof *kernel);
+    spare_kernel = NULL;
     *kernel = (struct fake_kernel){strdup(name), .module = module,
                                    .function = symbol ? module_function(module, symbol) : NULL};
     if (symbol && strstr(symbol->unit->text, "cudacheck_module") && getenv("FAKE_REFUSES_TWIN_LAUNCHES"))

@@ -258,8 +258,6 @@ int cuKernelGetParamInfo(const struct fake_kernel *kernel, size_t index, size_t 
     return fake_state();
 }
 
-int cuModuleUnload(void *module) { return fake_state(); }
-
 int cuStreamIsCapturing(void *stream, int *status) {
     if (!fake_state()) *status = stream_of(stream)->capture;
     return fake_state();

@@ -105,6 +105,7 @@ struct place gpu_queue(struct stream *stream, struct operation operation);
 struct place gpu_place(struct stream *stream);
 int gpu_wait(struct place place, bool blocks);
 void gpu_reset(struct context *context);
+bool gpu_is_idle(void);
 
 /* The driver's record of progress. A graph's chain is what its handle points to, among other things. */
 void progress_add_stream(struct stream *stream);

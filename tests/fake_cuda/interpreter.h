@@ -11,6 +11,8 @@ struct fake_module {
     struct arena_map functions, addresses; /* of its functions and variables, by their spellings */
     struct arena_map kernels;              /* that were asked for, by their names */
     unsigned target;
+    struct fake_kernel *last_kernel; /* an unload gives up only these two */
+    void *last_variable;
 };
 
 const struct ptx_function *module_function(struct fake_module *module, const struct ptx_symbol *symbol);

@@ -1,4 +1,5 @@
 /* What code from nvcc needs of the fake runtime, so that samples link against it. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "fake_cuda.h"
@@ -18,6 +19,7 @@ static struct symbol {
     const void *found;
 } symbols[SYMBOLS_MAX];
 static size_t symbol_count;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static _Thread_local struct configuration {
     struct dim3 grid, block;
@@ -46,9 +48,11 @@ void __cudaRegisterVar(void *handle, const void *host_variable, char *device_var
 const void *fake_kernel_for(const void *host_function) {
     for (struct symbol *symbol = symbols; symbol < symbols + symbol_count; symbol++) {
         if (symbol->on_host != host_function) continue;
+        pthread_mutex_lock(&mutex);
         if (!symbol->found)
             symbol->found =
                 fake_find_in(&symbol->binary->library, symbol->binary->image, symbol->name, symbol->is_variable);
+        pthread_mutex_unlock(&mutex);
         return symbol->found;
     }
     return host_function;

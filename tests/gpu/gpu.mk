@@ -2,7 +2,7 @@ SAMPLES := $(patsubst %.cu,build/%,$(wildcard samples/*.cu))
 CASES   := $(wildcard tests/gpu/cases*.cu)
 HEALTHY := $(patsubst tests/%.cu,build/%,$(wildcard tests/gpu/healthy/*.cu))
 
-.PHONY: test-gpu gpu-programs bench compare has-gpu
+.PHONY: test-gpu gpu-programs bench scaling compare has-gpu
 
 build/samples/%: samples/%.cu
 	@mkdir -p $(@D)
@@ -36,6 +36,10 @@ build/gpu/races-%: $(RACE_SOURCES) tests/races/hardware.cu
 build/gpu/random_streams: tests/races/random_streams.cu
 	@mkdir -p $(@D)
 	$(NVCC) -g $(INSIDE_plain) $< -lcuda -o $@
+
+build/gpu/stresses: $(STRESS_SOURCES)
+	@mkdir -p $(@D)
+	$(NVCC) -g $(INSIDE_plain) $(sources) -lcuda -o $@
 
 build/gpu/random: $(T)/random_kernels.cu
 	@mkdir -p $(@D)
@@ -92,7 +96,7 @@ build/gpu/healthy/%: tests/gpu/healthy/%.cu tests/gpu/healthy/healthy.h tests/gp
 gpu-programs: $(SAMPLES) $(HEALTHY) $(RUNTIMES:%=$(T)/real/%/static) \
               $(addprefix build/gpu/,cases cases-optimized cases-stripped nested other_gpu uses_library bugs random) $(BENCH_PROGRAMS) \
               $(addprefix build/gpu/lines-,lineinfo debug separate none) $(addprefix build/gpu/inside-,plain debug separate cubin) \
-              $(addprefix build/gpu/,races-plain races-debug random_streams checks-plain checks-debug checks-cubin)
+              $(addprefix build/gpu/,races-plain races-debug random_streams checks-plain checks-debug checks-cubin stresses)
 
 has-gpu:
 	@nvidia-smi -L || { echo "make $(MAKECMDGOALS) needs a GPU and its driver; make test does not" >&2; exit 1; }
@@ -102,6 +106,9 @@ test-gpu: has-gpu all gpu-programs
 
 bench: has-gpu all $(BENCH_PROGRAMS)
 	@python3 scripts/bench/bench.py $(BENCH_FLAGS)
+
+scaling: has-gpu all build/gpu/stresses
+	@python3 tests/stress/scaling.py "$(CURDIR)/build/libcudacheck.so" build/gpu/stresses $(SCALING_FLAGS)
 
 compare: has-gpu all build/gpu/bugs
 	@python3 scripts/compare/compare.py

@@ -1,9 +1,16 @@
-"""Many threads, forks, exits and callbacks, against the real driver."""
+"""Many threads, forks, exits, callbacks and the scenarios of tests/stress, against the real driver."""
 
 import signal
+import sys
+import tempfile
+from pathlib import Path
 
-from support import CASES, STORE, Case, checked, first_place, here, native, suspects
+from support import BUILD, CASES, ROOT, STORE, Case, checked, first_place, here, native, suspects
 
+sys.path.append(str(ROOT / "tests/stress"))
+import scenarios  # noqa: E402
+
+BUILT = BUILD / "libcudacheck.so", BUILD / "gpu/stresses"
 MODES = ({}, {"SYNC": "1"}, {"CHECKS": "standard"})
 
 
@@ -46,3 +53,46 @@ class Stress(Case):
                 run = checked(CASES, "faults_in_a_storm", **options)
                 self.assertEqual([x["kind"] for x in run.findings()], ["api-error", "device-fault"], run.stderr)
                 self.assertIn((STORE, here("faults_in_a_storm")), suspects(run.findings()[1]))
+
+
+class AllChecks(Case):
+    def assert_pass(self, **sizes):
+        for name, size in sizes.items():
+            with self.subTest(name):
+                scenarios.check(*BUILT, name, size)
+
+    def test_threads(self):
+        self.assert_pass(threads=64)
+
+    def test_forks(self):
+        self.assert_pass(forks_before_cuda=3, forks_after_cuda=10, forks_among_threads=16)
+
+    def test_modules(self):
+        self.assert_pass(modules_kept=10000, modules_unloaded=10000, modules_unloaded_beside_work=500)
+
+    def test_ends_of_contexts(self):
+        self.assert_pass(resets=10, contexts=10)
+
+    def test_large_numbers(self):
+        self.assert_pass(allocations=20000, allocations_with_waits=2000, allocations_with_loaded_pointers=1000)
+        self.assert_pass(pieces=20000, streams=1000, events=5000, graph_nodes=10000, launches=20000, buffer=1 << 20)
+
+    def test_nearly_full_gpu(self):
+        """No other process may allocate meanwhile."""
+        self.assert_pass(full_after_work=32 << 10, full_from_the_start=8 << 10, full_at_a_launch=64 << 10)
+        self.assert_pass(full_of_pages=64 << 10)
+
+    def test_processes_share_a_fresh_cache(self):
+        with tempfile.TemporaryDirectory() as cache:
+            scenarios.check_processes(*BUILT, 16, cache)
+            self.assertTrue(any(b"cudacheck" in path.read_bytes() for path in Path(cache).rglob("*") if path.is_file()))
+
+    def test_cache_that_cannot_be_written(self):
+        """A folder below a file cannot be made, even by root."""
+        with tempfile.NamedTemporaryFile() as file:
+            scenarios.check_processes(*BUILT, 2, Path(file.name) / "cache")
+
+    def test_cache_that_is_off(self):
+        with tempfile.TemporaryDirectory() as cache:
+            scenarios.check_processes(*BUILT, 2, cache, CUDA_CACHE_DISABLE="1")
+            self.assertFalse([path for path in Path(cache).rglob("*") if path.is_file()])
