@@ -10,6 +10,8 @@
 #define GATE_JUMP_BIT 63
 
 #ifndef __ASSEMBLER__
+#include <errno.h>
+
 #include "arch/convention.h"
 
 extern const char gate_pool[];
@@ -29,6 +31,14 @@ void *gate_on_syscall(const uintptr_t *words);
 
 /* `syscall` without the C library. An allocator calls that while it starts, when dlsym could call it back. */
 long early_syscall(long number, long a, long b, long c, long d, long e, long f);
+
+/* What that returns for the kernel's result, among which are the errors. */
+static inline long syscall_result(long result) {
+    enum { ERRNO_MAX = 4095 };
+    if (result >= 0 || result < -ERRNO_MAX) return result;
+    errno = (int)-result;
+    return -1;
+}
 
 /* Returns the call's code, or an address to jump to with GATE_JUMP_BIT set. A struct would rule out tail calls. */
 uint64_t gate_on_call(uintptr_t thunk, const struct api_args *args);

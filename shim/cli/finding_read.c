@@ -1,6 +1,5 @@
 #include "cli/finding_read.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -222,7 +221,8 @@ struct finding finding_read(const json_t *record) {
         finding.gpu = gpu;
     }
     const char *id = field_text(record, "id");
-    snprintf(finding.id, sizeof finding.id, "%s", id ? id : scratch_printf("%016" PRIx64, identity_of(&finding).id));
+    if (id) snprintf(finding.id, sizeof finding.id, "%s", id);
+    if (!id) identity_assign(&finding);
     return finding;
 }
 

@@ -84,23 +84,16 @@ static void print_help(void) {
         "  0               otherwise");
 }
 
-static const char *choices_of(enum option_type type) {
+static const char *choices_of(const struct option_info *option) {
     struct text text = {0};
-    if (type == TYPE_HALT) return "abort";
-    if (type == TYPE_ALIGNMENT) return "16 32 64 128 256";
-    for (size_t i = 0; type == TYPE_BLAME && i < BLAME_COUNT; i++)
-        text_add(&text, "%s%s", i ? " " : "", blame_names[i]);
-    if (type != TYPE_CHECKS) return text_chars(&text);
-    for (const struct check_info *check = check_table; check < check_table + CHECK_COUNT; check++) {
-        if (check->choice != BUILT_IN) text_add(&text, "%s ", check->name);
-    }
-    return scratch_printf("%sstandard all none", text_chars(&text));
+    for (size_t i = 0; option_choice(option, i); i++) text_add(&text, "%s%s", i ? " " : "", option_choice(option, i));
+    return text_chars(&text);
 }
 
 /* The scripts in packaging/completions read this. */
 static void print_flags(void) {
     for (const struct option_info *option = option_table; option < option_table + OPTION_COUNT; option++)
-        printf("--%s|%s|%s|%s\n", flag_name(option), value_names[option->type], choices_of(option->type), option->help);
+        printf("--%s|%s|%s|%s\n", flag_name(option), value_names[option->type], choices_of(option), option->help);
     for (size_t i = 0; i < COUNT_OF(own_flags); i++)
         printf("--%s|%s||%s\n", own_flags[i].name, own_flags[i].value, own_flags[i].help);
 }

@@ -42,13 +42,13 @@ static int conclude(const struct tally *tally, struct outcome outcome) {
 }
 
 static int conclude_run(struct outcome outcome) {
-    bool has_lost_dump = dumps && !outcome.is_running && !stray_dumps_report(dumps);
+    bool has_lost_dump = dumps && !outcome.is_running && !stray_dumps_report(dumps, &rules);
     struct tally *tally = outcome.start_error ? tally_empty(&rules) : tally_collected(records, &request, &rules);
     if (has_lost_dump) tally->incomplete = "a process left a GPU core dump, which could not be reported";
     return conclude(tally, outcome);
 }
 
-static bool wants_restart(struct outcome outcome) { return plugin_wants_restart(records, outcome); }
+static bool wants_restart(void) { return plugin_wants_restart(records); }
 
 static int merge_reports(void) {
     int stopped_by;

@@ -1,6 +1,5 @@
 #include "cli/plugin.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -30,15 +29,7 @@ enum judgement plugin_judgement_of(const struct map *judgements, const char *lin
     return judgement == JUDGED_SHOWN && !map_get(judgements, key_of("")) ? JUDGED_NOT : judgement;
 }
 
-static bool was_told_to_stop(struct outcome outcome) {
-    int signal = outcome.signal;
-    return outcome.stop || signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT ||
-           signal == SIGKILL;
-}
-
-bool plugin_wants_restart(const char *records, struct outcome outcome) {
-    return unlink(beside(records, PLUGIN_RESTART)) == 0 && !was_told_to_stop(outcome);
-}
+bool plugin_wants_restart(const char *records) { return unlink(beside(records, PLUGIN_RESTART)) == 0; }
 
 void plugin_remove_files(const char *records) {
     unlink(beside(records, PLUGIN_JUDGED));

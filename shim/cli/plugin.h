@@ -2,7 +2,6 @@
  * python/cudacheck/plugin/ is the other side. */
 #pragma once
 
-#include "cli/run.h"
 #include "util/map.h"
 
 /* A line for each record that a test has answered for: a letter, and then the record as it was written.
@@ -26,6 +25,6 @@ struct map plugin_read_judgements(const char *records);
 enum judgement plugin_judgement_of(const struct map *judgements, const char *line);
 
 /* Whether to run the program again. Each request counts once. */
-bool plugin_wants_restart(const char *records, struct outcome outcome);
+bool plugin_wants_restart(const char *records);
 
 void plugin_remove_files(const char *records);

@@ -16,7 +16,11 @@ static const double GRACE_SECONDS = 3;
 static const double LINGER_SECONDS = 1;
 static const struct timespec TICK = {.tv_nsec = 100000000};
 
-static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGABRT, SIGXCPU};
+static const struct {
+    int signal;
+    bool asks_to_stop;
+} passed_on[] = {{SIGHUP, true},   {SIGINT, true},   {SIGQUIT, true},  {SIGTERM, true}, {SIGUSR1, false},
+                 {SIGUSR2, false}, {SIGALRM, false}, {SIGABRT, false}, {SIGXCPU, false}};
 
 /* A closed stderr must not change the status. */
 static const struct {
@@ -116,11 +120,18 @@ static struct outcome run_once(char **command, const struct signal_state *inheri
     return (struct outcome){.status = WEXITSTATUS(status), .stop = job.stop};
 }
 
+static bool was_told_to_stop(struct outcome outcome) {
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        if (passed_on[i].signal == outcome.signal && passed_on[i].asks_to_stop) return true;
+    }
+    return outcome.stop || outcome.signal == SIGKILL;
+}
+
 struct outcome run_program(char **command, run_lingering *on_lingering, run_again *wants_again) {
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(passed_on); i++) sigaddset(&watched, passed_on[i]);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) sigaddset(&watched, passed_on[i].signal);
     struct signal_state inherited;
     sigprocmask(SIG_BLOCK, &watched, &inherited.mask);
     for (size_t i = 0; i < COUNT_OF(changed); i++)
@@ -128,7 +139,7 @@ struct outcome run_program(char **command, run_lingering *on_lingering, run_agai
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
     struct outcome outcome = run_once(command, &inherited, &watched, on_lingering);
-    while (wants_again(outcome)) outcome = run_once(command, &inherited, &watched, on_lingering);
+    while (!was_told_to_stop(outcome) && wants_again()) outcome = run_once(command, &inherited, &watched, on_lingering);
     if (!outcome.start_error) wait_for_orphans(&watched, outcome.signal ? LINGER_SECONDS : GRACE_SECONDS);
     return outcome;
 }

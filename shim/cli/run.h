@@ -15,7 +15,7 @@ struct outcome {
  * stop by a second, this is called, once, and the wait goes on. */
 typedef int run_lingering(struct outcome so_far);
 
-/* Whether a program that has ended like this is to be started anew. */
-typedef bool run_again(struct outcome outcome);
+/* Whether to start the program anew. It is not asked if a signal has told the program to stop. */
+typedef bool run_again(void);
 
 struct outcome run_program(char **command, run_lingering *on_lingering, run_again *wants_again);

@@ -10,8 +10,12 @@
 #include "coredump/dump.h"
 #include "coredump/dump_files.h"
 #include "process/dump_variables.h"
-#include "report/findings.h"
+#include "report/finding_json.h"
+#include "report/finding_text.h"
+#include "report/identity.h"
 #include "report/next_step.h"
+#include "report/output.h"
+#include "report/record.h"
 #include "stack/names.h"
 #include "util/scratch.h"
 
@@ -24,7 +28,7 @@ static const char *message_for(const struct finding *finding) {
     return scratch_printf("%s faulted: %s%s", culprit, code, exception);
 }
 
-static void add_finding(const struct dump *dump, long pid) {
+static void write_finding(const struct dump *dump, long pid, struct suppressions *rules) {
     struct finding finding = {.kind = kinds_name(KIND_DEVICE_FAULT),
                               .severity = SEVERITY_ERROR,
                               .origin = {.pid = pid, .rank = -1},
@@ -37,15 +41,17 @@ static void add_finding(const struct dump *dump, long pid) {
     }
     finding.message = message_for(&finding);
     finding.hint = next_step_sanitizer(&finding, dump_kernel(dump));
-    findings_read_suppressions();
-    findings_add(&finding, (uint64_t)pid);
+    identity_assign(&finding);
+    bool is_suppressed = suppressions_match(rules, &finding);
+    record_write(finding_json(&finding, is_suppressed ? "suppressed" : "finding"));
+    if (!is_suppressed) output_text(finding_text(&finding, (struct text_style){.color = output_wants_color()}));
 }
 
-static void report(const char *path, long pid) {
+static void report(const char *path, long pid, struct suppressions *rules) {
     struct dump dump = dump_read(path);
     dump.note.file = dump_files_place(pid);
     dump.note.has_aborted = dump.is_whole;
-    if (!dump_shows_no_fault(&dump) || !dump_variable_is_on(DUMP_ON_REQUEST)) add_finding(&dump, pid);
+    if (!dump_shows_no_fault(&dump) || !dump_variable_is_on(DUMP_ON_REQUEST)) write_finding(&dump, pid, rules);
     dump_files_put_away(path, dump.note.file);
 }
 
@@ -58,10 +64,10 @@ static bool is_left_over(const char *path, pid_t pid) {
 }
 
 /* The library's way to write records takes over jansson's memory, and so runs in a process of its own. */
-static bool report_in_child(const char *path, long pid) {
+static bool report_in_child(const char *path, long pid, struct suppressions *rules) {
     pid_t child = fork();
     if (child == 0) {
-        report(path, pid);
+        report(path, pid, rules);
         _exit(0);
     }
     int status;
@@ -70,14 +76,14 @@ static bool report_in_child(const char *path, long pid) {
     return has_reported;
 }
 
-bool stray_dumps_report(const char *folder) {
+bool stray_dumps_report(const char *folder, struct suppressions *rules) {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, versionsort);
     bool has_reported_all = true;
     for (int i = 0; i < count; i++) {
         const char *path = scratch_printf("%s/%s", folder, entries[i]->d_name);
         pid_t pid = (pid_t)strtol(entries[i]->d_name, NULL, 10);
-        if (pid > 0 && is_left_over(path, pid)) has_reported_all &= report_in_child(path, pid);
+        if (pid > 0 && is_left_over(path, pid)) has_reported_all &= report_in_child(path, pid, rules);
         free(entries[i]);
     }
     if (count >= 0) free(entries);

@@ -31,6 +31,13 @@ const struct check_info check_table[CHECK_COUNT] = {
 #include "checks.def"
 };
 
+static const char ABORT[] = "abort";
+static const char alignments[][4] = {"16", "32", "64", "128", "256"};
+
+enum check_set { SET_STANDARD, SET_ALL, SET_NONE, SET_COUNT };
+
+static const char set_names[SET_COUNT][12] = {"standard", "all", "none"};
+
 static const char accepted_checks[] =
     "none, or any of "
 #define LISTED_BUILT_IN(name)
@@ -60,7 +67,7 @@ static bool parse_switch(const char *word, void *out) {
 
 static bool parse_halt(const char *word, void *out) {
     bool on;
-    if (strcasecmp(word, "abort") == 0) {
+    if (strcasecmp(word, ABORT) == 0) {
         *(enum halt *)out = HALT_ABORT;
         return true;
     }
@@ -91,10 +98,11 @@ static bool parse_checks(const char *list, void *out) {
         for (enum check_id id = 0; id < CHECK_COUNT; id++) {
             const struct check_info *check = &check_table[id];
             if (check->choice != BUILT_IN && is_word(list, length, check->name)) named |= 1U << id;
-            if (check->choice == STANDARD && is_word(list, length, "standard")) named |= 1U << id;
-            if (check->choice != BUILT_IN && id != CHECK_ID_GUARDS && is_word(list, length, "all")) named |= 1U << id;
+            if (check->choice == STANDARD && is_word(list, length, set_names[SET_STANDARD])) named |= 1U << id;
+            if (check->choice != BUILT_IN && id != CHECK_ID_GUARDS && is_word(list, length, set_names[SET_ALL]))
+                named |= 1U << id;
         }
-        if (!named && !is_word(list, length, "none")) return false;
+        if (!named && !is_word(list, length, set_names[SET_NONE])) return false;
         checks |= named;
     }
     if (words) *(unsigned *)out = checks;
@@ -102,9 +110,12 @@ static bool parse_checks(const char *list, void *out) {
 }
 
 static bool parse_alignment(const char *word, void *out) {
-    if (!glob_matches("@(16|32|64|128|256)", word)) return false;
-    *(int *)out = (int)strtol(word, NULL, 10);
-    return true;
+    for (size_t i = 0; i < COUNT_OF(alignments); i++) {
+        if (strcmp(word, alignments[i]) != 0) continue;
+        *(int *)out = (int)strtol(word, NULL, 10);
+        return true;
+    }
+    return false;
 }
 
 /* No glob checks the number: fnmatch takes a frame of the stack for each repeat. */
@@ -179,6 +190,20 @@ static const struct {
 };
 
 const char *option_accepts(const struct option_info *option) { return types[option->type].accepts; }
+
+static const char *check_choice(size_t index) {
+    for (const struct check_info *check = check_table; check < check_table + CHECK_COUNT; check++) {
+        if (check->choice != BUILT_IN && index-- == 0) return check->name;
+    }
+    return index < SET_COUNT ? set_names[index] : NULL;
+}
+
+const char *option_choice(const struct option_info *option, size_t index) {
+    if (option->type == TYPE_HALT && index == 0) return ABORT;
+    if (option->type == TYPE_ALIGNMENT && index < COUNT_OF(alignments)) return alignments[index];
+    if (option->type == TYPE_BLAME && index < BLAME_COUNT) return blame_names[index];
+    return option->type == TYPE_CHECKS ? check_choice(index) : NULL;
+}
 
 const void *option_value(const struct options *options, const struct option_info *option) {
     return (const char *)options + option->offset;

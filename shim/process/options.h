@@ -112,6 +112,9 @@ bool option_set(struct options *options, const struct option_info *option, const
 /* What the option accepts, to end the sentence "it takes ...". */
 const char *option_accepts(const struct option_info *option);
 
+/* The words that a shell offers for its value, one by one, and then null. */
+const char *option_choice(const struct option_info *option, size_t index);
+
 const void *option_value(const struct options *options, const struct option_info *option);
 
 /* Hears of a variable that cannot be used, as "NAME=value". `option` is null if the name is unknown. */

@@ -1,8 +1,6 @@
 #include "report/findings.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "process/coverage.h"
@@ -81,8 +79,7 @@ static void attach_source(struct finding *finding) {
 }
 
 static uint64_t identify(struct finding *finding, uint64_t *matched) {
-    struct identity identity = identity_of(finding);
-    snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
+    struct identity identity = identity_assign(finding);
     this_process_describe(&finding->origin);
     *matched = suppressions_match(&rules, finding);
     return hash_number(hash_number(identity.lines ^ identity.paths, identity.id), *matched != 0);
@@ -92,7 +89,8 @@ uint64_t findings_identify(struct finding *finding) { return identify(finding, &
 
 const char *findings_text(const struct finding *finding) {
     const struct stack *stack = finding_place(finding);
-    bool advises = !state.advised_on_lines && !stack->python && stack->count && !stack->frames[0].file;
+    bool advises =
+        !state.advised_on_lines && !stack->python && stack->count && stack->frames[0].module && !stack->frames[0].file;
     state.advised_on_lines |= advises && finding->severity != SEVERITY_NOTE;
     return finding_text(finding, (struct text_style){.color = output_wants_color(), .advise_on_lines = advises});
 }

@@ -1,6 +1,7 @@
 #include "report/identity.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "util/hash.h"
 #include "util/scratch.h"
@@ -61,6 +62,12 @@ struct identity identity_of(const struct finding *finding) {
         identity.lines = other.lines;
         identity.paths = other.paths;
     }
+    return identity;
+}
+
+struct identity identity_assign(struct finding *finding) {
+    struct identity identity = identity_of(finding);
+    snprintf(finding->id, sizeof finding->id, "%016" PRIx64, identity.id);
     return identity;
 }
 

@@ -14,6 +14,9 @@ struct identity {
 
 struct identity identity_of(const struct finding *finding);
 
+/* The same, and gives the finding that id. */
+struct identity identity_assign(struct finding *finding);
+
 /* The same for all findings of a job that are one: those with the same id and lines. Call it once the id is set. */
 uint64_t identity_place(const struct finding *finding);
 

@@ -198,6 +198,22 @@ def test_markers_accept_nothing_else(suite, run):
     result.stdout.fnmatch_lines(["FAILED *test_unmet - cudacheck: no finding matched expect='device-fault'"])
 
 
+def test_a_shared_rule_is_validated_once(pytester, suite, run):
+    pytester.makeconftest("""
+        import gpu
+        from cudacheck.plugin import reader
+        run = reader.run
+        reader.run = lambda *args: gpu.note("started") or run(*args)
+    """)
+    suite("""
+        pytestmark = pytest.mark.cudacheck(allow=["leak", "nan"])
+        @pytest.mark.parametrize("index", range(5))
+        def test_marked(index): gpu.work()
+    """)
+    run("--cudacheck").assert_outcomes(passed=5)
+    assert (pytester.path / "notes").read_text().count("started") == 2
+
+
 @pytest.mark.parametrize("marker", ["expect='leaks'", "allow='kernal=x'", "allow=3", "'leak'", "expected='leak'"])
 def test_a_bad_marker_is_an_error(suite, run, marker):
     suite(f"@pytest.mark.cudacheck({marker})\ndef test_marked(): gpu.work()")

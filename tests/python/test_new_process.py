@@ -194,6 +194,18 @@ def test_a_failed_subtest_stays_failed(suite, run):
     run("--cudacheck", "--lf").assert_outcomes(failed=3)
 
 
+def test_a_worker_keeps_its_name_and_its_files(pytester, suite, run):
+    suite("""
+        @pytest.mark.parametrize("index", range(3))
+        def test_guilty(index, tmp_path, worker_id):
+            assert worker_id == "gw0"
+            (tmp_path / "kept").touch(); gpu.fault()
+    """)
+    result = run("--cudacheck", "-v", "-n1", "--basetemp=base")
+    assert [line.split()[0] for line in result.outlines if "%] FAILED" in line] == ["[gw0]"] * 3
+    assert len(list(pytester.path.glob("base/*/test_guilty_?_0/kept"))) == 3
+
+
 def test_files_of_the_earlier_process_are_kept(pytester, suite):
     suite("""
         import logging

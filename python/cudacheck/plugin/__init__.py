@@ -11,6 +11,7 @@ import contextlib
 import os
 import shlex
 from typing import TYPE_CHECKING, Generator, List, Optional
+from weakref import WeakKeyDictionary
 
 import pytest
 
@@ -36,6 +37,8 @@ ONLY_LISTING = (
     "setupplan",
     "cacheshow",
 )
+
+_flags: "WeakKeyDictionary[pytest.Config, Optional[List[str]]]" = WeakKeyDictionary()
 
 
 def pytest_addoption(parser: "pytest.Parser") -> None:
@@ -80,8 +83,7 @@ def flags_in_settings(config: "pytest.Config") -> List[str]:
     return flags
 
 
-def wrapper_flags(config: "pytest.Config", options: "Namespace") -> Optional[List[str]]:
-    """None if the plug-in is off."""
+def read_flags(config: "pytest.Config", options: "Namespace") -> Optional[List[str]]:
     checks = options.cudacheck or setting(config)
     if options.cudacheck == "" and checks.lower() in OFF:
         checks = "on"
@@ -95,6 +97,13 @@ def wrapper_flags(config: "pytest.Config", options: "Namespace") -> Optional[Lis
         return [*flags, *flags_in_settings(config), *shlex.split(" ".join(options.cudacheck_flags))]
     except ValueError as error:
         raise pytest.UsageError(f"--cudacheck-flags: {error}") from None
+
+
+def wrapper_flags(config: "pytest.Config", options: "Namespace") -> Optional[List[str]]:
+    """None if the plug-in is off. The first hook to ask decides for the others."""
+    if config not in _flags:
+        _flags[config] = read_flags(config, options)
+    return _flags[config]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -1,6 +1,7 @@
 """What pytest and other plug-ins keep outside their reports, and would lose or erase in a new process."""
 
 import contextlib
+import logging
 import os
 import sys
 from argparse import Namespace
@@ -8,10 +9,21 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Dict, List, Tuple
 
+import _pytest.logging
 import pytest
 from _pytest.junitxml import xml_key
 
 from cudacheck.plugin import records
+
+
+class AppendingHandler(logging.FileHandler):
+    """For pytest before 8.1, which has no --log-file-mode."""
+
+    def __init__(self, filename: str, mode: str, encoding: str) -> None:
+        super().__init__(filename, "a", encoding)
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        """pytest's handler of captured logs reports it."""
 
 
 def keep_earlier_output(options: Namespace) -> None:
@@ -19,6 +31,8 @@ def keep_earlier_output(options: Namespace) -> None:
     if os.path.exists(records.paths()[0] + records.JOURNAL):
         options.cov_append = True
         options.log_file_mode = "a"
+        if pytest.version_tuple < (8, 1):
+            vars(_pytest.logging)["_FileHandler"] = AppendingHandler
         running = sys.modules["coverage"].Coverage.current() if "coverage" in sys.modules else None
         if running:
             running._data.read()

@@ -3,7 +3,7 @@
 import os
 import re
 from itertools import takewhile
-from typing import Match, Optional, Tuple
+from typing import Match, Optional, Set, Tuple
 
 from cudacheck.plugin.records import Record, paths
 from cudacheck.plugin.unpatched import File, real, run
@@ -23,6 +23,7 @@ class Reader:
     def __init__(self, folder: str) -> None:
         self._folder = folder  # to which paths are relative
         self._input, self._rule, self._output = (File.nameless(os.path.dirname(paths()[0])) for _ in range(3))
+        self._valid: Set[str] = set()
         command = re.escape(os.environ.get("CUDACHECK_COMMAND", "PROGRAM"))
         self._hint = re.compile(rf"run: cudacheck ((?:--\S+ )+){command}")
         self._environment = {
@@ -42,8 +43,13 @@ class Reader:
         text = "\n".join([headline, *takewhile(lambda line: line.startswith(" "), rest)])
         return self._hint.sub(in_pytests_terms, text)
 
+    def validate(self, rule: str) -> None:
+        """Raises BadRule. All tests of a class or a module can share a rule."""
+        if rule not in self._valid:
+            self.matches(rule, None)
+            self._valid.add(rule)
+
     def matches(self, rule: str, record: Optional[Record]) -> bool:
-        """Without a record, it only raises BadRule or does not."""
         self._rule.replace(real.fsencode(rule if "=" in rule else f"kind={rule}"))
         status, said = self._report(record, f"--suppress={self._rule.path}")
         if status == STATUS_FAILED:

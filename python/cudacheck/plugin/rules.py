@@ -30,7 +30,7 @@ class Rules:
         try:
             if not isinstance(rule, str) or not rule.strip():
                 raise BadRule("a rule is a text, such as 'overrun' or 'kind=api-error call=cudaMalloc'")
-            self._reader.matches(rule, None)
+            self._reader.validate(rule)
         except BadRule as error:
             raise pytest.fail.Exception(f"the cudacheck marker has a bad {name}={rule!r}: {error}", False) from None
         self._rules.append(rule)

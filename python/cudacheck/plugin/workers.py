@@ -134,13 +134,15 @@ class Switchboard:
         self._start_process()
 
     def _start_process(self) -> None:
+        """It starts under a new id, since pytest empties the temporary folder that is named after that."""
         node, group = self._node, self._session.nodemanager.group
-        spec = node.gateway.spec
+        name, spec = node.gateway.id, node.gateway.spec
         spec.id = None
         group.allocate_id(spec)
         node.gateway = group.makegateway(spec)
         node.process_from_remote = functools.partial(self._event, self._process)
         node.setup()
+        node.gateway.id = spec.id = name
 
     def _connect(self, collection: List[str]) -> None:
         self._is_connected = True

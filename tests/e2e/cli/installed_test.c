@@ -27,6 +27,18 @@ Test(installed, a_tilde_is_the_home_folder) {
     ASSERT_HAS(r.err, "~no-such-user in ~no-such-user/x names no home folder");
 }
 
+Test(installed, a_dollar_is_text_unless_it_is_written_for_make) {
+    static const char *const cases[][2] = {{"/a$b", "./s$t/a$b/bin/cudacheck\n"},
+                                           {"/a$$b", "./s$t/a$b/bin/cudacheck\n"},
+                                           {"/$(WHO)", "./s$t/me/bin/cudacheck\n"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct run r =
+            run("WHO=me " MAKE "install DESTDIR=\"$PWD\"'/s$t' 'PREFIX=%s'; find . -path '*/bin/*'; rm -r s*t",
+                cases[i][0]);
+        cr_assert_str_eq(r.out, cases[i][1], "%s%s", r.out, r.err);
+    }
+}
+
 Test(installed, the_printed_library_can_be_preloaded_from_any_prefix) {
     EACH(prefix, "a b", "a:b") {
         struct run r =

@@ -1,5 +1,3 @@
-#include <errno.h>
-
 #include "arch/gate.h"
 
 long early_syscall(long number, long a, long b, long c, long d, long e, long f) {
@@ -11,8 +9,5 @@ long early_syscall(long number, long a, long b, long c, long d, long e, long f) 
     register long x4 __asm__("x4") = e;
     register long x5 __asm__("x5") = f;
     __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
-    long result = x0;
-    if (result >= 0 || result < -4095) return result;
-    errno = (int)-result;
-    return -1;
+    return syscall_result(x0);
 }

@@ -1,5 +1,3 @@
-#include <errno.h>
-
 #include "arch/gate.h"
 
 long early_syscall(long number, long a, long b, long c, long d, long e, long f) {
@@ -10,7 +8,5 @@ long early_syscall(long number, long a, long b, long c, long d, long e, long f) 
                      : "+a"(number)
                      : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
-    if (number >= 0 || number < -4095) return number;
-    errno = (int)-number;
-    return -1;
+    return syscall_result(number);
 }
