@@ -80,7 +80,7 @@ class AllChecks(Case):
     def test_nearly_full_gpu(self):
         """No other process may allocate meanwhile."""
         self.assert_pass(full_after_work=32 << 10, full_from_the_start=8 << 10, full_at_a_launch=64 << 10)
-        self.assert_pass(full_of_pages=64 << 10)
+        self.assert_pass(full_among_threads=32 << 10, full_of_pages=64 << 10)
 
     def test_processes_share_a_fresh_cache(self):
         with tempfile.TemporaryDirectory() as cache:

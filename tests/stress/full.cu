@@ -1,4 +1,8 @@
 // A GPU that is nearly full. The size is how many KiB stay free without cudacheck.
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
 #include <vector>
 
 #include "stress.h"
@@ -21,7 +25,7 @@ static float *make_checks_take_memory(size_t bytes) {
 }
 
 // The mistakes come once there is room again.
-CASE(full_after_work) {
+static void fill_after_work(int wrong) {
     size_t bytes = available(), first_bytes = bytes / 4 / PAGE * PAGE;
     float *first = make_checks_take_memory(first_bytes);
     float *rest = new_unwritten((bytes - first_bytes) / sizeof *rest);
@@ -31,6 +35,29 @@ CASE(full_after_work) {
     MUST(cudaFree(rest));
     make_mistakes(wrong);
     MUST(cudaFree(first));
+}
+
+CASE(full_after_work) { fill_after_work(wrong); }
+
+// Left to itself, the GPU would never be idle.
+CASE(full_among_threads) {
+    const int count = 4;
+    std::atomic<int> started(0);
+    std::atomic<bool> is_over(false);
+    std::vector<std::thread> threads;
+    for (int i = 0; i < count; i++) {
+        threads.emplace_back([&] {
+            MUST(cudaFree(nullptr));
+            cudaStream_t stream = new_stream();
+            float *data = new_floats(stream);
+            for (started++; !is_over; usleep(200)) count_up(data, COUNT, stream);
+            MUST(cudaFree(data));
+        });
+    }
+    while (started < count) usleep(200);
+    fill_after_work(wrong);
+    is_over = true;
+    for (std::thread &thread : threads) thread.join();
 }
 
 // No twin has been compiled when the memory runs out. The same kernels run again once there is room.

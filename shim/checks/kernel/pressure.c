@@ -9,6 +9,8 @@
 #include "state/footprint.h"
 #include "state/poll.h"
 
+enum { RETRIES_MAX = 8 };
+
 static const double WAIT_SECONDS = 2;
 
 static uint64_t bytes_held(const struct context *context) {
@@ -30,24 +32,28 @@ static bool give_up(struct device *device) {
     return device_free_spares(device) || had_records;
 }
 
-/* Freeing waits for all work, so it is done only while there is none. */
+/* Freeing waits for all work, so it is done only while there is none. Other threads' launches wait meanwhile. */
 bool pressure_relieves(int code) {
     struct context *context = code == CODE_OUT_OF_MEMORY ? contexts_allocating() : NULL;
     struct device *device = context ? device_of(context) : NULL;
     if (!device || !bytes_held(context) || captures_are_open()) return false;
-    for (double start = seconds_now(), now; (now = seconds_now()) - start < WAIT_SECONDS; poll_pause(start, now)) {
-        if (!device_hold_off_work()) continue;
-        bool is_quiet = quiet_is_now(context);
-        bool has_freed = is_quiet && give_up(device);
-        device_allow_work();
-        if (is_quiet) return has_freed;
+    bool holds_off = false;
+    bool is_quiet = false;
+    for (double start = seconds_now(), now = start; !is_quiet && now - start < WAIT_SECONDS; now = seconds_now()) {
+        poll_pause(start, now);
+        holds_off = holds_off || device_hold_off_work();
+        is_quiet = holds_off && quiet_is_now(context);
     }
-    return false;
+    bool has_freed = is_quiet && give_up(device);
+    if (holds_off) device_allow_work();
+    return has_freed;
 }
 
+/* Another thread's launch can take the memory first. */
 int pressure_run(op_handler *handler, struct op *op) {
     int code = handler(op);
-    return pressure_relieves(code) ? handler(op) : code;
+    for (int tries = 0; tries < RETRIES_MAX && pressure_relieves(code); tries++) code = handler(op);
+    return code;
 }
 
 int pressure_on_demand(struct op *op) { return pressure_run(op_next, op); }

@@ -8,7 +8,7 @@
  * device_begin_work. */
 bool pressure_relieves(int code);
 
-/* These give the handler, or the remaining checks, that second try. */
+/* These give the handler, or the remaining checks, such further tries. */
 int pressure_run(op_handler *handler, struct op *op);
 int pressure_on_demand(struct op *op);
 

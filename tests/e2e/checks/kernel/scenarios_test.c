@@ -21,7 +21,7 @@ Test(scenarios, modules) {
 }
 
 Test(scenarios, a_nearly_full_gpu) {
-    assert_scenarios_pass("full_after_work=8192 full_from_the_start=16 full_of_pages=2048");
+    assert_scenarios_pass("full_after_work=8192 full_among_threads=8192 full_from_the_start=16 full_of_pages=2048");
 }
 
 Test(scenarios, many_allocations) {
