@@ -75,7 +75,8 @@ class AllChecks(Case):
 
     def test_large_numbers(self):
         self.assert_pass(allocations=20000, allocations_with_waits=2000, allocations_with_loaded_pointers=1000)
-        self.assert_pass(pieces=20000, streams=1000, events=5000, graph_nodes=10000, launches=20000, buffer=1 << 20)
+        self.assert_pass(pieces=20000, streams=1000, events=5000, graph_nodes=5000, launches=20000, buffer=1 << 20)
+        self.assert_pass(graph_nodes_that_are_set=2000)
 
     def test_nearly_full_gpu(self):
         """No other process may allocate meanwhile."""

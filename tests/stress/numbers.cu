@@ -103,7 +103,18 @@ CASE(events) {
     MUST(cudaFree(data));
 }
 
-CASE(graph_nodes) {
+static void set_each_node(cudaGraph_t graph, cudaGraphExec_t executable) {
+    size_t count = size;
+    std::vector<cudaGraphNode_t> nodes(count);
+    MUST(cuGraphGetNodes(graph, nodes.data(), &count));
+    for (cudaGraphNode_t node : nodes) {
+        CUDA_KERNEL_NODE_PARAMS params;
+        MUST(cuGraphKernelNodeGetParams(node, &params));
+        MUST(cuGraphExecKernelNodeSetParams(executable, node, &params));
+    }
+}
+
+static void run_a_graph(int wrong, bool sets_nodes) {
     cudaStream_t stream = new_stream();
     float *data = new_floats(stream);
     cudaGraph_t graph;
@@ -112,6 +123,7 @@ CASE(graph_nodes) {
     for (int i = 0; i < size; i++) reverse(data, stream, i % 2);
     MUST(cudaStreamEndCapture(stream, &graph));
     MUST(cudaGraphInstantiate(&executable, graph, 0));
+    if (sets_nodes) set_each_node(graph, executable);
     for (int turn = 0; turn < 10; turn++) MUST(cudaGraphLaunch(executable, stream));
     at_the_peak(wrong);
     MUST(cuStreamSynchronize(stream));
@@ -119,6 +131,9 @@ CASE(graph_nodes) {
     MUST(cuGraphExecDestroy(executable));
     MUST(cudaFree(data));
 }
+
+CASE(graph_nodes) { run_a_graph(wrong, false); }
+CASE(graph_nodes_that_are_set) { run_a_graph(wrong, true); }
 
 // On two streams, without a wait.
 CASE(launches) {

@@ -15,6 +15,7 @@ USUAL_SIZES = {
     "streams": 100,
     "events": 5000,
     "graph_nodes": 1000,
+    "graph_nodes_that_are_set": 500,
     "launches": 20000,
     "buffer": 256 << 10,
 }

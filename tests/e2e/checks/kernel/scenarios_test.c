@@ -28,4 +28,6 @@ Test(scenarios, many_allocations) {
     assert_scenarios_pass("allocations=100 allocations_with_waits=50 allocations_with_loaded_pointers=50 pieces=100");
 }
 
-Test(scenarios, much_work) { assert_scenarios_pass("streams=40 events=100 graph_nodes=50 launches=200 buffer=16"); }
+Test(scenarios, much_work) {
+    assert_scenarios_pass("streams=40 events=100 graph_nodes=50 graph_nodes_that_are_set=50 launches=200 buffer=16");
+}
