@@ -146,10 +146,19 @@ struct graph *graph_copy(const struct graph *graph) {
     return copy;
 }
 
+/* A node's items lie in a row, and programs mostly set nodes in their order. */
+static size_t first_item_of(struct graph *graph, const void *node) {
+    for (size_t tries = graph->count, at = graph->last_replaced; tries--; at = (at + 1) % graph->count) {
+        if (graph->items[at].node == node) return graph->last_replaced = at;
+    }
+    return graph->count;
+}
+
 void graph_replace_node(struct graph *graph, void *node, struct graph *part, bool is_child) {
     size_t moved = 0;
-    for (struct graph_item *item = graph->items; part && item < graph->items + graph->count; item++) {
-        if (item->node != node || item->is_in_child != is_child || moved == part->count) continue;
+    for (size_t at = first_item_of(graph, node); part && at < graph->count && graph->items[at].node == node; at++) {
+        struct graph_item *item = &graph->items[at];
+        if (item->is_in_child != is_child || moved == part->count) continue;
         free_arguments(item);
         item->work = part->items[moved].work;
         item->arguments = part->items[moved].arguments;

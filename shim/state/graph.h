@@ -27,6 +27,7 @@ struct graph {
     bool refuses_marks;
     bool repeats; /* a launch can run its nodes more than once, or never, so its slots tell nothing */
     size_t node_count;
+    size_t last_replaced; /* where the next search for a node's items begins */
 
     /* For graphs.c. */
     uint64_t version;

@@ -21,6 +21,7 @@ struct executable {
     struct executable *next, **link;
     void *handle;
     struct batch *batches;
+    struct map by_outermost; /* the first of the nodes that each holds, which lie in a row */
 };
 
 STATIC_MUTEX(mutex, RANK_CHECK_CALL);
@@ -51,19 +52,36 @@ static void retire(struct batch *batch) {
     batch->memory = NULL;
 }
 
+static void unlist(struct batch *batch) {
+    *batch->link = batch->next;
+    if (batch->next) batch->next->link = batch->link;
+    retire(batch);
+}
+
+static void replace_all(struct executable *executable) {
+    map_clear(&executable->by_outermost);
+    while (executable->batches) unlist(executable->batches);
+}
+
 static void replace_nodes(struct executable *executable, void *outermost) {
-    for (struct batch **link = &executable->batches, *batch; (batch = *link);) {
-        bool is_in_use = false;
-        for (struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
-            node->is_replaced |= !outermost || node->outermost == outermost;
-            is_in_use |= !node->is_replaced;
-        }
-        if (is_in_use) {
-            link = &batch->next;
-            continue;
-        }
-        *link = batch->next;
-        retire(batch);
+    struct graph_node_check *node = map_take(&executable->by_outermost, (uintptr_t)outermost);
+    if (!node) return;
+    struct batch *batch = node->batch;
+    for (; node < batch->nodes + batch->count && node->outermost == outermost; node++) {
+        node->is_replaced = true;
+        batch->replaced++;
+    }
+    if (batch->replaced == batch->count) unlist(batch);
+}
+
+static void list(struct executable *executable, struct batch *batch) {
+    batch->next = executable->batches;
+    batch->link = &executable->batches;
+    if (batch->next) batch->next->link = &batch->next;
+    executable->batches = batch;
+    for (size_t i = batch->count; i-- > 0;) {
+        batch->nodes[i].batch = batch;
+        map_put(&executable->by_outermost, (uintptr_t)batch->nodes[i].outermost, &batch->nodes[i]);
     }
 }
 
@@ -73,13 +91,13 @@ static struct executable *add(void *handle) {
         free(executable);
         return NULL;
     }
-    *executable = (struct executable){executables, &executables, handle, NULL};
+    *executable = (struct executable){executables, &executables, handle, .batches = NULL};
     if (executables) executables->link = &executable->next;
     return executables = executable;
 }
 
 static void discard(struct executable *executable) {
-    replace_nodes(executable, NULL);
+    replace_all(executable);
     map_take(&by_handle, (uintptr_t)executable->handle);
     *executable->link = executable->next;
     if (executable->next) executable->next->link = executable->link;
@@ -89,13 +107,13 @@ static void discard(struct executable *executable) {
 void batches_install(void *handle, struct batch *batch, void *outermost) {
     mutex_lock(&mutex);
     struct executable *executable = map_get(&by_handle, (uintptr_t)handle);
-    if (executable) replace_nodes(executable, outermost);
+    if (executable && outermost) replace_nodes(executable, outermost);
+    if (executable && !outermost) replace_all(executable);
     if (batch && (executable || (executable = add(handle)))) {
         batch->first_number = next_number;
         batch->is_stale = true;
         next_number += (uint32_t)batch->count;
-        batch->next = executable->batches;
-        executable->batches = batch;
+        list(executable, batch);
     }
     if (executable && !executable->batches) discard(executable);
     mutex_unlock(&mutex);

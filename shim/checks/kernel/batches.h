@@ -19,6 +19,7 @@ struct graph_node_check {
     struct block_room room;
     struct reached reached; /* by a node whose writes leave no marks */
     bool uses_table, is_replaced;
+    struct batch *batch; /* once that is installed */
 };
 
 static inline bool node_has_twin(const struct graph_node_check *node) { return node->launch.twin && !node->unchecked; }
@@ -34,6 +35,8 @@ struct batch {
     size_t size;
 
     /* For batches.c. */
+    struct batch **link;
+    size_t replaced;
     uint32_t first_number, generation;
     uint64_t version, table;
     bool is_stale;

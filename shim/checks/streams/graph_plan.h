@@ -30,6 +30,8 @@ struct plan {
     uint32_t *edges; /* the indices of those */
     size_t edge_count, branch_count;
 
+    size_t last_set; /* for graph_plans.c */
+
     /* For graph_steps.c. */
     struct mark last_launch;
     struct branch {

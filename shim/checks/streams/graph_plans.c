@@ -74,21 +74,27 @@ static void set_node(struct plan_node *node, const struct call *call) {
     graph_plan_set_transfer(node, is_read ? &transfer : NULL);
 }
 
+/* Programs mostly set nodes in their order. */
+static struct plan_node *find_node(struct plan *plan, const void *handle) {
+    for (size_t tries = plan->count; tries--; plan->last_set = (plan->last_set + 1) % plan->count) {
+        if (plan->nodes[plan->last_set].handle == handle) return &plan->nodes[plan->last_set];
+    }
+    return NULL;
+}
+
 /* What the nodes of a new child graph do is not followed. */
 int graph_plans_on_set_node(struct op *op) {
     int code = op_next(op);
     if (code != CODE_SUCCESS || !model_enter()) return code;
     struct plan *plan = graph_plans_find(call_pointer(op->call, 0));
-    void *handle = call_pointer(op->call, 1);
-    bool is_found = false;
-    for (size_t i = 0; plan && i < plan->count; i++) {
-        struct plan_node *node = &plan->nodes[i];
-        is_found |= node->handle == handle;
-        if (node->handle == handle) set_node(node, op->call);
-        if (node->holder == handle) node->source = NULL;
-        if (node->holder == handle) graph_plan_set_transfer(node, NULL);
+    struct plan_node *found = plan ? find_node(plan, call_pointer(op->call, 1)) : NULL;
+    if (found) set_node(found, op->call);
+    for (size_t i = 0; found && found->type == NODE_CHILD_GRAPH && i < plan->count; i++) {
+        if (plan->nodes[i].holder != found->handle) continue;
+        plan->nodes[i].source = NULL;
+        graph_plan_set_transfer(&plan->nodes[i], NULL);
     }
     model_leave(op->call);
-    if (plan && !is_found) install(op, call_pointer(op->call, 0), NULL, false);
+    if (plan && !found) install(op, call_pointer(op->call, 0), NULL, false);
     return code;
 }
