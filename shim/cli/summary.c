@@ -57,7 +57,7 @@ const char *summary_entry(const struct entry *entry, const struct finding *findi
 static void add_checked(struct text *text, const struct tally *tally) {
     const char *layers = tally->layers.count ? scratch_printf(" (%s)", name_list_text(&tally->layers)) : "";
     const char *mode = !tally->any_in_sync_mode       ? ""
-                       : tally->any_outside_sync_mode ? ", some in sync mode"
+                       : tally->any_outside_sync_mode ? ", with sync mode set for some"
                                                       : ", in sync mode";
     const char *processes = text_counted(tally->processes, "process", "processes");
     if (tally->processes > 0 && tally->summaries == 0) {
@@ -73,7 +73,7 @@ static void add_checked(struct text *text, const struct tally *tally) {
     }
     if (checks.length) add_message(text, "checks that were on: %s", text_chars(&checks));
     struct kernel_coverage kernels = kernel_tally_coverage(&tally->kernels);
-    if (tally->kernels.is_asked_for || kernels.checked || kernels.unchecked)
+    if ((tally->kernels.is_asked_for && tally->summaries) || kernels.checked || kernels.unchecked)
         coverage_text_kernels(text, "cudacheck: ", &kernels);
     const char *filled = finding_text_filled(tally->filled_fresh, tally->filled_freed);
     if (filled) add_message(text, "%s", filled);

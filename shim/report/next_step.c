@@ -20,9 +20,9 @@ const char *next_step_memcheck(void) {
 
 /* The fault can depend on these two options, and the variables that set them may be gone. */
 const char *next_step_dump(const struct finding *finding) {
-    const char *gain = !finding->certain    ? "the kernel and the line inside it"
-                       : finding->assertion ? "the calls inside the kernel that led there"
-                                            : "the line inside the kernel";
+    const char *gain = !finding->certain                    ? "the kernel and the line inside it"
+                       : finding->error.code == CODE_ASSERT ? "the calls inside the kernel that led there"
+                                                            : "the line inside the kernel";
     return scratch_printf("for %s, run: %scudacheck --blame=dump %s%s", gain,
                           dump_variable_is_off(DUMP_ON_EXCEPTION) ? DUMP_ON_EXCEPTION "= " : "",
                           settings_check(CHECK_GUARDS) ? "--checks=guards " : "", after_flags());

@@ -27,7 +27,6 @@ static inline bool is_call(uint32_t word) { return (word & 0xfc000000) == 0x9400
 static inline bool is_hint(uint32_t word) { return (word & 0xfffff01f) == 0xd503201f; }     /* nop, bti, paciasp */
 static inline bool is_address(uint32_t word) { return (word & 0x1f000000) == 0x10000000; }  /* adr, adrp */
 static inline bool is_transfer(uint32_t word) { return (word & 0x0a000000) == 0x08000000; } /* a load or a store */
-static inline bool is_literal_load(uint32_t word) { return (word & 0x3b000000) == 0x18000000; }
 
 /* On general registers, with a constant or without. That includes is_address. */
 static inline bool is_arithmetic(uint32_t word) {

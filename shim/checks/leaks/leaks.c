@@ -26,6 +26,8 @@ struct group {
     struct group *next;
     struct site site;
     uint8_t kind;
+    bool has_other_kinds;
+    bool is_live_at_exit; /* some are */
     uint64_t bytes, allocations;
     const char *ended_by; /* the call that ended the context of some, or null */
 };
@@ -79,6 +81,7 @@ static void gather(const struct allocation *allocation, void *data) {
     group->bytes += allocation->size;
     group->allocations++;
     if (gathering->ended_by) group->ended_by = gathering->ended_by;
+    group->is_live_at_exit |= !gathering->ended_by;
     struct counted *counted = gathering->owner ? malloc(sizeof *counted) : NULL;
     if (!counted) return;
     *counted = (struct counted){group, allocation->size};
@@ -165,7 +168,15 @@ static void sift(void *data) {
     }
     known->bytes += group->bytes;
     known->allocations += group->allocations;
+    known->has_other_kinds |= group->kind != known->kind;
+    known->is_live_at_exit |= group->is_live_at_exit;
+    if (group->ended_by) known->ended_by = group->ended_by;
     group->allocations = 0;
+}
+
+static const char *end_of(const struct group *group) {
+    if (!group->ended_by) return "exit";
+    return group->is_live_at_exit ? scratch_printf("%s or at exit", group->ended_by) : group->ended_by;
 }
 
 static void add_finding(void *data) {
@@ -174,13 +185,15 @@ static void add_finding(void *data) {
     struct finding finding = finding_for(group);
     finding.bytes = group->bytes;
     finding.allocations = group->allocations;
-    finding.message = scratch_printf("%s of %s leaked", phrase_of_size(group->bytes).chars, kind->words);
+    finding.message = scratch_printf("%s of %s leaked", phrase_of_size(group->bytes).chars,
+                                     group->has_other_kinds ? "memory of several kinds" : kind->words);
     finding.why =
         scratch_printf("%s %s here %s still live at %s", text_counted(group->allocations, "allocation", "allocations"),
-                       memory_kind_verb(group->kind), group->allocations == 1 ? "was" : "were",
-                       group->ended_by ? group->ended_by : "exit");
-    finding.hint = scratch_printf("call %s once an allocation is no longer needed",
-                                  kind->runtime_free ? kind->runtime_free : kind->driver_free);
+                       memory_kind_verb(group->kind), group->allocations == 1 ? "was" : "were", end_of(group));
+    finding.hint =
+        scratch_printf("call %s once an allocation is no longer needed", group->has_other_kinds ? "the free of its kind"
+                                                                         : kind->runtime_free   ? kind->runtime_free
+                                                                                                : kind->driver_free);
     findings_add(&finding, (uintptr_t)group);
 }
 

@@ -55,6 +55,11 @@ Test(wrapper, exitcode_leaves_the_processes_own_statuses_alone) {
     cr_assert_str_eq(run("cudacheck --exitcode=9 sh -c \"$T/static-13 bad_copy; echo \\$?\"").out, "0\n");
 }
 
+Test(wrapper, launches_that_were_not_counted_are_not_given_as_none) {
+    ASSERT_TIMES(run("cudacheck --checks=memcheck $T/static-13 killed").err, "checked inside their kernels", 0);
+    ASSERT_HAS(run("cudacheck --checks=memcheck $T/static-13 bad_copy").err, "their kernels: 0 of 0 launches");
+}
+
 Test(wrapper, findings_that_share_an_id_are_counted_apart) {
     struct run r = run("cudacheck --checks=leaks --report=report.jsonl $T/static-13 shares_ids");
     ASSERT_HAS(r.err, "2 errors and 3 warnings");

@@ -44,6 +44,14 @@ SCENARIO(leaks) {
     if (given("QUIT")) _exit(0);
 }
 
+SCENARIO(leaks_in_two_ways) {
+    void *block;
+    for (int i = 0; i < 2; i++) {
+        i &&given("PINS") ? DRIVER(cuMemHostAlloc)(&block, 100, 0) : cudaMalloc(&block, 100);
+        if (!i && given("RESET")) cudaDeviceReset();
+    }
+}
+
 SCENARIO(shares_ids) {
     void *block;
     cudaMalloc(&block, 100);
