@@ -13,6 +13,7 @@
 # make bench      the speed of each mode beside its peers, on a real GPU
 # make scaling    how the cost of all checks grows at ten times the size, on a real GPU
 # make compare    which bugs the memory checks and compute-sanitizer find, on a real GPU
+# make mutants    how many planted bugs cudacheck and compute-sanitizer find, on a real GPU
 # make lint       formatting, static analysis and types
 # make api        shim/api/*.def, from the toolkits' headers
 
@@ -119,5 +120,5 @@ clean:
 	rm -rf build
 
 include packaging/packaging.mk tests/tests.mk tests/python/python.mk tests/sanitizers/sanitizers.mk tests/gpu/gpu.mk tests/fuzz/fuzz.mk
-include tests/real/real.mk
+include tests/real/real.mk scripts/mutate/mutate.mk
 -include $(LIBRARY_OBJECTS:.o=.d) $(WRAPPER_OBJECTS:.o=.d)

@@ -154,6 +154,7 @@ int cuMemcpyDtoD_v2(void *to, const void *from, size_t size);
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t size);
 int cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, void *stream);
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t size, void *stream);
+int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size, void *stream);
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
 int cuMemsetD32_v2(void *pointer, unsigned value, size_t count);
 int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void *stream); /* of null, it faults */

@@ -11,6 +11,9 @@
     X(cuCtxSynchronize, cuCtxSynchronize_v2)                    \
     X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)      \
     X(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain)       \
+    X(cuEventCreate, cuEventCreate)                             \
+    X(cuEventRecord, cuEventRecord)                             \
+    X(cuEventSynchronize, cuEventSynchronize)                   \
     X(cuGetErrorString, cuGetErrorString)                       \
     X(cuGetProcAddress, cuGetProcAddress_v2)                    \
     X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags) \
@@ -19,18 +22,27 @@
     X(cuLaunchKernel, cuLaunchKernel)                           \
     X(cuLibraryGetKernel, cuLibraryGetKernel)                   \
     X(cuLibraryLoadData, cuLibraryLoadData)                     \
-    X(cuModuleGetGlobal, cuModuleGetGlobal_v2)                  \
     X(cuMemAlloc, cuMemAlloc_v2)                                \
+    X(cuMemAllocAsync, cuMemAllocAsync)                         \
     X(cuMemFree, cuMemFree_v2)                                  \
+    X(cuMemFreeAsync, cuMemFreeAsync)                           \
+    X(cuMemFreeHost, cuMemFreeHost)                             \
+    X(cuMemHostAlloc, cuMemHostAlloc)                           \
     X(cuMemcpyDtoD, cuMemcpyDtoD_v2)                            \
+    X(cuMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2)                  \
     X(cuMemcpyDtoH, cuMemcpyDtoH_v2)                            \
+    X(cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2)                  \
     X(cuMemcpyHtoD, cuMemcpyHtoD_v2)                            \
+    X(cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2)                  \
     X(cuMemsetD8, cuMemsetD8_v2)                                \
+    X(cuMemsetD8Async, cuMemsetD8Async)                         \
+    X(cuModuleGetGlobal, cuModuleGetGlobal_v2)                  \
     X(cuStreamBeginCapture, cuStreamBeginCapture_v2)            \
     X(cuStreamCreate, cuStreamCreate)                           \
     X(cuStreamEndCapture, cuStreamEndCapture)                   \
     X(cuStreamQuery, cuStreamQuery)                             \
-    X(cuStreamSynchronize, cuStreamSynchronize)
+    X(cuStreamSynchronize, cuStreamSynchronize)                 \
+    X(cuStreamWaitEvent, cuStreamWaitEvent)
 
 static struct {
 #define X(name, symbol) typeof(symbol) *name;  // NOLINT(bugprone-macro-parentheses)
@@ -109,6 +121,27 @@ int cudaStreamSynchronize(void *stream) { return CALL(cuStreamSynchronize, strea
 int cudaStreamBeginCapture(void *stream, int mode) { return CALL(cuStreamBeginCapture, stream, mode); }
 int cudaStreamEndCapture(void *stream, void **graph) { return CALL(cuStreamEndCapture, stream, graph); }
 int cudaGraphLaunch(void *executable, void *stream) { return CALL(cuGraphLaunch, executable, stream); }
+int cudaStreamCreateWithFlags(void **stream, unsigned flags) { return CALL(cuStreamCreate, stream, flags); }
+int cudaStreamWaitEvent(void *stream, void *event, unsigned flags) {
+    return CALL(cuStreamWaitEvent, stream, event, flags);
+}
+int cudaEventCreate(void **event) { return CALL(cuEventCreate, event, 0); }
+int cudaEventRecord(void *event, void *stream) { return CALL(cuEventRecord, event, stream); }
+int cudaEventSynchronize(void *event) { return CALL(cuEventSynchronize, event); }
+int cudaHostAlloc(void **pointer, size_t size, unsigned flags) { return CALL(cuMemHostAlloc, pointer, size, flags); }
+int cudaFreeHost(void *pointer) { return CALL(cuMemFreeHost, pointer); }
+int cudaMallocAsync(void **pointer, size_t size, void *stream) { return CALL(cuMemAllocAsync, pointer, size, stream); }
+int cudaFreeAsync(void *pointer, void *stream) { return CALL(cuMemFreeAsync, pointer, stream); }
+
+int cudaMemsetAsync(void *pointer, int value, size_t size, void *stream) {
+    return CALL(cuMemsetD8Async, pointer, value, size, stream);
+}
+
+int cudaMemcpyAsync(void *to, const void *from, size_t size, int kind, void *stream) {
+    if (kind == HOST_TO_DEVICE) return CALL(cuMemcpyHtoDAsync, to, from, size, stream);
+    if (kind == DEVICE_TO_HOST) return CALL(cuMemcpyDtoHAsync, to, from, size, stream);
+    return kind == DEVICE_TO_DEVICE ? CALL(cuMemcpyDtoDAsync, to, from, size, stream) : keep(21);
+}
 
 int cudaGraphInstantiate(void **executable, void *graph, uint64_t flags) {
     return CALL(cuGraphInstantiateWithFlags, executable, graph, flags);
