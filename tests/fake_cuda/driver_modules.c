@@ -75,7 +75,9 @@ static void initialize(char *bytes, const struct ptx_variable *variable) {
 uint64_t module_address(struct fake_module *module, const struct ptx_variable *variable) {
     pthread_mutex_lock(&mutex);
     void *address = arena_map_get(&module->addresses, variable->spelling, strlen(variable->spelling));
-    if (!address && cuMemAlloc_v2(&address, variable->size) == 0) {
+    bool is_managed = strstr(variable->type, ".managed");
+    if (!address &&
+        (is_managed ? cuMemAllocManaged(&address, variable->size, 1) : cuMemAlloc_v2(&address, variable->size)) == 0) {
         initialize(bytes_of(address, variable->size, true), variable);
         arena_map_put(&module->arena, &module->addresses, variable->spelling, address);
         module->last_variable = address;

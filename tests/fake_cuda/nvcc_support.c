@@ -16,6 +16,7 @@ static struct symbol {
     struct binary *binary;
     const char *name;
     int is_variable;
+    const void **managed; /* where the host keeps the address of such a variable */
     const void *found;
 } symbols[SYMBOLS_MAX];
 static size_t symbol_count;
@@ -35,7 +36,6 @@ void *__cudaRegisterFatBinary(void *image) {
 
 void __cudaRegisterFatBinaryEnd(void *handle) {}
 void __cudaUnregisterFatBinary(void *handle) {}
-char __cudaInitModule(void *handle) { return 1; }
 
 void __cudaRegisterFunction(void *handle, const void *host_function, char *device_function, const char *symbol) {
     symbols[symbol_count++] = (struct symbol){host_function, handle, symbol};
@@ -56,6 +56,18 @@ const void *fake_kernel_for(const void *host_function) {
         return symbol->found;
     }
     return host_function;
+}
+
+void __cudaRegisterManagedVar(void *handle, const void **address, char *device_variable, const char *symbol) {
+    __cudaRegisterVar(handle, (const void *)address, device_variable, symbol);
+    symbols[symbol_count - 1].managed = address;
+}
+
+char __cudaInitModule(void *handle) {
+    for (struct symbol *symbol = symbols; symbol < symbols + symbol_count; symbol++) {
+        if (symbol->binary == handle && symbol->managed) *symbol->managed = fake_kernel_for(symbol->on_host);
+    }
+    return 1;
 }
 
 int cudaGetSymbolAddress(const void **address, const void *host_variable) {

@@ -24,6 +24,7 @@
     X(cuLibraryLoadData, cuLibraryLoadData)                     \
     X(cuMemAlloc, cuMemAlloc_v2)                                \
     X(cuMemAllocAsync, cuMemAllocAsync)                         \
+    X(cuMemAllocManaged, cuMemAllocManaged)                     \
     X(cuMemFree, cuMemFree_v2)                                  \
     X(cuMemFreeAsync, cuMemFreeAsync)                           \
     X(cuMemFreeHost, cuMemFreeHost)                             \
@@ -129,6 +130,9 @@ int cudaEventCreate(void **event) { return CALL(cuEventCreate, event, 0); }
 int cudaEventRecord(void *event, void *stream) { return CALL(cuEventRecord, event, stream); }
 int cudaEventSynchronize(void *event) { return CALL(cuEventSynchronize, event); }
 int cudaHostAlloc(void **pointer, size_t size, unsigned flags) { return CALL(cuMemHostAlloc, pointer, size, flags); }
+int cudaMallocManaged(void **pointer, size_t size, unsigned flags) {
+    return CALL(cuMemAllocManaged, pointer, size, flags);
+}
 int cudaFreeHost(void *pointer) { return CALL(cuMemFreeHost, pointer); }
 int cudaMallocAsync(void **pointer, size_t size, void *stream) { return CALL(cuMemAllocAsync, pointer, size, stream); }
 int cudaFreeAsync(void *pointer, void *stream) { return CALL(cuMemFreeAsync, pointer, stream); }

@@ -142,22 +142,6 @@ CASE(host_acquires_an_atomic_flag) {
     printf("%d\n", *memory);
 }
 
-__managed__ int managed_total;
-__managed__ volatile int managed_flag;
-
-__global__ void count_managed() { atomicAdd(&managed_total, 1); }
-__global__ void raise_managed_flag() { managed_flag = 1; }
-
-// Under -G the atomic is in a function of its own, for which variables are not watched.
-#ifndef __CUDACC_DEBUG__
-CASE(managed_variable_is_read_early) {
-    count_managed<<<1, 32>>>();  // earlier
-    if (!wrong) raise_managed_flag<<<1, 1>>>();
-    while (!wrong && !managed_flag) continue;
-    printf("%d\n", managed_total);  // later: the host reads
-}
-#endif
-
 CASE(prefetch_on_the_legacy_stream) {
     int *data = device_ints(), *managed = managed_ints();
     CUstream first = new_stream(0), second = new_stream(0);

@@ -383,3 +383,27 @@ CASE(jump_brings_the_mask_back) {
     sigprocmask(SIG_BLOCK, nullptr, &mask);
     printf("%d\n", sigismember(&mask, SIGSEGV));
 }
+
+__managed__ int managed_total;
+__managed__ volatile int managed_flag;
+
+__global__ void count_managed() { atomicAdd(&managed_total, 1); }
+__global__ void raise_managed_flag() { managed_flag = 1; }
+
+CASE(managed_variable_is_read_early) {
+    managed_total = 0;
+    count_managed<<<1, 32>>>();  // earlier
+    if (!wrong) raise_managed_flag<<<1, 1>>>();
+    while (!wrong && !managed_flag) continue;
+    printf("%d\n", managed_total);  // later: the host reads
+}
+
+__global__ void write_through(int *const *table) { **table = 1; }
+
+CASE(managed_variable_behind_a_loaded_pointer) {
+    int *variable = &managed_total, **table = (int **)device_ints();
+    cuMemcpyHtoD(address(table), &variable, sizeof variable);
+    write_through<<<1, 1>>>(table);  // earlier
+    if (!wrong) cuCtxSynchronize();
+    printf("%d\n", managed_total);  // later: the host reads
+}

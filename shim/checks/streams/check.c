@@ -74,6 +74,7 @@ static const struct call_row calls[] = {
     {"cu@(LaunchHostFunc|StreamAddCallback)", host_functions_on_launch},
     {"cuStreamW*Value*", transfer_calls_on_word},
     {"cuStreamBatchMemOp", transfer_calls_on_words},
+    {"cu@(ModuleGetGlobal_v2|LibraryGet@(Global|Managed))", transfer_calls_on_variable},
     {"cuPointerSetAttribute", transfer_calls_on_pointer_attribute},
     {"cu@(Ctx|DevicePrimaryCtx)SetFlags", transfer_calls_on_context_flags},
     {"cu@(EventCreate*|IpcOpenEventHandle)", wait_calls_on_new_event},

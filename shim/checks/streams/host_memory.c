@@ -123,16 +123,23 @@ static bool can_protect(const struct allocation *allocation) {
            !(libraries_of(allocation->allocated.native) & LIBRARY_VENDOR);
 }
 
+/* The allocation or the variable that starts there. */
+static bool find_managed(uintptr_t start, struct allocation *found) {
+    return (allocations_find(start, found) || is_managed_variable(&(struct region){.start = start}, found)) &&
+           found->start == start && found->kind == ALLOCATION_MANAGED;
+}
+
 static void drop_freed_managed(void) {
-    struct allocation found;
     for (size_t i = managed_count; i-- > 0;) {
-        bool is_live =
-            allocations_find(managed[i], &found) && found.start == managed[i] && found.kind == ALLOCATION_MANAGED;
-        if (!is_live) managed[i] = managed[--managed_count];
+        if (!find_managed(managed[i], &(struct allocation){0})) managed[i] = managed[--managed_count];
     }
 }
 
 void host_memory_note_managed(uintptr_t start) {
+    for (size_t i = 0; i < managed_count; i++) {
+        if (managed[i] == start) return;
+    }
+    if (!find_managed(start, &(struct allocation){0})) return;
     if (managed_count == MANAGED_MAX) drop_freed_managed();
     has_more_managed |= managed_count == MANAGED_MAX;
     if (managed_count < MANAGED_MAX) managed[managed_count++] = start;
@@ -140,12 +147,16 @@ void host_memory_note_managed(uintptr_t start) {
 
 static void watch_managed(const struct step *step, const struct claim *claim) {
     struct allocation found;
-    drop_freed_managed();
-    for (size_t i = 0; i < managed_count; i++) {
-        if (allocations_find(managed[i], &found) && can_protect(&found)) watch(step, claim, &found);
+    for (size_t i = managed_count; i-- > 0;) {
+        if (!find_managed(managed[i], &found)) {
+            managed[i] = managed[--managed_count];
+        } else if (can_protect(&found)) {
+            watch(step, claim, &found);
+        }
     }
     if (has_more_managed)
-        coverage_add_gap("only 32 managed allocations are watched for a kernel that loads its pointers", SOME_ACCESSES);
+        coverage_add_gap("only 32 managed allocations and variables are watched for a kernel that loads its pointers",
+                         SOME_ACCESSES);
 }
 
 void host_memory_watch(const struct step *step) {

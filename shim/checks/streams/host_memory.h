@@ -11,7 +11,8 @@ bool host_memory_is_shared(const struct region *region);
 void host_memory_watch(const struct step *step);
 void host_memory_unwatch_waited(void);
 
-/* A kernel that loads its pointers can reach any managed memory, so the first few such allocations are listed. */
+/* A kernel that loads its pointers can reach any managed memory, so the first few allocations and variables are
+ * listed. An address at which neither starts is ignored. */
 void host_memory_note_managed(uintptr_t start);
 
 void host_memory_count_losses(void);

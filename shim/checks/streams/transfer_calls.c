@@ -130,15 +130,25 @@ static void forget_uses(struct op *op, uintptr_t start) {
     model_leave(op->call);
 }
 
+static void note_managed(const struct op *op, uintptr_t start) {
+    if (!model_enter()) return;
+    host_memory_note_managed(start);
+    model_leave(op->call);
+}
+
+int transfer_calls_on_variable(struct op *op) {
+    int code = op_next(op);
+    const uintptr_t *start = call_pointer(op->call, 0);
+    if (code == CODE_SUCCESS && start) note_managed(op, *start);
+    return code;
+}
+
 int transfer_calls_on_allocate(struct op *op) {
     const struct allocation *allocation = &op->allocation;
     if (allocation->kind == ALLOCATION_REGISTERED && call_word(op->call, 2) & (REGISTER_IO | REGISTER_READ_ONLY))
         watchpoints_give_up();
     int code = op_next(op);
-    if (code == CODE_SUCCESS && allocation->kind == ALLOCATION_MANAGED && model_enter()) {
-        host_memory_note_managed(allocation->start);
-        model_leave(op->call);
-    }
+    if (code == CODE_SUCCESS && allocation->kind == ALLOCATION_MANAGED) note_managed(op, allocation->start);
     if (code != CODE_SUCCESS || !op->is_async) return code;
     struct stream *stream = running_stream(op);
     forget_uses(op, allocation->start);

@@ -8,6 +8,9 @@ int transfer_calls_on_transfer(struct op *op);
 int transfer_calls_on_allocate(struct op *op);
 int transfer_calls_on_free(struct op *op);
 
+/* For the calls that give a variable's address. */
+int transfer_calls_on_variable(struct op *op);
+
 /* For the waits and writes of a value, alone and in a batch. */
 int transfer_calls_on_word(struct op *op);
 int transfer_calls_on_words(struct op *op);
