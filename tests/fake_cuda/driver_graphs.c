@@ -14,7 +14,8 @@ struct node {
     bool after[NODES_MAX]; /* for each node, whether it depends on that */
     struct kernel_node kernel;
     struct memory_operation write;
-    struct set_node set; /* it is kept, and not run */
+    struct set_node set; /* these two are kept, and not run */
+    struct driver_copy_3d copy;
     void *event;
     struct host_node {
         void (*function)(void *data);
@@ -82,6 +83,17 @@ int cuGraphMemsetNodeGetParams(const struct node *node, struct set_node *params)
 }
 
 int cuGraphExecMemsetNodeSetParams(void *executable, void *node, const struct set_node *params, void *context) {
+    return 0;
+}
+
+int cuGraphAddMemcpyNode(void **node, void *graph, void *const *after, size_t count,
+                         const struct driver_copy_3d *params, void *context) {
+    *node = add_node(graph, after, count, (struct node){.type = NODE_COPY, .copy = *params});
+    return 0;
+}
+
+int cuGraphMemcpyNodeGetParams(const struct node *node, struct driver_copy_3d *params) {
+    *params = node->copy;
     return 0;
 }
 

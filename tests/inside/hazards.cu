@@ -362,3 +362,25 @@ CASE(after_the_count_of_barriers_has_begun_again) {
     // finds shared-race shared read|write of 4 in rotate_write and rotate_read: race in shared memory
     rotate_often<<<1, 64>>>(new_floats(), 300, wrong ? 290 : -1);
 }
+
+// These two write past an array's end, on the line of another mistake that is no echo of that.
+__global__ void race_beside_an_overrun(float *out, int wrong) {
+    __shared__ int start;
+    if (threadIdx.x == 32) start = out[64];
+    if (!wrong) __syncthreads();
+    out[threadIdx.x + wrong * (COUNT - 63)] = start;
+}
+
+CASE(race_on_the_line_of_a_global_overrun) { race_beside_an_overrun<<<1, 64>>>(new_floats(), wrong); }
+
+__global__ void append_without_a_count(float *out, int wrong) {
+    __shared__ float list[32];
+    __shared__ unsigned count;
+    if (threadIdx.x == 0 && !wrong) count = 0;
+    __syncthreads();
+    list[atomicAdd(&count, 1) % 32 + wrong] = 1;
+    __syncthreads();
+    out[threadIdx.x] = list[threadIdx.x];
+}
+
+CASE(unwritten_index_of_a_shared_overrun) { append_without_a_count<<<1, 32>>>(new_floats(), wrong); }

@@ -71,6 +71,28 @@ CASE(volatile_in_place_of_a_warp_barrier) {
     EITHER(reduce_in_lockstep)<<<1, 32>>>(new_floats());
 }
 
+template <bool WRONG>
+__global__ void reduce_unrolled(float *out) {
+    __shared__ volatile float tile[32];
+    int i = threadIdx.x;
+    tile[i] = i + 1;
+    __syncwarp();
+    if (i < 16) tile[i] += tile[i + 16];
+    if (!WRONG) __syncwarp();
+    if (i < 8) tile[i] += tile[i + 8];
+    if (!WRONG) __syncwarp();
+    if (i < 4) tile[i] += tile[i + 4];
+    if (!WRONG) __syncwarp();
+    if (i < 2) tile[i] += tile[i + 2];
+    if (!WRONG) __syncwarp();
+    if (i == 0) *out = tile[0] + tile[1];
+}
+
+// Any pair of its lines can be the one that is reported.
+CASE(unrolled_reduction_in_lockstep) {
+    for (int turn = 0; turn < 3; turn++) EITHER(reduce_unrolled)<<<1, 32>>>(new_floats());
+}
+
 __global__ void swap_in_groups(float *out, unsigned low_mask, unsigned high_mask, int distance) {
     __shared__ float tile[64];
     tile[threadIdx.x] = threadIdx.x + 1;  // here: group_write
@@ -346,6 +368,30 @@ CASE(flag_in_global_memory) {
 }
 
 CASE(flag_that_other_lanes_raise_and_read) { publish<false, true><<<1, 64>>>(new_floats(), (int *)new_floats()); }
+
+// One lane raises the flag for all of its warp, turn after turn.
+template <bool WRONG>
+__global__ void publish_for_the_warp(float *out, volatile int *flag) {
+    __shared__ float messages[2][32];
+    int lane = threadIdx.x % 32;
+    __syncthreads();
+    for (int turn = 0; turn < 2; turn++) {
+        if (threadIdx.x < 32) {
+            messages[turn][lane] = out[lane] + turn + lane;  // here: publish_all
+            if (!WRONG || turn == 0) __syncwarp();
+            if (lane == 0) __threadfence(), *flag = turn + 1;
+        } else {
+            while (*flag <= turn) continue;
+            __threadfence();
+            out[threadIdx.x] += messages[turn][lane];  // here: receive_all
+        }
+    }
+}
+
+CASE(fence_of_one_lane_without_a_warp_barrier) {
+    // finds shared-race shared read|write of 4 in publish_all and receive_all: race in shared memory
+    EITHER(publish_for_the_warp)<<<1, 64>>>(new_floats(), (int *)new_floats());
+}
 
 template <bool WRONG>
 __global__ void tell_last_block(float *out, unsigned *count) {

@@ -170,6 +170,50 @@ CASE(set_node_that_is_never_launched) {
     twice<<<1, COUNT, 0, stream>>>(out, data);
 }
 
+// Adds a copy after the node that is there, if any.
+static void add_copy(CUgraph graph, float *to, const float *from) {
+    CUDA_MEMCPY3D copy = {};
+    copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    copy.srcDevice = (CUdeviceptr)from, copy.dstDevice = (CUdeviceptr)to;
+    copy.WidthInBytes = BYTES, copy.Height = copy.Depth = 1;
+    CUcontext context;
+    CUgraphNode node, before;
+    size_t count = 1;
+    cuCtxGetCurrent(&context);
+    cuGraphGetNodes(graph, &before, &count);
+    cuGraphAddMemcpyNode(&node, graph, &before, count, &copy, context);
+}
+
+CASE(gap_that_a_copy_node_carries) {
+    float *source = fresh(), *data = fresh();
+    CUgraph graph;
+    cuGraphCreate(&graph, 0);
+    add_copy(graph, data, source);
+    cudaMemcpy(source, host, BYTES - 4 * wrong, cudaMemcpyHostToDevice);
+    cudaDeviceSynchronize();
+    launch(graph, nullptr, 1);
+    // finds uninitialized global read of 4 in twice: that nothing wrote
+    twice<<<1, COUNT>>>(fresh(), data);
+}
+
+CASE(copy_nodes_after_the_writer_of_their_source_and_the_reader_of_their_destination) {
+    float *source = fresh(), *data = fresh(), *old = on_gpu(host, COUNT), *out = fresh();
+    cudaStream_t stream = new_stream();
+    cudaGraph_t writes, reads;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    fill<<<1, COUNT, 0, stream>>>(source);
+    cudaStreamEndCapture(stream, &writes);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    twice<<<1, COUNT, 0, stream>>>(out, old);
+    cudaStreamEndCapture(stream, &reads);
+    add_copy(writes, data, source);
+    add_copy(reads, old, fresh());
+    cudaDeviceSynchronize();
+    launch(writes, stream, 1);
+    launch(reads, stream, 1);
+    twice<<<1, COUNT, 0, stream>>>(out, data);
+}
+
 CASE(allocated_again) {
     float *data = fresh();
     fill<<<1, COUNT>>>(data);

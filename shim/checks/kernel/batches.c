@@ -37,6 +37,7 @@ void batches_free(struct batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         free(batch->nodes[i].values);
         free(batch->nodes[i].reached.writes);
+        free(batch->nodes[i].reached.copy);
     }
     free(batch->nodes);
     free(batch->blocks);
@@ -243,13 +244,29 @@ static void count(const struct batch *batch, const struct launch *launch) {
     if (launch->stream->context == batch->device->context) device_mark_use(batch->memory, launch->stream_handle);
 }
 
+/* Such a copy finds its source as it was at the start of the launch. */
+static bool copies_what_no_node_writes(const struct executable *executable, const struct reached *reached,
+                                       const struct stream *stream) {
+    struct written_span source;
+    if (!shadow_launches_find_source(reached, stream, &source)) return false;
+    for (const struct batch *batch = executable->batches; batch; batch = batch->next) {
+        for (const struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
+            if (!node->is_replaced && shadow_launches_may_write(&node->reached, source)) return false;
+        }
+    }
+    return true;
+}
+
 /* The writes that leave no marks count from the start of the launch. */
 static void note_writes(const struct executable *executable, const struct launch *launch) {
     struct shadow_queue queue = {launch->stream, launch->stream_handle};
     if (!executable) shadow_launches_apply(&(struct reached){.is_everything = true}, queue);
     for (const struct batch *batch = executable ? executable->batches : NULL; batch; batch = batch->next) {
         for (const struct graph_node_check *node = batch->nodes; node < batch->nodes + batch->count; node++) {
-            if (!node->is_replaced) shadow_launches_apply(&node->reached, queue);
+            if (node->is_replaced) continue;
+            (copies_what_no_node_writes(executable, &node->reached, launch->stream)
+                 ? shadow_launches_carry
+                 : shadow_launches_apply)(&node->reached, queue);
         }
     }
 }

@@ -17,7 +17,7 @@ struct graph_node_check {
     size_t root_count;
     size_t offset; /* of its struct launch_block */
     struct block_room room;
-    struct reached reached; /* by a node whose writes leave no marks */
+    struct reached reached;
     bool uses_table, is_replaced;
     struct batch *batch; /* once that is installed */
 };

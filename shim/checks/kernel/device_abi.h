@@ -57,10 +57,17 @@ struct beacon {
     uint32_t phase, warps;
 };
 
+/* Whose accesses a warp has passed on to others, by anything but the block's barrier: all of these lanes', and those of
+ * the rest before the floor. Every eighth warp has the same one, which only hides races. */
+struct released {
+    uint32_t floor, lanes;
+};
+
 struct control {
     uint64_t slot, lock;
     uint32_t exits, meeting, unused[2];
-    struct beacon block[2], cluster, fence, more_unused[8];
+    struct beacon block[2], cluster, fence;
+    struct released released[8];
     struct beacon barriers[16], mbarriers[32];
 };
 
@@ -183,7 +190,8 @@ struct claims {
 };
 
 _Static_assert(sizeof(struct violation) == 64 && offsetof(struct mailbox, slots) == 16448 &&
-                   sizeof(struct control) == 512 && sizeof(struct thread_state) == 96 &&
+                   sizeof(struct control) == 512 && offsetof(struct control, cluster) == 48 &&
+                   offsetof(struct control, released) == 64 && sizeof(struct thread_state) == 96 &&
                    VIOLATION_RACE_WITH_WRITE == 4 && VIOLATION_SAME_VALUES == 12 &&
                    offsetof(struct object_table, starts) == 16400 && FAR_DISTANCE == 512,
                "as in the files of PTX");

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "checks/kernel/mistakes.h"
+#include "checks/kernel/out_of_bounds.h"
 #include "checks/kernel/shadowed.h"
 #include "process/coverage.h"
 #include "process/settings.h"
@@ -18,13 +19,14 @@ struct keys {
 struct launch_record {
     uint32_t number;
     bool has_error, has_made_nan, has_nan, has_wrong_barrier, has_lost_shared;
-    struct keys findings, overrun_lines, race_places; /* the last has lines and arrays */
+    struct keys findings, overrun_lines;
+    struct keys overrun_arrays, race_places; /* the first has those in shared memory, and the second lines and arrays */
 };
 
 struct held {
     struct sighting sighting;
     struct point end;
-    bool is_ripe;
+    bool is_ripe, precedes_overruns;
 };
 
 static struct launch_record *records;
@@ -55,11 +57,17 @@ static struct launch_record *record_of(uint32_t number) {
     return record;
 }
 
-void echoes_note_overrun(uint32_t launch, uint64_t line, bool writes_shared) {
-    struct launch_record *record = record_of(launch);
-    add_key(&record->overrun_lines, line);
+static uint64_t array_at(const struct access_site *place) {
+    return hash_text(HASH_START, place ? place->variable : NULL);
+}
+
+void echoes_note_overrun(const struct verdict *verdict) {
+    struct launch_record *record = record_of(verdict->violation->launch);
+    bool is_in_shared = verdict->space == SPACE_SHARED;
+    add_key(&record->overrun_lines, hash_mix(out_of_bounds_line(verdict), is_in_shared));
+    if (is_in_shared) add_key(&record->overrun_arrays, array_at(verdict->site));
     record->has_error = true;
-    record->has_lost_shared |= writes_shared;
+    record->has_lost_shared |= is_in_shared && verdict->site->op != ACCESS_READ;
 }
 
 /* Only one address is known, and the launches that have been made since have the same shadows. */
@@ -75,14 +83,13 @@ void echoes_note_stray_write(uintptr_t address) {
 
 static uint64_t own_line(const struct sighting *sighting) { return sighting_line(sighting_own_place(sighting), NULL); }
 
-static uint64_t other_line(const struct sighting *sighting) {
-    return sighting_line(sighting_place(sighting->twin, sighting->violation.caller), NULL);
+static const struct access_site *other_place(const struct sighting *sighting) {
+    return sighting_place(sighting->twin, sighting->violation.caller);
 }
 
-static uint64_t own_array(const struct sighting *sighting) {
-    const struct access_site *place = sighting_own_place(sighting);
-    return hash_text(HASH_START, place ? place->variable : NULL);
-}
+static uint64_t other_line(const struct sighting *sighting) { return sighting_line(other_place(sighting), NULL); }
+
+static uint64_t own_array(const struct sighting *sighting) { return array_at(sighting_own_place(sighting)); }
 
 /* CUB's warps scatter what they drop to one element that nothing reads. */
 static bool is_discard(const struct sighting *sighting) {
@@ -90,25 +97,51 @@ static bool is_discard(const struct sighting *sighting) {
     if (sighting_kind(sighting) != VIOLATION_RACE_WITH_WRITE || sighting_op(sighting) != ACCESS_WRITE || !place)
         return false;
     if (!place->location)
-        return glob_matches("?(void )cub::*", sighting->launch.kernel->signature) &&
-               place == sighting_place(sighting->twin, sighting->violation.caller);
+        return glob_matches("?(void )cub::*", sighting->launch.kernel->signature) && place == other_place(sighting);
     return own_line(sighting) == other_line(sighting) && glob_matches("*/cub/*_exchange*.cuh", place->location->file);
 }
 
-static bool is_finding(const struct sighting *sighting) {
+static bool stays_in_bounds(const struct launch_record *record, const struct access_site *place) {
+    return place && place->variable && !has_key(&record->overrun_arrays, array_at(place)) &&
+           !has_key(&record->overrun_arrays, array_at(NULL));
+}
+
+/* A mistake in another shared array that came before the overrun can be its cause, as by giving it its index. */
+static bool follows_from_overrun(const struct sighting *sighting, bool is_in_shared, bool precedes_overruns) {
+    const struct launch_record *record = record_of(sighting->launch.number);
+    bool is_race = mistakes_kind(sighting) == KIND_SHARED_RACE;
+    if (is_in_shared && precedes_overruns && stays_in_bounds(record, sighting_own_place(sighting)) &&
+        (!is_race || stays_in_bounds(record, other_place(sighting))))
+        return false;
+    return (is_in_shared && record->has_lost_shared) ||
+           has_key(&record->overrun_lines, hash_mix(own_line(sighting), is_in_shared)) ||
+           (is_race && has_key(&record->overrun_lines, hash_mix(other_line(sighting), true)));
+}
+
+/* Code that counts on a warp running in step races between all of its lines. The first pair stands for the others, in
+ * later launches too. */
+static bool repeats_race_in_warp(const struct sighting *sighting) {
+    static struct keys arrays, pairs;
+    if (!mistakes_is_within_warp(sighting) || has_key(&pairs, mistakes_key(sighting))) return false;
+    if (!add_key(&arrays, sighting_key(&sighting->launch, own_array(sighting), KIND_SHARED_RACE))) return true;
+    add_key(&pairs, mistakes_key(sighting));
+    return false;
+}
+
+static bool is_finding(const struct sighting *sighting, bool precedes_overruns) {
     struct launch_record *record = record_of(sighting->launch.number);
     enum violation_kind violation = sighting_kind(sighting);
     enum kind kind = mistakes_kind(sighting);
     bool is_in_shared = kind == KIND_SHARED_RACE || violation == VIOLATION_UNWRITTEN_SHARED;
-    bool is_echo =
-        (is_in_shared || violation == VIOLATION_BARRIERS) && (record->has_wrong_barrier || record->has_lost_shared);
-    is_echo |= kind != KIND_BARRIER && has_key(&record->overrun_lines, own_line(sighting));
-    is_echo |= kind == KIND_SHARED_RACE && has_key(&record->overrun_lines, other_line(sighting));
+    bool is_echo = (is_in_shared || violation == VIOLATION_BARRIERS) && record->has_wrong_barrier;
+    is_echo |= violation == VIOLATION_BARRIERS && record->has_lost_shared;
+    is_echo |= kind != KIND_BARRIER && follows_from_overrun(sighting, is_in_shared, precedes_overruns);
     is_echo |= violation == VIOLATION_UNWRITTEN_SHARED && (has_key(&record->race_places, own_line(sighting)) ||
                                                            has_key(&record->race_places, own_array(sighting)));
     is_echo |= violation == VIOLATION_UNWRITTEN && sighting->launch.clock < distrusted_until;
     is_echo |= kind == KIND_NAN &&
                (record->has_error || record->has_nan || (violation == VIOLATION_NAN_RELAYED && !record->has_made_nan));
+    is_echo = is_echo || (kind == KIND_SHARED_RACE && repeats_race_in_warp(sighting));
     if (is_echo || !add_key(&record->findings, mistakes_key(sighting))) return false;
     record->has_error |= kind != KIND_NAN;
     record->has_nan |= kind == KIND_NAN;
@@ -117,11 +150,12 @@ static bool is_finding(const struct sighting *sighting) {
     return true;
 }
 
-static bool hold(const struct sighting *sighting) {
+static bool hold(const struct sighting *sighting, bool precedes_overruns) {
     struct stream *stream = (struct stream *)sighting->launch.stream;
     if (!held) held = malloc(HELD_MAX * sizeof *held);
     if (!held || !stream || held_count == HELD_MAX) return false;
-    held[held_count] = (struct held){*sighting, .end = {&stream->history, history_end(&stream->history)}};
+    held[held_count] = (struct held){*sighting, .end = {&stream->history, history_end(&stream->history)},
+                                     .precedes_overruns = precedes_overruns};
     held_count++;
     return true;
 }
@@ -141,7 +175,8 @@ bool echoes_take(const struct sighting *sighting) {
     bool may_be_echo =
         is_race ? settings_check(CHECK_SYNCCHECK)
                 : violation == VIOLATION_UNWRITTEN_SHARED && settings_check(CHECK_SYNCCHECK | CHECK_RACECHECK);
-    return !(may_be_echo && hold(sighting)) && is_finding(sighting);
+    bool precedes_overruns = !record->overrun_arrays.count;
+    return !(may_be_echo && hold(sighting, precedes_overruns)) && is_finding(sighting, precedes_overruns);
 }
 
 bool echoes_are_held(void) { return held_count; }
@@ -160,8 +195,9 @@ bool echoes_release(struct sighting *sighting) {
             continue;
         }
         *sighting = held[at].sighting;
+        bool precedes_overruns = held[at].precedes_overruns;
         memmove(&held[at], &held[at + 1], (--held_count - at) * sizeof *held);
-        if (is_finding(sighting)) return true;
+        if (is_finding(sighting, precedes_overruns)) return true;
     }
     return false;
 }

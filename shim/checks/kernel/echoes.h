@@ -4,9 +4,10 @@
 #pragma once
 
 #include "checks/kernel/sighting.h"
+#include "checks/kernel/verdict.h"
 
-/* Says that the launch has an access out of bounds at this line. */
-void echoes_note_overrun(uint32_t launch, uint64_t line, bool writes_shared);
+/* Says that a launch has an access out of bounds, or to freed memory. */
+void echoes_note_overrun(const struct verdict *verdict);
 
 /* Says that a kernel has written there without a mark. */
 void echoes_note_stray_write(uintptr_t address);

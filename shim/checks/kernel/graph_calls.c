@@ -144,6 +144,7 @@ static void add_graph(struct patching *patching, void *graph, void *outermost) {
         if ((type == NODE_COPY || type == NODE_MEMSET || type == NODE_MEMORY_OPERATION) &&
             settings_check(CHECK_INITCHECK))
             add_transfer(patching, nodes[i], holder, type);
+        if (type == NODE_HOST) add_node(patching, holder)->reached.may_write_any = true; /* it can wait for a writer */
         if (type != NODE_CONDITIONAL) continue;
         struct graph_node_check *check = add_node(patching, holder);
         check->unchecked = targets_refuse(NULL, IN_CONDITIONAL).unchecked;

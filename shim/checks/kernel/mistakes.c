@@ -114,6 +114,13 @@ static void put_in_order(struct story *story) {
     story->other = own;
 }
 
+bool mistakes_is_within_warp(const struct sighting *sighting) {
+    const uint32_t *block = sighting->launch.shape.block;
+    struct kernel_threads own = sighting_threads(&sighting->violation);
+    uint32_t number = own.first[0] + block[0] * (own.first[1] + block[1] * own.first[2]);
+    return number / WARP == bits_at((uint64_t)sighting->violation.first, RECORD_WARP, 5);
+}
+
 static void tell_race(struct story *story) {
     enum violation_kind kind = sighting_kind(story->sighting);
     uint64_t record = (uint64_t)story->sighting->violation.first;
@@ -123,10 +130,7 @@ static void tell_race(struct story *story) {
               : bits_at(record, RECORD_ATOMIC, 1) ? ACCESS_ATOMIC
                                                   : ACCESS_WRITE);
     const char *array = array_text(story->own.place && story->own.place->variable ? &story->own : &story->other);
-    const uint32_t *block = story->sighting->launch.shape.block;
-    const uint32_t *index = story->own.threads.first;
-    bool is_one_warp =
-        (index[0] + block[0] * (index[1] + block[1] * index[2])) / WARP == bits_at(record, RECORD_WARP, 5);
+    bool is_one_warp = mistakes_is_within_warp(story->sighting);
     put_in_order(story);
     story->space = "shared";
     story->deed = "has a race in shared memory";

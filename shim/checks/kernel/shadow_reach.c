@@ -19,18 +19,16 @@ struct workspace {
 
 static THREAD_LOCAL void *own;
 
-static bool has_effect(const struct reaching *reach) {
-    return settings_check(CHECK_INITCHECK) &&
-           (!reach->twins || reach->twins->writes_unseen || reach->twins->stores_pointers);
+static enum node_effect effect_of(const struct rewritten *twins) {
+    return !twins || twins->writes_unseen ? WRITES_OBJECTS : twins->stores_pointers ? STORES_POINTERS : MARKS_WRITES;
 }
 
 /* A library passes no pointer to the end of an object, and a framework none to a table in the host's memory. */
 static struct reached list(const struct reaching *reach) {
     const struct kernel *kernel = reach->kernel;
     struct workspace *space = thread_memory(&own, sizeof *space, NULL);
-    struct reached reached = {space ? space->writes : NULL, .effect = reach->twins && !reach->twins->writes_unseen
-                                                                          ? STORES_POINTERS
-                                                                          : WRITES_OBJECTS};
+    struct reached reached = {space ? space->writes : NULL, .effect = effect_of(reach->twins),
+                              .may_write_any = reach->twins && reach->twins->uses_shadow_table};
     size_t size =
         space ? kernel_copy_arguments(kernel, reach->details.arguments, reach->details.extra, (char *)space->words) : 0;
     reached.is_everything =
@@ -61,12 +59,53 @@ static struct reached kept(struct reached reached) {
 }
 
 struct reached shadow_launches_list(const struct reaching *reach) {
-    return has_effect(reach) ? kept(list(reach)) : (struct reached){0};
+    return settings_check(CHECK_INITCHECK) ? kept(list(reach)) : (struct reached){0};
 }
 
 struct reached shadow_launches_list_transfer(const struct transfer *transfer) {
     struct shadow_write write = shadow_transfers_destination(transfer);
-    return kept((struct reached){&write, 1, .effect = WRITES_BYTES});
+    struct reached reached = kept((struct reached){&write, 1, .effect = WRITES_BYTES});
+    if (write.width && side_has_address(&transfer->src) && transfer->src.kind != SIDE_HOST &&
+        (reached.copy = malloc(sizeof *transfer)))
+        *reached.copy = *transfer;
+    return reached;
+}
+
+static struct shadowed *object_at(const struct side *side) {
+    return shadowed_find(side_start(side), side_start(side) + 1);
+}
+
+/* The graph can wait for another stream that still writes the source. And a node can read the destination before the
+ * copy, so no written byte of that may become unwritten early. */
+bool shadow_launches_find_source(const struct reached *reached, const struct stream *stream,
+                                 struct written_span *source) {
+    if (!reached->copy || !shadowed_exist()) return false;
+    shadowed_lock();
+    const struct shadowed *from = object_at(&reached->copy->src);
+    const struct shadowed *to = object_at(&reached->copy->dst);
+    bool is_found = from && !from->has_escaped &&
+                    (!from->memory || (from->stream == stream && !from->has_other_streams)) && to && !to->memory &&
+                    !to->span_count;
+    if (is_found) *source = (struct written_span){from->start, from->end};
+    shadowed_unlock();
+    return is_found;
+}
+
+bool shadow_launches_may_write(const struct reached *reached, struct written_span bytes) {
+    for (const struct shadow_write *write = reached->writes; write < reached->writes + reached->count; write++) {
+        uint64_t span = write->width + write->pitch * write->height + write->slice * write->depth;
+        if (write->start < bytes.end && bytes.start < write->start + span) return true;
+    }
+    return reached->is_everything || reached->may_write_any;
+}
+
+void shadow_launches_carry(const struct reached *reached, struct shadow_queue queue) {
+    shadowed_lock();
+    const struct shadowed *to = object_at(&reached->copy->dst);
+    if (to)
+        shadow_transfers_apply(reached->copy, &(struct allocation){.start = to->start, .size = to->end - to->start},
+                               queue);
+    shadowed_unlock();
 }
 
 static void escape_all(uintptr_t start, uintptr_t end) {
@@ -78,6 +117,7 @@ static void escape_all(uintptr_t start, uintptr_t end) {
 }
 
 void shadow_launches_apply(const struct reached *reached, struct shadow_queue queue) {
+    if (reached->effect == MARKS_WRITES) return;
     if (!shadowed_exist() || (!reached->count && !reached->is_everything && reached->effect != WRITES_OBJECTS)) return;
     shadowed_lock();
     if (reached->is_everything && reached->effect == STORES_POINTERS) escape_all(0, UINTPTR_MAX);
@@ -92,7 +132,7 @@ void shadow_launches_apply(const struct reached *reached, struct shadow_queue qu
 }
 
 void shadow_launches_reach(const struct reaching *reach) {
-    if (!shadowed_exist() || !has_effect(reach)) return;
+    if (!shadowed_exist() || effect_of(reach->twins) == MARKS_WRITES) return;
     struct reached reached = list(reach);
     shadow_launches_apply(&reached, (struct shadow_queue){0});
 }

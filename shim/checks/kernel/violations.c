@@ -86,9 +86,7 @@ static void judge_bounds(struct collection *collection, const struct sighting *s
     bool is_open = verdict.kind == VERDICT_STRAY && verdict.site->is_guess && !collection->has_faulted;
     if (verdict.kind == VERDICT_UNTRACED || is_open)
         coverage_add_gap("their pointers could not be traced to one object", "some accesses inside kernels");
-    if (verdict.kind > VERDICT_STRAY)
-        echoes_note_overrun(violation->launch, out_of_bounds_line(&verdict),
-                            verdict.space == SPACE_SHARED && verdict.site->op != ACCESS_READ);
+    if (verdict.kind > VERDICT_STRAY) echoes_note_overrun(&verdict);
     if (verdict.kind >= VERDICT_STRAY && remember(&verdict, collection->has_faulted) && verdict.kind != VERDICT_STRAY)
         out_of_bounds_report(&verdict, noticed_by(collection, true), sighting->gpu);
 }

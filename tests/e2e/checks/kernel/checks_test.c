@@ -87,6 +87,25 @@ Test(kernel_checks, a_race_is_counted_for_each_launch) {
     ASSERT_HAS(run_case("racecheck", "race_in_each_launch", 1).err, "1 error (6 with repeats)");
 }
 
+Test(kernel_checks, the_races_of_an_unrolled_warp_reduction_are_one_finding) {
+    struct run r = run_case("racecheck", "unrolled_reduction_in_lockstep", 1);
+    ASSERT_AT(only_error(r), "kind", "shared-race");
+    ASSERT_HAS(r.err, "1 error (3 with repeats)");
+}
+
+Test(kernel_checks, an_overrun_does_not_hide_the_mistake_that_can_have_caused_it) {
+    const char *checks = "memcheck,initcheck,racecheck,synccheck";
+    struct run race = run_case(checks, "race_on_the_line_of_a_global_overrun", 1);
+    ASSERT_HAS(race.err, "has a race in shared memory");
+    ASSERT_HAS(race.err, "wrote out of bounds");
+    ASSERT_AT(race.summary, "errors", "2");
+
+    struct run unwritten = run_case(checks, "unwritten_index_of_a_shared_overrun", 1);
+    ASSERT_HAS(unwritten.err, "of the shared array `count` that no thread of its block had written");
+    ASSERT_HAS(unwritten.err, "wrote out of bounds");
+    ASSERT_AT(unwritten.summary, "errors", "2");
+}
+
 Test(kernel_checks, a_merged_report_gives_both_lines_of_a_race) {
     struct run r = run(
         "FAKE_MEBIBYTES=64 cudacheck --checks=racecheck --report=r $T/checks-plain lanes_of_one_warp 1 2>/dev/null\n"
