@@ -2,6 +2,7 @@
  * toolkit. The runtime and the driver use the same number for the same error. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -13,18 +14,31 @@ enum {
     CODE_INVALID_CONFIGURATION = 9,
     CODE_INVALID_PITCH = 12,
     CODE_INVALID_SYMBOL = 13,
+    CODE_INVALID_CHANNELS = 20,
     CODE_INVALID_DIRECTION = 21,
+    CODE_INVALID_FILTER = 26,
+    CODE_INVALID_NORM = 27,
     CODE_STUB_DRIVER = 34,
     CODE_NO_DRIVER = 35,
     CODE_CALL_TOO_NEW = 36,
     CODE_DEVICE_UNAVAILABLE = 46,
+    CODE_INVALID_FUNCTION = 98,
     CODE_NO_DEVICE = 100,
     CODE_INVALID_DEVICE = 101,
+    CODE_INVALID_IMAGE = 200,
     CODE_NO_CONTEXT = 201,
+    CODE_MAP_FAILED = 205,
     CODE_NO_KERNEL_IMAGE = 209,
+    CODE_UNSUPPORTED_LIMIT = 215,
+    CODE_NO_PEER_ACCESS = 217,
+    CODE_INVALID_PTX = 218,
     CODE_PTX_TOO_NEW = 222,
+    CODE_INVALID_SOURCE = 300,
+    CODE_FILE_NOT_FOUND = 301,
     CODE_SYMBOL_MISSING = 302,
+    CODE_OPERATING_SYSTEM = 304,
     CODE_INVALID_HANDLE = 400,
+    CODE_ILLEGAL_STATE = 401,
     CODE_NOT_FOUND = 500,
     CODE_NOT_READY = 600,
     CODE_ILLEGAL_ADDRESS = 700,
@@ -33,6 +47,7 @@ enum {
     CODE_PEER_NOT_ENABLED = 705,
     CODE_CONTEXT_DESTROYED = 709,
     CODE_ASSERT = 710,
+    CODE_ALREADY_REGISTERED = 712,
     CODE_NOT_REGISTERED = 713,
     CODE_STACK = 714,
     CODE_ILLEGAL_INSTRUCTION = 715,
@@ -52,17 +67,20 @@ enum {
     CODE_CAPTURED_EVENT = 907,
     CODE_CAPTURE_WRONG_THREAD = 908,
     CODE_GRAPH_UPDATE_REFUSED = 910,
+    CODE_INVALID_CLUSTER = 912,
+    CODE_UNKNOWN = 999,
     CODE_LIMIT = 1024, /* above every code */
 };
 
 enum capture_mode { CAPTURE_MODE_GLOBAL, CAPTURE_MODE_THREAD_LOCAL, CAPTURE_MODE_RELAXED };
+enum { FIRST_WITH_64_BITS = 3020 }; /* the version of the driver's functions */
 enum { PROC_ADDRESS_PER_THREAD = 2 };
 enum { STREAM_NON_BLOCKING = 1 };
 enum { CONTEXT_SYNC_MEMOPS = 0x80 };
 enum { EVENT_WITHOUT_TIMING = 2, EVENT_BETWEEN_PROCESSES = 4 };
 enum { MEMORY_UNKNOWN, MEMORY_HOST, MEMORY_DEVICE, MEMORY_ARRAY, MEMORY_UNIFIED };
 enum { REGISTER_PORTABLE = 1, REGISTER_MAPPED = 2, REGISTER_IO = 4, REGISTER_READ_ONLY = 8 };
-enum { INSTANTIATE_FOR_DEVICE_LAUNCH = 4 };
+enum { INSTANTIATE_AUTO_FREE = 1, INSTANTIATE_FOR_DEVICE_LAUNCH = 4 };
 enum {
     MEMORY_OPERATION_WAIT_32 = 1,
     MEMORY_OPERATION_WRITE_32,
@@ -93,7 +111,10 @@ enum device_attribute {
     DEVICE_MAJOR = 75,
     DEVICE_MINOR = 76,
     DEVICE_REACHES_HOST = 88,
+    DEVICE_SHARES_MANAGED = 89,
     DEVICE_SHARED_MAX = 97, /* for a kernel that opts in */
+    DEVICE_PERSISTING_MAX = 108,
+    DEVICE_WINDOW_MAX = 109,
     DEVICE_HAS_MPS = 133,
 };
 
@@ -106,6 +127,7 @@ enum kernel_attribute {
     KERNEL_BINARY_TARGET = 6,
     KERNEL_DYNAMIC_SHARED_MAX = 8,
     KERNEL_CARVEOUT = 9,
+    KERNEL_NEEDS_CLUSTER = 10,
     KERNEL_CLUSTER_X = 11,
     KERNEL_CLUSTER_Y = 12,
     KERNEL_CLUSTER_Z = 13,
@@ -113,10 +135,12 @@ enum kernel_attribute {
     KERNEL_CLUSTER_POLICY = 15,
 };
 
-enum { JIT_OPTIMIZATION = 7, JIT_CACHE_MODE = 14, JIT_CACHE_BYPASS = 1 };
+enum { JIT_ERROR_LOG = 5, JIT_ERROR_LOG_SIZE = 6, JIT_OPTIMIZATION = 7, JIT_CACHE_MODE = 14, JIT_CACHE_BYPASS = 1 };
 
-/* Cubins, PTX and fat binaries come before it. */
-enum { LINK_INPUT_OBJECT = 3 };
+/* Cubins, PTX and fat binaries come before objects. */
+enum { LINK_INPUT_PTX = 1, LINK_INPUT_OBJECT = 3 };
+
+enum { LIMIT_STACK, LIMIT_PRINTF, LIMIT_HEAP, LIMIT_SYNC_DEPTH, LIMIT_L2_FETCH = 5, LIMIT_PERSISTING };
 
 /* The keys of a launch's `extra`. */
 enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_SIZE };
@@ -127,6 +151,7 @@ enum graph_node_type {
     NODE_MEMSET = 2,
     NODE_HOST = 3,
     NODE_CHILD_GRAPH = 4,
+    NODE_EMPTY = 5,
     NODE_EVENT_WAIT = 6,
     NODE_EVENT_RECORD = 7,
     NODE_SEMAPHORE_SIGNAL = 8,
@@ -153,7 +178,9 @@ static inline uint64_t extent_volume(const uint32_t extent[3]) {
 }
 
 enum {
+    ATTRIBUTE_ACCESS_WINDOW = 1,
     ATTRIBUTE_COOPERATIVE = 2,
+    ATTRIBUTE_CLUSTER = 4,
     ATTRIBUTE_OVERLAP = 6,
     ATTRIBUTE_PROGRAMMATIC_EVENT = 7,
     ATTRIBUTE_COMPLETION_EVENT = 12,
@@ -164,6 +191,16 @@ enum {
 struct launch_attribute {
     int id;
     _Alignas(8) int value[16];
+};
+
+enum { ACCESS_PERSISTING = 2 };
+
+/* CUaccessPolicyWindow */
+struct access_window {
+    uintptr_t start;
+    size_t size;
+    float hit_ratio;
+    int on_hit, on_miss;
 };
 
 /* CUlaunchConfig */

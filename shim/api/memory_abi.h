@@ -8,6 +8,14 @@ enum { PHYSICAL_PINNED = 1, LOCATION_DEVICE = 1, ACCESS_NONE = 0, ACCESS_READ_WR
 
 enum { DEVICE_MAPS_FOR_RDMA = 110, POINTER_SYNCS_COPIES = 6, POINTER_IS_FOR_RDMA = 15, CONTEXT_SYNCS_COPIES = 0x80 };
 
+enum { LOCATION_NONE = 0, LOCATION_HOST_NODE = 3, SHARE_BY_DESCRIPTOR = 1, SHARE_ON_WINDOWS = 2 | 4 };
+enum { ATTACH_GLOBAL = 1, ATTACH_HOST = 2, ATTACH_SINGLE = 4 };
+
+/* CUmemLocation */
+struct memory_location {
+    int type, id;
+};
+
 /* CUmemAllocationProp */
 struct physical_memory {
     int type, handle_types;

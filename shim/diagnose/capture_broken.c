@@ -101,6 +101,6 @@ bool explain_capture(const struct failed_call *failed, struct explanation *expla
 
 bool explain_capture_of_default(const struct failed_call *failed, struct explanation *explanation) {
     if (failed_stream(failed) > STREAM_LEGACY) return false;
-    explain_as(explanation, CAUSE_NONE, "the legacy default stream cannot be captured");
+    explain_as(explanation, CAUSE_BAD_HANDLE, "the legacy default stream cannot be captured");
     return explain_hint(explanation, "capture a stream from cudaStreamCreate, and put the graph's work on that");
 }

@@ -2,9 +2,12 @@
  * direction says, so only an address that it does not know can be on the wrong side. */
 #include <inttypes.h>
 
+#include "api/array_abi.h"
 #include "api/copy_abi.h"
+#include "diagnose/array_copies.h"
 #include "diagnose/copy_ranges.h"
 #include "diagnose/explainers.h"
+#include "diagnose/virtual_memory.h"
 #include "process/readable.h"
 #include "state/peers.h"
 
@@ -63,11 +66,42 @@ static bool has_short_pitch(const struct copy *copy, const struct end *end, stru
     const struct transfer *transfer = &copy->transfer;
     bool has_rows = transfer->height > 1 || copy->failed->code == CODE_INVALID_PITCH;
     if (!side_has_address(end->side) || !has_rows || end->side->pitch >= transfer->width) return false;
-    explain_as(explanation, CAUSE_NONE, "each row is %" PRIu64 " bytes wide, but the pitch of %s is only %" PRIu64,
+    explain_as(explanation, CAUSE_BAD_PITCH, "each row is %" PRIu64 " bytes wide, but the pitch of %s is only %" PRIu64,
                transfer->width, end->side->name, end->side->pitch);
     return explain_hint(explanation,
                         "a pitch is the distance from one row to the next, in bytes: pass the one from "
                         "cudaMallocPitch, or the width if the rows have no padding");
+}
+
+static bool has_bad_layout(const struct copy *copy, const struct end *end, struct explanation *explanation) {
+    const struct transfer *transfer = &copy->transfer;
+    const struct side *side = end->side;
+    if (!side_has_address(side) || !side->pitch || transfer->height * transfer->depth < 2) return false;
+    int most = contexts_gpu_attribute(copy->failed->gpu, DEVICE_PITCH_MAX);
+    uint64_t rows = side->slice / side->pitch;
+    if (copy->failed->code == CODE_INVALID_PITCH && most > 0 && side->pitch > (uint64_t)most) {
+        explain_as(explanation, CAUSE_BAD_PITCH, "the pitch of %s is %" PRIu64 ", but this GPU allows at most %d",
+                   side->name, side->pitch, most);
+        return explain_hint(explanation, "see that the pitch is set, and in its place; or copy row by row");
+    }
+    if (transfer->depth > 1 && rows < side->origin[1] + transfer->height) {
+        explain_as(explanation, CAUSE_BAD_PITCH,
+                   "it takes %" PRIu64 " rows of each layer, starting at %" PRIu64
+                   ", but a layer of %s has only %" PRIu64,
+                   transfer->height, side->origin[1], side->name, rows);
+        return explain_hint(explanation, "set its %s to the number of rows in a layer",
+                            failed_spelling(copy->failed, "ysize", "srcHeight or dstHeight"));
+    }
+    if (!side->origin[0] || side->origin[0] + transfer->width <= side->pitch) return false;
+    explain_as(explanation, CAUSE_BAD_PITCH,
+               "it takes %" PRIu64 " bytes of each row, starting at %" PRIu64 ", but the pitch of %s is only %" PRIu64,
+               transfer->width, side->origin[0], side->name, side->pitch);
+    return explain_hint(explanation, "lower the width or the offset; both are in bytes");
+}
+
+static bool is_unusable(const struct copy *copy, const struct end *end, struct explanation *explanation) {
+    return side_has_address(end->side) &&
+           explain_unusable_range(copy->failed, end->side->name, &end->pointer, explanation);
 }
 
 static bool explain_direction(const struct copy *copy, const struct end *on_host, struct explanation *explanation) {
@@ -144,8 +178,9 @@ static bool is_on_another_gpu(const struct copy *copy, const struct end *end, st
 static bool has_bad_kind(const struct copy *copy, struct explanation *explanation) {
     const struct transfer *transfer = &copy->transfer;
     const struct arg *number = failed_number(copy->failed, "kind");
-    if (number) {
-        explain_as(explanation, CAUSE_NONE, "kind is %d, which is no cudaMemcpyKind", (int)number->number);
+    if (!transfer->kind) {
+        explain_as(explanation, CAUSE_BAD_VALUE, "kind is %s no cudaMemcpyKind",
+                   number ? phrase("%d, which is", (int)number->number).chars : "set to a value that is");
         return explain_hint(explanation, "pass cudaMemcpyDefault or a direction; the size comes before the kind");
     }
     bool to_device = transfer->dst.kind >= SIDE_SYMBOL;
@@ -164,10 +199,11 @@ static bool on_either_end(end_check *check, const struct copy *copy, struct expl
 }
 
 static bool explain_one(const struct copy *copy, struct explanation *explanation) {
-    static end_check *const checks[] = {is_null,    has_short_pitch, is_freed,         overruns,
-                                        is_on_host, is_stray,        is_on_another_gpu};
+    static end_check *const checks[] = {is_null,     has_short_pitch, has_bad_layout, is_freed,         overruns,
+                                        is_unusable, is_on_host,      is_stray,       is_on_another_gpu};
     if (copy->failed->code == CODE_INVALID_DIRECTION) return has_bad_kind(copy, explanation);
-    if (copy->failed->code == CODE_INVALID_PITCH) return on_either_end(has_short_pitch, copy, explanation);
+    if (copy->failed->code == CODE_INVALID_PITCH)
+        return on_either_end(has_short_pitch, copy, explanation) || on_either_end(has_bad_layout, copy, explanation);
     if (transfer_span(&copy->transfer, &copy->transfer.dst) == 0) return false;
     if (explain_negative_size(&copy->transfer, explanation)) return true;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
@@ -185,6 +221,9 @@ static void describe(struct end *end, struct explanation *explanation) {
 bool explain_copy(const struct failed_call *failed, struct explanation *explanation) {
     struct copy copy = {.failed = failed};
     for (size_t i = 0; transfer_read(failed, i, &copy.transfer); i++) {
+        if (failed->code != CODE_INVALID_DIRECTION && explain_array_copy(failed, &copy.transfer, explanation))
+            return true;
+        if (failed->code == CODE_INVALID_HANDLE) return false;
         copy.dst = look_at(&copy.transfer.dst);
         copy.src = look_at(&copy.transfer.src);
         if (!explain_one(&copy, explanation)) continue;

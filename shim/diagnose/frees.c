@@ -1,6 +1,7 @@
 /* A free that was refused, by any of the functions that give memory back. */
 #include <inttypes.h>
 
+#include "diagnose/bad_handles.h"
 #include "diagnose/explainers.h"
 #include "diagnose/memory_kinds.h"
 
@@ -84,6 +85,13 @@ static void recall_registration(struct pointer *pointer) {
 bool explain_free(const struct failed_call *failed, struct explanation *explanation) {
     const struct arg *arg = &failed->args[0];
     if (arg->type != ARG_POINTER || arg->number == 0) return false;
+    struct handle_record array;
+    if (handles_find_live(HANDLE_ARRAY, arg->number, &array)) {
+        explain_as(explanation, CAUSE_WRONG_FREE, "%s is %s, which %s cannot free", arg->name,
+                   explain_handle(explanation, &array).chars, failed->name);
+        return explain_hint(explanation, "call %s in its place",
+                            failed_advice(failed, "cudaFreeArray", "cuArrayDestroy").chars);
+    }
     struct pointer pointer = pointer_look_up(arg->number);
     pointer_look_closer(&pointer);
     if (pointer.state == POINTER_HOST && strstr(failed->name, "Unregister")) recall_registration(&pointer);

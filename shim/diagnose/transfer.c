@@ -5,7 +5,7 @@
 #include "api/copy_abi.h"
 #include "process/readable.h"
 
-enum { FIRST_WITH_64_BITS = 3020, BATCH_READ = 1 << 16 };
+enum { BATCH_READ = 1 << 16 };
 
 static uint64_t times(uint64_t a, uint64_t b) { return __builtin_mul_overflow(a, b, &a) ? UINT64_MAX : a; }
 static uint64_t plus(uint64_t a, uint64_t b) { return __builtin_add_overflow(a, b, &a) ? UINT64_MAX : a; }
@@ -24,6 +24,7 @@ static struct side side_at(const char *name, enum side_kind kind, uintptr_t poin
 
 static struct side moved(struct side side, uint64_t x, uint64_t y, uint64_t z) {
     side.skipped = x + y * side.pitch + z * side.slice;
+    memcpy(side.origin, (uint64_t[]){x, y, z}, sizeof side.origin);
     return side;
 }
 
@@ -49,17 +50,23 @@ static struct side driver_side(const char *end, const struct driver_side_3d *sid
                                                          : SIDE_ARRAY;
     struct phrase name = phrase("%s%s", end, kind == SIDE_HOST ? "Host" : "Device");
     uintptr_t pointer = kind == SIDE_HOST ? side->host : side->device;
-    return moved(side_at(name.chars, kind, pointer, side->pitch, side->height), side->x, side->y, side->z);
+    struct side read = side_at(name.chars, kind, pointer, side->pitch, side->height);
+    read.array = side->array;
+    if (side->type < MEMORY_HOST || side->type > MEMORY_UNIFIED) read.flaw = FLAW_NO_TYPE;
+    return moved(read, side->x, side->y, side->z);
 }
 
 static struct side driver_side_2d(const char *end, const struct driver_side_2d *side) {
-    return driver_side(end, &(struct driver_side_3d){side->x, side->y, .type = side->type, .host = side->host,
-                                                     .device = side->device, .pitch = side->pitch});
+    return driver_side(
+        end, &(struct driver_side_3d){side->x, side->y, .type = side->type, .host = side->host, .device = side->device,
+                                      .array = side->array, .pitch = side->pitch});
 }
 
 static struct side runtime_side(const char *name, enum side_kind kind, const struct runtime_side_3d *side) {
-    return moved(side_at(name, side->array ? SIDE_ARRAY : kind, side->pointer, side->pitch, side->height), side->x,
-                 side->y, side->z);
+    struct side read = side_at(name, side->array ? SIDE_ARRAY : kind, side->pointer, side->pitch, side->height);
+    read.array = side->array;
+    if (side->array && side->pointer) read.flaw = FLAW_BOTH;
+    return moved(read, side->x, side->y, side->z);
 }
 
 #define READ(type, name, address)                                               \
@@ -93,13 +100,16 @@ static bool read_struct(const struct failed_call *failed, const void *params, st
         set_extent(transfer, copy->extent);
         set_direction(transfer, (unsigned)copy->kind);
     }
+    transfer->counts_elements = failed->is_runtime && (transfer->dst.array || transfer->src.array);
     return true;
 }
 
 static struct side batch_side(struct phrase name, const struct batch_side_3d *side, struct copy_extent extent) {
-    return side_at(name.chars, side->type == OPERAND_POINTER ? SIDE_ANY : SIDE_ARRAY, side->pointer,
-                   side->row_length ? side->row_length : extent.width,
-                   side->layer_height ? side->layer_height : extent.height);
+    struct side read = side_at(name.chars, side->type == OPERAND_POINTER ? SIDE_ANY : SIDE_ARRAY, side->pointer,
+                               side->row_length ? side->row_length : extent.width,
+                               side->layer_height ? side->layer_height : extent.height);
+    read.flaw = FLAW_UNREAD;
+    return read;
 }
 
 static bool read_operation(const struct arg *list, size_t index, struct transfer *transfer) {
@@ -126,6 +136,15 @@ static bool read_from_lists(const struct failed_call *failed, size_t index, stru
            read_item(failed, "sizes", index, &transfer->width);
 }
 
+/* The runtime's old copies that take a count go on from one row into the next. */
+static struct side array_side(const struct failed_call *failed, struct side side, bool is_dst) {
+    side.array = side.pointer;
+    side.origin[0] = failed_word(failed, is_dst ? "@(wOffset?(Dst)|dstOffset)" : "@(wOffset?(Src)|srcOffset)");
+    side.origin[1] = failed_word(failed, is_dst ? "hOffset?(Dst)" : "hOffset?(Src)");
+    if (failed_number(failed, "count")) side.flaw = FLAW_UNREAD;
+    return side;
+}
+
 /* `end` is "dst" or "src". */
 static struct side named_side(const struct failed_call *failed, const char *end, const char *array_calls) {
     bool is_set = strstr(failed->name, "Memset");
@@ -140,6 +159,7 @@ static struct side named_side(const struct failed_call *failed, const char *end,
     const struct arg *pitch = failed_number(failed, end[0] == 'd' ? "@(dpitch|dstPitch|?(*.)pitch)" : "spitch");
     struct side side = side_at(arg->name, kind, arg->number, value_or(pitch, 0),
                                value_or(failed_number(failed, "pitchedDevPtr.ysize"), 0));
+    if (kind == SIDE_ARRAY) return array_side(failed, side, end[0] == 'd');
     return kind == SIDE_SYMBOL ? moved(side, value_or(failed_number(failed, "offset"), 0), 0, 0) : side;
 }
 

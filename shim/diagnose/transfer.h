@@ -18,11 +18,15 @@ struct side {
     uintptr_t pointer;
     uint64_t skipped;      /* bytes between the pointer and the first that is touched */
     uint64_t pitch, slice; /* bytes from one row, and from one layer, to the next */
+    uint64_t origin[3];    /* the first column, row and layer that is touched */
+    uintptr_t array;
+    enum { FLAW_NONE, FLAW_NO_TYPE, FLAW_BOTH, FLAW_UNREAD } flaw; /* both: an array and a pointer; unread: its array */
 };
 
 struct transfer {
     struct side dst, src;
     uint64_t width, height, depth; /* the first in bytes; at least that many, if the call counts an array's elements */
+    bool counts_elements;
     const char *width_name;
     const char *kind; /* the direction that the call was given as a cudaMemcpyKind, or null */
 };

@@ -1,50 +1,68 @@
-/* A stream or an event of another GPU. */
+/* A stream or an event of another GPU, or of another context. */
+#include "diagnose/bad_handles.h"
 #include "diagnose/explainers.h"
-#include "state/events.h"
 #include "state/refusals.h"
-#include "state/streams.h"
 
-/* It goes by our records: the driver would follow a handle that is no stream. */
-static const struct gpu *gpu_of_stream(const struct failed_call *failed, void *handle) {
-    if (handle <= STREAM_PER_THREAD) return failed->gpu;
-    const struct stream *stream = streams_find(handle);
-    const struct context *context = stream ? stream->context : NULL;
-    return context ? context->gpu : NULL;
+/* It goes by our records: the driver would follow a handle that is no stream. A default stream has no serial. */
+static struct handle_record stream_record(void *handle) {
+    struct handle_record record = {.owner = contexts_allocating()};
+    if (handle > STREAM_PER_THREAD && !handles_find_live(HANDLE_STREAM, (uintptr_t)handle, &record))
+        record.owner = NULL;
+    return record;
 }
 
-static const struct gpu *gpu_of_event(const struct failed_call *failed, const char *names) {
-    return events_gpu((void *)value_or(failed_pointer(failed, names), 0));
+static struct handle_record event_record(const struct failed_call *failed, const char *names) {
+    struct handle_record record;
+    return failed_handle(failed, names, HANDLE_EVENT, &record) ? record : (struct handle_record){0};
 }
 
-static bool differ(const struct gpu *a, const struct gpu *b) { return a && b && a->index != b->index; }
+static int gpu_of(const struct handle_record *record) { return record->owner->gpu->index; }
+
+/* Says so if the two are in different contexts. `but` leads up to the second's GPU. */
+static bool explain_apart(const char *name, const struct handle_record *first, const char *but, const char *other_name,
+                          const struct handle_record *second, struct explanation *explanation) {
+    if (!first->owner || !second->owner || !first->owner->gpu || !second->owner->gpu || first->owner == second->owner)
+        return false;
+    if (first->serial) explain_handle(explanation, first);
+    if (second->serial) explain_handle(explanation, second);
+    if (gpu_of(first) != gpu_of(second)) {
+        explain_as(explanation, CAUSE_WRONG_DEVICE, "%s belongs to GPU %d, but %s GPU %d", name, gpu_of(first), but,
+                   gpu_of(second));
+        return true;
+    }
+    explain_as(explanation, CAUSE_WRONG_CONTEXT, "%s belongs to another context of GPU %d than %s", name, gpu_of(first),
+               other_name);
+    return explain_hint(explanation,
+                        "create and use both under one context; cuDevicePrimaryCtxRetain gives the runtime's, and "
+                        "cuCtxCreate another");
+}
 
 static bool explain_launch(const struct failed_call *failed, struct explanation *explanation) {
-    const struct gpu *own = gpu_of_stream(failed, failed->call->refusal->stream);
-    if (!differ(own, failed->gpu)) return false;
-    explain_as(explanation, CAUSE_WRONG_DEVICE, "the stream belongs to GPU %d, but the current device is GPU %d",
-               own->index, failed->gpu->index);
-    return explain_hint(explanation,
+    struct handle_record stream = stream_record(failed->call->refusal->stream);
+    struct handle_record current = stream_record(STREAM_LEGACY);
+    if (!explain_apart("the stream", &stream, "the current device is", "the current one", &current, explanation))
+        return false;
+    return explanation->hint[0] ||
+           explain_hint(explanation,
                         "call cudaSetDevice(%d) before the launch, or use a stream that was created on GPU %d",
-                        own->index, failed->gpu->index);
+                        gpu_of(&stream), gpu_of(&current));
 }
 
 static bool explain_record(const struct failed_call *failed, struct explanation *explanation) {
-    const struct gpu *event = gpu_of_event(failed, "?(h)[Ee]vent");
-    const struct gpu *stream = gpu_of_stream(failed, failed_stream(failed));
-    if (!differ(event, stream)) return false;
-    explain_as(explanation, CAUSE_WRONG_DEVICE, "the event belongs to GPU %d, but the stream to GPU %d", event->index,
-               stream->index);
-    return explain_hint(explanation, "create the event after cudaSetDevice(%d): each GPU needs events of its own",
-                        stream->index);
+    struct handle_record event = event_record(failed, "?(h)[Ee]vent");
+    struct handle_record stream = stream_record(failed_stream(failed));
+    if (!explain_apart("the event", &event, "the stream to", "the stream", &stream, explanation)) return false;
+    return explanation->hint[0] ||
+           explain_hint(explanation, "create the event after cudaSetDevice(%d): each GPU needs events of its own",
+                        gpu_of(&stream));
 }
 
 static bool explain_timing(const struct failed_call *failed, struct explanation *explanation) {
-    const struct gpu *start = gpu_of_event(failed, "@(start|hStart)");
-    const struct gpu *end = gpu_of_event(failed, "@(end|hEnd)");
-    if (!differ(start, end)) return false;
-    explain_as(explanation, CAUSE_WRONG_DEVICE, "the first event belongs to GPU %d, but the second to GPU %d",
-               start->index, end->index);
-    return explain_hint(explanation, "time each GPU with a pair of its own events, or use a clock on the host");
+    struct handle_record start = event_record(failed, "@(start|hStart)");
+    struct handle_record end = event_record(failed, "@(end|hEnd)");
+    if (!explain_apart("the first event", &start, "the second to", "the second", &end, explanation)) return false;
+    return explanation->hint[0] ||
+           explain_hint(explanation, "time each GPU with a pair of its own events, or use a clock on the host");
 }
 
 bool explain_wrong_device(const struct failed_call *failed, struct explanation *explanation) {

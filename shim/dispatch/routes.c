@@ -11,12 +11,12 @@
 #include "state/first_use.h"
 #include "state/graph_sites.h"
 #include "state/graphs.h"
+#include "state/handle_calls.h"
 #include "state/launch_calls.h"
 #include "state/links.h"
 #include "state/modules.h"
 #include "state/peers.h"
 #include "state/refusals.h"
-#include "state/stream_ends.h"
 #include "state/stream_work.h"
 
 /* All are the driver's, where every path ends. The first row that matches counts. */
@@ -27,11 +27,12 @@ static const struct route {
     uint8_t op, form;
 } routes[] = {
     {"cuInit", first_use_on_init, 0, OP_INIT, 0},
-    {"cuModuleLoad", modules_on_load, LOADS_FILE, OP_LOAD_MODULE, MODULE_FROM_FILE},
-    {"cuModuleLoad*", modules_on_load, 0, OP_LOAD_MODULE, MODULE_FROM_MEMORY},
-    {"cuLibraryLoadFromFile", modules_on_load, LOADS_LIBRARY | LOADS_FILE, OP_LOAD_MODULE, MODULE_FROM_FILE},
-    {"cuLibraryLoad*", modules_on_load, LOADS_LIBRARY, OP_LOAD_MODULE, MODULE_FROM_MEMORY},
-    {"cu@(Library|Module)Unload", modules_on_unload, 0, OP_OTHER, 0},
+    {"cuModuleLoad", handle_calls_on_load, LOADS_FILE, OP_LOAD_MODULE, MODULE_FROM_FILE},
+    {"cuModuleLoad*", handle_calls_on_load, 0, OP_LOAD_MODULE, MODULE_FROM_MEMORY},
+    {"cuLibraryLoadFromFile", handle_calls_on_load, LOADS_LIBRARY | LOADS_FILE, OP_LOAD_MODULE, MODULE_FROM_FILE},
+    {"cuLibraryLoad*", handle_calls_on_load, LOADS_LIBRARY, OP_LOAD_MODULE, MODULE_FROM_MEMORY},
+    {"cuModuleUnload", handle_calls_on_unload, 0, OP_OTHER, 0},
+    {"cuLibraryUnload", handle_calls_on_unload, LOADS_LIBRARY, OP_OTHER, 0},
     {"cuLibraryGetModule", modules_on_get_module, 0, OP_OTHER, 0},
     {"cuKernelGetFunction", modules_on_get_function, 0, OP_OTHER, 0},
     {"cuLinkAddData", links_on_add, 0, OP_OTHER, 0},
@@ -75,12 +76,13 @@ static const struct route {
     {"cuLaunchKernel", launch_calls_on_launch, FORM_PLAIN, OP_LAUNCH, 0},
     {"cuLaunchKernelEx", launch_calls_on_launch, FORM_CONFIG, OP_LAUNCH, 0},
     {"cuStreamBegin@(Capture|Recapture)*", captures_on_begin, 0, OP_OTHER, 0},
+    {"cuStreamEndCapture", handle_calls_on_end_capture, 0, OP_OTHER, 0},
     {"cuStreamEndCapture*", captures_on_end, 0, OP_OTHER, 0},
 
     {"cuCtxSynchronize", stream_work_on_context_sync, 0, OP_SYNCHRONIZE, SYNC_CONTEXT},
     {"cuStreamSynchronize", stream_work_on_stream_sync, 0, OP_SYNCHRONIZE, SYNC_STREAM},
     {"cuStreamQuery", stream_work_on_stream_sync, 0, OP_SYNCHRONIZE, SYNC_STREAM | SYNC_IS_QUERY},
-    {"cuStreamDestroy", stream_ends_on_destroy, 0, OP_OTHER, 0},
+    {"cuStreamDestroy", handle_calls_on_destroy_stream, 0, OP_OTHER, 0},
     {"cuMemcpyDtoH", stream_work_on_copy_to_host, 0, OP_COPY, TRANSFER_COPY},
     {"cuMemcpy@(HtoD|HtoDAsync|DtoHAsync)", stream_work_on_copy, COPY_WITH_HOST, OP_COPY, TRANSFER_COPY},
     {"cuMemcpy?(DtoD)?(Async)", stream_work_on_copy, COPY_LINEAR, OP_COPY, TRANSFER_COPY},
@@ -95,28 +97,53 @@ static const struct route {
     {"cu@(LaunchHostFunc|StreamAddCallback)", stream_work_on_pause, 0, OP_OTHER, 0},
     {"cuWaitExternalSemaphoresAsync", stream_work_on_pause, 0, OP_OTHER, 0},
 
-    {"cuEventCreate", events_on_create, 0, OP_OTHER, 0},
+    {"cuEventCreate", handle_calls_on_create, HANDLE_EVENT, OP_OTHER, 0},
     {"cuEventRecord*", events_on_record, 0, OP_RECORD, 0},
     {"cu?(Green)CtxRecordEvent", events_on_record_elsewhere, 0, OP_OTHER, 0},
     {"cuEventSynchronize", events_on_sync, 0, OP_SYNCHRONIZE, SYNC_EVENT},
     {"cuEventQuery", events_on_sync, 0, OP_SYNCHRONIZE, SYNC_EVENT | SYNC_IS_QUERY},
     {"cuEventElapsedTime", events_on_sync, 2, OP_OTHER, 0},
-    {"cuEventDestroy", events_on_destroy, 0, OP_OTHER, 0},
+    {"cuEventDestroy", handle_calls_on_destroy_event, 0, OP_OTHER, 0},
     {"cuStreamWaitEvent", events_on_stream_wait, 0, OP_WAIT, 0},
 
-    {"cuGraphAdd?(Kernel|Memcpy|Memset)Node", graph_sites_on_add_node, 0, OP_OTHER, 0},
+    {"cuGraphAddNode", handle_calls_on_add_node, 0, OP_OTHER, 0},
+    {"cuGraphAdd@(Kernel|Memcpy|Memset)Node", graph_sites_on_add_node, 0, OP_OTHER, 0},
     {"cuGraphAddChildGraphNode", graph_sites_on_add_child, 0, OP_OTHER, 0},
     {"cuGraph?(Kernel)NodeSetParams", graph_sites_on_set_node, 0, OP_OTHER, 0},
-    {"cuGraphClone", graph_sites_on_clone, 0, OP_OTHER, 0},
-    {"cuGraphDestroy", graph_sites_on_destroy, 0, OP_OTHER, 0},
-    {"cuGraphInstantiate", graphs_on_instantiate, FLAGS_NONE, OP_INSTANTIATE, 0},
-    {"cuGraphInstantiateWithFlags", graphs_on_instantiate, FLAGS_BY_VALUE, OP_INSTANTIATE, 0},
-    {"cuGraphInstantiateWithParams", graphs_on_instantiate, FLAGS_IN_PARAMS, OP_INSTANTIATE, 0},
+    {"cuGraphClone", handle_calls_on_clone, 0, OP_OTHER, 0},
+    {"cuGraphDestroy", handle_calls_on_destroy_graph, 0, OP_OTHER, 0},
+    {"cuGraphInstantiate", handle_calls_on_instantiate, FLAGS_NONE, OP_INSTANTIATE, 0},
+    {"cuGraphInstantiateWithFlags", handle_calls_on_instantiate, FLAGS_BY_VALUE, OP_INSTANTIATE, 0},
+    {"cuGraphInstantiateWithParams", handle_calls_on_instantiate, FLAGS_IN_PARAMS, OP_INSTANTIATE, 0},
     {"cuGraphExecUpdate", graphs_on_update, 0, OP_OTHER, 0},
     {"cuGraphExecChildGraphNodeSetParams", graphs_on_set_node, SETS_CHILD, OP_OTHER, 0},
     {"cuGraphExecKernelNodeSetParams", graphs_on_set_node, SETS_KERNEL, OP_OTHER, 0},
     {"cuGraphExecNodeSetParams", graphs_on_set_node, SETS_ANY, OP_OTHER, 0},
-    {"cuGraphExecDestroy", graphs_on_destroy, 0, OP_OTHER, 0},
+    {"cuGraphExecDestroy", handle_calls_on_destroy_executable, 0, OP_OTHER, 0},
+
+    {"cuStreamCreate?(WithPriority)", handle_calls_on_create, HANDLE_STREAM, OP_OTHER, 0},
+    {"cuArray?(3D)Create", handle_calls_on_create, HANDLE_ARRAY, OP_OTHER, 0},
+    {"cuArrayDestroy", handle_calls_on_destroy, HANDLE_ARRAY, OP_OTHER, 0},
+    {"cuMipmappedArrayCreate", handle_calls_on_create, HANDLE_MIPMAP, OP_OTHER, 0},
+    {"cuMipmappedArrayDestroy", handle_calls_on_destroy, HANDLE_MIPMAP, OP_OTHER, 0},
+    {"cuTexObjectCreate", handle_calls_on_create, HANDLE_TEXTURE, OP_OTHER, 0},
+    {"cuTexObjectDestroy", handle_calls_on_destroy, HANDLE_TEXTURE, OP_OTHER, 0},
+    {"cuSurfObjectCreate", handle_calls_on_create, HANDLE_SURFACE, OP_OTHER, 0},
+    {"cuSurfObjectDestroy", handle_calls_on_destroy, HANDLE_SURFACE, OP_OTHER, 0},
+    {"cu@(ModuleGetFunction|LibraryGetKernel)", handle_calls_on_create, HANDLE_KERNEL, OP_OTHER, 0},
+    {"cuGraphCreate", handle_calls_on_create, HANDLE_GRAPH, OP_OTHER, 0},
+    {"cu@(MemPoolCreate|DeviceGetDefaultMemPool)", handle_calls_on_create, HANDLE_POOL, OP_OTHER, 0},
+    {"cuMemPoolDestroy", handle_calls_on_destroy, HANDLE_POOL, OP_OTHER, 0},
+    {"cuMemCreate", handle_calls_on_create, HANDLE_PHYSICAL, OP_OTHER, 0},
+    {"cuMemRelease", handle_calls_on_destroy, HANDLE_PHYSICAL, OP_OTHER, 0},
+    {"cuMemAddressReserve", handle_calls_on_create, HANDLE_RESERVATION, OP_OTHER, 0},
+    {"cuMemAddressFree", handle_calls_on_destroy, HANDLE_RESERVATION, OP_OTHER, 0},
+    {"cuMem@(RetainAllocation|ImportFromShareable)Handle", handle_calls_on_borrow, HANDLE_PHYSICAL, OP_OTHER, 0},
+    {"cuMulticastCreate", handle_calls_on_borrow, HANDLE_PHYSICAL, OP_OTHER, 0},
+    {"cuMemPoolImportFromShareableHandle", handle_calls_on_borrow, HANDLE_POOL, OP_OTHER, 0},
+    {"cu@(IpcOpenEventHandle|EventCreateFrom*)", handle_calls_on_borrow, HANDLE_EVENT, OP_OTHER, 0},
+    {"cuGreenCtxStreamCreate", handle_calls_on_borrow, HANDLE_STREAM, OP_OTHER, 0},
+    {"cu@(MipmappedArrayGetLevel|*GetMapped*Array)", handle_calls_on_borrow, HANDLE_ARRAY, OP_OTHER, 0},
 
     {"*", NULL, 0, OP_OTHER, 0},
 };

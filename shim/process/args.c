@@ -59,6 +59,7 @@ static void decode(struct arg *arg, const char *type, const void *from) {
         memcpy(arg->dim3, from, sizeof arg->dim3);
     } else if (strcmp(type, "opaque") == 0) {
         arg->type = ARG_OPAQUE;
+        arg->number = (uintptr_t)from;
     } else if (type[0] == 'i' || type[0] == 'u') {
         arg->type = type[0] == 'i' ? ARG_SIGNED : ARG_UNSIGNED;
         arg->number = read_integer(from, (unsigned)strtoul(type + 1, NULL, 10), arg->type == ARG_SIGNED);

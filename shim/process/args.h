@@ -12,7 +12,7 @@ struct arg {
     char name[48];
     enum arg_type type;
     union {
-        uint64_t number; /* also a pointer; sign-extended for ARG_SIGNED */
+        uint64_t number; /* also a pointer; sign-extended for ARG_SIGNED; where an opaque one lies during the call */
         double real;
         const char *constant;
         uint32_t dim3[3];

@@ -1,6 +1,7 @@
 /* The real driver, for our own calls. They bypass every wrapper and never touch the runtime's last error. */
 #pragma once
 
+#include "api/array_abi.h"
 #include "api/cuda_abi.h"
 #include "api/memory_abi.h"
 #include "process/lock_ranks.h"
@@ -9,6 +10,7 @@
 typedef void driver_log_callback(void *data, int level, char *message, size_t length);
 
 #define DRIVER_FUNCTIONS(X)                                                                                         \
+    X(cuArray3DGetDescriptor_v2, (struct array_shape * shape, void *array))                                         \
     X(cuCoredumpGetAttribute, (int attribute, void *value, size_t *size))                                           \
     X(cuCoredumpGetAttributeGlobal, (int attribute, void *value, size_t *size))                                     \
     X(cuCoredumpSetAttributeGlobal, (int attribute, void *value, size_t *size))                                     \
@@ -28,6 +30,7 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuDeviceTotalMem_v2, (size_t * total, int device))                                                            \
     X(cuEventCreate, (void **event, unsigned flags))                                                                \
     X(cuEventDestroy_v2, (void *event))                                                                             \
+    X(cuEventElapsedTime, (float *milliseconds, void *start, void *end))                                            \
     X(cuEventQuery, (void *event))                                                                                  \
     X(cuEventRecord, (void *event, void *stream))                                                                   \
     X(cuFuncGetAttribute, (int *value, int attribute, void *function))                                              \
@@ -62,6 +65,13 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuLaunchKernel,                                                                                               \
       (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,       \
        unsigned block_z, unsigned shared_bytes, void *stream, void **arguments, void **extra))                      \
+    X(cuLibraryEnumerateKernels, (void **kernels, unsigned count, void *library))                                   \
+    X(cuLibraryGetKernelCount, (unsigned *count, void *library))                                                    \
+    X(cuLinkAddData_v2, (void *link, int type, const void *data, size_t size, const char *name, unsigned count,     \
+                         const int *options, void **values))                                                        \
+    X(cuLinkComplete, (void *link, void **cubin, size_t *size))                                                     \
+    X(cuLinkCreate_v2, (unsigned count, const int *options, void **values, void **link))                            \
+    X(cuLinkDestroy, (void *link))                                                                                  \
     X(cuLogsRegisterCallback, (driver_log_callback * callback, void *data, void **handle))                          \
     X(cuMemAddressFree, (uintptr_t start, size_t size))                                                             \
     X(cuMemAddressReserve, (uintptr_t * start, size_t size, size_t alignment, uintptr_t wanted, uint64_t flags))    \
@@ -70,6 +80,7 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuMemCreate, (uint64_t * handle, size_t size, const struct physical_memory *properties, uint64_t flags))      \
     X(cuMemFreeAsync, (uintptr_t start, void *stream))                                                              \
     X(cuMemFree_v2, (uintptr_t start))                                                                              \
+    X(cuMemGetAccess, (uint64_t * access, const struct memory_location *location, uintptr_t address))               \
     X(cuMemGetAllocationGranularity, (size_t * granule, const struct physical_memory *properties, int option))      \
     X(cuMemGetInfo_v2, (size_t * available, size_t * total))                                                        \
     X(cuMemHostGetDevicePointer_v2, (uint64_t * address, void *memory, unsigned flags))                             \
@@ -82,12 +93,15 @@ typedef void driver_log_callback(void *data, int level, char *message, size_t le
     X(cuMemcpyHtoDAsync_v2, (uint64_t to, const void *from, size_t size, void *stream))                             \
     X(cuMemsetD8Async, (uint64_t start, uint8_t value, size_t size, void *stream))                                  \
     X(cuMemsetD2D8Async, (uint64_t start, size_t pitch, uint8_t value, size_t width, size_t height, void *stream))  \
+    X(cuModuleEnumerateFunctions, (void **functions, unsigned count, void *module))                                 \
     X(cuModuleGetFunction, (void **function, void *module, const char *name))                                       \
+    X(cuModuleGetFunctionCount, (unsigned *count, void *module))                                                    \
     X(cuModuleGetGlobal_v2, (uint64_t * address, size_t * size, void *module, const char *name))                    \
     X(cuModuleLoadDataEx, (void **module, const void *image, unsigned count, const int *options, void **values))    \
     X(cuModuleUnload, (void *module))                                                                               \
     X(cuModuleLoadData, (void **module, const void *image))                                                         \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, void *function, int threads, size_t shared_bytes)) \
+    X(cuOccupancyMaxPotentialClusterSize, (int *blocks, void *function, const struct launch_config *config))        \
     X(cuPointerGetAttributes, (unsigned count, const int *attributes, void **values, const void *pointer))          \
     X(cuStreamCreateWithPriority, (void **stream, unsigned flags, int priority))                                    \
     X(cuStreamDestroy_v2, (void *stream))                                                                           \

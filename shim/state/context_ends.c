@@ -2,6 +2,7 @@
 
 #include "process/driver.h"
 #include "state/allocation_calls.h"
+#include "state/handles.h"
 #include "state/kernels.h"
 #include "state/modules.h"
 #include "state/notices.h"
@@ -67,6 +68,7 @@ static void conclude(const struct call *call, struct context *context, bool has_
         notices_send(NOTICE_CONTEXT_ENDED, &(struct notice){.call = call, .context = context});
         allocation_calls_end_with(call, context);
         modules_end_with(call, context);
+        handles_end_with(context, allocation_calls_release(call));
         streams_forget(context);
         contexts_forget(context);
     }

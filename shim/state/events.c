@@ -19,34 +19,7 @@ static struct slot {
 static _Atomic uint64_t generation;
 STATIC_MUTEX(mutex, RANK_EVENTS);
 
-static struct home {
-    void *event;
-    const struct gpu *gpu;
-} homes[SLOTS];
-
-static size_t index_of(void *event) { return hash_mix(0, (uintptr_t)event) % SLOTS; }
-
-static struct slot *slot_of(void *event) { return &slots[index_of(event)]; }
-
-static void set_home(void *event, const struct gpu *gpu) {
-    mutex_lock(&mutex);
-    struct home *home = &homes[index_of(event)];
-    if (gpu || home->event == event) *home = (struct home){event, gpu};
-    mutex_unlock(&mutex);
-}
-
-const struct gpu *events_gpu(void *event) {
-    mutex_lock(&mutex);
-    struct home home = homes[index_of(event)];
-    mutex_unlock(&mutex);
-    return home.event == event ? home.gpu : NULL;
-}
-
-int events_on_create(struct call *call) {
-    int code = call_real(call);
-    if (code == CODE_SUCCESS) set_home(*(void **)call_pointer(call, 0), contexts_gpu(contexts_current()));
-    return code;
-}
+static struct slot *slot_of(void *event) { return &slots[hash_mix(0, (uintptr_t)event) % SLOTS]; }
 
 static struct point point_of(void *event) {
     mutex_lock(&mutex);
@@ -90,7 +63,6 @@ int events_on_record_elsewhere(struct call *call) {
 }
 
 int events_on_destroy(struct call *call) {
-    set_home(call_pointer(call, 0), NULL);
     set_point(call_pointer(call, 0), (struct point){0});
     return call_real(call);
 }

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "process/call.h"
-#include "report/finding.h"
 
-int events_on_create(struct call *call);
 int events_on_record(struct call *call);
 int events_on_destroy(struct call *call);
 
@@ -16,9 +14,6 @@ int events_on_sync(struct call *call);
 
 /* The handler of the calls that record an event on no one stream. */
 int events_on_record_elsewhere(struct call *call);
-
-/* The GPU for which the event was created, or null if that is not known. */
-const struct gpu *events_gpu(void *event);
 
 /* Call it before anything that records events which we cannot tell, such as a graph. */
 void events_forget_all(void);

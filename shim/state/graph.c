@@ -17,6 +17,11 @@ void **graph_nodes_list(void *graph, size_t *count) {
     return NULL;
 }
 
+int graph_nodes_edges(void *graph, void **from, void **to, uint64_t *data, size_t *count) {
+    int code = DRIVER(cuGraphGetEdges_v2, graph, from, to, data, count);
+    return code == CODE_NOT_SUPPORTED ? DRIVER(cuGraphGetEdges, graph, from, to, count) : code;
+}
+
 int graph_nodes_type(void *node) {
     int type = NODE_UNKNOWN;
     return DRIVER(cuGraphNodeGetType, node, &type) == CODE_SUCCESS ? type : NODE_UNKNOWN;

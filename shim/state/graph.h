@@ -61,6 +61,9 @@ enum { NODE_UNKNOWN = -1 };
 /* The nodes, to be freed. Null if they cannot be listed. */
 void **graph_nodes_list(void *graph, size_t *count);
 
+/* As cuGraphGetEdges_v2, also with a driver that has only the first version. */
+int graph_nodes_edges(void *graph, void **from, void **to, uint64_t *data, size_t *count);
+
 /* An enum graph_node_type, or NODE_UNKNOWN. */
 int graph_nodes_type(void *node);
 

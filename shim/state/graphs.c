@@ -73,11 +73,12 @@ static void install(void *handle, struct graph *graph, const struct graph_marks 
     lock_release();
 }
 
-bool graphs_is_for_device_launch(const struct call *call) {
-    uint64_t flags = call->hook->variant == FLAGS_BY_VALUE ? call_word(call, 2) : 0;
-    if (call->hook->variant == FLAGS_IN_PARAMS && call_pointer(call, 2)) flags = *(uint64_t *)call_pointer(call, 2);
-    return flags & INSTANTIATE_FOR_DEVICE_LAUNCH;
+uint64_t graphs_flags(const struct call *call) {
+    if (call->hook->variant == FLAGS_IN_PARAMS && call_pointer(call, 2)) return *(uint64_t *)call_pointer(call, 2);
+    return call->hook->variant == FLAGS_BY_VALUE ? call_word(call, 2) : 0;
 }
+
+bool graphs_is_for_device_launch(const struct call *call) { return graphs_flags(call) & INSTANTIATE_FOR_DEVICE_LAUNCH; }
 
 int graphs_on_instantiate(struct call *call) {
     void *source = call_pointer(call, 1);

@@ -15,6 +15,7 @@ int graphs_on_set_node(struct call *call);
 int graphs_on_destroy(struct call *call);
 
 /* Of a call that instantiates a graph. */
+uint64_t graphs_flags(const struct call *call);
 bool graphs_is_for_device_launch(const struct call *call);
 
 /* Call the first before submit_begin, and the second after it. */

@@ -18,6 +18,7 @@ enum { RECENT = 256 };
 static struct map by_name;
 static struct map by_handle;
 static struct map measured_handles; /* a set */
+static uint64_t unloads;
 static _Atomic uint64_t epoch = 1;
 static THREAD_LOCAL void *own;
 
@@ -116,6 +117,12 @@ struct kernel *kernels_get(void *handle) {
     return recent->kernel;
 }
 
+const char *kernels_symbol(void *handle) {
+    struct lookup lookup = {.handle = handle};
+    ask_driver(&lookup);
+    return lookup.symbol;
+}
+
 void *kernels_function(void *handle) {
     const char *name;
     if (!readable(handle, sizeof(void *))) return NULL;
@@ -149,10 +156,17 @@ COLD void kernels_measure(struct kernel *kernel, void *handle) {
                                        KERNEL_MEMORY_GLOBAL);
     }
     if (function) kernel->has_ptx = modules_have_ptx(handle, function);
+    const struct module_code *code = function && kernel->has_ptx ? modules_find(handle, function) : NULL;
+    struct image_choice choice = code ? modules_choice(function) : (struct image_choice){0};
     lock_acquire();
+    kernel->source = (struct kernel_source){code ? code->in_place : NULL, choice, unloads};
     map_put(&measured_handles, (uintptr_t)handle, kernel);
     if (function) map_put(&measured_handles, (uintptr_t)function, kernel);
     lock_release();
+}
+
+const struct kernel_source *kernel_source(const struct kernel *kernel) {
+    return kernel->source.image && kernel->source.unloads == unloads ? &kernel->source : NULL;
 }
 
 COLD static bool look_up_measured(void *handle) {
@@ -173,6 +187,7 @@ void kernels_forget_handles(void) {
     lock_acquire();
     map_clear(&by_handle);
     map_clear(&measured_handles);
+    unloads++;
     epoch++;
     lock_release();
 }

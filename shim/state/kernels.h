@@ -5,6 +5,7 @@
 
 #include "api/cuda_abi.h"
 #include "process/call.h"
+#include "ptx/image.h"
 
 /* What is kept of a launch's arguments. Few kernels take more. */
 enum { ARGUMENT_BYTES_MAX = 4096, PARAMETERS_MAX = 128 };
@@ -26,6 +27,11 @@ struct kernel {
     bool has_padding;               /* between its parameters */
     bool has_more_parameters;       /* than are kept, or the driver does not say */
     const char *symbol, *signature; /* empty if the driver gives no name */
+    struct kernel_source {
+        const void *image; /* in a loaded file, or null */
+        struct image_choice choice;
+        uint64_t unloads; /* how many there had been */
+    } source;             /* under the lock */
     size_t argument_size;
     size_t parameter_count; /* of those that are kept */
     struct parameter parameters[];
@@ -34,6 +40,9 @@ struct kernel {
 /* The kernel behind a CUfunction or a CUkernel. The result lasts. Null if the handle points nowhere or memory ran
  * out. Never call it under the lock. */
 struct kernel *kernels_get(void *handle);
+
+/* Only the name, which is the driver's and lasts as long as the kernel does; or null. Never call it under the lock. */
+const char *kernels_symbol(void *handle);
 
 /* The CUfunction that a handle of either type stands for in the current context, or null. Never call it under the
  * lock. */
@@ -50,7 +59,11 @@ int kernels_attribute(void *handle, enum kernel_attribute attribute);
 /* Learns what memory the kernel has. Call it after a launch in the current context, since asking would load it. */
 void kernels_measure(struct kernel *kernel, void *handle);
 
-/* Whether that was done for this handle, which this thread has just given to kernels_get. */
+/* Where the code of the variant that was measured last lies. Null if that is not known, or the code can have gone. Call
+ * it under the lock. */
+const struct kernel_source *kernel_source(const struct kernel *kernel);
+
+/* Whether kernels_measure was done for this handle, which this thread has just given to kernels_get. */
 bool kernels_is_measured(void *handle);
 
 /* Call it when handles may have come to mean other kernels. */

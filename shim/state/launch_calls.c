@@ -62,8 +62,7 @@ FLATTEN int launch_calls_submit(struct call *call, struct launch *launches, size
         if (count == 1) measure(launches);
         notices_announce_work();
     } else if (count > 0 && launches[0].work.kind == WORK_KERNEL) {
-        const struct launch *first = &launches[0];
-        refusals_note(call, (struct refusal){first->handle, first->work.shape, first->stream_handle, REFUSED_LAUNCH});
+        refusals_note_launch(call, launches);
     }
     return code;
 }

@@ -10,10 +10,14 @@ struct refusal {
     struct launch_shape shape; /* only `shared_bytes`, if a limit was to be raised */
     void *stream;              /* resolved; null if there is none */
     enum { REFUSED_LAUNCH, REFUSED_NODE, REFUSED_LIMIT } what;
+    uint32_t cluster[3]; /* from the launch's attributes, or zeros */
+    bool lacks_arguments, has_arguments_twice;
 };
 
-/* Tells the outermost call. It lasts until this thread's next refusal. */
-COLD void refusals_note(struct call *call, struct refusal refusal);
+struct launch;
+
+/* These tell the outermost call. What they note lasts until this thread's next refusal. */
+COLD void refusals_note_launch(struct call *call, const struct launch *launch);
 
 /* For a call that failed to add or set a kernel node. */
 COLD void refusals_note_node(struct call *call);

@@ -57,6 +57,7 @@ int cuFutureFunction(void) { return 1; }
 /* It goes around cudacheck's dlsym: the real driver has a table, and calls none. */
 int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status) {
     if (version > FAKE_DRIVER_VERSION) return 1;
+    if (flags & FAKE_SCRIPTED) return *function = fake_scripted, 0;
     void *(*lookup)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", GLIBC_OLDEST);
     void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     char newer[128];

@@ -177,6 +177,8 @@ int cuGraphGetEdges(struct graph *graph, void **from, void **to, size_t *count) 
     return 0;
 }
 
+void fake_set_node_type(void *node, int type) { ((struct node *)node)->type = type; }
+
 int cuGraphNodeGetType(const struct node *node, int *type) {
     *type = node->type;
     return 0;

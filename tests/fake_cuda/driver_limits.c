@@ -1,6 +1,7 @@
 /* The fake driver: what its GPUs and kernels can take. The limits are an H100's. */
 #include <stdlib.h>
 
+#include "api/array_abi.h"
 #include "api/memory_abi.h"
 #include "fake_gpu.h"
 #include "util/base.h"
@@ -29,7 +30,11 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
         [DEVICE_REGISTERS_MAX] = REGISTERS_MAX,
         [DEVICE_TEXTURE_ALIGNMENT] = 512,
         [DEVICE_MULTIPROCESSORS] = 132,
+        [DEVICE_ARRAY_2D_MAX] = 131072,
+        65536,
+        [DEVICE_PITCH_ALIGNMENT] = 32,
         [DEVICE_MAJOR] = 9,
+        [DEVICE_SHARES_MANAGED] = 1,
         [DEVICE_SHARED_MAX] = SHARED_MAX,
         [DEVICE_MAPS_FOR_RDMA] = 1,
         [DEVICE_HAS_MPS] = 0,
@@ -58,6 +63,9 @@ int cuFuncGetAttribute(int *value, int attribute, const struct fake_kernel *kern
     if (attribute == KERNEL_THREADS_MAX) *value = kernel->launch_bounds ?: threads_for_registers(kernel);
     if (attribute == KERNEL_STATIC_SHARED) *value = kernel->static_shared;
     if (attribute == KERNEL_PTX_TARGET || attribute == KERNEL_BINARY_TARGET) *value = module_target(kernel);
+    if (attribute >= KERNEL_CLUSTER_X && attribute <= KERNEL_CLUSTER_Z)
+        *value = attribute == KERNEL_CLUSTER_X ? kernel->cluster : kernel->cluster > 0;
+    if (attribute == KERNEL_LARGE_CLUSTERS) *value = kernel->has_large_clusters;
     if (attribute == KERNEL_LOCAL) *value = kernel->local;
     if (attribute == KERNEL_REGISTERS) *value = kernel->registers ?: 8;
     if (attribute == KERNEL_DYNAMIC_SHARED_MAX) *value = dynamic_shared_most(kernel);

@@ -140,12 +140,19 @@ int cuModuleLoadData(void **module, const void *image) {
     return cuModuleLoadDataEx(module, image, 0, NULL, NULL);
 }
 
+static char *error_log;
+
 int cuLinkCreate_v2(unsigned count, void *options, void *values, void **state) {
+    error_log = count && *(int *)options == JIT_ERROR_LOG ? *(char **)values : NULL;
     return *state = &linked, fake_state();
 }
 
 int cuLinkAddData_v2(void *state, int type, void *data, size_t size, const char *name, unsigned count, void *options,
                      void *values) {
+    if (error_log && strstr(data, "mistake")) {
+        strcpy(error_log, "ptxas application ptx input, line 4; error   : Unknown symbol 'mistake'\nptxas fatal");
+        return 218;
+    }
     linked.text = strndup(data, size);
     return 0;
 }

@@ -24,13 +24,16 @@ struct fake_kernel {
     const struct ptx_function *function; /* which the driver interprets */
     const struct program *program;       /* the same, decoded */
     int has_set_shared_most;             /* so that dynamic_shared_most counts even if it is 0 */
+    int cluster, has_large_clusters;     /* the first in blocks, or 0 */
 };
 
 struct ipc_handle {
     char bytes[64];
 };
 
+struct array_shape;
 struct driver_copy_2d;
+struct memory_access;
 
 struct dim3 {
     unsigned x, y, z;
@@ -70,12 +73,30 @@ int cudaMemPrefetchAsync(const void *pointer, size_t size, int device, void *str
 int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, unsigned flags, void *stream);
 #endif
 
+/* These fail with the code that was last given to the first. */
+void fake_runtime_will_return(int code);
+int cudaCreateTextureObject(void *texture, const void *resource, const void *sampler, const void *view);
+int cudaMallocArray(void *array, const void *format, size_t width, size_t height, unsigned flags);
+int cudaMemcpy2DToArray(void *array, size_t x, size_t y, const void *from, size_t pitch, size_t width, size_t height,
+                        int kind);
+int cudaMemcpy3D(const void *copy);
+
+/* With this flag, cuGetProcAddress gives fake_scripted for any name. That returns the code that this thread last gave
+ * to fake_will_return. For FAKE_MAKES_HANDLE it succeeds, and writes a new handle. */
+enum { FAKE_SCRIPTED = 1 << 30, FAKE_MAKES_HANDLE = -1 };
+int fake_scripted(void **result);
+void fake_will_return(int code);
+
+void fake_call_back(void (*function)(void));
+void fake_set_node_type(void *node, int type);
+
 /* From now on the record of progress is as FAKE_RING=how makes it. */
 void fake_ring_becomes(const char *how);
 
 /* How often the GPU was asked whether work has ended. */
 int fake_queries(void);
 
+int cuArray3DCreate_v2(void **array, const struct array_shape *shape);
 int cuCoredumpGetAttributeGlobal(int attribute, void *value, size_t *size);
 int cuCoredumpSetAttribute(int attribute, void *value, size_t *size);
 int cuCoredumpSetAttributeGlobal(int attribute, void *value, size_t *size);
@@ -146,6 +167,7 @@ int cuMemHostAlloc(void **pointer, size_t size, unsigned flags);
 int cuMemHostRegister_v2(void *memory, size_t size, unsigned flags);
 int cuMemHostUnregister(void *pointer);
 int cuMemMap(void *pointer, size_t size, size_t offset, uint64_t handle, uint64_t flags);
+int cuMemSetAccess(void *pointer, size_t size, const struct memory_access *access, size_t count);
 int cuMemUnmap(void *pointer, size_t size);
 int cuMemcpy2D_v2(const struct driver_copy_2d *params);
 int cuMemcpyBatchAsync_v2(void **to, void **from, size_t *sizes, size_t count, void *attributes, size_t *indices,

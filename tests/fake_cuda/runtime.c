@@ -175,6 +175,21 @@ int cudaLaunchKernel(const void *kernel, struct dim3 grid, struct dim3 block, vo
     return CALL(cuLaunchKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, stream, args, NULL);
 }
 
+static int next_code;
+
+void fake_runtime_will_return(int code) { next_code = code; }
+int cudaCreateTextureObject(void *texture, const void *resource, const void *sampler, const void *view) {
+    return keep(prepare() ?: next_code);
+}
+int cudaMallocArray(void *array, const void *format, size_t width, size_t height, unsigned flags) {
+    return keep(prepare() ?: next_code);
+}
+int cudaMemcpy2DToArray(void *array, size_t x, size_t y, const void *from, size_t pitch, size_t width, size_t height,
+                        int kind) {
+    return keep(prepare() ?: next_code);
+}
+int cudaMemcpy3D(const void *copy) { return keep(prepare() ?: next_code); }
+
 /* No memory is managed, so both fail. Their parameters differ as the real ones do. */
 #if FAKE_MAJOR == 12
 int cudaMemPrefetchAsync(const void *pointer, size_t size, int device, void *stream) { return keep(1); }

@@ -1,20 +1,12 @@
-// Calls that fail, each for a reason of its own. A comment "// says CAUSE: GLOB" is about the finding from the next
-// line: its cause, or "none", and a part of its message and hint.
+// Mistakes with copies, frees, allocations, launches and captures.
 #include <sys/wait.h>
 
 #include <cstring>
 
-#include "cases.h"
+#include "cases_causes.h"
 
 static char host[1 << 23];
-static const size_t GRANULE = 2 << 20;
 __device__ float weights[100];
-
-static char *new_block(size_t size) {
-    char *block;
-    cudaMalloc(&block, size);
-    return block;
-}
 
 static char *two_mappings() {
     CUmemAllocationProp wanted = {
@@ -71,17 +63,17 @@ CASE(copies) {
     show(cudaMemcpy(host, gone, 4, cudaMemcpyDeviceToHost));
     // says null-pointer: dst is a null pointer
     show(cudaMemcpy(nullptr, host, 4, cudaMemcpyHostToDevice));
-    // says none: the pitch of dst is only 16
+    // says bad-pitch: the pitch of dst is only 16
     show(cudaMemcpy2D(block, 16, host, 64, 64, 4, cudaMemcpyHostToDevice));
-    // says none: kind is 17
+    // says bad-value: kind is 17
     show(cudaMemcpy(block, host, 4, (cudaMemcpyKind)17));
-    // says none: no & and no quotes
+    // says wrong-memory: no & and no quotes
     show(cudaMemcpyToSymbol("weights", host, 4));
     // says out-of-range: offset was meant as the kind
     show(cudaMemcpyFromSymbol(host, weights, 400, cudaMemcpyDeviceToHost));
     // says host-pointer: cudaGetSymbolAddress
     show(cudaMemset(weights, 0, 4));
-    // says none: invalid argument
+    // says misaligned: not a multiple of 4
     show(cuMemsetD32((CUdeviceptr)block + 1, 0, 4));
 }
 
@@ -129,7 +121,7 @@ CASE(copies_in_structs) {
     cudaMallocArray(&array, &bytes, 100, 100);
     // says out-of-range: 6000 bytes too many
     show(cudaMemcpy2DFromArray(block, 100, array, 0, 0, 100, 100, cudaMemcpyDeviceToDevice));
-    // says none: invalid argument
+    // says out-of-range: 200 bytes of a row*has only 100
     show(cudaMemcpy2DToArray(array, 0, 0, other, 200, 200, 10, cudaMemcpyDeviceToDevice));
 
 #if CUDART_VERSION >= 13000
@@ -351,9 +343,9 @@ CASE(states) {
     // says capture-broken: the event was recorded outside
     show(cudaStreamWaitEvent(stream, event));
     show(cudaStreamEndCapture(stream, &graph));
-    // says none: default stream cannot be captured
+    // says bad-handle: default stream cannot be captured
     show(cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal));
-    // says none: there is no GPU 99
+    // says no-such-gpu: there is no GPU 99
     show(cudaSetDevice(99));
     fflush(stdout);
     if (fork() == 0) {

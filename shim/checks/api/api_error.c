@@ -52,11 +52,10 @@ static void add_finding(void *data) {
     finding.message = scratch_printf("%s failed: %s", finding.call, failure_error_text(&finding));
 
     const char *note = error->note ? error->note : notes_for_function(finding.call, finding.error.code, stack);
+    if (error->explanation && note == error->note) explanation_attach(error->explanation, &finding);
     if (note) {
         finding.severity = SEVERITY_NOTE;
         finding.hint = scratch_printf("not counted as an error: %s", note);
-    } else if (error->explanation) {
-        explanation_attach(error->explanation, &finding);
     }
     if (!note && retries_may_follow(error->failure.call, finding.error.code)) {
         error->attempt = attempts_add(&finding, error->site);
@@ -68,7 +67,7 @@ static void add_finding(void *data) {
 static void explain_and_add(void *data) {
     struct api_error *error = data;
     struct explanation explanation = {0};
-    explain_call(error->failure.call, error->failure.code, error->failure.runtime_version, &explanation);
+    explain_call(&error->failure, &explanation);
     error->explanation = &explanation;
     lock_run(add_finding, error);
     error->explanation = NULL;
@@ -94,6 +93,7 @@ void api_error_report(const struct call *call, int code) {
     if (error.note && !findings_want_notes()) return;
     error.kernel = kernel_from_driver(&error);
     failure_ask_cuda(&error.failure);
-    if (error.note || !own_stack_run(explain_and_add, &error)) lock_run(add_finding, &error);
+    bool is_worth_explaining = !error.note || code == CODE_GRAPH_UPDATE_REFUSED;
+    if (!is_worth_explaining || !own_stack_run(explain_and_add, &error)) lock_run(add_finding, &error);
     if (error.attempt) retries_await(call, error.site, error.attempt);
 }

@@ -72,8 +72,6 @@ static const struct rule {
     {FUNCTION, ANY_CODE, 0, HOUSEKEEPING, "cu[!d]*", "the runtime keeps this error for the call that it affects"},
 };
 
-enum { CODE_UNSUPPORTED_LIMIT = 215 };
-
 /* Only questions that have no other way to say no. A look-up by name or by index, such as cuModuleGetFunction, is not
  * among them: its caller goes on to use the result. */
 static const struct question {

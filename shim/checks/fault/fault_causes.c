@@ -5,10 +5,12 @@
 #include "checks/fault/assert_clues.h"
 #include "diagnose/bad_arguments.h"
 #include "diagnose/diagnosers.h"
+#include "diagnose/dynamic_shared.h"
 #include "report/stack_text.h"
 #include "util/scratch.h"
 
-enum { SUSPECTS_SEARCHED = 64 };
+/* For their arguments, and for their PTX. */
+enum { SUSPECTS_SEARCHED = 64, SUSPECTS_READ = 4 };
 
 /* The assert knows its own line best: the compiler can merge the calls that several make. */
 static void locate_assert(struct finding *finding, const struct failed_assert *failed) {
@@ -39,6 +41,13 @@ static void explain_assert(struct finding *finding, struct failed_assert failed,
     locate_assert(finding, &failed);
 }
 
+/* An argument that is only a possible cause gives way to missing shared memory. */
+static bool explain_launch(const struct faulted_launch *launch, bool may_read, struct explanation *explanation) {
+    bool is_explained = launch->arguments && explain_bad_argument(launch, explanation);
+    if (is_explained && strcmp(explanation->likelihood, "likely") == 0) return true;
+    return (may_read && explain_no_dynamic_shared(launch, explanation)) || is_explained;
+}
+
 void fault_explain(struct finding *finding, const struct suspects *suspects, const struct failed_assert *failed,
                    struct explanation *explanation) {
     int code = finding->error.code;
@@ -46,14 +55,15 @@ void fault_explain(struct finding *finding, const struct suspects *suspects, con
     bool is_from_address = code == CODE_ILLEGAL_ADDRESS || code == CODE_WRONG_ADDRESS_SPACE;
     for (size_t i = 0; i < min_u64(suspects->count, SUSPECTS_SEARCHED); i++) {
         const struct suspect *suspect = &suspects->items[i];
-        if (!suspect->arguments || !suspect->work.kernel) continue;
+        if (suspect->work.kind != WORK_KERNEL || !suspect->work.kernel) continue;
         const struct context *context = suspect->stream->context;
         struct faulted_launch launch = {&suspect->work, suspect->arguments, context ? context->gpu : NULL,
                                         finding->certain};
-        bool is_explained = is_from_address && explain_bad_argument(&launch, explanation);
-        bool asks_checks = !is_explained && finding->certain && code == CODE_ILLEGAL_ADDRESS;
+        bool is_explained = is_from_address && explain_launch(&launch, i < SUSPECTS_READ, explanation);
+        bool describes = finding->certain && suspect->arguments;
+        bool asks_checks = !is_explained && describes && code == CODE_ILLEGAL_ADDRESS;
         bool names_allocation = asks_checks && diagnosers_explain_fault(&launch, explanation);
-        if (finding->certain && !names_allocation) explain_kernel_pointers(&launch, explanation);
+        if (describes && !names_allocation) explain_kernel_pointers(&launch, explanation);
         if (is_explained) break;
     }
     explanation_attach(explanation, finding);

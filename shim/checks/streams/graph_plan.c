@@ -141,20 +141,16 @@ static struct vertex *vertex_of(struct arena *arena, struct vertex **sorted, siz
     return *found;
 }
 
-static int list_edges(void *graph, void **from, void **to, uint64_t *data, size_t *count) {
-    int code = DRIVER(cuGraphGetEdges_v2, graph, from, to, data, count);
-    return code == CODE_NOT_SUPPORTED ? DRIVER(cuGraphGetEdges, graph, from, to, count) : code;
-}
-
 static struct vertex *read_vertices(struct arena *arena, void *graph, size_t *count) {
     size_t edge_count = 0;
-    if (DRIVER(cuGraphGetNodes, graph, NULL, count) || list_edges(graph, NULL, NULL, NULL, &edge_count))
+    if (DRIVER(cuGraphGetNodes, graph, NULL, count) || graph_nodes_edges(graph, NULL, NULL, NULL, &edge_count))
         arena_fail(arena, UNREADABLE);
     void **handles = arena_alloc(arena, *count + 1, sizeof(void *));
     void **from = arena_alloc(arena, edge_count + 1, sizeof(void *));
     void **to = arena_alloc(arena, edge_count + 1, sizeof(void *));
     if ((*count && DRIVER(cuGraphGetNodes, graph, handles, count)) ||
-        (edge_count && list_edges(graph, from, to, arena_alloc(arena, edge_count, sizeof(uint64_t)), &edge_count)))
+        (edge_count &&
+         graph_nodes_edges(graph, from, to, arena_alloc(arena, edge_count, sizeof(uint64_t)), &edge_count)))
         arena_fail(arena, UNREADABLE);
     struct vertex *vertices = arena_alloc(arena, *count + 1, sizeof *vertices);
     struct vertex **sorted = arena_alloc(arena, *count + 1, sizeof(void *));

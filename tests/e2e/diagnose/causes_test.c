@@ -15,27 +15,75 @@ static json_t *error_at_line(struct run r, long line) {
     return NULL;
 }
 
-static void assert_as_commented(const char *program) {
-    struct run r = run("for name in copy free allocation launch state; do checked $T/%s ${name}_causes; done", program);
+static void assert_as_commented(const char *program, const char *file, const char *scenarios) {
+    struct run r = run("for name in %s; do checked $T/%s ${name}_causes || exit; done", scenarios, program);
     ASSERT_STATUS(r, 0);
-    char *comments = run("grep -n '^ *// says' $ROOT/tests/e2e/programs/scenario_causes.c").out;
+    char *comments = run("grep -n '^ *// says' $ROOT/tests/e2e/programs/%s", file).out;
     cr_assert_eq(json_array_size(r.errors), occurrences(comments, "\n"), "%s", r.err);
     for (char *comment; (comment = strsep(&comments, "\n")) && *comment;) {
-        char cause[32], words[200], glob[256], said[2048];
-        cr_assert_eq(sscanf(strstr(comment, "says"), "says %31[^:]: %199[^\n]", cause, words), 2);
+        char cause[48], words[200], glob[256], said[2048];
+        cr_assert_eq(sscanf(strstr(comment, "says"), "says %47[^:]: %199[^\n]", cause, words), 2);
         /* A sanitizer has a heap of its own, and qemu does not name it. */
         if ((SANITIZED || EMULATED) && strstr(words, "on the heap")) continue;
         json_t *error = error_at_line(r, strtol(comment, NULL, 10) + 1);
+        const char *space = strchr(cause, ' ');
         snprintf(glob, sizeof glob, "*%s*", words);
         snprintf(said, sizeof said, "%s %s", at(error, "message"), at(error, "hint"));
-        cr_expect_str_eq(at(error, "cause"), cause, "%s\ngot %s: %s", comment, at(error, "cause"), said);
+        cr_expect_str_eq(at(error, "cause"), space ? space + 1 : cause, "%s\ngot %s: %s", comment, at(error, "cause"),
+                         said);
         cr_expect_eq(fnmatch(glob, said, 0), 0, "%s\ngot %s", comment, said);
-        cr_expect_str_eq(at(error, "likelihood"), "none");
+        cr_expect_str_eq(at(error, "likelihood"), space ? "likely" : "none", "%s\ngot %s", comment, said);
     }
 }
 
 Test(causes, each_failure_gets_what_its_comment_says) {
-    EACH(program, "static-13", "shared-12") assert_as_commented(*program);
+    EACH(program, "static-13", "shared-12")
+    assert_as_commented(*program, "scenario_causes.c", "copy free allocation launch state");
+}
+
+Test(causes, of_events_streams_and_handles) {
+    assert_as_commented("static-13", "scenario_causes_streams.c", "event stream handle");
+}
+
+Test(causes, of_other_kinds_of_memory) {
+    assert_as_commented("static-13", "scenario_causes_memory.c", "host virtual pool");
+}
+
+Test(causes, of_arrays_and_textures) { assert_as_commented("shared-12", "scenario_causes_arrays.c", "array texture"); }
+
+Test(causes, of_graphs_kernels_and_modules) {
+    assert_as_commented("static-13", "scenario_causes_code.c", "graph kernel module");
+}
+
+Test(causes, a_refused_update_is_a_note_with_its_reason) {
+    ASSERT_SILENT(run("checked $T/static-13 update_is_refused"));
+    ASSERT_HAS(run("CUDACHECK_VERBOSE=1 checked $T/static-13 update_is_refused").err,
+               "a node has another type than before, at the kernel node added at add_kernel");
+}
+
+Test(causes, a_handle_comes_with_both_ends_of_its_life) {
+    json_t *error = json_array_get(run("checked $T/static-13 handle_causes").errors, 0);
+    ASSERT_AT(error, "related.0.role", "created");
+    assert_points_at(error, "related.0.stack", "event_with");
+    ASSERT_AT(error, "related.1.role", "destroyed");
+    assert_points_at(error, "related.1.stack", "destroys_event");
+}
+
+Test(causes, nothing_is_said_of_a_handle_that_newer_ones_have_pushed_out) {
+    struct run r = run("checked $T/static-13 outlives_the_table_of_handles");
+    cr_assert_eq(json_array_size(r.errors), 2);
+    ASSERT_AT(r.errors, "0.cause", "none");
+    ASSERT_AT(r.errors, "1.cause", "no-timing");
+}
+
+Test(causes, a_fault_is_put_down_to_missing_shared_memory_only_where_the_kernel_uses_some) {
+    json_t *error = only_error(run("KERNEL=is_dynamic checked $T/static-13 overruns_shared_memory"));
+    ASSERT_AT(error, "cause", "shared-memory");
+    ASSERT_AT(error, "likelihood", "likely");
+    ASSERT_HAS(at(error, "message"), "array tile, but its launch gives it 0 bytes");
+    EACH(variables, "KERNEL=is_static", "KERNEL=is_dynamic BYTES=4") {
+        ASSERT_AT(only_error(run("%s checked $T/static-13 overruns_shared_memory", *variables)), "cause", "none");
+    }
 }
 
 Test(causes, the_first_three_lines_say_what_where_why_and_how_to_fix_it) {
@@ -94,7 +142,7 @@ Test(causes, a_driver_that_was_never_started_is_not_taken_for_a_fork) {
     json_t *error =
         only_error(run("checked python3 -c 'import ctypes; ctypes.CDLL(\"libcuda.so.1\").cuCtxSynchronize()'"));
     ASSERT_AT(error, "error.code", "3");
-    ASSERT_AT(error, "cause", "none");
+    ASSERT_AT(error, "cause", "no-context");
 }
 
 Test(causes, a_missing_or_old_driver_is_named_with_both_versions) {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "api/copy_abi.h"
+#include "api/memory_abi.h"
 #include "kernels.h"
 
 static char host[8192];
@@ -26,7 +27,11 @@ static char *new_pinned(size_t size) {
 static char *two_mappings(void) {
     char *range;
     DRIVER(cuMemAddressReserve)((void **)&range, 8192, 0, NULL, 0);
-    for (int i = 0; i < 2; i++) DRIVER(cuMemMap)(range + 1024 * i, 1024, 0, 0, 0);
+    for (int i = 0; i < 2; i++) {
+        DRIVER(cuMemMap)(range + 1024 * i, 1024, 0, 0, 0);
+        DRIVER(cuMemSetAccess)
+        (range + 1024 * i, 1024, &(struct memory_access){LOCATION_DEVICE, 0, ACCESS_READ_WRITE}, 1);
+    }
     return range;
 }
 
@@ -71,7 +76,7 @@ SCENARIO(copy_causes) {
     cudaMemcpy(block, NULL, 8, HOST_TO_DEVICE);
     // says host-pointer: leave out the &
     cudaMemcpy(block, &block, 8, DEVICE_TO_DEVICE);
-    // says none: kind is 17, which is no cudaMemcpyKind
+    // says bad-value: kind is 17, which is no cudaMemcpyKind
     cudaMemcpy(block, host, 8, 17);
 
     struct driver_copy_2d rows = {{.type = MEMORY_HOST, .host = (uintptr_t)host, .pitch = 100},
@@ -81,9 +86,9 @@ SCENARIO(copy_causes) {
     // says out-of-range: 4 rows of 100 bytes with a pitch of 1000, which span 3100 bytes, to offset 1000*is 3 of these
     DRIVER(cuMemcpy2D_v2)(&rows);
     rows.dst.pitch = 25;
-    // says none: each row is 100 bytes wide, but the pitch of dstDevice is only 25
+    // says bad-pitch: each row is 100 bytes wide, but the pitch of dstDevice is only 25
     DRIVER(cuMemcpy2D_v2)(&rows);
-    // says none: failed
+    // says null-pointer: pCopy is a null pointer
     DRIVER(cuMemcpy2D_v2)(NULL);
 
     void *to[] = {mapped, block}, *from[] = {host, pinned};
@@ -280,9 +285,9 @@ SCENARIO(state_causes) {
     cudaStreamEndCapture(first, &graph);
     cudaStreamEndCapture(second, &graph);
 
-    // says none: failed
+    // says bad-handle: hEvent is null
     DRIVER(cuEventRecord)(NULL, first);
-    // says none: there is no GPU 2: this process sees GPUs 0 to 1
+    // says no-such-gpu: there is no GPU 2: this process sees GPUs 0 to 1
     DRIVER(cuDeviceGet)(&(int){0}, 2);
     DRIVER(cuDevicePrimaryCtxRetain)(&context, 1);
     // says wrong-device: the stream belongs to GPU 0, but the current device is GPU 1*cudaSetDevice(0)

@@ -122,12 +122,13 @@ Test(suppressions, each_kind_and_cause_of_the_manual_is_accepted) {
     struct run r = run(
         "page=$ROOT/docs/findings.md\n"
         "grep '^| .*`.* | \\(error\\|warning\\)' $page | cut -d'|' -f2 | grep -o '`[a-z-]*`' | sed 's/^/kind=/' >s\n"
-        "sed -n 's/^### `/cause=/p' $page >>s; tr -d '`' <s >rules; grep -c kind= s; grep -c cause= s\n"
+        "sed -n '/^## Causes/,/^## `/{s/^### `/cause=/p; s/^| `\\([a-z-]*\\)` |.*/cause=\\1/p}' $page >>s\n"
+        "tr -d '`' <s >rules; grep -c kind= s; grep -c cause= s\n"
         "cudacheck --suppress=rules $T/static-13 healthy >&2");
     ASSERT_STATUS(r, 0);
     char *causes;
     cr_assert_geq(strtol(r.out, &causes, 10), 10);
-    cr_assert_geq(strtol(causes, NULL, 10), 19);
+    cr_assert_geq(strtol(causes, NULL, 10), 49);
 }
 
 Test(suppressions, a_baseline_of_the_first_release_opens) {
