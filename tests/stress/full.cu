@@ -76,16 +76,18 @@ CASE(full_from_the_start) {
     make_mistakes(wrong);
 }
 
-// With its red zones, each of these would take twice its size or more. They leave a sixteenth of the GPU free too.
+// With their red zones, these pages would take three times their size. A sixteenth of the GPU stays free too.
 CASE(full_of_pages) {
     size_t total;
     MUST(cuDeviceTotalMem(&total, 0));
-    std::vector<float *> arrays((available() - total / 16) / PAGE);
+    std::vector<float *> arrays(total / 16 / PAGE);
+    float *others = new_unwritten((available() - 2 * arrays.size() * PAGE) / sizeof *others);
     for (float *&array : arrays) array = new_unwritten(PAGE / sizeof *array);
     count_up(arrays.back(), COUNT, nullptr);
     add_to_sum(arrays.back());
     make_mistakes(wrong);
     for (float *array : arrays) MUST(cudaFree(array));
+    MUST(cudaFree(others));
 }
 
 #ifndef FOR_FAKE_DRIVER

@@ -58,17 +58,9 @@ size_t free_bytes() {
 
 void print_memory() { printf("# gpu_mib %.1f\n", (double(free_at_start) - double(free_bytes())) / (1 << 20)); }
 
-// A scenario whose name says so starts CUDA itself.
-int main(int argc, char **argv) {
-    const NamedCase *chosen = chosen_case(argc - 1, argv);
-    if (!chosen) return 2;
-    size = atoi(argv[3]);
-    if (!strstr(chosen->name, "before_cuda")) {
-        MUST(cudaFree(nullptr));
-        free_at_start = free_bytes();
-    }
+static void measure(const NamedCase *scenario, int wrong) {
     auto start = std::chrono::steady_clock::now();
-    chosen->run(atoi(argv[2]));
+    scenario->run(wrong);
     MUST(cudaDeviceSynchronize());
     MUST(cudaGetLastError());
     printf("# seconds %.4f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
@@ -77,4 +69,18 @@ int main(int argc, char **argv) {
     printf("# host_mib %.1f\n", double(usage.ru_maxrss) / 1024);
     if (auto loaded = (int (*)())dlsym(RTLD_DEFAULT, "fake_modules_loaded")) printf("# modules %d\n", loaded());
     printf("sum %ld\n", sum.load());
+}
+
+// A scenario whose name says so starts CUDA itself.
+int main(int argc, char **argv) {
+    const NamedCase *chosen = argc > 3 ? chosen_case(3, argv) : nullptr;
+    if (!chosen) return 2;
+    if (!strstr(chosen->name, "before_cuda")) {
+        MUST(cudaFree(nullptr));
+        free_at_start = free_bytes();
+    }
+    for (int i = 3; i < argc; i++) {
+        size = atoi(argv[i]);
+        measure(chosen, atoi(argv[2]));
+    }
 }

@@ -21,26 +21,24 @@ USUAL_SIZES = {
 }
 
 
-def row(library, program, name, size):
-    native, checked = start(program, name, 0, size), start(program, name, 0, size, library)
+def rows(library, program, name, size):
+    """A small first run in each process loads the kernels."""
+    sizes = 2, size, 10 * size
+    native, checked = (start(program, name, 0, " ".join(map(str, sizes)), each) for each in (None, library))
     check_healthy(native, checked)
-    seconds = native.figures["seconds"], checked.figures["seconds"]
-    more = [checked.figures[memory] - native.figures[memory] for memory in ("host_mib", "gpu_mib")]
-    left_out = "; ".join(gap["what"] for gap in checked.gaps)
-    return (
-        f"| `{name}` | {size:,} | {seconds[0]:.3f} | {seconds[1]:.3f} | {more[0]:.0f} | {more[1]:.0f} "
-        f"| {checked.launches('checked'):,} | {checked.launches('unchecked'):,} | {left_out} |"
-    )
+    for i in (1, 2):
+        seconds = [f"{run.figures['seconds'][i]:.3f}" for run in (native, checked)]
+        more = [f"{checked.figures[each][i] - native.figures[each][i]:.0f}" for each in ("host_mib", "gpu_mib")]
+        yield " | ".join(["", f"`{name}`", f"{sizes[i]:,}", *seconds, *more, ""]).strip()
+    if checked.gaps or checked.launches("unchecked"):
+        print(f"{name}: {checked.summaries[-1]['coverage']}", file=sys.stderr)
 
 
 def main(library, program, *chosen):
-    sizes = dict(each.split("=") for each in chosen) or USUAL_SIZES
-    start(program, "threads", 0, 16, library)  # fills the driver's cache
-    print("| Scenario | Size | Native s | Checked s | More host MiB | More GPU MiB | Checked | Unchecked | Gaps |")
-    print("|---" * 9 + "|")
-    for name, size in sizes.items():
-        for factor in (1, 10):
-            print(row(library, program, name, int(size) * factor), flush=True)
+    print("| Scenario | Size | Native, s | Checked, s | More host memory, MiB | More GPU memory, MiB |")
+    print("|---" * 6 + "|")
+    for name, size in (dict(each.split("=") for each in chosen) or USUAL_SIZES).items():
+        print(*rows(library, program, name, int(size)), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

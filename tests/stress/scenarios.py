@@ -27,7 +27,7 @@ def marked(mark):
 @dataclass
 class Run:
     output: list
-    figures: dict
+    figures: dict  # a value for each size
     stderr: str
     findings: list
     summaries: list
@@ -43,13 +43,16 @@ class Run:
 def start(program, name, wrong, size, library=None, **variables):
     if library:
         variables = {"LD_PRELOAD": str(library), "CUDACHECK_CHECKS": "all", **variables}
-    done, records = run([program, name, str(wrong), str(size)], **variables)
+    done, records = run([program, name, str(wrong), *str(size).split()], **variables)
     assert done.returncode == 0, f"status {done.returncode}\n{done.stdout}{done.stderr}"
     lines = done.stdout.splitlines()
-    findings = [record for record in records if record["type"] == "finding"]
+    findings = [record for record in records if record["type"] == "finding" and record["severity"] != "note"]
+    figures = {}
+    for _, figure, value in (line.split() for line in lines if line.startswith("#")):
+        figures.setdefault(figure, []).append(float(value))
     return Run(
         [line for line in lines if not line.startswith("#")],
-        {line.split()[1]: float(line.split()[2]) for line in lines if line.startswith("#")},
+        figures,
         done.stderr,
         [finding for finding in findings if finding["kind"] != "leak" or name not in ENDS_CONTEXTS],
         [record for record in records if record["type"] == "summary"],
@@ -74,7 +77,7 @@ def check_healthy(native, checked):
 
 def check_twins_are_unloaded(native, checked):
     """Only the fake driver counts modules. A few twins belong to the program's own kernels."""
-    assert checked.figures.get("modules", 0) <= native.figures.get("modules", 0) + 8, checked.figures
+    assert checked.figures.get("modules", [0])[0] <= native.figures.get("modules", [0])[0] + 8, checked.figures
 
 
 def check_place(finding, launch_mark, lines):

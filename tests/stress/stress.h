@@ -1,4 +1,4 @@
-// `PROGRAM NAME WRONG SIZE` runs a scenario at that size, with a mistake for each check if WRONG is 1. scenarios.py
+// `PROGRAM NAME WRONG SIZE...` runs a scenario at each size, with a mistake for each check if WRONG is 1. scenarios.py
 // says what each must give, and scaling.py measures them. Lines of output that begin with # differ from run to run.
 #pragma once
 
