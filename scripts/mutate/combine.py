@@ -1,4 +1,4 @@
-"""combine.py SUBJECT: prints one program with all its mutants. `PROGRAM NUMBER` runs one, and 0 is the control."""
+"""combine.py SUBJECT: prints one unit with all its mutants, each in a namespace and with a function for main.cu."""
 
 import re
 import sys
@@ -14,17 +14,16 @@ inline cudaStream_t other_stream() {
 }"""
 
 
-def program_of(path: Path) -> str:
+def unit_of(path: Path) -> str:
     """Each header is included first, so that its guard keeps it out of the namespaces."""
     mutants = mutants_of(path)
-    parts = ["#include <cstdlib>", *re.findall("#include .*", mutants[0].text), OTHER_STREAM]
+    parts = [*re.findall("#include .*", mutants[0].text), OTHER_STREAM]
     for mutant in mutants:
         body = mutant.text.replace("int main()", "int run()").rstrip().removesuffix("}")
-        parts.append(f'namespace mutant_{mutant.number} {{\n#line 1 "{path}"\n{body}return 0; }} }}')
-    runs = ", ".join(f"mutant_{mutant.number}::run" for mutant in mutants)
-    parts.append(f"int main(int, char **argv) {{ int (*runs[])() = {{{runs}}}; return runs[atoi(argv[1])](); }}")
+        parts.append(f'namespace in_{mutant.symbol} {{\n#line 1 "{path}"\n{body}return 0; }} }}')
+        parts.append(f'extern "C" int {mutant.symbol}() {{ return in_{mutant.symbol}::run(); }}')
     return "\n".join(parts)
 
 
 if __name__ == "__main__":
-    print(program_of(Path(sys.argv[1])))
+    print(unit_of(Path(sys.argv[1])))

@@ -2,23 +2,28 @@
 MUTATED_SAMPLES := barrier_in_branch missing_barrier overrun read_past_end reads_unwritten result_read_early shared_overrun \
                    stream_race
 SUBJECTS        := $(wildcard scripts/mutate/subjects/*.cu) $(MUTATED_SAMPLES:%=samples/%_fixed.cu)
-MUTANT_PROGRAMS := $(addprefix $(OUT)/mutants/,$(basename $(notdir $(SUBJECTS))))
+MUTANTS         := $(OUT)/mutants
 COMBINE         := $(addprefix scripts/mutate/,combine.py operators.py subjects/subject.h)
 
 .PHONY: mutants
 
-define BUILD_MUTANTS
-mkdir -p $(@D) && python3 -B scripts/mutate/combine.py $< >$@.cu
-$(NVCC) -w -g -arch=sm_90 -lineinfo -cudart shared -Iscripts/mutate/subjects -Xlinker -rpath="$(CUDA_LIB)" $@.cu -o $@
+define COMPILE_MUTANTS
+mkdir -p $(@D) && python3 -B scripts/mutate/combine.py $< >$(@:.o=.cu)
+$(NVCC) -w -g -arch=sm_90 -lineinfo -Iscripts/mutate/subjects -c $(@:.o=.cu) -o $@
 endef
 
-$(OUT)/mutants/%: scripts/mutate/subjects/%.cu $(COMBINE)
-	$(BUILD_MUTANTS)
+$(MUTANTS)/%.o: scripts/mutate/subjects/%.cu $(COMBINE)
+	$(COMPILE_MUTANTS)
 
-$(OUT)/mutants/%: samples/%.cu $(COMBINE)
-	$(BUILD_MUTANTS)
+$(MUTANTS)/%.o: samples/%.cu $(COMBINE)
+	$(COMPILE_MUTANTS)
 
-mutants: has-gpu all $(MUTANT_PROGRAMS)
+$(MUTANTS)/mutants: $(addprefix $(MUTANTS)/,$(notdir $(SUBJECTS:.cu=.o)))
+$(T)/mutants: $(MUTANTS)/missing_barrier_fixed.o
+$(MUTANTS)/mutants $(T)/mutants: scripts/mutate/main.cu
+	mkdir -p $(@D) && $(NVCC) -g -arch=sm_90 -cudart shared -Xlinker --export-dynamic,-z,lazy,-rpath="$(CUDA_LIB)" $^ -o $@
+
+mutants: has-gpu all $(MUTANTS)/mutants
 	@python3 -B scripts/mutate/mutate.py $(MUTANTS_FLAGS) $(SUBJECTS)
 
-run-tests: $(if $(CROSS),,$(OUT)/mutants/missing_barrier_fixed)
+run-tests: $(if $(CROSS),,$(T)/mutants)

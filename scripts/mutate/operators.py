@@ -37,6 +37,10 @@ class Mutant:
     text: str
     changed_line: str = ""
 
+    @property
+    def symbol(self) -> str:
+        return f"mutant_{self.subject}_{self.number}"
+
 
 BARRIER = r"__syncthreads\(\);"
 TERM = r"\b[\w.]+\b(?:\[[^]]*\])?"

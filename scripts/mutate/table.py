@@ -1,5 +1,6 @@
 """The table of docs/evidence.md, and what is wrong with the results behind it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,8 +24,7 @@ def verdicts(mutant: Mutant, results: Results) -> tuple[bool | None, bool | None
 
 def cells_of(mutant: Mutant, control: Mutant, results: Results, label: str | None) -> list[bool]:
     ours, theirs = verdicts(mutant, results)
-    native, right = results.of(mutant, NATIVE), results.of(control, NATIVE)
-    is_wrong = not native.problem and not right.problem and native.output != right.output
+    is_wrong = results.of(mutant, NATIVE).output != results.of(control, NATIVE).output
     found = [(ours, theirs) == pair for pair in ((True, False), (False, True), (False, False))]
     return [True, is_wrong, bool(ours), bool(theirs), *found, found[-1] and label == "harmless", None in (ours, theirs)]
 
@@ -37,7 +37,9 @@ def table(mutants: list[Mutant], results: Results) -> Iterator[str]:
             cells = cells_of(mutant, controls[mutant.subject], results, labels.get(mutant.name))
             for title in mutant.operator.title, "All":
                 counts.update((title, head) for head, cell in zip(HEADS, cells, strict=True) if cell)
-    heads = [head for head in HEADS if head != "No verdict" or counts["All", head]]
+    is_shown = {"Wrong result": not any(results.of(mutant, NATIVE).problem for mutant in mutants)}
+    is_shown["No verdict"] = counts["All", "No verdict"] > 0
+    heads = [head for head in HEADS if is_shown.get(head, True)]
     yield f"| Operator | {' | '.join(heads)} |"
     yield "|---" * (1 + len(heads)) + "|"
     for title in [*(operator.title for operator in OPERATORS), "All"]:
@@ -50,7 +52,8 @@ def control_problems(control: Mutant, results: Results, tools: list[str]) -> Ite
     for tool in tools:
         result = results.of(control, tool)
         differs = not native.problem and result.output != native.output
-        if result.problem or result.findings or differs or "wrong" in result.output or "status" in result.output:
+        is_right = result.output.endswith("end\n") and not re.search("wrong|status", result.output)
+        if result.problem or result.findings or differs or not is_right:
             yield f"{control.name}: the control under {tool}: {result}"
 
 

@@ -39,31 +39,32 @@ Test(mutate, each_operator_has_sites_in_the_subjects_and_each_label_a_mutant) {
     cr_assert_str_eq(r.out, "set() set() True\n", "%s%s", r.out, r.err);
 }
 
-/* The stand-in for compute-sanitizer writes `words` for the mutants, and nothing for the control. */
+/* The stand-in for compute-sanitizer writes `words` if it is given more than the control. */
 static struct run run_mutants(const char *words, const char *flags) {
     return run(
-        "mkdir -p build; ln -sf $BUILT/cudacheck $T/../mutants build\n"
         "cat >compute-sanitizer <<'END'\n"
         "#!/bin/bash\n"
-        "for word; do [[ $word != --log-file=* ]] || log=${word#*=}; done\n"
-        "{ [ $word = 0 ] || echo '========= %s'; echo '========= ERROR SUMMARY'; } >$log\n"
-        "exec \"${@: -2}\"\n"
+        "while [[ $1 = --* ]]; do log=${1#*=}; shift; done\n"
+        "{ [[ ${@: -1} = *_0 ]] || echo \"========= %s\"; echo '========= ERROR SUMMARY'; } >$log\n"
+        "exec \"$@\"\n"
         "END\n"
         "chmod +x compute-sanitizer; export FAKE_MEBIBYTES=64 FAKE_THREAD_ORDER=reverse PATH=$PWD:$PATH\n"
         "mutate() {\n"
-        "    python3 -B $ROOT/scripts/mutate/mutate.py --build=build --jobs=2 \\\n"
+        "    python3 -B $ROOT/scripts/mutate/mutate.py --wrapper=$BUILT/cudacheck --program=$T/mutants \\\n"
         "        --results=saved --only='*:drop-barrier' $ROOT/samples/missing_barrier_fixed.cu \"$@\"\n"
         "}\n"
         "mutate %s",
         words, flags);
 }
 
+#define RACE "Error: Race reported between Write access at in_${@: -1}::reverse"
+
 Test(mutate, a_finding_counts_only_if_its_kind_fits) {
-    struct run fits = run_mutants("Error: Race reported between Write access", "");
+    struct run fits = run_mutants(RACE, "");
     ASSERT_STATUS(fits, 0);
     ASSERT_HAS(fits.out, "| All | 1 | 1 | 1 | 1 | 0 | 0 | 0 | 0 |\n");
 
-    struct run other = run_mutants("Invalid __global__ read of size 4 bytes", "");
+    struct run other = run_mutants("Invalid __global__ read of size 4 bytes at in_${@: -1}::reverse", "");
     ASSERT_STATUS(other, 0);
     ASSERT_HAS(other.out, "| All | 1 | 1 | 1 | 0 | 1 | 0 | 0 | 0 |\n");
 }
@@ -77,10 +78,15 @@ Test(mutate, a_tool_that_refuses_the_device_has_not_missed_the_bug) {
 }
 
 Test(mutate, a_later_run_adds_only_what_is_missing_or_asked_for) {
-    struct run r = run_mutants("Error: Race reported between Write access",
+    struct run r = run_mutants(RACE,
                                "--tools=cudacheck; wc -l <saved; mutate; wc -l <saved; mutate --again=cudacheck; "
                                "wc -l <saved");
-    ASSERT_HAS(r.out, "| All | 1 | 0 | 1 | 0 | 0 | 0 | 0 | 0 | 1 |\n2\n");
+    ASSERT_HAS(r.out, "| All | 1 | 1 | 0 | 0 | 0 | 0 | 0 | 1 |\n2\n");
     ASSERT_HAS(r.out, "| All | 1 | 1 | 1 | 1 | 0 | 0 | 0 | 0 |\n9\n");
     ASSERT_HAS(r.out, "| All | 1 | 1 | 1 | 1 | 0 | 0 | 0 | 0 |\n11\n");
+}
+
+Test(mutate, a_finding_that_names_no_mutant_counts_only_for_one_that_ran_alone) {
+    ASSERT_HAS(run_mutants("Race reported", "").err, "compute-sanitizer: a finding names no mutant");
+    ASSERT_HAS(run_mutants("Race reported", "--together=1").out, "| All | 1 | 1 | 1 | 1 | 0 | 0 | 0 | 0 |\n");
 }
