@@ -62,7 +62,6 @@ struct runtime_resource {
 
 /* Device attributes. The limits of one kind of array follow each other. */
 enum {
-    DEVICE_PITCH_MAX = 11,
     DEVICE_ARRAY_1D_MAX = 21,
     DEVICE_ARRAY_2D_MAX = 22,
     DEVICE_ARRAY_3D_MAX = 24,

@@ -35,12 +35,7 @@ static bool explain_bounds(const struct transfer *transfer, const struct side *s
                             "this call counts the width and its offset in %s; an element has %" PRIu64 " bytes",
                             transfer->counts_elements ? "elements, not bytes" : "bytes", element_bytes(array->element));
     }
-    if (transfer->width % unit == 0 && side->origin[0] % unit == 0) return false;
-    explain_as(explanation, CAUSE_MISALIGNED,
-               "it copies %" PRIu64 " bytes of a row, starting at %" PRIu64 ", %s %s, whose elements have %" PRIu64,
-               transfer->width, side->origin[0], way, explain_handle(explanation, &array->record).chars, unit);
-    return explain_hint(explanation, "this call counts the width and its offset in bytes: multiply both by %" PRIu64,
-                        unit);
+    return false;
 }
 
 static bool is_plain_array(const struct side *side, struct known_array *array) {

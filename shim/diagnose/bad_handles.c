@@ -116,7 +116,8 @@ bool explain_unfit_handle(const struct failed_call *failed, const char *name, en
     if ((record.kind == kind) != !!record.destroyed.call) return false;
     if (record.kind == kind) {
         if (!is_about_handles(failed->code)) explanation->likelihood = "likely";
-        return explain_destroyed(phrase("%s is", name).chars, &record, explanation);
+        return explain_destroyed(phrase(kind == HANDLE_RESERVATION ? "%s is in" : "%s is", name).chars, &record,
+                                 explanation);
     }
     explain_as(explanation, CAUSE_BAD_HANDLE, "%s must be %s %s, but is %s", name, article(kinds[kind].noun),
                kinds[kind].noun, explain_handle(explanation, &record).chars);

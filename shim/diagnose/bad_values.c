@@ -37,7 +37,7 @@ static const struct rule {
      "CU_MEM_ATTACH_GLOBAL or CU_MEM_ATTACH_HOST"},
     {"*StreamAttachMemAsync", FLAGS, ONE_OF(ATTACH_GLOBAL, ATTACH_HOST, ATTACH_SINGLE),
      "one of cudaMemAttachGlobal, Host and Single", "one of CU_MEM_ATTACH_GLOBAL, HOST and SINGLE"},
-    {"*IpcOpenMemHandle", FLAGS, HAS_ONLY_BITS, 1, "cudaIpcMemLazyEnablePeerAccess",
+    {"*IpcOpenMemHandle", FLAGS, IS_ONE_OF, 1 << 1, "cudaIpcMemLazyEnablePeerAccess",
      "CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS"},
     {"*GraphInstantiate?(WithFlags)", FLAGS, HAS_ONLY_BITS, 13, "0, or any of " INSTANTIATE_FLAGS,
      "0, or any of CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH, DEVICE_LAUNCH and USE_NODE_PRIORITY; FLAG_UPLOAD "
@@ -72,8 +72,6 @@ static const struct rule {
     {"*@(LaunchHostFunc|StreamAddCallback)", "@(fn|callback)", POINTS_SOMEWHERE, 0, "the function to call", NULL},
     {"*StreamGet@(Priority|Flags|Id)", "@(priority|flags|streamId)", POINTS_SOMEWHERE, 0,
      "the address of a variable, with &", NULL},
-    {"*MemPool[GS]etAttribute", "value", POINTS_SOMEWHERE, 0,
-     "the address of a variable that holds the value; a size is a uint64_t", NULL},
     {"*@(Module|Library)Get*", "name", POINTS_SOMEWHERE, 0, "the symbol's name", NULL},
     {"*@(Module|Library)Load*", "@(image|code|fatCubin|fname|fileName)", POINTS_SOMEWHERE, 0,
      "the code, or the file's name; see that reading or compiling it succeeded", NULL},
@@ -88,8 +86,11 @@ static bool breaks(const struct rule *rule, const struct arg *arg, struct explan
     uint64_t value = arg->number;
     bool is_flags = glob_matches(FLAGS, arg->name);
     if (rule->test == HAS_ONLY_BITS && value & ~(uint64_t)rule->operand) {
-        explain_as(explanation, CAUSE_BAD_FLAGS, "%s is 0x%" PRIx64 ", but this call takes %s", arg->name, value,
-                   rule->operand ? phrase("no flag in 0x%" PRIx64, value & ~(uint64_t)rule->operand).chars : "none");
+        uint64_t unknown = value & ~(uint64_t)rule->operand;
+        explain_as(explanation, CAUSE_BAD_FLAGS, "%s is 0x%" PRIx64 ", %s", arg->name, value,
+                   !rule->operand     ? "but this call takes none"
+                   : unknown == value ? "which is no flag of this call"
+                                      : phrase("and 0x%" PRIx64 " is no flag of this call", unknown).chars);
     } else if (rule->test == IS_ONE_OF && (value > 31 || !(rule->operand >> value & 1))) {
         explain_as(explanation, is_flags ? CAUSE_BAD_FLAGS : CAUSE_BAD_VALUE,
                    "%s is %" PRIu64 ", which this call does not take", arg->name, value);

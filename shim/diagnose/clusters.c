@@ -27,6 +27,17 @@ static bool explain_grid(const uint32_t grid[3], const uint32_t cluster[3], stru
     return false;
 }
 
+/* No attribute tells a kernel's own limit. */
+static bool explain_bounds(const struct failed_call *failed, uint64_t blocks, struct explanation *explanation) {
+    if (failed->code != CODE_INVALID_CLUSTER || blocks < 2 || blocks > PORTABLE_BLOCKS_MAX) return false;
+    explanation->likelihood = "likely";
+    explain_as(explanation, CAUSE_CLUSTER_SIZE,
+               "each cluster has %" PRIu64 " blocks, which fits the grid, so the kernel was likely compiled for fewer",
+               blocks);
+    return explain_hint(explanation,
+                        "use smaller clusters, or raise the third number of the kernel's __launch_bounds__");
+}
+
 static bool explain_size(const struct failed_call *failed, void *function, uint64_t blocks,
                          struct explanation *explanation) {
     if (blocks > PORTABLE_BLOCKS_MAX && kernels_function_attribute(function, KERNEL_LARGE_CLUSTERS) == 0) {
@@ -44,13 +55,10 @@ static bool explain_size(const struct failed_call *failed, void *function, uint6
     struct launch_config config = {.shape = failed->call->refusal->shape};
     if (DRIVER(cuOccupancyMaxPotentialClusterSize, &most, function, &config) != CODE_SUCCESS || most <= 0 ||
         blocks <= (uint64_t)most)
-        return false;
+        return explain_bounds(failed, blocks, explanation);
     explain_as(explanation, CAUSE_CLUSTER_SIZE,
                "each cluster has %" PRIu64 " blocks, but this kernel can have at most %d on this GPU", blocks, most);
-    return explain_hint(explanation,
-                        "use at most %d; cudaOccupancyMaxPotentialClusterSize gives that, by the GPU and the kernel's "
-                        "__launch_bounds__",
-                        most);
+    return explain_hint(explanation, "use at most %d; cudaOccupancyMaxPotentialClusterSize gives that", most);
 }
 
 bool explain_cluster(const struct failed_call *failed, struct explanation *explanation) {

@@ -2,7 +2,6 @@
  * direction says, so only an address that it does not know can be on the wrong side. */
 #include <inttypes.h>
 
-#include "api/array_abi.h"
 #include "api/copy_abi.h"
 #include "diagnose/array_copies.h"
 #include "diagnose/copy_ranges.h"
@@ -77,13 +76,7 @@ static bool has_bad_layout(const struct copy *copy, const struct end *end, struc
     const struct transfer *transfer = &copy->transfer;
     const struct side *side = end->side;
     if (!side_has_address(side) || !side->pitch || transfer->height * transfer->depth < 2) return false;
-    int most = contexts_gpu_attribute(copy->failed->gpu, DEVICE_PITCH_MAX);
     uint64_t rows = side->slice / side->pitch;
-    if (copy->failed->code == CODE_INVALID_PITCH && most > 0 && side->pitch > (uint64_t)most) {
-        explain_as(explanation, CAUSE_BAD_PITCH, "the pitch of %s is %" PRIu64 ", but this GPU allows at most %d",
-                   side->name, side->pitch, most);
-        return explain_hint(explanation, "see that the pitch is set, and in its place; or copy row by row");
-    }
     if (transfer->depth > 1 && rows < side->origin[1] + transfer->height) {
         explain_as(explanation, CAUSE_BAD_PITCH,
                    "it takes %" PRIu64 " rows of each layer, starting at %" PRIu64

@@ -24,6 +24,7 @@ static const struct row {
     {"*HostRegister",
      {REFUSED, CODE_ALREADY_REGISTERED, CODE_OUT_OF_MEMORY, CODE_OPERATING_SYSTEM},
      explain_registration},
+    {"cuModuleLoad", {CODE_OUT_OF_MEMORY}, explain_load},
     {"*FromPoolAsync", {CODE_OUT_OF_MEMORY}, explain_full_pool},
     {"*", {CODE_OUT_OF_MEMORY}, explain_out_of_memory},
     {"*", {CODE_NO_KERNEL_IMAGE}, explain_kernel_image},
@@ -50,6 +51,7 @@ static const struct row {
      explain_null_result},
     {"*Mem@(cpy|set)!(*GetParams)", {CODE_INVALID_DIRECTION}, explain_copy},
     {"*", {CODE_INVALID_VALUE, CODE_UNSUPPORTED_LIMIT}, explain_bad_value},
+    {"*@(CreateTextureObject|TexObjectCreate)", {CODE_INVALID_HANDLE}, explain_bad_value},
 
     {"*EventElapsedTime", {CODE_INVALID_HANDLE, CODE_NOT_READY}, explain_elapsed_time},
     {"*EventCreate*", {CODE_INVALID_VALUE}, explain_event_flags},
@@ -95,8 +97,9 @@ static const struct row {
      explain_free},
 
     {"*@(ModuleLoad|LibraryLoad|LinkAdd)*", {BAD_CODE, CODE_FILE_NOT_FOUND, CODE_INVALID_VALUE}, explain_load},
-    {"*Library*", {CODE_INVALID_PTX}, explain_late_compile},
+    {"*Library*", {BAD_CODE}, explain_late_compile},
     {"*@(Module|Library)Get@(Function|Kernel|Global|Managed)", {CODE_NOT_FOUND}, explain_missing_name},
+    {"*@(Module|Library)GetGlobal", {CODE_INVALID_VALUE}, explain_missing_name},
     {"cuda@(Launch*Kernel*|Func*|Occupancy*)", {CODE_INVALID_FUNCTION, CODE_INVALID_HANDLE}, explain_no_kernel},
     {LAUNCHES, {BAD_SHAPE, CODE_COOPERATIVE_TOO_LARGE}, explain_shape},
     {"@(" LAUNCHES "|*@(Func|Kernel)SetAttribute*)", {BAD_SHAPE, CODE_OUT_OF_RESOURCES}, explain_shared_memory},

@@ -4,6 +4,20 @@
 #include "diagnose/bad_handles.h"
 #include "diagnose/explainers.h"
 #include "diagnose/memory_kinds.h"
+#include "state/captures.h"
+
+static bool explain_captured(const struct failed_call *failed, const struct allocation *allocation,
+                             struct explanation *explanation) {
+    struct capture capture;
+    void *stream = failed_stream(failed);
+    if (!stream || allocation->kind == ALLOCATION_GRAPH || !captures_find(stream, &capture, 1) ||
+        capture.stream != stream)
+        return false;
+    explain_as(explanation, CAUSE_GRAPH_MEMORY, "a captured stream can free only what a graph allocates, and not %s",
+               phrase_of_allocation(allocation).chars);
+    explain_place(explanation, "capture-began", capture.began, "capture began", 0);
+    return explain_hint(explanation, "free it outside the capture, or allocate it inside");
+}
 
 static bool explain_live(const struct failed_call *failed, const struct pointer *pointer,
                          struct explanation *explanation) {
@@ -24,7 +38,7 @@ static bool explain_live(const struct failed_call *failed, const struct pointer 
                    name);
         return explain_hint(explanation, "do not free it");
     }
-    if (pointer->address == allocation->start) return false;
+    if (pointer->address == allocation->start) return explain_captured(failed, allocation, explanation);
 
     struct freed_allocation earlier;
     if (allocations_find_freed(pointer->address, &earlier) && earlier.allocation.start == pointer->address) {

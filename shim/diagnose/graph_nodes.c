@@ -46,6 +46,7 @@ static bool explain_absent(const struct handle_record *executable, const struct 
     size_t count = graph ? graph->node_count : SIZE_MAX;
     lock_release();
     bool is_of_source = view->record.value == executable->parent && view->record.serial < executable->serial;
+    if (!executable->parent) return false;
     if (is_of_source && graph_view_index(view, node) < count) return false;
     struct phrase made = explain_handle(explanation, executable);
     if (is_of_source) {
@@ -56,8 +57,7 @@ static bool explain_absent(const struct handle_record *executable, const struct 
     }
     explain_as(explanation, CAUSE_WRONG_NODE, "the node is of %s, but %s was made from another",
                explain_handle(explanation, &view->record).chars, made.chars);
-    return explain_hint(explanation,
-                        "pass the node of the graph that was instantiated, also after an update, and keep that graph");
+    return explain_hint(explanation, "pass the node of the graph that was instantiated, and keep that graph");
 }
 
 /* Says so if the graph has memory nodes. */

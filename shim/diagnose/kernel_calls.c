@@ -64,7 +64,8 @@ bool explain_kernel_attribute(const struct failed_call *failed, struct explanati
         return explain_hint(explanation,
                             "pass 0 to 100, or -1 for the default; bytes go to MaxDynamicSharedMemorySize");
     }
-    if (attribute >= KERNEL_CLUSTER_X && attribute <= KERNEL_CLUSTER_Z && failed->code == CODE_NOT_PERMITTED) {
+    if (attribute >= KERNEL_CLUSTER_X && attribute <= KERNEL_CLUSTER_Z && value > 0) {
+        explanation->likelihood = "likely";
         explain_as(explanation, CAUSE_CLUSTER_SIZE,
                    "the kernel was compiled with a size of cluster, which cannot be changed");
         return explain_hint(explanation, "leave this call out, or the kernel's __cluster_dims__");

@@ -96,11 +96,10 @@ bool explain_missing_name(const struct failed_call *failed, struct explanation *
     lock_run(compare_names, &search);
     bool wants_kernel = failed_is(failed, "*Get@(Function|Kernel)");
     bool is_there = wants_kernel && search.match && strcmp(search.match, wanted) == 0;
-    if (!is_there) {
-        struct phrase words = explain_handle(explanation, &code);
-        (void)(wants_kernel ? explain_kernel(words.chars, &search, is_listed, explanation)
-                            : explain_variable(words.chars, &search, explanation));
-    }
+    bool is_explained = !is_there && (failed->code == CODE_NOT_FOUND || search.match);
+    if (is_explained && wants_kernel)
+        explain_kernel(explain_handle(explanation, &code).chars, &search, is_listed, explanation);
+    if (is_explained && !wants_kernel) explain_variable(explain_handle(explanation, &code).chars, &search, explanation);
     free(search.symbols);
-    return !is_there;
+    return is_explained;
 }

@@ -129,10 +129,23 @@ bool explain_load(const struct failed_call *failed, struct explanation *explanat
     return is_explained;
 }
 
+/* A library is compiled when it is first used. By then the program can have put other text where its image was. */
 bool explain_late_compile(const struct failed_call *failed, struct explanation *explanation) {
     struct handle_record library;
     if (!failed_handle(failed, "@(library|lib)", HANDLE_LIBRARY, &library)) return false;
-    explain_as(explanation, CAUSE_BAD_PTX, "%s is compiled only now, and the driver's compiler refuses its PTX",
-               explain_handle(explanation, &library).chars);
-    return explain_hint(explanation, "for the compiler's message, run ptxas on it, or load it with cuModuleLoadData");
+    struct phrase code = explain_handle(explanation, &library);
+    char *text = library.parent ? copy_text(library.parent, PTX_BYTES_MAX) : NULL;
+    bool is_ptx = failed->code == CODE_INVALID_PTX;
+    struct explanation early = {0};
+    bool has_reason =
+        text && *text && is_ptx == !!strstr(text, ".version") && explain_text(failed, "its image", text, &early);
+    free(text);
+    if (has_reason) explanation->likelihood = "likely";
+    explain_as(explanation, is_ptx ? CAUSE_BAD_PTX : CAUSE_BAD_IMAGE, "%s is compiled only now, and %s", code.chars,
+               has_reason ? early.why
+               : is_ptx   ? "the driver's compiler refuses its PTX"
+                          : "its image is not valid PTX, cubin or fat binary");
+    return explain_hint(
+        explanation, "%s",
+        has_reason ? early.hint : "for the reason, load it with cuModuleLoadData, which compiles at once");
 }

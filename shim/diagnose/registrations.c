@@ -16,15 +16,10 @@ struct range {
 };
 
 static bool explain_overlap(const struct failed_call *failed, struct range range, struct explanation *explanation) {
-    uintptr_t page = (uintptr_t)getpagesize();
     struct allocation earlier;
-    bool overlaps = allocations_find_lowest(range.start, range.end, &earlier);
-    if (!overlaps && (failed->code != CODE_ALREADY_REGISTERED ||
-                      !allocations_find_lowest(range.start & -page, rounded_up(range.end, page), &earlier)))
-        return false;
+    if (!allocations_find_lowest(range.start, range.end, &earlier)) return false;
     struct pointer pointer = pointer_in_table(max_u64(range.start, earlier.start));
     if (earlier.kind != ALLOCATION_REGISTERED) {
-        if (!overlaps) return false;
         explain_as(explanation, earlier.kind == ALLOCATION_PINNED ? CAUSE_ALREADY_REGISTERED : CAUSE_WRONG_MEMORY,
                    "the range has %s, of %s, and only ordinary host memory can be registered",
                    pointer_memory(&pointer).chars, phrase_of_allocation(&earlier).chars);
@@ -33,12 +28,10 @@ static bool explain_overlap(const struct failed_call *failed, struct range range
     bool is_same = earlier.start == range.start && allocation_end(&earlier) == range.end;
     uint64_t shared = min_u64(range.end, allocation_end(&earlier)) - max_u64(range.start, earlier.start);
     explain_as(explanation, CAUSE_ALREADY_REGISTERED, "%s the %s that %s already registered at %s",
-               is_same    ? "this range is"
-               : overlaps ? phrase("this range has %" PRIu64 " of", shared).chars
-                          : "this range shares a page with",
+               is_same ? "this range is" : phrase("this range has %" PRIu64 " of", shared).chars,
                phrase_of_size(earlier.size).chars, earlier.size == 1 ? "was" : "were",
                phrase_of_site(earlier.allocated, NULL).chars);
-    if (!overlaps || earlier.start > range.start)
+    if (earlier.start > range.start)
         explain_place(explanation, "allocated", earlier.allocated, "the other range was registered", 0);
     return explain_hint(explanation,
                         "register memory once, or call %s on 0x%" PRIxPTR
@@ -80,7 +73,7 @@ bool explain_registration(const struct failed_call *failed, struct explanation *
     const struct arg *size = &failed->args[1];
     struct range range = {failed->args[0].name, failed->args[0].number, failed->args[0].number + size->number};
     struct pointer pointer = pointer_in_table(range.start);
-    if (pointer.state == POINTER_NULL) return explain_wrong_memory(range.name, &pointer, "", "", explanation);
+    if (pointer.state == POINTER_NULL) return explain_null_pointer(range.name, &pointer, explanation);
     if ((int64_t)size->number < 0) return explain_negative(explanation, CAUSE_OUT_OF_RANGE, size->name, size->number);
     if (range.end <= range.start) return false;
     if (failed->code == CODE_ALREADY_REGISTERED || pointer.state == POINTER_LIVE)

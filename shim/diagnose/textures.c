@@ -54,37 +54,28 @@ static bool explain_sampling(const struct failed_call *failed, struct element el
 static bool explain_too_long(const char *name, uint64_t length, const struct gpu *gpu, int attribute,
                              struct explanation *explanation) {
     int most = contexts_gpu_attribute(gpu, attribute);
-    if (most <= 0 || (length && length <= (uint64_t)most)) return false;
+    if (most <= 0 || length <= (uint64_t)most) return false;
     explain_as(explanation, CAUSE_BAD_VALUE,
-               "%s is %" PRIu64 " elements, but this GPU takes 1 to %d for such a texture", name, length, most);
-    return explain_hint(explanation, length ? "split the data over several textures, or read it through a plain pointer"
-                                            : "set it, and make no texture of an empty buffer");
+               "%s is %" PRIu64 " elements, but this GPU takes at most %d for such a texture", name, length, most);
+    return explain_hint(explanation, "split the data over several textures, or read it through a plain pointer");
 }
 
 static bool explain_pitch(const struct resource *resource, const struct gpu *gpu, struct explanation *explanation) {
-    uint64_t row = resource->width * element_bytes(resource->element);
     int alignment = contexts_gpu_attribute(gpu, DEVICE_PITCH_ALIGNMENT);
-    if (resource->pitch < row) {
-        explain_as(explanation, CAUSE_BAD_PITCH,
-                   "each row has %zu elements in %" PRIu64 " bytes, but pitchInBytes is only %zu", resource->width, row,
-                   resource->pitch);
-        return explain_hint(explanation,
-                            "the width counts elements, and the pitch bytes: pass the one from cudaMallocPitch");
-    }
     if (alignment <= 0 || resource->pitch % (size_t)alignment == 0) return false;
     explain_as(explanation, CAUSE_MISALIGNED, "pitchInBytes is %zu, but this GPU needs a multiple of %d",
                resource->pitch, alignment);
     return explain_hint(explanation, "allocate the rows with cudaMallocPitch, and pass its pitch");
 }
 
+/* The driver does not look at what lies there, nor at how much. */
 static bool explain_memory(const struct failed_call *failed, const struct resource *resource,
                            struct explanation *explanation) {
     const struct gpu *gpu = failed->gpu;
     struct pointer pointer = examine_pointer("devPtr", resource->address, explanation);
     int alignment = contexts_gpu_attribute(gpu, DEVICE_TEXTURE_ALIGNMENT);
     uint64_t each = element_bytes(resource->element);
-    if (pointer.state != POINTER_LIVE && !(pointer.state == POINTER_HOST && gpu && gpu->reaches_host))
-        return explain_wrong_memory("devPtr", &pointer, "device memory", "pass memory from cudaMalloc", explanation);
+    if (!resource->address) return explain_null_pointer("devPtr", &pointer, explanation);
     if (alignment > 0 && resource->address % (uintptr_t)alignment) {
         explain_as(explanation, CAUSE_MISALIGNED,
                    "devPtr is %" PRIuPTR " bytes past a multiple of %d, this GPU's alignment for textures",
@@ -93,21 +84,18 @@ static bool explain_memory(const struct failed_call *failed, const struct resour
                             "start the texture at such a multiple, as cudaMalloc gives, and add the rest to the index");
     }
     if (!each) return false;
-    if (resource->type == RESOURCE_LINEAR) {
-        return explain_past_end(&pointer, "sizeInBytes", resource->width, explanation) ||
-               explain_too_long("the size", resource->width / each, gpu, DEVICE_LINEAR_1D_MAX, explanation);
-    }
+    if (resource->type == RESOURCE_LINEAR)
+        return explain_too_long("the size", resource->width / each, gpu, DEVICE_LINEAR_1D_MAX, explanation);
     return explain_too_long("the width", resource->width, gpu, DEVICE_LINEAR_2D_MAX, explanation) ||
            explain_too_long("the height", resource->height, gpu, DEVICE_LINEAR_2D_MAX + 1, explanation) ||
-           explain_pitch(resource, gpu, explanation) ||
-           explain_past_end(&pointer, "the span of the rows",
-                            (resource->height - 1) * resource->pitch + resource->width * each, explanation);
+           explain_pitch(resource, gpu, explanation);
 }
 
 static bool explain_surface(const struct failed_call *failed, const struct known_array *array,
                             struct explanation *explanation) {
     const char *flag = failed_spelling(failed, "cudaArraySurfaceLoadStore", "CUDA_ARRAY3D_SURFACE_LDST");
     if (array->shape.flags & ARRAY_FOR_SURFACES) return false;
+    explanation->likelihood = "likely"; /* Hopper does without it */
     explain_as(explanation, CAUSE_MISSING_FLAG, "%s lacks the flag %s, which a surface needs",
                explain_handle(explanation, &array->record).chars, flag);
     return explain_hint(explanation, "create the array with %s", flag);

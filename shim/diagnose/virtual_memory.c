@@ -54,7 +54,7 @@ static bool explain_unreserved(const struct failed_call *failed, uintptr_t addre
         pointer_is(&pointer, ALLOCATION_OTHER))
         return false;
     if (pointer.state == POINTER_UNKNOWN && handles_search(HANDLE_RESERVATION, holds, &address, &range))
-        return explain_unfit_handle(failed, "ptr's range", HANDLE_RESERVATION, range.value, explanation);
+        return explain_unfit_handle(failed, "ptr", HANDLE_RESERVATION, range.value, explanation);
     explain_as(explanation, CAUSE_WRONG_MEMORY, "ptr is %sin no range from cuMemAddressReserve",
                pointer.state == POINTER_LIVE ? phrase("%s, and ", pointer_memory(&pointer).chars).chars : "");
     return explain_hint(explanation,
@@ -91,8 +91,11 @@ static bool explain_partial(uintptr_t start, uint64_t size, struct explanation *
     for (uintptr_t at = start; at - start < size; at = allocation_end(&mapping)) {
         if (!allocations_find(at, &mapping)) {
             if (pointer_look_up(at).state == POINTER_LIVE) return false;
-            explain_as(explanation, CAUSE_NOT_MAPPED, "%s of the range's %" PRIu64 " bytes are mapped",
-                       at == start ? "not even the first" : phrase("only the first %" PRIuPTR, at - start).chars, size);
+            explain_as(explanation, CAUSE_NOT_MAPPED, "%s",
+                       at == start ? "nothing is mapped at the start of the range"
+                                   : phrase("only the first %" PRIuPTR " of the range's %" PRIu64 " bytes are mapped",
+                                            at - start, size)
+                                         .chars);
             return explain_hint(explanation, "pass only what cuMemMap has mapped, and not the whole reservation");
         }
         if (mapping.start < start || allocation_end(&mapping) - start > size) {
@@ -108,17 +111,17 @@ static bool explain_partial(uintptr_t start, uint64_t size, struct explanation *
 static bool explain_address_free(const struct handle_record *range, uintptr_t start, uint64_t size,
                                  struct explanation *explanation) {
     struct allocation mapping;
-    if (start != range->value || size != range->size) {
-        explain_as(explanation, start == range->value ? CAUSE_BAD_VALUE : CAUSE_INTERIOR_POINTER,
-                   "this is %" PRIu64 " bytes at offset %" PRIu64 " of %s, which has %" PRIu64
-                   " and can only be freed whole",
-                   size, start - range->value, explain_handle(explanation, range).chars, range->size);
-        return explain_hint(explanation, "pass the address and the size of the reservation, unchanged");
+    if (allocations_find_lowest(start, start + size, &mapping)) {
+        explain_as(explanation, CAUSE_ALREADY_MAPPED, "the range still holds %s", phrase_of_allocation(&mapping).chars);
+        if (mapping.start > start) explain_place(explanation, "allocated", mapping.allocated, "that was mapped", 0);
+        return explain_hint(explanation, "call cuMemUnmap on each mapping first");
     }
-    if (!allocations_find_lowest(start, start + size, &mapping)) return false;
-    explain_as(explanation, CAUSE_ALREADY_MAPPED, "the range still holds %s", phrase_of_allocation(&mapping).chars);
-    if (mapping.start > start) explain_place(explanation, "allocated", mapping.allocated, "that was mapped", 0);
-    return explain_hint(explanation, "call cuMemUnmap on each mapping first");
+    if (start == range->value && size == range->size) return false;
+    explain_as(explanation, start == range->value ? CAUSE_BAD_VALUE : CAUSE_INTERIOR_POINTER,
+               "this is %" PRIu64 " bytes at offset %" PRIu64 " of %s, which has %" PRIu64
+               " and can only be freed whole",
+               size, start - range->value, explain_handle(explanation, range).chars, range->size);
+    return explain_hint(explanation, "pass the address and the size of the reservation, unchanged");
 }
 
 bool explain_virtual_range(const struct failed_call *failed, struct explanation *explanation) {
@@ -131,9 +134,11 @@ bool explain_virtual_range(const struct failed_call *failed, struct explanation 
     if (failed_is(failed, "*AddressFree")) return explain_address_free(&range, start, size, explanation);
     if (explain_granularity(failed, explanation)) return true;
     if (!failed_is(failed, "cuMemMap")) return explain_partial(start, size, explanation);
+    if (explain_map(failed, start, size, explanation)) return true;
     uintptr_t end = range.value + range.size;
     if (size <= end - start || handles_search(HANDLE_RESERVATION, holds_now, &end, &(struct handle_record){0}))
-        return explain_map(failed, start, size, explanation);
+        return false;
+    explanation->likelihood = "likely"; /* the driver can have reserved more than it was asked for */
     explain_as(explanation, CAUSE_OUT_OF_RANGE,
                "it maps %" PRIu64 " bytes at offset %" PRIu64 " of %s, which has %" PRIu64 ": %" PRIu64 " too many",
                size, start - range.value, explain_handle(explanation, &range).chars, range.size, size - (end - start));

@@ -12,17 +12,19 @@ struct pointer examine_pointer(const char *name, uintptr_t address, struct expla
     return pointer;
 }
 
+bool explain_null_pointer(const char *name, const struct pointer *pointer, struct explanation *explanation) {
+    explain_as(explanation, CAUSE_NULL_POINTER, "%s is a null pointer%s", name,
+               pointer->address ? " plus an offset" : "");
+    return explain_hint(explanation, "allocate it before this call, and see that the allocation succeeded");
+}
+
 bool explain_wrong_memory(const char *name, const struct pointer *pointer, const char *needs, const char *fix,
                           struct explanation *explanation) {
     if (pointer->state == POINTER_FREED) {
         explain_as(explanation, CAUSE_NOT_ALLOCATED, "%s is %s", name, pointer_freed_text(pointer).chars);
         return explain_hint(explanation, "free the memory only after its last use");
     }
-    if (pointer->state == POINTER_NULL) {
-        explain_as(explanation, CAUSE_NULL_POINTER, "%s is a null pointer%s", name,
-                   pointer->address ? " plus an offset" : "");
-        return explain_hint(explanation, "allocate it before this call, and see that the allocation succeeded");
-    }
+    if (pointer->state == POINTER_NULL) return explain_null_pointer(name, pointer, explanation);
     bool is_unknown = pointer->state == POINTER_UNKNOWN;
     explain_as(explanation, is_unknown ? CAUSE_NOT_ALLOCATED : CAUSE_WRONG_MEMORY, "%s is %s, but this call needs %s",
                name, is_unknown ? "in no live allocation" : pointer_memory(pointer).chars, needs);

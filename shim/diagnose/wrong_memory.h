@@ -6,6 +6,9 @@
 /* Looks the address up, and has it described. */
 struct pointer examine_pointer(const char *name, uintptr_t address, struct explanation *explanation);
 
+/* For one that is null. */
+bool explain_null_pointer(const char *name, const struct pointer *pointer, struct explanation *explanation);
+
 /* For one that the call does not take: says what it is, and that the call `needs` something else. */
 bool explain_wrong_memory(const char *name, const struct pointer *pointer, const char *needs, const char *fix,
                           struct explanation *explanation);

@@ -115,7 +115,7 @@ static const struct route {
     {"cuGraphInstantiate", handle_calls_on_instantiate, FLAGS_NONE, OP_INSTANTIATE, 0},
     {"cuGraphInstantiateWithFlags", handle_calls_on_instantiate, FLAGS_BY_VALUE, OP_INSTANTIATE, 0},
     {"cuGraphInstantiateWithParams", handle_calls_on_instantiate, FLAGS_IN_PARAMS, OP_INSTANTIATE, 0},
-    {"cuGraphExecUpdate", graphs_on_update, 0, OP_OTHER, 0},
+    {"cuGraphExecUpdate", handle_calls_on_update, 0, OP_OTHER, 0},
     {"cuGraphExecChildGraphNodeSetParams", graphs_on_set_node, SETS_CHILD, OP_OTHER, 0},
     {"cuGraphExecKernelNodeSetParams", graphs_on_set_node, SETS_KERNEL, OP_OTHER, 0},
     {"cuGraphExecNodeSetParams", graphs_on_set_node, SETS_ANY, OP_OTHER, 0},

@@ -32,6 +32,9 @@ static void read_details(const struct call *call, struct handle_record *record) 
         record->flags = (uint32_t)graphs_flags(call);
         record->parent = call_word(call, 1);
         break;
+    case HANDLE_LIBRARY:
+        record->parent = call->hook->variant & LOADS_FILE ? 0 : call_word(call, 1);
+        break;
     case HANDLE_KERNEL:
         record->parent = call_word(call, 1);
         break;
@@ -107,6 +110,15 @@ static enum handle_kind kind_of_code(const struct call *call) {
 
 int handle_calls_on_load(struct call *call) { return create(call, kind_of_code(call), modules_on_load); }
 int handle_calls_on_unload(struct call *call) { return destroy(call, kind_of_code(call), modules_on_unload); }
+
+int handle_calls_on_update(struct call *call) {
+    struct handle_record record;
+    int code = graphs_on_update(call);
+    if (code != CODE_SUCCESS || !handles_find_live(HANDLE_EXECUTABLE, call_word(call, 0), &record)) return code;
+    if (record.parent != call_word(call, 1)) record.parent = 0;
+    handles_restore(&record);
+    return code;
+}
 
 int handle_calls_on_end_capture(struct call *call) {
     return add(call, HANDLE_GRAPH, call_pointer(call, 1), captures_on_end(call));

@@ -30,9 +30,11 @@ struct handle_record {
     uint64_t value;
     uint64_t serial; /* counts up from 1 */
     enum handle_kind kind;
-    uint32_t flags;  /* of an event or an executable graph; the ways to share a pool or physical memory */
-    uint64_t size;   /* of physical memory or a reservation; a pool's limit; a mipmap's levels */
-    uint64_t parent; /* a kernel's module or library; an executable graph's source; a pool's GPU */
+    uint32_t flags; /* of an event or an executable graph; the ways to share a pool or physical memory */
+    uint64_t size;  /* of physical memory or a reservation; a pool's limit; a mipmap's levels */
+    /* A kernel's module or library; an executable graph's source, until another updates it; a pool's GPU; where a
+     * library's image lay. Else 0. */
+    uint64_t parent;
     const struct context *owner;
     pthread_t thread;
     const char *created_by;
@@ -46,7 +48,7 @@ void handles_add(struct handle_record record);
 /* Call it before the real call, which lets another thread get the same handle. Returns the record as it was. */
 struct handle_record handles_destroy(enum handle_kind kind, uint64_t value, struct release release);
 
-/* Undoes that. */
+/* Puts back a record that this or handles_find gave, unless a newer one has its place. */
 void handles_restore(const struct handle_record *record);
 
 void handles_forget(enum handle_kind kind, uint64_t value);

@@ -160,7 +160,7 @@ CASE(frees) {
     show(cudaFree(pitched + pitch));
     // says not-allocated: on the heap
     show(cudaFree(heap));
-    // says not-allocated: __device__ variable
+    // says likely not-allocated: __device__ variable
     show(cudaFree(variable));
     // says wrong-free: call cudaFreeHost
     show(cudaFree(pinned));
@@ -280,7 +280,7 @@ CASE(launches) {
     cudaLaunchConfig_t config = {1, 32, 20004};
     // says shared-memory: limit is 52768
     show(cudaLaunchKernelEx(&config, tiled, data));
-    // says none: invalid argument
+    // says null-pointer: the array of arguments is null
     show(cudaLaunchKernel((void *)tiled, 1, 1024, nullptr, 20000));
 
     config = {1, 2000};

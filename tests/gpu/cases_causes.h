@@ -1,5 +1,5 @@
 // What the cases_causes*.cu files share. In them, a comment "// says CAUSE: GLOB" is about the finding from the next
-// line: its cause, or "none", and a part of its message and hint.
+// line: its cause, or "none", and a part of its message and hint. "likely" before the cause is its likelihood.
 #pragma once
 
 #include "cases.h"

@@ -9,7 +9,7 @@ build/samples/%: samples/%.cu
 	$(NVCC) -g -lineinfo $< -o $@
 
 build/gpu/cases-optimized: OPTIMIZE := -O2
-build/gpu/cases build/gpu/cases-optimized: $(CASES) tests/gpu/cases.h
+build/gpu/cases build/gpu/cases-optimized: $(CASES) tests/gpu/cases.h tests/gpu/cases_causes.h
 	@mkdir -p $(@D)
 	$(NVCC) -g --extended-lambda $(OPTIMIZE) $(CASES) -lcuda -o $@
 

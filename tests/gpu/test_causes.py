@@ -5,16 +5,26 @@ from fnmatch import fnmatchcase
 
 from support import BUILD, CASES, OPTIMIZED, ROOT, Case, checked, first_place, here, native
 
-SOURCE = ROOT / "tests/gpu/cases_causes.cu"
+SOURCES = sorted(ROOT.glob("tests/gpu/cases_causes*.cu"))
 GROUPS = ("copies", "copies_in_structs", "frees", "shares", "allocations", "launches", "states")
+NEWER_GROUPS = [name for source in SOURCES for name in re.findall(r"CASE\((causes_\w+)", source.read_text())]
+STALE_HANDLES = 18
 
 
-def comments():
-    text = SOURCE.read_text()
-    if "with batches" not in native(CASES, "copies_in_structs").stdout:
-        text = re.sub(r"(?s)#if.*#endif", lambda part: "\n" * part[0].count("\n"), text)
-    lines = enumerate(text.splitlines(), 1)
-    return {number + 1: said.groups() for number, line in lines if (said := re.match(r" *// says (\S+): (.*)", line))}
+def has_cuda_13():
+    return "with batches" in native(CASES, "copies_in_structs").stdout
+
+
+def comments(with_cuda_13):
+    found = {}
+    for source in SOURCES:
+        text = source.read_text()
+        if not with_cuda_13:
+            text = re.sub(r"(?s)#if.*#endif", lambda part: "\n" * part[0].count("\n"), text)
+        for number, line in enumerate(text.splitlines(), 1):
+            if said := re.match(r" *// says (likely )?(\S+): (.*)", line):
+                found[source.name, number + 1] = said.groups()
+    return found
 
 
 def shown(program, *args):
@@ -25,18 +35,31 @@ def shown(program, *args):
 
 class Causes(Case):
     def test_each_failure_gets_what_its_comment_says(self):
-        findings, expected = [], comments()
-        for group in GROUPS:
+        with_cuda_13 = has_cuda_13()
+        findings, expected = [], comments(with_cuda_13)
+        for group in (*GROUPS, *(NEWER_GROUPS if with_cuda_13 else ())):
             run = shown(CASES, group)
             self.assertEqual(run.stdout, native(CASES, group).stdout)
             findings += run.findings()
         for finding in findings:
             with self.subTest(first_place(finding)):
-                cause, words = expected[first_place(finding)[1]]
+                likely, cause, words = expected[first_place(finding)]
                 said = f"{finding['message']} {finding.get('hint')}"
                 self.assertEqual(finding.get("cause", "none"), cause, said)
+                self.assertEqual("likelihood" in finding, bool(likely), said)
                 self.assertTrue(fnmatchcase(said, f"*{words}*"), said)
-        self.assertEqual(sorted(first_place(finding)[1] for finding in findings), list(expected))
+        self.assertEqual(sorted(map(first_place, findings)), list(expected))
+
+    def test_a_stale_handle_is_explained_unless_cuda_follows_it(self):
+        if not has_cuda_13():
+            self.skipTest("the cases take CUDA 13")
+        causes = [
+            finding.get("cause")
+            for variant in range(STALE_HANDLES)
+            for finding in shown(CASES, "stale_handle", str(variant)).findings()[:1]
+        ]
+        self.assertIn("destroyed-handle", causes)
+        self.assertLessEqual(set(causes), {"destroyed-handle", "bad-handle"})
 
     def test_no_kernel_image(self):
         capability = native("nvidia-smi", "-i", "0", "--query-gpu=compute_cap", "--format=csv,noheader").stdout.strip()
@@ -51,6 +74,7 @@ class Causes(Case):
             ("null_argument", "null-pointer", "possible"),
             ("freed_argument", "not-allocated", "likely"),
             ("host_pointer_in_struct", "host-pointer", "possible"),
+            ("no_dynamic_shared", "shared-memory", "likely"),
             ("pinned_argument", None, None),
             ("freed_after_the_launch", None, None),
         ):

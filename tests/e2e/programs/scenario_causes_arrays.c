@@ -42,8 +42,6 @@ SCENARIO(array_causes) {
     RUNTIME_RETURNS(1, cudaMemcpy2DToArray, flat, 4, 0, host, 64, 64, 8, HOST_TO_DEVICE);
     // says out-of-range: copies 8 rows, starting at 1
     RUNTIME_RETURNS(1, cudaMemcpy2DToArray, flat, 0, 1, host, 64, 64, 8, HOST_TO_DEVICE);
-    // says misaligned: 15 bytes of a row*multiply both by 4
-    RUNTIME_RETURNS(1, cudaMemcpy2DToArray, flat, 0, 0, host, 64, 15, 8, HOST_TO_DEVICE);
     // says none: failed
     RUNTIME_RETURNS(1, cudaMemcpy2DToArray, flat, 0, 0, host, 64, 64, 8, HOST_TO_DEVICE);
     const struct runtime_side_3d from = {.pointer = (uintptr_t)host, 64, 16, 8}, to = {(uintptr_t)deep};
@@ -77,17 +75,11 @@ SCENARIO(texture_causes) {
     RUNTIME_RETURNS(27, cudaCreateTextureObject, RESULT, &resource, host, NULL);
     // says misaligned: devPtr is 4 bytes past a multiple of 512
     RETURNS(1, cuTexObjectCreate, RESULT, FLOATS(RESOURCE_LINEAR, block + 4, 64), host, NULL);
-    // says out-of-range: sizeInBytes is 4100 bytes*4 too many
-    RETURNS(1, cuTexObjectCreate, RESULT, FLOATS(RESOURCE_LINEAR, block, 4100), host, NULL);
-    // says wrong-memory: devPtr is host memory
-    RETURNS(1, cuTexObjectCreate, RESULT, FLOATS(RESOURCE_LINEAR, host, 64), host, NULL);
     // says misaligned: pitchInBytes is 400, but this GPU needs a multiple of 32
     RETURNS(1, cuTexObjectCreate, RESULT, FLOATS(RESOURCE_PITCHED, block, 100, 4, 400), host, NULL);
-    // says bad-pitch: 100 elements in 400 bytes, but pitchInBytes is only 128
-    RETURNS(1, cuTexObjectCreate, RESULT, FLOATS(RESOURCE_PITCHED, block, 100, 4, 128), host, NULL);
     // says none: failed
     RETURNS(1, cuTexObjectCreate, RESULT, FLOATS(RESOURCE_PITCHED, block, 100, 4, 512), host, NULL);
-    // says missing-flag: CUDA_ARRAY3D_SURFACE_LDST
+    // says likely missing-flag: CUDA_ARRAY3D_SURFACE_LDST
     RETURNS(1, cuSurfObjectCreate, RESULT, FLOATS(RESOURCE_ARRAY, shorts, 0));
     // says none: failed
     RETURNS(1, cuSurfObjectCreate, RESULT, FLOATS(RESOURCE_ARRAY, WILD, 0));

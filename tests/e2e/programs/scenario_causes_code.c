@@ -49,6 +49,9 @@ SCENARIO(graph_causes) {
     RETURNS(1, cuGraphNodeSetEnabled, executable, add_kernel(graph, first), 0);
     // says none: failed
     RETURNS(1, cuGraphNodeSetEnabled, executable, third, 0);
+    RETURNS(0, cuGraphExecUpdate, executable, new_graph(), NULL);
+    // says none: failed
+    RETURNS(1, cuGraphNodeSetEnabled, executable, foreign, 0);
     // says bad-flags: exclude each other
     RETURNS(1, cuGraphInstantiateWithFlags, RESULT, graph, 5);
     any_function *add_edges = from_driver("cuGraphAddDependencies");
@@ -98,6 +101,8 @@ SCENARIO(kernel_causes) {
     RETURNS(912, cuLaunchKernelEx, in_clusters(32, 32), &opted_in, NULL, NULL);
     // says none: failed
     RETURNS(912, cuLaunchKernelEx, in_clusters(32, 16), &opted_in, NULL, NULL);
+    // says likely cluster-size: 4 blocks*compiled for fewer
+    RETURNS(912, cuLaunchKernelEx, in_clusters(32, 4), &harmless, NULL, NULL);
     // says null-pointer: the kernel has 2 parameters, but the array of arguments is null
     cudaLaunchKernel(&takes_two, grid, grid, NULL, 0, NULL);
     // says bad-value: the carveout is 4096, but it is a percentage
@@ -132,6 +137,9 @@ SCENARIO(module_causes) {
     RETURNS(500, cuModuleGetGlobal, RESULT, NULL, module, "shift");
     // says none: failed
     RETURNS(500, cuModuleGetFunction, RESULT, WILD, "scale");
+    void *library = MAKE(cuLibraryLoadData, PTX ".entry idle() { bra mistake; }", NULL, NULL, 0, NULL, NULL, 0);
+    // says likely bad-ptx: the library loaded at module_causes*is compiled only now*Unknown symbol 'mistake'
+    RETURNS(218, cuLibraryGetKernel, RESULT, library, "idle");
     DRIVER(cuModuleGetFunction)(&kernel, module, "shift");
     RETURNS(0, cuModuleUnload, module);
     // says likely destroyed-handle: hfunc is a kernel of the module loaded at module_causes*unloaded by cuModuleUnload

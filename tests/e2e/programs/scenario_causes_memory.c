@@ -20,7 +20,7 @@ SCENARIO(host_causes) {
     RETURNS(712, cuMemHostRegister, pages + 1000, 2000, 0);
     // says already-registered: this range has 500 of the 2000 bytes
     RETURNS(712, cuMemHostRegister, pages, 1500, 0);
-    // says already-registered: this range shares a page with
+    // says none: failed
     RETURNS(712, cuMemHostRegister, pages + 3000, 8, 0);
     // says wrong-memory: the range has device memory
     RETURNS(1, cuMemHostRegister, block, 8, 0);
@@ -72,7 +72,7 @@ SCENARIO(virtual_causes) {
     RETURNS(1, cuMemCreate, RESULT, GRANULE, WILD, 0);
     // says misaligned: alignment is 3000
     RETURNS(1, cuMemAddressReserve, RESULT, GRANULE, 3000, NULL, 0);
-    // says out-of-range: 8192 bytes at offset 12288 of the range reserved at virtual_causes*4096 too many
+    // says likely out-of-range: 8192 bytes at offset 12288 of the range reserved at virtual_causes*4096 too many
     RETURNS(1, cuMemMap, range + 3 * GRANULE, 2 * GRANULE, 0, memory, 0);
     // says out-of-range: size is 12288, but the physical memory created at*has 8192 bytes
     RETURNS(801, cuMemMap, range, 3 * GRANULE, 0, memory, 0);
@@ -80,6 +80,8 @@ SCENARIO(virtual_causes) {
     RETURNS(801, cuMemMap, range, GRANULE, GRANULE, memory, 0);
     // says wrong-memory: in no range from cuMemAddressReserve
     RETURNS(1, cuMemMap, WILD, GRANULE, 0, memory, 0);
+    // says bad-value: can only be freed whole
+    RETURNS(1, cuMemAddressFree, range, GRANULE);
     // says not-mapped: offset 0 of the range reserved at*where no memory is mapped
     RETURNS(1, cuMemsetD8, range, 0, 8);
     DRIVER(cuMemMap)(range, 2 * GRANULE, 0, 0, 0);
@@ -93,8 +95,6 @@ SCENARIO(virtual_causes) {
     RETURNS(1, cuMemSetAccess, range, 2 * GRANULE, &access, 1);
     // says bad-value: only a part of the 8192-byte
     RETURNS(1, cuMemUnmap, range, GRANULE);
-    // says bad-value: can only be freed whole
-    RETURNS(1, cuMemAddressFree, range, GRANULE);
     // says already-mapped: still holds
     RETURNS(1, cuMemAddressFree, range, 4 * GRANULE);
     // says missing-flag: requestedHandleTypes 0x0*POSIX_FILE_DESCRIPTOR

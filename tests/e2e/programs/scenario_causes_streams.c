@@ -27,7 +27,7 @@ SCENARIO(event_causes) {
     flag = 1;
     // says null-pointer: pMilliseconds is a null pointer
     RETURNS(400, cuEventElapsedTime, NULL, timed, timed);
-    // says bad-flags: Flags is 0x42, but this call takes no flag in 0x40
+    // says bad-flags: Flags is 0x42, and 0x40 is no flag of this call
     RETURNS(1, cuEventCreate, RESULT, 0x42);
     // says bad-flags: pass CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING
     RETURNS(1, cuEventCreate, RESULT, 4);
@@ -46,6 +46,7 @@ static void allocates(void) {
 
 SCENARIO(stream_causes) {
     void *stream = new_stream(), *graph, *context;
+    char *block = allocated(64);
     // says bad-flags: flags is 0xffffffff*the priority after it
     RETURNS(1, cuStreamCreateWithPriority, RESULT, -1, 1);
     // says bad-handle: a default stream, which cannot be destroyed
@@ -59,9 +60,11 @@ SCENARIO(stream_causes) {
     cudaStreamBeginCapture(stream, 2);
     // says wrong-state: already in the capture that began at stream_causes
     RETURNS(401, cuStreamBeginCapture, stream, 2);
+    // says graph-memory: can free only what a graph allocates
+    RETURNS(1, cuMemFreeAsync, block, stream);
     cudaStreamEndCapture(stream, &graph);
     // says misaligned: which is not a multiple of 8
-    RETURNS(1, cuStreamWriteValue64, stream, allocated(64) + 4, 1, 0);
+    RETURNS(1, cuStreamWriteValue64, stream, block + 4, 1, 0);
     // says bad-value: hitRatio is not between 0 and 1
     RETURNS(1, cuStreamSetAttribute, stream, ATTRIBUTE_ACCESS_WINDOW, &(struct access_window){.hit_ratio = 60});
     // says none: failed
