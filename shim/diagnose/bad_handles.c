@@ -5,7 +5,7 @@
 #include "state/refusals.h"
 
 /* Their first argument gets a handle. */
-#define MAKERS "*@(Create|Malloc|Open|Import|Load|Get?(Default)MemPool|Instantiate|GraphClone)*"
+#define MAKERS "*@(Create|Malloc|Open|Import|Load|Get?(Default)MemPool|Instantiate|GraphClone|GetMapped|FuncGetModule)*"
 
 static const struct kind_words {
     const char *noun, *made, *ended;
@@ -100,8 +100,9 @@ static bool explain_unloaded(const char *name, const struct handle_record *kerne
 
 static bool explain_null(const struct failed_call *failed, const char *name, enum handle_kind kind,
                          struct explanation *explanation) {
-    bool may_be_null = kind == HANDLE_STREAM || failed_is(failed, "*@(FreeArray|FreeMipmappedArray|Object*)");
-    if (may_be_null && !failed_is(failed, "*Create*Object")) return false;
+    if (kind == HANDLE_STREAM || kind == HANDLE_TEXTURE || kind == HANDLE_SURFACE ||
+        failed_is(failed, "cudaFree*Array"))
+        return false;
     explain_as(explanation, CAUSE_BAD_HANDLE, "%s is null, and so no %s", name, kinds[kind].noun);
     return explain_hint(explanation, "get it from %s first; if you do, see that that call succeeded",
                         maker_of(failed, kind));
@@ -111,7 +112,7 @@ bool explain_unfit_handle(const struct failed_call *failed, const char *name, en
                           struct explanation *explanation) {
     struct handle_record record;
     if (!value) return explain_null(failed, name, kind, explanation);
-    if (!handles_find(kind, value, &record)) return false;
+    if (!handles_find(kind, value, &record) || record.kind == HANDLE_CAPTURED_INTO) return false;
     if (record.kind == HANDLE_KERNEL) return kind == HANDLE_KERNEL && explain_unloaded(name, &record, explanation);
     if ((record.kind == kind) != !!record.destroyed.call) return false;
     if (record.kind == kind) {

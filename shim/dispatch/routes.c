@@ -33,7 +33,7 @@ static const struct route {
     {"cuLibraryLoad*", handle_calls_on_load, LOADS_LIBRARY, OP_LOAD_MODULE, MODULE_FROM_MEMORY},
     {"cuModuleUnload", handle_calls_on_unload, 0, OP_OTHER, 0},
     {"cuLibraryUnload", handle_calls_on_unload, LOADS_LIBRARY, OP_OTHER, 0},
-    {"cuLibraryGetModule", modules_on_get_module, 0, OP_OTHER, 0},
+    {"cuLibraryGetModule", handle_calls_on_get_module, 0, OP_OTHER, 0},
     {"cuKernelGetFunction", modules_on_get_function, 0, OP_OTHER, 0},
     {"cuLinkAddData", links_on_add, 0, OP_OTHER, 0},
     {"cuLinkAddFile", links_on_add, LOADS_FILE, OP_OTHER, 0},
@@ -75,6 +75,7 @@ static const struct route {
     {"cuLaunchGrid?(Async)", launch_calls_on_launch, FORM_GRID, OP_LAUNCH, 0},
     {"cuLaunchKernel", launch_calls_on_launch, FORM_PLAIN, OP_LAUNCH, 0},
     {"cuLaunchKernelEx", launch_calls_on_launch, FORM_CONFIG, OP_LAUNCH, 0},
+    {"cuStreamBegin*ToGraph", handle_calls_on_capture_into, 0, OP_OTHER, 0},
     {"cuStreamBegin@(Capture|Recapture)*", captures_on_begin, 0, OP_OTHER, 0},
     {"cuStreamEndCapture", handle_calls_on_end_capture, 0, OP_OTHER, 0},
     {"cuStreamEndCapture*", captures_on_end, 0, OP_OTHER, 0},
@@ -143,7 +144,7 @@ static const struct route {
     {"cuMemPoolImportFromShareableHandle", handle_calls_on_borrow, HANDLE_POOL, OP_OTHER, 0},
     {"cu@(IpcOpenEventHandle|EventCreateFrom*)", handle_calls_on_borrow, HANDLE_EVENT, OP_OTHER, 0},
     {"cuGreenCtxStreamCreate", handle_calls_on_borrow, HANDLE_STREAM, OP_OTHER, 0},
-    {"cu@(MipmappedArrayGetLevel|*GetMapped*Array)", handle_calls_on_borrow, HANDLE_ARRAY, OP_OTHER, 0},
+    {"cu*@(ArrayGetLevel|ArrayGetPlane|GetMapped*Array)", handle_calls_on_borrow, HANDLE_ARRAY, OP_OTHER, 0},
 
     {"*", NULL, 0, OP_OTHER, 0},
 };

@@ -120,8 +120,19 @@ int handle_calls_on_update(struct call *call) {
     return code;
 }
 
+int handle_calls_on_capture_into(struct call *call) {
+    uint64_t graph = args_named(call->hook->function, call->args, "hGraph");
+    return add(call, HANDLE_CAPTURED_INTO, &graph, captures_on_begin(call));
+}
+
 int handle_calls_on_end_capture(struct call *call) {
-    return add(call, HANDLE_GRAPH, call_pointer(call, 1), captures_on_end(call));
+    struct handle_record record;
+    const uint64_t *graph = call_pointer(call, 1);
+    int code = captures_on_end(call);
+    if (code != CODE_SUCCESS || !graph || !handles_find_live(HANDLE_CAPTURED_INTO, *graph, &record))
+        return add(call, HANDLE_GRAPH, graph, code);
+    handles_forget(HANDLE_CAPTURED_INTO, *graph);
+    return code;
 }
 
 /* A child graph can be moved into its parent, and then ends with that. */
@@ -133,9 +144,12 @@ int handle_calls_on_add_node(struct call *call) {
     return code;
 }
 
-int handle_calls_on_borrow(struct call *call) {
-    int code = call_real(call);
+static int borrow(struct call *call, enum handle_kind kind, call_handler *get_it) {
+    int code = get_it(call);
     const uint64_t *result = call_pointer(call, 0);
-    if (code == CODE_SUCCESS && result) handles_forget(call->hook->variant, *result);
+    if (code == CODE_SUCCESS && result) handles_forget(kind, *result);
     return code;
 }
+
+int handle_calls_on_borrow(struct call *call) { return borrow(call, call->hook->variant, call_real); }
+int handle_calls_on_get_module(struct call *call) { return borrow(call, HANDLE_MODULE, modules_on_get_module); }

@@ -81,7 +81,7 @@ CASE(causes_streams) {
     // says bad-flags: flags is 0x2, which is no flag
     show(cudaStreamCreateWithFlags(&made, 2));
     // says bad-flags: flags is 0xffffffff, and 0xfffffffe is no flag
-    show(cudaStreamCreateWithPriority(&made, -1, cudaStreamNonBlocking));
+    show(cudaStreamCreateWithPriority(&made, unsigned(-1), cudaStreamNonBlocking));
     // says bad-flags: Flags is 0x4, which is no flag
     show(cuStreamCreate(&made, 4));
     // says bad-handle: this is a default stream, which cannot be destroyed

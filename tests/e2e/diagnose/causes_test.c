@@ -61,6 +61,11 @@ Test(causes, a_refused_update_is_a_note_with_its_reason) {
                "a node has another type than before, at the kernel node added at add_kernel");
 }
 
+Test(causes, a_graph_that_was_captured_into_is_not_looked_at) {
+    ASSERT_AT(only_error(run("checked $T/static-13 captures_into_a_graph")), "cause", "wrong-node");
+    ASSERT_AT(only_error(run("CAPTURES=1 checked $T/static-13 captures_into_a_graph")), "cause", "none");
+}
+
 Test(causes, a_handle_comes_with_both_ends_of_its_life) {
     json_t *error = json_array_get(run("checked $T/static-13 handle_causes").errors, 0);
     ASSERT_AT(error, "related.0.role", "created");

@@ -73,6 +73,16 @@ SCENARIO(graph_causes) {
     RETURNS(1, cuGraphLaunch, executable, NULL);
 }
 
+/* Such a graph can be the body of a conditional node, and go with its parent. */
+SCENARIO(captures_into_a_graph) {
+    void *stream = new_stream(), *graph = new_graph(), *node = add_kernel(graph, NULL);
+    if (given("CAPTURES")) {
+        RETURNS(0, cuStreamBeginCaptureToGraph, stream, graph, NULL, NULL, 0, 2);
+        RETURNS(0, cuStreamEndCapture, stream, &graph);
+    }
+    RETURNS(1, cuGraphMemsetNodeGetParams, node, RESULT);
+}
+
 SCENARIO(update_is_refused) {
     void *graph = new_graph();
     RETURNS(910, cuGraphExecUpdate, NULL, graph, &(struct graph_update_result){3, add_kernel(graph, NULL)});
