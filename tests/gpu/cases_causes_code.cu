@@ -173,5 +173,4 @@ __global__ void reverses(float *data) {
     data[threadIdx.x] = tile[(blockDim.x - 1 - threadIdx.x) * 8];
 }
 
-// says likely shared-memory: the kernel uses the extern __shared__ array tile, but its launch gives it 0
 CASE(no_dynamic_shared) { reverses<<<1, 256>>>(data); }

@@ -124,6 +124,7 @@ CASE(causes_streams) {
     // says bad-value: the window's missProp is Persisting, which only hitProp can be
     show(cudaStreamSetAttribute(stream, id, WITH(window, it.accessPolicyWindow.missProp = persisting)));
     cudaLaunchHostFunc(stream, allocates, nullptr);
+    cudaStreamSynchronize(stream);
 }
 
 __global__ void prints(int is_wanted) {
