@@ -146,8 +146,8 @@ BOUNDS = frozenset({"overrun", "device-fault", "uninitialized", "shared-race"})
 SIZES = frozenset({"overrun", "device-fault", "api-error"})
 RACES = frozenset({"shared-race", "barrier"})
 UNWRITTEN = frozenset({"uninitialized"})
-# Work that runs too early can read what is not yet written, and a capture fails without its waits.
-ORDER = frozenset({"stream-race", "use-after-free", "uninitialized", "api-error"})
+# Work that runs too early can use what is not yet written or allocated, and a capture fails without its waits.
+ORDER = frozenset({"stream-race", "use-after-free", "uninitialized", "overrun", "api-error"})
 
 OPERATORS = [
     Operator("drop-bound", "Drop a bound", drop_bound, BOUNDS),

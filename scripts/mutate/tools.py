@@ -21,7 +21,7 @@ SANITIZER_FLAGS = {
 # How compute-sanitizer words each of our kinds, and which of its tools looks for it.
 SANITIZER_WORDS = [
     ("overrun", "memcheck", r"Invalid __\w+__|[Oo]ut.of.(bounds|range)|Invalid range"),
-    ("stream-race", "memcheck", r"Use-(before-alloc|after-free)"),
+    ("stream-race", "memcheck", r"(Use|Free)-before-alloc|Use-after-free"),
     ("api-error", "memcheck", r"Program hit"),
     ("shared-race", "racecheck", r"Race reported|hazard detected"),
     ("uninitialized", "initcheck", r"Uninitialized|[Hh]ost API uninitialized"),
