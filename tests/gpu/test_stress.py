@@ -71,7 +71,7 @@ class AllChecks(Case):
         self.assert_pass(modules_kept=10000, modules_unloaded=10000, modules_unloaded_beside_work=500)
 
     def test_ends_of_contexts(self):
-        self.assert_pass(resets=10, contexts=10)
+        self.assert_pass(resets=20, contexts=4)
 
     def test_large_numbers(self):
         self.assert_pass(allocations=20000, allocations_with_waits=2000, allocations_with_loaded_pointers=1000)

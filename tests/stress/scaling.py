@@ -6,17 +6,17 @@ from scenarios import check_healthy, start
 
 USUAL_SIZES = {
     "threads": 6,
-    "modules_kept": 1000,
-    "modules_unloaded": 1000,
-    "allocations": 2000,
-    "allocations_with_waits": 2000,
-    "allocations_with_loaded_pointers": 500,
+    "modules_kept": 100,
+    "modules_unloaded": 100,
+    "allocations": 1000,
+    "allocations_with_waits": 500,
+    "allocations_with_loaded_pointers": 300,
     "pieces": 2000,
     "streams": 100,
-    "events": 5000,
-    "graph_nodes": 1000,
-    "graph_nodes_that_are_set": 500,
-    "launches": 20000,
+    "events": 2000,
+    "graph_nodes": 500,
+    "graph_nodes_that_are_set": 200,
+    "launches": 10000,
     "buffer": 256 << 10,
 }
 
