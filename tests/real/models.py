@@ -15,13 +15,13 @@ VISION = {
     "convnext_atto": ONE_EACH,
     "convnextv2_atto": ONE_EACH,
     "edgenext_xx_small": {"depths": (1, 2, 2, 2)},
-    "poolformer_s12": ONE_EACH,
+    "hgnetv2_b0": {},
     "vit_tiny_patch16_224": {"depth": 2},
     "deit3_small_patch16_224": {"depth": 1},
     "eva02_tiny_patch14_224": {"depth": 1},
     "swin_tiny_patch4_window7_224": {"depths": (2, 1, 1, 1)},
     "xcit_nano_12_p16_224": {"depth": 1},
-    "gmlp_ti16_224": {"num_blocks": 2},
+    "test_byobnet": {},
 }
 SMALL = {"vocab_size": 1003, "hidden_size": 128, "num_hidden_layers": 1, "num_attention_heads": 4, "pad_token_id": 0}
 WIDE = {"intermediate_size": 264}
@@ -38,7 +38,7 @@ TEXT = {
     "gpt2": {},
     "gpt_neox": WIDE,
     "llama": GROUPED,
-    "mistral": GROUPED,
+    "olmo2": GROUPED,
     "opt": {"ffn_dim": 264, "word_embed_proj_dim": 128},
     "phi": WIDE,
     "qwen3": GROUPED,
