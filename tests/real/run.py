@@ -8,7 +8,6 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -109,18 +108,17 @@ def run(program, options):
     start, stem = time.monotonic(), program.name.replace(" ", "-")
     report, log = options.logs / f"{stem}.jsonl", options.logs / f"{stem}.checked.log"
     report.write_text("")
-    with tempfile.TemporaryDirectory() as caches:
-        plain = environment(caches)
-        checking = {"CUDACHECK_CHECKS": "all", "CUDACHECK_VERBOSE": "1", "CUDACHECK_REPORT": str(report)}
-        checking["LD_PRELOAD"] = str(ROOT / "build/libcudacheck.so")
-        native = execute(program.command, plain, options.logs / f"{stem}.native.log", options.timeout)
-        middle = time.monotonic()
-        if native[0] or not native[1]:
-            program.problems.append(f"without cudacheck it exited {native[0]}")
-        else:
-            if (result := execute(program.command, plain | checking, log, options.timeout)) != native:
-                program.problems.append(f"it exited {result[0]}" if result[0] else "its output differs")
-            read_results(program, report, log)
+    plain = environment(options.caches / stem)
+    checking = {"CUDACHECK_CHECKS": "all", "CUDACHECK_VERBOSE": "1", "CUDACHECK_REPORT": str(report)}
+    checking["LD_PRELOAD"] = str(ROOT / "build/libcudacheck.so")
+    native = execute(program.command, plain, options.logs / f"{stem}.native.log", options.timeout)
+    middle = time.monotonic()
+    if native[0] or not native[1]:
+        program.problems.append(f"without cudacheck it exited {native[0]}")
+    else:
+        if (result := execute(program.command, plain | checking, log, options.timeout)) != native:
+            program.problems.append(f"it exited {result[0]}" if result[0] else "its output differs")
+        read_results(program, report, log)
     print(
         f"{'FAILED' if program.problems else 'ok'} {program.name}: {len(program.kernels)} kernels,",
         f"{program.checked} of {program.launches} launches;",
@@ -145,7 +143,8 @@ def main():
     parser.add_argument("names", nargs="*", default=["*"], help="globs for the programs to run")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--timeout", type=int, default=1200, help="seconds for one run")
-    parser.add_argument("--logs", type=lambda text: Path(text).resolve(), default=ROOT / "build/real/logs")
+    for name in ("logs", "caches"):
+        parser.add_argument(f"--{name}", type=lambda text: Path(text).resolve(), default=ROOT / "build/real" / name)
     options = parser.parse_args()
     chosen = [each for each in programs() if any(fnmatch.fnmatch(each.name, name) for name in options.names)]
     if not chosen:
