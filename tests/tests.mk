@@ -166,7 +166,7 @@ INSIDE_SOURCES  := $(addprefix tests/inside/,main.cu objects.cu paths.cu graphs.
 $(T)/inside-%: $(INSIDE_SOURCES) | $(FAKE)/libcuda.so.1
 	mkdir -p $(@D) && $(NVCC) -g $(INSIDE_$*) -cudart shared $(filter %.cu,$^) -L$(FAKE) -l:libcuda.so.1 -o $@
 
-CHECKS_CASES   := unwritten unwritten_paths hazards orderings repeats barriers nans
+CHECKS_CASES   := unwritten unwritten_paths hazards orderings repeats barriers nans libraries
 CHECKS_SOURCES := $(addprefix tests/inside/,main.cu $(CHECKS_CASES:=.cu) inside.h unwritten.h) tests/named_cases.h \
                   include/cudacheck.h
 $(T)/checks-%: $(CHECKS_SOURCES) | $(FAKE)/libcuda.so.1

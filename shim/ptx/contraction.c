@@ -1,6 +1,7 @@
 #include "ptx/contraction.h"
 
 #include "ptx/access.h"
+#include "ptx/machine_floats.h"
 
 #define FLOAT_TYPE "?(.ftz)?(.sat).@(?(b)f16?(x2)|f32|f64)"
 
@@ -117,25 +118,57 @@ static void choose(const struct search *search, struct ptx_sum *sum, bool only_f
     int winner = !terms[0] || (terms[1] && terms[1]->uses < terms[0]->uses);
     if (!terms[winner] || (only_for_single_uses && terms[winner]->uses > 1)) return;
     if (terms[!winner]) terms[!winner]->is_rounded = true;
-    sum->fused = winner;
-    sum->is_negated = value_of(search, &sum->instruction->operands[1 + winner]).is_negated;
+    sum->product = terms[winner]->product;
+    sum->term = 1 + winner;
+    sum->is_negated = value_of(search, &sum->instruction->operands[sum->term]).is_negated;
+}
+
+/* ptxas can also move a product from an earlier block to its sum. */
+static struct value any_product(const struct search *search, const struct ptx_instruction *sum, size_t index) {
+    const struct ptx_operand *term = &sum->operands[index];
+    if (term->source || !ptx_plain(term)) return value_of(search, term);
+    const struct ptx_instruction *only = ptx_only_definition(term->reg);
+    bool is_earlier = only && only->block < sum->block && is_product(only);
+    return is_earlier ? search->values[only->position] : (struct value){0};
+}
+
+/* Lowest for one that is not there. */
+static int rank_as_fused(struct value term) {
+    return !term.product ? 0 : term.product->machine_floats & MACHINE_PRODUCT ? 1 : 2;
+}
+
+/* Returns whether the machine code tells. It does not for halves, whose plain sums can be fused ones with a 1. */
+static bool follow_machine_code(const struct search *search, struct ptx_sum *sum) {
+    uint8_t made = sum->instruction->machine_floats & (MACHINE_SUM | MACHINE_FUSED);
+    struct value terms[2] = {any_product(search, sum->instruction, 1), any_product(search, sum->instruction, 2)};
+    int ranks[2] = {rank_as_fused(terms[0]), rank_as_fused(terms[1])};
+    if (!(ranks[0] || ranks[1]) || !ptx_has(sum->instruction, "f32 f64")) return false;
+    if (made == MACHINE_SUM) sum->product = NULL;
+    if (made == MACHINE_FUSED && (!sum->product || ranks[0] != ranks[1])) {
+        int winner = ranks[1] > ranks[0];
+        *sum = (struct ptx_sum){sum->instruction, terms[winner].product, 1 + winner, terms[winner].is_negated};
+    }
+    return made == MACHINE_SUM || made == MACHINE_FUSED;
 }
 
 size_t contraction_list(struct ptx_function *function, struct ptx_sum **sums) {
     struct arena *arena = function->arena;
     struct search search = {function, arena_alloc(arena, function->instruction_count, sizeof(struct value)),
                             .is_used_elsewhere = arena_alloc(arena, function->register_count, sizeof(bool))};
+    bool *could_fuse = arena_alloc(arena, function->instruction_count, sizeof *could_fuse);
     size_t count = 0;
     *sums = NULL;
     find_products(&search);
     FOR_EACH_INSTRUCTION(each, function) {
-        const struct value *first = fused_term(&search, each, 1);
-        const struct value *second = fused_term(&search, each, 2);
-        if (first || second)
-            *ARENA_PUSH(arena, *sums, count) =
-                (struct ptx_sum){each, {first ? first->product : NULL, second ? second->product : NULL}, .fused = -1};
+        could_fuse[each->position] = fused_term(&search, each, 1) || fused_term(&search, each, 2);
+        if (contraction_is_open_sum(each)) *ARENA_PUSH(arena, *sums, count) = (struct ptx_sum){.instruction = each};
     }
     for (size_t i = 0; i < count; i++) choose(&search, &(*sums)[i], true);
     for (size_t i = 0; i < count; i++) choose(&search, &(*sums)[i], false);
-    return count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct ptx_sum sum = (*sums)[i];
+        if (follow_machine_code(&search, &sum) || could_fuse[sum.instruction->position]) (*sums)[kept++] = sum;
+    }
+    return kept;
 }

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "ptx/machine_floats.h"
 #include "util/line_table.h"
 
 #define COPY ".nv_debug_ptx_txt"
@@ -137,14 +138,24 @@ static const struct ptx_location *location_at(const struct lines *lines, struct 
     return low && lines->places[low - 1].symbol == place.symbol ? lines->places[low - 1].location : NULL;
 }
 
+static struct bytes code_between(const struct lines *lines, struct place start, uint64_t end) {
+    if (start.symbol >= lines->file->symbol_count) return (struct bytes){0};
+    const elf_symbol *symbol = &lines->file->symbols[start.symbol];
+    return bytes_part(elf_file_section(lines->file, symbol->st_shndx), symbol->st_value + start.address,
+                      end - start.address);
+}
+
 static void read_copy_table(const struct lines *lines, const struct line_table *table, struct ptx_unit *unit) {
     struct line_row row = LINE_FIRST_ROW;
+    struct line_row last = {0};
     for (struct bytes program = table->program; line_table_next_row(table, &program, &row);) {
-        if (row.ends_sequence) {
-            row = LINE_FIRST_ROW;
-        } else if (row.line < unit->location_count && !unit->locations[row.line]) {
+        if (last.line)
+            unit->machine_floats[last.line] |=
+                machine_floats_in(code_between(lines, place_of(lines, &last), row.address));
+        last = row.ends_sequence || row.line >= unit->location_count ? (struct line_row){0} : row;
+        if (last.line && !unit->locations[row.line])
             unit->locations[row.line] = location_at(lines, place_of(lines, &row));
-        }
+        if (row.ends_sequence) row = LINE_FIRST_ROW;
     }
 }
 
@@ -167,6 +178,7 @@ static void add_copy(struct lines *lines, size_t index) {
     unit->location_count = 2;
     for (const char *at = unit->text; (at = strchr(at, '\n')); at++) unit->location_count++;
     unit->locations = arena_alloc(&lines->module->arena, unit->location_count, sizeof(void *));
+    unit->machine_floats = arena_alloc(&lines->module->arena, unit->location_count, 1);
     struct line_table table;
     for (struct bytes rest = lines->sections.lines;
          rest.size > 0 && line_table_take(&rest, &lines->sections, &table);) {

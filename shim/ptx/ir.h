@@ -64,6 +64,7 @@ struct ptx_instruction {
     struct ptx_operand *operands;
     size_t operand_count;
     bool has_results;                    /* in its first operand */
+    uint8_t machine_floats;              /* as in struct ptx_unit; 0 without a cubin */
     const struct ptx_location *location; /* or null */
     struct ptx_block *block;
 

@@ -31,6 +31,7 @@ struct ptx_unit {
     struct arena_map files;                /* a struct ptx_location by each file's number */
     const char *strings, *strings_end;     /* its section .debug_str */
     const struct ptx_location **locations; /* by the line of the text, where that has lost its .loc; or null */
+    uint8_t *machine_floats;               /* by the same: what its code in the cubin has, of enum machine_float */
     size_t location_count;
 };
 

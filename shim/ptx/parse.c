@@ -140,6 +140,7 @@ static void take_instruction(struct parser *parser, struct ptx_operand guard, co
     struct ptx_instruction *instruction = add_statement(parser, opcode);
     instruction->guard = guard;
     instruction->location = line < parser->unit->location_count ? parser->unit->locations[line] : parser->location;
+    if (line < parser->unit->location_count) instruction->machine_floats = parser->unit->machine_floats[line];
     take_operands(parser, instruction);
     const struct ptx_operand *first = ptx_operand(instruction, 0);
     instruction->has_results = ptx_is(instruction, "call")

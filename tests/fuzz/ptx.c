@@ -24,7 +24,6 @@ static size_t count_rewritten(struct bytes input, unsigned checks) {
                                           .kernel = unit->functions[i],
                                           .is_for_graph = input.size % 2,
                                           .registers_max = 32,
-                                          .original_registers = 32,
                                           .registers_if_free = 40,
                                           .block = {16, 4, 1},
                                           .checks = checks,

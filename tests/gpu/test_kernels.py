@@ -26,7 +26,7 @@ class Inside(Case):
         self.assert_cases_pass("unwritten.cu", "unwritten_paths.cu", "transfers.cu")
 
     def test_racecheck(self):
-        self.assert_cases_pass("hazards.cu", "orderings.cu", "repeats.cu")
+        self.assert_cases_pass("hazards.cu", "orderings.cu", "repeats.cu", "libraries.cu")
 
     def test_synccheck(self):
         self.assert_cases_pass("barriers.cu")

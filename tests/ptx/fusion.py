@@ -21,6 +21,12 @@ BETWEEN = (
     "@always st.global.u32 [out], n;",
     "div.s32 m, m, n; mad.wide.s32 row, m, 8, row;",  # a check can move this up
 )
+# ptxas fuses this across blocks.
+AGAINST_THE_RULE = """ld.global.f32 %f1, [row+8]; mov.b32 %f2, 0f42960000;
+div.full.f32 %f3, %f1, %f2;
+again: ld.global.u64 row, [row+16]; ld.global.u32 n, [row]; setp.ne.u32 p, n, m; @p bra again;
+add.f32 %f4, %f3, 0f3727C5AC;
+st.global.f32 [out+8], %f4;"""
 
 
 def kernel(name, rng):
@@ -63,7 +69,10 @@ def kernel(name, rng):
             store(rng.choice(products))
         else:
             lines.append(rng.choices(BETWEEN, (5, 5, 1, 1, 1, 1, 1, 2))[0])
-    body = "\n".join(lines)
+    return with_body(name, kind, "\n".join(lines))
+
+
+def with_body(name, kind, body):
     return f""".visible .entry {name}(.param .u64 a, .param .u64 b) {{
 .reg .{kind} %f<1000>; .reg .b64 row, out; .reg .b32 n, m; .reg .pred p, always; mov.pred always, -1;
 ld.param.u64 row, [a]; ld.param.u64 out, [b]; ld.global.v2.u32 {{n, m}}, [row]; setp.eq.u32 p, n, m;
@@ -86,15 +95,13 @@ def assemble(ptxas, path, *flags):
     return f"{path}.cubin"
 
 
-def compare(rewrite, ptxas, count, *flags):
-    """The rewriter gets the copy in the cubin, and must learn the flags from there."""
-    Path("all.ptx").write_text(
-        HEAD + '.file 1 "k.cu"\n' + "".join(kernel(f"k{i}", random.Random(i)) for i in range(count))
-    )
+def compare(rewrite, ptxas, texts, *flags, from_text=False):
+    """From the cubin the rewriter can learn the flags, and what was fused. From the text it has only its rule."""
+    Path("all.ptx").write_text(HEAD + '.file 1 "k.cu"\n' + "".join(texts))
     original = assemble(ptxas, "all.ptx", "-lineinfo", *flags)
-    subprocess.run([rewrite, "check", original, "."], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([rewrite, "check", "all.ptx" if from_text else original, "."], stdout=subprocess.DEVNULL, check=True)
     total = Counter()
-    for i in range(count):
+    for i in range(len(texts)):
         expected, got = operations(original, f"k{i}"), operations(assemble(ptxas, f"{i}.ptx"), f"k{i}")
         total += expected
         if got != expected:
@@ -103,5 +110,9 @@ def compare(rewrite, ptxas, count, *flags):
 
 
 if __name__ == "__main__":
-    compare(*sys.argv[1:], 10, "--fmad=false")
-    compare(*sys.argv[1:], KERNELS)
+    kernels = [kernel(f"k{i}", random.Random(i)) for i in range(KERNELS)]
+    compare(*sys.argv[1:], kernels[:10], "--fmad=false")
+    compare(*sys.argv[1:], kernels[:50])
+    compare(*sys.argv[1:], kernels, from_text=True)
+    compare(*sys.argv[1:], [with_body("k0", "f32", AGAINST_THE_RULE)])
+    assert "fma.rn.f32" in Path("0.ptx").read_text()

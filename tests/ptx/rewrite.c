@@ -31,7 +31,6 @@ static void check(const struct ptx_symbol *kernel) {
                                       kernel,
                                       .is_for_graph = *mode == 'g',
                                       .registers_max = registers,
-                                      .original_registers = registers,
                                       .registers_if_free = registers ? registers + 8 : 0,
                                       .block = {256, 1, 1},
                                       .checks = (unsigned)strtoul(getenv("CHECKS") ?: "1", NULL, 10),

@@ -35,8 +35,10 @@ class Program:
 
 
 def binaries(family, *names):
-    places = (ROOT / "build" / ("real" if (HERE / f"{x}.cu").exists() else "gpu/healthy") / x for x in names)
-    return [Program(family, place.name, [place]) for place in places]
+    for name in names:
+        stem, *arguments = name.split()
+        folder = "real" if (HERE / f"{stem}.cu").exists() else "gpu/healthy"
+        yield Program(family, name, [ROOT / "build" / folder / stem, *arguments])
 
 
 def script(family, path, *arguments):
@@ -51,7 +53,8 @@ def programs():
         rest[i : i + MODELS_IN_A_PROCESS] for i in range(0, len(rest), MODELS_IN_A_PROCESS)
     ]
     return [
-        *binaries("CUB", "cub_sorts", "algorithms", "cub_selections", "cub_scans", "cub_variants", "cub_copies"),
+        *binaries("CUB", "cub_sorts segments", "cub_sorts radix", "cub_sorts merge"),
+        *binaries("CUB", "algorithms", "cub_selections", "cub_scans", "cub_variants", "cub_copies"),
         *binaries("Thrust", "thrust_sets", "thrust_orders", "thrust_selections", "thrust_reductions"),
         *binaries("CUTLASS", "cutlass_ampere", "cutlass_hopper"),
         script("Triton", HERE / "triton_tuned.py"),

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "checks/kernel/excuses.h"
 #include "checks/kernel/mistakes.h"
 #include "checks/kernel/out_of_bounds.h"
 #include "checks/kernel/shadowed.h"
@@ -83,23 +84,11 @@ void echoes_note_stray_write(uintptr_t address) {
 
 static uint64_t own_line(const struct sighting *sighting) { return sighting_line(sighting_own_place(sighting), NULL); }
 
-static const struct access_site *other_place(const struct sighting *sighting) {
-    return sighting_place(sighting->twin, sighting->violation.caller);
+static uint64_t other_line(const struct sighting *sighting) {
+    return sighting_line(sighting_other_place(sighting), NULL);
 }
-
-static uint64_t other_line(const struct sighting *sighting) { return sighting_line(other_place(sighting), NULL); }
 
 static uint64_t own_array(const struct sighting *sighting) { return array_at(sighting_own_place(sighting)); }
-
-/* CUB's warps scatter what they drop to one element that nothing reads. */
-static bool is_discard(const struct sighting *sighting) {
-    const struct access_site *place = sighting_own_place(sighting);
-    if (sighting_kind(sighting) != VIOLATION_RACE_WITH_WRITE || sighting_op(sighting) != ACCESS_WRITE || !place)
-        return false;
-    if (!place->location)
-        return glob_matches("?(void )cub::*", sighting->launch.kernel->signature) && place == other_place(sighting);
-    return own_line(sighting) == other_line(sighting) && glob_matches("*/cub/*_exchange*.cuh", place->location->file);
-}
 
 static bool stays_in_bounds(const struct launch_record *record, const struct access_site *place) {
     return place && place->variable && !has_key(&record->overrun_arrays, array_at(place)) &&
@@ -111,7 +100,7 @@ static bool follows_from_overrun(const struct sighting *sighting, bool is_in_sha
     const struct launch_record *record = record_of(sighting->launch.number);
     bool is_race = mistakes_kind(sighting) == KIND_SHARED_RACE;
     if (is_in_shared && precedes_overruns && stays_in_bounds(record, sighting_own_place(sighting)) &&
-        (!is_race || stays_in_bounds(record, other_place(sighting))))
+        (!is_race || stays_in_bounds(record, sighting_other_place(sighting))))
         return false;
     return (is_in_shared && record->has_lost_shared) ||
            has_key(&record->overrun_lines, hash_mix(own_line(sighting), is_in_shared)) ||
@@ -165,7 +154,7 @@ bool echoes_take(const struct sighting *sighting) {
     enum violation_kind violation = sighting_kind(sighting);
 
     record->has_made_nan |= violation == VIOLATION_NAN_MADE;
-    if (violation == VIOLATION_NAN_MADE || is_discard(sighting)) return false;
+    if (violation == VIOLATION_NAN_MADE || excuses_cover(sighting)) return false;
     bool is_race = mistakes_kind(sighting) == KIND_SHARED_RACE;
     if (is_race) {
         add_key(&record->race_places, own_line(sighting));

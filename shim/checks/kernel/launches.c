@@ -51,7 +51,7 @@ static bool keep(const struct checked_launch *launch) {
 static uint64_t spare_repeat(struct wish *wish, struct pick *pick, void *const *arguments) {
     if (!repeats_may_be_cleared(pick->twin)) return 0;
     uint64_t key = repeats_key(pick->twin, &wish->shape, arguments);
-    pick->room.tells_same = true;
+    pick->room.tells_same = !pick->twin->rewritten.is_tritons;
     if (!repeats_are_cleared(pick->twin, key)) return key;
     wish->use = USE_REPEAT;
     struct pick lighter = targets_pick(wish);

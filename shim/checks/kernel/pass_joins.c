@@ -34,7 +34,7 @@ void pass_joins(struct pass *pass) {
                             arena_alloc(function->arena, count + 1, sizeof(void *)),
                             arena_alloc(function->arena, count + 1, sizeof(void *))};
     FOR_EACH_INSTRUCTION(each, function) {
-        search.gathers[each->block - function->blocks] |= ptx_is(each, "bar barrier call") || ptx_has(each, "sync");
+        search.gathers[each->block - function->blocks] |= yields_end_at(each) || ptx_is(each, "call");
     }
     for (size_t block = 1; block < count; block++) {
         if (search.nodes[block].predecessor_count < 2 || !is_always_gathered(&search, &search.nodes[block])) continue;

@@ -1,46 +1,12 @@
-/* Keeps the rounding of floats as it is in the original. The branch of a check between a product and its sum would
- * keep the assembler from fusing them, so such a sum is told how to round. This must follow every pass that adds
- * branches. */
+/* Keeps the rounding of floats as it is in the original. The assembler moves instructions across the branches of the
+ * checks, and then fuses other products with their sums. So each such sum is told how to round. */
 #include "checks/kernel/passes.h"
 #include "ptx/contraction.h"
 
-static bool branches(const struct arena_text *code) {
-    return strstr(arena_chars(code), "bra ") || strstr(arena_chars(code), "call ");
-}
-
-/* How many branches have been added before each instruction. */
-static const size_t *count_branches(struct ptx_function *function) {
-    size_t *counts = arena_alloc(function->arena, function->instruction_count, sizeof *counts);
-    size_t count = 0;
-    FOR_EACH_INSTRUCTION(each, function) {
-        counts[each->position] = count +=
-            branches(&each->before[VERSION_PLAIN]) || branches(&each->before[VERSION_FAST]);
-        count += branches(&each->after);
-    }
-    return counts;
-}
-
-static bool has_one_of(const struct ptx_sum *sum, const bool *products) {
-    return (sum->products[0] && products[sum->products[0]->position]) ||
-           (sum->products[1] && products[sum->products[1]->position]);
-}
-
-/* The products that a branch parts from a sum, and those that compete with them, by their positions. */
-static const bool *find_affected(struct ptx_function *function, const struct ptx_sum *sums, size_t count) {
-    const size_t *added = count_branches(function);
-    bool *is_affected = arena_alloc(function->arena, function->instruction_count, sizeof *is_affected);
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        for (size_t i = 0; i < 2 * count; i++) {
-            const struct ptx_sum *sum = &sums[i / 2];
-            const struct ptx_instruction *product = sum->products[i % 2];
-            if (!product || is_affected[product->position]) continue;
-            has_changed |= is_affected[product->position] =
-                added[product->position] != added[sum->instruction->position] || has_one_of(sum, is_affected);
-        }
-    }
-    return is_affected;
-}
+#define SMALLEST_NORMAL "0f00800000"
+#define ITS_RECIPROCAL "0f7E800000"
+#define QUARTER "0f3E800000"
+#define TWO_TO_THE_24 "0f4B800000"
 
 /* Copies an operand before its instruction, since its register can change later. */
 static const char *saved(struct pass *pass, struct ptx_instruction *instruction, size_t index, bool negates) {
@@ -55,27 +21,38 @@ static const char *saved(struct pass *pass, struct ptx_instruction *instruction,
     return copy;
 }
 
-/* Only the assembler knows the factors of a quotient, so that is computed again beside its sum. */
-static const char *quotient_and_sum(struct pass *pass, const struct ptx_instruction *division, const char *dividend,
-                                    const char *divisor, const char *sum) {
-    const char *quotient = ptx_temporary(pass->function, TEMPORARY_32);
-    return TEXT(pass, "%s %s, %s, %s;\n%s, %s;", division->opcode, quotient, dividend, divisor, sum, quotient);
+/* Turns the operands of a fast division into its factors, by the assembler's own steps. */
+static void make_factors(struct pass *pass, struct ptx_instruction *division, const char *dividend,
+                         const char *divisor) {
+    const char *flushes = ptx_has(division, "ftz") ? ".ftz" : "";
+    const struct {
+        bool is_taken;
+        const char *comparison, *limit, *scale;
+    } steps[] = {{ptx_has(division, "full"), "gt", ITS_RECIPROCAL, QUARTER},
+                 {!flushes[0], "lt", SMALLEST_NORMAL, TWO_TO_THE_24}};
+    struct arena_text code = {0};
+    const char *size = COMPUTE(pass, &code, 32, "abs.f32", "%s", divisor);
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        if (!steps[i].is_taken) continue;
+        const char *is_so = COMPUTE(pass, &code, PREDICATE, TEXT(pass, "setp.%s.f32", steps[i].comparison), "%s, %s",
+                                    size, steps[i].limit);
+        EMIT(pass, &code, "@%s mul.rn%s.f32 %s, %s, %s;", is_so, flushes, dividend, dividend, steps[i].scale);
+        EMIT(pass, &code, "@%s mul.rn%s.f32 %s, %s, %s;", is_so, flushes, divisor, divisor, steps[i].scale);
+    }
+    EMIT(pass, &code, "rcp.approx.ftz.f32 %s, %s;", divisor, divisor);
+    pass_insert(pass, division, &code);
 }
 
 static void fuse(struct pass *pass, const struct ptx_sum *sum) {
     struct ptx_instruction *instruction = sum->instruction;
-    struct ptx_instruction *product = sum->products[sum->fused];
     bool subtracts = ptx_is(instruction, "sub");
-    const char *first = saved(pass, product, 1, sum->is_negated != (subtracts && sum->fused == 1));
-    const char *second = saved(pass, product, 2, false);
-    const char *term = saved(pass, instruction, 2 - sum->fused, subtracts && sum->fused == 0);
-    const char *guard = ptx_guard_text(pass->function, instruction);
-    const char *modifiers = strchr(instruction->opcode, '.');
-    const char *result = instruction->operands->reg->spelling;
+    const char *first = saved(pass, sum->product, 1, sum->is_negated != (subtracts && sum->term == 2));
+    const char *second = saved(pass, sum->product, 2, false);
+    const char *other = saved(pass, instruction, 3 - sum->term, subtracts && sum->term == 1);
+    if (ptx_is(sum->product, "div")) make_factors(pass, sum->product, first, second);
     instruction->instead[VERSION_PLAIN] = instruction->instead[VERSION_FAST] =
-        ptx_is(product, "mul") ? TEXT(pass, "%sfma.rn%s %s, %s, %s, %s;", guard, modifiers, result, first, second, term)
-                               : quotient_and_sum(pass, product, first, second,
-                                                  TEXT(pass, "%sadd%s %s, %s", guard, modifiers, result, term));
+        TEXT(pass, "%sfma.rn%s %s, %s, %s, %s;", ptx_guard_text(pass->function, instruction),
+             strchr(instruction->opcode, '.'), instruction->operands->reg->spelling, first, second, other);
 }
 
 static void round_alone(struct pass *pass, struct ptx_instruction *instruction) {
@@ -86,15 +63,12 @@ void pass_rounding(struct pass *pass) {
     const struct ptx_unit *unit = pass->function->symbol->unit;
     struct ptx_sum *sums;
     size_t count = unit->is_unoptimized || unit->never_fuses ? 0 : contraction_list(pass->function, &sums);
-    const bool *is_affected = count ? find_affected(pass->function, sums, count) : NULL;
+    pass->out->may_fuse |= count > 0;
     for (size_t i = 0; i < count; i++) {
-        if (!has_one_of(&sums[i], is_affected)) continue;
-        if (sums[i].fused < 0) {
-            round_alone(pass, sums[i].instruction);
-        } else {
-            struct ptx_instruction *loser = sums[i].products[!sums[i].fused];
-            if (loser && ptx_is(loser, "mul")) round_alone(pass, loser);
+        if (sums[i].product) {
             fuse(pass, &sums[i]);
+        } else {
+            round_alone(pass, sums[i].instruction);
         }
     }
     FOR_EACH_INSTRUCTION(each, pass->function) {

@@ -49,7 +49,8 @@ void pass_initcheck(struct pass *pass);
 void pass_synccheck(struct pass *pass);
 void pass_racecheck(struct pass *pass);
 void pass_nancheck(struct pass *pass);
-void pass_predicates(struct pass *pass);
+void pass_gathering(struct pass *pass);
+void pass_registers(struct pass *pass);
 void pass_rounding(struct pass *pass);
 
 /* These give a register or a constant with the launch's number, the address of its table of objects, and the place of

@@ -19,7 +19,7 @@ static const char OLD_TARGET[] = "its PTX is for a GPU before sm_70";
 
 struct survey {
     struct pass *kernel;
-    bool has_shared, is_tritons, reads_shared, writes_shared, has_mbarrier, reaches_others, has_callee_work;
+    bool has_shared, reads_shared, writes_shared, has_mbarrier, reaches_others, has_callee_work;
     bool has_free_barrier;
     struct shared_access {
         struct ptx_access access;
@@ -167,7 +167,7 @@ static void note_variable(struct survey *survey, const struct ptx_operand *opera
     if (operand->bracket == '[') operand = ptx_item(operand, 0);
     if (operand->kind != OPERAND_VARIABLE || operand->variable->space != SPACE_SHARED) return;
     survey->has_shared = true;
-    survey->is_tritons |= strcmp(operand->variable->name, TRITONS_SHARED) == 0;
+    survey->kernel->out->is_tritons |= strcmp(operand->variable->name, TRITONS_SHARED) == 0;
 }
 
 static void survey_function(struct survey *survey, struct pass *pass) {
@@ -213,7 +213,7 @@ static void drop_needless_omissions(const struct survey *survey) {
     struct rewritten *out = survey->kernel->out;
     bool has_shared_work = survey->has_shared && survey->writes_shared;
     if (!(out->checks & REWRITE_RACES && has_shared_work)) out->omissions[OMITS_RACES] = NULL;
-    if (!(out->checks & REWRITE_UNWRITTEN && survey->has_shared && survey->reads_shared) || survey->is_tritons)
+    if (!(out->checks & REWRITE_UNWRITTEN && survey->has_shared && survey->reads_shared) || out->is_tritons)
         out->omissions[OMITS_UNWRITTEN_SHARED] = NULL;
     if (!(out->checks & REWRITE_BARRIERS)) out->omissions[OMITS_BARRIERS] = out->omissions[OMITS_MASKS] = NULL;
     if (!(out->checks & REWRITE_NANS)) out->omissions[OMITS_NANS] = NULL;
@@ -267,5 +267,5 @@ void plan_checks(struct pass *kernel) {
         race_inputs_find(kernel);
     wants->has_meetings &= out->checks & REWRITE_BARRIERS && !out->omissions[OMITS_BARRIERS];
     wants->has_marks = out->checks & REWRITE_UNWRITTEN && survey.has_shared && survey.reads_shared &&
-                       !survey.is_tritons && !out->omissions[OMITS_UNWRITTEN_SHARED];
+                       !out->is_tritons && !out->omissions[OMITS_UNWRITTEN_SHARED];
 }

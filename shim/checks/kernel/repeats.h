@@ -2,7 +2,7 @@
  * same races as an earlier one with those. So once that has ended without any, its repeats need no test for them.
  *
  * Data still decides whether two writes to one place have the same value. A kernel says when it meets such a pair, and
- * from then on all of its launches are tested. */
+ * from then on all of its launches are tested. In Triton's kernels any such pair counts as the same. */
 #pragma once
 
 #include "checks/kernel/twin.h"

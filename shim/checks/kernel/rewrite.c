@@ -30,7 +30,8 @@ static const struct {
     {pass_synccheck, REWRITE_BARRIERS},
     {pass_racecheck, REWRITE_RACES},
     {pass_nancheck, REWRITE_NANS},
-    {pass_predicates, 0},
+    {pass_gathering, 0},
+    {pass_registers, 0},
     {pass_rounding, 0},
 };
 
@@ -100,7 +101,6 @@ static void run_passes(void *data) {
                                function,
                                .origins = origins_of(function),
                                .users = users_of(function)};
-        FOR_EACH_INSTRUCTION(each, function) out->moves_registers |= ptx_is(each, "setmaxnreg");
     }
     plan_checks(&all[program->function_count - 1]);
     for (size_t i = 0; i < program->function_count; i++) {
@@ -119,7 +119,7 @@ static void run_passes(void *data) {
     out->may_lose_occupancy = may_lose_occupancy(out);
     out->registers_max = (unsigned)max_u64(rewriting->request.registers_max,
                                            out->may_lose_occupancy ? rewriting->request.registers_if_free : 0);
-    program->registers_max = out->moves_registers ? rewriting->request.original_registers : out->registers_max;
+    program->registers_max = out->registers_max;
     rewriting->text = ptx_print(program);
 }
 

@@ -110,7 +110,8 @@ struct rewritten {
     bool has_descriptors; /* through which it makes accesses that are not checked */
     bool may_lose_occupancy;
     unsigned registers_max;
-    bool moves_registers; /* between its warps */
+    bool is_tritons; /* so a compiler has laid out its shared memory */
+    bool may_fuse;   /* a product of floats with a sum, as the compiler chooses */
     bool is_unoptimized, bypasses_cache;
 };
 
@@ -121,11 +122,11 @@ struct rewrite_request {
     struct ptx_module *module;
     const struct ptx_symbol *kernel;
     bool is_for_graph, has_no_room;
-    unsigned registers_max, original_registers; /* for each thread; 0 if any number will do */
-    unsigned registers_if_free;                 /* the same, if its blocks do not wait for each other */
-    uint32_t block[3];                          /* the most threads along each axis */
-    unsigned checks;                            /* of enum rewrite_check */
-    unsigned shared_times;                      /* how many times its shared memory a block could have */
+    unsigned registers_max;     /* for each thread; 0 if any number will do */
+    unsigned registers_if_free; /* the same, if its blocks do not wait for each other */
+    uint32_t block[3];          /* the most threads along each axis */
+    unsigned checks;            /* of enum rewrite_check */
+    unsigned shared_times;      /* how many times its shared memory a block could have */
 };
 
 /* Returns null, or why the kernel must run unchanged. `*text` is from malloc. The caller frees `rewritten->arena`

@@ -30,6 +30,11 @@ static inline const struct access_site *sighting_own_place(const struct sighting
     return sighting_place(sighting->twin, sighting->violation.site % (1U << SITE_OP));
 }
 
+/* That of the other thread in a race. */
+static inline const struct access_site *sighting_other_place(const struct sighting *sighting) {
+    return sighting_place(sighting->twin, sighting->violation.caller);
+}
+
 /* A hash of the user's line at a site, or else at its caller. Either can be null. */
 uint64_t sighting_line(const struct access_site *site, const struct access_site *caller);
 

@@ -67,8 +67,10 @@ static const char *value_of_store(struct pass *pass, struct arena_text *code, co
     return value;
 }
 
+/* Triton gives one element to several threads, and all of them store it. Their copies can be rounded differently. */
 const char *stored_value(struct pass *pass, struct arena_text *code, const struct ptx_access *write, uint32_t at,
                          uint32_t size, const char *address) {
+    if (pass->out->is_tritons) return COMPUTE(pass, code, 32, "mov.b32", "0");
     if (ptx_is(write->instruction, "cp")) return value_of_copy(pass, code, write->instruction, address);
     if (ptx_is(write->instruction, "stmatrix wmma")) return value_of_matrix(pass, code, write->instruction);
     return value_of_store(pass, code, write, at, size);

@@ -48,6 +48,7 @@ struct target {
     void *function;
     struct rewrite_request request;
     int threads_max;
+    unsigned registers;
     struct unchecked_kernel *unchecked; /* if it has no twin for any launch */
     struct variant {
         struct twin *_Atomic twin;
@@ -121,7 +122,7 @@ static const char *examine(const struct wish *wish, struct target *target) {
     if (!job.failure && !own_stack_run(find_source, &job)) return ARENA_NO_MEMORY;
     if (job.failure || wish->kernel->communicates) return job.failure ? job.failure : COMMUNICATES;
     target->threads_max = kernels_attribute(target->function, KERNEL_THREADS_MAX);
-    target->request.original_registers = (unsigned)kernels_attribute(target->function, KERNEL_REGISTERS);
+    target->registers = (unsigned)kernels_attribute(target->function, KERNEL_REGISTERS);
     return NULL;
 }
 
@@ -170,7 +171,7 @@ static unsigned registers_for_warps(uint64_t warps_per_quarter) {
 }
 
 static unsigned registers_for_any_shape(const struct target *target) {
-    uint64_t registers = rounded_up(max_u64(target->request.original_registers, 1), REGISTER_UNIT);
+    uint64_t registers = rounded_up(max_u64(target->registers, 1), REGISTER_UNIT);
     return registers_for_warps(min_u64(QUARTER_REGISTERS / registers, QUARTER_WARPS_MAX));
 }
 

@@ -10,8 +10,9 @@
 #include "state/own_calls.h"
 #include "util/map.h"
 
-const char TWIN_NO_MEMORY[] = "the GPU had no memory for the checks";
+enum { LONG_TEXT_BYTES = 512 << 10 };
 
+const char TWIN_NO_MEMORY[] = "the GPU had no memory for the checks";
 static const char TOO_NEW[] = "its PTX is newer than the driver; update the driver, or build with an older toolkit";
 static const char REFUSED[] = "the driver refused to compile it with the checks";
 static const char LOST_VARIABLE[] = "the driver does not give the address of a variable that it uses";
@@ -58,14 +59,15 @@ void twin_follow_settings(struct twin *twin, void *original) {
     twin->settings_version = version;
 }
 
-/* An optimized build of what was built without could round its floats in another way. */
+/* The compiler's time grows faster than the text, and its first level takes less than half of it. Another level than
+ * the original's could round floats in another way. */
 static int compile(struct twin *twin, const char *text) {
     int options[2];
     void *values[2];
     unsigned count = 0;
-    if (twin->rewritten.is_unoptimized) {
+    if (twin->rewritten.is_unoptimized || (strlen(text) > LONG_TEXT_BYTES && !twin->rewritten.may_fuse)) {
         options[count] = JIT_OPTIMIZATION;
-        values[count++] = NULL;
+        values[count++] = (void *)(uintptr_t)!twin->rewritten.is_unoptimized;
     }
     if (twin->rewritten.bypasses_cache) {
         options[count] = JIT_CACHE_MODE;
@@ -100,7 +102,6 @@ static const char *fill_module_block(struct twin *twin, const struct twin_reques
     return is_written ? NULL : REFUSED;
 }
 
-/* A kernel that moves registers between its warps counts on the number that it starts with. */
 static bool fits_as_original(struct twin *twin, const struct twin_request *request) {
     twin->registers = kernels_function_attribute(twin->function, KERNEL_REGISTERS);
     twin->static_shared = kernels_function_attribute(twin->function, KERNEL_STATIC_SHARED);
@@ -110,8 +111,7 @@ static bool fits_as_original(struct twin *twin, const struct twin_request *reque
                (int)device_of(request->context)->shared_max - twin->static_shared);
     for (size_t i = 0; i < SETTINGS_COUNT; i++)
         twin->settings[i] = kernels_function_attribute(twin->function, settings[i]);
-    return (!twin->rewritten.moves_registers || twin->registers == (int)request->rewrite.original_registers) &&
-           twin->registers <= (int)twin->rewritten.registers_max &&
+    return twin->registers <= (int)twin->rewritten.registers_max &&
            (has_room || twin->static_shared <= kernels_function_attribute(request->original, KERNEL_STATIC_SHARED));
 }
 

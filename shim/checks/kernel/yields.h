@@ -5,10 +5,18 @@
  *
  * ptxas also takes a warp for whole after an if and an else that each have a barrier. But it notes which lanes to wait
  * for at their join before they begin, when the warp can be in parts. It then stays apart, and counts twice at the next
- * barrier. So such a join gets a yield too. */
+ * barrier. So such a join gets a yield too.
+ *
+ * And it can lose sight of the yields on the way to a barrier, as behind the slow path of a sine. It heeds one that
+ * comes right before. */
 #pragma once
 
 #include "checks/kernel/passes.h"
+
+/* Whether the lanes of a warp must come together for it. */
+static inline bool yields_end_at(const struct ptx_instruction *instruction) {
+    return ptx_is(instruction, "bar barrier") || ptx_has(instruction, "sync");
+}
 
 /* The second is never thinned out. */
 void yield_before_call(struct pass *pass, struct arena_text *code);

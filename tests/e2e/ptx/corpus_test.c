@@ -40,11 +40,21 @@ Test(corpus, a_kernel_may_end_without_ret_after_a_contested_load) {
     ASSERT_HAS(r.out, "races by arguments");
 }
 
+Test(corpus, each_warp_of_a_twin_keeps_its_registers) {
+    struct run r =
+        run("echo '.version 8.0 .target sm_90a .address_size 64 .entry k(.param .u64 out) .maxntid 384 { .reg .b64 p;"
+            "ld.param.u64 p, [out]; setmaxnreg.dec.sync.aligned.u32 40; st.global.u32 [p], 0; ret; }' >k.ptx\n"
+            "REGISTERS=168 $BUILT/tests/rewrite check k.ptx . && cat 0.ptx");
+    ASSERT_HAS(r.out, ".maxnreg 168");
+    ASSERT_TIMES(r.out, "setmaxnreg", 0);
+}
+
 Test(corpus, floats_round_as_in_the_original) {
     struct run r =
         run("on_host python3 $ROOT/tests/ptx/fusion.py $BUILT/tests/rewrite \"$(dirname \"$($ROOT/scripts/toolkit.sh "
             "nvcc)\")/ptxas\"");
-    cr_assert_str_eq(r.out, "--fmad=false has DADD FADD\nhas DADD DFMA FADD FFMA\n", "%s%s", r.out, r.err);
+    cr_assert_str_eq(r.out, "--fmad=false has DADD FADD\nhas DADD DFMA FADD FFMA\nhas DADD DFMA FADD FFMA\nhas FFMA\n",
+                     "%s%s", r.out, r.err);
 }
 
 static void assert_yields_help(const char *arguments) {

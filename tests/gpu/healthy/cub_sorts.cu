@@ -3,6 +3,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_segmented_radix_sort.cuh>
 #include <cub/device/device_segmented_sort.cuh>
+#include <string>
 
 #include "corpus.h"
 
@@ -34,10 +35,12 @@ static void sort_segments(int count) {
     show("segment keys", sorted), show("segment values", moved), show("segments by radix", by_radix);
 }
 
-int main() {
+// An argument picks one of them.
+int main(int word_count, char **words) {
+    auto is_picked = [&](const std::string &name) { return word_count == 1 || name == words[1]; };
     for (int count : SIZES) {
-        radix_sort<float>(count), radix_sort<signed char>(count);
-        merge_sort(count);
-        sort_segments(count);
+        if (is_picked("radix")) radix_sort<float>(count), radix_sort<signed char>(count);
+        if (is_picked("merge")) merge_sort(count);
+        if (is_picked("segments")) sort_segments(count);
     }
 }

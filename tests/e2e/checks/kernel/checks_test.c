@@ -18,6 +18,7 @@ CASES_OF(orderings)
 CASES_OF(repeats)
 CASES_OF(barriers)
 CASES_OF(nans)
+CASES_OF(libraries)
 
 static struct run run_case(const char *checks, const char *name, int wrong) {
     return run("FAKE_MEBIBYTES=64 CUDACHECK_CHECKS=%s checked $T/checks-plain %s %d", checks, name, wrong);
