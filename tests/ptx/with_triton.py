@@ -6,6 +6,7 @@ from pathlib import Path
 import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
+from triton.language.extra import libdevice
 
 
 @triton.jit
@@ -40,8 +41,21 @@ def tensor_map(out, left, right, n):
     tl.make_tensor_descriptor(out, [n, n], [n, 1], [64, 64]).store([0, 0], source.load([64, 0]))
 
 
+@triton.jit
+def rotate(out, left, right, n):
+    rows = tl.program_id(1) * 4 + tl.arange(0, 4)[:, None]
+    columns = tl.program_id(0) * 64 + tl.arange(0, 64)[None, :]
+    inside = (rows < 384) & (columns < 45)
+    angles = tl.load(right.to(tl.pointer_type(tl.float32)) + columns + 45 * (rows % 16), inside)
+    turned = tl.load(left + rows + 64 * columns, inside).to(tl.float32) * libdevice.cos(angles)
+    first = tl.load(left + rows + 64 * columns + 16, inside & (rows % 32 < 16), 0)
+    second = tl.load(left + rows + 64 * columns - 16, inside & (rows % 32 >= 16), 0)
+    turned += tl.where(rows % 32 < 16, -first, second).to(tl.float32) * libdevice.sin(angles)
+    tl.store(out + columns + 45 * rows, turned, inside)
+
+
 SIGNATURE = {"out": "*fp16", "left": "*fp16", "right": "*fp16", "n": "i32"}
 ALIGNED = {(index,): [["tt.divisibility", 16]] for index in range(len(SIGNATURE))}
-for kernel in (matmul, softmax, scatter, tensor_map):
+for kernel in (matmul, softmax, scatter, tensor_map, rotate):
     compiled = triton.compile(triton.compiler.ASTSource(kernel, SIGNATURE, attrs=ALIGNED), GPUTarget("cuda", 90, 32))
     Path(sys.argv[1], f"{kernel.__name__}.cubin").write_bytes(compiled.asm["cubin"])
