@@ -23,6 +23,8 @@ bool explain_properties(const struct failed_call *failed, struct explanation *ex
         explain_as(explanation, CAUSE_BAD_FLAGS, "the properties ask for a type of handle that only Windows has");
         return explain_hint(explanation, "ask for a POSIX file descriptor, or for none");
     }
+    /* A pool of managed memory needs no location. */
+    if (properties.type != PHYSICAL_PINNED && properties.location_type == LOCATION_NONE) return false;
     return explain_location(failed, "location", (struct memory_location){properties.location_type, properties.gpu},
                             explanation);
 }

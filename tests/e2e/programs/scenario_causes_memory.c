@@ -106,6 +106,10 @@ SCENARIO(virtual_causes) {
 }
 
 SCENARIO(pool_causes) {
+    // says bad-value: location.type is 0
+    RETURNS(1, cuMemPoolCreate, RESULT, &(struct pool_properties){PHYSICAL_PINNED, .size_max = 1});
+    // says none: failed
+    RETURNS(1, cuMemPoolCreate, RESULT, &(struct pool_properties){2, .size_max = 1});
     void *pool = MAKE(cuMemPoolCreate, &(struct pool_properties){1, 0, LOCATION_DEVICE, 1, NULL, 1000});
     void *standard = MAKE(cuDeviceGetDefaultMemPool, 0);
     // says no-such-gpu: there is no GPU 9
