@@ -75,7 +75,7 @@ static const struct rule {
     {"*@(Module|Library)Get*", "name", POINTS_SOMEWHERE, 0, "the symbol's name", NULL},
     {"*@(Module|Library)Load*", "@(image|code|fatCubin|fname|fileName)", POINTS_SOMEWHERE, 0,
      "the code, or the file's name; see that reading or compiling it succeeded", NULL},
-    {"*@(MemCreate|MemPoolCreate|Array*|Memcpy[23]D*|Graph*Node*|Tex*Object*|Surf*Object*)",
+    {"*@(MemCreate|MemPoolCreate|Array?(3D)Create|Malloc*Array|Memcpy[23]D*|Graph*Node*|Tex*Object*|Surf*Object*)",
      "@(prop|poolProps|desc|pAllocateArray|p|pCopy|*Params|pResDesc)", POINTS_SOMEWHERE, 0,
      "the address of a struct that is zeroed and then filled in", NULL},
     {"*@(CreateTextureObject|TexObjectCreate)", "pTexDesc", POINTS_SOMEWHERE, 0,

@@ -76,6 +76,7 @@ int cudaMemPrefetchAsync(const void *pointer, size_t size, struct location to, u
 /* These fail with the code that was last given to the first. */
 void fake_runtime_will_return(int code);
 int cudaCreateTextureObject(void *texture, const void *resource, const void *sampler, const void *view);
+int cudaArrayGetInfo(void *format, void *extent, unsigned *flags, void *array);
 int cudaMallocArray(void *array, const void *format, size_t width, size_t height, unsigned flags);
 int cudaMemcpy2DToArray(void *array, size_t x, size_t y, const void *from, size_t pitch, size_t width, size_t height,
                         int kind);

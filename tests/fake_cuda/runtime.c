@@ -181,6 +181,7 @@ void fake_runtime_will_return(int code) { next_code = code; }
 int cudaCreateTextureObject(void *texture, const void *resource, const void *sampler, const void *view) {
     return keep(prepare() ?: next_code);
 }
+int cudaArrayGetInfo(void *format, void *extent, unsigned *flags, void *array) { return keep(prepare() ?: next_code); }
 int cudaMallocArray(void *array, const void *format, size_t width, size_t height, unsigned flags) {
     return keep(prepare() ?: next_code);
 }

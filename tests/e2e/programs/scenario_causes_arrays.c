@@ -26,6 +26,10 @@ SCENARIO(array_causes) {
     RUNTIME_RETURNS(1, cudaMallocArray, RESULT, FORMAT(FLOAT, 32), 8, 65537, 0);
     // says none: failed
     RUNTIME_RETURNS(1, cudaMallocArray, RESULT, FORMAT(FLOAT, 32), 8, 65536, 0);
+    // says null-pointer: desc is a null pointer
+    RUNTIME_RETURNS(1, cudaMallocArray, RESULT, NULL, 8, 8, 0);
+    // says none: failed
+    RUNTIME_RETURNS(1, cudaArrayGetInfo, NULL, NULL, NULL, WILD);
     // says bad-format: the format is 0
     RETURNS(1, cuArrayCreate, RESULT, &(struct flat_array){8, 8});
     // says array-shape: (8, 8, 5), but a cubemap has a depth of 6
