@@ -51,8 +51,13 @@ static bool explain_ptx(const char *ptx, struct explanation *explanation) {
                         "CU_JIT_ERROR_LOG_BUFFER or ptxas gives every message");
 }
 
+/* With another code the call can have failed before it compiled, and our linker can miss what a later input has. */
+static bool blames_code(int code) {
+    return code == CODE_INVALID_IMAGE || code == CODE_INVALID_PTX || code == CODE_INVALID_SOURCE;
+}
+
 static bool is_plain(const char *text) {
-    while ((unsigned char)*text >= ' ' || *text == '\n' || *text == '\t' || *text == '\r') text++;
+    while (((unsigned char)*text >= ' ' && *text != '\x7f') || *text == '\n' || *text == '\t' || *text == '\r') text++;
     return !*text;
 }
 
@@ -60,7 +65,7 @@ static bool explain_text(const struct failed_call *failed, const char *subject, 
                          struct explanation *explanation) {
     bool is_file = failed_argument(failed, FILE_NAME);
     if (starts_with(text, "\x50\xed\x55\xba") || !is_plain(text)) return false;
-    if (strstr(text, ".version")) return explain_ptx(text, explanation);
+    if (strstr(text, ".version")) return blames_code(failed->code) && explain_ptx(text, explanation);
     bool is_source = strstr(text, "__global__");
     bool is_name = !is_file && glob_matches("*.@(ptx|cubin|fatbin)", text) && !strchr(text, '\n');
     if (*text && !is_source && !is_name && !is_file && strlen(text) < SHOWN_MAX) return false;

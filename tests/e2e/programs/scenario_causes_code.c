@@ -137,6 +137,10 @@ SCENARIO(module_causes) {
     // says none: failed
     RETURNS(218, cuModuleLoadData, RESULT, PTX ".entry idle() { ret; }");
     // says none: failed
+    RETURNS(1, cuModuleLoadDataEx, RESULT, PTX ".entry idle() { bra mistake; }", 1, NULL, NULL);
+    // says none: failed
+    RETURNS(200, cuModuleLoadData, RESULT, "\177A binary format that starts as ELF does, with a long name");
+    // says none: failed
     RETURNS(200, cuModuleLoadData, RESULT, WILD);
     DRIVER(cuModuleLoadData)(&module, PTX ".entry _ZN2ns5scaleEPfi() { ret; }\n.entry shift() { ret; }");
     // says name-not-found: has the kernel ns::scale(float?, int), but under its mangled*ask for "_ZN2ns5scaleEPfi"
