@@ -243,6 +243,12 @@ struct graph_node {
     union {
         struct kernel_node kernel;
         void *child;
+        struct {
+            uint64_t handle;
+            int type;
+            unsigned body_count;
+            void **bodies;
+        } conditional;
     };
 };
 

@@ -2,6 +2,7 @@
 #include "diagnose/bad_handles.h"
 
 #include "diagnose/explainers.h"
+#include "state/captures.h"
 #include "state/refusals.h"
 
 /* Their first argument gets a handle. */
@@ -112,10 +113,11 @@ bool explain_unfit_handle(const struct failed_call *failed, const char *name, en
                           struct explanation *explanation) {
     struct handle_record record;
     if (!value) return explain_null(failed, name, kind, explanation);
-    if (!handles_find(kind, value, &record) || record.kind == HANDLE_CAPTURED_INTO) return false;
+    if (!handles_find(kind, value, &record) || record.kind == HANDLE_SUBGRAPH) return false;
     if (record.kind == HANDLE_KERNEL) return kind == HANDLE_KERNEL && explain_unloaded(name, &record, explanation);
     if ((record.kind == kind) != !!record.destroyed.call) return false;
     if (record.kind == kind) {
+        if (kind == HANDLE_GRAPH && captures_are_open()) return false; /* a capture's own can have the same value */
         if (!is_about_handles(failed->code)) explanation->likelihood = "likely";
         return explain_destroyed(phrase(kind == HANDLE_RESERVATION ? "%s is in" : "%s is", name).chars, &record,
                                  explanation);

@@ -34,7 +34,7 @@ static const struct route {
     {"cuModuleUnload", handle_calls_on_unload, 0, OP_OTHER, 0},
     {"cuLibraryUnload", handle_calls_on_unload, LOADS_LIBRARY, OP_OTHER, 0},
     {"cuLibraryGetModule", handle_calls_on_get_module, 0, OP_OTHER, 0},
-    {"cuKernelGetFunction", modules_on_get_function, 0, OP_OTHER, 0},
+    {"cuKernelGetFunction", handle_calls_on_get_function, 0, OP_OTHER, 0},
     {"cuLinkAddData", links_on_add, 0, OP_OTHER, 0},
     {"cuLinkAddFile", links_on_add, LOADS_FILE, OP_OTHER, 0},
     {"cuLinkComplete", links_on_complete, 0, OP_OTHER, 0},
@@ -143,6 +143,8 @@ static const struct route {
     {"cuMulticastCreate", handle_calls_on_borrow, HANDLE_PHYSICAL, OP_OTHER, 0},
     {"cuMemPoolImportFromShareableHandle", handle_calls_on_borrow, HANDLE_POOL, OP_OTHER, 0},
     {"cu@(IpcOpenEventHandle|EventCreateFrom*)", handle_calls_on_borrow, HANDLE_EVENT, OP_OTHER, 0},
+    {"cuFuncGetModule", handle_calls_on_borrow, HANDLE_MODULE, OP_OTHER, 0},
+    {"cuGraphChildGraphNodeGetGraph", handle_calls_on_get_child, 0, OP_OTHER, 0},
     {"cuGreenCtxStreamCreate", handle_calls_on_borrow, HANDLE_STREAM, OP_OTHER, 0},
     {"cu*@(ArrayGetLevel|ArrayGetPlane|GetMapped*Array)", handle_calls_on_borrow, HANDLE_ARRAY, OP_OTHER, 0},
 

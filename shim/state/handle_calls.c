@@ -122,16 +122,16 @@ int handle_calls_on_update(struct call *call) {
 
 int handle_calls_on_capture_into(struct call *call) {
     uint64_t graph = args_named(call->hook->function, call->args, "hGraph");
-    return add(call, HANDLE_CAPTURED_INTO, &graph, captures_on_begin(call));
+    return add(call, HANDLE_SUBGRAPH, &graph, captures_on_begin(call));
 }
 
 int handle_calls_on_end_capture(struct call *call) {
     struct handle_record record;
     const uint64_t *graph = call_pointer(call, 1);
     int code = captures_on_end(call);
-    if (code != CODE_SUCCESS || !graph || !handles_find_live(HANDLE_CAPTURED_INTO, *graph, &record))
+    if (code != CODE_SUCCESS || !graph || !handles_find_live(HANDLE_SUBGRAPH, *graph, &record))
         return add(call, HANDLE_GRAPH, graph, code);
-    handles_forget(HANDLE_CAPTURED_INTO, *graph);
+    handles_forget(HANDLE_SUBGRAPH, *graph);
     return code;
 }
 
@@ -141,7 +141,14 @@ int handle_calls_on_add_node(struct call *call) {
     if (code != CODE_SUCCESS) return code;
     const struct graph_node *node = (const void *)args_named(call->hook->function, call->args, "nodeParams");
     if (node->type == NODE_CHILD_GRAPH) handles_forget(HANDLE_GRAPH, (uintptr_t)node->child);
+    bool has_bodies = node->type == NODE_CONDITIONAL && node->conditional.bodies;
+    for (unsigned i = 0; has_bodies && i < node->conditional.body_count; i++)
+        handles_forget(HANDLE_GRAPH, (uintptr_t)node->conditional.bodies[i]);
     return code;
+}
+
+int handle_calls_on_get_child(struct call *call) {
+    return add(call, HANDLE_SUBGRAPH, call_pointer(call, 1), call_real(call));
 }
 
 static int borrow(struct call *call, enum handle_kind kind, call_handler *get_it) {
@@ -152,4 +159,5 @@ static int borrow(struct call *call, enum handle_kind kind, call_handler *get_it
 }
 
 int handle_calls_on_borrow(struct call *call) { return borrow(call, call->hook->variant, call_real); }
+int handle_calls_on_get_function(struct call *call) { return borrow(call, HANDLE_KERNEL, modules_on_get_function); }
 int handle_calls_on_get_module(struct call *call) { return borrow(call, HANDLE_MODULE, modules_on_get_module); }

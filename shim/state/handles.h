@@ -18,7 +18,7 @@ enum handle_kind {
     HANDLE_LIBRARY,
     HANDLE_KERNEL,
     HANDLE_GRAPH,
-    HANDLE_CAPTURED_INTO, /* a graph that may be part of another, and so can end unseen */
+    HANDLE_SUBGRAPH, /* a graph that may be part of another, and so can end unseen */
     HANDLE_EXECUTABLE,
     HANDLE_POOL,
     HANDLE_PHYSICAL,

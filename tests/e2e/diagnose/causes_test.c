@@ -66,6 +66,18 @@ Test(causes, a_graph_that_was_captured_into_is_not_looked_at) {
     ASSERT_AT(only_error(run("CAPTURES=1 checked $T/static-13 captures_into_a_graph")), "cause", "none");
 }
 
+Test(causes, a_handle_that_cuda_lends_is_not_taken_for_one_that_had_its_address) {
+    static const char *const rows[][2] = {{"none", NULL},        {"capture", "0.cause"},
+                                          {"child", "0.cause"},  {"conditional", "0.cause"},
+                                          {"kernel", "1.cause"}, {"function", "2.cause"}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        struct run r = run("LENDER=%s checked $T/static-13 lends_a_handle", rows[i][0]);
+        cr_assert_eq(json_array_size(r.errors), 3, "%s", r.err);
+        if (rows[i][1]) ASSERT_AT(r.errors, rows[i][1], "none");
+        if (!rows[i][1]) cr_assert_eq(occurrences(r.err, "destroyed-handle]"), 3, "%s", r.err);
+    }
+}
+
 Test(causes, a_handle_comes_with_both_ends_of_its_life) {
     json_t *error = json_array_get(run("checked $T/static-13 handle_causes").errors, 0);
     ASSERT_AT(error, "related.0.role", "created");

@@ -1,5 +1,6 @@
 /* Mistakes with graphs, clusters, kernels and modules. See scripted.h. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "scripted.h"
 
@@ -81,6 +82,24 @@ SCENARIO(captures_into_a_graph) {
         RETURNS(0, cuStreamEndCapture, stream, &graph);
     }
     RETURNS(1, cuGraphMemsetNodeGetParams, node, RESULT);
+}
+
+/* CUDA makes a graph or a function of its own at the address of one that has gone, if $LENDER says how. */
+SCENARIO(lends_a_handle) {
+    void *stream = new_stream(), *graph = MAKE(cuGraphCreate, 0);
+    void *module = MAKE(cuModuleLoadData, PTX), *function = MAKE(cuModuleGetFunction, module, "idle");
+    RETURNS(0, cuGraphDestroy, graph);
+    RETURNS(0, cuModuleUnload, module);
+    const char *lender = getenv("LENDER");
+    struct graph_node branch = {NODE_CONDITIONAL, .conditional = {.body_count = 1, .bodies = &graph}};
+    if (strcmp(lender, "capture") == 0) cudaStreamBeginCapture(stream, 2);
+    if (strcmp(lender, "child") == 0) RETURNS(0, cuGraphChildGraphNodeGetGraph, WILD, &graph);
+    if (strcmp(lender, "conditional") == 0) RETURNS(0, cuGraphAddNode, RESULT, new_graph(), NULL, NULL, 0, &branch);
+    if (strcmp(lender, "kernel") == 0) RETURNS(0, cuKernelGetFunction, &function, WILD);
+    if (strcmp(lender, "function") == 0) RETURNS(0, cuFuncGetModule, &module, WILD);
+    RETURNS(1, cuGraphGetNodes, graph, NULL, RESULT);
+    RETURNS(400, cuFuncGetAttribute, RESULT, 0, function);
+    RETURNS(400, cuModuleGetFunctionCount, RESULT, module);
 }
 
 SCENARIO(update_is_refused) {

@@ -460,6 +460,8 @@ IS_START_OF(struct graph_node, CUgraphNodeParams);
 SAME_FIELD(struct graph_node, type, CUgraphNodeParams, type);
 SAME_FIELD(struct graph_node, kernel, CUgraphNodeParams, kernel);
 SAME_FIELD(struct graph_node, child, CUgraphNodeParams, graph.graph);
+SAME_FIELD(struct graph_node, conditional.body_count, CUgraphNodeParams, conditional.size);
+SAME_FIELD(struct graph_node, conditional.bodies, CUgraphNodeParams, conditional.phGraph_out);
 
 SAME_SIZE(struct kernel_node, CUDA_KERNEL_NODE_PARAMS_v3);
 SAME_FIELD(struct kernel_node, function, CUDA_KERNEL_NODE_PARAMS_v3, func);
