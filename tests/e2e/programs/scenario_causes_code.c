@@ -90,7 +90,7 @@ SCENARIO(lends_a_handle) {
     void *module = MAKE(cuModuleLoadData, PTX), *function = MAKE(cuModuleGetFunction, module, "idle");
     RETURNS(0, cuGraphDestroy, graph);
     RETURNS(0, cuModuleUnload, module);
-    const char *lender = getenv("LENDER");
+    const char *lender = getenv("LENDER") ?: "";
     struct graph_node branch = {NODE_CONDITIONAL, .conditional = {.body_count = 1, .bodies = &graph}};
     if (strcmp(lender, "capture") == 0) cudaStreamBeginCapture(stream, 2);
     if (strcmp(lender, "child") == 0) RETURNS(0, cuGraphChildGraphNodeGetGraph, WILD, &graph);
