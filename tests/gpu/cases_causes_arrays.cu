@@ -153,7 +153,7 @@ CASE(causes_textures) {
     show(cudaCreateTextureObject(&texture, WITH(linear, it.res.linear.desc = {}), &plain, nullptr));
     // says misaligned: pitchInBytes is 400, but this GPU needs a multiple of 32
     show(cudaCreateTextureObject(&texture, WITH(pitched, it.res.pitch2D.pitchInBytes = 400), &plain, nullptr));
-    // says bad-value: the height is 1048576 elements, but this GPU takes 1 to* for such a texture
+    // says bad-value: the height is 1048576 elements, but this GPU takes at most* for such a texture
     show(cudaCreateTextureObject(&texture, WITH(pitched, it.res.pitch2D.height = 1 << 20), &plain, nullptr));
     // says misaligned: devPtr is 32 bytes past a multiple of 512, this GPU's alignment for textures
     show(cudaCreateTextureObject(&texture, WITH(pitched, it.res.pitch2D.devPtr = block + 32), &plain, nullptr));

@@ -10,7 +10,7 @@ static const char NOT_BUILT[] =
     "there is no PTX for this GPU; build with -lineinfo, as NVCC_APPEND_FLAGS=-lineinfo does";
 static const char NOT_SHIPPED[] = "the library that has it comes without PTX for this GPU";
 static const char NOT_GIVEN[] =
-    "it was loaded without its PTX; compile it with -lineinfo (for CuPy, set CUPY_COMPILE_WITH_PTX=1; "
+    "it was loaded without its PTX; if it is yours, compile it with -lineinfo (for CuPy, set CUPY_COMPILE_WITH_PTX=1; "
     "for Triton, unset TRITON_DISABLE_LINE_INFO)";
 
 struct source {
