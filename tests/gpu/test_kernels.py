@@ -84,7 +84,7 @@ class NoFalseAlarms(Case):
 
     @needs("torch", "triton")
     def test_triton(self):
-        self.assert_script("triton_kernels.py", modes=MODES, least_checked=21)
+        self.assert_script("triton_kernels.py", modes=MODES, least_checked=24)
         self.assert_script("with_triton.py", least_checked=2, TRITON_CACHE_AUTOTUNING="0")
 
     @needs("torch", "triton")

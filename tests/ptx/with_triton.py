@@ -54,8 +54,20 @@ def rotate(out, left, right, n):
     tl.store(out + columns + 45 * rows, turned, inside)
 
 
+@triton.jit
+def normalize(out, left, right, n):
+    """Each lane has a part of all four rows, so the masks of the rows are the same in a whole warp."""
+    rows = tl.program_id(1) * 4 + tl.arange(0, 4)[:, None]
+    columns = tl.program_id(0) * 256 + tl.arange(0, 256)[None, :]
+    inside = (rows < n - 1) & (columns < 49)
+    moved = rows % 96 + 96 * columns + 4704 * (rows // 96)
+    mean, spread = tl.load(right + rows % 96, rows < n - 1), tl.load(right + 96 + rows % 96, rows < n - 1)
+    scaled = (tl.load(left + columns + 49 * rows, inside) - mean) / libdevice.sqrt(spread.to(tl.float32))
+    tl.store(out + moved, scaled * libdevice.erf(scaled) + tl.load(left + moved, inside), inside)
+
+
 SIGNATURE = {"out": "*fp16", "left": "*fp16", "right": "*fp16", "n": "i32"}
 ALIGNED = {(index,): [["tt.divisibility", 16]] for index in range(len(SIGNATURE))}
-for kernel in (matmul, softmax, scatter, tensor_map, rotate):
+for kernel in (matmul, softmax, scatter, tensor_map, rotate, normalize):
     compiled = triton.compile(triton.compiler.ASTSource(kernel, SIGNATURE, attrs=ALIGNED), GPUTarget("cuda", 90, 32))
     Path(sys.argv[1], f"{kernel.__name__}.cubin").write_bytes(compiled.asm["cubin"])

@@ -3,21 +3,19 @@
 #include "checks/kernel/yields.h"
 #include "ptx/dominators.h"
 
-static bool calls(const struct arena_text *code) { return strstr(arena_chars(code), "call "); }
-
 /* Returns whether the warp can be in parts at the block's end. */
 static bool walk(struct pass *pass, const struct ptx_block *block, bool is_parted, bool inserts) {
-    is_parted |= calls(&block->test);
+    is_parted |= yields_calls(&block->test);
     for (size_t at = block->start; at < block->end; at++) {
         struct ptx_instruction *each = &pass->function->instructions[at];
-        is_parted |= calls(&each->before[VERSION_PLAIN]) || calls(&each->before[VERSION_FAST]);
+        is_parted |= yields_calls(&each->before[VERSION_PLAIN]) || yields_calls(&each->before[VERSION_FAST]);
         if (is_parted && yields_end_at(each)) {
             struct arena_text code = {0};
             if (inserts) yield_for_good(pass, &code);
             pass_insert(pass, each, &code);
             is_parted = ptx_is_guarded(each);
         }
-        is_parted |= ptx_is(each, "call") || calls(&each->after);
+        is_parted |= ptx_is(each, "call") || yields_calls(&each->after);
     }
     return is_parted;
 }
@@ -27,7 +25,7 @@ void pass_gathering(struct pass *pass) {
     const struct flow_node *nodes = dominators_find(function);
     bool *starts_parted = arena_alloc(function->arena, function->block_count + 1, sizeof(bool));
     bool *ends_parted = arena_alloc(function->arena, function->block_count + 1, sizeof(bool));
-    starts_parted[0] = !function->symbol->is_kernel || calls(&function->prologue);
+    starts_parted[0] = !function->symbol->is_kernel || yields_calls(&function->prologue);
     for (size_t block = 0; block < function->block_count; block++) {
         starts_parted[block] |= block && !nodes[block].predecessor_count; /* as the target of a table of jumps */
         ends_parted[block] = walk(pass, &function->blocks[block], starts_parted[block], false);

@@ -49,6 +49,7 @@ void pass_initcheck(struct pass *pass);
 void pass_synccheck(struct pass *pass);
 void pass_racecheck(struct pass *pass);
 void pass_nancheck(struct pass *pass);
+void pass_predicates(struct pass *pass);
 void pass_gathering(struct pass *pass);
 void pass_registers(struct pass *pass);
 void pass_rounding(struct pass *pass);

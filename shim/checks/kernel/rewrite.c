@@ -30,6 +30,7 @@ static const struct {
     {pass_synccheck, REWRITE_BARRIERS},
     {pass_racecheck, REWRITE_RACES},
     {pass_nancheck, REWRITE_NANS},
+    {pass_predicates, 0},
     {pass_gathering, 0},
     {pass_registers, 0},
     {pass_rounding, 0},

@@ -8,7 +8,10 @@
  * barrier. So such a join gets a yield too.
  *
  * And it can lose sight of the yields on the way to a barrier, as behind the slow path of a sine. It heeds one that
- * comes right before. */
+ * comes right before.
+ *
+ * A predicate that it has computed while the warp was whole can stay in a shared register past any yield, and make room
+ * there for others when those run out. So where many outlive a call, a yield comes before the first is computed. */
 #pragma once
 
 #include "checks/kernel/passes.h"
@@ -17,6 +20,8 @@
 static inline bool yields_end_at(const struct ptx_instruction *instruction) {
     return ptx_is(instruction, "bar barrier") || ptx_has(instruction, "sync");
 }
+
+static inline bool yields_calls(const struct arena_text *code) { return strstr(arena_chars(code), "call "); }
 
 /* The second is never thinned out. */
 void yield_before_call(struct pass *pass, struct arena_text *code);

@@ -68,6 +68,9 @@ static void assert_yields_help(const char *arguments) {
 Test(corpus, no_register_that_a_warp_shares_is_lost_in_a_call) {
     assert_yields_help("libraries/kernels Onesweep 63 ^");
 }
+Test(corpus, no_predicate_that_a_warp_shares_is_lost_in_a_call) {
+    assert_yields_help("triton/normalize.cubin normalize 63 'for good'");
+}
 Test(corpus, no_warp_counts_twice_at_the_barrier_after_a_sine) {
     assert_yields_help("triton/rotate.cubin rotate 63 'for good'");
 }

@@ -83,6 +83,17 @@ def attention(out, queries, keys, values, length, TILE: tl.constexpr, WIDTH: tl.
     tl.store(out + rows * WIDTH + across, total / weight[:, None], rows < length)
 
 
+@triton.jit
+def scale_planes(out, data, shifts, scales, count, TILE: tl.constexpr):
+    """Each lane has a part of all four planes, so their masks are the same in a whole warp."""
+    planes = tl.program_id(0) * 4 + tl.arange(0, 4)[:, None]
+    at = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]
+    inside = (planes < count) & (at < 49)
+    shift, scale = tl.load(shifts + planes % 96, planes < count), tl.load(scales + planes % 96, planes < count)
+    value = (tl.load(data + planes * 49 + at, inside) - shift) / tl.sqrt_rn(scale)
+    tl.store(out + at * count + planes, value * tl.erf(value) + tl.load(data + at * count + planes, inside), inside)
+
+
 def small_integers(*shape):
     return torch.randint(-4, 5, shape).float()
 
@@ -136,6 +147,15 @@ def attentions():
         run(attention, (triton.cdiv(200, tile),), expected, *inputs.half(), 200, TILE=tile, WIDTH=64, num_stages=stages)
 
 
+def scaled_planes(count=9602):
+    data, shifts, scales = small_integers(count, 49), small_integers(96), small_integers(96) + 5
+    channels = torch.arange(count) % 96
+    value = (data.T - shifts[channels]) / scales[channels].sqrt()
+    expected = (value * value.erf() + data.view(49, count)).contiguous()
+    for tile, warps in ((128, 2), (128, 4), (256, 8)):
+        run(scale_planes, (triton.cdiv(count, 4),), expected, data, shifts, scales, count, TILE=tile, num_warps=warps)
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
     along_rows(100, 1)
@@ -143,3 +163,4 @@ if __name__ == "__main__":
     transposes()
     products()
     attentions()
+    scaled_planes()
