@@ -208,12 +208,12 @@ $(CORPUS)/optimized/%: tests/inside/%.cu tests/inside/inside.h tests/named_cases
 	$(FATBIN) -lineinfo
 $(CORPUS)/debug/%: tests/inside/%.cu tests/inside/inside.h tests/named_cases.h
 	$(FATBIN) -G
-$(CORPUS)/joins: tests/ptx/joins.cu
+$(CORPUS)/joins $(CORPUS)/masks: $(CORPUS)/%: tests/ptx/%.cu
 	$(FATBIN) -lineinfo
 $(CORPUS)/triton/matmul.cubin: tests/ptx/with_triton.py
 	mkdir -p $(@D) && TRITON_CACHE_DIR=$(CORPUS)/cache .deps/triton/bin/python $< $(@D)
 
-CORPUS_FILES := $(basename $(shell grep -ls __global__ samples/*.cu)) libraries/kernels libraries/start joins \
+CORPUS_FILES := $(basename $(shell grep -ls __global__ samples/*.cu)) libraries/kernels libraries/start joins masks \
                 $(foreach build,optimized debug,$(addprefix $(build)/,objects paths hardware $(CHECKS_CASES) cooperation)) \
                 $(if $(wildcard .deps/triton/bin/python),triton/matmul.cubin)
 

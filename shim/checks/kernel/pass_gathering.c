@@ -8,7 +8,7 @@ static bool walk(struct pass *pass, const struct ptx_block *block, bool is_parte
     is_parted |= yields_calls(&block->test);
     for (size_t at = block->start; at < block->end; at++) {
         struct ptx_instruction *each = &pass->function->instructions[at];
-        is_parted |= yields_calls(&each->before[VERSION_PLAIN]) || yields_calls(&each->before[VERSION_FAST]);
+        is_parted |= yields_calls_before(each);
         if (is_parted && yields_end_at(each)) {
             struct arena_text code = {0};
             if (inserts) yield_for_good(pass, &code);

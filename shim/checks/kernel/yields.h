@@ -11,7 +11,7 @@
  * comes right before.
  *
  * A predicate that it has computed while the warp was whole can stay in a shared register past any yield, and make room
- * there for others when those run out. So where many outlive a call, a yield comes before the first is computed. */
+ * there for others when those run out. So a yield also comes before the first is computed. */
 #pragma once
 
 #include "checks/kernel/passes.h"
@@ -22,6 +22,10 @@ static inline bool yields_end_at(const struct ptx_instruction *instruction) {
 }
 
 static inline bool yields_calls(const struct arena_text *code) { return strstr(arena_chars(code), "call "); }
+
+static inline bool yields_calls_before(const struct ptx_instruction *instruction) {
+    return yields_calls(&instruction->before[VERSION_PLAIN]) || yields_calls(&instruction->before[VERSION_FAST]);
+}
 
 /* The second is never thinned out. */
 void yield_before_call(struct pass *pass, struct arena_text *code);
