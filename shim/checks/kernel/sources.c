@@ -11,7 +11,7 @@ static const char NOT_BUILT[] =
 static const char NOT_SHIPPED[] = "the library that has it comes without PTX for this GPU";
 static const char NOT_GIVEN[] =
     "it was loaded without its PTX; if it is yours, compile it with -lineinfo (for CuPy, set CUPY_COMPILE_WITH_PTX=1; "
-    "for Triton, unset TRITON_DISABLE_LINE_INFO)";
+    "for JAX, XLA_FLAGS=--xla_gpu_generate_line_info=true; for Triton, unset TRITON_DISABLE_LINE_INFO)";
 
 struct source {
     struct source *next; /* of the same code */
