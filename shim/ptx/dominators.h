@@ -1,4 +1,4 @@
-/* The graph of a function's blocks, without the jumps through a table. */
+/* The graph of a function's blocks. */
 #pragma once
 
 #include "ptx/ir.h"

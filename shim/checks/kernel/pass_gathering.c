@@ -26,10 +26,8 @@ void pass_gathering(struct pass *pass) {
     bool *starts_parted = arena_alloc(function->arena, function->block_count + 1, sizeof(bool));
     bool *ends_parted = arena_alloc(function->arena, function->block_count + 1, sizeof(bool));
     starts_parted[0] = !function->symbol->is_kernel || yields_calls(&function->prologue);
-    for (size_t block = 0; block < function->block_count; block++) {
-        starts_parted[block] |= block && !nodes[block].predecessor_count; /* as the target of a table of jumps */
+    for (size_t block = 0; block < function->block_count; block++)
         ends_parted[block] = walk(pass, &function->blocks[block], starts_parted[block], false);
-    }
     for (bool has_news = true; has_news;) {
         has_news = false;
         for (size_t block = 0; block < function->block_count; block++) {

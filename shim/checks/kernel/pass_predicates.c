@@ -47,7 +47,7 @@ void pass_predicates(struct pass *pass) {
     const struct flow_node *nodes = dominators_find(function);
     bool *call_follows = arena_alloc(function->arena, function->block_count + 1, sizeof(bool));
     for (size_t block = 0; block < function->block_count; block++)
-        call_follows[block] = ptx_is(blocks_last(function, block), function->symbol->is_kernel ? "brx" : "brx ret");
+        call_follows[block] = !function->symbol->is_kernel && ptx_is(blocks_last(function, block), "ret");
     for (bool has_news = true; has_news;) {
         has_news = false;
         for (size_t block = function->block_count; block--;) {

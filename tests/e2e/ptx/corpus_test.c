@@ -72,6 +72,7 @@ Test(corpus, no_predicate_that_a_warp_shares_is_lost_in_a_call) {
     assert_yields_help("triton/normalize.cubin normalize 63 'for good'");
 }
 Test(corpus, no_mask_that_each_access_makes_anew_is_lost) { assert_yields_help("masks scale_rows 63 'for good'"); }
+Test(corpus, no_mask_is_lost_behind_a_table_of_jumps) { assert_yields_help("masks scale_in_a_case 63 'for good'"); }
 Test(corpus, no_warp_counts_twice_at_the_barrier_after_a_sine) {
     assert_yields_help("triton/rotate.cubin rotate 63 'for good'");
 }
