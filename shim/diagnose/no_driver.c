@@ -58,6 +58,7 @@ static struct phrase runtime_text(const struct failed_call *failed) {
 
 static bool explain_too_old(const struct failed_call *failed, int version, struct explanation *explanation) {
     if (failed->code == CODE_NO_DRIVER && version / 1000 >= failed->call->hook->function->major) return false;
+    if (failed->code == CODE_CALL_TOO_NEW && version >= failed->runtime_version) return false;
     struct phrase newest = version_text(version);
     struct phrase need = failed->code == CODE_PTX_TOO_NEW ? phrase("the kernel's PTX comes from a newer toolkit")
                          : failed->code == CODE_CALL_TOO_NEW

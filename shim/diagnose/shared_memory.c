@@ -30,8 +30,10 @@ bool explain_shared_memory(const struct failed_call *failed, struct explanation 
     }
     if ((int32_t)dynamic < 0) return explain_wrapped_int(explanation, dynamic);
     if (!could_fit) {
+        bool needs_opt_in = allowed < most - fixed && refusal->what != REFUSED_LIMIT;
         return explain_hint(
-            explanation, "ask for at most %d dynamic bytes; the size is for one block, not for the grid", most - fixed);
+            explanation, "ask for at most %d dynamic bytes; the size is for one block, not for the grid%s",
+            most - fixed, needs_opt_in ? phrase("; more than %d also takes cudaFuncSetAttribute", allowed).chars : "");
     }
     return explain_hint(explanation,
                         "opt in before the launch: cudaFuncSetAttribute(kernel, "

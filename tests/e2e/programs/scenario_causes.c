@@ -232,6 +232,8 @@ SCENARIO(launch_causes) {
     TRY(harmless, X(-1), X(32), 0);
     // says shared-memory: 52768 bytes*(32768 static and 20000 dynamic)*49152*MaxDynamicSharedMemorySize, 20000)
     TRY(tiled, X(1), X(32), 20000);
+    // says shared-memory: this GPU has at most 232448*at most 199680 dynamic*more than 16384 also takes
+    TRY(tiled, X(1), X(32), 300000);
     // says shared-memory: this GPU has at most 232448*at most 199680 dynamic
     DRIVER(cuFuncSetAttribute)(&tiled, KERNEL_DYNAMIC_SHARED_MAX, 200000);
     DRIVER(cuFuncSetAttribute)(&tiled, KERNEL_DYNAMIC_SHARED_MAX, 60000);
@@ -243,8 +245,12 @@ SCENARIO(launch_causes) {
     TRY(REFUSED_WITH(98), X(1), X(32), 0);
     // says no-driver: supports CUDA up to 99.0, but the kernel's PTX comes from a newer toolkit*-arch=native
     TRY(REFUSED_WITH(222), X(1), X(32), 0);
-    // says no-driver: supports CUDA up to 99.0, but this call of CUDA 1?.0 needs a newer one
+    // says none: cudaErrorCallRequiresNewerDriver
     TRY(REFUSED_WITH(36), X(1), X(32), 0);
+    setenv("FAKE_VERSION", "11040", 1);
+    // says no-driver: supports CUDA up to 11.4, but this call of CUDA 1?.0 needs a newer one
+    TRY(REFUSED_WITH(36), X(1), X(32), 0);
+    unsetenv("FAKE_VERSION");
     // says no-driver: libcuda.so.1, for CUDA 99.0, does not go with the driver in the kernel
     TRY(REFUSED_WITH(803), X(1), X(32), 0);
     // says none: cudaErrorInsufficientDriver
