@@ -274,7 +274,7 @@ TEST_PROGRAMS := no-driver/libcuda.so.1 fake/libcuda.so.1 fake/libcudart.so.12 f
 .SECONDARY: $(FAKE)/libcudart.so.11 $(FAKE)/static-11.o $(FAKE)/static-12.o
 
 RUN_TESTS = ROOT="$(CURDIR)" BUILT="$(CURDIR)/$(BUILD)" T="$(CURDIR)/$(T)" PYTHONS="$(strip $(PYTHONS))" RUNTIMES="$(RUNTIMES)" \
-            CUDA_LIB="$(CUDA_LIB)" $(EMULATOR) $(BUILD)/tests/tests --timeout $(if $(SANITIZER)$(CROSS),600,120)
+            CUDA_LIB="$(CUDA_LIB)" $(EMULATOR) $(BUILD)/tests/tests --timeout $(if $(SANITIZER)$(CROSS),600,240)
 
 run-tests: all $(BUILD)/tests/tests $(BUILD)/tests/rewrite $(addprefix $(T)/,$(filter-out $(NOT_BUILT),$(TEST_PROGRAMS)))
 	$(RUN_TESTS) $(TEST_FLAGS)

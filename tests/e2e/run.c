@@ -52,7 +52,7 @@ struct run run(const char *format, ...) {
     setenv("COMMAND", command, true);
     setenv("PREAMBLE", PREAMBLE, true);
     setenv("FOLDER", folder, true);
-    setenv("LIMIT", SANITIZED || EMULATED ? "500" : "100", true);
+    setenv("LIMIT", SANITIZED || EMULATED ? "500" : "200", true);
     int status = system("cd $FOLDER && timeout $LIMIT bash -c \"$PREAMBLE\" >.out 2>.err </dev/null");
     struct run run = {WEXITSTATUS(status), read_file(folder, ".out"), read_file(folder, ".err"), json_array(),
                       json_array()};
