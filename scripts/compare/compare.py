@@ -11,7 +11,6 @@ BUGS = str(BUILD / "gpu/bugs")
 FOUND = 99
 KERNEL_SECONDS = 3
 CHECKS = {
-    "none": "Default",
     "standard": "`standard`",
     "standard,guards": "With `guards`",
     "standard,memcheck": "With `memcheck`",
