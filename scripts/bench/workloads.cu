@@ -146,6 +146,7 @@ static void set_up() {
     void *neighbour;  // keeps the page of small blocks mapped
     check(cudaMalloc(&data, FLOATS * sizeof *data));
     check(cudaMemset(data, 0, FLOATS * sizeof *data));
+    check(cudaDeviceSynchronize());  // the streams do not wait for the default one
     check(cudaMalloc(&neighbour, 4096));
     for (cudaStream_t &stream : streams) check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     check(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
